@@ -89,6 +89,7 @@ class Case:
     intended: str | None = None  # what a correct repair gives, as JSON text
     title: str = ""
     group: str = ""
+    fault: str = ""  # cases that script the same fault share this name, and count as one
     python_class: str | None = None  # "file.py:Class". It is code, so never from an arena.toml
     details: Mapping[str, Json] = field(default_factory=dict)  # what only one kind's judge reads
     single_reply: bool = False  # the model is asked once, and the harness ends the conversation
@@ -97,6 +98,11 @@ class Case:
     @property
     def output_schema(self) -> Schema:
         return self.schema if self.slot == "output" else CLOSING_SCHEMA
+
+
+def fault_named_by(case_id: str) -> str:
+    """For a case that names no fault: the first release paired cases by their ids' endings."""
+    return case_id.removesuffix("_then_valid").removesuffix("_always") or case_id
 
 
 @dataclass(frozen=True)
@@ -155,12 +161,17 @@ class Entry:
     tools: Literal["function", "class", "schema", "none"] = "function"
     dialects: tuple[str, ...] = ("openai-chat",)
     streams: bool = False
-    supplies: tuple[str, ...] = ()  # pieces that the docs leave to the caller: tool_loop, check
+    supplies: tuple[str, ...] = ()  # pieces that the adapter wrote, since the framework has none
     envelopes: tuple[Envelope, ...] = ()
     options: Mapping[str, Json] = field(default_factory=dict)
     model_options: Mapping[str, Json] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     exceptions: Mapping[str, str] = field(default_factory=dict)  # conformance gate: why it cannot
+    recommended: str | None = None  # the page where the framework's docs put this call first
+    no_typed_output: str | None = None  # the page that says what to do instead
+    deprecated: str | None = None  # what the framework says to use instead
+    settings: Mapping[str, str] = field(default_factory=dict)  # each that is no default: why
+    companions: tuple[str, ...] = ()  # entries that `arena check` runs beside this one
 
     @property
     def is_control(self) -> bool:
@@ -271,7 +282,8 @@ class Evidence:
     exchanges: tuple[Exchange, ...] = ()
     value: str | None = None  # what the caller got, as JSON text in which NaN may stand
     exception: Raised | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # Python's warnings, and log records of that level or worse
+    reported: tuple[str, ...] = ()  # fields of the framework's result that say that it failed
     blocked: tuple[str, ...] = ()  # hosts beyond this machine that the worker tried to reach
     tool_runs: tuple[Call, ...] = ()  # each time that a tool's body ran, and with what
     class_schema: Schema | None = None  # what the class or function that was handed over means

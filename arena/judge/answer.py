@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from arena import scorer
+from arena.judge import harm
 from arena.judge.traffic import Traffic
 from arena.judge.values import (
     Got,
@@ -32,9 +33,11 @@ def judge(trial: Trial, seen: Evidence) -> Row:
     told = feedback[0] if feedback else None
     # A call that is turned down with a reason fails in the open, however the conversation ends.
     declined = case.slot == "tool" and not tool_run(case, seen) and told == "told"
+    if seen.reported and outcome in ("provider_rejected", "runaway"):
+        got = None  # the framework passed the provider's error on, and offered no answer
     silent = is_finding and got is not None and not (declined or (score.valid and score.faithful))
     rejected = first == "valid" and (outcome == "raised" or asked_again or declined)
-    return {
+    verdict = {
         "mechanism": wire.channel and wire.channel.mechanism,
         "strict": wire.channel and wire.channel.strict,
         "calls": wire.calls,
@@ -53,7 +56,10 @@ def judge(trial: Trial, seen: Evidence) -> Row:
         "feedback": told,
         "owner": _owner(trial, seen, wire, got if silent else None, rejected),
         "reason": reason,
+        "fault": case.fault or case.id,
+        "signal": harm.signal(seen) if silent else None,
     }
+    return verdict | {"harm": harm.harm(verdict, got, wire)}
 
 
 def _outcome(case: Case, seen: Evidence, wire: Traffic, got: Got | None) -> tuple[str, str | None]:
@@ -131,6 +137,8 @@ def _owner(trial: Trial, seen: Evidence, wire: Traffic, bad: Got | None, rejecte
             return "class"
         if rejected and _only_fits(case.schema, as_class, leniently(wire.answers[0].answer)):
             return "class"
+    if wire.hit_call_cap and harm.supplies_the_loop(trial.entry):
+        return "caller"
     piece = "tool_loop" if case.slot == "tool" else "check"
     return "caller" if piece in trial.entry.supplies else "framework"
 

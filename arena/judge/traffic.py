@@ -10,7 +10,7 @@ from typing import Literal
 from arena import dialects
 from arena.dialects.channel import Channel, channel_under_test
 from arena.dialects.neutral import MalformedError, Message, Request
-from arena.model import CALL_CAP, Evidence, Exchange, Trial
+from arena.model import CALL_CAP, Evidence, Exchange, Raised, Trial
 
 Feedback = Literal["told", "not_told", "same_request"]
 
@@ -52,10 +52,18 @@ class Traffic:
         except (ValueError, LookupError, TypeError):
             return body or "refused"
 
+    @property
+    def failure(self) -> Raised | None:
+        """What was raised, or else what the framework reported before it had any answer."""
+        if self.seen.exception or self.answers or not self.seen.reported:
+            return self.seen.exception
+        name, _, message = self.seen.reported[0].partition(": ")
+        return Raised(name, message)
+
     @cached_property
     def error(self) -> str | None:
         """A failure of the harness, the environment or the network."""
-        seen, raised = self.seen, self.seen.exception
+        seen, raised = self.seen, self.failure
         if seen.error:
             return seen.error
         if seen.exchanges and seen.exchanges[-1].status not in (200, *_REFUSED):
@@ -68,7 +76,7 @@ class Traffic:
 
     @property
     def unsupported(self) -> str | None:
-        raised = self.seen.exception
+        raised = self.failure
         if raised and not self.seen.exchanges:
             return f"the framework raised before any request: {raised.name}: {raised.message}"
         drafts = any(envelope.draft for envelope in self.trial.entry.envelopes)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from string import Template
@@ -16,6 +16,8 @@ from arena.model import Adapter, Entry, Envelope, Json, Note
 _PLACEHOLDERS = dict.fromkeys(("payload", "python", "keywords", "tool"), "")
 _ADAPTER_KEYS = ("package", "runtime", "python", "command", "env")
 _ENTRY_KEYS = {field.name for field in fields(Entry)}
+_MERGED = ("options", "model_options", "settings")
+_NOT_INHERITED = ("recommended", "companions")
 
 
 def load_adapters(
@@ -37,10 +39,12 @@ def load_adapters(
                 what = f'the adapter "{declared[entry][0]}" has an entry of this name too'
                 raise bad_input(what, "rename it.", file=files[name], place=f"entries, {entry}")
             defaults = {key: value for key, value in table.items() if key in _ENTRY_KEYS}
-            declared[entry] = name, defaults | own
+            settings = table.get("settings", {}) | own.get("settings", {})
+            declared[entry] = name, defaults | own | {"settings": settings}
     entries = [
         entry_from_table(_settings(entry, declared, files) | {"id": entry}) for entry in declared
     ]
+    _check_references(entries, {entry: files[name] for entry, (name, _) in declared.items()})
     adapters = {name: _adapter(name, files[name], tables[name]) for name in files}
     return {
         name: replace(adapter, entries=tuple(e for e in entries if e.adapter == name))
@@ -56,6 +60,23 @@ def entry_from_table(table: Mapping[str, Json]) -> Entry:
     values["envelopes"] = tuple(Envelope(**_frozen(e)) for e in values.get("envelopes", ()))
     values["notes"] = tuple(Note(**_frozen(note)) for note in values.get("notes", ()))
     return Entry(**values)
+
+
+def _check_references(entries: Sequence[Entry], files: Mapping[str, Path]) -> None:
+    recommended: dict[str, str] = {}
+    for entry in entries:
+        file, place = files[entry.id], f"entries, {entry.id}"
+        for name in entry.companions:
+            if name not in files:
+                what = f'unknown entry "{name}"'
+                raise bad_input(what, suggest(name, files), file=file, place=place)
+        if not entry.recommended:
+            continue
+        if other := recommended.get(entry.framework):
+            what = f'the entry "{other}" is already the recommended one of {entry.framework}'
+            fix = 'keep "recommended" on one entry, or give this one another "framework".'
+            raise bad_input(what, fix, file=file, place=place)
+        recommended[entry.framework] = entry.id
 
 
 def _manifests_at(path: Path) -> list[Path]:
@@ -132,7 +153,8 @@ def _settings(
     if parent in (entry, *children):
         raise bad_input("the entry extends itself", "break the circle.", file=file, place=place)
     base = _settings(parent, declared, files, (entry, *children))
-    merged = {key: base.get(key, {}) | own.get(key, {}) for key in ("options", "model_options")}
+    base = {key: value for key, value in base.items() if key not in _NOT_INHERITED}
+    merged = {key: base.get(key, {}) | own.get(key, {}) for key in _MERGED}
     changed = (*own.get("options", {}).items(), *own.get("model_options", {}).items())
     words = [base.get("description"), *(f"{key}={json.dumps(value)}" for key, value in changed)]
     return {**base, "description": ", ".join(filter(None, words)), **own, **merged, "core": core}

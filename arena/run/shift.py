@@ -111,6 +111,7 @@ def _evidence(result: Json, conversation: Conversation, seconds: float) -> Evide
         value=result.get("value"),
         exception=raised and Raised(**raised | {"causes": tuple(raised.get("causes", ()))}),
         warnings=tuple(result.get("warnings", ())),
+        reported=tuple(result.get("reported", ())),
         blocked=tuple(result.get("blocked", ())),
         tool_runs=tuple(Call(**run) for run in result.get("tool_runs", ())),
         class_schema=result.get("class_schema"),

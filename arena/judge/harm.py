@@ -1,0 +1,118 @@
+"""What an answer trial costs the caller. Rankings go by this, and not by a count of failures."""
+
+import json
+import re
+from typing import Literal, get_args
+
+from arena import scorer, validation
+from arena.judge.traffic import Traffic
+from arena.judge.values import Got, leniently
+from arena.model import Entry, Evidence, Json, Row, Schema, fault_named_by
+
+Harm = Literal[
+    "bad_data",  # an invalid or invented value, and no signal
+    "nothing",  # no value, and no signal
+    "unbounded",  # only the call cap, or the limit on time or memory, ended the trial
+    "signalled_bad_data",
+    "refused",  # the provider would not take the request
+    "signalled_nothing",
+    "false_rejection",
+    "lenient",  # a reply that Pydantic itself accepts, though the JSON Schema does not
+]
+WORST_FIRST: tuple[Harm, ...] = get_args(Harm)
+
+_ABOUT_THE_CODE = re.compile(r"\w*(Deprecat|Future|Resource|Experimental|Beta)\w*:")
+_ABOUT_A_FAILURE = re.compile(
+    r"^(ERROR|CRITICAL) |error|invalid|fail|could not|unable|refus|truncat", re.IGNORECASE
+)
+
+
+def signal(seen: Evidence) -> str | None:
+    """How the framework said that something was wrong, short of raising.
+
+    A field of its result counts. So does a warning or a log record that speaks of a failure, but
+    not a notice that comes whatever the reply, such as a deprecation.
+    """
+    complaints = [
+        text
+        for text in seen.warnings
+        if _ABOUT_A_FAILURE.search(text) and not _ABOUT_THE_CODE.match(text)
+    ]
+    return next((text[:300] for text in (*seen.reported, *complaints)), None)
+
+
+def harm(verdict: Row, got: Got | None, wire: Traffic) -> Harm | None:
+    """None where the caller came to no harm, or none that is the entry's doing."""
+    if verdict["outcome"] == "runaway" and supplies_the_loop(wire.trial.entry):
+        return None
+    schema = wire.trial.case.schema
+    is_lenient = (
+        verdict["silent_failure"]
+        and got is not None
+        and any(_pydantic_gives(got, served.answer, schema) for served in wire.answers)
+    )
+    return _harm(verdict, is_empty=got is None or got.is_nothing, is_lenient=is_lenient)
+
+
+def supplies_the_loop(entry: Entry) -> bool:
+    return bool({"tool_loop", "retry_loop"} & set(entry.supplies))
+
+
+def with_harm(row: Row) -> Row:
+    """A row of the first release, with what its own fields tell. `arena score` finds the rest."""
+    if "harm" in row:
+        return row
+    row = row | {"signal": None, "fault": fault_named_by(row["case"])}
+    return row | {"harm": _harm(row, is_empty=Got(row["value"]).is_nothing, is_lenient=False)}
+
+
+def _harm(verdict: Row, *, is_empty: bool, is_lenient: bool) -> Harm | None:
+    if verdict["owner"] == "class":
+        return None
+    outcome, is_signalled = verdict["outcome"], verdict["signal"] is not None
+    is_bad = verdict["silent_failure"] and not is_empty and not is_lenient
+    is_missing = verdict["silent_failure"] and is_empty
+    fits: dict[Harm, bool] = {
+        "bad_data": is_bad and not is_signalled,
+        "nothing": is_missing and not is_signalled,
+        "unbounded": outcome in ("runaway", "hung"),
+        "signalled_bad_data": is_bad,
+        "refused": outcome == "provider_rejected",
+        "signalled_nothing": is_missing,
+        "false_rejection": verdict["false_rejection"],
+        "lenient": is_lenient,
+    }
+    return next((name for name in WORST_FIRST if fits[name]), None)
+
+
+def _pydantic_gives(got: Got, reply: str | None, schema: Schema) -> bool:
+    """Pydantic accepts the reply, and the caller has what it returns, or the reply's own text."""
+    said = leniently(reply)  # takes NaN, and the last of two equal keys, as Pydantic does
+    if not isinstance(said, dict | list) or scorer.valid_value(schema, reply or ""):
+        return False
+    value = _coerced(said, schema)
+    if validation.errors(schema, value):
+        return False
+    return got.is_reply(reply) if got.is_text else scorer.same(got.value, value)
+
+
+def _coerced(said: Json, schema: Schema) -> Json:
+    """With each `true` or "3" that stands for a number as Pydantic's default mode reads it."""
+    from pydantic import TypeAdapter, ValidationError
+
+    value = json.loads(json.dumps(said))
+    for error in validation.errors(schema, said):
+        if error.validator != "type" or error.validator_value not in ("integer", "number"):
+            continue
+        if not error.absolute_path:
+            continue
+        *path, last = error.absolute_path
+        holder = value
+        for step in path:
+            holder = holder[step]
+        number = int if error.validator_value == "integer" else float
+        try:
+            holder[last] = TypeAdapter(number).validate_python(error.instance)
+        except ValidationError:
+            continue
+    return value
