@@ -2,6 +2,7 @@
 
 import html
 import re
+import shlex
 
 # Controls but tab and newline, marks that reorder or break a line, and lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -34,3 +35,8 @@ def for_spreadsheet(text: str) -> str:
 def for_markdown(text: str) -> str:
     """One line that is safe in a paragraph, a heading or a table's cell."""
     return _MARKDOWN.sub(lambda match: "\\" + match[0], one_line(text))
+
+
+def for_shell(*words: object) -> str:
+    """A command that can be pasted into a POSIX shell."""
+    return shlex.join(map(str, words))

@@ -7,13 +7,12 @@ planned, scripted, judged or stored while the clock runs.
 import asyncio
 import time
 from collections import defaultdict, deque
-from collections.abc import Mapping
 
 from timing import Cost
 
 from arena.dialects.neutral import Response
 from arena.load.adapters import load_adapters
-from arena.provider.server import serving
+from arena.provider.server import HttpRequest, serving
 from arena.run import environments
 from arena.run.processes import Children
 from arena.run.tasks import task_message
@@ -28,7 +27,7 @@ def own_time(run: Run) -> Cost:
 async def _replay(run: Run) -> float:
     owed: deque[Response] = deque()
 
-    async def answer(path: str, body: str, headers: Mapping[str, str]) -> Response:
+    async def answer(http: HttpRequest) -> Response:
         return owed.popleft()
 
     adapters, work, seconds = load_adapters(), defaultdict(list), 0.0

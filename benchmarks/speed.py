@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
@@ -23,7 +23,7 @@ from arena.dialects import BY_NAME  # noqa: E402
 from arena.dialects.neutral import Reply, Response  # noqa: E402
 from arena.load.adapters import load_adapters  # noqa: E402
 from arena.provider.local import LocalProvider  # noqa: E402
-from arena.provider.server import serving  # noqa: E402
+from arena.provider.server import HttpRequest, serving  # noqa: E402
 from arena.report.document import Paragraph, Table  # noqa: E402
 from arena.report.formats.markdown import render  # noqa: E402
 from arena.run import cache, environments, pins  # noqa: E402
@@ -115,10 +115,10 @@ def scale() -> Iterator[Line]:
 def live() -> Iterator[Line]:
     in_flight, latency, count = 64, 0.5, 64 * 40
 
-    async def slowly(path: str, body: str, headers: Mapping[str, str]) -> Response:
+    async def slowly(http: HttpRequest) -> Response:
         await asyncio.sleep(latency)
         chat = BY_NAME["openai-chat"]
-        return chat.write_reply(chat.read_request(path, body), Reply(RECORD))
+        return chat.write_reply(chat.read_request(http.path, http.body.decode()), Reply(RECORD))
 
     async def measure() -> float:
         async with serving(slowly) as address:

@@ -1,5 +1,6 @@
 """Anthropic's Messages API."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -38,6 +39,9 @@ _ERRORS = {
     429: "rate_limit_error",
     529: "overloaded_error",
 }
+# The last number of claude-sonnet-4-20250514 is a date.
+_GENERATION = re.compile(r"claude-(?:[a-z]+-)?(\d{1,2})(?:[-.](\d{1,2}))?(?!\d)")
+_FIRST_WITHOUT_PREFILL = (4, 6)
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -90,7 +94,19 @@ def history_fault(request: Request) -> str | None:
             return "messages: `tool_use` ids must be unique"
         if len(set(turn.results)) < len(turn.results):
             return "messages: each tool_use must have a single result."
+    ends_in_prefill = bool(request.messages) and request.messages[-1].role == "assistant"
+    if ends_in_prefill and _generation(request.model) >= _FIRST_WITHOUT_PREFILL:
+        return (
+            "This model does not support assistant message prefill. "
+            "The conversation must end with a user message."
+        )
     return None
+
+
+def _generation(model: str) -> tuple[int, int]:
+    """(4, 6) for claude-sonnet-4-6, and (0, 0) for a name that gives none."""
+    found = _GENERATION.search(model)
+    return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
 
 
 def write_reply(request: Request, reply: Reply) -> Response:

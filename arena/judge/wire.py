@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from arena import scorer
+from arena import dialects, scorer
 from arena.judge import answer
 from arena.judge.copies import Copy, copies
 from arena.judge.traffic import Traffic
@@ -11,6 +11,7 @@ from arena.schema import rules
 from arena.schema.witness import Comparison, compare
 
 VERDICTS = ("verbatim", "rebuilt", "loosened", "tightened", "broken", "rejected", "ignored")
+CONVERSATION_RULE = "CONVERSATION"  # marks a refusal that is the entry's fault, not the schema's
 MOST_FINDINGS = 40  # of one verdict in one row
 
 _SHARED = (
@@ -47,11 +48,11 @@ def judge(trial: Trial, seen: Evidence) -> Row:
             reason = f"the framework raised before it sent the schema: {raised}"
         return row | {"outcome": "unsupported", "reason": reason}
     row |= {"mechanism": channel.mechanism, "strict": channel.strict}
-    return row | _compared(trial, seen, sent) | {"class": _made_a_class(trial, seen)}
+    return row | _compared(traffic, sent) | {"class": _made_a_class(trial, seen)}
 
 
-def _compared(trial: Trial, seen: Evidence, sent: list[Copy]) -> Row:
-    case = trial.case
+def _compared(traffic: Traffic, sent: list[Copy]) -> Row:
+    case, seen = traffic.trial.case, traffic.seen
     known = [scorer.parse_json(case.turns[0].answer or "")] if case.details["has_example"] else []
     comparisons = [
         compare(case.schema, copy.meaning, copy.beside, handed=seen.class_schema, known=known)
@@ -63,6 +64,7 @@ def _compared(trial: Trial, seen: Evidence, sent: list[Copy]) -> Row:
         for copy, comparison, own in zip(sent, comparisons, ruled, strict=True)
         for finding in (*_differences(comparison), *_by_rule(own))
     ]
+    findings += _refused_conversation(traffic)
     found = {finding["verdict"] for finding in findings}
     if not found & {"loosened", "tightened", "broken"}:
         found.add("verbatim" if all(each.verbatim for each in comparisons) else "rebuilt")
@@ -78,6 +80,17 @@ def _compared(trial: Trial, seen: Evidence, sent: list[Copy]) -> Row:
         ][:MOST_FINDINGS],
         "complete": all(each.complete for each in comparisons),
     }
+
+
+def _refused_conversation(traffic: Traffic) -> list[Row]:
+    """The provider would refuse the entry's messages, so no schema could do better."""
+    dialect = dialects.BY_NAME[traffic.trial.target.dialect]
+    requests = filter(None, map(traffic.request, traffic.seen.exchanges))
+    if not (why := next(filter(None, map(dialect.history_fault, requests)), None)):
+        return []
+    finding = {"verdict": "rejected", "pointer": "", "keyword": "", "rule": CONVERSATION_RULE}
+    message = f"the entry's messages are refused, whatever the schema: {why}"
+    return [finding | {"message": message, "fix": "use another entry, or another provider."}]
 
 
 def _graded(finding: Row, copy: Copy, *, exact: bool) -> Row:

@@ -10,6 +10,7 @@ from arena import dialects
 from arena.dialects.neutral import CannotCarryError, Dialect, MalformedError, Request, Response
 from arena.model import CALL_CAP, Exchange, Finish, Trial
 from arena.provider.counting import token_count
+from arena.provider.server import NOT_FOUND, HttpRequest
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Conversation:
     gave_up: bool = False  # the entry hung up while a live endpoint still owed it a reply
     calls: int = 0
     _owed: int = 0
+    _asked_for_more: bool = False  # than the provider has, before any model call
     _last_heard: float = field(default_factory=time.monotonic)
 
     @property
@@ -70,10 +72,21 @@ class Conversation:
         """The framework keeps asking, although every request is refused."""
         return self.calls > 2 * CALL_CAP
 
-    async def respond(self, path: str, body: str, headers: Mapping[str, str]) -> Response:
+    async def respond(self, http: HttpRequest) -> Response:
+        target, path, headers = self.trial.target, http.path, http.headers
+        if http.unreadable:
+            self.error = _unreadable(http.unreadable)
+            return dialects.BY_NAME[target.dialect].write_error(400, self.error)
+        if http.method != "POST":
+            if not (self.calls or self.error):
+                self._asked_for_more = True
+                self.error = f"the local provider does not serve {http.method} {path}"
+            return NOT_FOUND
+        body = http.body.decode(errors="replace")
         if counted := token_count(path, body):
             return counted
-        target = self.trial.target
+        if self._asked_for_more:  # and the entry did without it
+            self._asked_for_more, self.error = False, None
         if target.is_live or target.parameters or self.trial.case.parameters:
             from arena.live.parameters import shaped
 
@@ -122,11 +135,16 @@ class Conversation:
         try:
             incoming = Incoming(path, body, headers, dialect, dialect.read_request(path, body))
             return await self.responder(incoming, self)
-        except MalformedError as error:
-            return refuse(str(error))
+        except MalformedError as error:  # which the real API might have taken
+            self.error = _unreadable(error)
+            return refuse(self.error)
         except CannotCarryError as error:
             self.unsupported = self.unsupported or str(error)
             return refuse(f"This case cannot be expressed here: {error}")
         except Exception as error:  # our own fault must never pass for the framework's
             self.error = f"the provider failed: {error!r}"
             return refuse(self.error)
+
+
+def _unreadable(why: object) -> str:
+    return f"the local provider could not read the entry's request: {why}"

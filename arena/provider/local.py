@@ -13,7 +13,7 @@ from arena.model import CALL_CAP, Call, Case, Entry, Envelope, Exchange, Json, T
 from arena.provider import enforce
 from arena.provider.counting import token_count
 from arena.provider.script import Script
-from arena.provider.server import NOT_FOUND, serving
+from arena.provider.server import NOT_FOUND, HttpRequest, serving
 
 Scriptable = str | Mapping[str, Json] | list[Json] | Turn
 
@@ -94,7 +94,13 @@ class LocalProvider:
         self._stop.set_result(None)
         self._thread.join()
 
-    async def _handle(self, path: str, body: str, headers: Mapping[str, str]) -> Response:
+    async def _handle(self, http: HttpRequest) -> Response:
+        path, body = http.path, http.body.decode(errors="replace")
+        if http.unreadable:
+            why_not = f"The local provider could not read this request: {http.unreadable}"
+            return Response(400, json.dumps({"error": {"message": why_not}}))
+        if http.method != "POST":
+            return NOT_FOUND
         if (dialect := dialects.for_path(path)) is None:
             return token_count(path, body) or NOT_FOUND
         try:

@@ -1,47 +1,53 @@
-"""One HTTP server on loopback. Each lane has a URL prefix, so that a client can be reused."""
+"""One HTTP server on loopback. Each lane has a URL prefix, so that a client can be reused.
 
+It is built on h11, since aiohttp's server refuses headers that the real APIs take, such as a
+doubled User-Agent, and tells nobody whose request it refused.
+"""
+
+import asyncio
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from itertools import count
+from typing import cast
+
+import h11
 
 from arena.dialects.neutral import Response
 
 MAX_REQUEST_BYTES = 64 * 2**20
-
-Handler = Callable[[str, str, Mapping[str, str]], Awaitable[Response]]
+MAX_HEADER_BYTES = 2**20
 
 NOT_FOUND = Response(404, '{"error": {"message": "The local provider has nothing here."}}')
 
 
+@dataclass(frozen=True)
+class HttpRequest:
+    method: str
+    path: str  # with its query
+    body: bytes = b""
+    headers: Mapping[str, str] = field(default_factory=dict)  # names are in lower case
+    unreadable: str = ""  # why the server could not read it. The path is then a best guess
+
+
+Handler = Callable[[HttpRequest], Awaitable[Response]]
+
+
 @asynccontextmanager
 async def serving(handler: Handler, port: int = 0) -> AsyncIterator[str]:
-    """Hands each POST's path, body and headers to `handler`. Yields the server's address."""
-    from aiohttp import web
-
-    async def handle(request: web.BaseRequest) -> web.Response:
-        body = bytearray()
-        while len(body) <= MAX_REQUEST_BYTES and (chunk := await request.content.readany()):
-            body += chunk
-        if len(body) > MAX_REQUEST_BYTES:
-            return web.Response(status=413, text=f"Over {MAX_REQUEST_BYTES >> 20} MB.")
-        response = NOT_FOUND
-        if request.method == "POST":
-            text = body.decode(errors="replace")
-            response = await handler(request.path_qs, text, request.headers)
-        return web.Response(
-            status=response.status,
-            body=response.body.encode(errors="backslashreplace"),
-            headers={"Content-Type": response.content_type},
-        )
-
-    server = web.Server(handle, access_log=None, handler_cancellation=True)
-    runner = web.ServerRunner(server, shutdown_timeout=0.01)
-    await runner.setup()
+    """Yields the server's address. A handler is cancelled when its client hangs up."""
+    tasks: set[asyncio.Task[None]] = set()
+    server = await asyncio.get_running_loop().create_server(
+        lambda: _Connection(handler, tasks), "127.0.0.1", port, backlog=1024
+    )
     try:
-        await web.TCPSite(runner, "127.0.0.1", port, backlog=1024).start()
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+        yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
     finally:
-        await runner.cleanup()
+        server.close()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 class Lanes:
@@ -54,7 +60,91 @@ class Lanes:
     def new(self) -> str:
         return f"lane-{next(self._numbers)}"
 
-    async def __call__(self, path: str, body: str, headers: Mapping[str, str]) -> Response:
-        lane, _, rest = path.lstrip("/").partition("/")
-        handler = self.running.get(lane)
-        return await handler(f"/{rest}", body, headers) if handler else NOT_FOUND
+    async def __call__(self, http: HttpRequest) -> Response:
+        lane, _, rest = http.path.lstrip("/").partition("/")
+        if (handler := self.running.get(lane)) is None:
+            return NOT_FOUND
+        return await handler(
+            HttpRequest(http.method, f"/{rest}", http.body, http.headers, http.unreadable)
+        )
+
+
+class _Connection(asyncio.Protocol):
+    def __init__(self, handler: Handler, tasks: set[asyncio.Task[None]]) -> None:
+        self._handler, self._tasks = handler, tasks
+        self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEADER_BYTES)
+        self._arrived = asyncio.Event()
+        self._opening = b""  # the first bytes of the request that is being read
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._task = asyncio.create_task(self._serve())
+        self._tasks.add(self._task)
+        self._task.add_done_callback(self._tasks.discard)
+
+    def data_received(self, data: bytes) -> None:
+        self._opening = self._opening or data[:1024]
+        self._http.receive_data(data)
+        self._arrived.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._task.cancel()
+
+    async def _serve(self) -> None:
+        try:
+            while True:
+                request = await self._request()
+                self._opening = b""
+                self._send(await self._handler(request), request)
+                if self._http.our_state is not h11.DONE:
+                    return
+                self._http.start_next_cycle()
+        finally:
+            self._transport.close()
+
+    async def _request(self) -> HttpRequest:
+        try:
+            head = cast(h11.Request, await self._event())
+            headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
+            if self._http.they_are_waiting_for_100_continue:
+                go_on = h11.InformationalResponse(status_code=100, headers=[])
+                self._transport.write(self._http.send(go_on))
+            body = _decoded(await self._body(), headers.get("content-encoding", "identity"))
+        except (h11.RemoteProtocolError, zlib.error) as error:
+            method, path, *_ = *self._opening.decode("latin-1").split(" "), ""
+            # The rest of h11's message quotes the header, which may hold a key.
+            return HttpRequest(method, path, unreadable=str(error).partition(":")[0])
+        return HttpRequest(head.method.decode(), head.target.decode(), body, headers)
+
+    async def _body(self) -> bytes:
+        body = bytearray()
+        while isinstance(event := await self._event(), h11.Data):
+            if len(body) <= MAX_REQUEST_BYTES:  # the rest is read and dropped, so the client hears
+                body += event.data
+        return bytes(body)
+
+    async def _event(self) -> object:
+        while (event := self._http.next_event()) is h11.NEED_DATA:
+            self._arrived.clear()
+            await self._arrived.wait()
+        return event
+
+    def _send(self, response: Response, request: HttpRequest) -> None:
+        body = response.body.encode(errors="backslashreplace")
+        headers = [("Content-Type", response.content_type), ("Content-Length", str(len(body)))]
+        if request.unreadable:
+            headers.append(("Connection", "close"))
+        data = self._http.send(h11.Response(status_code=response.status, headers=headers))
+        if request.method != "HEAD":
+            data += self._http.send(h11.Data(body))
+        self._transport.write(data + self._http.send(h11.EndOfMessage()))
+
+
+def _decoded(body: bytes, encoding: str) -> bytes:
+    if encoding.lower() in ("gzip", "deflate"):
+        body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_REQUEST_BYTES + 1)
+    elif encoding.lower() != "identity":
+        raise h11.RemoteProtocolError(f"a body in the encoding {encoding}")
+    if len(body) > MAX_REQUEST_BYTES:
+        raise h11.RemoteProtocolError(f"a body of over {MAX_REQUEST_BYTES >> 20} MB")
+    return body

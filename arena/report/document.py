@@ -14,6 +14,7 @@ class Cell:
     text: str
     tone: Tone = "plain"
     trial: str = ""  # a trial's key: where a format has links, the cell leads to that evidence
+    trials: tuple[str, ...] = ()  # in place of `trial`: it opens the first, and lists them all
 
 
 @dataclass(frozen=True)

@@ -157,3 +157,25 @@ def test_a_rewrite_by_the_provider_is_shown_apart():
     row = judge(trial, Evidence((Exchange("/v1/responses", request, 200, "{}"),)))
     assert row["verdicts"] == ["verbatim"] and not Result(row).is_sound
     assert "turns required" in row["provider_changes"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("model", "rules"),
+    [
+        ("claude-sonnet-4-6", ["CONVERSATION"]),
+        ("us.anthropic.claude-opus-5-v1", ["CONVERSATION"]),
+        ("claude-sonnet-4-5-20250929", []),
+        ("claude-sonnet-4-20250514", []),
+        ("claude-3-7-sonnet-latest", []),
+        ("llama3.1", []),
+    ],
+)
+def test_a_last_turn_by_the_assistant_is_the_entrys_fault_from_claude_4_6(model, rules):
+    schema = record(name=TEXT)
+    messages = [{"role": role, "content": "Go."} for role in ("user", "assistant")]
+    body = {"model": model, "messages": messages, "output_format": {"schema": schema}}
+    exchange = Exchange("/v1/messages", json.dumps(body), 200, "{}", answer="{}")
+    trial = replace(trial_of(case_of(schema)), target=Target("mock", "anthropic", model))
+    row = judge(trial, Evidence((exchange,), "{}"))
+    assert [finding["rule"] for finding in row["findings"]] == rules
+    assert wire.keeps(row) == (not rules)
