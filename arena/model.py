@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 Json = Any
 Schema = dict[str, Any]
@@ -87,6 +87,7 @@ class Case:
     tools: tuple[Tool, ...] = ()
     instructions: str = ""
     intended: str | None = None  # what a correct repair gives, as JSON text
+    any_repair: bool = False  # nobody has said what was meant, so a valid repair is not judged
     title: str = ""
     group: str = ""
     fault: str = ""  # cases that script the same fault share this name, and count as one
@@ -275,6 +276,31 @@ class Raised:
     causes: tuple[str, ...] = ()  # the class names of its bases and of what led to it
 
 
+class Objection(TypedDict):
+    """One reason why a class rejects a value."""
+
+    path: list[str | int]
+    kind: str
+    message: str
+
+
+class Reading(TypedDict, total=False):
+    """What a class makes of one reply, with no framework in between. Values are JSON text."""
+
+    objections: list[Objection]  # if it rejects the reply; then there is nothing else
+    value: str
+    forms: list[str]  # the same value with its defaults, and as dumps spell it
+    aliases: dict[str, list[str]]  # by a field's name in Python, its names in JSON
+
+
+class Mistyped(TypedDict):
+    """A place where a tool's body got plain JSON, though its signature names a class."""
+
+    field: str
+    expected: str
+    got: str
+
+
 @dataclass(frozen=True)
 class Evidence:
     """All that a judge may know about a trial."""
@@ -287,6 +313,9 @@ class Evidence:
     blocked: tuple[str, ...] = ()  # hosts beyond this machine that the worker tried to reach
     tool_runs: tuple[Call, ...] = ()  # each time that a tool's body ran, and with what
     class_schema: Schema | None = None  # what the class or function that was handed over means
+    users_class: bool = False  # that class is the user's own, and not one made from the schema
+    readings: Mapping[str, Reading] = field(default_factory=dict)  # by the scripted answer
+    mistyped: tuple[Mistyped, ...] = ()
     error: str | None = None  # the harness, the environment or the network failed
     hung: str | None = None
     unsupported: str | None = None

@@ -1,13 +1,15 @@
 """The message that hands a trial to a worker."""
 
 import json
+from contextlib import suppress
 from functools import cache as remember
 from pathlib import Path
 
-from arena import dialects
+from arena import dialects, scorer
 from arena.files import write_atomically
 from arena.model import Case, Entry, Json, Schema, Trial
 from arena.run import cache
+from arena.validation import UncheckableError
 
 API_KEY = "local-key"  # the local provider takes any; a real key never leaves the harness
 INSTRUCTIONS = "Answer the user's request."
@@ -66,9 +68,24 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
         else None,
         "tools": tools,
         "handed": handed,
+        "to_read": _to_read(case) if handed else [],
         "options": dict(entry.options),
         "model_options": dict(entry.model_options),
     }
+
+
+def _to_read(case: Case) -> list[str]:
+    """The answers whose fate the class has a say in. One that we made must keep the valid ones."""
+    found = (scorer.extract_json(turn.answer or "") for turn in case.turns)
+    values = [each.value for each in found if each]
+    if case.intended:
+        values.append(json.loads(case.intended))
+    texts = list(dict.fromkeys(map(json.dumps, values)))
+    if case.python_class:
+        return texts
+    with suppress(UncheckableError):
+        return [text for text in texts if scorer.valid_value(case.schema, text)]
+    return []
 
 
 def _class(schema: Schema, name: str, users_own: str | None) -> dict[str, str]:

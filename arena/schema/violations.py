@@ -26,16 +26,21 @@ class Violation:
     keyword: str
     subject: str  # the member that is wrong or missing, by name
     intended: str | None = None  # what a correct repair gives, as JSON text
+    base: Json = None  # the valid value that it was made from
 
 
 @effort.limited()
-def violations(schema: Schema | bool, given: Sequence[Json] = ()) -> list[Violation]:
+def violations(
+    schema: Schema | bool, given: Sequence[Json] = (), *, only_given: bool = False
+) -> list[Violation]:
     """Each is a valid value with one thing changed, which the scorer then rejects."""
     found: dict[str, Violation] = {}
     written: set[str] = set()
     stalls = 0
     root = root_of(schema)
     for site, constraint in targets((root,), json.dumps(given)):
+        if only_given and site.whole not in given:
+            break  # the given values come first
         if constraint.pointer not in found:
             try:
                 violation = _best(root, site, constraint)
@@ -59,7 +64,8 @@ def null_for_optional(schema: Schema, valid: Json) -> Violation | None:
             with suppress(UncheckableError):
                 if root.accepts(without) and not root.accepts(value := valid | {name: None}):
                     place = root.at("properties", name).pointer
-                    return Violation(value, f"{place} (null)", "null", name, json.dumps(without))
+                    intended = json.dumps(without)
+                    return Violation(value, f"{place} (null)", "null", name, intended, valid)
     return None
 
 
@@ -93,6 +99,7 @@ def _best(root: Node, site: Site, constraint: Constraint) -> Violation | None:
                 constraint.keyword,
                 _subject(site, constraint),
                 json.dumps(intended) if repairable else None,
+                site.whole,
             )
         if len(problems) == 1:
             break

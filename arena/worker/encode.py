@@ -9,27 +9,34 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
+Aliases = dict[str, list[str]]  # by a field's name in Python, its names in JSON
+
 
 def encode(value: object) -> str:
     """JSON text, in which NaN and Infinity stay what they are."""
-    return json.dumps(_plain(value))
+    return json.dumps(_plain(value, None))
 
 
-def _plain(value: Any) -> Any:
+def encode_whole(value: object, aliases: Aliases) -> str:
+    """The same, with the fields that a model left at their defaults. Fills `aliases` in."""
+    return json.dumps(_plain(value, aliases))
+
+
+def _plain(value: Any, aliases: Aliases | None) -> Any:
     if isinstance(value, enum.Enum):
-        return _plain(value.value)
+        return _plain(value.value, aliases)
     if value is None or isinstance(value, str | bool | int | float):
         return value
     if isinstance(value, Mapping):
-        return {str(_plain(key)): _plain(child) for key, child in value.items()}
+        return {str(_plain(key, aliases)): _plain(child, aliases) for key, child in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(child) for child in value]
+        return [_plain(child, aliases) for child in value]
     if isinstance(value, set | frozenset):
-        return sorted(map(_plain, value), key=repr)
+        return sorted((_plain(child, aliases) for child in value), key=repr)
     if hasattr(type(value), "__pydantic_fields__") and hasattr(value, "model_fields_set"):
-        return _model(value)
+        return _plain(_members(value, aliases), aliases)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {f.name: _plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        return {f.name: _plain(getattr(value, f.name), aliases) for f in dataclasses.fields(value)}
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if isinstance(value, decimal.Decimal):
@@ -40,18 +47,22 @@ def _plain(value: Any) -> Any:
         return f"<{type(value).__name__} object>"
 
 
-def _model(model: Any) -> Any:
+def _members(model: Any, aliases: Aliases | None) -> Any:
     """Field by field: a dump would add unset fields, write NaN as null and run serialisers."""
     if model.__pydantic_root_model__:
-        return _plain(model.root)
-    members = {
-        _json_name(name, field): getattr(model, name)
-        for name, field in type(model).model_fields.items()
-        if name in model.model_fields_set
-    }
-    return _plain(members | (model.model_extra or {}))
+        return model.root
+    members = {}
+    for name, field in type(model).model_fields.items():
+        in_json = json_name(name, field)
+        if aliases is not None or name in model.model_fields_set:
+            members[in_json] = getattr(model, name)
+        if aliases is not None and in_json not in (name, *aliases.get(name, ())):
+            aliases.setdefault(name, []).append(in_json)
+    return members | (model.model_extra or {})
 
 
-def _json_name(name: str, field: Any) -> str:
+def json_name(name: str, field: Any) -> str:
+    """What the class's JSON Schema calls the field."""
     alias = field.validation_alias
-    return alias if isinstance(alias, str) else name
+    choices = getattr(alias, "choices", [alias])
+    return next((choice for choice in choices if isinstance(choice, str)), name)

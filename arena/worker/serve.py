@@ -18,6 +18,7 @@ from typing import Any, TextIO
 
 from arena.worker import classes, loopback
 from arena.worker.encode import encode
+from arena.worker.readings import reading
 from arena.worker.task import Task
 
 PROTOCOL = 1
@@ -90,6 +91,8 @@ def _attempt(
         call = getattr(adapter, message["call"])
         task = Task(message, result["tool_runs"])
         result["class_schema"] = _class_schema(task, message["handed"])
+        result |= _as_the_class_reads(task, message)
+        result["mistyped"] = task.tools[0].mistyped if message["handed"] == "tool_function" else []
     except classes.InexpressibleError as error:
         return result | {"unsupported": str(error)}
     except Exception:
@@ -118,6 +121,21 @@ def _class_schema(task: Task, handed: str | None) -> Any:
         raise
     except Exception as error:
         raise classes.InexpressibleError(f"Pydantic cannot describe the class: {error}") from error
+
+
+def _as_the_class_reads(task: Task, message: dict[str, Any]) -> dict[str, Any]:
+    if message["handed"] is None:
+        return {}
+    is_output = message["handed"] == "output_class"
+    spec = message["class"] if is_output else message["tools"][0]["class"]
+    model = task.output_class if is_output else task.tools[0].input_class
+    with warnings.catch_warnings():  # they would pass for the framework's
+        warnings.simplefilter("ignore")
+        readings = {reply: reading(model, reply) for reply in message["to_read"]}
+    if "source" not in spec:
+        return {"users_class": True, "readings": readings}
+    # Of a class that was made from the schema, only a loss is news.
+    return {"readings": {reply: r for reply, r in readings.items() if r.get("value") != reply}}
 
 
 def _forget_shown_warnings() -> None:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from arena.worker import classes
+from arena.worker.annotations import left_as_json
 from arena.worker.encode import encode
 
 
@@ -37,6 +38,7 @@ class Tool:
         self.description: str = spec["description"]
         self.schema: dict[str, Any] = copy.deepcopy(spec["schema"])
         self._spec, self._runs = spec, runs
+        self.mistyped: list[dict[str, str]] = []  # filled in as a function's body runs
 
     def run(self, /, *positional: Any, **arguments: Any) -> str:
         """The body. Takes keywords, or all the arguments as one object."""
@@ -65,7 +67,13 @@ class Tool:
         return self._as_function("string")
 
     def _as_function(self, style: classes.Style) -> Callable[..., str]:
-        return classes.as_function(self.input_class, self.name, self.description, self.run, style)
+        def body(**arguments: Any) -> str:
+            for name, value in arguments.items():
+                self.mistyped += left_as_json(value, function.__annotations__.get(name), name)
+            return self.run(**arguments)
+
+        function = classes.as_function(self.input_class, self.name, self.description, body, style)
+        return function
 
 
 class Task:
