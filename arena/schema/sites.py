@@ -20,7 +20,7 @@ class Site:
 
     def holding(self, other: Json) -> Json:
         """The whole value, with something else in this place."""
-        return _replaced(self.whole, self.path, other)
+        return replaced(self.whole, self.path, other)
 
 
 def sites(nodes: Nodes, whole: Json) -> Iterator[Site]:
@@ -36,9 +36,9 @@ def sites(nodes: Nodes, whole: Json) -> Iterator[Site]:
             queue += [((*path, i), item, shape.item(i)) for i, item in enumerate(head)]
 
 
-def _replaced(whole: Json, path: Path, other: Json) -> Json:
+def replaced(whole: Json, path: Path, other: Json) -> Json:
     if not path:
         return other
     copy = whole.copy()
-    copy[path[0]] = _replaced(whole[path[0]], path[1:], other)
+    copy[path[0]] = replaced(whole[path[0]], path[1:], other)
     return copy

@@ -1,0 +1,80 @@
+"""A place in a schema or a value, as its author would name it: `lines[].price`, `taxes.*`."""
+
+from contextlib import suppress
+from functools import lru_cache
+
+from arena.model import Json, Schema
+from arena.schema.blame import closest_shape
+from arena.schema.nodes import Node, Nodes, root_of
+from arena.schema.sites import Path
+from arena.validation import UncheckableError
+
+ITEMS, ANY_KEY = "[]", "*"
+
+
+def member(field: str, name: str) -> str:
+    return f"{field}.{name}" if field else name
+
+
+def field_at(schema: Schema, pointer: str) -> str:
+    """Of the subschema there, or of the nearest above. A shared definition takes its first use."""
+    known = _fields(root_of(schema))
+    while pointer not in known:
+        pointer = pointer.rpartition("/")[0]
+    return known[pointer]
+
+
+def field_in(schema: Schema, value: Json, path: Path) -> str:
+    """Of a place in a value. A map's keys are the model's to choose, so they are not named."""
+    field = ""
+    nodes: Nodes = (root_of(schema),)
+    for key in path:
+        shape = closest_shape(nodes, value)
+        if isinstance(key, int):
+            field, nodes = field + ITEMS, shape.item(key)
+        else:
+            field, nodes = member(field, key if key in shape.names else ANY_KEY), shape.member(key)
+        value = value[key]
+    return field
+
+
+def path_in(value: Json, pointer: str) -> Path:
+    path: list[str | int] = []
+    for part in pointer.split("/")[1:]:
+        key = int(part) if isinstance(value, list) else part.replace("~1", "/").replace("~0", "~")
+        path.append(key)
+        value = value[key]
+    return tuple(path)
+
+
+def is_within(field: str, outer: str) -> bool:
+    return not outer or field == outer or field.startswith((f"{outer}.", outer + ITEMS))
+
+
+@lru_cache(maxsize=256)
+def _fields(root: Node) -> dict[str, str]:
+    found: dict[str, str] = {}
+    queue = [(root, "")]
+    for node, field in queue:  # grows, shallow places first
+        if node.pointer not in found:
+            found[node.pointer] = field
+            with suppress(UncheckableError, AttributeError, TypeError):  # it may be malformed
+                queue += _below(node, field)
+    return found
+
+
+def _below(node: Node, field: str) -> list[tuple[Node, str]]:
+    keywords = node.keywords
+    below = [(node.at("properties", n), member(field, n)) for n in keywords.get("properties", ())]
+    by_keyword = {
+        **dict.fromkeys(("anyOf", "oneOf", "allOf", "if", "then", "else"), field),
+        **dict.fromkeys(("items", "prefixItems", "contains"), field + ITEMS),
+        "additionalProperties": member(field, ANY_KEY),
+    }
+    for keyword, name in by_keyword.items():
+        if isinstance(keywords.get(keyword), list):
+            below += [(child, name) for child in node.each(keyword)]
+        elif isinstance(keywords.get(keyword), dict):
+            below.append((node.at(keyword), name))
+    below += [(child, member(field, ANY_KEY)) for child in node.each("patternProperties")]
+    return [*below, (node.target, field)] if node.target else below
