@@ -151,6 +151,7 @@ def read_reply(body: str) -> Reply:
         finish=_FINISHES.get(get(message, "stop_reason", str), "stop"),
         input_tokens=sum(get(usage, key, int) for key in _INPUT_TOKENS),
         output_tokens=get(usage, "output_tokens", int),
+        withheld=message.get("stop_reason") == "schema_enforcement_failed",
     )
 
 

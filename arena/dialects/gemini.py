@@ -21,7 +21,13 @@ _PATH = re.compile(r"/([^/]+):(generateContent|streamGenerateContent)$")
 _MODES = ("MODE_UNSPECIFIED", "AUTO", "ANY", "NONE", "VALIDATED")
 _CHOICES: dict[str, Literal["required", "none"]] = {"ANY": "required", "NONE": "none"}
 _REASONS = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}
-_BLOCKED = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
+_BLOCKED = (
+    *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
+    *("ESCALATION", "PUP_LIMITED_DISABLED", "MODEL_ARMOR"),
+)
+_WITHHELD = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE")
+_CUT = ("MAX_TOKENS", "CONTINUATION")
+_NOT_THE_MODELS = ("OTHER", "MISSING_THOUGHT_SIGNATURE")
 _STATUSES = {
     401: "UNAUTHENTICATED",
     403: "PERMISSION_DENIED",
@@ -128,7 +134,9 @@ def read_reply(body: str) -> Reply:
                 words = get(candidate, "finishMessage", str) or words
     if not reason:
         raise reading.cut_short()
-    finish: Finish = "length" if reason == "MAX_TOKENS" else "stop"
+    if reason in _NOT_THE_MODELS:
+        raise MalformedError(f"the provider ended the reply with {reason}")
+    finish: Finish = "length" if reason in _CUT else "stop"
     texts = _texts(parts)
     if reason in _BLOCKED:
         finish, texts = "refusal", texts or ([words] if words else [])
@@ -138,6 +146,7 @@ def read_reply(body: str) -> Reply:
         finish=finish,
         input_tokens=get(usage, "promptTokenCount", int),
         output_tokens=sum(get(usage, f"{k}TokenCount", int) for k in ("candidates", "thoughts")),
+        withheld=reason in _WITHHELD,
     )
 
 

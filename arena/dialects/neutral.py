@@ -47,6 +47,7 @@ class Reply:
     finish: Finish = "stop"
     input_tokens: int = 0
     output_tokens: int = 0
+    withheld: bool = False  # the host found the model's call or output bad, and left it out
 
 
 @dataclass(frozen=True)

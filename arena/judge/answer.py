@@ -111,6 +111,8 @@ def _first_reply(case: Case, wire: Traffic) -> str | None:
 def _caught_by(case: Case, wire: Traffic, outcome: str, first: str | None) -> str | None:
     if outcome in (*NO_FINDING, "hung"):
         return None
+    if wire.answers and wire.answers[0].status != 200:  # the host withheld a bad reply
+        return "provider"
     if wire.answers and not wire.answers[0].constrained:
         return "framework" if first == "invalid" else None
     scripted = next((turn.answer for turn in case.turns if turn.answer is not None), None)

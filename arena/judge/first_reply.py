@@ -1,12 +1,14 @@
 """The model's one reply in a `tool_call` trial, and what the entry made of it."""
 
 import json
-from dataclasses import dataclass
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from arena import dialects, scorer
 from arena.dialects.channel import Channel, channel_under_test, offered_tool
-from arena.dialects.neutral import Reply
+from arena.dialects.neutral import MalformedError, Reply, Request
 from arena.judge.traffic import Traffic
 from arena.judge.values import leniently, without_defaults
 from arena.live.faults import Fault, fault_of
@@ -31,7 +33,8 @@ class FirstReply:
 
     @cached_property
     def exchange(self) -> Exchange | None:
-        return next((x for x in self.asked if x.status == 200), None)
+        """The first in which the model replied, even if the host then withheld the reply."""
+        return next(filter(_holds_a_reply, self.asked), None)
 
     @cached_property
     def channel(self) -> Channel | None:
@@ -42,12 +45,23 @@ class FirstReply:
     def fault(self) -> Fault | None:
         if self.exchange or not self.asked:
             return None
-        return fault_of(self.asked[-1].status, self.asked[-1].reply)
+        fault = fault_of(self.asked[-1].status, self.asked[-1].reply)
+        if self.trial.target.is_live or fault.kind == "conversation":
+            return fault
+        return replace(fault, kind="rejected")  # a simulated provider refuses by its rules alone
 
     @cached_property
     def reply(self) -> Reply:
-        dialect = dialects.BY_NAME[self.trial.target.dialect]
-        return dialect.read_reply(self.exchange.reply) if self.exchange else Reply()
+        if self.exchange is None:
+            return Reply()
+        if self.exchange.status != 200:
+            return Reply(
+                fault_of(self.exchange.status, self.exchange.reply).generation, withheld=True
+            )
+        try:
+            return dialects.BY_NAME[self.trial.target.dialect].read_reply(self.exchange.reply)
+        except MalformedError:  # an earlier release stored it as a whole reply
+            return Reply()
 
     @cached_property
     def calls(self) -> tuple[Call, ...]:
@@ -55,8 +69,8 @@ class FirstReply:
         case, request = self.trial.case, self.exchange and self.wire.request(self.exchange)
         if not self.exchange or not request:
             return ()
-        if not self.reply.calls and '"MALFORMED_FUNCTION_CALL"' in self.exchange.reply:
-            return tuple(Call(tool.name, "") for tool in case.tools[:1])  # Gemini withholds it
+        if self.reply.withheld:
+            return self._withheld_calls(request)
         ours = {tool.name for tool in case.tools}
         calls = list(dict.fromkeys(in_our_names(self.reply.calls, request, case)))
         if self.reply.finish == "length" and any(_is_start_of(calls[-1], c) for c in calls[:-1]):
@@ -88,6 +102,17 @@ class FirstReply:
         """What is graded. A framework may rename or coerce on the way, and gets the credit."""
         return self.received[0] if self.was_repaired else self.sent
 
+    def _withheld_calls(self, request: Request) -> tuple[Call, ...]:
+        """The host's word stands: what it quotes is used only to tell how the call was bad."""
+        case = self.trial.case
+        quoted = in_our_names(_written_calls(self.reply.text or ""), request, case)
+        schemas = {tool.name: tool.schema for tool in case.tools}
+        for call in quoted:
+            schema = schemas.get(call.tool)
+            if schema is None or not scorer.is_valid(schema, leniently(call.arguments)):
+                return (call,)
+        return tuple(Call(tool.name, "") for tool in case.tools[:1])
+
     def _as_meant(self, run: Call) -> Json:
         """A Python function cannot tell None, or a default, from an argument that was left out."""
         received = json.loads(run.arguments)
@@ -99,6 +124,20 @@ class FirstReply:
         if scorer.is_valid(schema, kept):
             return kept
         return without_defaults(received, _without_nulls(said), schema)
+
+
+def _holds_a_reply(exchange: Exchange) -> bool:
+    return exchange.status == 200 or fault_of(exchange.status, exchange.reply).kind == "bad_output"
+
+
+def _written_calls(text: str) -> tuple[Call, ...]:
+    """A call as Llama writes it, or as JSON with a name and arguments."""
+    if tagged := re.search(r"<function=([\w.-]+)>(.*?)</function>", text, re.DOTALL):
+        return (Call(tagged[1], tagged[2]),)
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        written = json.loads(text)
+        return (Call(str(written["name"]), json.dumps(written["arguments"])),)
+    return ()
 
 
 def _is_start_of(cut: Call, whole: Call) -> bool:

@@ -44,12 +44,18 @@ def judge(trial: Trial, seen: Evidence) -> Row:
             "faithful": has_value and not first.was_repaired,
             "problems": [problem[:300] for problem in (problems or [])[:5]],
         },
-        "caught_by": "scorer" if silent else "framework" if problems else None,
+        "caught_by": _caught_by(first, silent) if problems else None,
         "silent_failure": silent,
         "false_rejection": problems == [] and not has_run and first.reply.finish == "stop",
         "owner": "caller" if "tool_loop" in trial.entry.supplies else "framework",
         "reason": reason and reason[:2500],
     }
+
+
+def _caught_by(first: FirstReply, silent: bool) -> str:
+    if silent:
+        return "scorer"
+    return "provider" if first.reply.withheld else "framework"
 
 
 def _outcome(first: FirstReply) -> tuple[str, str | None]:
@@ -122,6 +128,8 @@ def _probe(case: Case, first: FirstReply) -> str:
         return graders.consts(details["titles"], listed, json.dumps(rest))
     if case.slot == "output" and first.exchange and not first.exchange.irregular:
         said = first.exchange.answer
+    if reply.withheld:  # a constrained decoder leaves the host nothing to withhold
+        return "broke"
     if said is None or reply.finish == "refusal":
         return "inconclusive"
     # A decoder can only hold to the schema that it was sent, which a framework may have loosened.

@@ -46,6 +46,8 @@ class Traffic:
         """Of the last request only: a framework that finds another way was not stopped."""
         if not self.seen.exchanges or self.seen.exchanges[-1].status not in _REFUSED:
             return None
+        if self.seen.exchanges[-1].answer is not None:  # the host refused the model's reply
+            return None
         body = self.seen.exchanges[-1].reply
         try:
             return str(json.loads(body)["error"]["message"]) or "refused"

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from arena.dialects.reading import event_data, is_stream
 from arena.model import Json
 
 Kind = Literal[
@@ -16,7 +17,10 @@ Kind = Literal[
     "parameter",
     "request",  # this one request cannot be served: too long, or flagged
     "not_served",  # the host will not make this model call a tool
-    "rejected",  # the schema, or something else that the entry sent
+    "bad_output",  # the host checked what the model wrote, and withheld it
+    "conversation",  # the entry's messages are out of order, or lack something
+    "rejected",  # the schema, a tool or the output format, and the message says so
+    "unknown",  # a 400 that gives no reason that is known here
 ]
 
 
@@ -25,6 +29,7 @@ class Fault:
     kind: Kind
     message: str
     status: int = 0  # for an error in band, its own code
+    generation: str = ""  # for bad output: what the model wrote, if the host says
 
 
 _PARAMETERS = (
@@ -35,21 +40,42 @@ _PARAMETERS = (
 _WORDS: tuple[tuple[Kind, str], ...] = (
     ("parameter", r"with reasoning_effort|--enable-auto-tool-choice|--tool-call-parser|--jinja"),
     ("rejected", r"invalid schema"),
+    ("conversation", r"message prefill|end with a user|thought_signature|roles must alternate"),
+    ("conversation", r"tool_call_id|tool_use_id|`tool_result`|role 'tool'|contain the word 'json'"),
+    ("conversation", r"function (call|response) turn|No tool (output|call) found"),
+    ("not_served", r"function calling with a response mime type|handle the requested parameters"),
     ("not_served", r"tool.?choice|support (for )?(tool use|tools\b|(tool|function).?call)"),
     ("not_served", r"(tool use|tools|(tool|function).?call\w*)\W+(is|are) not (supp|enabl)"),
     ("rejected", r"schema|grammar|function_?declarations|\btools[.\[]|function\.parameters"),
-    ("address", r"location is not supported|<html"),  # a gateway's page, not the API's word
+    ("rejected", r"(response|output)_?format|(output_config|text)\.format|strict (tool|mode)"),
+    ("rejected", r"(invalid|duplicate) (tool|function)|(tool|function) names? must"),
+    ("address", r"location is not supported|not available in your country"),
+    ("address", r"<html"),  # a gateway's page, not the API's word
+    ("key", r"(organization|account) has been (disabled|deactivated|suspended)"),
     ("request", r"context (length|size|window)|context_length|prompt is too long|flagged"),
+    ("request", r"input token count|input is too long|less than \d+ tokens|reduce the length"),
+    ("request", r"content.(filter|management)"),
     ("model", r"model_not_(found|supported)|not a valid model|(unknown|invalid) model"),
+    ("model", r"decommissioned|no models? loaded"),
     ("model", r"\bmodel\b.{0,120}(does not exist|not found|not supported by)"),
     ("parameter", rf"\b({_PARAMETERS})|(unknown|unsupported|unrecognized) (request )?(param|arg)"),
     ("parameter", r"extra inputs are not permitted|unknown name \S+ at 'generation_config'"),
 )
 _NO_BALANCE = re.compile(
-    r"insufficient_quota|balance is too low|billing_hard|API usage limits", re.I
+    r"insufficient_quota|balance is too low|billing_hard|API usage limits|credits are depleted",
+    re.I,
 )
-_BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key", re.I)
-_CONTENT = ("tools", "functions", "response_format", "text", "messages", "input")
+_BAD_KEY = re.compile(
+    r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|incorrect API key", re.I
+)
+# Groq's codes, which a router passes on inside its own message.
+_BAD_OUTPUT = re.compile(
+    r"tool_use_failed|json_validate_failed|output_parse_failed|failed_generation"
+    r"|tool call validation failed|model did not call a tool",
+    re.I,
+)
+_SCHEMA_FIELDS = ("tools", "functions", "response_format", "text")
+_OTHER_FIELDS = ("messages", "input", "prompt", "model", "tool_choice")  # that are no parameter
 
 
 def is_transport_failure(status: int) -> bool:
@@ -60,6 +86,8 @@ def fault_of(status: int, body: str) -> Fault:
     """For anything but a whole reply. Under status 200 it is an error in band, or a cut body."""
     error = _error(body)
     message = _message(error) or body.strip()[:1000]
+    if _BAD_OUTPUT.search(f"{message} {error.get('code')}"):
+        return Fault("bad_output", message, 400, _generation(error))
     if status == 200:
         code = error.get("code")
         status = code if isinstance(code, int) and 400 <= code < 600 else 0
@@ -75,13 +103,13 @@ def _kind(status: int, error: dict[str, Json], message: str) -> Kind:
     if status == 401 or _BAD_KEY.search(said):
         return "key"
     named = re.split(r"\W", str(error.get("param") or ""))[0]
-    if named and named not in (*_CONTENT, "model", "tool_choice"):
+    if named and named not in (*_SCHEMA_FIELDS, *_OTHER_FIELDS):
         return "parameter"
     worded = next((kind for kind, words in _WORDS if re.search(words, said, re.I)), None)
-    if named in _CONTENT and worded not in ("request", "not_served"):
+    if named in _SCHEMA_FIELDS and worded not in ("request", "not_served"):
         return "rejected"
     if status in (400, 422):
-        return worded or "rejected"
+        return worded or "unknown"
     if status == 413 or worded == "request":
         return "request"
     if worded in ("not_served", "model"):
@@ -92,6 +120,9 @@ def _kind(status: int, error: dict[str, Json], message: str) -> Kind:
 
 
 def _error(body: str) -> dict[str, Json]:
+    if is_stream(body):  # an error ends its stream
+        events = [data for data in event_data(body) if '"error"' in data]
+        body = events[-1] if events else ""
     try:
         found = json.loads(body)
     except (ValueError, RecursionError):
@@ -101,9 +132,17 @@ def _error(body: str) -> dict[str, Json]:
     return error if isinstance(error, dict) else {"message": error}
 
 
-def _message(error: dict[str, Json]) -> str:
+def _generation(error: dict[str, Json]) -> str:
+    said = error.get("failed_generation") or _error(str(_relayed(error))).get("failed_generation")
+    return said if isinstance(said, str) else ""
+
+
+def _relayed(error: dict[str, Json]) -> Json:
+    """A router puts its host's own words here, under "Provider returned error"."""
     metadata = error.get("metadata")
-    # A router puts its host's own words here, under "Provider returned error".
-    relayed = metadata.get("raw") if isinstance(metadata, dict) else None
+    return metadata.get("raw") if isinstance(metadata, dict) else None
+
+
+def _message(error: dict[str, Json]) -> str:
     own = error.get("message") or error.get("detail")
-    return ": ".join(str(part) for part in (own, relayed) if part)[:1000]
+    return ": ".join(str(part) for part in (own, _relayed(error)) if part)[:1000]

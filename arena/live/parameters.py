@@ -54,6 +54,8 @@ def _openai_chat(fields: Fields, wanted: Fields, provider: str) -> None:
         _section(fields, "reasoning")["effort"] = wanted["reasoning_effort"]
     else:
         _copy(wanted, fields, "reasoning_effort")
+    if provider == "openrouter":  # or a host may drop the very parameter that is under test
+        _section(fields, "provider")["require_parameters"] = True
     if "host" in wanted:
         _section(fields, "provider").update(order=[wanted["host"]], allow_fallbacks=False)
     if wanted.get("output_format") is False:

@@ -30,6 +30,13 @@ _FATAL = {
     "address": ("the address does not serve this API to you", "Check the base URL and the dialect"),
 }
 
+_PASSING = {
+    "transport": "transport error, which is not the model's",
+    "request": "request error, which is not the model's",
+    "conversation": "the entry's messages were refused, which is its fault and not the schema's",
+    "unknown": "the request was refused, with no word of the schema",
+}
+
 
 @dataclass
 class _Line:
@@ -97,6 +104,8 @@ class Proxy:
             turn = turn_of(result, incoming.request, trial.case, trial.entry)
             irregular = turn.answer is not None and (turn.plain or bool(turn.calls))
             return Answered(attempt.response, turn.answer, turn.finish, irregular, seconds=seconds)
+        if result.kind == "bad_output":  # the model answered, and the host kept it back
+            return Answered(attempt.response, answer="", irregular=True, seconds=seconds)
         if result.kind not in ("rejected", "not_served"):
             conversation.error = self._failed(trial, result, attempt)
         elif result.status in (400, 422):
@@ -162,7 +171,7 @@ class Proxy:
         elif line.lost >= LOST_TRIALS:
             what, fix = f"{LOST_TRIALS} trials in a row got no reply", "Add --resume later"
         else:
-            return f"{fault.kind} error, which is not the model's ({said})"
+            return f"{_PASSING[fault.kind]} ({said})"
         why = f"Stopped {target.name}: {what} ({said}). {fix}."
         return self._say_once(line.stopped.setdefault(entry, why))
 

@@ -22,7 +22,7 @@ class SingleReply:
             if not all(offered_tool(request, tool.name) for tool in case.tools):
                 raise CannotCarryError("the request does not offer the tool as a function")
             answered = await self._model(incoming, conversation)
-            self._replied = answered.response.status == 200
+            self._replied = answered.response.status == 200 or answered.answer is not None
             return answered
         if case.slot == "output":
             return Answered(dialect.write_error(400, "This trial has had its reply."), local=True)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from arena.live.faults import fault_of
 
 REASONING = "Function tools with reasoning_effort are not supported for m in /v1/chat/completions."
+FAILED = "tool_use_failed"
 RELAYED = {"raw": '{"message": "tools[0].function.parameters: oneOf is not allowed"}'}
 
 
@@ -51,7 +52,26 @@ RELAYED = {"raw": '{"message": "tools[0].function.parameters: oneOf is not allow
         ("rejected", 400, "Invalid schema: model was not found", {"param": "tools[0].function"}),
         ("rejected", 400, "tools.0.custom.input_schema: Extra inputs are not permitted", {}),
         ("rejected", 400, "JSON schema conversion failed:\nUnrecognized schema: false", {}),
-        ("rejected", 400, "Request contains an invalid argument.", {}),
+        ("rejected", 400, "'response_format' of type 'json_schema' is not supported", {}),
+        ("unknown", 400, "Request contains an invalid argument.", {}),
+        ("unknown", 400, "Bad Request", {}),
+        ("unknown", 400, "Content cannot be empty", {"param": "messages[1].content"}),
+        ("conversation", 400, "This model does not support assistant message prefill.", {}),
+        ("conversation", 400, "Function call is missing a thought_signature", {}),
+        ("not_served", 400, "Function calling with a response mime type: 'a/j' is unsupported", {}),
+        ("not_served", 404, "No endpoints found that can handle the requested parameters.", {}),
+        ("request", 400, "Filtered.", {"param": "prompt", "code": "content_filter"}),
+        ("request", 400, "The input token count (9000) exceeds the maximum number of tokens", {}),
+        ("request", 422, "`inputs` must have less than 4096 tokens. Given: 5000", {}),
+        ("request", 400, "Output blocked by content filtering policy", {}),
+        ("address", 400, "The free tier is not available in your country.", {}),
+        ("key", 400, "This organization has been disabled.", {}),
+        ("key", 400, "Incorrect API key provided", {}),
+        ("model", 400, "It is no longer supported.", {"code": "model_decommissioned"}),
+        ("balance", 429, "Your prepayment credits are depleted.", {}),
+        ("bad_output", 400, "parameters for tool f did not match schema", {"code": FAILED}),
+        ("bad_output", 400, "Tool choice is required, but model did not call a tool", {}),
+        ("bad_output", 200, "Provider returned error", {"metadata": {"raw": FAILED}}),
         ("rejected", 200, "Provider returned error", {"code": 400, "metadata": RELAYED}),
     ],
 )

@@ -126,5 +126,6 @@ def test_each_repeat_has_its_own_seed():
 def test_a_router_is_pinned_to_one_host():
     own = {"host": "together", "reasoning_effort": "low", "body": {"provider": {"zdr": True}}}
     body = send("openai-chat", own, provider="openrouter").body
-    assert body["provider"] == {"order": ["together"], "allow_fallbacks": False, "zdr": True}
+    pinned = {"order": ["together"], "allow_fallbacks": False, "require_parameters": True}
+    assert body["provider"] == pinned | {"zdr": True}
     assert body["reasoning"] == {"effort": "low"}
