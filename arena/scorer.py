@@ -10,6 +10,7 @@ from typing import Literal, NoReturn
 
 from arena import validation
 from arena.model import Json, Schema
+from arena.scoring.subschemas import pointer as pointer
 from arena.spellings import same_text
 
 Step = Literal["whole", "fence", "span"]
@@ -109,10 +110,6 @@ def extract_json(text: str) -> Extracted | None:
             except ValueError:
                 continue
     return None
-
-
-def pointer(path: Iterable[str | int]) -> str:
-    return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
 
 
 @lru_cache(maxsize=256)  # every entry is served the same replies

@@ -7,20 +7,19 @@ from functools import cache, lru_cache
 from typing import Any
 
 import regex
-from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
+from jsonschema import ValidationError, validators
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from arena.model import Json, Schema
+from arena.scoring.formats import format_checker
+from arena.scoring.references import References
 
 PATTERN_SECONDS = 1.0
 MAX_UNROLLED = 100_000
 MAX_REFERENCES = 200_000  # followed while checking one value
 
-_KEYED_BY_NAME = (
-    *("properties", "patternProperties", "$defs", "definitions"),
-    *("dependencies", "dependentSchemas", "dependentRequired"),
-)
+_schema: ContextVar[References] = ContextVar("schema")  # the one that is being applied
 _references_left: ContextVar[int] = ContextVar("references_left", default=MAX_REFERENCES)
 
 # JSON Schema's patterns are ECMA-262, where these are ASCII and `$` allows no final newline.
@@ -36,30 +35,32 @@ class UncheckableError(ValueError):
 
 
 def errors(schema: Schema | bool, value: Json) -> list[ValidationError]:
+    return errors_at(_references(json.dumps(schema)), "", value)
+
+
+def errors_at(schema: References, pointer: str, value: Json) -> list[ValidationError]:
+    """Under the subschema at the pointer."""
+    return list(_applied(_validator(schema.draft), schema, pointer, value))
+
+
+def fits(schema: References, pointer: str, value: Json) -> bool:
+    """Whether `errors_at` would find none. It stops at the first, in each branch too."""
+    found = _applied(_validator(schema.draft, explains=False), schema, pointer, value)
+    return next(found, None) is None
+
+
+def _applied(
+    validator: Any, schema: References, pointer: str, value: Json
+) -> Iterator[ValidationError]:
+    part = schema.part(pointer)
+    _schema.set(schema)
     _references_left.set(MAX_REFERENCES)
     try:
-        return list(_validator(json.dumps(schema)).iter_errors(value))
+        yield from validator.descend(value, part.contents, resolver=part.resolver)
     except Unresolvable as error:
         raise UncheckableError(f"the $ref {error.ref!r} leads nowhere") from None
     except RecursionError:
         raise UncheckableError("a $ref leads back to itself, or the value is too deep") from None
-
-
-def draft_of(schema: Schema | bool) -> Any:
-    """The validator class for the schema's `$schema`, and 2020-12 without one."""
-    declared = schema.get("$schema") if isinstance(schema, dict) else None
-    if not isinstance(declared, str):
-        return Draft202012Validator
-    address = declared.partition("://")[2]  # people mix up http and https
-    for scheme in ("http", "https"):
-        spelled = {"$schema": f"{scheme}://{address}"}
-        try:
-            draft = validators.validator_for(spelled, default=Draft202012Validator)
-        except ValueError:  # not a URI
-            break
-        if draft is not Draft202012Validator:
-            return draft
-    return Draft202012Validator
 
 
 @lru_cache(maxsize=1024)
@@ -101,37 +102,12 @@ def matches(pattern: str, text: str) -> bool:
 
 
 @lru_cache(maxsize=2048)
-def _validator(schema_text: str) -> Any:
-    schema = json.loads(schema_text)
-    draft = draft_of(schema)
-    _drop_drafts(schema)
-    return _bounded(draft)(schema, registry=Registry(), format_checker=_formats())
-
-
-def _drop_drafts(node: Json, *, holds_names: bool = False) -> None:
-    """At any `$schema`, jsonschema would go back to its own class, which has no bounds."""
-    if isinstance(node, list):
-        for child in node:
-            _drop_drafts(child)
-    elif isinstance(node, dict):
-        if not holds_names:
-            node.pop("$schema", None)
-        for key, child in node.items():
-            if holds_names or key not in ("const", "enum"):
-                _drop_drafts(child, holds_names=not holds_names and key in _KEYED_BY_NAME)
+def _references(schema_text: str) -> References:
+    return References(schema_text)
 
 
 @cache
-def _formats() -> FormatChecker:
-    """A text that makes a format's parser fail in any way is not in that format."""
-    formats = FormatChecker(())
-    for name, (check, _) in Draft202012Validator.FORMAT_CHECKER.checkers.items():
-        formats.checks(name, Exception)(check)
-    return formats
-
-
-@cache
-def _bounded(draft: Any) -> Any:
+def _validator(draft: Any, *, explains: bool = True) -> Any:
     keywords = {
         "pattern": _pattern,
         "patternProperties": _pattern_properties,
@@ -139,7 +115,37 @@ def _bounded(draft: Any) -> Any:
         "multipleOf": _multiple_of,
         "$ref": _counted(draft.VALIDATORS["$ref"]),
     }
-    return validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
+    if not explains:
+        keywords |= {"anyOf": _any_of, "oneOf": _one_of}
+    bounded = validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
+    return bounded({}, registry=Registry(), format_checker=format_checker())
+
+
+def _any_of(validator: Any, branches: Json, value: Json, _: Schema) -> Iterator[ValidationError]:
+    if not any(_fits_branch(validator, branch, value) for branch in branches):
+        yield ValidationError("fits no branch")
+
+
+def _one_of(validator: Any, branches: Json, value: Json, _: Schema) -> Iterator[ValidationError]:
+    if sum(_fits_branch(validator, branch, value) for branch in branches) != 1:
+        yield ValidationError("does not fit exactly one branch")
+
+
+def _fits_branch(validator: Any, branch: Json, value: Json) -> bool:
+    if "const" in validator.VALIDATORS and _has_another_tag(_schema.get().followed(branch), value):
+        return False
+    return next(validator.descend(value, branch), None) is None
+
+
+def _has_another_tag(branch: Json, value: Json) -> bool:
+    """Rules out most branches of a tagged union, at a tenth of what validating them costs."""
+    if not (isinstance(branch, dict) and isinstance(value, dict)) or "$ref" in branch:
+        return False
+    for name, member in branch.get("properties", {}).items():
+        is_tag = isinstance(member, dict) and "const" in member and "$ref" not in member
+        if is_tag and name in value and value[name] != member["const"]:
+            return True
+    return False
 
 
 def _counted(follow: Callable[..., Iterator[ValidationError]]) -> Any:

@@ -4,7 +4,7 @@ import pytest
 
 from arena.errors import InputError
 from arena.load.schemas import check_schema, read_schemas
-from arena.schema.walk import Outline
+from arena.schema.tree import Tree
 
 SCHEMA = {"type": "object", "properties": {"café": {"type": "string"}}}
 NAMED = {"name": "save", "description": "Saves\u2028it."}
@@ -154,10 +154,10 @@ def test_limits(schema, complaint):
 def test_where_a_local_reference_leads(reference, rest, target):
     schema = {"items": {"$ref": reference}, **rest}
     check_schema(schema, "a.json")
-    outline = Outline(schema)
-    assert outline.target(outline.at("/items")).pointer == target
+    tree = Tree(schema)
+    assert tree.at("/items").target.pointer == target
 
 
 def test_only_schema_position_is_walked():
     schema = {"properties": {"items": {"default": {"$ref": "x"}, "enum": [{"type": 1}]}}}
-    assert [node.pointer for node in Outline(schema).nodes] == ["", "/properties/items"]
+    assert [node.pointer for node in Tree(schema).nodes] == ["", "/properties/items"]

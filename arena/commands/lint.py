@@ -10,9 +10,9 @@ from arena.model import Slot
 from arena.report.lint import Linted
 from arena.schema import rules
 from arena.schema.fix import fix as fix_schema
-from arena.schema.nodes import root_of
 from arena.schema.obstacle import obstacle
 from arena.schema.search import NOTHING, Search
+from arena.schema.tree import root_of
 from arena.validation import UncheckableError
 
 # The OpenAPI subset refuses the `additionalProperties` that every strict mode demands.

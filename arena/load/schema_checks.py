@@ -13,8 +13,10 @@ from arena.inert import one_line
 from arena.load.text import check_nesting
 from arena.model import Json, Schema
 from arena.schema import meta
-from arena.schema.walk import IN_PLACE, REFERENCES, Node, Outline, reference_of
+from arena.schema.tree import Node, Tree
 from arena.scorer import pointer
+from arena.scoring.references import draft_of
+from arena.scoring.subschemas import IN_PLACE, REFERENCES
 
 MAX_CHARACTERS = 2_000_000
 MAX_SUBSCHEMAS = 20_000
@@ -49,15 +51,15 @@ def _flaws(schema: Json) -> Iterator[Flaw]:
         yield "", "not a schema", 'give a JSON object, such as {"type": "object"}.'
     elif too_much := _past_limits(schema):
         yield "", too_much, "split the schema, or remove definitions that it does not use."
-    elif (draft := validation.draft_of(schema)) is Draft3Validator:
+    elif (draft := draft_of(schema)) is Draft3Validator:
         yield "/$schema", "draft 3 is not supported", "use a draft from 4 to 2020-12."
     else:
-        outline = Outline(schema)
-        for node in outline.nodes:
+        tree = Tree(schema)
+        for node in tree.nodes:
             yield from _invalid_keywords(node, draft)
-        yield from _invalid_patterns(outline)
-        yield from map(_unresolved, outline.unresolved)
-        for node in outline.cycles(lambda child: child.keyword in IN_PLACE):
+        yield from _invalid_patterns(tree)
+        yield from map(_unresolved, tree.unresolved)
+        for node in tree.cycles(lambda child: child.keyword in IN_PLACE):
             what = "this $ref leads back to itself without entering a property or an item"
             yield node.pointer + "/$ref", what, "point it at a schema that describes a value."
 
@@ -69,7 +71,7 @@ def _past_limits(schema: Schema) -> str | None:
         return "the schema holds a value that is not JSON, such as a date or an infinite number"
     if size > MAX_CHARACTERS:
         return f"the schema is over the limit of {MAX_CHARACTERS:,} characters"
-    if size > 2 * MAX_SUBSCHEMAS and len(Outline(schema).nodes) > MAX_SUBSCHEMAS:
+    if size > 2 * MAX_SUBSCHEMAS and len(Tree(schema).nodes) > MAX_SUBSCHEMAS:
         return f"the schema is over the limit of {MAX_SUBSCHEMAS:,} subschemas"
     return None
 
@@ -84,10 +86,10 @@ def _invalid_keywords(node: Node, draft: object) -> Iterator[Flaw]:
         yield node.pointer + "/$ref", "a $ref must be a string", 'write it as "#/$defs/NAME".'
 
 
-def _invalid_patterns(outline: Outline) -> Iterator[Flaw]:
+def _invalid_patterns(tree: Tree) -> Iterator[Flaw]:
     fix = "mend or simplify the regular expression."
     compiled_bytes = 0
-    for pattern, at in _patterns(outline).items():
+    for pattern, at in _patterns(tree).items():
         try:
             compiled_bytes += sys.getsizeof(validation.compile_pattern(pattern))
         except validation.UncheckableError as error:
@@ -99,10 +101,10 @@ def _invalid_patterns(outline: Outline) -> Iterator[Flaw]:
             return
 
 
-def _patterns(outline: Outline) -> dict[str, str]:
+def _patterns(tree: Tree) -> dict[str, str]:
     """Each pattern, with the first pointer to it."""
     found: dict[str, str] = {}
-    for node in outline.nodes:
+    for node in tree.nodes:
         if isinstance(pattern := node.schema.get("pattern"), str):
             found.setdefault(pattern, node.pointer + "/pattern")
         if isinstance(by_pattern := node.schema.get("patternProperties"), dict):
@@ -112,7 +114,7 @@ def _patterns(outline: Outline) -> dict[str, str]:
 
 
 def _unresolved(node: Node) -> Flaw:
-    reference = reference_of(node.schema) or ""
+    reference = node.reference or ""
     shown, at = one_line(reference, 200), node.pointer + "/$ref"
     if reference.startswith("#"):
         return at, f'the $ref "{shown}" leads nowhere', "add that definition, or correct the $ref."

@@ -8,9 +8,9 @@ from jsonschema import ValidationError
 
 from arena import validation
 from arena.model import Json
-from arena.schema.nodes import Node, Nodes, accept
 from arena.schema.shapes import Shape, shape_of, shapes, type_of
 from arena.schema.sites import Path
+from arena.schema.tree import Node, Nodes, accept
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from itertools import combinations, islice
 from arena import scorer
 from arena.model import Json, Schema
 from arena.schema import scalars
-from arena.schema.nodes import Node, accept, root_of
 from arena.schema.patterns import MAX_LENGTH
 from arena.schema.search import MAX_SIZE, NOTHING, Search
 from arena.schema.shapes import TYPES, Shape, shapes, type_of
 from arena.schema.sites import Site
+from arena.schema.tree import Node, accept, root_of
 
 _SAMPLES: tuple[Json, ...] = ("alpha", 7, 2.5, True, {}, [], None)
 _UNEXPECTED = "unexpected"

@@ -19,10 +19,26 @@ def _optional():
 _SENTINEL = "pydantic.experimental.missing_sentinel"
 _MODULES = {"datetime", "ipaddress", "pydantic", "typing", "typing_extensions", "uuid"}
 _MODULES |= {_SENTINEL}
+_BUILTIN_TYPES = {"bool", "bytes", "dict", "float", "int", "list", "set", "str", "tuple"}
 _CALLS = {"ConfigDict", "Field", "confloat", "conint", "constr", "StringConstraints"}
+_CALLS |= {"TypeAliasType"}
 _DECLARATIONS = (ast.Module, ast.ClassDef, ast.AnnAssign, ast.Assign, ast.Expr, ast.Pass)
 _TYPES = (ast.Name, ast.Subscript, ast.BinOp, ast.BitOr, ast.expr_context, ast.keyword, ast.alias)
 _LITERALS = (ast.Constant, ast.Tuple, ast.List, ast.Dict, ast.UnaryOp, ast.USub)
+
+
+def parsed(source: str) -> ast.Module:
+    """Without the `cast(...)` around a default, which is only there for type checkers."""
+    module: ast.Module = _Uncast().visit(ast.parse(source))
+    return module
+
+
+class _Uncast(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        match node:
+            case ast.Call(func=ast.Name(id="cast" | "cast_aliased"), args=[_, value]):
+                return value
+        return node
 
 
 def check_inert(module: ast.Module) -> None:
@@ -31,6 +47,9 @@ def check_inert(module: ast.Module) -> None:
         match node:
             case ast.ImportFrom(module=source, level=0) if source in _MODULES:
                 continue
+            case ast.ImportFrom(module="builtins", level=0, names=names):
+                if all(alias.name in _BUILTIN_TYPES for alias in names):  # a field hides the name
+                    continue
             case ast.Call(func=ast.Name(id=called)) if called.removesuffix("_aliased") in _CALLS:
                 continue
             case ast.Call(func=ast.Attribute(), args=[], keywords=[]):
@@ -38,7 +57,7 @@ def check_inert(module: ast.Module) -> None:
             case ast.Attribute(value=ast.Name(), attr="model_rebuild"):
                 continue
             case ast.keyword(arg="default_factory", value=ast.Name(id=factory)):
-                if factory in ("list", "dict"):
+                if factory.removesuffix("_aliased") in ("list", "dict"):
                     continue
             case ast.ClassDef(decorator_list=[_, *_]):
                 pass
@@ -54,6 +73,9 @@ def _forward_references(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.Constant(value=str(text)):
             yield text
+        case ast.Call(func=ast.Name(id="TypeAliasType" | "TypeAliasType_aliased")):
+            for argument in (*node.args[1:], *node.keywords):
+                yield from _forward_references(argument)
         case ast.Call() | ast.Expr() | ast.Subscript(value=ast.Name(id="Literal")):
             pass
         case ast.AnnAssign(annotation=annotation):
@@ -78,12 +100,19 @@ def tidied(module: ast.Module, root: str) -> str:
             ) if name != root and name not in quoted and name not in bases:
                 tidier.unwrapped[name] = wrapped
                 continue
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(args=[_, aliased])) if (
+                name not in quoted
+            ):
+                tidier.unwrapped[name] = aliased  # of a TypeAliasType
+                continue
             case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner))) if not isinstance(
                 owner, ast.Name
             ):
                 continue  # the rebuilding of a wrapper that is gone
         lines.append(ast.unparse(line))
-    return "\n".join([_OPTIONAL.lstrip()] * tidier.has_optional + lines) + "\n"
+    if tidier.has_optional:
+        lines.insert(0, _OPTIONAL.lstrip())
+    return "\n".join(lines) + "\n"
 
 
 class _Tidier(ast.NodeTransformer):

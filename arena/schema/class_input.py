@@ -2,14 +2,10 @@
 
 import keyword
 import re
-from typing import Any
-
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012, specification_with
 
 from arena.model import Json, Schema
-from arena.validation import draft_of
+from arena.schema.tree import Node, root_of
+from arena.validation import UncheckableError
 
 # Only these are copied, so no extension keyword reaches the generator.
 _VALUES = {"type", "enum", "const", "default", "examples", "required", "title", "description"}
@@ -24,7 +20,7 @@ _FORMATS = ("date-time", "date", "time", "duration", "uuid", "ipv4", "uri")
 
 _RESERVED = {"Annotated", "Any", "BaseModel", "ConfigDict", "Field", "Literal", "RootModel"}
 _RESERVED |= {"AwareDatetime", "IPv4Address", "MISSING", "AnyUrl", "UUID", "Union", "Optional"}
-_RESERVED |= {"StringConstraints"}
+_RESERVED |= {"StringConstraints", "TypeAliasType"}
 
 
 class NoClassError(ValueError):
@@ -41,46 +37,63 @@ def class_name(text: Json) -> str | None:
 
 def generator_input(schema: Schema, name: str) -> Schema:
     """Known keywords only. Each `$ref` is resolved here, and points into the copy's `$defs`."""
-    dialect = draft_of(schema).META_SCHEMA["$schema"]
-    specification = specification_with(dialect, default=DRAFT202012)
+    root = root_of(schema)
     definitions: Schema = {}
-    addresses = {id(schema): "#"}
+    addresses = {root: "#"}
 
-    def address(reference: str, resolver: Any) -> str:
-        try:
-            target = resolver.lookup(reference)
-        except Unresolvable:
-            raise NoClassError(f"the $ref {reference!r} leads outside the schema") from None
-        if id(target.contents) not in addresses:
-            key = class_name(reference.rpartition("/")[2]) or "Part"
+    def address(node: Node) -> str:
+        if node.target is None:
+            raise NoClassError(f"the $ref {node.reference!r} leads outside the schema")
+        if node.target not in addresses:
+            key = class_name(node.schema["$ref"].rpartition("/")[2]) or "Part"
             while key in definitions or key == name:
                 key += "Part"
-            addresses[id(target.contents)] = f"#/$defs/{key}"
+            addresses[node.target] = f"#/$defs/{key}"
             definitions[key] = {}  # holds the name while a recursive definition is copied
-            definitions[key] = copy(target.contents, target.resolver)
-        return addresses[id(target.contents)]
+            definitions[key] = copy(node.target)
+        return addresses[node.target]
 
-    def child(node: Json, resolver: Any) -> Json:
-        if isinstance(node, list):
-            return [child(item, resolver) for item in node]
-        if isinstance(node, dict):
-            resolver = resolver.in_subresource(specification.create_resource(node))
-        return copy(node, resolver)
-
-    def copy(node: Json, resolver: Any) -> Json:
-        if not isinstance(node, dict):
-            return bool(node)
+    def copy(node: Node) -> Json:
+        if not isinstance(node.written, dict):
+            return bool(node.written)
         kept: Schema = {}
-        for key, value in node.items():
+        for key, value in node.schema.items():
             if key in _VALUES or (key == "format" and value in _FORMATS):
                 kept[key] = value
+            elif key in _SCHEMAS and isinstance(value, list):
+                kept[key] = [copy(node.at(key, index)) for index in range(len(value))]
             elif key in _SCHEMAS:
-                kept[key] = child(value, resolver)
+                kept[key] = copy(node.at(key))
             elif key in _NAMED_SCHEMAS:
-                kept[key] = {label: child(member, resolver) for label, member in value.items()}
+                kept[key] = {label: copy(node.at(key, label)) for label in value}
             elif key == "$ref":
-                kept[key] = address(value, resolver)
-        return kept
+                kept[key] = address(node)
+        if _has_unusable_default(node):
+            del kept["default"]
+        return _keeping_matched_members(kept)
 
-    root = copy(schema, Registry().resolver_with_root(specification.create_resource(schema)))
-    return {**root, "title": name, "$defs": definitions}
+    return {**copy(root), "title": name, "$defs": definitions}
+
+
+def _has_unusable_default(node: Node) -> bool:
+    """A class validates a default that is an object or a list, and would fail where it is used."""
+    default = node.schema.get("default")
+    try:
+        return isinstance(default, dict | list) and not node.accepts(default)
+    except UncheckableError:
+        return True
+
+
+def _keeping_matched_members(schema: Schema) -> Schema:
+    """A class with fields cannot match names to patterns, so such members become its extras."""
+    if not (schema.get("properties") and schema.get("patternProperties")):
+        return schema
+    allowed = [*schema.pop("patternProperties").values(), schema.get("additionalProperties", True)]
+    allowed = [option for option in allowed if option is not False]
+    if not allowed:
+        extras: Json = False
+    elif True in allowed or {} in allowed:
+        extras = True
+    else:
+        extras = {"anyOf": allowed} if len(allowed) > 1 else allowed[0]
+    return {**schema, "additionalProperties": extras}

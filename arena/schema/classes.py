@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from arena.errors import Problem, StoppedError
 from arena.model import Schema
-from arena.schema.class_code import check_inert, tidied
+from arena.schema.class_code import check_inert, parsed, tidied
 from arena.schema.class_generator import NoGeneratorError, generated
 from arena.schema.class_input import NoClassError, class_name, generator_input
 
@@ -26,7 +26,7 @@ def class_source(schema: Schema, name: str) -> ClassSource:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # what a class loses is measured, not announced
-            module = ast.parse(generated(json.dumps(generator_input(schema, name)), name))
+            module = parsed(generated(json.dumps(generator_input(schema, name)), name))
     except NoGeneratorError as error:
         raise StoppedError(Problem(str(error), "install a newer Python, then --resume.")) from None
     except (NoClassError, ImportError):

@@ -24,8 +24,12 @@ def limited() -> Iterator[None]:
 
 def spend(cost: int) -> None:
     _left.set(_left.get() - cost)
-    if _left.get() < 0:
+    if is_spent():
         raise UncheckableError("the schema is too large to search any further")
+
+
+def is_spent() -> bool:
+    return _left.get() < 0
 
 
 def size(value: Json) -> int:

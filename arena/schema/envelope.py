@@ -3,8 +3,9 @@
 from copy import deepcopy
 
 from arena.model import Schema
-from arena.schema.walk import DEFINITIONS, walk
+from arena.schema.tree import Node, Tree
 from arena.scorer import pointer
+from arena.scoring.subschemas import DEFINITIONS
 
 
 def unwrapped(schema: Schema, key: str | None) -> Schema:
@@ -16,10 +17,9 @@ def unwrapped(schema: Schema, key: str | None) -> Schema:
     inner: Schema = outer["properties"][key]
     shared = [name for name in DEFINITIONS if name not in inner]
     within, needs_outer = f"#{pointer(('properties', key))}/", False
-    nodes = walk(outer)
-    for node in nodes:
+    for node in Tree(outer).nodes:
         reference = node.schema.get("$ref")
-        if node.base != nodes[0].base or not isinstance(reference, str):
+        if not isinstance(reference, str) or _has_its_own_base(node):
             continue
         if (path := f"{reference}/").startswith(within):
             node.schema["$ref"] = "#" + reference[len(within) - 1 :]
@@ -30,3 +30,9 @@ def unwrapped(schema: Schema, key: str | None) -> Schema:
         outer["properties"][key] = {"$ref": "#"}
         result["$defs"] = {**result.get("$defs", {}), "envelope": outer}
     return result
+
+
+def _has_its_own_base(node: Node) -> bool:
+    """Under an `$id`, a `$ref` such as "#/$defs/a" starts there, and not at the root."""
+    references = node.tree.references
+    return references.target(node.pointer, "#") != references.target("", "#")

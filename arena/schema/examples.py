@@ -10,10 +10,10 @@ from itertools import islice
 from arena import scorer
 from arena.model import Json, Schema
 from arena.schema import effort
-from arena.schema.nodes import Nodes, accept, root_of
 from arena.schema.search import NOTHING, Search
-from arena.schema.shapes import Shape, shapes, type_of
-from arena.schema.sites import Site, sites
+from arena.schema.shapes import Shape, conjuncts, shapes, type_of
+from arena.schema.sites import Site, Visits, sites
+from arena.schema.tree import Nodes, accept, root_of
 from arena.validation import UncheckableError
 
 MAX_EXAMPLES = 200
@@ -51,11 +51,10 @@ def _derive(roots: Nodes, given: list[Json]) -> Iterator[Example]:
             value = Search().first(roots, full=kind == "full")
             found += [] if value is NOTHING else [Example(value, kind, title=title)]
     yield from found
-    visited = set()
+    visits = Visits()
     for example in found:  # grows, as a branch may hold branches
         for site in sites(roots, example.value):
-            if site.nodes not in visited:
-                visited.add(site.nodes)
+            if visits.is_new(Shape(tuple(conjuncts(site.nodes)))):
                 for branch in _branches(roots, site):
                     found.append(branch)
                     yield branch

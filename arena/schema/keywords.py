@@ -1,6 +1,6 @@
 """JSON Schema's keywords, by what they say about a value."""
 
-from arena.schema.walk import IN_PLACE, REFERENCES
+from arena.scoring.subschemas import IN_PLACE, REFERENCES
 
 BY_TYPE = {
     "object": (

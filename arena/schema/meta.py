@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 from jsonschema.exceptions import best_match
 
 from arena.model import Json, Schema
-from arena.schema.walk import BY_NAME, ONE_OR_A_LIST
+from arena.scorer import pointer
+from arena.scoring.references import draft_of
+from arena.scoring.subschemas import BY_NAME, ONE_OR_A_LIST
 
 _ANY_TEXT = ("title", "description", "$ref", "pattern", "format")
 _ANY_VALUE = ("default", "const")
@@ -30,6 +32,21 @@ def fault(schema: Schema, draft: Any) -> Fault | None:
         if not (keyword in _ANY_TEXT and isinstance(value, str)) and keyword not in _ANY_VALUE
     }
     return _fault(json.dumps(own), draft)
+
+
+def malformed(schema: Json) -> tuple[str, str] | None:
+    """Where and why this is not a JSON Schema, if it is not."""
+    return _malformed(json.dumps(schema))
+
+
+@lru_cache(maxsize=1024)
+def _malformed(text: str) -> tuple[str, str] | None:
+    schema = json.loads(text)
+    try:
+        error = best_match(_validator(draft_of(schema)).iter_errors(schema))
+    except RecursionError:
+        return "", "it is nested too deeply"
+    return (pointer(error.absolute_path), error.message) if error else None
 
 
 def _hollow(keyword: str, value: Json) -> Json:

@@ -14,9 +14,10 @@ import json_repair
 from arena import scorer
 from arena.model import Json, Schema
 from arena.schema import effort, scalars
-from arena.schema.nodes import Nodes, accept, malformed, root_of
+from arena.schema.meta import malformed
 from arena.schema.search import MAX_SIZE, NOTHING, Search
 from arena.schema.shapes import Shape, shapes, type_of
+from arena.schema.tree import Nodes, accept, root_of
 from arena.validation import UncheckableError
 
 _MAX_REPAIRED = 20_000  # characters: mending broken JSON can take quadratic time

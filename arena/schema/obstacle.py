@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from arena.model import Schema
 from arena.schema import scalars
-from arena.schema.nodes import Nodes, accept, root_of
 from arena.schema.search import MAX_DEPTH, NOTHING, Search
 from arena.schema.shapes import MAX_SHAPES, Shape, conjuncts, shapes
+from arena.schema.tree import Nodes, accept, root_of
 from arena.validation import UncheckableError
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from arena.model import Json
-from arena.schema.nodes import Node
+from arena.schema.tree import Node
 
 
 def lost(given: Node, sent: Node, beside: Iterable[str]) -> Iterator[str]:
@@ -39,7 +39,7 @@ def _mentions(text: str, words: str) -> bool:
 
 
 def _words(nodes: Iterable[Node], keyword: str) -> Iterator[str]:
-    notes = (node.note(keyword) for node in dict.fromkeys(nodes))
+    notes = (node.schema.get(keyword) for node in dict.fromkeys(nodes))
     return (_plain(note) for note in notes if isinstance(note, str) and note.strip())
 
 

@@ -8,8 +8,8 @@ from arena import scorer
 from arena.model import Json
 from arena.schema import scalars
 from arena.schema.effort import size
-from arena.schema.nodes import Nodes, accept, root_of
 from arena.schema.shapes import Shape, shapes, type_of
+from arena.schema.tree import Nodes, accept, root_of
 from arena.validation import UncheckableError
 
 MAX_STEPS = 20_000  # in one search: a candidate costs a step for each of its parts
@@ -57,7 +57,7 @@ class Search:
         if kind in ("object", "array"):
             if self._open.count(shape) > 1 or len(self._open) > MAX_DEPTH:
                 return []
-            full = full and _identity(shape) not in self._filled
+            full = full and shape.identity not in self._filled
             built = self._objects(shape, full) if kind == "object" else self._arrays(shape, full)
             return chain(self._inside(shape, built), _suggested(shape, kind))
         if kind == "string":
@@ -87,7 +87,7 @@ class Search:
         if least > MAX_SIZE:
             return
         if full:
-            self._filled.add(_identity(shape))
+            self._filled.add(shape.identity)
         known: dict[str, Json] = {}
 
         def build(names: Iterable[str]) -> dict[str, Json]:
@@ -135,7 +135,7 @@ class Search:
         if least > MAX_SIZE:
             return
         if full:
-            self._filled.add(_identity(shape))
+            self._filled.add(shape.identity)
         usual = int(min(max(least, shape.tuple_length or 1), most))
         lengths = [usual, least] if full or shape.tuple_length else [least, usual]
         for length in dict.fromkeys([*lengths, int(min(usual + 1, most))]):
@@ -154,15 +154,10 @@ class Search:
                 yield items
 
 
-def _identity(shape: Shape) -> frozenset[object]:
-    """The same for each `$ref` to one definition."""
-    return frozenset(node for node in shape.nodes if node.keywords.keys() - {"$ref"})
-
-
 def _suggested(shape: Shape, kind: str) -> Iterator[Json]:
     for node in shape.nodes:
-        listed = node.note("examples")
-        offered = [*(listed if isinstance(listed, list) else ()), node.note("default")]
+        listed = node.schema.get("examples")
+        offered = [*(listed if isinstance(listed, list) else ()), node.schema.get("default")]
         yield from (value for value in offered if type_of(value) == kind)
 
 

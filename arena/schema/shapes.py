@@ -8,7 +8,8 @@ from functools import cached_property, lru_cache
 
 from arena import validation
 from arena.model import Json
-from arena.schema.nodes import Node, Nodes, accept, root_of
+from arena.schema.tree import Node, Nodes, accept, root_of
+from arena.scoring.subschemas import REFERENCES
 
 MAX_SHAPES = 128  # of one value
 MAX_FORKS = 4_000  # tried while looking for them
@@ -39,6 +40,11 @@ class Shape:
         """The least and the most "Length", "Items" or "Properties"."""
         least = max(self.each(f"min{of}"), default=0)
         return int(least), min(map(int, self.each(f"max{of}")), default=float("inf"))
+
+    @cached_property
+    def identity(self) -> frozenset[Node]:
+        """The same for each `$ref` to one definition."""
+        return frozenset(node for node in self.nodes if node.keywords.keys() - {"$ref"})
 
     @cached_property
     def types(self) -> list[str]:
@@ -116,7 +122,16 @@ class Shape:
         tags = (Shape(self.member(name)) for name in self.required)
         if self.types == ["object"] and any(not tag.types or tag.members == [] for tag in tags):
             return True
+        if self.types == ["object"] and self._requires_what_it_forbids:
+            return True
         return not self.types or self.members == []
+
+    @property
+    def _requires_what_it_forbids(self) -> bool:
+        return any(
+            node.keywords.keys() == {"required"} and set(node.required) <= set(self.required)
+            for node in (*self.against, *self.under("not"))
+        )
 
 
 @lru_cache(maxsize=8192)
@@ -156,9 +171,16 @@ def type_of(value: Json) -> str:
 def conjuncts(nodes: Nodes) -> list[Node]:
     found = list(dict.fromkeys(nodes))
     for node in found:
-        joined = [node.target] if node.target else []
-        found += [other for other in joined + node.each("allOf") if other not in found]
+        found += [other for other in _referred(node) + node.each("allOf") if other not in found]
     return found
+
+
+def _referred(node: Node) -> list[Node]:
+    if node.reference is None or node.keywords.keys().isdisjoint(REFERENCES):
+        return []
+    if node.target is None:
+        raise validation.UncheckableError(f"the $ref {node.reference!r} leads nowhere")
+    return [node.target]
 
 
 def _forks(node: Node) -> Iterator[list[Shape]]:
@@ -170,11 +192,14 @@ def _forks(node: Node) -> Iterator[list[Shape]]:
         then = Shape((test, *alone.under("then")), branches=(test,))
         yield [then, Shape(alone.under("else"), against=(test,))]
     for keyword in ("dependentSchemas", "dependencies"):
-        for name, dependent in node.keywords.get(keyword, {}).items():
-            if not isinstance(dependent, list):
-                present = root_of({"required": [name]})
-                taken = Shape((present, node.at(keyword, name)), branches=(present,))
-                yield [taken, Shape(against=(present,))]
+        table = node.keywords.get(keyword, {})
+        names = [name for name, dependent in table.items() if not isinstance(dependent, list)]
+        for name in names:
+            present = root_of({"required": [name]})
+            given = Shape((present, node.at(keyword, name)), branches=(present,))
+            left_out = Shape(against=(present,))
+            # Several often exclude each other, and the shapes that have them all would be empty.
+            yield [left_out, given] if len(names) > 1 else [given, left_out]
 
 
 def _key(value: Json) -> object:

@@ -1,13 +1,15 @@
 """The places in a valid value, each with the parts of the schema that apply there."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from arena.model import Json
-from arena.schema.nodes import Nodes
 from arena.schema.shapes import Shape, shape_of
+from arena.schema.tree import Nodes
 
 Path = tuple[str | int, ...]
+
+MAX_USES = 3  # more than one, as a union around a use can hide what goes wrong there
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,20 @@ class Site:
     def holding(self, other: Json) -> Json:
         """The whole value, with something else in this place."""
         return replaced(self.whole, self.path, other)
+
+
+class Visits:
+    """Lets each place in a schema through once, and a shared definition at its first few uses."""
+
+    def __init__(self) -> None:
+        self._uses: dict[Hashable, set[Hashable]] = {}
+
+    def is_new(self, shape: Shape, variant: Hashable = None) -> bool:
+        uses = self._uses.setdefault((shape.identity, shape.against, variant), set())
+        if shape in uses or len(uses) == MAX_USES:
+            return False
+        uses.add(shape)
+        return True
 
 
 def sites(nodes: Nodes, whole: Json) -> Iterator[Site]:

@@ -10,9 +10,10 @@ from arena.model import Json, Schema
 from arena.schema import effort
 from arena.schema.breaches import Constraint, breaches, constraints
 from arena.schema.examples import examples_of
-from arena.schema.nodes import Node, Nodes, root_of
 from arena.schema.search import NOTHING
-from arena.schema.sites import Site, sites
+from arena.schema.shapes import type_of
+from arena.schema.sites import Site, Visits, sites
+from arena.schema.tree import Node, Nodes, root_of
 from arena.validation import UncheckableError
 
 MAX_VIOLATIONS = 2_000
@@ -71,13 +72,11 @@ def null_for_optional(schema: Schema, valid: Json) -> Violation | None:
 
 def targets(roots: Nodes, given: str = "[]") -> Iterator[tuple[Site, Constraint]]:
     """Each constraint, with a place in a valid value where it applies."""
-    visited = set()
+    visits = Visits()
     for example in examples_of(roots, given):
         with suppress(UncheckableError):
             for site in sites(roots, example.value):
-                state = (site.shape, type(site.value))
-                if state not in visited:
-                    visited.add(state)
+                if visits.is_new(site.shape, type_of(site.value)):
                     # A branch's constraints say more than its union does, so they go first.
                     stated = [c for node in site.shape.nodes for c in constraints(node)]
                     stated.sort(key=lambda c: c.keyword in ("anyOf", "oneOf"))
@@ -89,7 +88,7 @@ def _best(root: Node, site: Site, constraint: Constraint) -> Violation | None:
     best = None
     for breach in islice(breaches(site, constraint), 12):
         value = site.holding(breach.value)
-        problems = root.violations(value)
+        problems = root.errors(value)
         if len(problems) == 1 or (problems and not best):
             intended = site.holding(breach.intended)
             repairable = breach.intended is not NOTHING and root.accepts(intended)

@@ -14,8 +14,9 @@ from arena.schema import effort, prose
 from arena.schema.blame import Fault, faults, nodes_at
 from arena.schema.breaches import breaches
 from arena.schema.examples import examples_of
-from arena.schema.nodes import Node, Nodes, malformed, root_of
+from arena.schema.meta import malformed
 from arena.schema.search import NOTHING, Search
+from arena.schema.tree import Node, Nodes, root_of
 from arena.schema.violations import MAX_STALLS, targets
 from arena.validation import UncheckableError
 
@@ -81,8 +82,8 @@ def _compare(
     given: Node, handed: Node, sent_text: str, known: str, beside: tuple[str, ...]
 ) -> Comparison:
     written = json.loads(sent_text)
-    if malformed(written) and isinstance(written, dict) and handed.note("$schema"):
-        written = {"$schema": handed.note("$schema"), **written}  # only the draft's name was lost
+    if malformed(written) and isinstance(written, dict) and "$schema" in handed.schema:
+        written = {"$schema": handed.schema["$schema"], **written}  # only the draft's name was lost
     if problem := malformed(written):
         message = f"what was sent is not a JSON Schema: {problem[1]}"
         return Comparison(differences=(Difference("broken", problem[0], "", message),))
@@ -96,7 +97,7 @@ def _compare(
 
 
 def _dangling(node: Node) -> Difference:
-    return Difference("broken", node.pointer, "$ref", f"{node.note('$ref')!r} leads nowhere")
+    return Difference("broken", node.pointer, "$ref", f"{node.reference!r} leads nowhere")
 
 
 @lru_cache(maxsize=4096)
@@ -129,7 +130,8 @@ def _differences(
         if spent > MAX_PROBED or stalls == MAX_STALLS:
             break
     differences = [best[key][1] for key in sorted(best)]
-    complete = spent <= MAX_PROBED and not stalls and bool(examples_of(before, known))
+    met_a_limit = spent > MAX_PROBED or stalls > 0 or effort.is_spent()
+    complete = not met_a_limit and bool(examples_of(before, known))
     if complete and not shared and _nothing_fits(given, sent):
         witness = json.dumps(examples_of(before, known)[0].value, ensure_ascii=False)
         differences.insert(0, Difference("broken", "", "", "no valid value gets through", witness))
@@ -172,7 +174,7 @@ def _explain(
     minor = _is_about_unnamed_members(ours, fault)
     if tightened:
         return Difference("tightened", ours[0].pointer, *said, minor=minor)
-    stating = (node for node in ours if node.note(fault.keyword) == fault.setting)
+    stating = (node for node in ours if node.schema.get(fault.keyword) == fault.setting)
     moved = prose.states(nodes_at(sent, value, fault.path), ours, fault.keyword, fault.setting)
     return Difference("loosened", next(stating, ours[0]).pointer, *said, moved, minor)
 

@@ -1,4 +1,3 @@
-import ast
 import json
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from arena import validation
-from arena.schema.class_code import check_inert
+from arena.schema.class_code import check_inert, parsed
 from arena.schema.class_generator import LIBRARY
 from arena.schema.classes import NoClassError, class_source
 from arena.worker.classes import load
@@ -52,6 +51,37 @@ MEANINGS = {
         {**record(a={"$ref": "#n"}), "$defs": {"x": {**WHOLE, "$anchor": "n"}}},
         [{"a": 1}],
         [{"a": "x"}],
+    ),
+    "object_default": (record(a={**record(b=TEXT), "default": {}}), [{"a": {}}], [{"a": {"b": 1}}]),
+    "unusable_default": (record(a={**record("b", b=TEXT), "default": {}}), [{}], [{"a": {}}]),
+    "map_by_pattern": (
+        record(a={"type": "object", "patternProperties": {"^x": {**TEXT, "maxLength": 1}}}),
+        [{"a": {"x": "y"}}],
+        [{"a": {"x": "yy"}}],
+    ),
+    "members_by_pattern": (
+        {**record("a", a=TEXT), "patternProperties": {"^a_": TEXT}},
+        [{"a": "x", "a_fr": "y"}],
+        [{"a_fr": "y"}],
+    ),
+    "closed_but_for_a_pattern": (
+        {**record(a=TEXT), "patternProperties": {"^n": WHOLE}, "additionalProperties": False},
+        [{"a": "x", "n1": 1}],
+        [{"n1": "x"}],
+    ),
+    "hides_a_builtin": (
+        record(list=record(a=TEXT), b={"type": "array", "items": WHOLE}),
+        [{"list": {"a": "x"}, "b": [1]}],
+        [{"b": ["x"]}],
+    ),
+    "draft_4_id": (
+        {
+            "$schema": "http://json-schema.org/draft-04/schema#",
+            **record("a", a={"type": "array", "items": record("id", id={"$ref": "#/x"})}),
+            "x": WHOLE,
+        },
+        [{"a": [{"id": 1}]}],
+        [{"a": [{"id": "x"}]}],
     ),
     "names": (
         record(**dict.fromkeys(NAMES, TEXT)),
@@ -121,12 +151,15 @@ def test_no_reference_is_read_from_outside(tmp_path):
         "x: int = Field(default_factory=exit)",
         "x: list['print()']",
         "x: int = Field.__globals__",
+        "X = TypeAliasType('X', list['print()'])",
+        "x: int = cast('int', print())",
+        "from builtins import exec as Field",
         "@print\nclass A: pass",
     ],
 )
 def test_code_that_does_more_than_declare_is_refused(code):
     with pytest.raises(NoClassError):
-        check_inert(ast.parse(code))
+        check_inert(parsed(code))
 
 
 @pytest.mark.slow

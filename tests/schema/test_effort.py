@@ -3,8 +3,8 @@
 from arena import scorer
 from arena.schema import effort
 from arena.schema.examples import examples
+from arena.schema.tree import Tree
 from arena.schema.violations import violations
-from arena.schema.walk import Outline
 from arena.schema.witness import compare
 from tests.schema.test_rules import TEXT, record
 
@@ -32,5 +32,5 @@ def test_fan_out_counts_each_way_to_a_definition():
     either = {"anyOf": [{"$ref": "#/$defs/text"}] * 2}
     schema = {**record(a={"allOf": [{"$ref": "#/$defs/either"}] * 3}), "$defs": {}}
     schema["$defs"] = {"text": TEXT, "either": either}
-    count, where = Outline(schema).fan_out()
+    count, where = Tree(schema).fan_out()
     assert (count, where.pointer) == (19, "/properties/a")

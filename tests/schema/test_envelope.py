@@ -4,7 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from arena.schema.envelope import unwrapped
-from arena.schema.walk import Outline
+from arena.schema.tree import Tree
 
 NUMBER, TEXT = {"type": "integer"}, {"type": "string"}
 VALUES = [{"n": n} for n in (1, "a", {}, {"n": {}}, {"answer": {}}, {"answer": {"n": 1}})]
@@ -36,4 +36,4 @@ def test_the_same_values_fit(schema):
 
 def test_a_reference_that_the_wrapping_broke_stays_broken():
     schema = wrapped("#/$defs/n", own={"$defs": {"n": NUMBER}})
-    assert Outline(schema).unresolved and Outline(unwrapped(schema, "answer")).unresolved
+    assert Tree(schema).unresolved and Tree(unwrapped(schema, "answer")).unresolved

@@ -111,3 +111,20 @@ def test_gives_up_rather_than_hang(schema):
 @given(schemas)
 def test_every_example_is_valid(schema):
     derived(schema)
+
+
+@pytest.mark.parametrize("pairs", [1, 4, 30])
+def test_options_that_exclude_each_other(pairs):
+    excludes = {}
+    for n in range(pairs):
+        excludes[f"on{n}"] = {"not": {"required": [f"off{n}"]}}
+        excludes[f"off{n}"] = {"not": {"required": [f"on{n}"]}}
+    schema = {"type": "object", "required": ["on0"], "dependentSchemas": excludes}
+    assert examples(schema)[0].value == {"on0": "alpha"}
+
+
+def test_a_shared_definition_is_explored_at_a_few_of_its_uses():
+    uses = {f"p{n}": {"$ref": "#/$defs/either"} for n in range(20)}
+    either = {"anyOf": [{"type": "string"}, {"type": "integer"}]}
+    schema = {"type": "object", "properties": uses, "$defs": {"either": either}}
+    assert [example.kind for example in examples(schema)].count("branch") == 3

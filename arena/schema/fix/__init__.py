@@ -9,7 +9,7 @@ from arena.schema.fix.draft import Change, Draft
 from arena.schema.fix.prepare import prepare
 from arena.schema.fix.repairs import REPAIRS
 from arena.schema.rules import Finding, findings
-from arena.schema.walk import Node
+from arena.schema.tree import Node
 
 __all__ = ["Change", "Fixed", "fix"]
 
@@ -49,10 +49,10 @@ def _repair_some(draft: Draft, found: list[Finding]) -> None:
     for name, repair in REPAIRS.items():
         edited: set[Node] = set()
         for finding in (f for f in found if f.source.repair == name):
-            node, noted = draft.outline.at(finding.pointer), len(draft.changes)
+            node, noted = draft.tree.at(finding.pointer), len(draft.changes)
             if edited.isdisjoint(node.lineage()):
                 draft.rule = finding.source
                 repair(draft, node, finding.keyword)
-                edited.update(draft.outline.at(change.pointer) for change in draft.changes[noted:])
+                edited.update(draft.tree.at(change.pointer) for change in draft.changes[noted:])
         if edited:
             return

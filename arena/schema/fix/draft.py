@@ -7,7 +7,7 @@ from typing import Literal
 from arena.model import Json, Schema
 from arena.schema.keywords import CONSTRAINTS
 from arena.schema.rules.book import Rule
-from arena.schema.walk import Node, Outline
+from arena.schema.tree import Node, Tree
 
 # "given up": more values fit. "tightened": fewer do. "reshaped": values take another form.
 Kind = Literal["given up", "tightened", "reshaped", "same meaning"]
@@ -27,7 +27,7 @@ class Change:
 class Draft:
     def __init__(self, schema: Schema, rule: Rule) -> None:
         self.schema: Schema = copy(schema)
-        self.outline = Outline(self.schema)
+        self.tree = Tree(self.schema)
         self.changes: list[Change] = []
         self.rule = rule  # the one that the next edits are for
         self._copied = 0
@@ -37,17 +37,17 @@ class Draft:
 
     def refresh(self) -> None:
         """Reads the edited schema anew, less the definitions that nothing uses any more."""
-        outline = Outline(self.schema)
-        used, waiting = set(), [outline.root]
+        tree = Tree(self.schema)
+        used, waiting = set(), [tree.root]
         while waiting:
             node = waiting.pop()
             waiting += (child for child in node.children if child.keyword != "$defs")
-            if isinstance(target := outline.target(node), Node) and target.key not in used:
+            if (target := node.target) and target.key not in used:
                 used.add(target.key)
                 waiting.append(target)
         kept = {name: sub for name, sub in self.schema.pop("$defs", {}).items() if name in used}
         self.schema = copy({**self.schema, "$defs": kept} if kept else self.schema)
-        self.outline = Outline(self.schema)
+        self.tree = Tree(self.schema)
 
     @property
     def can_copy(self) -> bool:

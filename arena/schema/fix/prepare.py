@@ -9,8 +9,9 @@ from arena.model import Schema
 from arena.schema import meta
 from arena.schema.fix.draft import DEFINITION, Draft, copy
 from arena.schema.keywords import CONSTRAINTS
-from arena.schema.walk import DEFINITIONS, REFERENCES, Node, Outline
-from arena.validation import draft_of
+from arena.schema.tree import Node, Tree
+from arena.scoring.references import draft_of
+from arena.scoring.subschemas import DEFINITIONS, REFERENCES
 
 _BEFORE_2019 = (Draft4Validator, Draft6Validator, Draft7Validator)
 _IDENTIFIERS = ("$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$schema")
@@ -25,9 +26,9 @@ _READ_BY = {  # keywords that a validator reads as part of another
 
 
 def prepare(draft: Draft) -> None:
-    outline, version = draft.outline, draft_of(draft.schema)
-    names, moved = _point_at_definitions(outline)
-    for node in outline.nodes:
+    tree, version = draft.tree, draft_of(draft.schema)
+    names, moved = _point_at_definitions(tree)
+    for node in tree.nodes:
         for keyword in (*DEFINITIONS, *_IDENTIFIERS):
             node.schema.pop(keyword, None)
         if version is not Draft202012Validator:
@@ -36,21 +37,21 @@ def prepare(draft: Draft) -> None:
             node.properties[name] = {} if subschema is True else subschema
     draft.schema["$defs"] = {name: _definition(target) for target, name in names.items()}
     if moved:
-        draft.note(outline.root, "same meaning", "moved what each $ref names under $defs")
+        draft.note(tree.root, "same meaning", "moved what each $ref names under $defs")
     if version is not Draft202012Validator:
-        draft.note(outline.root, "same meaning", "rewrote the schema in draft 2020-12")
+        draft.note(tree.root, "same meaning", "rewrote the schema in draft 2020-12")
     draft.refresh()
 
 
-def _point_at_definitions(outline: Outline) -> tuple[dict[Node | bool, str], bool]:
-    names: dict[Node | bool, str] = {}
+def _point_at_definitions(tree: Tree) -> tuple[dict[Node, str], bool]:
+    names: dict[Node, str] = {}
     taken: set[str] = set()
     moved = False
-    for node in outline.nodes:
-        if (target := outline.target(node)) is None:
+    for node in tree.nodes:
+        if (target := node.target) is None:
             continue
         if target not in names:
-            key = target.key or target.keyword or "Root" if isinstance(target, Node) else target
+            key = target.key or target.keyword or "Root"
             name = re.sub(r"[^\w.-]", "_", str(key), flags=re.ASCII)
             while name in taken:
                 name += str(len(taken))
@@ -63,10 +64,8 @@ def _point_at_definitions(outline: Outline) -> tuple[dict[Node | bool, str], boo
     return names, moved
 
 
-def _definition(target: Node | bool) -> Schema:
-    if isinstance(target, Node):
-        return dict(copy(target.schema))
-    return {} if target else {"not": {}}
+def _definition(target: Node) -> Schema:
+    return {"not": {}} if target.written is False else dict(copy(target.schema))
 
 
 def _upgrade(schema: Schema, version: Any) -> None:

@@ -20,7 +20,8 @@ from arena.schema.fix.draft import (
 from arena.schema.keywords import CONSTRAINTS
 from arena.schema.rules.checks import quoted
 from arena.schema.rules.measures import is_union_property, optional_names
-from arena.schema.walk import BY_NAME, ONE_OR_A_LIST, UNIONS, Node
+from arena.schema.tree import Node
+from arena.scoring.subschemas import BY_NAME, ONE_OR_A_LIST, UNIONS
 
 MAX_PROSE = 200  # characters of a dropped constraint that are worth telling the model
 MAX_NAME = 64
@@ -160,20 +161,20 @@ def rename_properties(draft: Draft, node: Node, _: str) -> None:
 
 
 def drop_largest_enum(draft: Draft, *_: object) -> None:
-    largest = max(draft.outline.nodes, key=lambda node: len(node.listed("enum")))
+    largest = max(draft.tree.nodes, key=lambda node: len(node.listed("enum")))
     if "enum" in largest.schema:
         _remove(draft, largest, "enum")
 
 
 def fewer_optional(draft: Draft, *_: object) -> None:
-    optional = [(node, name) for node in draft.outline.nodes for name in optional_names(node)]
+    optional = [(node, name) for node in draft.tree.nodes for name in optional_names(node)]
     for node, name in optional[_limit(draft) :]:
         node.schema.setdefault("required", []).append(name)
         draft.note(node, "tightened", f"{quoted([name])} is now required")
 
 
 def fewer_unions(draft: Draft, *_: object) -> None:
-    for node in reversed(list(filter(is_union_property, draft.outline.nodes))[_limit(draft) :]):
+    for node in reversed(list(filter(is_union_property, draft.tree.nodes))[_limit(draft) :]):
         if "anyOf" in node.schema:
             branches = node.schema.pop("anyOf")
             first = next((b for b in branches if b != {"type": "null"}), branches[0])

@@ -4,7 +4,8 @@ from arena.model import Json, Schema
 from arena.schema.fix.draft import Draft, annotations, any_of, constraints, describe, replace
 from arena.schema.keywords import BY_TYPE
 from arena.schema.shapes import type_of
-from arena.schema.walk import UNIONS, Node
+from arena.schema.tree import Node
+from arena.scoring.subschemas import UNIONS
 
 _TYPE_OF_KEYWORD = {keyword: kind for kind, keywords in BY_TYPE.items() for keyword in keywords}
 
@@ -73,7 +74,7 @@ def split_types(draft: Draft, node: Node, _: str = "") -> None:
 
 
 def bare_reference(draft: Draft, node: Node, _: str) -> None:
-    if draft.can_copy and not draft.outline.recursive:
+    if draft.can_copy and not draft.tree.recursive:
         inline(draft, node)
     else:
         siblings = ", ".join(k for k in node.schema if k not in ("$ref", "$defs"))
@@ -82,7 +83,7 @@ def bare_reference(draft: Draft, node: Node, _: str) -> None:
 
 
 def without_reference(draft: Draft, node: Node) -> None:
-    cuts = [n for n in draft.outline.nodes if n in draft.outline.recursive and "$ref" in n.schema]
+    cuts = [n for n in draft.tree.nodes if n in draft.tree.recursive and "$ref" in n.schema]
     for cut in cuts:
         as_text(draft, cut)
     if "$ref" in node.schema:

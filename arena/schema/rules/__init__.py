@@ -15,7 +15,8 @@ from arena.schema.rules import engine
 from arena.schema.rules.book import AUTO_SUFFIX, PORTABILITY, PROVIDERS, Rule, rules_for
 from arena.schema.rules.engine import Finding
 from arena.schema.rules.measures import total
-from arena.schema.walk import BY_NAME, Outline
+from arena.schema.tree import Tree
+from arena.scoring.subschemas import BY_NAME
 
 __all__ = [
     "OPENAPI",
@@ -63,20 +64,20 @@ def as_enforced(schema: Schema, provider: str, *, strict: bool, slot: Slot) -> S
 
 @lru_cache(maxsize=4096)
 def _findings(text: str, provider: str, strict: bool, slot: Slot) -> list[Finding]:
-    outline = _outline(text, provider == OPENAPI)
-    return engine.apply(rules_for(provider, strict, slot), outline, provider)
+    tree = _tree(text, provider == OPENAPI)
+    return engine.apply(rules_for(provider, strict, slot), tree, provider)
 
 
 @lru_cache(maxsize=16)
-def _outline(text: str, openapi: bool) -> Outline:
+def _tree(text: str, openapi: bool) -> Tree:
     if not openapi:
-        return Outline(json.loads(text))
-    return Outline(gemini_openapi.with_named_types(json.loads(text)), BY_NAME | {"defs"})
+        return Tree(json.loads(text))
+    return Tree(gemini_openapi.with_named_types(json.loads(text)), BY_NAME | {"defs"})
 
 
 @lru_cache(maxsize=1024)
 def _total(text: str, measure: str) -> int:
-    return total(_outline(text, False), measure)
+    return total(_tree(text, False), measure)
 
 
 @lru_cache(maxsize=1024)
@@ -84,11 +85,11 @@ def _as_enforced(text: str, provider: str, strict: bool, slot: Slot) -> str:
     schema = json.loads(text)
     if provider == OPENAPI:  # whose rules name nothing that is ignored
         return json.dumps(gemini_openapi.meaning(gemini_openapi.normalised(schema)))
-    outline = Outline(schema)
+    tree = Tree(schema)
     if provider.endswith(AUTO_SUFFIX):
-        return json.dumps(_made_strict(outline, provider.removesuffix(AUTO_SUFFIX), slot))
+        return json.dumps(_made_strict(tree, provider.removesuffix(AUTO_SUFFIX), slot))
     for found in _findings(text, provider, strict, slot):
-        node = outline.at(found.pointer)
+        node = tree.at(found.pointer)
         if found.source.applied_as and found.keyword in node.schema:
             _rename(node.schema, found.keyword, found.source.applied_as)
         elif found.effect == "ignored":
@@ -96,7 +97,7 @@ def _as_enforced(text: str, provider: str, strict: bool, slot: Slot) -> str:
             for above in node.lineage():  # branches may now overlap, and no value would fit one
                 if above.parent and above.keyword == "oneOf" and "oneOf" in above.parent.schema:
                     _rename(above.parent.schema, "oneOf", "anyOf")
-    for node in Outline(schema).unresolved:  # they led into what was removed
+    for node in Tree(schema).unresolved:  # they led into what was removed
         node.schema.pop("$ref", None)
     return json.dumps(schema)
 
@@ -108,11 +109,11 @@ def _rename(schema: Schema, keyword: str, other: str) -> None:
         schema[other] = schema.pop(keyword)
 
 
-def _made_strict(outline: Outline, provider: str, slot: Slot) -> Schema:
+def _made_strict(tree: Tree, provider: str, slot: Slot) -> Schema:
     """The API's own rewrite. Where that is not enough, it serves the tool with no constraint."""
-    for node in outline.nodes:
+    for node in tree.nodes:
         if "object" in node.types:
             node.schema.setdefault("additionalProperties", False)
             node.schema["required"] = list(node.properties)
-    found = findings(outline.root.schema, provider, strict=True, slot=slot)
-    return {} if any(f.effect == "refused" for f in found) else outline.root.schema
+    found = findings(tree.root.schema, provider, strict=True, slot=slot)
+    return {} if any(f.effect == "refused" for f in found) else tree.root.schema

@@ -1,7 +1,7 @@
 """What a rule can look for in one subschema. `when.check` names a function here.
 
-Each takes the subschema, the whole schema's outline and the rule's own settings, and yields the
-keyword at fault with a detail for the message. The schema may be malformed in any way.
+Each takes the subschema and the rule's own settings, and yields the keyword at fault with
+a detail for the message. The schema may be malformed in any way.
 """
 
 import json
@@ -15,7 +15,8 @@ from arena.model import Json
 from arena.schema import meta
 from arena.schema.keywords import BY_TYPE, CONSTRAINTS
 from arena.schema.rules.measures import optional_names, total
-from arena.schema.walk import DEFINITIONS, IN_PLACE, Node, Outline, reference_of
+from arena.schema.tree import Node
+from arena.scoring.subschemas import DEFINITIONS, IN_PLACE
 
 Hits = Iterator[tuple[str, str]]
 
@@ -34,117 +35,115 @@ def quoted(values: Iterable[Json]) -> str:
 
 
 @check
-def always(node: Node, _: Outline) -> Hits:
+def always(node: Node) -> Hits:
     yield "", ""
 
 
 @check
-def has(node: Node, _: Outline, keywords: list[str]) -> Hits:
+def has(node: Node, keywords: list[str]) -> Hits:
     return ((keyword, "") for keyword in keywords if keyword in node.schema)
 
 
 @check
-def has_other_than(
-    node: Node, _: Outline, keywords: list[str], only_constraints: bool = False
-) -> Hits:
+def has_other_than(node: Node, keywords: list[str], only_constraints: bool = False) -> Hits:
     others = (keyword for keyword in node.schema if keyword not in keywords)
     return ((keyword, "") for keyword in others if keyword in CONSTRAINTS or not only_constraints)
 
 
 @check
-def value_over(node: Node, _: Outline, keyword: str, limit: int) -> Hits:
+def value_over(node: Node, keyword: str, limit: int) -> Hits:
     if isinstance(value := node.schema.get(keyword), int | float) and value > limit:
         yield keyword, str(value)
 
 
 @check
-def total_over(node: Node, outline: Outline, measure: str, limit: int) -> Hits:
-    if (count := total(outline, measure)) > limit:
+def total_over(node: Node, measure: str, limit: int) -> Hits:
+    if (count := total(node.tree, measure)) > limit:
         yield "", f"{count:,}"
 
 
 @check
-def invalid_in_2020_12(node: Node, _: Outline) -> Hits:
+def invalid_in_2020_12(node: Node) -> Hits:
     if fault := meta.fault(node.schema, Draft202012Validator):
         yield str(fault.path[0]), one_line(fault.message, 100)
 
 
 @check
-def untyped(node: Node, _: Outline) -> Hits:
+def untyped(node: Node) -> Hits:
     if not node.types:
         yield "type", ""
 
 
 @check
-def type_list(node: Node, _: Outline) -> Hits:
+def type_list(node: Node) -> Hits:
     if isinstance(node.schema.get("type"), list):
         yield "type", ""
 
 
 @check
-def keyword_of_another_type(node: Node, _: Outline, keywords: list[str]) -> Hits:
+def keyword_of_another_type(node: Node, keywords: list[str]) -> Hits:
     for keyword in keywords if node.types else ():
         if node.schema.get(keyword) and not any(keyword in BY_TYPE.get(t, ()) for t in node.types):
             yield keyword, ""
 
 
 @check
-def not_an_object(node: Node, _: Outline) -> Hits:
+def not_an_object(node: Node) -> Hits:
     if node.types != ["object"]:
         yield "type", ""
 
 
 @check
-def open_object(node: Node, _: Outline) -> Hits:
+def open_object(node: Node) -> Hits:
     if "object" in node.types and node.schema.get("additionalProperties") is not False:
         yield "additionalProperties", ""
 
 
 @check
-def empty_object(node: Node, _: Outline) -> Hits:
+def empty_object(node: Node) -> Hits:
     if node.schema.get("additionalProperties") is False and not node.properties:
         yield "properties", ""
 
 
 @check
-def object_without_properties(node: Node, _: Outline) -> Hits:
+def object_without_properties(node: Node) -> Hits:
     if "object" in node.types and "properties" not in node.schema:
         yield "properties", ""
 
 
 @check
-def optional_properties(node: Node, _: Outline) -> Hits:
+def optional_properties(node: Node) -> Hits:
     if names := optional_names(node):
         yield "required", quoted(names)
 
 
 @check
-def undeclared_required(node: Node, outline: Outline, inherited: bool = False) -> Hits:
+def undeclared_required(node: Node, inherited: bool = False) -> Hits:
     """With `inherited`, a name may be declared by any schema that applies to the same value."""
     names = [name for name in node.required if name not in node.properties]
     if names and inherited:
         owner = next(above for above in node.lineage() if above.keyword not in IN_PLACE)
-        declared = {name for peer in _same_value(owner, outline) for name in peer.properties}
+        declared = {name for peer in _same_value(owner) for name in peer.properties}
         names = [name for name in names if name not in declared]
     if names:
         yield "required", quoted(names)
 
 
 @check
-def property_names_outside(node: Node, _: Outline, pattern: str) -> Hits:
+def property_names_outside(node: Node, pattern: str) -> Hits:
     if names := [name for name in node.properties if not re.fullmatch(pattern, name)]:
         yield "properties", quoted(names)
 
 
 @check
-def undescribed(node: Node, outline: Outline) -> Hits:
-    sources = (n for n in (node, outline.target(node)) if isinstance(n, Node))
+def undescribed(node: Node) -> Hits:
+    sources = (n for n in (node, node.target) if n)
     if not any(source.schema.get("description") for source in sources):
         yield "description", ""
 
 
 @check
-def deeper_than(node: Node, _: Outline, levels: int) -> Hits:
+def deeper_than(node: Node, levels: int) -> Hits:
     """Counts objects only, and through no `$ref`: the lowest count that a provider could mean."""
     if node.properties:
         depth = 0
@@ -157,25 +156,25 @@ def deeper_than(node: Node, _: Outline, levels: int) -> Hits:
 
 
 @check
-def array_without_items(node: Node, _: Outline) -> Hits:
+def array_without_items(node: Node) -> Hits:
     if "array" in node.types and node.schema.get("items") is None:
         yield "items", ""
 
 
 @check
-def items_not_a_schema(node: Node, _: Outline) -> Hits:
+def items_not_a_schema(node: Node) -> Hits:
     if isinstance(node.schema.get("items"), bool | list):
         yield "items", ""
 
 
 @check
-def format_outside(node: Node, _: Outline, formats: list[str]) -> Hits:
+def format_outside(node: Node, formats: list[str]) -> Hits:
     if "format" in node.schema and node.schema["format"] not in formats:
         yield "format", quoted([node.schema["format"]])
 
 
 @check
-def pattern_uses(node: Node, _: Outline, features: str) -> Hits:
+def pattern_uses(node: Node, features: str) -> Hits:
     if isinstance(pattern := node.schema.get("pattern"), str):
         tokens = _PATTERN_TOKEN.findall(pattern)
         if used := next((token for token in tokens if re.fullmatch(features, token)), None):
@@ -183,27 +182,27 @@ def pattern_uses(node: Node, _: Outline, features: str) -> Hits:
 
 
 @check
-def compound_literal(node: Node, _: Outline) -> Hits:
+def compound_literal(node: Node) -> Hits:
     for keyword, values in (("const", [node.schema.get("const")]), ("enum", node.listed("enum"))):
         if any(isinstance(value, dict | list) for value in values):
             yield keyword, ""
 
 
 @check
-def enum_of_non_strings(node: Node, _: Outline) -> Hits:
+def enum_of_non_strings(node: Node) -> Hits:
     if any(value is not None and not isinstance(value, str) for value in node.listed("enum")):
         yield "enum", ""
 
 
 @check
-def long_enum(node: Node, _: Outline, members: int, characters: int) -> Hits:
+def long_enum(node: Node, members: int, characters: int) -> Hits:
     strings = [value for value in node.listed("enum") if isinstance(value, str)]
     if len(strings) > members and (count := sum(map(len, strings))) > characters:
         yield "enum", f"{count:,}"
 
 
 @check
-def unmergeable_all_of(node: Node, _: Outline) -> Hits:
+def unmergeable_all_of(node: Node) -> Hits:
     parts = [child for child in node.children if child.keyword == "allOf"]
     nested = [k for part in parts for k in ("$ref", "anyOf", "allOf") if k in part.schema]
     kinds = [{t.replace("integer", "number") for t in part.types} for part in parts if part.types]
@@ -214,36 +213,36 @@ def unmergeable_all_of(node: Node, _: Outline) -> Hits:
 
 
 @check
-def beside_reference(node: Node, _: Outline, allowed: str) -> Hits:
+def beside_reference(node: Node, allowed: str) -> Hits:
     others = (k for k in node.schema if k != "$ref" and not re.fullmatch(allowed, k))
     if "$ref" in node.schema and (siblings := list(others)):
         yield "$ref", quoted(siblings)
 
 
 @check
-def reference_outside(node: Node, _: Outline, pattern: str) -> Hits:
+def reference_outside(node: Node, pattern: str) -> Hits:
     if isinstance(target := node.schema.get("$ref"), str) and not re.fullmatch(pattern, target):
         yield "$ref", quoted([target])
 
 
 @check
-def unresolved_reference(node: Node, outline: Outline) -> Hits:
-    if (reference := reference_of(node.schema)) is not None and outline.target(node) is None:
-        yield "$ref", quoted([reference])
+def unresolved_reference(node: Node) -> Hits:
+    if node.reference is not None and node.target is None:
+        yield "$ref", quoted([node.reference])
 
 
 @check
-def recursion(node: Node, outline: Outline, required_only: bool = False) -> Hits:
-    if node in (outline.endless if required_only else outline.recursive):
+def recursion(node: Node, required_only: bool = False) -> Hits:
+    if node in (node.tree.endless if required_only else node.tree.recursive):
         yield "$ref", ""
 
 
-def _same_value(start: Node, outline: Outline) -> set[Node]:
+def _same_value(start: Node) -> set[Node]:
     found, waiting = {start}, [start]
     while waiting:
         node = waiting.pop()
-        for step in (*(c for c in node.children if c.keyword in IN_PLACE), outline.target(node)):
-            if isinstance(step, Node) and step not in found:
+        for step in (*(c for c in node.children if c.keyword in IN_PLACE), node.target):
+            if step and step not in found:
                 found.add(step)
                 waiting.append(step)
     return found

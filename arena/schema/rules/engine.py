@@ -9,7 +9,7 @@ from arena.inert import one_line
 from arena.schema.rules.book import AUTO_SUFFIX, Effect, Rule
 from arena.schema.rules.checks import CHECKS, Hits
 from arena.schema.rules.measures import total
-from arena.schema.walk import Node, Outline
+from arena.schema.tree import Node, Tree
 
 # Settings of `when` that narrow any check to some subschemas.
 _FILTERS: dict[str, Callable[..., bool]] = {
@@ -34,18 +34,18 @@ class Finding:
     source: Rule = field(repr=False, compare=False)
 
 
-def apply(rules: tuple[Rule, ...], outline: Outline, provider: str) -> list[Finding]:
+def apply(rules: tuple[Rule, ...], tree: Tree, provider: str) -> list[Finding]:
     """In the schema's order, then the rules'. The first rule to speak of a keyword has it."""
     found: list[Finding] = []
     triggers = [(rule, _trigger(rule)) for rule in rules if rule.when]
     moot: set[Node] = set()  # inside a keyword that has to go, or that the provider skips
-    for node in outline.nodes:
+    for node in tree.nodes:
         if node in moot:
             moot.update(node.children)
             continue
         settled: set[str] = set()
         for rule, trigger in triggers:
-            for keyword, detail in trigger(node, outline):
+            for keyword, detail in trigger(node):
                 if keyword in settled and (rule.effect == "unknown" or "keywords" in rule.when):
                     continue
                 found.append(finding(rule, provider, node.pointer, keyword, detail))
@@ -55,7 +55,7 @@ def apply(rules: tuple[Rule, ...], outline: Outline, provider: str) -> list[Find
                     moot.update(child for child in node.children if child.keyword == keyword)
     for rule in rules:
         if "measure" in rule.request:
-            found += over_limit(rule, provider, total(outline, rule.request["measure"]))
+            found += over_limit(rule, provider, total(tree, rule.request["measure"]))
     return found
 
 
@@ -79,15 +79,15 @@ def finding(
 
 
 @cache
-def _trigger(rule: Rule) -> Callable[[Node, Outline], Hits | tuple[()]]:
+def _trigger(rule: Rule) -> Callable[[Node], Hits | tuple[()]]:
     check = CHECKS[rule.when["check"]]
     filters = [(_FILTERS[key], value) for key, value in rule.when.items() if key in _FILTERS]
     settings = {key: v for key, v in rule.when.items() if key != "check" and key not in _FILTERS}
 
-    def trigger(node: Node, outline: Outline) -> Hits | tuple[()]:
+    def trigger(node: Node) -> Hits | tuple[()]:
         for passes, value in filters:
             if not passes(node, value):
                 return ()
-        return check(node, outline, **settings)
+        return check(node, **settings)
 
     return trigger

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from arena.schema.walk import DEFINITIONS, Node, Outline
+from arena.schema.tree import Node, Tree
+from arena.scoring.subschemas import DEFINITIONS
 
 
 def is_union_property(node: Node) -> bool:
@@ -30,5 +31,5 @@ MEASURES: dict[str, Callable[[Node], int]] = {
 }
 
 
-def total(outline: Outline, measure: str) -> int:
-    return sum(map(MEASURES[measure], outline.nodes))
+def total(tree: Tree, measure: str) -> int:
+    return sum(map(MEASURES[measure], tree.nodes))

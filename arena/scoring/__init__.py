@@ -1,0 +1,1 @@
+"""Whether a value fits a schema, and whether two values are the same."""
