@@ -19,7 +19,6 @@ _SHARED = (
     *("value", "exception", "score", "caught_by", "reason"),
 )
 _BY_EFFECT = {"refused": "rejected", "ignored": "ignored"}
-_REWRITING_RULES = ("OR-AUTO",)  # the provider takes the schema, and changes it
 
 
 def judge(trial: Trial, seen: Evidence) -> Row:
@@ -76,7 +75,7 @@ def _compared(traffic: Traffic, sent: list[Copy]) -> Row:
             {"pointer": found.pointer, "message": found.message, "fix": found.fix}
             for own in ruled
             for found in own
-            if found.rule in _REWRITING_RULES
+            if found.source.rewrites
         ][:MOST_FINDINGS],
         "complete": all(each.complete for each in comparisons),
     }

@@ -71,7 +71,7 @@ class Script:
         if turn.plain and has_wrapping and not (self._enforcing and held):
             return Said(Reply(answer, finish=turn.finish), answer, irregular=True)
         if self._enforcing and turn.finish == "stop":
-            answer = enforce.constrained(answer, channel)
+            answer = enforce.constrained(answer, channel, request.model)
         beside = self._beside(turn, request, channel) if turn.calls else ()
         if channel.tool:
             reply = Reply(None, (*beside, Call(channel.tool, channel.wrap(answer))), turn.finish)
@@ -97,7 +97,7 @@ class Script:
         lifted = lifted_parameter(tool, self._case.schema) if tool else None
         before, sent, after = _split(scripted, lifted)
         if self._enforcing and tool and turn.finish == "stop":
-            sent = enforce.constrained(sent, Channel("tool", tool, name))
+            sent = enforce.constrained(sent, Channel("tool", tool, name), request.model)
         answer = before + sent + after
         reply = self._calls((*turn.calls, Call(name, sent)), request, channel, as_given=True)
         if reply is None and not self._called_tool_under_test:
@@ -128,7 +128,8 @@ class Script:
                 return None
             arguments = call.arguments
             if self._enforcing and not as_given:
-                arguments = enforce.constrained(arguments, Channel("tool", tool, tool.name))
+                to_tool = Channel("tool", tool, tool.name)
+                arguments = enforce.constrained(arguments, to_tool, request.model)
             made.append(Call(tool.name, arguments))
         return Reply(None, tuple(made))
 

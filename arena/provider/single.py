@@ -55,7 +55,6 @@ class Simulated:
         if tool is None:
             return call
         if self._enforcing:
-            return Call(
-                tool.name, enforce.constrained(call.arguments, Channel("tool", tool, tool.name))
-            )
+            channel, model = Channel("tool", tool, tool.name), incoming.request.model
+            return Call(tool.name, enforce.constrained(call.arguments, channel, model))
         return Call(tool.name, call.arguments)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,7 +33,7 @@ def test_the_result_lints_clean_and_each_change_of_meaning_is_owned_up_to(
     kinds = {change.kind for change in fixed.changes}
     if not kinds & {"given up", "reshaped"}:
         assert not any(errors(schema, example.value) for example in examples(fixed.schema))
-    if kinds <= {"same meaning"}:
+    if not kinds & {"tightened", "reshaped"}:
         assert not any(errors(fixed.schema, example.value) for example in examples(schema))
 
 
@@ -71,6 +73,17 @@ def test_all_of_is_merged_before_its_parts_are_closed():
 
     schema = defining({"allOf": [REF, part("b")]}, a=part("a"))
     assert fixed(schema, "openai-chat")[0] == record(a=TEXT, b=TEXT)
+
+
+def test_a_union_folded_into_one_object_shows_a_value_that_it_shuts_out():
+    by_code = {"properties": {"code": {"type": "integer"}}, "required": ["code"]}
+    by_title = {"properties": {"title": TEXT}, "required": ["title"]}
+    schema = {"type": "object", "anyOf": [by_code, by_title]}
+    result = fix(schema, ["anthropic"], strict=False, slot="tool")
+    said, *shown = [change.what for change in result.changes if change.kind == "tightened"]
+    assert said.startswith('"code", "title": now checked in every value')
+    value = json.loads(shown[0].partition(" no longer fits")[0])
+    assert not errors(schema, value) and errors(result.schema, value)
 
 
 def test_an_old_draft_is_rewritten_by_its_own_meaning():

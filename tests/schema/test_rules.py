@@ -80,7 +80,8 @@ IN_A_PROPERTY = {
     "AP-DRAFT": {"type": "number", "minimum": 0, "exclusiveMinimum": True},
     "AS-ALLOF": {"allOf": [REF, TEXT]},
     "AS-ANYOF M-ANYOF": {**TEXT, "anyOf": [{"format": "date"}, {"format": "time"}]},
-    "AS-NUMBER": {"type": "integer", "maximum": 5},
+    "AS-CAPITALS": {**TEXT, "enum": ["tower"]},
+    "AS-NUMBER C-OLLAMA": {"type": "integer", "maximum": 5},
     "AS-MINITEMS": {"type": "array", "items": TEXT, "minItems": 2},
     "AS-ENUM GO-ENUM GJ-ENUM GJ-ENUM-TOOL": {"enum": [[1]]},
     "AS-REGEX": {**TEXT, "pattern": "^(?!x)"},
@@ -111,7 +112,7 @@ CASES = {
     }.items()
     for rule in rules.split()
 }
-ABOUT_REQUESTS = ("OP-NAME", "G-NAME", "G-TOOLS", "AS-TOOLS")
+ABOUT_REQUESTS = ("OP-NAME", "AP-NAME", "G-NAME", "G-TOOLS", "AS-TOOLS")
 
 
 @pytest.mark.parametrize(
@@ -189,7 +190,10 @@ def test_the_openapi_subset_is_judged_in_its_own_spelling():
     [
         ("openai-chat", record(), "a.b", 0, "OP-NAME"),
         ("gemini", record(), "a" * 129, 0, "G-NAME"),
-        ("gemini", record(), "a", 512, "G-TOOLS"),
+        ("gemini", record(), "1st", 0, "G-NAME"),
+        ("gemini", record(), "files/read", 0, "G-NAME"),
+        ("anthropic", record(), "files.read", 0, "AP-NAME"),
+        ("gemini", record(), "files.read:all", 512, "G-TOOLS"),
         ("anthropic", record(), "a", 20, "AS-TOOLS"),
         ("anthropic", {**many(12), "required": []}, "a", 2, "AS-OPTIONAL"),
     ],

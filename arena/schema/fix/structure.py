@@ -3,6 +3,7 @@
 from arena.model import Json, Schema
 from arena.schema.fix.draft import Draft, annotations, any_of, constraints, describe, replace
 from arena.schema.keywords import BY_TYPE
+from arena.schema.rules.checks import quoted
 from arena.schema.shapes import type_of
 from arena.schema.tree import Node
 from arena.scoring.subschemas import UNIONS
@@ -33,8 +34,11 @@ def flatten(draft: Draft, node: Node, keyword: str) -> None:
     if keyword == "allOf":
         draft.note(node, "same meaning", "merged the parts of allOf")
     else:
-        parts = [_covering(parts)]
         draft.note(node, "given up", f"{keyword}: which properties go together")
+        if names := _left_open_by_some(parts):
+            what = f"{quoted(names)}: now checked in every value, and not in some branches alone"
+            draft.note(node, "tightened", what)
+        parts = [_covering(parts)]
     for part in parts:
         replace(node, draft.merged(node, node.schema, part))
 
@@ -131,6 +135,18 @@ def _covering(branches: list[Schema]) -> Schema:
         "required": [name for name in demands[0] if all(name in names for names in demands)],
     }
     return {keyword: value for keyword, value in covering.items() if value}
+
+
+def _left_open_by_some(branches: list[Schema]) -> list[str]:
+    """Names that one branch constrains, and another allows with no schema of their own."""
+    tables = [branch.get("properties", {}) for branch in branches]
+    constrained = [name for table in tables for name in table if table[name] not in (True, {})]
+    open_ = [b for b in branches if b.get("additionalProperties") is not False]
+    return [
+        name
+        for name in dict.fromkeys(constrained)
+        if any(name not in branch.get("properties", {}) for branch in open_)
+    ]
 
 
 def _of_type(schema: Schema, kind: str) -> Schema:

@@ -5,6 +5,7 @@ in that subset's own spelling.
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -25,6 +26,7 @@ __all__ = [
     "Finding",
     "as_enforced",
     "findings",
+    "lets_capitals_differ",
     "request_refusal",
 ]
 
@@ -60,6 +62,12 @@ def as_enforced(schema: Schema, provider: str, *, strict: bool, slot: Slot) -> S
     """What constrained decoding holds a reply to: the meaning, less what is known to be ignored."""
     enforced: Schema = json.loads(_as_enforced(json.dumps(schema), provider, strict, slot))
     return enforced
+
+
+def lets_capitals_differ(provider: str, slot: Slot, model: str) -> bool:
+    """Whether constrained decoding lets "Tower" through where the schema lists "tower"."""
+    lax = (rule.any_capitals for rule in rules_for(provider, True, slot) if rule.any_capitals)
+    return any(not re.search(setting["unless_model"], model) for setting in lax)
 
 
 @lru_cache(maxsize=4096)

@@ -46,6 +46,9 @@ class Rule:
     unless: Mapping[str, str] = field(default_factory=dict)  # a slot and mode that it skips
     repair: str | None = None
     applied_as: str | None = None  # the keyword that the provider reads in place of this one
+    rewrites: bool = False  # the provider takes the schema, and changes it
+    # The decoder lets a listed string through in other capitals, but for `unless_model`.
+    any_capitals: Mapping[str, str] | None = None
 
 
 def all_rules() -> list[Rule]:

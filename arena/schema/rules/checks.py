@@ -195,6 +195,13 @@ def enum_of_non_strings(node: Node) -> Hits:
 
 
 @check
+def literal_with_letters(node: Node) -> Hits:
+    for keyword, values in (("const", [node.schema.get("const")]), ("enum", node.listed("enum"))):
+        if any(isinstance(value, str) and value.lower() != value.upper() for value in values):
+            yield keyword, ""
+
+
+@check
 def long_enum(node: Node, members: int, characters: int) -> Hits:
     strings = [value for value in node.listed("enum") if isinstance(value, str)]
     if len(strings) > members and (count := sum(map(len, strings))) > characters:
