@@ -2,11 +2,16 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from arena.commands.run import RunOptions, run
+from arena.errors import InputError
+from arena.report import export
 from arena.store.reader import Run
 from tests.test_workers import wait_until
 
@@ -150,3 +155,47 @@ def test_a_damaged_run_is_refused_and_never_misread(cli, project, whole, file, o
     path = project / "whole" / file
     path.write_text(path.read_text().replace(old, new, 1))
     assert f"{file}, {place}" in cli("report", "whole", exits=2).stderr
+
+
+def without(path, start):
+    """Drops the first line that starts so."""
+    lines = path.read_text().splitlines(keepends=True)
+    lines.remove(next(line for line in lines if line.startswith(start)))
+    path.write_text("".join(lines))
+
+
+def replacing(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+DAMAGE = {
+    "missing or damaged": [
+        lambda rows, evidence: evidence.unlink(),
+        lambda rows, evidence: without(evidence, '{"key"'),
+        lambda rows, evidence: without(evidence, '{"body"'),
+        lambda rows, evidence: replacing(evidence, '"text": "', '"text": '),
+    ],
+    "line 13: holds the trial of line 1 a second time": [
+        lambda rows, evidence: rows.write_text(rows.read_text() * 2)
+    ],
+    'line 1: the trial\'s "owner" is missing': [
+        lambda rows, evidence: replacing(rows, '"owner"', '"ower"')
+    ],
+    'line 1: the trial\'s "silent_failure"': [
+        lambda rows, evidence: replacing(rows, '"silent_failure": false', '"silent_failure": "no"')
+    ],
+}
+
+
+def test_damage_is_named_and_resume_repairs_it(project, whole, monkeypatch):
+    monkeypatch.chdir(project)
+    options = RunOptions(out="R", resume=True)
+    for message, mishaps in DAMAGE.items():
+        for damage in mishaps:
+            folder = Path(shutil.copytree("whole", "R", dirs_exist_ok=True))
+            damage(folder / "trials.jsonl", folder / "evidence.jsonl")
+            with pytest.raises(InputError, match=f"(?s){message}.*--resume"):
+                export.of_run(Run(folder), "html")
+            run(["arenas/mishaps"], options)
+            assert content(folder) == whole

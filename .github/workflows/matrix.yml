@@ -34,8 +34,11 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
       - run: python start.py matrix --shard "$SHARD/$SHARDS" --out "runs/shard-$SHARD"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -52,14 +55,14 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: runs
       - run: python start.py merge runs/shard-* --out runs/matrix
       - run: python start.py report runs/matrix --brief --format markdown >> "$GITHUB_STEP_SUMMARY"
       - run: python start.py report runs/matrix --format html --output runs/site/index.html
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: runs/site
       - run: python start.py matrix --check --from runs/matrix
@@ -76,4 +79,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

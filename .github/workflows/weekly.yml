@@ -24,6 +24,9 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
       - run: python start.py matrix --out runs/old
       - run: python start.py adapter pin
       - run: python start.py matrix --out runs/new
@@ -32,7 +35,7 @@ jobs:
       - run: python start.py diff runs/old runs/new --format markdown --output runs/diff.md || [ $? = 1 ]
       - run: cat runs/diff.md >> "$GITHUB_STEP_SUMMARY"
       - run: git diff -- adapters docs README.md > runs/changes.patch
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: proposal
           path: |
@@ -47,7 +50,7 @@ jobs:
       pull-requests: write
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: proposal
           path: runs

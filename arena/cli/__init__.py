@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from arena import __version__
+from arena.cli import _streams
 from arena.errors import InputError, StoppedError, bad_input, suggest
 from arena.inert import for_terminal
 
@@ -37,17 +38,24 @@ def cli() -> None:
 def main() -> None:
     gc.set_threshold(20_000)  # imports and rows make many objects, and hardly any cycles
     atexit.register(gc.freeze)  # or Python collects them all on its way out
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    stdout = _streams.guard()
+    status = _status()
+    sys.stdout.flush()
+    if stdout.failure:
+        click.echo(f"error: the output could not be written: {stdout.failure.strerror}", err=True)
+        status = status or TRIALS_IN_ERROR
+    sys.exit(status)
+
+
+def _status() -> int:
     try:
-        sys.exit(cli(prog_name="arena", standalone_mode=False) or 0)
+        return cli(prog_name="arena", standalone_mode=False) or 0
     except InputError as error:
         for problem in error.problems:
             click.echo(for_terminal(f"error: {problem}"), err=True)
-        sys.exit(TRIALS_IN_ERROR if isinstance(error, StoppedError) else BAD_INPUT)
+        return TRIALS_IN_ERROR if isinstance(error, StoppedError) else BAD_INPUT
     except click.ClickException as error:
         error.show()
-        sys.exit(BAD_INPUT)
+        return BAD_INPUT
     except click.Abort:
-        sys.exit(INTERRUPTED)
+        return INTERRUPTED

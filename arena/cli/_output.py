@@ -94,4 +94,5 @@ def say(text: str) -> None:
 def status_of(run: "Run") -> int:
     from arena.cli import TRIALS_IN_ERROR
 
-    return TRIALS_IN_ERROR if any(row["outcome"] == "error" for row in run.rows()) else 0
+    is_unfinished = run.outcomes.total() < run.header["trials"]
+    return TRIALS_IN_ERROR if is_unfinished or run.outcomes["error"] else 0

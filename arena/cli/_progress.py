@@ -8,6 +8,7 @@ from typing import Any
 
 from arena.cli._output import say
 from arena.commands.options import Observer
+from arena.inert import for_shell
 from arena.model import Row
 
 LOG_SECONDS = 10
@@ -25,7 +26,8 @@ class Progress(Observer):
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._stop()
         if kind is KeyboardInterrupt and self.folder:
-            say(f"Stopped. To finish, run the same command with: --out {self.folder} --resume")
+            flags = for_shell("--out", self.folder, "--resume")
+            say(f"Stopped. To finish, run the same command with: {flags}")
 
     def notice(self, text: str) -> None:
         say(text)

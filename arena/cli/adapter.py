@@ -4,6 +4,7 @@ import click
 
 from arena.cli import FAILED, _options
 from arena.cli._output import say, show
+from arena.inert import for_shell
 
 if TYPE_CHECKING:
     from arena.commands.conformance import Conformance
@@ -50,7 +51,8 @@ def test(names: tuple[str, ...], everything: bool, **options: Any) -> int:
         result = conformance(["*"] if everything else names, settings, progress)
     show(_report(result))
     if not result.passed:
-        say(f"\nA failure's evidence: arena show {result.run.folder} ENTRY CASE --dialect D")
+        folder = for_shell(result.run.folder)
+        say(f"\nA failure's evidence: arena show {folder} ENTRY CASE --dialect D")
     return 0 if result.passed else FAILED
 
 

@@ -1,6 +1,6 @@
 import click
 
-from arena.cli._output import deliver
+from arena.cli._output import deliver, say
 
 
 @click.command()
@@ -11,4 +11,7 @@ def command(folder: str, output: str | None) -> None:
     from arena.report.baseline import baseline_of
     from arena.store.reader import Run
 
-    deliver(baseline_of(Run(folder)).text(), output)
+    baseline = baseline_of(Run(folder))
+    deliver(baseline.text(), output)
+    for gap in baseline.gaps:
+        say(f"Only a part of a run, as each diff with it will say. {gap.text}")

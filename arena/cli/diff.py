@@ -1,6 +1,6 @@
 import click
 
-from arena.cli import FAILED
+from arena.cli import FAILED, TRIALS_IN_ERROR
 from arena.cli._output import FORMATS, deliver, formats, show
 
 
@@ -11,7 +11,8 @@ from arena.cli._output import FORMATS, deliver, formats, show
 def command(old: str, new: str, name: str, output: str | None) -> int:
     """List the cells that changed, worst first. Exits with 1 on a regression.
 
-    OLD and NEW are run folders, or files from `arena baseline`.
+    OLD and NEW are run folders, or files from `arena baseline`. With no regression, it exits
+    with 3 if a side is unfinished or has errors, or if nothing could be compared.
     """
     from pathlib import Path
 
@@ -27,4 +28,6 @@ def command(old: str, new: str, name: str, output: str | None) -> int:
         deliver(export.of_diff(result, name, runs), output)
     if name == "table" or output:
         show(document(result))
-    return FAILED if result.regressions else 0
+    if result.regressions:
+        return FAILED
+    return TRIALS_IN_ERROR if result.unmeasured else 0

@@ -2,6 +2,7 @@ import click
 
 from arena.cli._output import say
 from arena.errors import bad_input
+from arena.inert import for_shell
 
 
 @click.command()
@@ -22,4 +23,4 @@ def command(arena: str, seed: str | None, out: str) -> None:
     else:
         raise bad_input(f"--seed {seed} is no seed", "give a whole number, or the word random.")
     click.echo(folder / "tasks.jsonl")
-    say(f"To run it: arena run {folder}")
+    say(f"To run it: arena run {for_shell(folder)}")

@@ -4,6 +4,7 @@ import click
 
 from arena.cli import FAILED, _options
 from arena.cli._output import say, show, status_of
+from arena.inert import for_shell
 
 MOST_CHANGES = 40  # shown for one file
 
@@ -59,5 +60,5 @@ def command(check: bool, core: bool, source: str | None, **options: Any) -> int:
         document += [Heading(title), Code("\n".join(changes[:MOST_CHANGES] + more))]
     show(document)
     if check and stale:
-        say(f"To update it: arena matrix --from {run.folder}")
+        say(f"To update it: arena matrix --from {for_shell(run.folder)}")
     return FAILED if check and stale else 0

@@ -4,6 +4,7 @@ import click
 
 from arena.cli import _options
 from arena.cli._output import say, show, status_of
+from arena.inert import for_shell
 
 
 @click.command()
@@ -33,5 +34,5 @@ def command(source: str, brief: bool, **options: Any) -> int:
     with Progress() as progress:
         stored = replay(source, RunOptions(**options, command=_options.command_line()), progress)
     show(summary(stored, brief=brief))
-    say(f"\nA cell's evidence:  arena show {stored.folder} ENTRY CASE")
+    say(f"\nA cell's evidence:  arena show {for_shell(stored.folder)} ENTRY CASE")
     return status_of(stored)

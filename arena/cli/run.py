@@ -4,6 +4,7 @@ import click
 
 from arena.cli import _options
 from arena.cli._output import say, show, status_of
+from arena.inert import for_shell
 
 
 @click.command()
@@ -52,6 +53,6 @@ def command(arenas: tuple[str, ...], brief: bool, dry_run: bool, **options: Any)
             return 0
         stored = run(sources, settings, progress)
     show(summary(stored, brief=brief))
-    say(f"\nA cell's evidence:    arena show {stored.folder} ENTRY CASE")
-    say(f"The scorecard alone:  arena report {stored.folder} --brief")
+    say(f"\nA cell's evidence:    arena show {for_shell(stored.folder)} ENTRY CASE")
+    say(f"The scorecard alone:  arena report {for_shell(stored.folder)} --brief")
     return status_of(stored)

@@ -38,6 +38,7 @@ def command(
         enforcing=provider != "mock",
         output_tool=output_tool,
         max_calls=None,
+        keeps_log=False,
         port=port,
         on_exchange=_log,
     )

@@ -46,6 +46,7 @@ def header_of(planned: Plan, options: RunOptions, trials: int) -> dict[str, Json
             }
             for name, adapter in planned.adapters.items()
         },
+        "adapter_paths": [Path(os.path.relpath(path)).as_posix() for path in options.adapters],
         "entries": {name: asdict(entry) for name, entry in entries.items()},
         "targets": targets,
         "environments": {},

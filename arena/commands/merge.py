@@ -14,6 +14,9 @@ def merge(folders: Sequence[str | Path], out: str | Path) -> Run:
     runs = [Run(folder) for folder in folders]
     if problems := list(_strangers(runs)) or [*_gaps(runs), *_unfinished(runs)]:
         raise InputError(*problems)
+    for run in runs:  # lost evidence stops the merge before it has written half a folder
+        for row in run.rows():
+            run.evidence(row)
     first = runs[0]
     header = first.header | {
         "shard": None,
@@ -62,9 +65,6 @@ def _gaps(runs: Sequence[Run]) -> Iterator[Problem]:
 
 def _unfinished(runs: Sequence[Run]) -> Iterator[Problem]:
     for run in runs:
-        keys = [row["key"] for row in run.rows()]
-        if len(set(keys)) < len(keys):
-            yield Problem("holds a trial twice", "run that shard again.", str(run.folder))
-        elif len(keys) < run.header["trials"]:
-            what = f"has {len(keys)} of its {run.header['trials']} trials"
+        if (stored := run.outcomes.total()) < run.header["trials"]:
+            what = f"has {stored} of its {run.header['trials']} trials"
             yield Problem(what, "finish it with --resume.", str(run.folder))

@@ -22,4 +22,4 @@ def score(folder: str | Path) -> tuple[Run, int]:
 
     with locked(run.folder):
         replace_rows(run.folder, judged())
-    return run, changed
+    return Run(folder), changed

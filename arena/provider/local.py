@@ -41,9 +41,11 @@ class LocalProvider:
         max_calls: int | None = CALL_CAP,
         port: int = 0,
         on_exchange: Callable[[Exchange], None] | None = None,
+        keeps_log: bool = True,  # False leaves `requests` and `exchanges` empty
     ) -> None:
         self.enforcing, self.output_tool, self.max_calls = enforcing, output_tool, max_calls
         self._port, self._on_exchange = port, on_exchange
+        self._keeps_log = keeps_log
         self.script(*replies)
 
     def script(self, *replies: Scriptable) -> None:
@@ -51,7 +53,7 @@ class LocalProvider:
         self._turns = [
             reply if isinstance(reply, Turn) else Turn(_text(reply)) for reply in replies
         ]
-        self._served = 0
+        self._asked = self._served = 0
         self.requests: list[Request] = []  # in one shape for all dialects; `body` has the raw one
         self.exchanges: list[Exchange] = []
 
@@ -104,7 +106,10 @@ class LocalProvider:
         if (dialect := dialects.for_path(path)) is None:
             return token_count(path, body) or NOT_FOUND
         try:
-            self.requests.append(request := dialect.read_request(path, body))
+            request = dialect.read_request(path, body)
+            self._asked += 1
+            if self._keeps_log:
+                self.requests.append(request)
             why = self._why_not() or (self.enforcing and enforce.refusal(request, dialect))
             if why:
                 response = dialect.write_error(400, why)
@@ -113,17 +118,17 @@ class LocalProvider:
         except (MalformedError, CannotCarryError) as error:
             response = dialect.write_error(400, str(error))
         # Without the query, where Gemini's clients may put a key.
-        self.exchanges.append(
-            Exchange(path.partition("?")[0], body, response.status, response.body)
-        )
+        exchange = Exchange(path.partition("?")[0], body, response.status, response.body)
+        if self._keeps_log:
+            self.exchanges.append(exchange)
         if self._on_exchange:
-            self._on_exchange(self.exchanges[-1])
+            self._on_exchange(exchange)
         return response
 
     def _why_not(self) -> str | None:
         if not self._turns:
             return "No reply is scripted: call script(...) first."
-        if self.max_calls is not None and len(self.requests) > self.max_calls:
+        if self.max_calls is not None and self._asked > self.max_calls:
             return f"This script has used its {self.max_calls} calls."
         return None
 

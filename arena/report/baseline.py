@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from arena.errors import bad_input
 from arena.load.text import parse_json, read_text
-from arena.model import Json, Row
+from arena.model import Json, Row, Trial
 from arena.report import kinds
+from arena.report.coverage import Gap, gaps
 from arena.store.reader import FORMAT, Run, check_format
 
 _WHERE = ("entry", "arena", "provider", "dialect", "model", "variant")
@@ -20,14 +21,19 @@ class Baseline:
     packages: dict[str, dict[str, str]]  # by adapter
     results: dict[str, Json]  # each distinct result, once: its kind, label and facts
     cells: dict[str, dict[str, str]]  # a trial's key less its case, then the case: a result's name
+    gaps: list[Gap] = field(default_factory=list)  # what its run left out
 
     def text(self) -> str:
-        return json.dumps({"format": FORMAT, **vars(self)}, indent=1, sort_keys=True) + "\n"
+        stored = {"format": FORMAT, **vars(self), "gaps": list(map(asdict, self.gaps))}
+        if not self.gaps:
+            del stored["gaps"]
+        return json.dumps(stored, indent=1, sort_keys=True) + "\n"
 
 
 def baseline_of(run: Run) -> Baseline:
     environments = run.header["environments"]
-    baseline = Baseline({name: _versions(found) for name, found in environments.items()}, {}, {})
+    packages = {name: _versions(found) for name, found in environments.items()}
+    baseline = Baseline(packages, {}, {}, gaps(run))
     for row in _cells(run):
         kind = kinds.of(row["kind"])
         facts = kind.facts(row) | {"outcome": row["outcome"]}
@@ -36,7 +42,8 @@ def baseline_of(run: Run) -> Baseline:
         result = {"kind": row["kind"], "label": kind.cell(row).text, "facts": facts}
         name = name_of(result)
         baseline.results[name] = result
-        where = [row[field] for field in _WHERE] + ["streamed" * row["stream"], row["repeat"] or ""]
+        where = [row[name] for name in _WHERE]
+        where += ["streamed" if row["stream"] else "", row["repeat"] or ""]
         baseline.cells.setdefault(json.dumps(where), {})[row["case"]] = name
     return baseline
 
@@ -46,6 +53,15 @@ def _cells(run: Run) -> Iterator[Row]:
     for arena in run.arenas.values():
         kind, rows = kinds.of(arena.kind), run.rows(arena.id)
         yield from kind.pooled(arena, rows) if hasattr(kind, "pooled") else rows
+
+
+def cell_keys(trial: Trial) -> list[str]:
+    """The key of each cell that a trial counts in: its own, unless its kind pools trials."""
+    kind = kinds.of(trial.arena.kind)
+    if not hasattr(kind, "pooled"):
+        return [trial.key]
+    cases = (replace(trial.case, id=name) for name in kind.pools_of(trial.case))
+    return [replace(trial, case=case, repeat=0).key for case in cases]
 
 
 def name_of(result: Json) -> str:
@@ -66,7 +82,8 @@ def read_baseline(source: str | Path) -> Baseline:
     stored = parse_json(read_text(path), path)
     check_format(stored, path)
     try:
-        baseline = Baseline(stored["packages"], stored["results"], stored["cells"])
+        left_out = [Gap(str(gap["cause"]), str(gap["text"])) for gap in stored.get("gaps", ())]
+        baseline = Baseline(stored["packages"], stored["results"], stored["cells"], left_out)
         _try_out(baseline)
     except (LookupError, TypeError, AttributeError, ValueError, ImportError):
         fix = "name a run folder, or a file that `arena baseline` wrote and nobody edited."

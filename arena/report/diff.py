@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arena.model import Json
 from arena.report import kinds
@@ -51,10 +51,18 @@ class Diff:
     changes: list[Change]  # worst first
     unchanged: int
     packages: list[tuple[str, str, str, str]]  # adapter, package, old, new
+    partial: list[str] = field(default_factory=list)  # what either side leaves out
+    unmeasured: bool = False  # and so something that was asked for could not be compared
 
     @property
     def regressions(self) -> int:
         return sum(change.is_regression for change in self.changes)
+
+    @property
+    def headline(self) -> str:
+        if count := self.regressions:
+            return "1 cell regressed" if count == 1 else f"{count} cells regressed"
+        return "No verdict: only a part was compared" if self.partial else "Nothing regressed"
 
 
 def diff(old: Baseline, new: Baseline) -> Diff:
@@ -71,15 +79,39 @@ def diff(old: Baseline, new: Baseline) -> Diff:
             else:
                 unchanged += 1
     changes.sort(key=_severity)
-    return Diff(changes, unchanged, list(_packages(old, new)))
+    return Diff(changes, unchanged, list(_packages(old, new)), *_gaps(old, new, changes, unchanged))
 
 
-def document(result: Diff) -> Document:
+def _gaps(old: Baseline, new: Baseline, changes: list[Change], same: int) -> tuple[list[str], bool]:
+    """What the sides leave out, and whether that is more than the user chose to leave out."""
+    sides = {"Old": old.gaps, "New": new.gaps}
+    texts = [f"{side} run: {gap.text}" for side, gaps in sides.items() for gap in gaps]
+    unmeasured = any(not gap.was_chosen for gap in (*old.gaps, *new.gaps))
+    uncompared = sum(change.verdict == "nothing to compare with" for change in changes)
+    if not old.gaps and any(r["facts"]["outcome"] == "error" for r in old.results.values()):
+        texts.append("Old run: some trials ended in error.")  # the first release stored no gaps
+        unmeasured = True
+    if not same and uncompared == len(changes):
+        return [*texts, "No cell has a result on both sides."], True
+    return texts, unmeasured or bool(old.gaps and uncompared)
+
+
+def opening(result: Diff) -> Document:
     others = len(result.changes) - result.regressions
     counts = (
         f"{result.regressions} regressed, {others} changed otherwise, {result.unchanged} unchanged"
     )
-    blocks: Document = [Paragraph(f"Cells: {counts}.", "bad" if result.regressions else "good")]
+    if not result.partial:
+        return [Paragraph(f"Cells: {counts}.", "bad" if result.regressions else "good")]
+    warning = "Only a part was compared, so other cells may have regressed."
+    return [
+        Paragraph(" ".join([warning, *result.partial]), "warn"),
+        Paragraph(f"Cells: {counts}.", "bad" if result.regressions else "plain"),
+    ]
+
+
+def document(result: Diff) -> Document:
+    blocks = opening(result)
     groups: dict[tuple[str, str], dict[tuple[str, ...], list[str]]] = defaultdict(dict)
     for c in result.changes:
         groups[c.verdict, c.where].setdefault((c.entry, c.old, c.new), []).append(c.case)
@@ -95,9 +127,13 @@ def document(result: Diff) -> Document:
     if result.packages:
         blocks += [Heading("Packages that differ")]
         blocks += [Table(("adapter", "package", "old", "new"), result.packages)]
+    return [*blocks, *closing(result)]
+
+
+def closing(result: Diff) -> Document:
     if any(" · mock" in change.where for change in result.changes):
-        blocks.append(Paragraph("Under mock and mock-enforcing, the model is simulated.", "muted"))
-    return blocks
+        return [Paragraph("Under mock and mock-enforcing, the model is simulated.", "muted")]
+    return []
 
 
 def _verdict(was: Json, now: Json) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from arena.model import KEYLESS_PROVIDERS, Json, Row
-from arena.report import diff, heatmap, kinds
+from arena.report import coverage, diff, heatmap, kinds
 from arena.report.formats import csv, junit, markdown, terminal
 from arena.report.kinds import wire
 from arena.report.states import STATES, state
@@ -30,14 +30,18 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
 
         return page.render(views.of_run(run))
     rows = sorted(run.rows(), key=lambda row: row["key"])
+    gaps = coverage.gaps(run)
     if name == "csv":
-        return csv.trials(rows, KEYLESS_PROVIDERS)
+        return csv.trials(rows, KEYLESS_PROVIDERS, partial=bool(gaps))
     if name == "json":
-        return _json({"run": run.header, "trials": rows})
+        return _json({"run": run.header, "partial": [gap.text for gap in gaps], "trials": rows})
     suites = defaultdict(list)
     for row in rows:
         simulated = " (simulated)" * (row["provider"] in KEYLESS_PROVIDERS)
         suites[f"{row['arena']} · {target_of(row)}{simulated}"].append(_test(run, row))
+    for gap in gaps:
+        if gap.cause != "errors":  # each of those is a test in error already
+            suites["coverage"].append(_gap(gap.text, "skipped" if gap.was_chosen else "error"))
     return junit.render(suites)
 
 
@@ -55,18 +59,35 @@ def of_diff(result: diff.Diff, name: str, runs: Mapping[str, Run]) -> str:
         return _json({"regressions": result.regressions, **asdict(result)})
     if name == "csv":
         lines = (
-            (c.verdict, c.is_regression, c.entry, c.case, c.where, c.old, c.new)
+            (
+                c.verdict,
+                c.is_regression,
+                c.entry,
+                c.case,
+                c.where,
+                c.old,
+                c.new,
+                bool(result.partial),
+            )
             for c in result.changes
         )
-        return csv.table(("change", "regression", "entry", "case", "where", "old", "new"), lines)
+        header = ("change", "regression", "entry", "case", "where", "old", "new", "partial")
+        gaps = (("partial", False, "", "", text, "", "", True) for text in result.partial)
+        return csv.table(header, [*lines, *gaps])
     suites = defaultdict(list)
     for c in result.changes:
         status: junit.Status = "failure" if c.is_regression else "passed"
         suites[c.where].append(
             junit.Test(c.entry, c.case, status, c.verdict, f"{c.old}\n→ {c.new}")
         )
+    for text in result.partial:
+        suites["coverage"].append(_gap(text, "error" if result.unmeasured else "skipped"))
     unchanged = junit.Test("arena", "unchanged cells", "passed", f"{result.unchanged} cells")
     return junit.render({**suites, "unchanged": [unchanged]})
+
+
+def _gap(text: str, status: junit.Status) -> junit.Test:
+    return junit.Test("arena", f"only a part of a run: {text}", status, text)
 
 
 def _test(run: Run, row: Row) -> junit.Test:

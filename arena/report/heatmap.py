@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from arena.errors import bad_input
 from arena.model import Target
+from arena.report.coverage import gaps
 from arena.report.formats.svg import heat_map
 from arena.report.states import STATES, state
 from arena.report.targets import about_provider, target_of
@@ -32,4 +33,6 @@ def svg(run: Run) -> str:
         if name in entries
     }
     note = f"{target.name}. {about_provider(target.provider, run.header['date'])}"
+    if left_out := gaps(run):
+        note = " ".join(["Only a part of a run.", *(gap.text for gap in left_out), note])
     return heat_map(arena.title, note, [(case.group, case.id) for case in cases], rows)

@@ -1,25 +1,30 @@
 """One cell's evidence."""
 
 import json
-import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from arena.generate.from_schema import REPLY
-from arena.model import REPLAY, Evidence, Exchange, Note, Row, Trial
+from arena.model import Evidence, Exchange, Note, Row, Trial
 from arena.report import kinds
 from arena.report.document import Block, Code, Document, Heading, Paragraph, Table
-from arena.report.targets import about_provider, flags_for, target_of
+from arena.report.kinds import wire
+from arena.report.rerun import command_for
+from arena.report.targets import about_provider, target_of
 from arena.store.reader import Run
 
 EXCHANGES_SHOWN = 3
+REPLY_LEFT_OUT = (
+    "By its published rules, the provider refuses this. The simulated one answered, so that every "
+    "request could be read, and its replies are left out here."
+)
 
 
 def show(run: Run, row: Row, *, full: bool = False) -> Document:
     trial, evidence = run.trial(row), run.evidence(row)
+    by_rule = is_refused_by_rule(row)
     facts = {
-        "outcome": row["outcome"],
-        "reason": row.get("reason"),
+        "outcome": "refused by the provider's rules" if by_rule else row["outcome"],
+        "reason": refusal(row) or row.get("reason"),
         "calls": str(row["calls"]),
         "transport retries": str(row["transport_retries"] or ""),
         "mechanism": row["mechanism"] and row["mechanism"] + ", strict" * bool(row["strict"]),
@@ -33,8 +38,8 @@ def show(run: Run, row: Row, *, full: bool = False) -> Document:
         Table(("trial", ""), [(name, text) for name, text in facts.items() if text]),
         *kinds.of(row["kind"]).detail(trial, row, evidence),
         *(Paragraph(f"Intended: {n.text} {n.link}") for n in notes(trial)),
-        *_exchanges(evidence.exchanges, full=full),
-        *_result(evidence),
+        *_exchanges(evidence.exchanges, full=full, with_replies=not by_rule),
+        *([Paragraph(REPLY_LEFT_OUT, "muted")] if by_rule else _result(evidence)),
         Heading("To run it again"),
         Code(command_for(run, trial)),
         *([Paragraph(f"Packages: {packages}", "muted")] if packages else []),
@@ -52,36 +57,31 @@ def notes(trial: Trial) -> list[Note]:
     ]
 
 
-def command_for(run: Run, trial: Trial) -> str:
-    """Names the run's own copy of the arena, which is the one that was run."""
-    target, adapter = trial.target, run.header["adapters"][trial.entry.adapter]
-    case = trial.case
-    cell = ["--entry", trial.entry.id, "--case", case.id]
-    words = ["arena", "run", f"{run.folder.as_posix()}/arenas/{trial.arena.id}", *cell]
-    wire = ["--dialect", target.dialect, "--model", target.model, *["--stream"] * target.stream]
-    if own := run.header["arenas"][trial.arena.id].get("class"):  # which no arena can hold
-        words = ["arena", "check", f"{own['file']}:{own['name']}", "--slot", case.slot]
-        words += ["--entry", trial.entry.id, *wire]
-        words += ["--reply", case.turns[0].answer or ""] if case.group == REPLY else []
-    elif target.provider == REPLAY:
-        words = ["arena", "replay", run.header["replayed"], *cell]
-    elif target.is_live or target.parameters:
-        words += flags_for(target)
-    else:
-        words += ["--provider", target.provider, *wire]
-    words += ["--env", "current"] if adapter["env"] == "current" else []
-    return shlex.join([*words, *(word for move in adapter["with"] for word in ("--with", move))])
+def refusal(row: Row) -> str | None:
+    """Why the provider refuses this trial's request, if it does."""
+    by_rule = [found for found in row.get("findings", ()) if found["verdict"] == "rejected"]
+    if by_rule:
+        return "\n".join(f"{wire.place(found)}: {found['message']}" for found in by_rule)
+    return row["reason"] if row["outcome"] == "provider_rejected" else None
 
 
-def _exchanges(exchanges: tuple[Exchange, ...], *, full: bool) -> Iterator[Block]:
+def is_refused_by_rule(row: Row) -> bool:
+    """The simulated provider answered all the same, so what came after is no evidence."""
+    return row["outcome"] != "provider_rejected" and refusal(row) is not None
+
+
+def _exchanges(
+    exchanges: tuple[Exchange, ...], *, full: bool, with_replies: bool
+) -> Iterator[Block]:
     hidden = range(0) if full else range(EXCHANGES_SHOWN, len(exchanges) - 1)
     for index, exchange in enumerate(exchanges):
         if index not in hidden:
             yield Heading(f"Request {index + 1}: POST {exchange.path}")
             yield Code(_pretty(exchange.request))
-            source = ", from the harness and not the model" * exchange.local
-            yield Heading(f"Reply {index + 1}: {exchange.status or 'none came whole'}{source}")
-            yield Code(_pretty(exchange.reply))
+            if with_replies:
+                source = ", from the harness and not the model" if exchange.local else ""
+                yield Heading(f"Reply {index + 1}: {exchange.status or 'none came whole'}{source}")
+                yield Code(_pretty(exchange.reply))
         elif index == hidden[0]:
             yield Paragraph(f"… {len(hidden)} more exchanges. --full shows them.", "muted")
 

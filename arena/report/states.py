@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from arena.model import Row
-from arena.report import kinds
-from arena.report.kinds import wire
+from arena.report.kinds import tool_call, wire
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,6 @@ COLOURS = {
 }
 
 _BY_OUTCOME = {"provider_rejected": "refused", "passed_through": "valid"}
-_BY_TONE = {"good": "passed", "bad": "failed"}
 _PAIRED = ("_then_valid", "_always")
 
 
@@ -78,9 +76,9 @@ def state(row: Row) -> str:
         return _of_an_answer(row)
     if row["kind"] == "wire":
         return _of_a_schema(row)
-    if row["outcome"] in ("provider_rejected", "hung", "unsupported"):
-        return str(_BY_OUTCOME.get(row["outcome"], row["outcome"]))
-    return _BY_TONE.get(kinds.of(row["kind"]).cell(row).tone, "ungraded")
+    if row["outcome"] in ("hung", "unsupported"):
+        return str(row["outcome"])
+    return "refused" if row["verdict"] == "rejected" else tool_call.grade(row)
 
 
 def fault_of(case: str) -> str:

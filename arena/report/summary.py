@@ -3,10 +3,10 @@
 from collections import Counter
 from importlib import import_module
 
-from arena.report import kinds
+from arena.report import coverage, kinds
 from arena.report.document import Code, Document, Heading, Paragraph
 from arena.report.targets import live_targets
-from arena.store.reader import Run
+from arena.store.reader import EVIDENCE, Run
 
 
 def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
@@ -17,6 +17,8 @@ def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
     else:
         for arena in run.arenas.values():
             document += kinds.of(arena.kind).summary(run, arena, brief=brief)
+    if gaps := coverage.gaps(run):
+        document = [*coverage.notice(gaps), *coverage.without_praise(document)]
     return [*document, *live_targets(run), *versions(run), *shortfalls(run)]
 
 
@@ -30,18 +32,14 @@ def is_check(run: Run) -> bool:
 
 
 def shortfalls(run: Run) -> Document:
+    """Ends a report, so that a terminal still shows it after a long one."""
     causes: Counter[tuple[str, str]] = Counter()
-    stored = 0
     for row in run.rows():
-        stored += 1
         if row["outcome"] == "error":
             causes[row["framework"], row.get("reason") or ""] += 1
     document: Document = [Heading("Errors, which are not findings")] if causes else []
     for (framework, reason), count in causes.most_common(10):
         document += [Paragraph(f"{framework}, {count} trials:", "bad"), Code(reason)]
-    if stored < run.header["trials"]:
-        text = f"Unfinished: {stored} of {run.header['trials']} trials. Run it again with --resume."
-        document.append(Paragraph(text, "bad"))
-    if shard := run.header["shard"]:
-        document.append(Paragraph(f"This is shard {shard[0]} of {shard[1]} alone.", "warn"))
-    return document
+    if run.outcomes and not (run.folder / EVIDENCE).exists():
+        document.append(Paragraph(f"{EVIDENCE} is lost. --resume runs the trials again.", "bad"))
+    return [*document, *coverage.notice(coverage.gaps(run))]

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -92,9 +92,10 @@ async def _cached(adapter: Adapter, moves: Sequence[str], children: Children) ->
 def _built(folder: Path) -> Environment | None:
     try:
         found = Environment(**json.loads((folder / READY).read_text(encoding="utf-8")))
-        os.utime(folder / READY)  # `arena cache` shows when it was last used
     except (OSError, ValueError, TypeError):
         return None
+    with suppress(OSError):  # the cache may be read-only
+        os.utime(folder / READY)  # `arena cache` shows when it was last used
     return found if Path(found.program).exists() else None
 
 

@@ -112,7 +112,8 @@ def _generated(schema_text: str, name: str) -> dict[str, str]:
             made = {"name": source.name, "source": source.source}
         except NoClassError as error:
             made = {"why_not": str(error)}
-        write_atomically(file, json.dumps(made))
+        with suppress(OSError):  # the cache may be read-only
+            write_atomically(file, json.dumps(made))
     return made
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from arena.errors import bad_input
+from arena.errors import InputError, bad_input
 from arena.model import Call, Evidence, Exchange, Json, Raised
 from arena.store.lines import Appender, whole_lines
 
@@ -52,18 +52,30 @@ class EvidenceReader:
         self._path = path
         self._offsets = _index(path)
 
+    @property
+    def keys(self) -> list[str]:
+        return [name for kind, name in self._offsets if kind == "key"]
+
     def read(self, key: str) -> Evidence:
-        with self._path.open("rb") as file:
+        try:
+            with self._path.open("rb") as file:
 
-            def line(kind: str, name: str) -> Json:
-                file.seek(self._offsets[kind, name])
-                return json.loads(file.readline())
+                def line(kind: str, name: str) -> Json:
+                    file.seek(self._offsets[kind, name])
+                    return json.loads(file.readline())
 
-            try:
                 return _evidence(key, line)
-            except (KeyError, ValueError, TypeError):
-                what = f"the evidence of {key} is missing or damaged"
-                raise bad_input(what, "run that trial again.", file=self._path) from None
+        except (FileNotFoundError, KeyError, ValueError, TypeError, RecursionError):
+            what = f"the evidence of {key} is missing or damaged"
+            fix = "repeat the run's command with --resume, which runs such trials again."
+            raise bad_input(what, fix, file=self._path) from None
+
+    def holds(self, key: str) -> bool:
+        try:
+            self.read(key)
+        except InputError:
+            return False
+        return True
 
 
 def _evidence(key: str, line: Callable[[str, str], Json]) -> Evidence:

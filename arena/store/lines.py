@@ -5,8 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from arena.errors import bad_input
-from arena.model import COORDINATES, OUTCOMES, Json
+from arena.model import Json
 
 
 def whole_lines(path: Path) -> Iterator[tuple[int, bytes]]:
@@ -19,27 +18,6 @@ def whole_lines(path: Path) -> Iterator[tuple[int, bytes]]:
             if line.endswith(b"\n") and line.strip():
                 yield offset, line
             offset += len(line)
-
-
-def records(path: Path) -> Iterator[dict[str, Json]]:
-    for number, (_, line) in enumerate(whole_lines(path), 1):
-        try:
-            record = json.loads(line)
-        except ValueError:
-            record = None
-        if not _is_trial(record):
-            fix = "delete that line, then repeat the run's command with --resume."
-            raise bad_input("not a trial", fix, file=path, place=f"line {number}")
-        yield record
-
-
-def _is_trial(record: Json) -> bool:
-    """Catches an edit or a damaged disk, at a cost that every report can pay for every row."""
-    try:
-        key = "|".join([str(record[name]) for name in COORDINATES])
-        return bool(key == record["key"] and record["calls"] >= 0 and record["outcome"] in OUTCOMES)
-    except (LookupError, TypeError):
-        return False
 
 
 def line_of(record: Json) -> str:

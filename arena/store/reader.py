@@ -1,5 +1,6 @@
 """Opens a run folder."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from arena.load.arenas import arena_from_files
 from arena.load.text import parse_json, read_text
 from arena.model import Arena, Case, Entry, Evidence, Json, Row, Target, Trial
 from arena.store.evidence import EvidenceReader
-from arena.store.lines import records
+from arena.store.rows import TARGET_FIELDS, read_rows
 
 FORMAT = 1
 HEADER, TRIALS, EVIDENCE, ARENAS = "run.json", "trials.jsonl", "evidence.jsonl", "arenas"
@@ -25,7 +26,13 @@ class Run:
 
     def rows(self, arena: str | None = None) -> Iterator[Row]:
         """The lines of trials.jsonl, in the order that they finished."""
-        return (row for row in records(self.folder / TRIALS) if arena in (None, row["arena"]))
+        rows = read_rows(self.folder / TRIALS, self.header)
+        return (row for row in rows if arena in (None, row["arena"]))
+
+    @cached_property
+    def outcomes(self) -> Counter[str]:
+        """Of the rows that were stored when this was first asked for."""
+        return Counter(row["outcome"] for row in self.rows())
 
     @cached_property
     def arenas(self) -> dict[str, Arena]:
@@ -42,8 +49,11 @@ class Run:
         return {name: entry_from_table(table) for name, table in self.header["entries"].items()}
 
     def trial(self, row: Row) -> Trial:
-        target = self._targets[tuple(row[name] for name in _TARGET)]
-        arena, case = self.arenas[row["arena"]], self._cases[row["arena"], row["case"]]
+        target = self._targets[tuple(row[name] for name in TARGET_FIELDS)]
+        arena, case = self.arenas[row["arena"]], self._cases.get((row["arena"], row["case"]))
+        if case is None:
+            what = f'has a trial of the case "{row["case"]}", which its arena lacks'
+            raise bad_input(what, "restore the folder, or run again.", file=self.folder)
         return Trial(arena, case, self.entries[row["entry"]], target, row["repeat"])
 
     def evidence(self, row: Row) -> Evidence:
@@ -70,12 +80,14 @@ class Run:
 
     @cached_property
     def _targets(self) -> dict[tuple[Json, ...], Target]:
-        return {tuple(t[name] for name in _TARGET): Target(**t) for t in self.header["targets"]}
+        return {
+            tuple(t[name] for name in TARGET_FIELDS): Target(**t) for t in self.header["targets"]
+        }
 
 
-_HEADER_TYPES = {"date": str, "trials": int, "targets": list}
+_HEADER_TYPES: dict[str, Json] = {"date": str, "command": str, "trials": int, "targets": list}
+_HEADER_TYPES |= {"shard": list | None}
 _HEADER_TYPES |= dict.fromkeys(("arenas", "adapters", "entries", "environments"), dict)
-_TARGET = ("provider", "dialect", "model", "variant", "stream")
 
 
 def read_header(folder: Path) -> dict[str, Json]:
@@ -86,7 +98,7 @@ def read_header(folder: Path) -> dict[str, Json]:
     header: dict[str, Json] = parse_json(read_text(file), file)
     check_format(header, file)
     for name, kind in _HEADER_TYPES.items():
-        if not isinstance(header.get(name), kind):
+        if name not in header or not isinstance(header[name], kind):
             raise bad_input("is damaged", "restore it, or run again.", file=file, place=name)
     return header
 

@@ -8,17 +8,18 @@ from pathlib import Path
 from arena.errors import InputError, Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.model import Arena, Evidence, Json, Row
-from arena.store.evidence import EvidenceWriter
+from arena.store.evidence import EvidenceReader, EvidenceWriter
 from arena.store.header import CONFIGURATION, differences
-from arena.store.lines import Appender, line_of, records
+from arena.store.lines import Appender, line_of
 from arena.store.reader import ARENAS, EVIDENCE, HEADER, TRIALS, read_header
+from arena.store.rows import read_rows, sound_rows
 
 
 class Writer:
     def __init__(self, folder: Path, header: Json, trials: Appender, evidence: EvidenceWriter):
         self.folder, self.header = folder, header
         self._trials, self._evidence = trials, evidence
-        self.done = {row["key"] for row in records(folder / TRIALS)}
+        self.done = {row["key"] for row in read_rows(folder / TRIALS, header)}
 
     def append(self, row: Row, evidence: Evidence) -> None:
         self._evidence.append(row["key"], evidence)  # first, so that no row lacks its evidence
@@ -91,8 +92,26 @@ def _reopen(folder: Path, wanted: dict[str, Json]) -> dict[str, Json]:
         for change in differences(stored[part], wanted[part], part)
     ]:
         raise _cannot_resume(folder, changed, stored["command"])
-    replace_rows(folder, (row for row in records(folder / TRIALS) if row["outcome"] != "error"))
+    _keep_what_is_sound(folder, stored)
     return stored
+
+
+def _keep_what_is_sound(folder: Path, header: Json) -> None:
+    """A trial runs again if it ended in error, or if its row or its evidence is damaged."""
+    evidence = EvidenceReader(folder / EVIDENCE)
+    rows = (row for row in sound_rows(folder / TRIALS, header) if row["outcome"] != "error")
+    keys = [row["key"] for row in sound_rows(folder / TRIALS, header)]
+    lost = {key for key in {*keys, *evidence.keys} if not evidence.holds(key)}
+    replace_rows(folder, (row for row in rows if row["key"] not in lost))
+    if not lost:
+        return
+    # Written anew, since a damaged body would otherwise pass for one that is already stored.
+    draft = folder / f".{EVIDENCE}.tmp"
+    draft.unlink(missing_ok=True)
+    with closing(EvidenceWriter(draft)) as writer:
+        for row in read_rows(folder / TRIALS, header):
+            writer.append(row["key"], evidence.read(row["key"]))
+    draft.replace(folder / EVIDENCE)
 
 
 def _cannot_resume(folder: Path, changed: Sequence[str], command: str = "") -> InputError:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -84,3 +85,40 @@ def hostile_check(tmp_path_factory):
         out=folder / "run",
     )
     return check(str(folder / "schema.json"), CheckOptions(replies=[HOSTILE]), settings)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """Make the runs first: none can start while Playwright holds the event loop."""
+    sync_api = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not on PATH")
+
+    @contextmanager
+    def launched():
+        sync_api.expect.set_options(timeout=15_000)
+        with sync_api.sync_playwright() as playwright:
+            yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+    return launched
+
+
+@pytest.fixture
+def visit(browser, write):
+    mishaps, pages = [], []
+
+    def visit(html, fragment="", **options):
+        address = write("report.html", html).as_uri()
+        pages.append(page := browser.new_page(**options))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda mishap: mishaps.append(str(mishap)))
+        page.on("request", lambda r: r.url.startswith(address) or mishaps.append(r.url))
+        page.goto(address + fragment)
+        page.wait_for_selector("body[data-ready]")
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert mishaps == []

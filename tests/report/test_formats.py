@@ -126,7 +126,7 @@ def test_csv_and_junit_hold_every_trial(ordinary):
     assert sum(line["silent_failure"] == "true" for line in lines) == silent > 0
     tests = ElementTree.fromstring(export.of_run(ordinary, "junit").encode()).findall(".//testcase")
     results = {(test.get("classname"), test.get("name")): test[0].tag for test in tests}
-    assert len(results) == len(rows)
+    assert sum(classname != "arena" for classname, _ in results) == len(rows)
     name = "missing_always [mock · openai-chat · gpt-4.1]"
     assert results["schema_violation.raw", name] == "failure"
     assert results["schema_violation.vanilla", name] == "system-out"  # a control promises nothing

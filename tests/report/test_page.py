@@ -1,52 +1,23 @@
 """The HTML report, in headless Chromium. Each test also holds that nothing errs or is fetched."""
 
-import shutil
-
 import pytest
 
 from arena.report import export
 from arena.report.baseline import baseline_of
 from arena.report.diff import diff
 from arena.report.tally import tally_by_target
-
-sync_api = pytest.importorskip("playwright.sync_api")
-expect = sync_api.expect
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
+from tests.report.browser import expect
 
 
 @pytest.fixture(scope="module")
-def browser(ordinary, hostile, hostile_before, hostile_check):
-    """The runs come first: none can start while Playwright holds the event loop."""
-    expect.set_options(timeout=15_000)
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+def browser(ordinary, hostile, hostile_before, hostile_check, chromium):
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="module")
 def report(ordinary):
     return export.of_run(ordinary, "html")
-
-
-@pytest.fixture
-def visit(browser, write):
-    mishaps, pages = [], []
-
-    def visit(html, fragment="", **options):
-        address = write("report.html", html).as_uri()
-        pages.append(page := browser.new_page(**options))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda mishap: mishaps.append(str(mishap)))
-        page.on("request", lambda r: r.url.startswith(address) or mishaps.append(r.url))
-        page.goto(address + fragment)
-        page.wait_for_selector("body[data-ready]")
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert mishaps == []
 
 
 def entries(page):

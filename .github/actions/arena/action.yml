@@ -7,7 +7,7 @@ inputs:
   run:
     description: The arguments of `arena run`, in place of `check`.
   baseline:
-    description: A file from `arena baseline`. With it, `arena diff` decides whether the step fails.
+    description: A file from `arena baseline`. With it, a regression fails the step too.
 
 outputs:
   folder:
@@ -27,9 +27,16 @@ runs:
         start="$GITHUB_ACTION_PATH/../../../start.py"
         folder=$(mktemp -d "$RUNNER_TEMP/arena-XXXXXX")
         echo "folder=$folder" >> "$GITHUB_OUTPUT"
-        xargs python3 "$start" "$COMMAND" --out "$folder" <<< "$ARGUMENTS"
+        # xargs only splits the words: as the parent, it would turn each exit status into 123.
+        xargs -r printf '%s\0' <<< "$ARGUMENTS" > "$folder.words"
+        words=()
+        while IFS= read -r -d '' word; do words+=("$word"); done < "$folder.words"
+        status=0
+        python3 "$start" "$COMMAND" --out "$folder" ${words[@]+"${words[@]}"} || status=$?
+        [ -f "$folder/run.json" ] || exit "$status"
         if [ -n "$BASELINE" ]; then
           python3 "$start" diff "$BASELINE" "$folder" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
         else
           python3 "$start" report "$folder" --brief --format markdown >> "$GITHUB_STEP_SUMMARY"
         fi
+        exit "$status"

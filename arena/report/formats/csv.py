@@ -13,13 +13,15 @@ COLUMNS = (
     *("arena", "case", "entry", "framework", "control", "provider", "dialect", "model"),
     *("variant", "stream", "repeat", "simulated", "state", "outcome", "mechanism", "strict"),
     *("calls", "transport_retries", "valid", "faithful", "silent_failure", "false_rejection"),
-    *("caught_by", "owner", "verdicts", "verdict", "exception", "reason", "value"),
+    *("caught_by", "owner", "verdicts", "verdict", "exception", "reason", "value", "partial"),
 )
 
 
-def trials(rows: Iterable[Row], simulated: Sequence[str]) -> str:
+def trials(rows: Iterable[Row], simulated: Sequence[str], *, partial: bool = False) -> str:
     """`simulated` names the providers whose replies are scripted."""
-    return table(COLUMNS, (_fields(row, row["provider"] in simulated) for row in rows))
+    return table(
+        COLUMNS, (_fields(row | {"partial": partial}, row["provider"] in simulated) for row in rows)
+    )
 
 
 def table(header: Sequence[str], lines: Iterable[Sequence[Json]]) -> str:

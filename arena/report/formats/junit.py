@@ -22,7 +22,9 @@ class Test:
 
 
 def render(suites: Mapping[str, Sequence[Test]]) -> str:
-    root = Element("testsuites", {"name": "arena"} | _counts(chain(*suites.values())))
+    totals = _counts(chain(*suites.values()))
+    del totals["skipped"]  # JUnit's XSD allows that on a suite alone
+    root = Element("testsuites", {"name": "arena"} | totals)
     for name, tests in suites.items():
         suite = _add(root, "testsuite", name=name, **_counts(tests))
         for test in tests:

@@ -1,6 +1,6 @@
 """A document as HTML. Every text passes through `text`, and nothing else is markup."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import zip_longest
@@ -23,7 +23,7 @@ from arena.report.html import charts
 
 UNFOLDED = 5  # items of a list
 
-Linker = Callable[[str], str | None]  # from a trial's key to its address in the page
+Linker = Callable[[Sequence[str]], str | None]  # from trials' keys to an address in the page
 
 
 def render(document: Document, link: Linker = lambda _: None) -> str:
@@ -78,7 +78,7 @@ def _table(table: Table, link: Linker) -> str:
 def _cell(cell: Cell | str, link: Linker) -> str:
     if isinstance(cell, str):
         return text(cell)
-    if cell.trial and (address := link(cell.trial)):
+    if address := link(cell.trials or [cell.trial]):
         return f'<a class="{cell.tone}" href="{text(address)}">{text(cell.text)}</a>'
     return f'<span class="{cell.tone}">{text(cell.text)}</span>'
 

@@ -3,17 +3,14 @@
 import base64
 import gzip
 import json
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
-from arena.load.find import BUNDLED
-from arena.load.text import read_text
-from arena.model import Exchange, Json, Row, Trial
+from arena.model import Exchange, Json, Row
 from arena.report import kinds
 from arena.report.html import blocks
-from arena.report.show import command_for, notes
+from arena.report.rerun import command_for
+from arena.report.show import REPLY_LEFT_OUT, is_refused_by_rule, notes, refusal
 from arena.report.states import state
 from arena.store.reader import Run
 
@@ -93,7 +90,9 @@ def _evidence(shown: Shown) -> dict[str, Json]:
     numbered = list(enumerate(seen.exchanges, 1))
     kept = numbered[:FIRST_EXCHANGES] + numbered[FIRST_EXCHANGES:][-1:]
     return {
-        "reason": None if row["outcome"] == "raised" else row.get("reason"),
+        "refusal": refusal(row),
+        "withoutReplies": REPLY_LEFT_OUT if is_refused_by_rule(row) else None,
+        "reason": None if row["outcome"] == "raised" or refusal(row) else row.get("reason"),
         "detail": blocks.render(kinds.of(row["kind"]).detail(trial, row, seen)),
         "notes": tuple((note.text, note.link) for note in notes(trial)),
         "exchanges": tuple((number, x.path, x.status, _remarks(x)) for number, x in kept),
@@ -105,7 +104,7 @@ def _evidence(shown: Shown) -> dict[str, Json]:
         "traceback": raised and raised.traceback,
         "toolRuns": "\n".join(f"{call.tool}({call.arguments})" for call in seen.tool_runs),
         "warnings": "\n".join([*seen.warnings, *(f"Blocked: {host}" for host in seen.blocked)]),
-        "command": _command(run, trial),
+        "command": command_for(run, trial, portable=True),
     }
 
 
@@ -118,18 +117,3 @@ def _remarks(exchange: Exchange) -> str:
         "from the harness": exchange.local,
     }
     return ", ".join(words for words, applies in remarks.items() if applies)
-
-
-def _command(run: Run, trial: Trial) -> str:
-    """For a reader who has only this page: a bundled arena goes by its id, and no path is whole."""
-    own = f"arenas/{trial.arena.id}"
-    is_bundled = _is_bundled(trial.arena.id, tuple(trial.arena.files.items()))
-    short = trial.arena.id if is_bundled else f"{run.folder.name}/{own}".lstrip("/")
-    whole = shlex.quote(f"{run.folder.as_posix()}/{own}")
-    return command_for(run, trial).replace(whole, shlex.quote(short), 1)
-
-
-@cache
-def _is_bundled(arena: str, files: tuple[tuple[str, str], ...]) -> bool:
-    paths = ((BUNDLED / "arenas" / arena / name, content) for name, content in files)
-    return all(path.is_file() and read_text(path) == content for path, content in paths)

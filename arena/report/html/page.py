@@ -34,6 +34,7 @@ class Page:
     notice: Document | None = None  # above all: errors, and trials that are missing
     opening: Document | None = None
     tables: Document | None = None  # folded away at the end
+    lacks_trials: bool = False  # then no entry is called clean
 
     @cached_property
     def runs(self) -> dict[str, Run]:
@@ -42,12 +43,20 @@ class Page:
 
 def render(page: Page) -> str:
     trials = sorted(page.trials, key=lambda trial: trial.neighbourhood)
-    by_key = {f"{trial.side}{trial.row['key']}": trial for trial in trials}
+    numbers = {f"{trial.side}{trial.row['key']}": number for number, trial in enumerate(trials)}
+    groups: list[list[int]] = []  # for each cell that stands for several trials, their numbers
 
-    def link(key: str) -> str | None:
-        place = by_key[key].place if key in by_key else {}
-        return "#" + urlencode({name: v for name, v in place.items() if v}) if place else None
+    def link(keys: Sequence[str]) -> str | None:
+        if not (own := [numbers[key] for key in keys if key in numbers]):
+            return None
+        place = {name: value for name, value in trials[own[0]].place.items() if value}
+        if len(own) > 1:
+            groups.append(own)
+            place["group"] = str(len(groups))
+        return "#" + urlencode(place)
 
+    parts = {"notice": page.notice, "opening": page.opening, "tables": page.tables}
+    rendered = {name: Markup(blocks.render(part or [], link)) for name, part in parts.items()}
     data = {
         "arenas": page.arenas,
         "entries": {side: _entries(run) for side, run in page.runs.items()},
@@ -55,16 +64,17 @@ def render(page: Page) -> str:
         "states": {name: asdict(state) for name, state in STATES.items()},
         "trialsAChunk": packing.TRIALS_A_CHUNK,
         "hasHeadline": bool(page.headline),
+        "lacksTrials": page.lacks_trials,
+        "groups": groups,
         "index": packing.index(trials),
     }
     style = "".join(_asset(f"{name}.css") for name in _STYLES) + _colours()
     script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    parts = {"notice": page.notice, "opening": page.opening, "tables": page.tables}
     environment = Environment(autoescape=True, finalize=_printable, keep_trailing_newline=True)
     return environment.from_string(_asset("page.html")).render(
         page=page,
         version=__version__,
-        **{name: Markup(blocks.render(part or [], link)) for name, part in parts.items()},
+        **rendered,
         style=Markup(style),
         script=Markup(script),
         style_hash=_hash(style),

@@ -1,18 +1,21 @@
 """What the page shows of a run, of `arena check` and of `arena diff`."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from arena.model import Arena, Case, Json, Target
+from arena.model import Arena, Case, Json, Row, Target
 from arena.report import check, diff, kinds
+from arena.report.baseline import cell_keys
 from arena.report.charts import charts
-from arena.report.document import Cell, Document, Heading, Paragraph, Table, Tone
+from arena.report.coverage import gaps
+from arena.report.document import Cell, Heading, Paragraph, Table, Tone
 from arena.report.html import blocks
 from arena.report.html.packing import Shown, where
 from arena.report.html.page import Page
 from arena.report.kinds import wire
 from arena.report.replies import replies
-from arena.report.states import fault_of
+from arena.report.states import STATES, fault_of, state
 from arena.report.study import Study
 from arena.report.summary import is_check, shortfalls, summary, versions
 from arena.report.targets import about_provider
@@ -31,44 +34,61 @@ def of_run(run: Run) -> Page:
         return _of_check(run, trials)
     arenas = [_arena(run, arena) for arena in run.arenas.values()]
     title = "; ".join(arena.title or arena.id for arena in run.arenas.values())
-    return Page(title, trials, arenas, notice=shortfalls(run), tables=summary(run, brief=True))
+    lacks_trials = any(gap.cause != "errors" for gap in gaps(run))
+    tables = summary(run, brief=True)
+    return Page(title, trials, arenas, "", shortfalls(run), None, tables, lacks_trials)
 
 
 def of_diff(result: diff.Diff, runs: Mapping[str, Run]) -> Page:
     """`runs` holds "old" and "new", where they are run folders: a baseline has no evidence."""
     changed = {change.key for change in result.changes}
-    trials = [
-        Shown(run, row, side)
-        for side, run in runs.items()
-        for row in run.rows()
-        if row["key"] in changed
-    ]
+    behind: dict[str, list[Shown]] = defaultdict(list)  # each changed cell's trials
+    for side, run in runs.items():
+        for row in run.rows():
+            for key in changed.intersection(cell_keys(run.trial(row))):
+                behind[key].append(Shown(run, row, side))
+    trials = list({(t.side, t.row["key"]): t for own in behind.values() for t in own}.values())
     arenas = {a.id: _described(run, a) for run in runs.values() for a in run.arenas.values()}
-    counts, *rest = diff.document(result)
-    opening: Document = [counts, *[Paragraph(_DIFF_LEGEND, "muted")] * bool(result.changes)]
+    opening = diff.opening(result)
+    if result.changes:
+        opening.append(Paragraph(_DIFF_LEGEND, "muted"))
     for verdict, changes in groupby(result.changes, lambda change: change.verdict):
         own = list(changes)
         title = "Regression: " * own[0].is_regression + verdict
-        table = Table(("entry", "case", "old", "new", "where"), list(map(_change, own)))
+        lines = [_change(change, behind[change.key]) for change in own]
+        table = Table(("entry", "case", "old", "new", "where"), lines)
         opening += [Heading(f"{title[0].upper()}{title[1:]} ({len(own)})"), table]
     if result.packages:
         packages = Table(("adapter", "package", "old", "new"), result.packages)
         opening += [Heading("Packages that differ"), packages]
-    opening += [block for block in rest[-1:] if isinstance(block, Paragraph)]
-    count = result.regressions
-    headline = f"{count} cell{'s' * (count != 1)} regressed" if count else "Nothing regressed"
-    return Page(
-        "What changed between two runs", trials, [*arenas.values()], headline, None, opening
-    )
+    opening += diff.closing(result)
+    title = "What changed between two runs"
+    return Page(title, trials, [*arenas.values()], result.headline, None, opening)
 
 
-def _change(change: diff.Change) -> list[Cell | str]:
-    old = Cell(change.old, "plain", f"old{change.key}")
-    tone: Tone = (
-        "bad" if change.is_regression else "good" if change.verdict == "improved" else "plain"
-    )
-    new = Cell(change.new, tone, f"new{change.key}")
+def _change(change: diff.Change, trials: Sequence[Shown]) -> list[Cell | str]:
+    """The repeats that show the change come first: on the worse side, the failures."""
+
+    def keys(side: str, *, failures_first: bool) -> tuple[str, ...]:
+        rows = sorted(
+            (t.row for t in trials if t.side == side), key=lambda r: (r["case"], r["repeat"])
+        )
+        telling = [row for row in rows if _grade(row) == ("failed" if failures_first else "passed")]
+        return tuple(dict.fromkeys(f"{side}{row['key']}" for row in (*telling, *rows)))
+
+    improved = change.verdict == "improved"
+    tone: Tone = "good" if improved else "plain"
+    if change.is_regression:
+        tone = "bad"
+    old = Cell(change.old, "plain", trials=keys("old", failures_first=improved))
+    new = Cell(change.new, tone, trials=keys("new", failures_first=not improved))
     return [change.entry, change.case, old, new, Cell(change.where, "muted")]
+
+
+def _grade(row: Row) -> str:
+    """A probe that broke, or a call that never came, lowers a rate as a failure does."""
+    is_loss = STATES[state(row)].fails or row.get("verdict") in ("broke", "no_call", "not_served")
+    return "failed" if is_loss else "passed"
 
 
 def _of_check(run: Run, trials: list[Shown]) -> Page:

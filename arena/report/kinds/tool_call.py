@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from arena.model import Arena, Evidence, Json, Row, Trial
+from arena.model import Arena, Case, Evidence, Json, Row, Trial
 from arena.report.document import Cell, Code, Document, Heading, Table, Tone
 from arena.report.statistics import Rate
 from arena.report.studies import evolution, fidelity, mutation
@@ -31,8 +31,17 @@ def cell(row: Row) -> Cell:
         counts: Counts = row["counts"]
         return Cell(", ".join(f"{n} {word}" for word, n in sorted(counts.verdicts.items())))
     word = row["verdict"] or row["outcome"]
-    tone: Tone = "good" if word in _GOOD else "muted" if word in _NO_GRADE + _NO_FINDING else "bad"
-    return Cell(word.replace("_", " "), tone)
+    tones: dict[str, Tone] = {"passed": "good", "failed": "bad", "ungraded": "muted"}
+    return Cell(word.replace("_", " "), tones[grade(row)])
+
+
+def grade(row: Row) -> str:
+    """Passed, failed or ungraded. As in the study's tables, a trial in no rate has not failed."""
+    word = row["verdict"] or row["outcome"]
+    if word in _GOOD:
+        return "passed"
+    is_left_out = row["study"] == "fidelity" and word == "no_call"
+    return "ungraded" if is_left_out or word in _NO_GRADE + _NO_FINDING else "failed"
 
 
 def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
@@ -58,10 +67,14 @@ def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
     return document
 
 
+def pools_of(case: Case) -> tuple[str, ...]:
+    """A mutation task runs once, so only its kind and the whole have a rate."""
+    return (case.group, mutation.ALL) if case.group else (case.id,)
+
+
 def pooled(arena: Arena, rows: Iterable[Row]) -> Iterator[Row]:
     """One row for each cell, which `cell` and `facts` also take: what `arena diff` compares."""
-    # A mutation task runs once, so only its kind and the whole have a rate.
-    names = {c.id: (c.group, mutation.ALL) if c.group else (c.id,) for c in arena.cases}
+    names = {case.id: pools_of(case) for case in arena.cases}
     cells: dict[tuple[Json, ...], Counts] = defaultdict(Counts)
     for row in rows:
         for name in names[row["case"]]:

@@ -8,7 +8,8 @@ function fragment(fields) {
   return `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
 }
 
-const linkTo = (trial) => fragment(Object.fromEntries(PLACE.map((name) => [name, trial[name]])));
+/** `group` numbers a cell that stands for several trials, of which this is one. */
+const linkTo = (trial, group) => fragment({ ...Object.fromEntries(PLACE.map((name) => [name, trial[name]])), group });
 
 /** A link may leave out what it does not care about, such as the model. */
 function trialAt(fields) {

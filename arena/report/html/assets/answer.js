@@ -10,6 +10,7 @@ const WORDING = {
     none: "fails silently",
     lede: "They raise nothing, yet hand over a value that is missing, invalid or invented.",
     clean: "No silent failure",
+    soFar: "No silent failure in the part that ran",
     column: "silent",
   },
   wire: {
@@ -18,12 +19,14 @@ const WORDING = {
     none: "loses a schema on the way",
     lede: "What they send means something else, or the provider refuses it or ignores a part.",
     clean: "Every schema arrives",
+    soFar: "No schema lost in the part that ran",
     column: "lost",
   },
   tool_call: { counts: () => false }, // no count pools the cases, so nothing invites a ranking
 };
 
 const failuresOf = (view, row) => row.findings.filter(WORDING[view.arena.kind].counts);
+const isWhole = (row) => !data.lacksTrials && row.findings.every((trial) => trial.state !== "error");
 const breakable = (name) => name.split(/(?=_)/).map((piece) => [piece, h("wbr")]);
 const nameOf = (row) => [breakable(row.entry.id), row.byCaller && " †", row.where && h("small", {}, ` ${row.where}`)];
 
@@ -44,6 +47,7 @@ function drawAnswer(view) {
   fill($("#lede"), words.lede ? count > 0 && [words.lede, spread(failing, ranked)] : view.arena.description);
   if (!words.lede) fill($("h1"), view.arena.title);
   else if (!total) fill($("h1"), "No entry has a result here");
+  else if (!count && !view.rows.every(isWhole)) fill($("h1"), "No verdict: only a part of this run has results");
   else if (!count) fill($("h1"), total > 1 ? `None of ${entries} ${words.none}` : words.clean);
   else if (count === total && total > 2) fill($("h1"), h("em", {}, "All"), ` ${entries} ${words.some(count)}`);
   else fill($("h1"), h("em", {}, count), ` of ${entries} ${words.some(count)}`);
@@ -69,12 +73,14 @@ function ranking(view, failing, ranked) {
   const lines = failing.map(({ row, failures }) => rankedLine(view, row, failures));
   const shown = lines.length > RANKED + 1 ? RANKED : lines.length;
   const clean = ranked.filter(({ failures }) => !failures.length).map(({ row }) => row);
+  const [whole, partial] = [clean.filter(isWhole), clean.filter((row) => !isWhole(row))];
+  const words = WORDING[view.arena.kind];
   const rest = h("ol", {}, lines.slice(shown));
   return [
     shown > 0 && h("ol", {}, lines.slice(0, shown)),
     lines.length > shown && h("details", {}, h("summary", {}, `${lines.length - shown} more`), rest),
-    clean.length > 0 &&
-      h("p.clean", {}, h("b", {}, `✓ ${WORDING[view.arena.kind].clean}`), clean.map(cleanEntry)),
+    whole.length > 0 && h("p.clean", {}, h("b", {}, `✓ ${words.clean}`), whole.map(cleanEntry)),
+    partial.length > 0 && h("p.clean.partial", {}, h("b", {}, `No verdict. ${words.soFar}`), partial.map(cleanEntry)),
   ];
 }
 

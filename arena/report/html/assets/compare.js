@@ -21,7 +21,7 @@ function drawComparison(view) {
   const focused = document.activeElement?.name;
   const pair = pairOf(view);
   const cellsOf = (each) => Object.values(pair).map((row) => row.cells.get(each.id));
-  const differs = (each) => distinct(cellsOf(each).map((own) => own && resultOf(own))).length > 1;
+  const differs = (each) => distinct(cellsOf(each).map((own) => own && verdictsOf(own))).length > 1;
   const oneFails = (each) => distinct(cellsOf(each).map((own) => own && STATES[worstOf(own).state].fails)).length > 1;
   const differing = view.cases.filter(differs).sort((one, other) => oneFails(other) - oneFails(one));
   const lineOf = (each) =>

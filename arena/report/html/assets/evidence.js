@@ -47,14 +47,15 @@ async function drawEvidence(trial) {
   const arena = arenaOf(trial);
   const entry = entryOf(trial);
   const detail = escapedBlocks(record.detail);
-  const story = storyOf(record);
+  const story = !record.withoutReplies && storyOf(record);
   fill(
     dialog,
     headingOf(trial, arena),
     h(
       "div.body",
       {},
-      verdictOf(trial, entry),
+      groupOf(trial),
+      verdictOf(trial, entry, record),
       record.reason && code(record.reason),
       record.notes.map(noteOf),
       arena.kind === "wire" ? [detail, story] : [story, detail],
@@ -87,20 +88,36 @@ function headingOf(trial, arena) {
   );
 }
 
-function verdictOf(trial, entry) {
+/** Every trial of the cell that was opened, where it stands for several. */
+function groupOf(trial) {
+  const { group } = address();
+  const members = (data.groups[group - 1] ?? []).map((number) => trials[number]);
+  if (!members.includes(trial)) return null;
+  const varies = (name) => members.some((other) => other[name] !== trial[name]);
+  const names = ["entry", "dialect", "case"].filter(varies);
+  const chip = (other) => {
+    const words = [...names.map((name) => other[name]), varies("repeat") && `#${Number(other.repeat) + 1}`];
+    const attributes = { href: linkTo(other, group), title: resultOf([other]), "aria-current": other === trial && "true" };
+    return h("a.chip", attributes, markOf(other.state), words.filter(Boolean).join(" "));
+  };
+  return part(`This cell's ${members.length} trials`, h("div.chips.group", {}, members.map(chip)));
+}
+
+function verdictOf(trial, entry, { refusal, withoutReplies }) {
   const { label, meaning } = STATES[trial.state];
   const target = targetOf(trial);
   const mechanism = trial.mechanism && trial.mechanism + (trial.strict ? ", strict" : "");
   const facts = {
     configuration: entry.description,
     version: entry.version,
-    outcome: `${spaced(trial.outcome)}, after ${plural(trial.calls, "call")}`,
+    outcome: !withoutReplies && `${spaced(trial.outcome)}, after ${plural(trial.calls, "call")}`,
     mechanism,
     model: target && `${target.label}. ${target.about}`,
   };
   const stated = Object.entries(facts).filter(([, value]) => value);
   return [
     h("p.verdict", {}, markOf(trial.state), h("span", {}, h("b", {}, `${label}. `), meaning)),
+    refusal && part("The provider refuses the request", code(refusal), withoutReplies && h("p.muted", {}, withoutReplies)),
     h("dl", {}, stated.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
   ];
 }
@@ -123,13 +140,13 @@ function storyOf({ exchanges, answers, toolRuns, value, exception, traceback }) 
   ];
 }
 
-function exchangesOf({ exchanges, requests, replies }) {
+function exchangesOf({ exchanges, requests, replies, withoutReplies }) {
   const lines = exchanges.map(([number, path, status, remarks], at) => {
     const skipped = number - (exchanges[at - 1]?.[0] ?? 0) - 1;
     return [
       skipped > 0 && h("p.muted", {}, `${plural(skipped, "more exchange")}: arena show --full prints them.`),
       foldedCode([`Request ${number}`, h("small", {}, `POST ${path}`)], () => indented(requests[at])),
-      foldedCode([`Reply ${number}`, h("small", {}, `${status} ${remarks}`)], () => indented(replies[at])),
+      !withoutReplies && foldedCode([`Reply ${number}`, h("small", {}, `${status} ${remarks}`)], () => indented(replies[at])),
     ];
   });
   return lines.length > 0 && part("On the wire", lines);

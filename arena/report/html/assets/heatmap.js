@@ -81,13 +81,17 @@ function cellOf(row, each) {
   return h(`a.mark.c-${colour}`, attributes, mark);
 }
 
-function resultOf(repeats) {
+/** The same for two cells that agree, whatever their calls and the order of their repeats. */
+function verdictsOf(repeats) {
   const words = (trial) => trial.grade || STATES[trial.state].label;
-  if (repeats.length > 1) {
-    return [...groupBy(repeats, words)].map(([said, own]) => `${own.length}× ${said}`).join(", ");
-  }
-  const [trial] = repeats;
-  return trial.calls > 1 ? `${words(trial)}, ${trial.calls} calls` : words(trial);
+  if (repeats.length === 1) return words(repeats[0]);
+  const counts = [...groupBy(repeats, words)].sort(([one], [other]) => one.localeCompare(other));
+  return counts.map(([said, own]) => `${own.length}× ${said}`).join(", ");
+}
+
+function resultOf(repeats) {
+  const calls = repeats.length === 1 && repeats[0].calls > 1 ? `, ${repeats[0].calls} calls` : "";
+  return verdictsOf(repeats) + calls;
 }
 
 /** The table is one stop for the Tab key, at the cell that was last visited. */

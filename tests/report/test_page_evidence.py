@@ -1,0 +1,187 @@
+"""What a cell opens on agrees with the cell, and the command that it shows runs that cell."""
+
+import json
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import pytest
+
+from arena.cli import cli as commands
+from arena.commands.run import RunOptions, run
+from arena.dialects.neutral import Reply
+from arena.load.arenas import load_arena
+from arena.model import Call
+from arena.report import export, rerun
+from arena.report.baseline import baseline_of
+from arena.report.diff import diff
+from arena.report.document import Cell, Table
+from arena.report.formats import terminal
+from arena.report.html import page as html_page
+from arena.report.html import views
+from arena.report.show import show
+from arena.report.states import STATES, state
+from arena.report.studies.counts import pooled, seats_of
+from arena.store.reader import Run
+from tests.live.endpoint import Endpoint
+from tests.live.test_blame import GOOD, STUDY
+from tests.report.browser import expect
+from tests.report.test_coverage import PARTS, clean_runs
+
+REWRITER = Path(__file__).parents[1] / "check/adapters/rewriter"
+DISH = {"type": "object", "properties": {"spice": {"type": "integer", "maximum": 5}}}
+
+
+def studied(folder, arena, answer, **options):
+    with Endpoint(answer) as server:
+        named = {"models": ["m"], "base_url": server.url, "parameters": ["seed=0"]}
+        return run([arena], RunOptions(entries=["raw"], out=folder, **named, **options))
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("evidence")
+    (study := folder / "study.toml").write_text(STUDY)
+    bad, silence = Reply(None, (Call("count", "{}"),)), Reply("No.")
+    later = [GOOD] * 5 + [bad] * 11 + [silence] * 4
+
+    def migrated(seen):
+        case = next(case for case in mutation.cases if case.prompt == seen.prompt)
+        call = case.details["expected"]
+        return Reply(None, (Call(call["name"], json.dumps(call["arguments"])),))
+
+    mutation = load_arena("schema_mutation")
+    few = {"cases": [mutation.cases[0].id], "repeats": 12}
+    wire = RunOptions(
+        entries=["raw*", "vanilla_typed"], out=folder / "wire", cases=["*map*.output"]
+    )
+    return clean_runs(folder) | {
+        "before": studied(folder / "before", study, lambda seen: GOOD, repeats=20),
+        "after": studied(folder / "after", study, lambda s: later[s.body["seed"]], repeats=20),
+        "migrated": studied(folder / "migrated", "schema_mutation", migrated, **few),
+        "lost": studied(folder / "lost", "schema_mutation", lambda seen: bad, **few),
+        "wire": run(["wire_fidelity"], replace(wire, dialects=["openai-chat"])),
+    }
+
+
+@pytest.fixture(scope="module")
+def browser(runs, chromium):
+    with chromium() as launched:
+        yield launched
+
+
+def compared(old, new):
+    result = diff(baseline_of(old), baseline_of(new))
+    return export.of_diff(result, "html", {"old": old, "new": new})
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_part_of_a_run_earns_no_tick(visit, runs, part):
+    page = visit(export.of_run(runs[part], "html"))
+    expect(page.locator("h1")).to_contain_text("No verdict")
+    expect(page.locator("#ranking")).not_to_contain_text("✓")
+
+
+def test_a_whole_run_does(visit, runs):
+    page = visit(export.of_run(runs["whole"], "html"))
+    expect(page.locator("#ranking")).to_contain_text("✓ No silent failure")
+
+
+def test_a_refused_cell_opens_on_the_refusal(visit, runs):
+    stored = runs["wire"]
+    row = next(row for row in stored.rows() if state(row) == "refused")
+    fragment = f"#entry={row['entry']}&case={row['case']}"
+    dialog = visit(export.of_run(stored, "html"), fragment).locator("dialog")
+    expect(dialog.locator("h3").first).to_have_text("The provider refuses the request")
+    for text in (dialog.inner_text(), terminal.render(show(stored, row))):
+        assert "Request 1" in text
+        assert not [word for word in ("Reply 1", "caller got", "passed") if word in text]
+
+
+def test_a_cell_of_several_trials_lists_them_all(visit, runs):
+    failed = tuple(row["key"] for row in runs["after"].rows() if state(row) == "failed")
+    opening = [Table(["cell"], [[Cell("11 failed", "bad", trials=failed)]])]
+    page = visit(html_page.render(replace(views.of_run(runs["after"]), opening=opening)))
+    page.locator("#opening a").click()
+    expect(page.locator(".group .chip .c-red")).to_have_count(11)
+    page.locator(".group .chip").last.click()
+    expect(page.locator(".group .chip").last).to_have_attribute("aria-current", "true")
+    expect(page.locator(".verdict")).to_contain_text("failed")
+
+
+@pytest.mark.parametrize(("old", "new"), [("before", "after"), ("migrated", "lost")])
+def test_a_diff_of_studies_opens_on_a_repeat_that_shows_the_change(visit, runs, old, new):
+    page = visit(compared(runs[old], runs[new]))
+    for link, verdict in (("#opening a.bad", "failed."), ("#opening a.plain", "passed.")):
+        page.locator(link).first.click()
+        expect(page.locator(".verdict")).to_contain_text(verdict)
+        page.keyboard.press("Escape")
+
+
+def test_the_heat_map_and_the_table_count_the_same_failures(visit, runs):
+    stored = runs["after"]
+    rate = pooled(seats_of(stored, stored.arenas["counting"])[0].cases.values()).honoured
+    assert rate.total - rate.count == sum(STATES[state(row)].fails for row in stored.rows()) == 11
+    expect(visit(export.of_run(stored, "html")).locator("#grid a")).to_have_text("11")
+
+
+def test_entries_that_differ_only_in_calls_agree(visit, runs, tmp_path):
+    folder = shutil.copytree(runs["wire"].folder, tmp_path / "copy")
+    ours = [row for row in runs["wire"].rows() if row["entry"] == "raw"]
+    twins = [
+        row
+        | {"entry": "raw_strict", "calls": 2, "key": row["key"].replace("|raw|", "|raw_strict|")}
+        for row in ours
+    ]
+    (folder / "trials.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in (*ours, *twins)))
+    page = visit(export.of_run(Run(folder), "html"))
+    expect(page.locator("#compare")).to_contain_text(f"They differ on 0 of {len(ours)} case")
+
+
+@pytest.mark.parametrize("kind", ["run", "check", "diff"])
+def test_the_command_on_each_kind_of_page_runs_its_cell(visit, cli, project, write, kind):
+    shutil.copytree(REWRITER, project / "my adapter")
+    own = (
+        "--adapter",
+        "my adapter",
+        "--env=current",
+        "--entry",
+        "trusting",
+        "--entry",
+        "unbounded",
+    )
+    write("dish.json", json.dumps(DISH))
+    if kind == "check":
+        example = ("--example", '{"spice": 4}', "--dialect", "openai-chat")
+        cli("check", "dish.json", *own, *example, "-o", "page.html")
+    else:
+        cli("run", "arenas/landmark", *own)
+    (first,) = project.glob("runs/*")
+    if kind == "run":
+        cli("report", first.relative_to(project), "-o", "page.html")
+    elif kind == "diff":
+        cli("run", "arenas/landmark", *own, "--model", "other", "--out", "other")
+        cli("diff", first.relative_to(project), "other", "-o", "page.html", exits=1)
+    page = visit((project / "page.html").read_text(encoding="utf-8"))
+    page.locator("#opening a" if kind == "diff" else "#grid a").first.click()
+    entry, case = page.locator("dialog h2").inner_text().split(" × ")
+    command = page.locator("dialog section", has_text="To run it again").locator("pre").inner_text()
+    cli(*shlex.split(command)[1:], "--out", "again")
+
+    def cell(stored):
+        rows = [row for row in stored.rows() if (row["entry"], row["case"]) == (entry, case)]
+        return [(row, stored.evidence(row).value) for row in rows]
+
+    again = Run(project / "again")
+    assert list(again.entries) == [entry]
+    assert cell(again) == cell(Run(first)) != []
+
+
+def test_every_flag_without_a_value_is_known_to_have_none():
+    context = click.Context(commands)
+    names = ("run", "check", "replay")
+    options = [option for name in names for option in commands.get_command(context, name).params]
+    switches = {o.opts[0] for o in options if isinstance(o, click.Option) and o.is_flag}
+    assert switches <= set(rerun.SWITCHES)
