@@ -94,7 +94,7 @@ def test_a_refused_cell_opens_on_the_refusal(visit, runs):
     row = next(row for row in stored.rows() if state(row) == "refused")
     fragment = f"#entry={row['entry']}&case={row['case']}"
     dialog = visit(export.of_run(stored, "html"), fragment).locator("dialog")
-    expect(dialog.locator("h3").first).to_have_text("The provider refuses the request")
+    expect(dialog.locator("h3").first).to_have_text("Why it is refused")
     for text in (dialog.inner_text(), terminal.render(show(stored, row))):
         assert "Request 1" in text
         assert not [word for word in ("Reply 1", "caller got", "passed") if word in text]

@@ -117,7 +117,7 @@ function verdictOf(trial, entry, { refusal, withoutReplies }) {
   const stated = Object.entries(facts).filter(([, value]) => value);
   return [
     h("p.verdict", {}, markOf(trial.state), h("span", {}, h("b", {}, `${label}. `), meaning)),
-    refusal && part("The provider refuses the request", code(refusal), withoutReplies && h("p.muted", {}, withoutReplies)),
+    refusal && part("Why it is refused", code(refusal), withoutReplies && h("p.muted", {}, withoutReplies)),
     h("dl", {}, stated.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
   ];
 }
