@@ -1,6 +1,6 @@
 """The values that pass from one stage to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -9,6 +9,7 @@ Json = Any
 Schema = dict[str, Any]
 Row = dict[str, Any]  # a line of trials.jsonl
 Slot = Literal["output", "tool"]
+Language = Literal["json", "python", "zod"]  # that a user wrote a schema in
 Finish = Literal["stop", "length", "refusal"]
 
 # Frameworks choose their mechanism by the model's name, so keyless runs use real ones.
@@ -117,6 +118,23 @@ class Arena:
     dialects: tuple[str, ...] = ("openai-chat",)  # these three apply when no flag says otherwise
     entries: tuple[str, ...] = ()
     repeats: int = 1
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A class, a function, a tool or a schema that `arena check` was given."""
+
+    name: str
+    slot: Slot
+    wire: str  # the id of the arena that sends it
+    values: str | None  # ... and of the one that serves values, if it has any
+    file: str | None = None
+    language: Language = "json"
+    violations: int = 0  # that were found
+    limit: int = 40  # of those that are run
+    stricter: Mapping[str, str] = field(default_factory=dict)  # by field: what only a class rejects
+    unreached: Sequence[str] = ()  # fields that no value which the class accepts holds
+    takes_field_names: bool = False  # the class accepts a field's own name beside its alias
 
 
 # Who is asked

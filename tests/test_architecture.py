@@ -15,7 +15,7 @@ SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.pa
 # A package may import those on its left. The modules at the top are open to all.
 STAGES = (
     *("dialects", "schema", "load", "generate", "provider", "judge"),
-    *("run", "store", "report", "commands", "cli"),
+    *("run", "store", "analysis", "findings", "report", "commands", "cli"),
 )
 FRAMEWORKS = re.compile(
     r"pydantic.?ai|langchain|langgraph|litellm|smolagents|crewai|instructor|dspy|llama.?index"

@@ -2,12 +2,13 @@ from typing import Any
 
 import click
 
-from arena.cli import FAILED, _options, _output
+from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
 from arena.cli._output import say, status_of
 
-_CONCERNS = (
-    *("loosened", "tightened", "broken", "rejected", "ignored"),
-    *("unsent", "false-rejection", "unenforced", "any"),
+_GATES = (
+    *("error", "warning", "any", "rejected", "broken", "unsent", "emptied", "unenforced"),
+    *("wrong-value", "false-rejection", "runaway", "loosened", "tightened", "ignored"),
+    *("untested", "cosmetic", "class"),
 )
 
 
@@ -31,13 +32,17 @@ _CONCERNS = (
     help="A reply that you saw in production, to be replayed as it is.",
 )  # fmt: skip
 @click.option(
+    "--intended", multiple=True, metavar="JSON|FILE",
+    help="What a correct repair of --reply gives. Without it, a repair is shown and not judged.",
+)  # fmt: skip
+@click.option(
     "--limit", type=click.IntRange(min=0), default=40, metavar="N",
     help="The most violations to run. Default: 40.",
 )  # fmt: skip
 @click.option("--save", metavar="PATH", help="Keep the derived arena: a .toml file, or a folder.")
 @click.option(
-    "--fail-on", multiple=True, type=click.Choice(_CONCERNS), metavar="WHAT",
-    help=f"Exit with 1 if this is found: {', '.join(_CONCERNS)}.",
+    "--fail-on", multiple=True, type=click.Choice(_GATES), metavar="WHAT",
+    help=f"Exit with 1 if this is found: {', '.join(_GATES)}.",
 )  # fmt: skip
 @_output.full
 @_output.formats(*_output.FORMATS)
@@ -48,9 +53,7 @@ _CONCERNS = (
 @_options.moves
 @_options.adapters
 @_options.timeout
-def command(
-    source: str, fail_on: tuple[str, ...], full: bool, name: str, output: str | None, **options: Any
-) -> int:
+def command(source: str, full: bool, name: str, output: str | None, **options: Any) -> int:
     """Show what frameworks and providers do to your schema.
 
     SCHEMA is a JSON Schema, a tool's definition, a list of those, or module.py:Class.
@@ -61,7 +64,8 @@ def command(
     from arena.cli._progress import Progress
     from arena.commands.check import CheckOptions, check
     from arena.commands.options import RunOptions
-    from arena.report.study import Study
+    from arena.findings.check import Check
+    from arena.findings.finding import failing, unmeasured
 
     own = CheckOptions(**{field.name: options.pop(field.name) for field in fields(CheckOptions)})
     with Progress() as progress:
@@ -74,7 +78,11 @@ def command(
     say(f"\nEvery finding:      arena report {stored.folder} --full")
     say(f"As a page:          arena report {stored.folder} -o check.html")
     say(f"Given beside sent:  arena show {stored.folder} ENTRY schema --dialect D")
-    found = [each for each in Study(stored).concerns() if {each, "any"} & {*fail_on}]
-    if found:
-        say(f"Failed, as --fail-on asks: {', '.join(found)}")
-    return status_of(stored) or (FAILED if found else 0)
+    checked = Check(stored)
+    if failed := failing(checked.findings, own.fail_on):
+        say(f"Failed, as --fail-on asks: {', '.join(failed)}")
+        return status_of(stored) or FAILED
+    if checked.measured_nothing or unmeasured(checked.findings, own.fail_on):
+        say("Not everything that was asked could be tested, so this is no pass.")
+        return TRIALS_IN_ERROR
+    return status_of(stored)

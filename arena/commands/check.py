@@ -1,22 +1,39 @@
 """`arena check`: derive arenas from one schema, and run them."""
 
+import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from keyword import iskeyword
 from pathlib import Path
 
 from arena import scorer
+from arena.analysis.check import BAD_VALUES, takes_part
 from arena.commands.options import Observer, RunOptions
-from arena.commands.run import Round, run
+from arena.commands.planning import make_plan
+from arena.commands.run import Round, carry_out
 from arena.errors import InputError, bad_input, suggest
 from arena.files import write_atomically
 from arena.generate import from_schema
-from arena.generate.from_schema import VALUES, VIOLATION, WIRE, Subject
+from arena.generate.accepted import Acceptor
+from arena.generate.from_schema import VALUES, WIRE, Questions, Reply
+from arena.generate.values import derive
+from arena.load.adapters import load_adapters
 from arena.load.arenas import arena_from_files
 from arena.load.schemas import NamedSchema, read_schemas
 from arena.load.text import parse_json, read_text
-from arena.model import DIALECTS, KEYLESS_PROVIDERS, Arena, Json, Schema, Slot, Trial
+from arena.model import (
+    DIALECTS,
+    KEYLESS_PROVIDERS,
+    Arena,
+    Json,
+    Reading,
+    Schema,
+    Slot,
+    Subject,
+    Trial,
+)
+from arena.run import plan
 from arena.schema.examples import examples
 from arena.schema.obstacle import obstacle
 from arena.schema.walk import Outline, reference_of
@@ -36,7 +53,9 @@ class CheckOptions:
     slot: Slot | None = None
     examples: Sequence[str] = ()  # JSON, or the name of a file that holds it
     replies: Sequence[str] = ()  # text, or the name of a file that holds it
+    intended: Sequence[str] = ()  # for each reply in turn: JSON, or the name of a file
     limit: int = Subject.limit
+    fail_on: Sequence[str] = ()
     save: str | Path | None = None
 
 
@@ -50,31 +69,79 @@ def check(
     options, settings = options or CheckOptions(), settings or RunOptions()
     observer = observer or Observer()
     named = _chosen(read_schemas(source), options.tool)
-    subject = _subject(named, options)
-    arenas = [_arena(text, named) for text in from_schema.arena_texts(subject).values()]
+    acceptor = _acceptor(named)
+    asked = _questions(named, options, acceptor)
+    arenas = {kind: _arena(text, named) for kind, text in from_schema.arena_texts(asked).items()}
     if options.save:
-        observer.notice(f"Saved {', '.join(map(str, save(subject, Path(options.save))))}")
+        observer.notice(f"Saved {', '.join(map(str, save(asked, Path(options.save))))}")
         if named.python_class:
             observer.notice("An arena is data: it keeps the class's schema, not its validators.")
+    subject = Subject(
+        asked.name if named.slot == "tool" else named.name,
+        asked.slot,
+        arenas[WIRE].id,
+        arenas[VALUES].id if VALUES in arenas else None,
+        named.file,
+        "python" if named.python_class else "json",
+        asked.values.invalid_found,
+        options.limit,
+        {each.field: each.why for each in asked.values.objected},
+        asked.values.unreached,
+        bool(acceptor and _takes_field_names(acceptor, asked.example)),
+    )
+    header = {"subjects": [asdict(subject)], "named_entries": list(settings.entries)}
     settings = replace(
         settings,
+        entries=_with_companions(settings),
         providers=KEYLESS_PROVIDERS,
         dialects=settings.dialects or DIALECTS,
         report="check",
     )
+    planned = replace(make_plan([*arenas.values()], settings, observer), header=header)
     rounds = _rounds(named.schema, with_controls=bool(settings.entries))
-    return run(arenas, settings, observer, rounds)
+    return carry_out(planned, settings, observer, rounds)
 
 
-def save(subject: Subject, path: Path) -> list[Path]:
+def _with_companions(settings: RunOptions) -> list[str]:
+    if not settings.entries:
+        return []
+    named = plan.select_entries(load_adapters(settings.adapters), settings.entries)
+    return [*settings.entries, *(other for entry in named for other in entry.companions)]
+
+
+def _acceptor(named: NamedSchema) -> Acceptor | None:
+    if not named.python_class:
+        return None
+    from arena.worker import classes, describe, readings
+
+    file, _, name = named.python_class.rpartition(":")
+    model = classes.load({"file": file, "name": name})
+
+    def read(values: Sequence[Json]) -> list[Reading]:
+        return [readings.reading(model, json.dumps(value)) for value in values]  # type: ignore[misc]
+
+    return Acceptor(named.schema, read, describe.constants(model))
+
+
+def _takes_field_names(acceptor: Acceptor, value: Json) -> bool:
+    """Whether the class reads its own dump by name back, with nothing lost."""
+    (first,) = acceptor.read([value])
+    if not first.get("aliases"):
+        return False
+    (again,) = acceptor.read([json.loads(first["forms"][-1])])
+    return again.get("forms") == first["forms"]
+
+
+def save(asked: Questions, path: Path) -> list[Path]:
     """`path` is a TOML file or a folder. The schema and the wire arena go beside the arena."""
     file = path if path.suffix == ".toml" else path / "arena.toml"
     schema_file = file.with_name(f"{file.stem}.schema.json")
-    texts = from_schema.arena_texts(subject, schema_file.name)
+    by_schema_alone = replace(asked, values=replace(asked.values, objected=()))
+    texts = from_schema.arena_texts(by_schema_alone, schema_file.name)
     files = {
-        file: texts[VALUES],
+        **({file: texts[VALUES]} if VALUES in texts else {}),
         file.with_name(f"{file.stem}.wire.toml"): texts[WIRE],
-        schema_file: from_schema.schema_text(subject.schema),
+        schema_file: from_schema.schema_text(asked.schema),
     }
     for each, text in files.items():
         if each.exists() and read_text(each) != text:
@@ -97,7 +164,8 @@ def _rounds(schema: Schema, *, with_controls: bool) -> list[Round]:
         return [
             trial
             for trial in trials
-            if trial.target.provider == (ENFORCING if trial.case.group == VIOLATION else REPLAYING)
+            if trial.target.provider == (ENFORCING if trial.case.group in BAD_VALUES else REPLAYING)
+            if takes_part(trial.case, trial.entry)
             if with_controls or trial.case.slot == "tool" or not trial.entry.is_control
         ]
 
@@ -144,33 +212,48 @@ def _chosen(found: Sequence[NamedSchema], name: str | None) -> NamedSchema:
     return picked[0]
 
 
-def _subject(named: NamedSchema, options: CheckOptions) -> Subject:
+def _questions(named: NamedSchema, options: CheckOptions, acceptor: Acceptor | None) -> Questions:
     count, widest = Outline(named.schema).fan_out()
     if count > MAX_FAN_OUT:
         what = f"with each $ref written out, over {MAX_FAN_OUT:,} subschemas apply to one value"
         place = ", ".join(filter(None, (named.place, f"at {widest.pointer or 'the root'}")))
         raise bad_input(what, "flatten the unions there.", file=named.file, place=place)
-    given = [_example(text, named) for text in options.examples]
-    if not examples(named.schema, given):
+    given = [_valid_value(text, "--example", named, acceptor) for text in options.examples]
+    if not (derived := examples(named.schema, given)):
         found = obstacle(named.schema)
         place = ", ".join(filter(None, (named.place, f"at {found.pointer or 'the root'}")))
         what, fix = "no valid value could be derived", "give one with --example, if there is one."
         if found.proven:
             what, fix = "no value can satisfy the schema", "remove the contradiction."
         raise bad_input(f"{what}: {found.why}", fix, file=named.file, place=place)
-    replies = [read_text(Path(text)) if _is_file(text) else text for text in options.replies]
-    if any(text != text.encode(errors="replace").decode() for text in replies):
-        raise bad_input("--reply is not UTF-8 text", "save it in a file as UTF-8, and name that.")
     slot = options.slot or named.slot or "output"
     name = named.name
     if slot == "tool" and named.slot != "tool":  # a name that we make up must trouble no framework
         name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
         name = name if name.isidentifier() and not iskeyword(name) else f"tool_{name}"
-    return Subject(name, named.description, named.schema, slot, given, replies, options.limit)
+    values = derive(named.schema, slot, given, options.limit, acceptor)
+    example = (values.valid or derived)[0].value
+    replies = _replies(named, options, acceptor)
+    # Any agent goes on while its model calls tools, so in that slot it is tried only on request.
+    for_ever = slot == "output" or "runaway" in options.fail_on
+    return Questions(
+        name, named.description, named.schema, slot, example, values, replies, for_ever
+    )
 
 
-def _example(text: str, named: NamedSchema) -> Json:
-    file = text if _is_file(text) else "--example"
+def _replies(named: NamedSchema, options: CheckOptions, acceptor: Acceptor | None) -> list[Reply]:
+    texts = [read_text(Path(text)) if _is_file(text) else text for text in options.replies]
+    if any(text != text.encode(errors="replace").decode() for text in texts):
+        raise bad_input("--reply is not UTF-8 text", "save it in a file as UTF-8, and name that.")
+    meant = [json.dumps(_valid_value(v, "--intended", named, acceptor)) for v in options.intended]
+    if meant and (not texts or len(meant) not in (1, len(texts))):
+        what = f"there are {len(meant)} --intended for {len(texts)} --reply"
+        raise bad_input(what, "give one for each reply, in the same order, or one for all.")
+    return [Reply(text, meant[n % len(meant)] if meant else None) for n, text in enumerate(texts)]
+
+
+def _valid_value(text: str, flag: str, named: NamedSchema, acceptor: Acceptor | None) -> Json:
+    file = text if _is_file(text) else flag
     value = parse_json(read_text(Path(text)) if file == text else text, file)
     try:
         broken = scorer.violations(named.schema, value)
@@ -180,6 +263,10 @@ def _example(text: str, named: NamedSchema) -> Json:
         fix = "give a value that the schema accepts. For a bad reply, use --reply."
         place = f"at {broken[0].pointer or 'the root'}"
         raise bad_input(f"breaks the schema: {broken[0].message}", fix, file=file, place=place)
+    for objection in acceptor.objections_to(value) if acceptor else ():
+        place = f"at {scorer.pointer(objection['path']) or 'the root'}"
+        what = f"{named.name} rejects it: {objection['message']}"
+        raise bad_input(what, "give a value that the class accepts.", file=file, place=place)
     return value
 
 

@@ -5,18 +5,24 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 
 import tomli_w
 
 from arena import scorer
+from arena.generate.values import Values
+from arena.inert import one_line
 from arena.model import DIALECTS, Json, Schema, Slot
-from arena.schema.breaches import constraints
-from arena.schema.examples import Example, examples
+from arena.schema import blame, fields
+from arena.schema.examples import Example
 from arena.schema.nodes import root_of
-from arena.schema.violations import Violation, null_for_optional, violations
+from arena.schema.violations import Violation
 
 WIRE, VALUES = "wire", "values"
-VALID, VIOLATION, REPLY = "valid values", "violations", "replies"  # groups of cases
+# Groups of cases.
+VALID, VIOLATION, REPLY = "valid values", "violations", "replies"
+CLASS_VIOLATION, FOR_EVER = "what only the class rejects", "a violation that is never mended"
 WIRE_CASE = "schema"
 BESIDE = "beside_a_call"
 PROMPT = "Make up one record."
@@ -37,51 +43,47 @@ _OTHER_CALL = {"tool": _OTHER_TOOL["name"], "arguments": '{"subject": "records"}
 
 
 @dataclass(frozen=True)
-class Subject:
+class Reply:
+    """One that the user saw, and what they say that a correct repair gives."""
+
+    text: str
+    intended: str | None = None
+
+
+@dataclass(frozen=True)
+class Questions:
+    """All that is asked about one schema."""
+
     name: str
     description: str
     schema: Schema
     slot: Slot
-    examples: Sequence[Json] = ()  # the user's own valid values
-    replies: Sequence[str] = ()
-    limit: int = 40  # of violations; valid values get a quarter of it
+    example: Json  # valid by the schema, though a class may reject it
+    values: Values
+    replies: Sequence[Reply] = ()
+    for_ever: bool = True  # one violation is also repeated until the framework stops
 
 
-def arena_texts(subject: Subject, schema_file: str = "schema.json") -> dict[str, str]:
-    """The TOML of each arena, by WIRE and VALUES. The schema must have an example."""
-    valid = examples(subject.schema, subject.examples)
-    invalid = violations(subject.schema, subject.examples)
-    if subject.slot == "tool":  # arguments that are no object say least, so only if they are all
-        invalid = [each for each in invalid if isinstance(each.value, dict)] or invalid
-    invalid += filter(None, [null_for_optional(subject.schema, valid[0].value)])
-    most_valid = max(subject.limit // 4, len(subject.examples), 2)
-    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", subject.name).strip("_.-")[:64] or "schema"
-    about = subject.description or "Saves the record."
-    tool = {"tool": {"name": name, "description": about}} if subject.slot == "tool" else {}
-    shared = {"title": subject.name, "prompt": PROMPT}
-    example = {"example": _text(valid[0].value)} if subject.examples else {}
+def arena_texts(asked: Questions, schema_file: str = "schema.json") -> dict[str, str]:
+    """The TOML of each arena, by WIRE and VALUES. With no valid value, there is only the first."""
+    valid = asked.values.valid
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", asked.name).strip("_.-")[:64] or "schema"
+    about = asked.description or "Saves the record."
+    tool = {"tool": {"name": name, "description": about}} if asked.slot == "tool" else {}
+    shared = {"title": asked.name, "prompt": PROMPT}
     wire: Json = {"id": f"{name}_{WIRE}", "kind": "wire", **shared, "dialects": list(DIALECTS)}
-    wire |= {"slots": [subject.slot], **tool}
+    wire |= {"slots": [asked.slot], **tool}
+    sent = {"id": WIRE_CASE, "schema": schema_file, "example": _text(asked.example)}
+    if not valid:
+        return {WIRE: _toml(wire, [sent])}
     values: Json = {"id": f"{name}_{VALUES}", "kind": "answer", **shared}
-    values["description"] = (
-        f"{_share(most_valid, len(valid), 'valid value')}, "
-        f"{_share(subject.limit, len(invalid), 'violation')}"
-    )
-    stated = sum(len([*constraints(node)]) for node in root_of(subject.schema).reachable())
-    if stated > 2 * len(invalid) + 2:  # so that a few tries do not pass for a whole check
-        values["description"] += f", for {stated:,} constraints"
-    values |= {"schema": schema_file, "slot": subject.slot, **tool}
-    cases = [
-        *_valid_cases(valid[:most_valid]),
-        *_violation_cases(_most_telling(invalid, subject.limit), valid),
-        *_reply_cases(subject, valid),
-    ]
+    values |= {"schema": schema_file, "slot": asked.slot, **tool}
+    cases = list(_valid_cases(valid))
+    bases = {_canonical(each.value): case["id"] for each, case in zip(valid, cases, strict=True)}
+    cases += [*_violation_cases(asked, bases), *_reply_cases(asked)]
     if any(case["id"].endswith(BESIDE) and case["group"] == REPLY for case in cases):
         values["tools"] = [_OTHER_TOOL]
-    return {
-        WIRE: _toml(wire, [{"id": WIRE_CASE, "schema": schema_file, **example}]),
-        VALUES: _toml(values, cases),
-    }
+    return {WIRE: _toml(wire, [sent]), VALUES: _toml(values, cases)}
 
 
 def schema_text(schema: Schema) -> str:
@@ -100,39 +102,76 @@ def _valid_cases(valid: Sequence[Example]) -> Iterator[Json]:
         }
 
 
-def _violation_cases(invalid: Sequence[Violation], valid: Sequence[Example]) -> Iterator[Json]:
+def _violation_cases(asked: Questions, bases: dict[str, str]) -> Iterator[Json]:
     seen: Counter[str] = Counter()
+    valid, invalid = asked.values.valid, asked.values.invalid
     for violation in invalid:
         name = re.sub(r"\W+", "_", f"{violation.subject}_{violation.keyword}").strip("_")[-60:]
         yield {
             "id": _numbered(f"bad_{name}", seen),
             "group": VIOLATION,
             "title": violation.pointer,
+            "about": _about(asked.schema, violation) | {"base": bases[_canonical(violation.base)]},
             "replies": [_text(violation.value), _follow_up(valid, violation.intended)],
             **({"intended": violation.intended} if violation.intended else {}),
         }
+    for objected in asked.values.objected if invalid else ():
+        yield {
+            "id": _numbered("bad_for_the_class", seen),
+            "group": CLASS_VIOLATION,
+            "title": objected.field or "the whole",
+            "about": {"field": objected.field, "what": f"the class rejects it ({objected.why})"},
+            "replies": [_text(objected.value), _follow_up(valid, None)],
+        }
+    if invalid and asked.for_ever:
+        # Nothing can mend a missing member, so every framework that checks has to ask again.
+        lasting = min(invalid, key=lambda each: (each.keyword != "required", bool(each.intended)))
+        yield {
+            "id": "bad_for_ever",
+            "group": FOR_EVER,
+            "title": lasting.pointer,
+            "about": _about(asked.schema, lasting) | {"base": bases[_canonical(lasting.base)]},
+            "replies": [_text(lasting.value)],
+        }
 
 
-def _reply_cases(subject: Subject, valid: Sequence[Example]) -> Iterator[Json]:
+def _about(schema: Schema, violation: Violation) -> dict[str, str]:
+    """The field that is wrong, and how."""
+    found = blame.faults(root_of(schema), violation.value)
+    fault = next((each for each in found if each.keyword == violation.keyword), found[0])
+    field = fields.field_in(schema, violation.value, fault.path)
+    part = reduce(getitem, fault.path, violation.value)
+    if fault.keyword == "required":
+        missing = next(name for name in fault.setting if name not in part)
+        return {"field": fields.member(field, missing), "what": "it is missing"}
+    how = "is of the wrong type" if fault.keyword == "type" else f"breaks its `{fault.keyword}`"
+    if fault.keyword in ("anyOf", "oneOf"):
+        how = "is not one of its alternatives"
+    return {"field": field, "what": f"{one_line(_text(part), 60)} {how}"}
+
+
+def _reply_cases(asked: Questions) -> Iterator[Json]:
     """A model may mend its mistake or repeat it, and a reply that breaks off may say so."""
-    for number, text in enumerate(subject.replies, 1):
+    valid = asked.values.valid
+    for number, given in enumerate(asked.replies, 1):
+        text = given.text
         found = scorer.extract_json(text)
-        fits = found and scorer.is_valid(subject.schema, found.value)
-        intended = _text(found.value) if found and fits else None
+        fits = found and scorer.is_valid(asked.schema, found.value)
+        intended = given.intended or (_text(found.value) if found and fits else None)
         opens = text.lstrip().startswith(("{", "["))
         # Prose and fences only come as text, even where a tool was offered for the answer.
-        is_text = not opens and subject.slot == "output" and not (found and found.step == "whole")
+        is_text = not opens and asked.slot == "output" and not (found and found.step == "whole")
         reply = {"answer": text, "plain": True} if is_text else text
         then_valid = {"replies": [reply, _follow_up(valid, intended)]}
         scripts: dict[str, Json] = {"then_valid": then_valid, "always": {"replies": [reply]}}
         if opens and not text.rstrip().endswith(("}", "]")) and not found:
             scripts["cut_off"] = {**then_valid, "finish": "length"}
-        if found and not fits and not is_text and subject.slot == "output":
+        if found and not fits and not is_text and asked.slot == "output":
             beside = {"answer": text, "calls": [_OTHER_CALL]}
             scripts[BESIDE] = {"replies": [beside, _follow_up(valid, None)]}
         for ending, script in scripts.items():
             case = {"id": f"reply_{number}_{ending}", "group": REPLY, "title": f"reply {number}"}
-            yield case | script | ({"intended": intended} if intended else {})
+            yield case | script | ({"intended": intended} if intended else {"any_repair": True})
 
 
 def _follow_up(valid: Sequence[Example], intended: str | None) -> str:
@@ -142,23 +181,13 @@ def _follow_up(valid: Sequence[Example], intended: str | None) -> str:
     return _text(next(others, valid[0]).value)
 
 
-def _most_telling(invalid: Sequence[Violation], limit: int) -> list[Violation]:
-    """One of each keyword before a second of any, so that types cannot crowd out the rest."""
-    seen: Counter[str] = Counter()
-    turns = []
-    for index, violation in enumerate(invalid):
-        seen[violation.keyword] += 1
-        turns.append((seen[violation.keyword], index))
-    return [invalid[index] for index in sorted(index for _, index in sorted(turns)[:limit])]
+def _canonical(value: Json) -> str:
+    return json.dumps(value, sort_keys=True)
 
 
 def _numbered(name: str, seen: Counter[str]) -> str:
     seen[name] += 1
     return name if seen[name] == 1 else f"{name}.{seen[name]}"
-
-
-def _share(most: int, found: int, noun: str) -> str:
-    return f"{most} of " * (found > most) + f"{found} {noun}" + "s" * (found != 1)
 
 
 def _text(value: Json, indent: int | None = None) -> str:

@@ -1,13 +1,15 @@
 """What did the framework do to the schema? docs/checking-your-schema.md defines each verdict."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from arena import dialects, scorer
-from arena.judge import answer
+from arena.judge import answer, differences
 from arena.judge.copies import Copy, copies
 from arena.judge.traffic import Traffic
-from arena.model import Evidence, Row, Trial
+from arena.model import Case, Evidence, Row, Trial
 from arena.schema import rules
+from arena.schema.keywords import takes_no_arguments
 from arena.schema.witness import Comparison, compare
 
 VERDICTS = ("verbatim", "rebuilt", "loosened", "tightened", "broken", "rejected", "ignored")
@@ -47,7 +49,7 @@ def judge(trial: Trial, seen: Evidence) -> Row:
             reason = f"the framework raised before it sent the schema: {raised}"
         return row | {"outcome": "unsupported", "reason": reason}
     row |= {"mechanism": channel.mechanism, "strict": channel.strict}
-    return row | _compared(traffic, sent) | {"class": _made_a_class(trial, seen)}
+    return row | _compared(traffic, sent)
 
 
 def _compared(traffic: Traffic, sent: list[Copy]) -> Row:
@@ -59,10 +61,13 @@ def _compared(traffic: Traffic, sent: list[Copy]) -> Row:
     ]
     ruled = [list(_ruled(copy)) for copy in sent]
     findings = [
-        _graded(finding, copy, exact=case.details["exact"])
+        _graded(finding, copy, case)
         for copy, comparison, own in zip(sent, comparisons, ruled, strict=True)
-        for finding in (*_differences(comparison), *_by_rule(own))
+        for finding in (*_differences(comparison, case, copy), *_by_rule(own, copy))
     ]
+    ours = set() if seen.users_class else differences.invented(case.schema, seen.class_schema)
+    invited = [each for each in findings if "rule" in each and each["keyword"] in ours]
+    findings = [each for each in findings if each not in invited]
     findings += _refused_conversation(traffic)
     found = {finding["verdict"] for finding in findings}
     if not found & {"loosened", "tightened", "broken"}:
@@ -78,6 +83,7 @@ def _compared(traffic: Traffic, sent: list[Copy]) -> Row:
             if found.source.rewrites
         ][:MOST_FINDINGS],
         "complete": all(each.complete for each in comparisons),
+        "class": _made_a_class(case, seen, invited),
     }
 
 
@@ -92,38 +98,45 @@ def _refused_conversation(traffic: Traffic) -> list[Row]:
     return [finding | {"message": message, "fix": "use another entry, or another provider."}]
 
 
-def _graded(finding: Row, copy: Copy, *, exact: bool) -> Row:
+def _graded(finding: Row, copy: Copy, case: Case) -> Row:
     """A model that reads a list of properties needs no `type` to see that an object is meant."""
     minor = finding.pop("minor", False)
     if copy.where == "prompt":
         finding["copy"] = "prompt"
         about = (finding["verdict"], finding["keyword"], finding.get("at"))
         minor |= about == ("loosened", "type", None) and "properties" in copy.meaning
-    return finding | ({"minor": True} if minor and not exact else {})
+    return finding | ({"minor": True} if minor and not case.details["exact"] else {})
 
 
-def _made_a_class(trial: Trial, seen: Evidence) -> Row | None:
-    """What changed before the framework saw the schema, if anything did."""
+def _made_a_class(case: Case, seen: Evidence, invited: list[Row]) -> Row | None:
+    """What changed before the framework saw the schema, and what a provider then says to that."""
     if seen.class_schema is None:
         return None
-    beside = [tool.description for tool in trial.case.tools]
-    comparison = compare(trial.case.schema, seen.class_schema, beside)
-    findings = _first_of_each(list(_differences(comparison)))
+    beside = [tool.description for tool in case.tools]
+    comparison = compare(case.schema, seen.class_schema, beside)
+    made = Copy(case.slot, seen.class_schema)
+    findings = _first_of_each([*_differences(comparison, case, made), *invited])
     lost = list(comparison.lost[:MOST_FINDINGS])
     return {"findings": findings, "lost": lost} if findings or lost else None
 
 
-def _differences(comparison: Comparison) -> Iterator[Row]:
+def _differences(comparison: Comparison, case: Case, copy: Copy) -> Iterator[Row]:
+    is_strict = any(wire.strict for wire in copy.wires)
+    has_no_arguments = case.slot == "tool" and takes_no_arguments(case.schema)
     for difference in comparison.differences:
+        if has_no_arguments and difference.keyword == "additionalProperties":
+            difference = replace(difference, minor=True)
         finding = {k: v for k, v in vars(difference).items() if v or k in ("pointer", "keyword")}
-        yield finding | {"message": difference.message[:300]}
+        place = differences.placed(difference, case.schema, copy.meaning, strict=is_strict)
+        yield finding | {"message": difference.message[:300]} | place
 
 
-def _by_rule(ruled: list[rules.Finding]) -> Iterator[Row]:
+def _by_rule(ruled: list[rules.Finding], copy: Copy) -> Iterator[Row]:
     for found in ruled:
         if verdict := _BY_EFFECT.get(found.effect):
             names = ("pointer", "keyword", "message", "rule", "fix")
-            yield {"verdict": verdict, **{name: getattr(found, name) for name in names}}
+            field = differences.field_as_sent(found.pointer, copy.wires[0].sent, copy.meaning)
+            yield {"verdict": verdict, **{n: getattr(found, n) for n in names}, "field": field}
 
 
 def _ruled(copy: Copy) -> Iterator[rules.Finding]:

@@ -4,12 +4,14 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
+from arena.analysis.check import Route
+from arena.findings.check import Check
 from arena.generate.from_schema import BESIDE, REPLY
 from arena.inert import one_line
 from arena.model import Row, Slot
 from arena.report.document import Block, Cell, Items, Paragraph
 from arena.report.kinds import answer
-from arena.report.study import Seat, Study
+from arena.report.routes import Routes
 
 WIDTH = 160
 
@@ -20,18 +22,18 @@ _LEGEND = (
 )
 
 
-def replies(study: Study) -> Iterator[Block]:
-    by_reply = defaultdict(list)
-    for case in study.values.cases:
-        if case.group == REPLY:
-            by_reply[case.title].append(case)
-    for title, cases in by_reply.items():
-        seats: dict[str, list[Seat]] = defaultdict(list)
-        for seat, result in study.results.items():
-            if rows := [result.replies[case.id] for case in cases if case.id in result.replies]:
-                seats["\n".join(_fates(rows, study.slot))].append(seat)
-        heading = Cell(f"Your {title}: {one_line(cases[0].turns[0].answer or '', WIDTH)}", "warn")
-        fates = [(fate, study.who(own)) for fate, own in seats.items() if fate]
+def replies(check: Check) -> Iterator[Block]:
+    by_reply: dict[tuple[str, str], dict[str, list[Route]]] = defaultdict(lambda: defaultdict(list))
+    for result in (verdict.result for verdict in check.verdicts if verdict.is_asked):
+        own = defaultdict(list)
+        for case, row in result.rows(REPLY):
+            own[case.title, case.turns[0].answer or ""].append(row)
+        for reply, rows in own.items():
+            by_reply[reply]["\n".join(_fates(rows, result.subject.slot))].append(result.route)
+    routes = Routes(check)
+    for (title, text), by_fate in by_reply.items():
+        heading = Cell(f"Your {title}: {one_line(text, WIDTH)}", "warn")
+        fates = [(fate, routes.named(own)) for fate, own in by_fate.items() if fate]
         yield Items(heading, fates or [("no entry got as far as a reply", "")])
     if by_reply:
         yield Paragraph(_LEGEND, "muted")
@@ -55,8 +57,10 @@ def _fates(rows: list[Row], slot: Slot) -> Iterator[str]:
         if row["outcome"] == "unsupported" and (row["case"].endswith(BESIDE) or not row["calls"]):
             continue
         parts = [answer.cell(row).text]
-        if row["silent_failure"] or not row["score"]["valid"]:
+        if row["silent_failure"] or not row["score"]["valid"] or row["outcome"] == "repaired":
             parts.append(ending(row, slot))
+        if row.get("unjudged_repair"):
+            parts.append("which is not judged without --intended")
         if slot == "tool" and row["silent_failure"] and row["feedback"] != "told":
             parts.append("the model is not told")
         scripts[", ".join(parts)].append(row["case"].split("_", 2)[2].replace("_", " "))

@@ -1,5 +1,6 @@
 """JSON Schema's keywords, by what they say about a value."""
 
+from arena.model import Schema
 from arena.scoring.subschemas import IN_PLACE, REFERENCES
 
 BY_TYPE = {
@@ -16,3 +17,8 @@ BY_TYPE = {
 }
 # Those that can make a value invalid. The others are annotations, identifiers and definitions.
 CONSTRAINTS = frozenset(("type", "enum", "const", *IN_PLACE, *REFERENCES)).union(*BY_TYPE.values())
+
+
+def takes_no_arguments(schema: Schema) -> bool:
+    """`{"type": "object"}` is how people write that of a tool."""
+    return not any(schema[key] for key in schema.keys() & CONSTRAINTS - {"type"})

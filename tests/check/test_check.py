@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.report.study import Study, _still_breaks
+from arena.findings.check import Check
+from arena.judge.by_class import still_breaks
 from arena.store.reader import Run
-from tests.check.test_wire import case_of
 from tests.schema.test_examples import fan_out
 from tests.schema.test_rules import TEXT, record
 
@@ -32,36 +32,73 @@ def check(cli, write, tmp_path):
     return run
 
 
+def kinds(folder):
+    """By entry, the kinds that were found, without the notes."""
+    found = {}
+    for verdict in Check(Run(folder)).verdicts:
+        own = {finding.kind for finding in verdict.findings if finding.level != "note"}
+        found[verdict.result.entry.id] = own
+    return found
+
+
 def test_one_screen_answers_the_four_questions(check, tmp_path):
     done = check(DISH, "honest trusting unbounded picky fussy")
     for said in (
-        "1 of 5 routes keep and enforce this schema.",
-        "honest ✓ intact trusting intact 8! unbounded looser 1! picky intact 1? fussy raises",
-        "/properties/level is loosened (maximum): 7 now fits [unbounded]",
-        "Refused by the provider: none found",
-        "all or nearly all of the 8 that were tried [trusting]",
-        "/properties/level/maximum [unbounded]",
-        "after 0 calls, TypeError: no schema pleases me [fussy]",
+        "honest ✓ ok trusting unchecked unbounded unchecked picky rejects valid fussy raises",
+        "error: dish is not checked: most bad values reach your code",
+        "error: A bad dish.level reaches your code: 6 breaks its `maximum`",
+        "error: dish is never sent: the framework raises TypeError: no schema pleases me",
     ):
         assert said in done.words
     lines = done.stdout.splitlines()
     assert len(lines) <= 40 and max(map(len, lines)) <= 80
-    concerns = Study(Run(tmp_path / "run")).concerns()
-    assert concerns == ["false-rejection", "loosened", "unenforced", "unsent"]
+    assert kinds(tmp_path / "run") == {
+        "honest": set(),
+        "trusting": {"unenforced"},
+        "unbounded": {"unenforced", "loosened"},
+        "picky": {"false-rejection", "untested"},  # it rejects bad values for no fault of theirs
+        "fussy": {"unsent", "untested"},
+    }
 
 
 def test_a_refusal_comes_with_its_fix_and_can_fail_the_command(check):
     optional = {**DISH, "required": ["dish"]}
     done = check(optional, "honest", "--full", "--fail-on", "rejected", exits=1)
-    assert "honest refused" in done.words and "Fix:" in done.words
-    assert "Constraints that nobody enforces: none found" in done.words
+    assert "honest refused" in done.words and "help: require it" in done.words
+
+
+@pytest.mark.parametrize(
+    ("entry", "options", "exits", "said"),
+    [
+        ("honest", "--fail-on any", 0, "honest ✓ ok"),
+        ("picky", "--fail-on unenforced", 3, "did not come through either"),
+        ("honest", "--limit 0 --fail-on unenforced", 3, "not tested: --limit is 0"),
+        ("honest", "--limit 0 --fail-on rejected", 0, "not tested: --limit is 0"),
+        ("honest", "--slot tool", 3, "honest not tested"),
+        ("honest", "--model azure/gpt-4.1", 3, "not tested on the route that azure/gpt-4.1"),
+        ("lossy", "--fail-on any", 1, "with data changed or lost"),
+        ("stubborn", "--fail-on runaway", 1, "stubborn never stops"),
+    ],
+)
+def test_a_gate_passes_only_on_what_was_measured(check, entry, options, exits, said):
+    assert said in check(DISH, entry, *options.split(), exits=exits).words
+
+
+def test_a_repair_is_judged_only_once_the_user_says_what_was_meant(check, tmp_path):
+    reply = ("--reply", '{"dish": "dal", "level": "2"}', "--fail-on", "wrong-value")
+    done = check(DISH, "mending", *reply)
+    assert 'gets {"dish": "dal", "level": 2}, which is not judged' in done.words
+    for level, exits in ((2, 0), (3, 1)):
+        shutil.rmtree(tmp_path / "run")
+        meant = json.dumps({"dish": "dal", "level": level})
+        check(DISH, "mending", *reply, "--intended", meant, exits=exits)
 
 
 def test_a_saved_arena_runs_and_replays_a_reply(check, cli, tmp_path):
     reply = '{"dish": "dal", "level": "hot"}'
     done = check(DISH, "trusting", "--reply", reply, "--save", "kept/dish.toml", "-o", "out.html")
-    assert f"passed (1)!, the caller gets {reply} [trusting]" in done.words
-    assert "0 of 1 routes" in (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert f"passed (1)!, the caller gets {reply} [trusting on" in done.words
+    assert "with neither: 0 of 1" in (tmp_path / "out.html").read_text(encoding="utf-8")
     cli("run", "kept/dish.toml", "kept/dish.wire.toml", "--entry", "trusting", *QUICK[:-1], "again")
     rows = {row["case"]: row for row in Run(tmp_path / "again").rows()}
     assert rows["schema"]["verdicts"] == ["verbatim"]
@@ -71,7 +108,7 @@ def test_a_saved_arena_runs_and_replays_a_reply(check, cli, tmp_path):
 def test_a_stall_on_a_recursive_schema_costs_one_trial(check, tmp_path):
     tree = record(children={"type": "array", "items": {"$ref": "#"}})
     done = check(tree, "stalling", "--timeout", "1")
-    assert "stalling hung" in done.words and "after 0 calls, hung:" in done.words
+    assert "is never sent: the framework hangs" in done.words
     assert len(list(Run(tmp_path / "run").rows())) == 1
 
 
@@ -81,18 +118,18 @@ def test_a_class_goes_to_the_entry_as_it_is_and_stays_with_the_run(cli, write, t
         "class Dish(BaseModel):\n"
         "    name: str\n"
         "    @field_validator('name')\n"
-        "    def known(cls, name): raise ValueError('only the class knows this')\n"
+        "    def known(cls, name): return name.upper()\n"
     )
     write("models.py", source)
     check = "check models.py:Dish --entry vanilla_typed --dialect openai-chat --out run"
     cli(*check.split())
     row = next(row for row in Run(tmp_path / "run").rows() if row["case"] == "valid_full")
-    assert "only the class knows this" in row["reason"]
+    assert row["value"] == {"name": "ALPHA"} and not row["silent_failure"]
 
     show = ("show", "run", "vanilla_typed", "valid_full")
     assert "arena check models.py:Dish" in cli(*show).stdout
     assert "@field_validator" in cli(*show, "--repro").stdout
-    write("models.py", source.replace("raise ValueError", "print"))
+    write("models.py", source.replace("upper", "lower"))
     assert "models.py" in cli(*show, "--repro", exits=2).stderr
     assert "class › text changed" in " ".join(
         cli(*check.split(), "--resume", exits=2).stderr.split()
@@ -112,7 +149,8 @@ def test_an_example_serves_where_no_value_can_be_derived(check):
     wrong = check(schema, "trusting", "--example", '{"code": "x"}', exits=2)
     assert "at /code: breaks the schema" in wrong.stderr
     assert (
-        "trusting intact" in check(schema, "trusting", "--example", '{"code": "aaa7777ZZ"}').words
+        "trusting unchecked"
+        in check(schema, "trusting", "--example", '{"code": "aaa7777ZZ"}').words
     )
 
 
@@ -137,9 +175,9 @@ def test_bad_input_exits_with_2_and_runs_nothing(check, tmp_path, schema, compla
 def test_a_constraint_is_unenforced_only_if_that_very_one_is_still_broken():
     card = record(by={"const": "card"}, digits={"type": "string", "pattern": "^[0-9]{4}$"})
     schema = record(pay={"oneOf": [card, record(by={"const": "cash"})]})
-    case = case_of(schema, answer='{"pay": {"by": "card", "digits": 7}}')
-    assert _still_breaks(case, {"pay": {"by": "card", "digits": 7, "tip": 1}})
-    assert not _still_breaks(case, {"pay": {"by": "card", "digits": "7"}})
+    said = {"pay": {"by": "card", "digits": 7}}
+    assert still_breaks(schema, said, {"pay": {"by": "card", "digits": 7, "tip": 1}})
+    assert not still_breaks(schema, said, {"pay": {"by": "card", "digits": "7"}})
 
 
 def reports():
@@ -154,6 +192,6 @@ def test_a_public_bug_report_can_be_put_to_the_command(report, cli, write, tmp_p
     options = ["--slot", report["slot"], "--dialect", report["dialect"], "--out", "run"]
     options += ["--entry", report["framework"].replace("-", "_") + "_typed"]
     cli("check", "reported.json", *options, *(f"--reply={text}" for text in report["replies"]))
-    (result,) = Study(Run(tmp_path / "run")).results.values()
-    assert result.wire["verdicts"] or result.is_unsent
-    assert bool(result.replies) == bool(report["replies"])
+    (verdict,) = Check(Run(tmp_path / "run")).verdicts
+    assert verdict.is_measured
+    assert any(verdict.result.rows("replies")) == bool(report["replies"])

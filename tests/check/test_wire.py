@@ -9,7 +9,6 @@ from arena import scorer
 from arena.judge import judge
 from arena.model import Arena, Case, Entry, Evidence, Exchange, Raised, Target, Tool, Trial, Turn
 from arena.report.kinds import wire
-from arena.report.study import Result
 from arena.store.reader import Run
 from tests.schema.test_rules import TEXT, record
 
@@ -155,7 +154,7 @@ def test_a_rewrite_by_the_provider_is_shown_apart():
     tool = {"type": "function", "name": "submit", "parameters": optional}  # `strict` is left out
     request = json.dumps({"model": "m", "input": "Go.", "tools": [tool]})
     row = judge(trial, Evidence((Exchange("/v1/responses", request, 200, "{}"),)))
-    assert row["verdicts"] == ["verbatim"] and not Result(row).is_sound
+    assert row["verdicts"] == ["verbatim"]
     assert "turns required" in row["provider_changes"][0]["message"]
 
 

@@ -74,6 +74,7 @@ def _case(
         tools=tuple(offered),
         instructions=own.get("instructions", table.get("instructions", "")),
         intended=own.get("intended"),
+        details=own.get("about", {}),
         any_repair=own.get("any_repair", False),
         title=own.get("title", ""),
         group=own.get("group", ""),

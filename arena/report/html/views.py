@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
+from arena.findings.check import Check
 from arena.model import Arena, Case, Json, Row, Target
 from arena.report import check, diff, kinds
 from arena.report.baseline import cell_keys
@@ -16,7 +17,6 @@ from arena.report.html.page import Page
 from arena.report.kinds import wire
 from arena.report.replies import replies
 from arena.report.states import STATES, fault_of, state
-from arena.report.study import Study
 from arena.report.summary import is_check, shortfalls, summary, versions
 from arena.report.targets import about_provider
 from arena.store.reader import Run
@@ -93,15 +93,15 @@ def _grade(row: Row) -> str:
 
 def _of_check(run: Run, trials: list[Shown]) -> Page:
     """Each case meets one provider, so the heat map has no filter for it."""
-    study = Study(run)
+    checked = Check(run)
     arenas = [
-        _described(run, arena) | {"charted": arena is study.values, "joinsProviders": True}
+        _described(run, arena) | {"charted": arena.kind == "answer", "joinsProviders": True}
         for arena in run.arenas.values()
     ]
-    findings = [*check.findings(study, full=True), *replies(study), *versions(run)]
-    opening = [*check.overview(study, roomy=True), *findings]
-    headline = check.headline(study).text.rstrip(".")
-    return Page(check.title(study), trials, arenas, headline, shortfalls(run), opening)
+    findings = [*check.findings(checked, full=True), *replies(checked), *versions(run)]
+    opening = [*check.overview(checked), *findings]
+    headline = check.headline(checked).text.rstrip(".")
+    return Page(check.title(checked), trials, arenas, headline, shortfalls(run), opening)
 
 
 def _arena(run: Run, arena: Arena) -> Json:

@@ -2,6 +2,8 @@ import json
 import time
 from urllib.request import Request, urlopen
 
+import jsonschema
+
 
 def post(task, schema, strict):
     wanted = {"name": "answer", "schema": schema, "strict": strict}
@@ -43,3 +45,20 @@ def fussy(task):
 
 def stalling(task):
     time.sleep(600)
+
+
+def lossy(task):
+    return honest(task) | {"level": 1}
+
+
+def mending(task):
+    value = trusting(task)
+    if isinstance(value, dict) and value.get("level") == "2":
+        value["level"] = 2
+    return value
+
+
+def stubborn(task):
+    while not jsonschema.Draft202012Validator(task.schema).is_valid(value := trusting(task)):
+        pass
+    return value

@@ -1,0 +1,1 @@
+"""Rows in, typed summaries out. Nothing here lays a report out."""

@@ -1,0 +1,173 @@
+"""Findings about what a framework sent in place of the schema."""
+
+import json
+from collections.abc import Iterator
+
+from jsonpointer import resolve_pointer
+
+from arena.analysis.check import Result
+from arena.findings import fixes
+from arena.findings.finding import ABOUT_THE_SCHEMA, EVERYTHING, Finding, Kind
+from arena.findings.words import found, shown
+from arena.inert import one_line
+from arena.judge.wire import CONVERSATION_RULE
+from arena.model import Row
+from arena.schema import fields
+
+
+def is_unsent(row: Row) -> bool:
+    has_raised = not row["verdicts"] and (row["reason"] or "").startswith("the framework raised")
+    return has_raised or (row["outcome"], row["calls"]) == ("hung", 0)
+
+
+def findings(result: Result, row: Row) -> Iterator[Finding]:
+    if is_unsent(row):
+        yield _unsent(result, row)
+    elif not row["verdicts"]:
+        yield _not_compared(result, row)
+    elif "rejected" in row["verdicts"] and not row["findings"]:
+        message = f"{{it}} is refused by the provider: {one_line(row['reason'] or '')}"
+        yield found(result, "rejected", "", message, "use another mode or provider.", row)
+    renamed = [each["field"] for each in row["findings"] if "sent_as" in each]
+    is_shut = any(each["verdict"] == "broken" and "witness" in each for each in row["findings"])
+    for each in row["findings"]:
+        field = _field(result, each)
+        if "sent_as" in each:
+            yield _renamed(result, row, each)
+        elif each["verdict"] in ("rejected", "ignored"):
+            yield _by_rule(result, row, each)
+        elif not (renamed and _follows_from_a_renaming(each, field, renamed)):
+            yield _difference(result, row, each, is_shut=is_shut)
+    for each in row.get("provider_changes", ()):
+        message = f"{{it}} is changed by the provider: {each['message']}"
+        fix = fixes.for_rule("required", "", each["fix"], result.subject.language)
+        yield found(result, "tightened", _field(result, each), message, fix, row)
+    for each in (row["class"] or {}).get("findings", ()):
+        if not each.get("minor"):
+            yield _lost_in_our_class(result, row, each)
+    for pointer in row["lost"]:
+        field, message = "", "Titles in {it} never reach the model"
+        if not pointer.endswith("/title"):
+            field = fields.field_at(result.schema, pointer)
+            message = "The description of {it} never reaches the model"
+        fix = "say it in the prompt, if it matters."
+        yield found(result, "cosmetic", field, message, fix, row, details=(f"at {pointer}",))
+
+
+def _field(result: Result, finding: Row) -> str:
+    """Rows of format 1 have a pointer alone."""
+    return str(finding.get("field", fields.field_at(result.schema, finding["pointer"])))
+
+
+def _unsent(result: Result, row: Row) -> Finding:
+    if row["outcome"] == "hung":
+        message = f"{{it}} is never sent: the framework hangs ({row['reason']})"
+    else:
+        why = one_line(row["reason"].split(": ", 1)[1], 200)
+        message = f"{{it}} is never sent: the framework raises {why}"
+    fix = "change the part that it names, or use another mode."
+    return found(result, "unsent", "", message, fix, row)
+
+
+def _not_compared(result: Result, row: Row) -> Finding:
+    if row["outcome"] == "unsupported" and row["calls"]:
+        message = "What the model is told of {it} was not tested: it gets words, not a JSON Schema"
+        fix = "read the prompt with `arena show`."
+        return found(result, "untested", "", message, fix, row, unmeasured=ABOUT_THE_SCHEMA)
+    fixes_by_outcome = {
+        "unsupported": "check your own class or function, or an entry that takes a JSON Schema.",
+        "error": "mend that, then repeat the command.",
+    }
+    message = f"{{it}} was not tested: {one_line(row['reason'] or row['outcome'], 200)}"
+    fix = fixes_by_outcome.get(row["outcome"], "raise --timeout, or see it with `arena show`.")
+    return found(result, "untested", "", message, fix, row, unmeasured=EVERYTHING)
+
+
+def _renamed(result: Result, row: Row, finding: Row) -> Finding:
+    subject, field = result.subject, finding["field"]
+    message = f"{{it}} is offered to the model as {finding['sent_as']}"
+    if subject.takes_field_names:
+        return found(result, "cosmetic", field, message, "nothing: the class takes both.", row)
+    message += f", a name that {subject.name} does not accept"
+    also = frozenset(("loosened", "tightened"))
+    fix = fixes.fix("alias", subject.language)
+    return found(result, "broken", field, message, fix, row, also=also)
+
+
+def _follows_from_a_renaming(finding: Row, field: str, renamed: list[str]) -> bool:
+    """A member under another name has lost its constraints, and the new name has gained them."""
+    outer = [name.rpartition(".")[0] for name in renamed]
+    places = [*renamed, *(fields.member(name, fields.ANY_KEY) for name in outer)]
+    is_the_holder = field in outer and finding["keyword"] in ("additionalProperties", "")
+    return is_the_holder or any(fields.is_within(field, place) for place in places)
+
+
+def _by_rule(result: Result, row: Row, finding: Row) -> Finding:
+    field, language = _field(result, finding), result.subject.language
+    fix = fixes.for_rule(finding["keyword"], field, finding["fix"], language)
+    details = (f"rule {finding['rule']}, at {finding['pointer'] or 'the root'} of what was sent",)
+    if finding["verdict"] == "ignored":
+        message = f"The provider does not hold the model to {{it}}: {finding['message']}"
+        return found(result, "ignored", field, message, fix, row, details=details)
+    message = f"The provider refuses the request over {{it}}: {finding['message']}"
+    if finding["rule"] == CONVERSATION_RULE:
+        message = f"The provider refuses the request: {finding['message']}"
+    return found(result, "rejected", field, message, fix, row, details=details)
+
+
+def _difference(result: Result, row: Row, finding: Row, *, is_shut: bool) -> Finding:
+    field, language = _field(result, finding), result.subject.language
+    keyword, witness = finding["keyword"], finding.get("witness")
+    details = (f"witness: {witness}",) if witness else ()
+
+    def told(kind: Kind, message: str, fix: str) -> Finding:
+        return found(result, kind, field, message, fix, row, details=details)
+
+    if finding["verdict"] == "broken":
+        what = "no valid value fits it" if witness else finding["message"]
+        return told("broken", f"What is sent for {{it}} is broken: {what}", "use another mode.")
+    if finding.get("emptied"):
+        message = "{it} will always come back empty: what is sent allows it no data"
+        fix, also = fixes.fix("map", language), frozenset(("tightened",))
+        more = {"details": details, "also": also, "warned": _warning(result)}
+        return found(result, "emptied", field, message, fix, row, **more)
+    if finding.get("minor"):
+        how = "open to" if finding["verdict"] == "loosened" else "closed to"
+        message = f"Objects in {{it}} are sent as {how} members that they do not name"
+        return found(result, "cosmetic", "", message, "nothing, in most cases.", row)
+    where = " in the prompt" if finding.get("copy") else ""
+    part = shown(resolve_pointer(json.loads(witness or ""), finding.get("at", "")))
+    if finding["verdict"] == "tightened" and keyword == "required":
+        message = f"{{it}} is optional, but the model is told{where} that it must send it"
+        return told("tightened", message, fixes.fix("optional", language))
+    if finding["verdict"] == "tightened":
+        message = f"The model is told{where} that {{it}} cannot be {part} (`{keyword}`)"
+        is_map = keyword == "additionalProperties"
+        return told("tightened", message, fixes.fix("map" if is_map else "describe", language))
+    if keyword == "required":
+        message = f"{{it}} is required, but the model is told{where} that it may leave it out"
+    elif finding.get("in_prose"):
+        message = f"The `{keyword}` of {{it}} reaches the model as words alone, so {part} fits"
+        return told("loosened", message, "keep validating it in your own code.")
+    else:
+        message = f"The model is not told{where} of the `{keyword}` of {{it}}, so {part} fits"
+    return told("loosened", message, fixes.fix("describe", language))
+
+
+def _lost_in_our_class(result: Result, row: Row, finding: Row) -> Finding:
+    made = "function" if row["handed"] == "function" else "class"
+    keyword = f"the `{finding['keyword']}` of " if finding["keyword"] else ""
+    message = (
+        f"The framework was not tested on {keyword}{{it}}: "
+        f"the {made} that arena made for it means something else there"
+    )
+    fix = f"check your own {made}, or an entry that takes a JSON Schema."
+    unmeasured = frozenset((finding["verdict"], "unenforced"))
+    return found(
+        result, "untested", _field(result, finding), message, fix, row, unmeasured=unmeasured
+    )
+
+
+def _warning(result: Result) -> str | None:
+    own = (text for text in result.warnings if text.startswith(("UserWarning", "WARNING")))
+    return next(own, None)

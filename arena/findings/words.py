@@ -1,0 +1,47 @@
+"""The start of each finding about one subject on one route."""
+
+import json
+from typing import Any
+
+from arena.analysis.check import Result
+from arena.findings.finding import Finding, Kind
+from arena.inert import one_line
+from arena.model import Json, Row, Subject
+from arena.schema import fields
+
+VALUE_WIDTH = 60
+
+
+def named(subject: Subject, field: str) -> str:
+    """Such as `Invoice.lines[].price`."""
+    if field.startswith(fields.ITEMS):
+        return subject.name + field
+    return f"{subject.name}.{field}" if field else subject.name
+
+
+def shown(value: Json) -> str:
+    return one_line(json.dumps(value, ensure_ascii=False), VALUE_WIDTH)
+
+
+def receiver(subject: Subject) -> str:
+    return "the tool's body" if subject.slot == "tool" else "your code"
+
+
+def found(
+    result: Result, kind: Kind, field: str, message: str, fix: str, row: Row | None, **more: Any
+) -> Finding:
+    """`{it}` in the message stands for the subject, or for its field."""
+    subject = result.subject
+    if more.get("warned"):
+        more["warned"] = f"{result.entry.framework} warns: {more['warned']}"
+    return Finding(
+        subject.name,
+        field,
+        kind,
+        message.replace("{it}", named(subject, field), 1),
+        fix,
+        subject.file,
+        routes=(result.route,),
+        trials=(row["key"],) if row else (),
+        **more,
+    )

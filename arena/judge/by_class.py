@@ -1,0 +1,113 @@
+"""Where an entry was handed a class, the class has a say in what a reply becomes."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from arena import scorer
+from arena.judge.values import Got, without_defaults
+from arena.model import Evidence, Exchange, Json, Reading, Schema
+from arena.schema import blame
+from arena.schema.nodes import root_of
+from arena.scorer import Score
+from arena.worker.readings import VARIES
+
+_ABSENT = object()
+# Each of these can be broken in several ways at one place, and only its message tells which.
+_MANY_SIDED = ("anyOf", "oneOf", "required", "dependentRequired", "additionalProperties")
+
+
+def reading_of(seen: Evidence, answer: str | None) -> Reading | None:
+    """None for an answer that no script held, such as one that the provider constrained."""
+    found = scorer.extract_json(answer or "") if seen.readings else None
+    return seen.readings.get(json.dumps(found.value)) if found else None
+
+
+def users_class_rejects(seen: Evidence, answer: str | None) -> str | None:
+    reading = reading_of(seen, answer) if seen.users_class else None
+    return reading["objections"][0]["message"] if reading and "objections" in reading else None
+
+
+def score(
+    schema: Schema,
+    seen: Evidence,
+    got: Got,
+    answers: Sequence[Exchange],
+    intended: str | None,
+    *,
+    is_function: bool,
+) -> Score | None:
+    """By the user's own class. None where it has nothing to add to the schema's score."""
+    found = scorer.extract_json(got.value) if got.is_text else got
+    if not seen.users_class or found is None or got.is_nothing:
+        return None
+    value = found.value
+    served = [x for x in reversed(answers) if x.finish != "refusal"]
+    for answer in [*(x.answer for x in served), intended]:
+        reading, said = reading_of(seen, answer), scorer.extract_json(answer or "")
+        if reading is None or said is None:
+            continue
+        if objection := users_class_rejects(seen, answer):
+            if scorer.same(value, said.value) and scorer.is_valid(schema, value):
+                return Score(valid=False, faithful=True, problems=(f"the class: {objection}",))
+            continue
+        # Text goes through no class, and a function is ours: it lacks the class's validators.
+        as_said = [said.value] if got.is_text or is_function else []
+        forms = [*map(json.loads, reading["forms"]), *as_said]
+        if _stands_for(value, said.value, forms, reading["aliases"]):
+            return None if still_breaks(schema, said.value, value) else Score(True, True)
+    if served and served[0].constrained and (said := scorer.extract_json(served[0].answer or "")):
+        # The class never saw this one beforehand, so only the reply's own fault can be told.
+        return None if still_breaks(schema, said.value, value) else Score(True, True)
+    return None
+
+
+def made_class_explains(
+    schema: Schema, seen: Evidence, answer: str | None, got: Got | None
+) -> bool:
+    """A class that was made from the schema does the same to a valid reply, all by itself."""
+    reading = None if seen.users_class else reading_of(seen, answer)
+    if reading is None:
+        return False
+    if "objections" in reading:
+        return True
+    made = json.loads(reading["value"])
+    return got is not None and scorer.same(without_defaults(got.value, made, schema), made)
+
+
+def still_breaks(schema: Schema, said: Json, value: Json) -> bool:
+    """Whether the caller's value has a fault of the reply's, and not only another."""
+
+    def faults(each: Json) -> set[tuple[Json, ...]]:
+        found = blame.faults(root_of(schema), each)
+        return {(f.path, f.keyword, f.message if f.keyword in _MANY_SIDED else "") for f in found}
+
+    if not (own := faults(said)):
+        return False
+    return scorer.same(value, said) or bool(value and faults(value) & own)
+
+
+def _stands_for(
+    value: Json, said: Json, forms: Sequence[Json], aliases: Mapping[str, Sequence[str]]
+) -> bool:
+    """Each part is the class's own, in one of its forms. Only what was not said may be missing."""
+    if any(form == VARIES or scorer.same(value, form) for form in forms):
+        return True
+    if isinstance(value, list):
+        alike = [form for form in forms if isinstance(form, list) and len(form) == len(value)]
+        is_as_long = isinstance(said, list) and len(said) == len(value)
+        return bool(alike) and all(
+            _stands_for(item, said[n] if is_as_long else _ABSENT, [f[n] for f in alike], aliases)
+            for n, item in enumerate(value)
+        )
+    tables = [form for form in forms if isinstance(form, dict)]
+    if not (isinstance(value, dict) and tables):
+        return False
+    told = said if isinstance(said, dict) else {}
+    held = set()
+    for key, child in value.items():
+        name = next((n for n in (key, *aliases.get(key, ())) if n in tables[0]), key)
+        held.add(name)
+        own = [table[name] for table in tables if name in table]
+        if not _stands_for(child, told.get(name, _ABSENT), own, aliases):
+            return False
+    return all(name in held or tables[0].get(name) is None for name in told)
