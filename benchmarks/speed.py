@@ -1,6 +1,7 @@
 """Prints the speed table. Arguments: the names of rows to measure, and --write for the docs."""
 
 import asyncio
+import json
 import os
 import platform
 import subprocess
@@ -32,6 +33,7 @@ ARENA = Path(sys.executable).with_name("arena")
 ONE_CALL, PAGE = HERE / "one_call", HERE.parent / "docs" / "performance.md"
 RECORD = '{"name": "Eiffel Tower", "year": 1889}'
 START, END = "<!-- measured -->\n", "<!-- /measured -->"
+COLUMNS = ("what", "target", "measured", "met")
 
 Line = tuple[str, str, str, bool]  # what, the target, what was measured, whether that meets it
 
@@ -112,6 +114,25 @@ def scale() -> Iterator[Line]:
     yield "the harness's memory at 100,000 trials", "under 300 MB", f"{held:.0f} MB", held < 300
 
 
+def lint() -> Iterator[Line]:
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (_linting(count, Path(folder)) for count in (60, 600))
+        found, held = ratios(large, small, rounds=5), large().megabytes
+    yield at_most("arena lint on 600 definitions against 60", 12, found)
+    yield "its memory at 600 definitions", "under 300 MB", f"{held:.0f} MB", held < 300
+
+
+def _linting(count: int, folder: Path) -> Job:
+    """A record of `count` required members, each a `$ref` to a record of its own."""
+    fields = {f"field{n}": {"type": "string", "description": "Some words. " * 10} for n in range(8)}
+    parts = {f"part{n}": {"type": "object", "properties": fields} for n in range(count)}
+    members = {name: {"$ref": f"#/$defs/{name}"} for name in parts}
+    schema = {"type": "object", "properties": members, "required": list(parts), "$defs": parts}
+    file = folder / f"{count}.json"
+    file.write_text(json.dumps(schema), encoding="utf-8")
+    return command(ARENA, "lint", file, watch_memory=True, status=1)  # gemini-openapi has no $ref
+
+
 def live() -> Iterator[Line]:
     in_flight, latency, count = 64, 0.5, 64 * 40
 
@@ -144,10 +165,10 @@ def _peers_python() -> Path:
 
 
 def main(arguments: list[str]) -> None:
-    rows = {row.__name__: row for row in (bare, peers, core, jobs, start, scale, live)}
+    rows = {row.__name__: row for row in (bare, peers, core, jobs, start, scale, lint, live)}
     chosen = [name for name in arguments if name != "--write"]
-    if set(chosen) - set(rows) or (chosen and "--write" in arguments):
-        sys.exit(f"Give --write, or some of: {', '.join(rows)}.")
+    if set(chosen) - set(rows):
+        sys.exit(f"Give --write, and any of: {', '.join(rows)}.")
     trials(1)()  # builds the environment
     lines = []
     for name in chosen or rows:
@@ -155,11 +176,18 @@ def main(arguments: list[str]) -> None:
         lines += [[*line, "yes" if met else "NO"] for *line, met in rows[name]()]
     machine = f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}"
     about = Paragraph(f"Measured on {machine}, Python {platform.python_version()}.")
-    table = render([Table(("what", "target", "measured", "met"), lines), about])
-    print(table)
+    print(render([Table(COLUMNS, lines), about]))
     if "--write" in arguments:
         head, _, rest = PAGE.read_text(encoding="utf-8").partition(START)
-        PAGE.write_text(head + START + table + rest[rest.index(END) :], encoding="utf-8")
+        before, _, tail = rest.partition(END)
+        table = render([Table(COLUMNS, _updated(before, lines) if chosen else lines), about])
+        PAGE.write_text(head + START + table + END + tail, encoding="utf-8")
+
+
+def _updated(table: str, measured: list[list[str]]) -> list[list[str]]:
+    """The page's lines, with those just measured in place of their old selves."""
+    written = [line[2:-2].split(" | ") for line in table.splitlines() if line.startswith("| ")]
+    return list({line[0]: line for line in (*written[2:], *measured)}.values())
 
 
 if __name__ == "__main__":

@@ -22,8 +22,10 @@ class Cost:
 Job = Callable[[], Cost]
 
 
-def command(*words: object, watch_memory: bool = False, certificates: bool = True) -> Job:
-    """Runs in an empty folder. It must exit with 0, so no failure can pass for speed."""
+def command(
+    *words: object, watch_memory: bool = False, certificates: bool = True, status: int = 0
+) -> Job:
+    """Runs in an empty folder. It must exit with `status`, so no failure can pass for speed."""
 
     def job() -> Cost:
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
@@ -36,11 +38,11 @@ def command(*words: object, watch_memory: bool = False, certificates: bool = Tru
                 with suppress(psutil.Error):
                     most = max(most, process.memory_info().rss)
                 time.sleep(0.05)
-            status, seconds = process.wait(), time.perf_counter() - started
-            if status:
+            ended, seconds = process.wait(), time.perf_counter() - started
+            if ended != status:
                 log.seek(0)
                 print(log.read().decode(errors="replace")[-3000:])
-                raise subprocess.CalledProcessError(status, process.args)
+                raise subprocess.CalledProcessError(ended, process.args)
         return Cost(seconds, most / 1e6)
 
     return job

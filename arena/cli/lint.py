@@ -38,8 +38,8 @@ def command(
 ) -> int:
     """Would a provider accept this schema?
 
-    SCHEMA is a JSON Schema, a tool definition (OpenAI, Anthropic or MCP), an MCP tools/list
-    result, JSON Lines of those, module.py:Class for a Pydantic model, or - for standard input.
+    SCHEMA is a JSON Schema, a tool definition, an MCP tools/list result, a request body, an OpenAPI
+    document, JSON Lines of those, module.py:Class for a Pydantic model, or - for standard input.
     Exits with 1 if a provider refuses it.
     """
     from arena.cli._output import show, show_json

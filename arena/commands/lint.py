@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.load.schemas import NamedSchema, read_schemas
-from arena.model import Slot
+from arena.model import Schema, Slot
 from arena.report.lint import Linted
 from arena.schema import rules
 from arena.schema.fix import fix as fix_schema
@@ -49,16 +49,21 @@ def _lint(
         return result
     if fix:
         fixed = fix_schema(named.schema, providers, strict=strict, slot=slot)
-        result = replace(result, named=replace(named, schema=fixed.schema), changes=fixed.changes)
+        rewritten = replace(named, schema=fixed.schema, as_gemini=None)
+        result = replace(result, named=rewritten, changes=fixed.changes)
     name = named.name if named.slot else None  # a bare schema's title is never sent as a name
     found = (
         finding
         for provider in (*providers, rules.PORTABILITY)
         for finding in rules.findings(
-            result.named.schema, provider, strict=strict, slot=slot, name=name
+            _as_sent(result.named, provider), provider, strict=strict, slot=slot, name=name
         )
     )
     return replace(result, findings=tuple(found))
+
+
+def _as_sent(named: NamedSchema, provider: str) -> Schema:
+    return named.as_gemini if named.as_gemini and provider == rules.OPENAPI else named.schema
 
 
 def _satisfiable(named: NamedSchema) -> NamedSchema:

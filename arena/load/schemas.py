@@ -1,45 +1,24 @@
 """Finds the schemas in what people have to hand: schemas, tool definitions, lists, classes."""
 
-import json
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from arena.dialects.reading import parameters
-from arena.errors import InputError, Problem, bad_input, suggest
+from arena.errors import InputError, bad_input, suggest
 from arena.load import text
 from arena.load.schema_checks import check_schema as check_schema
-from arena.model import Json, Schema, Slot
-from arena.schema.keywords import CONSTRAINTS
-from arena.schema.walk import DEFINITIONS
+from arena.load.sources import forms, openapi
+from arena.load.sources.documents import Document, documents
+from arena.load.sources.named import NamedSchema as NamedSchema
+from arena.load.sources.named import notes_of as notes_of
+from arena.load.sources.recognise import FORMS
 
 STDIN = "-"
 
 _CLASS = re.compile(r"(.+\.py)(?::(.*))?")
-_INPUT_KEYS = (
-    "inputSchema",
-    "input_schema",
-    "parameters",
-    "parametersJsonSchema",
-    "parameters_json_schema",
-)
-_FORMS = "give a JSON Schema, a tool definition (OpenAI, Anthropic or MCP), or a list of them."
-
-
-@dataclass(frozen=True)
-class NamedSchema:
-    name: str
-    description: str
-    schema: Schema
-    slot: Slot | None  # None for a bare schema, which could go in either
-    file: str
-    place: str = ""
-    python_class: str | None = None  # "/absolute/module.py:Class"
-    problems: tuple[Problem, ...] = ()  # if there are any, `schema` cannot be used
-    strict: bool = False  # the definition itself asks for strict mode
 
 
 def read_schemas(source: str) -> list[NamedSchema]:
@@ -50,11 +29,9 @@ def read_schemas(source: str) -> list[NamedSchema]:
     if match := _CLASS.fullmatch(source):
         found = [_from_class(Path(match[1]), match[2] or "")]
     elif source == STDIN:
-        found = list(_from_text(text.decode(sys.stdin.buffer.read(), "stdin"), "stdin"))
+        found = _from_text(text.read_standard_input(), "stdin")
     else:
-        found = list(_from_text(text.read_text(Path(source)), source))
-    if not found:
-        raise bad_input("holds no schema", _FORMS, file=source)
+        found = _from_text(text.read_text(Path(source)), source)
     checked = [_checked(named) for named in found]
     if len(checked) == 1 and checked[0].problems:
         raise InputError(*checked[0].problems)
@@ -71,81 +48,24 @@ def _checked(named: NamedSchema) -> NamedSchema:
     return named
 
 
-def _from_text(content: str, file: str) -> Iterator[NamedSchema]:
-    # Not `splitlines`, which also breaks at separators that a JSON string may hold.
-    lines = [(n, line) for n, line in enumerate(content.split("\n"), 1) if line.strip()]
-    if not _are_json_lines([line for _, line in lines], file):
-        yield from _from_value(text.parse_json(content, file), file, "") if lines else ()
-        return
-    for number, line in lines:
-        place = f"line {number}"
-        try:  # joining files leaves a byte-order mark at the start of a line
-            value = text.parse_json(line.lstrip("\ufeff"), file, first_line=number)
-        except InputError as error:
-            problems = tuple(replace(p, place=p.place or place) for p in error.problems)
-            yield NamedSchema(place, "", {}, None, file, place, problems=problems)
-        else:
-            yield from _from_value(value, file, place)
+def _from_text(content: str, file: str) -> list[NamedSchema]:
+    found = [each for document in documents(content, file) for each in _from_document(document)]
+    notes = tuple(each for each in found if isinstance(each, str))
+    schemas = [each for each in found if isinstance(each, NamedSchema)]
+    if not schemas:
+        what = "holds only built-in tools, which have no schema" if notes else "holds no schema"
+        raise bad_input(what, FORMS, file=file)
+    return [replace(named, notes=notes + named.notes) for named in schemas]
 
 
-def _are_json_lines(lines: list[str], file: str) -> bool:
-    """A line that is a whole value, with more after it, cannot begin a JSON document."""
-    if len(lines) < 2 or lines[0].strip() in ("{", "["):
-        return False
-    return _is_json(lines[0]) or (file.endswith((".jsonl", ".ndjson")) and _is_json(lines[-1]))
-
-
-def _is_json(line: str) -> bool:
-    try:
-        return isinstance(json.loads(line), dict | list)
-    except (ValueError, RecursionError):
-        return False
-
-
-def _from_value(value: Json, file: str, place: str) -> Iterator[NamedSchema]:
-    if isinstance(value, dict) and isinstance(value.get("result"), dict) and not _is_schema(value):
-        value = value["result"]  # JSON-RPC's envelope
-    if isinstance(value, dict) and isinstance(value.get("tools"), list) and not _is_schema(value):
-        value = value["tools"]
-    if not isinstance(value, list):
-        yield _named(value, file, place)
-        return
-    for number, item in enumerate(value, 1):
-        yield from _from_value(item, file, ", ".join(filter(None, (place, f"item {number}"))))
-
-
-def _named(value: Json, file: str, place: str) -> NamedSchema:
-    fields = value if isinstance(value, dict) else {}
-    kind = fields.get("type")
-    for wrapper in ("function", "json_schema"):  # chat completions nest the definition
-        if kind in (wrapper, None) and isinstance(fields.get(wrapper), dict):
-            fields, kind = fields[wrapper], wrapper
-    name, description = _words(fields, "name"), _words(fields, "description")
-    key = next((key for key in _INPUT_KEYS if fields.get(key) is not None), None)
-    is_bare = kind not in ("function", "json_schema", "custom") and _is_schema(fields)
-    strict = fields.get("strict") is True
-    tool = NamedSchema(name or "tool", description, {}, "tool", file, place, strict=strict)
-    if key and not is_bare:
-        return replace(tool, schema=fields[key])
-    if "schema" in fields and not is_bare:
-        return replace(tool, name=name or "output", schema=fields["schema"], slot="output")
-    if kind == "function" and name and not _is_schema(fields, but="type"):
-        return replace(tool, schema=parameters(fields, "parameters"))
-    if is_bare or value == {}:
-        title = _words(fields, "title") or Path(file).name.partition(".")[0]
-        return NamedSchema(title, description, fields, None, file, place)
-    # Any object is a valid schema that allows everything, but nobody means that.
-    problem = Problem("not a schema or a tool definition", _FORMS, file, place)
-    return NamedSchema(name or place, description, {}, None, file, place, problems=(problem,))
-
-
-def _is_schema(fields: Schema, but: str = "") -> bool:
-    return bool(fields.keys() & {*CONSTRAINTS, *DEFINITIONS, "$schema"} - {but})
-
-
-def _words(fields: Schema, key: str) -> str:
-    value = fields.get(key)
-    return value if isinstance(value, str) else ""
+def _from_document(document: Document) -> Iterator[NamedSchema | str]:
+    if document.problems:
+        place = document.place
+        yield NamedSchema(place, "", {}, None, document.file, place, problems=document.problems)
+    elif openapi.version_of(document):
+        yield from openapi.schemas_in(document)
+    else:
+        yield from forms.schemas_in(document.top)
 
 
 def _from_class(path: Path, name: str) -> NamedSchema:
@@ -165,7 +85,7 @@ def _from_class(path: Path, name: str) -> NamedSchema:
     except Exception as error:
         what = f"Pydantic cannot give its JSON Schema: {str(error).partition(chr(10))[0]}"
         raise bad_input(what, "give each field a JSON type.", file=path, place=name) from None
-    description, address = _words(schema, "description"), f"{path.resolve()}:{name}"
+    description, address = schema.get("description", ""), f"{path.resolve()}:{name}"
     return NamedSchema(name, description, schema, None, str(path), name, address)
 
 

@@ -34,6 +34,12 @@ def read_text(path: Path) -> str:
     return decode(data, path)
 
 
+def read_standard_input() -> str:
+    if sys.stdin is None:
+        raise bad_input("is closed", "pipe the text in, or name a file.", file="stdin")
+    return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "stdin")
+
+
 def decode(data: bytes, file: object) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise bad_input(f"is over the limit of {MAX_FILE_BYTES >> 20} MB", "split it.", file=file)

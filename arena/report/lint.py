@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from arena.inert import one_line
-from arena.load.schemas import NamedSchema
+from arena.load.schemas import NamedSchema, notes_of
 from arena.model import Json, Slot
 from arena.report.document import Block, Cell, Document, Heading, Paragraph, Table, Tone
 from arena.schema.fix import Change
@@ -50,7 +50,7 @@ class Linted:
 
 
 def document(results: Sequence[Linted]) -> Document:
-    blocks: Document = []
+    blocks = _notes(results)
     for result in results:
         if result.findings or result.named.problems or len(results) == 1:
             blocks += [_heading(result), *_problems(result), *_findings(result.findings)]
@@ -63,7 +63,7 @@ def document(results: Sequence[Linted]) -> Document:
 
 def fix_document(results: Sequence[Linted]) -> Document:
     """What each rewrite cost, and what it could not mend."""
-    blocks: Document = []
+    blocks = _notes(results)
     for result in results:
         left = [f for f in result.findings if f.effect != "advice"]
         if result.changes or left or result.named.problems:
@@ -99,6 +99,7 @@ def _as_json(result: Linted) -> Json:
         "slot": result.slot,
         "strict": result.strict,
         "verdicts": {provider: result.verdict(provider) for provider in result.providers},
+        "notes": list(named.notes),
         "problems": list(map(asdict, named.problems)),
         "findings": [
             {key: value for key, value in vars(finding).items() if key != "source"}
@@ -109,6 +110,11 @@ def _as_json(result: Linted) -> Json:
     if result.changes is None:
         return fields
     return {**fields, "fixed": named.schema, "changes": list(map(asdict, result.changes))}
+
+
+def _notes(results: Sequence[Linted]) -> Document:
+    notes = notes_of(result.named for result in results)
+    return [Paragraph(f"note: {note}", "muted") for note in notes]
 
 
 def _heading(result: Linted) -> Heading:

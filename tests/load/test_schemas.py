@@ -12,16 +12,6 @@ MCP = {**NAMED, "inputSchema": SCHEMA}
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="input.json", encoding="utf-8"):
-        text = content if isinstance(content, str) else json.dumps(content, indent=1)
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return read_schemas(str(tmp_path / name))
-
-    return read
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -30,6 +20,12 @@ def read(tmp_path):
         {"type": "custom", **NAMED, "input_schema": SCHEMA},
         {"type": "function", **NAMED, "parameters": SCHEMA},
         {"type": "function", "function": {**NAMED, "parameters": SCHEMA}},
+        {"toolSpec": {**NAMED, "inputSchema": {"json": SCHEMA}}},
+        {**NAMED, "inputSchema": {"json": SCHEMA}},
+        {"functionDeclarations": [{**NAMED, "parametersJsonSchema": SCHEMA}]},
+        {"model": "m", "functions": [{**NAMED, "parameters": SCHEMA}]},
+        {"tools": [{"type": "namespace", "name": "files", "tools": [MCP]}]},
+        {"custom_id": "1", "body": {"tools": [MCP]}},
         [MCP],
         {"tools": [MCP], "nextCursor": "x"},
         {"jsonrpc": "2.0", "id": 1, "result": {"tools": [MCP]}},

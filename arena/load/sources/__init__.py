@@ -1,0 +1,1 @@
+"""Finds the schemas in a file, in whatever form it holds them."""

@@ -1,0 +1,198 @@
+"""The forms that hold a schema: a tool, an output format, a list, and each API's request body."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from arena.dialects import gemini_openapi
+from arena.dialects.reading import parameters
+from arena.errors import InputError, Problem
+from arena.inert import one_line
+from arena.load import text
+from arena.load.sources.documents import Part
+from arena.load.sources.named import NamedSchema
+from arena.load.sources.recognise import (
+    has_constraint,
+    is_blank,
+    is_schema,
+    keys_with_a_schema,
+    likeness,
+    names_a_type,
+)
+from arena.model import Json, Slot
+from arena.schema.tree import Tree
+
+Found = Iterator[NamedSchema | str]  # a text is a note about the file
+
+# JSON-RPC's envelope, a line of OpenAI's batch file and of Anthropic's, and one of Gemini's.
+_ENVELOPES = ("result", "body", "params", "request")
+_GEMINI_SETTINGS = ("generationConfig", "generation_config", "config")
+_DECLARATIONS = ("functionDeclarations", "function_declarations")
+_DEFINITION_WRAPPERS = ("function", "json_schema", "toolSpec")
+_INPUT_KEYS = (
+    *("inputSchema", "input_schema", "parameters"),
+    *("parametersJsonSchema", "parameters_json_schema"),
+)
+_GEMINI_OUTPUT_KEYS = ("responseSchema", "response_schema")
+_OUTPUT_KEYS = (*_GEMINI_OUTPUT_KEYS, "responseJsonSchema", "response_json_schema")
+
+
+def schemas_in(part: Part) -> Found:
+    if isinstance(part.value, list):
+        has_tools = any(any(_in_a_tool(item)) for item in part.items())
+        for item in part.items():
+            yield from [_skipped(item)] if has_tools and _is_built_in(item) else schemas_in(item)
+    elif is_schema(part.value):
+        yield _bare(part)
+    elif found := [*_in_a_request(part)] or [*_in_a_tool(part)] or [*_in_a_format(part)]:
+        yield from found
+    elif (inner := part.first(*_ENVELOPES)).fields and any(_in_a_request(inner)):
+        yield from _in_a_request(inner)
+    else:
+        yield _no_schema(part)
+
+
+def _in_a_request(request: Part) -> Found:
+    """Of any API, as no two use one key for different things."""
+    settings = request.first(*_GEMINI_SETTINGS)
+    bedrock = request.at("toolConfig", "tools")
+    for tools in (request.at("tools"), settings.at("tools"), bedrock, request.at("functions")):
+        for tool in tools.items():
+            yield from _in_a_listed_tool(tool, declared=tools.path[-1] == "functions")
+    formats = (
+        request.at("response_format"),  # OpenAI's chat completions
+        request.at("text", "format"),  # OpenAI's Responses
+        request.at("output_config", "format"),  # Anthropic
+        request.at("output_format"),
+        request.at("format"),
+        request.at("outputConfig", "textFormat", "structure", "jsonSchema"),  # Bedrock
+        *(each.at("text") for each in settings.first("responseFormat", "response_format").items()),
+        settings,
+    )
+    for output in formats:
+        yield from _in_a_format(replace(output, place=request.named("the output format").place))
+    ollama = request.at("format").named("the output format")
+    if is_schema(ollama.value) and "model" in request.fields:
+        yield _defined(ollama, "output", "output")
+
+
+def _in_a_listed_tool(tool: Part, *, declared: bool = False) -> Found:
+    """`declared` says that it is a function, though it may have no more than a name."""
+    if tool.words("type") == "namespace":
+        for member in tool.at("tools").items():
+            yield from _in_a_listed_tool(member)
+    elif found := [*_in_a_tool(tool, declared=declared)]:
+        yield from found
+    elif _is_built_in(tool):
+        yield _skipped(tool)
+    else:
+        yield from schemas_in(tool)
+
+
+def _is_built_in(tool: Part) -> bool:
+    """Such as {"type": "web_search"} or {"googleSearch": {}}: the provider holds its schema."""
+    fields = tool.fields
+    if any(_in_a_tool(tool)) or any(_in_a_format(tool)) or keys_with_a_schema(fields):
+        return False
+    if "type" in fields:
+        return not ("properties" in fields or names_a_type(fields) or fields["type"] == "function")
+    is_settings = all(isinstance(value, dict) for value in fields.values())
+    return bool(fields) and is_settings and not has_constraint(fields)
+
+
+def _skipped(tool: Part) -> str:
+    name = one_line(tool.words("name") or tool.words("type") or next(iter(tool.fields)), 60)
+    return f'{_where(tool)}: "{name}" was skipped, as a built-in or free-text tool has no schema.'
+
+
+def _in_a_tool(tool: Part, *, declared: bool = False, of_gemini: bool = False) -> Found:
+    for declaration in tool.first(*_DECLARATIONS).items():
+        yield from _in_a_tool(declaration, declared=True, of_gemini=True)
+    definition = _unwrapped(tool)
+    schema = definition.first(*_INPUT_KEYS)
+    if schema.fields.keys() == {"json"}:  # Bedrock
+        schema = schema.at("json")
+    name = definition.words("name")
+    is_function = declared or tool.words("type") == "function" or "function" in tool.fields
+    if schema.value is not None:
+        of_gemini = of_gemini and schema.path[-1] == "parameters"
+        found = _defined(schema, name or "tool", "tool", of_gemini=of_gemini)
+    elif is_function and keys_with_a_schema(definition.fields):  # under a misspelt key
+        found = _no_schema(definition)
+    elif is_function and name:
+        file = tool.document.file
+        found = NamedSchema(name, "", parameters({}, "parameters"), "tool", file, tool.place)
+    else:
+        return
+    yield _described(found, definition)
+
+
+def _in_a_format(output: Part) -> Found:
+    definition = _unwrapped(output)
+    schema = definition.first("schema", *_OUTPUT_KEYS)
+    if schema.value is not None:
+        name, of_gemini = definition.words("name"), schema.path[-1] in _GEMINI_OUTPUT_KEYS
+        yield _described(_defined(schema, name or "output", "output", of_gemini), definition)
+
+
+def _unwrapped(part: Part) -> Part:
+    inner = part.first(*_DEFINITION_WRAPPERS)
+    return inner if inner.fields else part
+
+
+def _described(named: NamedSchema, definition: Part) -> NamedSchema:
+    strict = definition.fields.get("strict") is True
+    return replace(named, description=definition.words("description"), strict=strict)
+
+
+def _bare(part: Part) -> NamedSchema:
+    name = part.words("title") or Path(part.document.file).name.partition(".")[0]
+    return replace(_defined(part, name, None), description=part.words("description"))
+
+
+def _defined(part: Part, name: str, slot: Slot | None, of_gemini: bool = False) -> NamedSchema:
+    """Of the place where the form says that its schema is."""
+    schema, file = part.value, part.document.file
+    if isinstance(schema, str) and part.path[-2:] == ("jsonSchema", "schema"):  # Bedrock's is text
+        schema = _parsed(schema, file)
+    named = NamedSchema(name, "", schema, slot, file, part.place)
+    if slot == "tool" and is_blank(schema):
+        note = f'{_where(part)}: every value fits the schema of "{one_line(name, 60)}".'
+        return replace(named, notes=(note,))
+    if not has_constraint(schema):
+        return replace(_no_schema(part), name=name, slot=slot)
+    if of_gemini or _has_gemini_types(schema):
+        meaning = gemini_openapi.meaning(gemini_openapi.normalised(schema))
+        note = f"{file} spells a schema as Gemini does. It was read as the JSON Schema it means."
+        notes = () if meaning == schema else (note,)
+        return replace(named, schema=meaning, as_gemini=schema, notes=notes)
+    if any(node.schema.get("nullable") is True for node in Tree(schema).nodes):
+        note = (
+            f'{file} has "nullable", which only OpenAPI reads. JSON Schema ignores it, so null '
+            'does not fit there. To allow null, list it in "type": ["string", "null"].'
+        )
+        return replace(named, notes=(note,))
+    return named
+
+
+def _has_gemini_types(schema: Json) -> bool:
+    return schema.get("type") in ("OBJECT", "ARRAY", "STRING", "INTEGER", "NUMBER", "BOOLEAN")
+
+
+def _parsed(schema_text: str, file: str) -> Json:
+    try:
+        return text.parse_json(schema_text, file)
+    except InputError:
+        return schema_text
+
+
+def _no_schema(part: Part) -> NamedSchema:
+    looks, fix = likeness(part.value)
+    file = part.document.file
+    problem = Problem(f"not a schema: {looks}", fix, file, part.place)
+    name = part.words("name") or part.place
+    return NamedSchema(name, "", {}, None, file, part.place, problems=(problem,))
+
+
+def _where(part: Part) -> str:
+    return ", ".join(filter(None, (part.document.file, part.place)))

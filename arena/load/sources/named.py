@@ -1,0 +1,27 @@
+"""What reading a source gives."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from arena.errors import Problem
+from arena.model import Schema, Slot
+
+
+@dataclass(frozen=True)
+class NamedSchema:
+    name: str
+    description: str
+    schema: Schema
+    slot: Slot | None  # None for a bare schema, which could go in either
+    file: str
+    place: str = ""
+    python_class: str | None = None  # "/absolute/module.py:Class"
+    problems: tuple[Problem, ...] = ()  # if there are any, `schema` cannot be used
+    strict: bool = False  # the definition itself asks for strict mode
+    notes: tuple[str, ...] = ()  # how it was read, for the user; each names the file
+    as_gemini: Schema | None = None  # as written, if that was in Gemini's subset of OpenAPI
+
+
+def notes_of(found: Iterable[NamedSchema]) -> list[str]:
+    """Each once, though the schemas of a file share the notes about that file."""
+    return list(dict.fromkeys(note for named in found for note in named.notes))

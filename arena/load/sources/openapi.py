@@ -1,0 +1,98 @@
+"""The schemas of an OpenAPI or Swagger document, as JSON Schema."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from arena.dialects import gemini_openapi
+from arena.errors import bad_input
+from arena.inert import one_line
+from arena.load.sources.documents import Document, Part
+from arena.load.sources.extract import extracted
+from arena.load.sources.named import NamedSchema
+from arena.load.sources.recognise import is_schema
+from arena.model import Schema
+from arena.scoring.subschemas import pointer, subschemas
+
+MAX_CHARACTERS = 64_000_000  # in all, as each schema gets its own copy of what it refers to
+
+_METHODS = ("get", "put", "post", "delete", "patch", "options", "head", "trace")
+
+
+def version_of(document: Document) -> str | None:
+    """Such as "OpenAPI 3.1.0", or None for any other document."""
+    fields = document.top.fields
+    for key, name in (("openapi", "OpenAPI"), ("swagger", "Swagger")):
+        if re.fullmatch(r"\d[\w.-]{0,20}", str(fields.get(key))):
+            return f"{name} {fields[key]}"
+    return None
+
+
+def schemas_in(document: Document) -> Iterator[NamedSchema]:
+    """The named schemas, then those that a request or a response of an operation spells out."""
+    size = 0
+    for name, part in (*_components(document.top), *_bodies(document.top)):
+        named = schema_at(part, name)
+        size += len(json.dumps(named.schema))
+        if size > MAX_CHARACTERS:
+            what = f"its schemas, each with what it refers to, pass {MAX_CHARACTERS:,} characters"
+            raise bad_input(what, "split the document.", file=document.file)
+        yield named
+
+
+def schema_at(part: Part, name: str) -> NamedSchema:
+    version, file = version_of(part.document) or "", part.document.file
+    schema = extracted(part)
+    if version.startswith(("Swagger", "OpenAPI 3.0")):
+        schema = _from_3_0(schema)
+    place = part.named("#" + one_line(pointer(part.path), 200)).place
+    notes = (f"{file} was read as {version}, with each of its schemas as JSON Schema.",)
+    return NamedSchema(name, part.words("description"), schema, None, file, place, notes=notes)
+
+
+def _components(top: Part) -> Iterator[tuple[str, Part]]:
+    for table in (top.at("components", "schemas"), top.at("definitions")):
+        yield from ((name, table.at(name)) for name in table.fields if _constrains(table.at(name)))
+
+
+def _bodies(top: Part) -> Iterator[tuple[str, Part]]:
+    for route in top.at("paths").fields:
+        for method in _METHODS:
+            operation = top.at("paths", route, method)
+            name = operation.words("operationId") or f"{method} {route}"
+            yield from _spelled_out(f"{name} request", operation.at("requestBody"))
+            for parameter in operation.at("parameters").items():
+                if parameter.words("in") == "body":  # Swagger's form
+                    yield from _spelled_out(f"{name} request", Part(top.document, parameter.path))
+            for status in operation.at("responses").fields:
+                yield from _spelled_out(f"{name} {status}", operation.at("responses", status))
+    for kind in ("requestBodies", "responses"):
+        for name in top.at("components", kind).fields:
+            yield from _spelled_out(name, top.at("components", kind, name))
+
+
+def _spelled_out(name: str, body: Part) -> Iterator[tuple[str, Part]]:
+    """Its JSON's schema, unless that is only a `$ref` to a named one."""
+    media = next((kind for kind in body.at("content").fields if "json" in kind), None)
+    schema = body.at("content", media, "schema") if media else body.at("schema")
+    if _constrains(schema) and not schema.words("$ref").startswith("#"):
+        yield name, schema
+
+
+def _constrains(part: Part) -> bool:
+    return is_schema(part.value) and part.words("type") != "file"
+
+
+def _from_3_0(schema: Schema) -> Schema:
+    """Before 3.1, OpenAPI had `nullable`, and draft 4's flags for an exclusive bound."""
+    waiting = [schema]
+    for subschema in waiting:
+        waiting += (below for _, below in subschemas(subschema))
+        if subschema.pop("x-nullable", None) is True:
+            subschema["nullable"] = True
+        for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+            if not isinstance(subschema.get(flag), bool):
+                continue
+            if subschema.pop(flag) and bound in subschema:
+                subschema[flag] = subschema.pop(bound)
+    return gemini_openapi.meaning(schema)  # which is a subset of the same version
