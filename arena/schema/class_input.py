@@ -76,10 +76,14 @@ def generator_input(schema: Schema, name: str) -> Schema:
 
 
 def _has_unusable_default(node: Node) -> bool:
-    """A class validates a default that is an object or a list, and would fail where it is used."""
+    """A class validates a default that is an object or a list, each time that it is used."""
     default = node.schema.get("default")
+    if not isinstance(default, dict | list):
+        return False
+    if default != [] and not node.tree.recursive.isdisjoint(node.reachable()):
+        return True  # the default would get a default of its own, until memory runs out
     try:
-        return isinstance(default, dict | list) and not node.accepts(default)
+        return not node.accepts(default)
     except UncheckableError:
         return True
 

@@ -109,6 +109,16 @@ def test_an_optional_field_gains_no_default_and_dumps_no_null():
     assert model().model_dump() == {}
 
 
+def test_a_default_that_holds_its_own_class_is_left_out():
+    branch = {"$ref": "#", "default": {}}
+    schema = record(
+        left=branch, right=branch, more={"type": "array", "items": branch, "default": []}
+    )
+    source = class_source(schema, "answer").source
+    assert "= {}" not in source and "= []" in source  # or else loading it would never end
+    assert made(schema)().model_dump() == {"more": []}
+
+
 def test_the_class_is_lax():
     assert made(record(a=WHOLE)).model_validate({"a": "3"}).a == 3
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from pydantic import ValidationError
 
 from arena import scorer
 from arena.commands.lint import lint
@@ -47,11 +48,13 @@ def test_each_has_valid_values_and_each_violation_is_one(schemas):
         assert not any(scorer.is_valid(schema, each.value) for each in violations(schema))
 
 
-def test_nearly_all_get_a_class_that_loads(schemas):
+def test_nearly_all_get_a_class_that_loads_and_takes_a_full_value(schemas):
     without = []
     for schema in schemas:
         try:
-            load(vars(class_source(schema, "Answer"))).model_json_schema()
-        except (NoClassError, InexpressibleError) as error:
+            model = load(vars(class_source(schema, "Answer")))
+            model.model_json_schema()
+            model.model_validate_json(json.dumps(examples(schema)[0].value))
+        except (NoClassError, InexpressibleError, ValidationError) as error:
             without.append(str(error))
     assert len(without) <= len(schemas) // 100, without
