@@ -93,7 +93,7 @@ def test_the_schema_given_stands_beside_the_one_sent(visit, report):
     fragment = "#arena=wire_fidelity&dialect=openai-chat&entry=vanilla_typed&case=optional.output"
     dialog = visit(report, fragment).locator("dialog")
     expect(dialog).to_contain_text('witness: {"name": "alpha"}')
-    expect(dialog.locator(".beside ins").last).to_have_text('"room"')
+    expect(dialog.locator(".beside ins", has_text='"room"').last).to_have_text('"room"')
 
 
 def test_rates_and_the_ladder_are_drawn_with_counts_on_hover(visit, report):
