@@ -186,6 +186,7 @@ class Entry:
     model_options: Mapping[str, Json] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     exceptions: Mapping[str, str] = field(default_factory=dict)  # conformance gate: why it cannot
+    product: str = ""  # the framework's name as its makers write it, if that is another
     recommended: str | None = None  # the page where the framework's docs put this call first
     no_typed_output: str | None = None  # the page that says what to do instead
     deprecated: str | None = None  # what the framework says to use instead

@@ -28,6 +28,9 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
       - run: .ci/run
         env:
           BASE: ${{ github.event.pull_request.base.sha }}

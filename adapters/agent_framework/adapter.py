@@ -28,8 +28,16 @@ async def ask(task: Task, tools, **options):
     agent = Agent(client(task.endpoint), task.instructions, tools=tools, **task.options)
     options |= task.endpoint.options
     if task.endpoint.stream:
-        return await agent.run(task.prompt, options=options, stream=True).get_final_response()
-    return await agent.run(task.prompt, options=options)
+        response = await agent.run(task.prompt, options=options, stream=True).get_final_response()
+    else:
+        response = await agent.run(task.prompt, options=options)
+    if response.finish_reason == "content_filter":
+        task.report("finish_reason", response.finish_reason)
+    for message in response.messages:
+        for content in message.contents:
+            if content.additional_properties.get("model_output_kind") == "refusal":
+                task.report("refusal", content.text)
+    return response
 
 
 async def control(task: Task):

@@ -40,7 +40,7 @@ def ask(task: Task, **output):
         result = agent.run(task.prompt)
     # Agno catches every exception, the provider's too, and reports it in these two ways.
     if isinstance(result, RunErrorEvent) or result.status == RunStatus.error:
-        raise RuntimeError(result.content)
+        task.report("error status", result.content or "no message")
     return result.content
 
 

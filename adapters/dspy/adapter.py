@@ -2,7 +2,7 @@ from functools import cache
 
 import dspy
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, InexpressibleError, Task
 
 # The model's prefix, its API, and what DSPy expects at the end of the base URL.
 ROUTES = {
@@ -11,6 +11,7 @@ ROUTES = {
     "anthropic": ("anthropic", "auto", ""),
     "gemini": ("gemini", "auto", "/v1beta"),
 }
+CONSTRAINTS = ("gt", "ge", "lt", "le", "multiple_of", "min_length", "max_length", "pattern")
 
 
 @cache
@@ -27,16 +28,48 @@ def model(endpoint: Endpoint):
 
 
 def signature(task: Task, answer_type):
-    fields = {"question": (str, dspy.InputField()), "answer": (answer_type, dspy.OutputField())}
-    return dspy.Signature(fields, task.instructions)
+    return signature_of(task, {"answer": (answer_type, dspy.OutputField())})
 
 
-async def ask(task: Task, program, adapter=None):
+def signature_of(task: Task, outputs):
+    return dspy.Signature({"question": (str, dspy.InputField()), **outputs}, task.instructions)
+
+
+def output_fields(model_class):
+    """The class's fields, as a user would write them in a signature."""
+    fields, decorators = model_class.model_fields, model_class.__pydantic_decorators__
+    if model_class.__pydantic_root_model__ or not fields or "question" in fields:
+        raise InexpressibleError('a signature needs named fields, and its input is "question"')
+    if decorators.field_validators or decorators.model_validators:
+        raise InexpressibleError("the class's validators have no place among separate fields")
+    return {name: (field.annotation, output_field(field)) for name, field in fields.items()}
+
+
+def output_field(field):
+    if field.alias or field.validation_alias:
+        raise InexpressibleError("a signature's field goes by its Python name alone")
+    keywords = {"description": field.description} if field.description else {}
+    if not field.is_required():
+        keywords["default"] = field.get_default(call_default_factory=True)
+    for rule in field.metadata:
+        limits = {key: getattr(rule, key, None) for key in CONSTRAINTS}
+        limits = {key: limit for key, limit in limits.items() if limit is not None}
+        if not limits:
+            raise InexpressibleError(f"OutputField has no keyword for {type(rule).__name__}")
+        keywords |= limits
+    return dspy.OutputField(**keywords)
+
+
+async def prediction(task: Task, program, adapter):
     with dspy.context(lm=model(task.endpoint), adapter=adapter):
         if task.endpoint.stream:
             events = [event async for event in dspy.streamify(program)(question=task.prompt)]
-            return events[-1].answer
-        return program(question=task.prompt).answer
+            return events[-1]
+        return program(question=task.prompt)
+
+
+async def ask(task: Task, program, adapter=None):
+    return (await prediction(task, program, adapter)).answer
 
 
 def predict(task: Task, answer_type):
@@ -53,6 +86,11 @@ async def typed(task: Task):
 
 async def typed_json(task: Task):
     return await ask(task, predict(task, task.output_type), dspy.JSONAdapter())
+
+
+async def typed_fields(task: Task):
+    program = dspy.Predict(signature_of(task, output_fields(task.output_class)), **task.options)
+    return dict((await prediction(task, program, dspy.JSONAdapter())).items())
 
 
 async def typed_chat(task: Task):

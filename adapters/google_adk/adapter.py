@@ -41,6 +41,8 @@ async def final_events(task: Task, **output):
     events = await InMemoryRunner(agent).run_debug(
         task.prompt, run_config=RunConfig(streaming_mode=mode), quiet=True
     )
+    for event in events:
+        task.report("error_code", event.error_code)
     return [event for event in events if event.is_final_response()]
 
 

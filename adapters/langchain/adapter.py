@@ -63,19 +63,19 @@ def control(task: Task):
 
 def typed(task: Task):
     tools = [tool.function for tool in task.tools]
-    return run_agent(task, tools, task.output_class).get("structured_response")
+    return run_agent(task, tools, task.output_class)["structured_response"]
 
 
 def typed_tool(task: Task):
     tools = [structured_tool(tool, tool.input_class) for tool in task.tools]
     is_union = get_origin(task.output_type) in (Union, UnionType)  # it takes no other bare type
     strategy = ToolStrategy(task.output_type if is_union else task.output_class)
-    return run_agent(task, tools, strategy).get("structured_response")
+    return run_agent(task, tools, strategy)["structured_response"]
 
 
 def typed_dict(task: Task):
     tools = [structured_tool(tool, tool.schema) for tool in task.tools]
-    return run_agent(task, tools, task.schema).get("structured_response")
+    return run_agent(task, tools, task.schema)["structured_response"]
 
 
 def typed_model(task: Task):

@@ -1,4 +1,5 @@
 from functools import cache
+from typing import Any
 
 from langchain_anthropic import ChatAnthropic
 from langchain_google_genai import ChatGoogleGenerativeAI
@@ -47,6 +48,21 @@ def control(task: Task):
     return run(task, builder.compile())["messages"][-1].text
 
 
+def typed_node(task: Task):
+    llm = model(task.endpoint).with_structured_output(task.output_class, **task.options)
+
+    class State(MessagesState):
+        answer: Any
+
+    def call_model(state: State):
+        return {"answer": llm.invoke([("system", task.instructions), *state["messages"]])}
+
+    builder = StateGraph(State)
+    builder.add_node("model", call_model)
+    builder.add_edge(START, "model")
+    return run(task, builder.compile())["answer"]
+
+
 def ask(task: Task, response_format):
     agent = create_react_agent(
         model(task.endpoint),
@@ -55,7 +71,7 @@ def ask(task: Task, response_format):
         response_format=response_format,
         **task.options,
     )
-    return run(task, agent).get("structured_response")
+    return run(task, agent)["structured_response"]
 
 
 def typed(task: Task):

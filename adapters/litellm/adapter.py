@@ -35,7 +35,11 @@ def complete(task: Task, messages, response_format):
     )
     if endpoint.stream:
         response = litellm.stream_chunk_builder(list(response), messages=messages)
-    return response.choices[0].message
+    choice = response.choices[0]
+    task.report("refusal", getattr(choice.message, "refusal", None))
+    if choice.finish_reason == "content_filter":
+        task.report("finish_reason", choice.finish_reason)
+    return choice.message
 
 
 def ask(task: Task, response_format):
@@ -58,3 +62,7 @@ def control(task: Task):
 
 def typed(task: Task):
     return ask(task, task.output_class)
+
+
+def typed_parsed(task: Task):
+    return task.output_class.model_validate_json(typed(task))

@@ -40,9 +40,13 @@ async def run_agent(task: Task, output_cls):
     return await agent.run(task.prompt)
 
 
-def template(task: Task):
+def messages(task: Task):
     system = ChatMessage(role="system", content=task.instructions)
-    return ChatPromptTemplate([system, ChatMessage(role="user", content=task.prompt)])
+    return [system, ChatMessage(role="user", content=task.prompt)]
+
+
+def template(task: Task):
+    return ChatPromptTemplate(messages(task))
 
 
 def run_program(task: Task, kind):
@@ -58,6 +62,14 @@ async def control(task: Task):
 
 async def typed(task: Task):
     return (await run_agent(task, task.output_class)).structured_response
+
+
+def typed_llm(task: Task):
+    structured = llm(task.endpoint).as_structured_llm(task.output_class)
+    if task.endpoint.stream:  # each response holds the whole object so far
+        responses = list(structured.stream_chat(messages(task), **task.options))
+        return responses[-1].raw if responses else None
+    return structured.chat(messages(task), **task.options).raw
 
 
 def typed_predict(task: Task):

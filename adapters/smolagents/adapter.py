@@ -50,7 +50,10 @@ def ask(task: Task, agent_class, tools, **settings):
         verbosity_level=LogLevel.OFF,
         **settings | task.options,
     )
-    return agent.run(task.prompt)
+    result = agent.run(task.prompt, return_full_result=True)
+    if result.state != "success":
+        task.report("state", result.state)
+    return result.output
 
 
 def functions(task: Task):

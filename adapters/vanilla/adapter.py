@@ -34,6 +34,7 @@ def chat(task: Task, tools, **output):
         else:
             completion = (api.parse if output else api.create)(messages=messages, **request)
         message = completion.choices[0].message
+        task.report("refusal", message.refusal)
         if not message.tool_calls:
             return message
         messages.append(message)
@@ -52,6 +53,9 @@ def responses(task: Task, tools, **output):
         else:
             response = (api.parse if output else api.create)(input=items, **request)
         calls = [item for item in response.output if item.type == "function_call"]
+        for message in (item for item in response.output if item.type == "message"):
+            for part in message.content:
+                task.report("refusal", getattr(part, "refusal", None))
         if not calls:
             return response
         items += response.output

@@ -40,14 +40,35 @@ export function readTask(message: Json, runs: { tool: string; arguments: string 
     name,
     description,
     schema,
-    zod: () => converted(() => z.fromJSONSchema(schema)),
+    zod: () => converted(() => zodOf(schema)),
     run(input: unknown) {
       runs.push({ tool: name, arguments: encode(input) });
       return result;
     },
   }));
-  const zod = () => converted(() => z.fromJSONSchema(schema));
+  const zod = () => converted(() => zodOf(schema));
   return { endpoint, instructions, prompt, schema, zod, tools, options, modelOptions };
+}
+
+/**
+ * Zod converts an object that says nothing of other members to a loose one, which goes out with
+ * `additionalProperties: {}`. A user would write a plain `z.object`, which goes out without.
+ */
+function zodOf(schema: Json): z.ZodType {
+  const stated = (key: string, value: Json) =>
+    key === "additionalProperties" && value === true ? {} : value;
+  const made = z.fromJSONSchema(JSON.parse(JSON.stringify(schema), stated));
+  z.toJSONSchema(made, {
+    io: "input",
+    override({ zodSchema }) {
+      const { catchall, shape } = zodSchema._zod.def as Json;
+      if (catchall?._zod.def.type === "unknown" && Object.keys(shape).length > 0) {
+        const meta = { ...z.globalRegistry.get(zodSchema), additionalProperties: undefined };
+        z.globalRegistry.add(zodSchema, meta);
+      }
+    },
+  });
+  return made;
 }
 
 /** The JSON Schema of what the framework was handed: the base line for what it then loses. */

@@ -54,8 +54,7 @@ async def _pin_all(adapters: Sequence[Adapter]) -> dict[str, list[str]]:
 
 async def _pin(adapter: Adapter, children: Children) -> None:
     if adapter.runtime == "node":
-        newest = await node.exact_moves(adapter, [pins.LATEST], children)
-        await node.npm(children, adapter.folder, "install", "--package-lock-only", *newest)
+        await node.pin_newest(adapter, children)
     else:
         pinned = await pins.resolve(adapter, [pins.LATEST], children)
         write_atomically(adapter.folder / "requirements.txt", pinned)

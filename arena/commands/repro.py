@@ -21,7 +21,7 @@ from arena.run.tasks import InexpressibleError, task_message
 from arena.store.reader import Run
 
 _WORKER = Path(__file__).parents[1] / "worker"
-_WORKER_MODULES = ("classes", "references", "task")
+_WORKER_MODULES = ("annotations", "classes", "references", "task")
 _FOR_ADAPTERS = ("InexpressibleError", "written_out")
 _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}
 

@@ -98,6 +98,9 @@ def _execute(
     def on_environment(adapter: Adapter, built: Environment | InstallError) -> None:
         if isinstance(built, Environment):
             facts = {"runtime": built.runtime, "packages": built.packages}
+            if built.caveat:
+                facts["caveat"] = built.caveat
+                observer.notice(built.caveat)
             writer.record_environment(adapter.id, facts)
         observer.installed(adapter.id)
 

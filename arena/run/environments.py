@@ -36,6 +36,7 @@ class Environment:
     runtime: str  # its name and version
     packages: dict[str, str] = field(default_factory=dict)
     folder: str | None = None  # for Node, where the adapter's files were installed
+    caveat: str | None = None  # what a reader of its results must know
 
 
 def missing_runtime(adapter: Adapter) -> str | None:
@@ -127,8 +128,8 @@ async def _build_node(
 ) -> Environment:
     packages = await node.install(adapter, folder, moves, children)
     program = shutil.which("node") or "node"
-    version = (await children.output(program, "--version")).strip().lstrip("v")
-    return Environment(program, f"node {version}", packages, str(folder))
+    caveat = node.older_release(adapter, packages)
+    return Environment(program, f"node {pins.node_version()}", packages, str(folder), caveat)
 
 
 def _has_requirements(adapter: Adapter) -> bool:
@@ -137,11 +138,9 @@ def _has_requirements(adapter: Adapter) -> bool:
 
 
 def _recipe(adapter: Adapter) -> str:
-    return (
-        cache.folder_digest(adapter.folder)
-        if adapter.runtime == "node"
-        else pins.pinned(adapter) or pins.direct(adapter)
-    )
+    if adapter.runtime == "node":
+        return f"{cache.folder_digest(adapter.folder)} node {pins.node_version()}"
+    return pins.pinned(adapter) or pins.direct(adapter)
 
 
 def _folder(adapter: Adapter, recipe: str) -> Path:

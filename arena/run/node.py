@@ -6,10 +6,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from arena.files import write_atomically
+from arena.load.text import read_text
 from arena.model import Adapter
 from arena.run import pins
 from arena.run.processes import Children
 
+_PACKAGE, _LOCK = "package.json", "package-lock.json"
 _QUIET = ("--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts")
 _EXACT = ("--save-exact", "--omit-lockfile-registry-resolved")
 
@@ -25,10 +28,40 @@ async def install(
     """Returns the version of each package that was installed."""
     # Node looks for packages beside the file that imports them, so the files go there too.
     shutil.copytree(adapter.folder, folder, ignore=shutil.ignore_patterns("node_modules"))
-    verb = "ci" if (folder / "package-lock.json").exists() and not moves else "install"
+    _copy_pins(adapter, folder)
+    verb = "ci" if (folder / _LOCK).exists() and not moves else "install"
     await npm(children, folder, verb, *moves)
-    locked = pins.locked_by_npm(folder)
+    locked = pins.locked_by_npm(folder / _LOCK)
     return {name: v for name, v in locked.items() if (folder / "node_modules" / name).exists()}
+
+
+async def pin_newest(adapter: Adapter, children: Children) -> None:
+    """Rewrites the pins that this Node uses."""
+    folder, own = Path(tempfile.mkdtemp(dir=children.scratch)), pins.npm_files(adapter)
+    _copy_pins(adapter, folder)
+    newest = await exact_moves(adapter, [pins.LATEST], children)
+    await npm(children, folder, "install", "--package-lock-only", *newest)
+    write_atomically(own.package, read_text(folder / _PACKAGE))
+    write_atomically(own.lock, read_text(folder / _LOCK))
+
+
+def older_release(adapter: Adapter, packages: dict[str, str]) -> str | None:
+    """Says so, if this Node is too old for the release that the adapter pins first."""
+    if not pins.npm_files(adapter).is_older or adapter.package not in packages:
+        return None
+    current = pins.locked_by_npm(adapter.folder / _LOCK).get(adapter.package)
+    return (
+        f"{adapter.id} runs {adapter.package} {packages[adapter.package]} here, since "
+        f"{adapter.package} {current} needs a newer Node.js than {pins.node_version()}."
+    )
+
+
+def _copy_pins(adapter: Adapter, folder: Path) -> None:
+    own = pins.npm_files(adapter)
+    shutil.copyfile(own.package, folder / _PACKAGE)
+    (folder / _LOCK).unlink(missing_ok=True)
+    if own.lock.exists():
+        shutil.copyfile(own.lock, folder / _LOCK)
 
 
 async def exact_moves(adapter: Adapter, moves: Sequence[str], children: Children) -> list[str]:
@@ -37,9 +70,9 @@ async def exact_moves(adapter: Adapter, moves: Sequence[str], children: Children
     if pins.LATEST in moves:
         folder = Path(tempfile.mkdtemp(dir=children.scratch))
         names = sorted(pins.package_names(adapter))
-        (folder / "package.json").write_text("{}", encoding="utf-8")
+        (folder / _PACKAGE).write_text("{}", encoding="utf-8")
         await npm(children, folder, "install", "--package-lock-only", *names)
-        exact = {name: pins.locked_by_npm(folder)[name] for name in names}
+        exact = {name: pins.locked_by_npm(folder / _LOCK)[name] for name in names}
     for move in moves:
         if move != pins.LATEST:
             name = pins.package_name(move)

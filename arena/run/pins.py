@@ -1,9 +1,12 @@
 """An adapter's pinned requirements, and the same with some versions moved."""
 
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from arena.errors import bad_input, suggest
@@ -17,6 +20,13 @@ _PIN = re.compile(r"^([\w.-]+)(?:\[.*?\])?==([^\s;]+)", re.MULTILINE)
 _NAME = re.compile(r"^(@?[A-Za-z0-9][\w./-]*)", re.MULTILINE)
 
 
+@dataclass(frozen=True)
+class NpmFiles:
+    package: Path
+    lock: Path
+    is_older: bool = False  # they stand in for pins that this Node cannot run
+
+
 def uv() -> str:
     from uv import find_uv_bin
 
@@ -28,6 +38,27 @@ def pinned(adapter: Adapter) -> str:
     return read_text(file) if file.exists() else ""
 
 
+@cache
+def node_version() -> str:
+    """Of the Node.js on the PATH, such as "22.1.0". Empty if there is none that runs."""
+    try:
+        command = [shutil.which("node") or "node", "--version"]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+    return done.stdout.strip().removeprefix("v")
+
+
+def npm_files(adapter: Adapter) -> NpmFiles:
+    """package.json, unless the folder has a `nodeN.package.json` for this Node or a newer one."""
+    folder, major = adapter.folder, node_version().partition(".")[0]
+    found = (re.fullmatch(r"node(\d+)\.package\.json", file.name) for file in folder.iterdir())
+    fitting = [int(match[1]) for match in found if match and major and int(match[1]) >= int(major)]
+    prefix = f"node{min(fitting)}." if fitting else ""
+    package, lock = folder / f"{prefix}package.json", folder / f"{prefix}package-lock.json"
+    return NpmFiles(package, lock, is_older=bool(fitting))
+
+
 def package_name(requirement: str) -> str:
     match = _NAME.match(requirement.strip())
     return re.sub(r"[_.]", "-", match[1]).lower() if match else ""
@@ -35,7 +66,7 @@ def package_name(requirement: str) -> str:
 
 def package_names(adapter: Adapter) -> set[str]:
     if adapter.runtime == "node":
-        file = adapter.folder / "package.json"
+        file = npm_files(adapter).package
         lines = list(parse_json(read_text(file), file).get("dependencies", {}))
     else:
         lines = [*pinned(adapter).splitlines(), *direct(adapter).splitlines()]
@@ -44,12 +75,11 @@ def package_names(adapter: Adapter) -> set[str]:
 
 def versions(adapter: Adapter) -> dict[str, str]:
     if adapter.runtime == "node":
-        return locked_by_npm(adapter.folder)
+        return locked_by_npm(npm_files(adapter).lock)
     return dict(_PIN.findall(pinned(adapter)))
 
 
-def locked_by_npm(folder: Path) -> dict[str, str]:
-    file = folder / "package-lock.json"
+def locked_by_npm(file: Path) -> dict[str, str]:
     packages = parse_json(read_text(file), file)["packages"] if file.exists() else {}
     return {
         path.removeprefix("node_modules/"): package.get("version", "")

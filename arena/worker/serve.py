@@ -5,12 +5,14 @@ import contextvars
 import gc
 import inspect
 import json
+import logging
 import os
 import sys
 import threading
 import traceback
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from types import ModuleType
@@ -35,9 +37,7 @@ def main(adapter_file: str, lanes: int) -> None:
     adapter = classes.import_file("arena_adapter", Path(adapter_file))
     gc.freeze()
     gc.enable()
-    warnings.showwarning = lambda message, category, *_, **__: _warned.get([]).append(
-        f"{category.__name__}: {message}"
-    )
+    _record_warnings()
     lock = threading.Lock()
 
     def send(message: dict[str, Any]) -> None:
@@ -65,6 +65,25 @@ def main(adapter_file: str, lanes: int) -> None:
         by_lane[json.loads(line)["lane"]].put(line)
 
 
+def _record_warnings() -> None:
+    """Python's warnings, and log records of that level or worse, go to the trial that made them."""
+    make_record = logging.getLogRecordFactory()
+
+    def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        _warned.get([]).append(f"{category.__name__}: {message}")
+
+    # No handler would do: some frameworks keep their records from the root logger.
+    def make_and_keep_record(*arguments: Any, **keywords: Any) -> logging.LogRecord:
+        record = make_record(*arguments, **keywords)
+        if (record.levelno or 0) >= logging.WARNING:
+            with suppress(Exception):  # a malformed log call must not fail the framework's own code
+                _warned.get([]).append(f"{record.levelname} {record.name}: {record.getMessage()}")
+        return record
+
+    warnings.showwarning = show_warning
+    logging.setLogRecordFactory(make_and_keep_record)
+
+
 def _take_standard_streams() -> tuple[TextIO, TextIO]:
     """Keeps them for the protocol. Whatever a framework prints goes to stderr."""
     streams = (
@@ -90,6 +109,7 @@ def _attempt(
     try:
         call = getattr(adapter, message["call"])
         task = Task(message, result["tool_runs"])
+        result["reported"] = task.reported
         result["class_schema"] = _class_schema(task, message["handed"])
         result |= _as_the_class_reads(task, message)
         result["mistyped"] = task.tools[0].mistyped if message["handed"] == "tool_function" else []

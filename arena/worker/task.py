@@ -85,7 +85,13 @@ class Task:
         self.schema: dict[str, Any] = message["schema"]
         self.tools = [Tool(spec, runs) for spec in message["tools"]]
         self.options: dict[str, Any] = message["options"]
+        self.reported: list[str] = []
         self._class = message["class"]
+
+    def report(self, field: str, value: object) -> None:
+        """Records a field by which the framework's result says that it failed, if it is set."""
+        if value:
+            self.reported.append(f"{field}: {value}")
 
     @property
     def output_class(self) -> Any:

@@ -1,6 +1,7 @@
 """The bundled adapters skip validation when they load, so they are held to it here."""
 
 import ast
+import json
 import re
 from fnmatch import fnmatchcase
 
@@ -10,6 +11,7 @@ from arena.errors import InputError
 from arena.load.adapters import load_adapters
 from arena.load.arenas import arena_headers, load_arena
 from arena.run import pins
+from arena.run.node import older_release
 
 BUNDLED = [a for a in load_adapters(check_bundled=True).values() if a.bundled]
 each_adapter = pytest.mark.parametrize("bundled", BUNDLED, ids=lambda adapter: adapter.id)
@@ -17,6 +19,24 @@ each_adapter = pytest.mark.parametrize("bundled", BUNDLED, ids=lambda adapter: a
 
 def test_sixteen_frameworks_are_covered():
     assert len({a.package for a in BUNDLED if a.id not in ("vanilla", "raw")}) >= 16
+
+
+@each_adapter
+def test_a_framework_has_a_recommended_call_or_says_that_it_has_no_typed_output(bundled):
+    first = [entry for entry in bundled.entries if entry.recommended]
+    untyped = any(entry.no_typed_output for entry in bundled.entries)
+    assert len(first) == (0 if untyped or bundled.id == "raw" else 1)
+    assert not any(entry.is_control or entry.deprecated for entry in first)
+
+
+@pytest.mark.parametrize(("node", "major"), [("20.20.2", "6"), ("22.1.0", "7"), ("24.0.0", "7")])
+def test_an_old_node_gets_the_older_pins_and_is_told(monkeypatch, node, major):
+    monkeypatch.setattr(pins, "node_version", lambda: node)
+    vercel = next(adapter for adapter in BUNDLED if adapter.id == "vercel_ai")
+    versions = pins.versions(vercel)
+    assert versions["ai"].startswith(f"{major}.")
+    caveat = older_release(vercel, versions)
+    assert (f"runs ai {versions['ai']} here" in caveat) if major == "6" else caveat is None
 
 
 @each_adapter
@@ -41,7 +61,7 @@ def test_pins_cover_the_requirements_and_hold_no_address(bundled):
     assert pins.package_names(bundled) <= versions.keys()
     assert bundled.package is None or bundled.package in versions
     assert "://" not in pins.pinned(bundled)
-    for lock in bundled.folder.glob("package-lock.json"):
+    for lock in bundled.folder.glob("*package-lock.json"):
         assert '"resolved"' not in lock.read_text(encoding="utf-8")
 
 
@@ -71,6 +91,8 @@ def test_every_note_is_about_some_case():
         ('[entries.a]\nextends = "vanila"', 'did you mean "vanilla"'),
         ('[entries.a]\nextends = "b"\n[entries.b]\nextends = "a"', "extends itself"),
         ('env = { A = "1" }\n[entries.a]\nextends = "vanilla"', "has no effect"),
+        ('[entries.a]\nextends = "vanilla_typed"\nrecommended = "https://a.test"', "already the"),
+        ('[entries.a]\ncall = "ask"\ncompanions = ["vanila"]', 'did you mean "vanilla"'),
         ("[entries]", "At least one"),
     ],
 )
@@ -90,3 +112,11 @@ def test_an_entry_that_extends_another_keeps_its_code_and_says_what_differs(writ
     assert entry.options == {"method": "function_calling", "strict": True}
     assert (entry.call, entry.takes, entry.core) == ("typed_model", "class", True)
     assert entry.description.endswith('method="function_calling"), strict=true')
+
+
+def test_list_gives_the_recommended_page_which_an_extension_does_not_inherit(cli, write):
+    write("adapters/mine/adapter.toml", '[entries.mine_typed]\nextends = "litellm_typed_parsed"')
+    entries = json.loads(cli("list", "--json").stdout)["entries"]
+    pages = {entry["id"]: entry["recommended"] for entry in entries}
+    assert pages["litellm_typed_parsed"].startswith("https://docs.litellm.ai/")
+    assert pages["litellm_typed"] is pages["mine_typed"] is None

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from arena.errors import InputError, Problem, suggest
 from arena.load.folder import ArenaFolder
-from arena.model import Call, Case, Json, Schema, Tool, Turn
+from arena.model import Call, Case, Json, Schema, Tool, Turn, fault_named_by
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
@@ -78,6 +78,7 @@ def _case(
         any_repair=own.get("any_repair", False),
         title=own.get("title", ""),
         group=own.get("group", ""),
+        fault=own.get("fault", fault_named_by(own["id"])),
     )
 
 
