@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from arena import api
 from arena.commands import matrix
 from arena.commands.options import RunOptions
 from arena.load.adapters import load_adapters
-from arena.report.matrix import measure, pages
+from arena.report.matrix import headline, measure, pages
 from tests.check.test_wire import DISH, OPEN, judged
 
 ROOT = Path(__file__).parents[1]
@@ -34,16 +35,74 @@ def written(cli, write, tmp_path, stored):
 
 def test_the_figures_are_the_runs(written, stored):
     record = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]
-    where = {"entry": "vanilla_typed", "provider": "mock"}.items()
+    where = {"entry": "vanilla_typed", "provider": "mock", "model": "gpt-4.1"}.items()
     rows = [row for row in api.Run(stored).rows("schema_violation") if where <= row.items()]
     silent = [row["case"] for row in rows if row["caught_by"] == "scorer"]
     assert "nan_always" in silent and sorted(record["failures"]) == sorted(silent)
     assert (record["mechanism"], record["strict"], record["bounded"]) == ("json_schema", True, True)
     assert 0 < record["enforced"]["silent_failures"] < record["silent_failures"] == len(silent)
     assert record["schema_features"]["gemini"] == {"output": None, "tool": None}
-    assert f"| {len(silent)}/{record['trials']} |" in written["README.md"]
+    assert f"| {len(silent)}/{record['trials']} |" in written[matrix.PAGE]
     assert written["README.md"].startswith("Before\n") and written["README.md"].endswith("After\n")
     assert all("simulated model" in text for text in written.values())
+
+
+def test_a_fault_counts_once_by_its_harm(written):
+    record = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]
+    assert record["harms"] == {
+        "nothing": ["empty"],
+        "signalled_nothing": ["refusal"],
+        "lenient": ["nan", "duplicate_keys", "true_for_int"],
+    }
+    assert (record["tier"], record["faults"], record["silent_failures"]) == ("quiet", 30, 10)
+    table = [line for line in written["README.md"].splitlines() if line.startswith("| ")]
+    assert table[2].startswith("| **Can fail quietly** |") and len(table) == 4
+    assert table[3].startswith("| [OpenAI SDK](") and record["recommended"] in table[3]
+    assert table[3].endswith(
+        "| 0 | 1, and 1 signalled | 3 | 0 | never | 1 | no change | the same |"
+    )
+
+
+def test_the_headline_goes_by_what_an_entry_declares(written):
+    first = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]
+    harmless = first | {"recommended": None, "tier": "loud", "harms": {}}
+    runaway = first["unknown_model"] | {"mechanism": "tool", "bounded": False}
+    records = {
+        "plain": first | {"unknown_model": runaway, "caveat": "An older release ran."},
+        "old_typed": harmless | {"deprecated": "Use another."},
+        "ours_typed": harmless | {"left_to_caller": ["converter"]},
+        "safe": harmless | {"configuration": "safely()", "harms": {"lenient": ["nan"]}},
+        "bare": harmless | {"framework": "b", "product": "B", "no_typed_output": "https://b.test"},
+    }
+    text = headline.headline(records, "page.md")
+    ((row,), (bare,)) = (
+        [line for line in text.splitlines() if line.startswith(f"| [{name}]")]
+        for name in ("OpenAI SDK", "B")
+    )
+    assert "(page.md#plain)" in row and "| asks by tool call; retries: no limit |" in row
+    assert row.endswith("(page.md#safe): fails loudly; lax 1 |")
+    assert "(https://b.test) | – |" in bare and text.endswith("An older release ran.")
+
+
+def test_a_cell_has_one_fraction_on_the_page_and_on_the_scorecard(cli, written, stored):
+    features = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]["schema_features"]
+    report = cli("report", stored, "--brief", "--format", "markdown").stdout
+    shown = re.findall(r"(?m)^\| vanilla_typed \| class \| (\d+/\d+) ", report)
+    cells = [cell for slots in features.values() for cell in slots.values() if cell]
+    assert shown == [f"{cell['kept']}/{cell['of']}" for cell in cells] != []
+
+
+def test_a_row_that_the_first_release_stored_is_kept_with_no_tier(cli, write, written, stored):
+    data = json.loads(written[matrix.DATA])
+    added = {"caveat", "product", "recommended", "no_typed_output", "deprecated", "settings"}
+    added |= {"tier", "faults", "harms", "unknown_model", "by_fault"}
+    old = {name: v for name, v in data["entries"]["vanilla_typed"].items() if name not in added}
+    data["entries"]["agno_typed"] = old | {"enforced": {"silent_failures": 2, "refused": 0}}
+    file = write(matrix.DATA, json.dumps(data))
+    cli("matrix", "--from", stored)
+    kept = json.loads(file.read_bytes())["entries"]["agno_typed"]
+    assert (kept["tier"], kept["silent_failures"]) == ("unranked", old["silent_failures"])
+    assert "| **Not ranked** |" in file.parents[1].joinpath("README.md").read_text("utf-8")
 
 
 def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
@@ -59,11 +118,11 @@ def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
 @pytest.mark.parametrize(
     ("file", "old", "new", "named"),
     [
-        (FILES[0], "| json_schema |", "| tool |", "vanilla_typed › mechanism was tool"),
+        (FILES[0], "| never |", "| often |", "OpenAI SDK › retries was often"),
         (FILES[1], "| never |", "| often |", "vanilla_typed › re-prompts was often"),
         (FILES[1], "# Feature matrix", "# Mine", "-# Mine"),
         (FILES[2], '"bounded": true', '"bounded": false', "vanilla › bounded was False"),
-        (FILES[3], "vanilla_typed", "mine", "feature-matrix.svg is stale"),
+        (FILES[3], "OpenAI SDK", "mine", "feature-matrix.svg is stale"),
     ],
 )
 def test_check_names_a_cell_that_was_edited(cli, write, written, stored, file, old, new, named):

@@ -7,15 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.commands.options import Observer, RunOptions
-from arena.commands.run import run
+from arena.commands.planning import make_plan
+from arena.commands.run import carry_out
 from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load.adapters import load_adapters
 from arena.load.text import parse_json, read_text
 from arena.model import KEYLESS_PROVIDERS
-from arena.report.matrix import pages
+from arena.report.matrix import headline, pages, words
 from arena.report.matrix.changes import changes
-from arena.report.matrix.measure import ARENAS, Record, is_needed, measure
+from arena.report.matrix.measure import ARENAS, Record, measure, needed, upgraded
 from arena.store.reader import FORMAT, Run, check_format
 
 PAGE, DATA, PICTURE = (f"docs/feature-matrix.{suffix}" for suffix in ("md", "json", "svg"))
@@ -25,16 +26,20 @@ START, END = "<!-- arena matrix -->", "<!-- /arena matrix -->"
 
 def run_matrix(options: RunOptions, observer: Observer | None = None) -> Run:
     options = replace(options, providers=KEYLESS_PROVIDERS, report="matrix")
-    return run(ARENAS, options, observer, [lambda trials, _: list(filter(is_needed, trials))])
+    observer = observer or Observer()
+    planned = make_plan(ARENAS, options, observer)
+    return carry_out(replace(planned, trials=needed(planned.trials)), options, observer)
 
 
 def files_from(stored: Run, root: Path = Path()) -> dict[Path, str]:
     """What each file should hold. An entry that the run left out keeps its stored row."""
     _check_whole(stored)
-    known = [entry.id for adapter in load_adapters().values() for entry in adapter.entries]
+    known = {entry.id: entry for adapter in load_adapters().values() for entry in adapter.entries}
+    entries = known | stored.entries
     found = read_records(root) | (measured := measure(stored))
-    records = {name: found[name] for name in (*known, *measured) if name in found}
+    names = [name for name in (*known, *measured) if name in found]
     try:
+        records = {name: upgraded(found[name], entries[name]) for name in names}
         return {root / name: text for name, text in _texts(records, root)}
     except (LookupError, TypeError, AttributeError):
         raise _damaged(root / DATA) from None
@@ -69,12 +74,12 @@ def read_records(root: Path = Path()) -> dict[str, Record]:
 
 
 def _texts(records: Mapping[str, Record], root: Path) -> Iterator[tuple[str, str]]:
-    data = {"format": FORMAT, "about": pages.SIMULATED, "entries": records}
+    data = {"format": FORMAT, "about": words.SIMULATED, "entries": records}
     yield DATA, json.dumps(data, indent=1, ensure_ascii=False) + "\n"
     yield PAGE, pages.page(records)
-    yield PICTURE, pages.picture(records)
+    yield PICTURE, headline.picture(records)
     if (root / README).exists():
-        block = f"{START}\n{pages.headline(records, PAGE)}\n\n{pages.SIMULATED}\n{END}"
+        block = f"{START}\n{headline.headline(records, PAGE)}\n{END}"
         marked = re.compile(f"{START}.*?{END}", re.DOTALL)
         text, found = marked.subn(lambda _: block, read_text(root / README))
         if found:

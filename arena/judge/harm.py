@@ -11,9 +11,9 @@ from arena.model import Entry, Evidence, Json, Row, Schema, fault_named_by
 
 Harm = Literal[
     "bad_data",  # an invalid or invented value, and no signal
+    "signalled_bad_data",
     "nothing",  # no value, and no signal
     "unbounded",  # only the call cap, or the limit on time or memory, ended the trial
-    "signalled_bad_data",
     "refused",  # the provider would not take the request
     "signalled_nothing",
     "false_rejection",
@@ -74,9 +74,9 @@ def _harm(verdict: Row, *, is_empty: bool, is_lenient: bool) -> Harm | None:
     is_missing = verdict["silent_failure"] and is_empty
     fits: dict[Harm, bool] = {
         "bad_data": is_bad and not is_signalled,
+        "signalled_bad_data": is_bad,
         "nothing": is_missing and not is_signalled,
         "unbounded": outcome in ("runaway", "hung"),
-        "signalled_bad_data": is_bad,
         "refused": outcome == "provider_rejected",
         "signalled_nothing": is_missing,
         "false_rejection": verdict["false_rejection"],
@@ -93,7 +93,9 @@ def _pydantic_gives(got: Got, reply: str | None, schema: Schema) -> bool:
     value = _coerced(said, schema)
     if validation.errors(schema, value):
         return False
-    return got.is_reply(reply) if got.is_text else scorer.same(got.value, value)
+    if got.is_text:
+        return got.is_reply(reply) or scorer.same(leniently(got.value), value)
+    return scorer.same(got.value, value)
 
 
 def _coerced(said: Json, schema: Schema) -> Json:

@@ -35,4 +35,5 @@ def svg(run: Run) -> str:
     note = f"{target.name}. {about_provider(target.provider, run.header['date'])}"
     if left_out := gaps(run):
         note = " ".join(["Only a part of a run.", *(gap.text for gap in left_out), note])
-    return heat_map(arena.title, note, [(case.group, case.id) for case in cases], rows)
+    columns = [(case.group, case.fault or case.id) for case in cases]
+    return heat_map(arena.title, note, columns, rows)

@@ -34,6 +34,8 @@ STATES = {
     "ignored": State("I", "sand", "ignored", "The provider does not apply a keyword.", fails=True),
     "raises": State("↑", "violet", "raises", "It raised, and sent no schema.", fails=True),
     "hung": State("H", "plum", "hung", "It passed the limit on time or memory.", fails=True),
+    "signalled": State("s", "amber", "failed, with a signal", "A warning or a field says so."),
+    "lenient": State("l", "sand", "as lax as Pydantic", "Pydantic itself lets this through."),
     "runaway": State("∞", "sand", "runaway", "Only the call cap stopped it."),
     "class": State("~", "sand", "lost in the class", "The class lost this, not the framework."),
     "error": State("E", "ink", "error", "The harness or the network failed. Not a finding."),
@@ -65,7 +67,6 @@ COLOURS = {
 }
 
 _BY_OUTCOME = {"provider_rejected": "refused", "passed_through": "valid"}
-_PAIRED = ("_then_valid", "_always")
 
 
 def state(row: Row) -> str:
@@ -79,11 +80,6 @@ def state(row: Row) -> str:
     if row["outcome"] in ("hung", "unsupported"):
         return str(row["outcome"])
     return "refused" if row["verdict"] == "rejected" else tool_call.grade(row)
-
-
-def fault_of(case: str) -> str:
-    """The name that a fault's two scripts share."""
-    return next((case.removesuffix(end) for end in _PAIRED if case.endswith(end)), case) or case
 
 
 def _of_an_answer(row: Row) -> str:

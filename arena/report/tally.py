@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from arena.model import Row
+from arena.judge.harm import WORST_FIRST, Harm, with_harm
+from arena.model import KEYLESS_PROVIDERS, Row
 from arena.report.targets import target_of
+from arena.report.tiers import tier_of
 
 
 @dataclass
@@ -23,6 +25,8 @@ class Tally:
     handling: Counter[str] = field(default_factory=Counter)
     feedback: Counter[str] = field(default_factory=Counter)
     unsupported: Counter[str] = field(default_factory=Counter)  # by reason
+    faults: set[str] = field(default_factory=set)  # those that reached the entry, or its provider
+    harm_by_fault: dict[str, Harm] = field(default_factory=dict)  # the worst of the fault's trials
 
     @classmethod
     def of(cls, rows: Iterable[Row]) -> "Tally":
@@ -46,6 +50,7 @@ class Tally:
         if row["owner"] == "class":
             self.lost_in_class += 1
             return
+        self._add_harm(with_harm(row))
         self.silent += row["silent_failure"]
         self.false_rejections += row["false_rejection"]
         self.caught[row["caught_by"]] += 1
@@ -53,15 +58,31 @@ class Tally:
         if row["feedback"]:
             self.feedback[row["feedback"]] += 1
 
+    def _add_harm(self, row: Row) -> None:
+        # A real model's replies follow no script, so each of them is a case of its own.
+        fault = row["fault"] if row["provider"] in KEYLESS_PROVIDERS else row["key"]
+        was_enforced = row["first_reply"] == "valid" and row["caught_by"] == "provider"
+        if row["first_reply"] in ("invalid", "wrapped") or was_enforced:
+            self.faults.add(fault)
+        harm: Harm | None = row["harm"]
+        if harm:
+            before = self.harm_by_fault.get(fault, harm)
+            self.harm_by_fault[fault] = min(before, harm, key=WORST_FIRST.index)
+
+    @property
+    def harms(self) -> Counter[Harm]:
+        """How many faults do each harm."""
+        return Counter(self.harm_by_fault.values())
+
+    @property
+    def tier(self) -> str:
+        return tier_of(self.harms, was_tested=bool(self.faults))
+
     @property
     def mechanism(self) -> str:
         """A star marks a request for constrained decoding."""
-        return ", ".join(name + "*" * strict for name, strict in sorted(self.mechanisms)) or "–"
-
-    @property
-    def rank(self) -> tuple[bool, int, int]:
-        refused = self.outcomes["provider_rejected"]
-        return not self.trials, self.silent + self.false_rejections + refused, self.calls
+        names = (f"{name}*" if strict else name for name, strict in sorted(self.mechanisms))
+        return ", ".join(names) or "–"
 
 
 def tally_by_target(rows: Iterable[Row]) -> dict[str, dict[str, Tally]]:

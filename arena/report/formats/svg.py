@@ -6,7 +6,7 @@ from itertools import groupby
 from textwrap import wrap
 
 from arena.inert import one_line
-from arena.report.states import COLOURS, STATES, fault_of
+from arena.report.states import COLOURS, STATES
 
 MARGIN, STEP, ROW, GAP = 20, 12, 17, 7  # STEP is a column's width; GAP parts groups of columns
 LETTER = 6.7  # an upper bound on the mean width of a character of 11 or 12 pixels
@@ -25,9 +25,9 @@ _STYLE = (
 def heat_map(
     title: str, note: str, columns: Sequence[tuple[str, str]], rows: Mapping[str, Sequence[str]]
 ) -> str:
-    """Each column is a group and a case's id. Each row holds a key of `STATES` for each column."""
+    """Each column is a group and a fault. Each row holds a key of `STATES` for each column."""
     labels = [one_line(label, 48) for label in rows]
-    faults = [one_line(fault_of(case).replace("_", " "), 28) for _, case in columns]
+    faults = [one_line(fault.replace("_", " "), 28) for _, fault in columns]
     left = MARGIN + _width(labels) + 34
     starts = _starts([group for group, _ in columns], left)
     width = max((starts or [left])[-1] + STEP + MARGIN, NARROWEST)

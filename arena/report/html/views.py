@@ -16,7 +16,7 @@ from arena.report.html.packing import Shown, where
 from arena.report.html.page import Page
 from arena.report.kinds import wire
 from arena.report.replies import replies
-from arena.report.states import STATES, fault_of, state
+from arena.report.states import STATES, state
 from arena.report.summary import is_check, shortfalls, summary, versions
 from arena.report.targets import about_provider
 from arena.store.reader import Run
@@ -148,6 +148,6 @@ def _case(arena: Arena, case: Case) -> Json:
         "id": case.id,
         "title": case.title,
         "group": case.group,
-        "fault": case.details["name"] if is_wire else fault_of(case.id),
+        "fault": case.details["name"] if is_wire else case.fault or case.id,
         "slot": _SLOTS[case.slot] if is_wire else "",
     }

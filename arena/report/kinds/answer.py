@@ -4,18 +4,22 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from arena.judge.harm import with_harm
 from arena.judge.traffic import Traffic
-from arena.model import Arena, Evidence, Json, Row, Trial
+from arena.model import Arena, Case, Evidence, Json, Row, Trial
+from arena.report.caveats import caveats
 from arena.report.document import Cell, Code, Document, Heading, Paragraph, Table, Tone
 from arena.report.scorecard import scorecard
 from arena.report.tally import tally_by_target
 from arena.report.targets import about_provider, target_of
+from arena.report.tiers import HARM_WORDS
 from arena.store.reader import Run
 
 _SHORT = {"passed_through": "passed", "returned_nothing": "nothing", "provider_rejected": "refused"}
 _LEGEND = (
-    "Each cell: outcome (calls). ! a silent failure. ? a false rejection. "
-    "~ the same, but lost in making a class from the schema."
+    "Each cell: outcome (calls). ! a silent failure. !s the same, but signalled in a warning, a "
+    "log record or an error field. ? a false rejection. "
+    "~ either, but lost in making a class from the schema."
 )
 _TOOL_LEGEND = (
     " The value is what the tool's body received. passed: it ran with the model's arguments. "
@@ -43,10 +47,12 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
             Heading(f"{arena.id}: {arena.title}"),
             Paragraph(f"{target}. {about_provider(providers[target], run.header['date'])}"),
             *scorecard(tallies, run.entries, slot),
+            *caveats(run, tallies),
         ]
         entries = [name for name in run.entries if name in tallies and tallies[name].trials]
         if entries and not brief:
-            document.append(Paragraph(_LEGEND + _TOOL_LEGEND * (slot == "tool"), "muted"))
+            legend = _LEGEND + _TOOL_LEGEND if slot == "tool" else _LEGEND
+            document.append(Paragraph(legend, "muted"))
             document += _grid(arena, entries, grids[target])
     return document
 
@@ -59,7 +65,11 @@ def cell(row: Row) -> Cell:
     if row["owner"] == "class":
         return Cell(f"{text}~", "warn")
     if row["silent_failure"] or row["false_rejection"]:
-        return Cell(text + "!" * row["silent_failure"] + "?" * row["false_rejection"], "bad")
+        if row["silent_failure"]:
+            text += "!s" if row.get("signal") else "!"
+        if row["false_rejection"]:
+            text += "?"
+        return Cell(text, "bad")
     tone: Tone = "warn" if outcome in ("runaway", "hung", "provider_rejected") else "plain"
     return Cell(text, tone)
 
@@ -67,7 +77,10 @@ def cell(row: Row) -> Cell:
 def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
     score, is_tool = row["score"], trial.case.slot == "tool"
     feedback = Traffic(trial, evidence).feedback() if row["feedback"] else None
+    row = with_harm(row)
     verdict = {
+        "harm": row["harm"] and HARM_WORDS[row["harm"]].lower(),
+        "signal": row["signal"],
         "silent failure": _yes(row["silent_failure"]),
         "false rejection": _yes(row["false_rejection"]),
         "valid, faithful": f"{_yes(score['valid'])}, {_yes(score['faithful'])}",
@@ -76,6 +89,8 @@ def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
         "caught by": row["caught_by"],
         "asked again": feedback and feedback[0].replace("_", " "),
         "tool defined as": is_tool and trial.entry.tools,
+        "settings": "\n".join(f"{name}: {why}" for name, why in trial.entry.settings.items()),
+        "deprecated": trial.entry.deprecated,
         "not the framework's": row["owner"] != "framework" and f"the {row['owner']}'s",
     }
     document: Document = [Table(("verdict", ""), [(k, v) for k, v in verdict.items() if v])]
@@ -116,9 +131,11 @@ def _grid(arena: Arena, entries: list[str], grid: Grid) -> Iterator[Table]:
     groups = defaultdict(list)
     for case in arena.cases:
         if any((entry, case.id) in grid for entry in entries):
-            groups[case.group].append(case.id)
+            groups[case.group].append(case)
     for group, cases in groups.items():
-        rows = [[Cell(e), *(_joined(grid.get((e, case), ())) for case in cases)] for e in entries]
+        rows = [
+            [Cell(e), *(_joined(grid.get((e, case.id), ())) for case in cases)] for e in entries
+        ]
         yield Table([group or "entry", *map(_two_lines, cases)], rows)
 
 
@@ -132,11 +149,10 @@ def _joined(cells: Iterable[Cell]) -> Cell:
     return Cell("\n".join(f"{count}× {one.text}" for one, count in ordered), tone)
 
 
-def _two_lines(name: str) -> str:
-    for suffix in ("_then_valid", "_always"):
-        if name.endswith(suffix):
-            return f"{name.removesuffix(suffix)}\n{suffix[1:]}"
-    return name
+def _two_lines(case: Case) -> str:
+    """The fault, and under it the rest of an id that starts with it."""
+    script = case.id.removeprefix(f"{case.fault}_")
+    return case.id if script == case.id else f"{case.fault}\n{script}"
 
 
 def _yes(flag: bool) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from arena.inert import one_line
@@ -10,6 +10,7 @@ from arena.judge.copies import copies
 from arena.judge.traffic import Traffic
 from arena.judge.wire import VERDICTS
 from arena.model import Arena, Evidence, Json, Row, Trial
+from arena.report.caveats import caveats
 from arena.report.document import (
     Beside,
     Block,
@@ -65,7 +66,9 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
         if lines := _alike(run, by_entry):
             document += [Heading(f"{_SLOTS[slot]}: {target}"), _counts(lines)]
             document += [] if brief else _grid(arena, lines)
-    return [*document, Paragraph(f"{LEGEND} +N: more entries of that framework do alike.", "muted")]
+    legend = f"{LEGEND} The counts leave out each ~. +N: more entries of that framework do alike."
+    shown = {name for by_entry in cells.values() for name in by_entry}
+    return [*document, Paragraph(legend, "muted"), *caveats(run, shown)]
 
 
 def cell(row: Row) -> Cell:
@@ -99,6 +102,11 @@ def keeps(row: Row) -> bool | None:
     if row["verdicts"]:
         return not harms(row)
     return False if raised_first(row) or row["outcome"] == "hung" else None
+
+
+def counted(rows: Iterable[Row]) -> list[Row]:
+    """The rows behind every "kept" fraction. A feature that the class lost was never tried."""
+    return [row for row in rows if keeps(row) is not None and not class_changed(row)]
 
 
 def raised_first(row: Row) -> bool:
@@ -217,13 +225,13 @@ def _alike(run: Run, by_entry: _Cells) -> _Cells:
 def _counts(lines: _Cells) -> Table:
     rows = []
     for name, by_case in lines.items():
-        own = list(by_case.values())
+        handed, own = next(iter(by_case.values()))["handed"], counted(by_case.values())
         counts = Counter(verdict for row in own for verdict in harms(row))
         counts["raises"] = sum(map(raised_first, own))
         counts["hung"] = sum(row["outcome"] == "hung" for row in own)
-        kept = [verdict for verdict in map(keeps, own) if verdict is not None]
+        kept = [bool(keeps(row)) for row in own]
         figures = (str(counts[key] or "·") for key in (*_HARMS, "raises", "hung"))
-        rows.append([name, own[0]["handed"], f"{sum(kept)}/{len(kept)}", *figures])
+        rows.append([name, handed, f"{sum(kept)}/{len(kept)}", *figures])
     marks = (_MARKS[verdict] for verdict in _HARMS)
     return Table(("entry", "given as", "kept", *marks, "raises", "hung"), rows)
 

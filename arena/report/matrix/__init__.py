@@ -1,1 +1,1 @@
-"""The feature matrix. `measure` turns a run into plain data, and `pages` turns that into files."""
+"""The feature matrix. `measure` turns a run into plain data, which `pages` and `headline` show."""

@@ -35,6 +35,6 @@ def _cells(markdown: str) -> Iterator[tuple[tuple[str, str], str]]:
     for line in markdown.splitlines():
         cells = [cell.strip() for cell in _BETWEEN_CELLS.split(line)[1:-1]]
         header = (header or cells) if line.startswith("|") else []
-        if cells and cells is not header and header[:1] == ["entry"]:
+        if cells and cells is not header and header[0] in ("entry", "framework"):
             row = re.sub(r"^\[(.*)\]\(.*", r"\1", cells[0])
             yield from (((row, c), text) for c, text in zip(header[1:], cells[1:], strict=False))

@@ -1,55 +1,112 @@
 """One record an entry, from a run. It holds no time, path or port, so a second run repeats it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 
-from arena.model import DIALECTS, KEYLESS_PROVIDERS, Json, Row, Trial
+from arena.judge.harm import WORST_FIRST, Harm, with_harm
+from arena.judge.wire import CONVERSATION_RULE
+from arena.model import DIALECTS, KEYLESS_PROVIDERS, Entry, Json, Row, Trial
+from arena.report.caveats import caveat_of
 from arena.report.kinds import answer, wire
 from arena.report.states import state
 from arena.report.tally import Tally
+from arena.report.tiers import UNRANKED
 from arena.store.reader import Run
 
 ANSWERS, ARGUMENTS, SCHEMAS = ARENAS = ("schema_violation", "tool_arguments", "wire_fidelity")
 REPLAYING, ENFORCING = KEYLESS_PROVIDERS
+DIALECT = "openai-chat"  # of ANSWERS and ARGUMENTS
+UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor's own list
 
 Record = dict[str, Json]
+Records = Mapping[str, Record]
+
+_STATE_OF_HARM: dict[Harm, str] = {
+    "bad_data": "silent",
+    "signalled_bad_data": "signalled",
+    "nothing": "silent",
+    "unbounded": "runaway",
+    "refused": "refused",
+    "signalled_nothing": "signalled",
+    "false_rejection": "false_rejection",
+    "lenient": "lenient",
+}
 
 
-def is_needed(trial: Trial) -> bool:
-    return trial.target.provider == REPLAYING or trial.arena.id == ANSWERS
+def needed(trials: Iterable[Trial]) -> list[Trial]:
+    """The matrix's trials, from those of every arena on both keyless providers."""
+    kept = [t for t in trials if t.target.provider == REPLAYING or t.arena.id == ANSWERS]
+    renamed = [
+        replace(trial, target=replace(trial.target, model=UNKNOWN_MODEL))
+        for trial in kept
+        if trial.entry.recommended
+        and (trial.arena.id, trial.target.provider) == (ANSWERS, REPLAYING)
+    ]
+    return kept + renamed
 
 
 def measure(run: Run) -> dict[str, Record]:
-    rows: dict[str, dict[tuple[str, str], list[Row]]] = defaultdict(lambda: defaultdict(list))
     order = {
         (a.id, case.id): index for a in run.arenas.values() for index, case in enumerate(a.cases)
     }
+    rows: dict[str, list[Row]] = defaultdict(list)
     for row in sorted(run.rows(), key=lambda row: order[row["arena"], row["case"]]):
-        rows[row["entry"]][row["arena"], row["provider"]].append(row)
+        rows[row["entry"]].append(with_harm(row) if row["kind"] == "answer" else row)
+    return {name: _record(run, e, rows[name]) for name, e in run.entries.items() if rows[name]}
+
+
+def upgraded(record: Record, entry: Entry) -> Record:
+    """A record that the first release stored holds no harms, so it is in no tier."""
+    if "harms" in record:
+        return record
+    unmeasured = dict.fromkeys(("caveat", "harms", "faults", "unknown_model"))
+    return record | _declared(entry) | unmeasured | {"tier": UNRANKED, "by_fault": {}}
+
+
+def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
+    def of(arena: str, provider: str = REPLAYING) -> list[Row]:
+        own = (row for row in rows if (row["arena"], row["provider"]) == (arena, provider))
+        return [row for row in own if row["model"] != UNKNOWN_MODEL]
+
+    answers, renamed = of(ANSWERS), [row for row in rows if row["model"] == UNKNOWN_MODEL]
     return {
-        name: {
-            "framework": entry.framework,
-            "version": run.version(name),
-            "configuration": entry.description,
-            "control": entry.is_control,
-            "left_to_caller": list(entry.supplies),
-            **_answers(own[ANSWERS, REPLAYING]),
-            "enforced": _enforced(own[ANSWERS, ENFORCING]),
-            "tools_given_as": entry.tools,
-            "tool_arguments": _arguments(own[ARGUMENTS, REPLAYING]),
-            "schema_features": _features(own[SCHEMAS, REPLAYING]),
-            "exceptions": dict(entry.exceptions),
-            "notes": [asdict(note) | {"cases": list(note.cases)} for note in entry.notes],
-            "failures": {
-                row["case"]: answer.cell(row).text
-                for row in own[ANSWERS, REPLAYING]
-                if state(row) in ("silent", "false_rejection", "runaway")
-            },
-            "cells": _cells(run, own[ANSWERS, REPLAYING]),
-        }
-        for name, entry in run.entries.items()
-        if (own := rows[name])
+        "framework": entry.framework,
+        "version": run.version(entry.id),
+        "caveat": caveat_of(run, entry.id),
+        "configuration": entry.description,
+        "control": entry.is_control,
+        "left_to_caller": list(entry.supplies),
+        **_declared(entry),
+        **_answers(answers),
+        "enforced": _enforced(of(ANSWERS, ENFORCING)),
+        "unknown_model": _answers(renamed) if renamed else None,
+        "tools_given_as": entry.tools,
+        "tool_arguments": _arguments(of(ARGUMENTS)),
+        "schema_features": _features(of(SCHEMAS)),
+        "exceptions": dict(entry.exceptions),
+        "notes": [asdict(note) | {"cases": list(note.cases)} for note in entry.notes],
+        "failures": {
+            row["case"]: answer.cell(row).text
+            for row in answers
+            if row["harm"] or row["outcome"] == "runaway"
+        },
+        "cells": _cells(run, answers),
+        "by_fault": _by_fault(run, answers) if entry.recommended else {},
+    }
+
+
+def _declared(entry: Entry) -> Record:
+    options = {**entry.options, **entry.model_options}
+    chosen = {
+        f"{name}={value!r}": "This entry is there to try it." for name, value in options.items()
+    }
+    return {
+        "product": entry.product or entry.framework,
+        "recommended": entry.recommended,
+        "no_typed_output": entry.no_typed_output,
+        "deprecated": entry.deprecated,
+        "settings": chosen | dict(entry.settings),
     }
 
 
@@ -58,6 +115,9 @@ def _answers(rows: Sequence[Row]) -> Record:
     valid = next(row for row in rows if row["case"] == "valid")  # it offers no tool
     asked_again = [row["calls"] - valid["calls"] for row in rows if row["feedback"]]
     return {
+        "tier": tally.tier,
+        "faults": len(tally.faults),
+        "harms": _harms(tally),
         "mechanism": valid["mechanism"],
         "strict": bool(valid["strict"]),
         "other_mechanisms": sorted({name for name, _ in tally.mechanisms} - {valid["mechanism"]}),
@@ -74,6 +134,15 @@ def _answers(rows: Sequence[Row]) -> Record:
     }
 
 
+def _harms(tally: Tally) -> Record:
+    """For each harm that occurred, the faults that did it."""
+    return {
+        harm: [fault for fault, worst in tally.harm_by_fault.items() if worst == harm]
+        for harm in WORST_FIRST
+        if tally.harms[harm]
+    }
+
+
 def _cells(run: Run, rows: Sequence[Row]) -> Record:
     by_group: Record = defaultdict(dict)
     for row in rows:
@@ -81,9 +150,21 @@ def _cells(run: Run, rows: Sequence[Row]) -> Record:
     return dict(by_group)
 
 
+def _by_fault(run: Run, rows: Sequence[Row]) -> Record:
+    """A fault's worst harm, or else what became of its first case."""
+    harms = Tally.of(rows).harm_by_fault
+    by_group: Record = defaultdict(dict)
+    for row in rows:
+        harm = harms.get(row["fault"])
+        shown = _STATE_OF_HARM[harm] if harm else state(row)
+        by_group[run.trial(row).case.group].setdefault(row["fault"], shown)
+    return dict(by_group)
+
+
 def _enforced(rows: Sequence[Row]) -> Record:
     tally = Tally.of(rows)
-    return {"silent_failures": tally.silent, "refused": tally.outcomes["provider_rejected"]}
+    refused = tally.outcomes["provider_rejected"]
+    return {"silent_failures": tally.silent, "refused": refused, "harms": _harms(tally)}
 
 
 def _arguments(rows: Sequence[Row]) -> Record:
@@ -95,12 +176,7 @@ def _arguments(rows: Sequence[Row]) -> Record:
 
 def _features(rows: Sequence[Row]) -> Record:
     def kept(dialect: str, slot: str) -> Record | None:
-        sent = [
-            row
-            for row in rows
-            if (row["dialect"], row["slot"]) == (dialect, slot) and not wire.class_changed(row)
-            if wire.keeps(row) is not None
-        ]
+        sent = wire.counted(row for row in rows if (row["dialect"], row["slot"]) == (dialect, slot))
         changed = [
             f"{row['case'].removesuffix(f'.{slot}')} {wire.cell(row).text}"
             for row in sent
@@ -125,4 +201,10 @@ def _causes(row: Row) -> list[tuple[str, str]]:
     """Each verdict and keyword that counts against the schema, once."""
     harms = wire.harms(row)
     found = (f for f in row["findings"] if f["verdict"] in harms and not f.get("minor"))
-    return list(dict.fromkeys((f["verdict"], f["keyword"]) for f in found))
+    return list(dict.fromkeys((finding["verdict"], _about(finding)) for finding in found))
+
+
+def _about(finding: Row) -> str:
+    if finding.get("rule") == CONVERSATION_RULE:
+        return "a conversation that ends on the model's own turn, whatever the schema"
+    return str(finding["keyword"])

@@ -1,50 +1,59 @@
-"""The matrix as Markdown: its own page, and the headline table of a README."""
+"""The matrix's own page: every entry, the method, and each row's evidence."""
 
-import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from operator import itemgetter
-from urllib.parse import quote
 
 from arena.inert import for_markdown
-from arena.model import DIALECTS
-from arena.report.formats.svg import heat_map
-from arena.report.matrix.measure import ANSWERS, Record
-from arena.report.states import fault_of
+from arena.model import CALL_CAP, DEFAULT_MODELS, DIALECTS
+from arena.report.matrix import words
+from arena.report.matrix.measure import ANSWERS, DIALECT, Record, Records
+from arena.report.tiers import HARM_WORDS, TIERS
 
-Records = Mapping[str, Record]
 Columns = Mapping[str, Callable[[Record], str]]
 
-SIMULATED = (
-    "Real frameworks at their default settings, against a simulated model with scripted replies."
-)
-_METHOD = """\
-The counts are trials of `schema_violation` on `openai-chat`, where each fault comes twice: once \
-before a valid reply, and once for ever. They say which faults an entry stops, not how often a \
-real model makes them. A case that an entry cannot express is left out, and so is what was lost \
-in making a class from the schema.
+_HARM_METHOD = f"""\
+The figures count faults of `{ANSWERS}`, on `{DIALECT}` with the model name \
+`{DEFAULT_MODELS[DIALECT]}`. A fault is scripted twice, once before a valid reply and once on \
+every reply, and it counts once, by the worse result. The figures say which faults an entry stops, \
+not how often a real model makes them. A case that an entry cannot express is left out, and so is \
+what was lost in making a class from the schema. Within a tier, the order says nothing.
 
 | column | meaning |
 | --- | --- |
-| silent failures | No exception, yet the value is missing, invalid or invented. |
-| if enforced | The same, from a provider that constrains its reply when the request asks. |
-| false rejections | A bare, valid reply was raised on or asked for again. |
+| faults | How many of the faults reached the entry. |
+| bad data | The caller got an invalid or invented value, and no exception. |
+| nothing | The caller got `None` or empty text, and no exception. |
+| signalled | A warning, a log record or a field of the result said that something was wrong. |
+| no limit | It was still asking after {CALL_CAP} calls, in a loop of the framework's own. |
+| valid refused | Valid replies that it raised on or asked again for. |
+| lax | Let through as Pydantic itself does: `NaN`, a repeated key, `true` for an integer. |
+| if enforced | Bad data, nothing and lax together, from a provider that constrains its reply \
+when the request asks. |
+| † | The adapter wrote the check, the retry loop or the schema's conversion, since the framework \
+leaves it to the caller. That piece is no credit or blame to the framework. |"""
+_TRIAL_METHOD = """\
+These figures count the same run's trials, so most faults count twice.
+
+| column | meaning |
+| --- | --- |
+| silent failures | No exception, yet the value is missing, invalid or invented, signalled or not. |
 | mechanism | How the schema travelled. In brackets, another that some cases met, as with tools. |
 | strict | Constrained decoding was asked for. |
 | validates | Faulty replies that it raised on or asked again for, with nothing bad returned. |
 | repairs | Faulty replies that it changed. A wrong repair is also a silent failure. |
 | re-prompts | In how many trials; the most extra calls in one; whether it said what was wrong. |
-| bounded | It always stopped by itself, within 25 calls. |
 | tool arguments | Bad calls in `tool_arguments` whose fault never reached the tool's body, and \
-how the tool was defined. Arguments that are not JSON stop even where nothing is checked. |
-| † | The docs leave this piece to the caller: no credit or blame to the framework. |"""
+how the tool was defined. Arguments that are not JSON stop even where nothing is checked. † marks \
+a tool loop that the adapter wrote. |"""
 _FEATURES = """\
 Schemas of `wire_fidelity` that went out with their meaning unchanged, in a form that the \
-provider is not known to refuse: as an output schema, then as a tool's input. A schema that \
-changed in making a class or a function from it is left out, and so is one that the entry \
-describes in words alone, so a small total says little. A dash: the entry sends no such schema \
-on that dialect. The JSON beside this page names each schema that changed."""
-_ONE_CAUSE = "‡ One keyword costs the cell over a third of its schemas. Read those as one finding:"
+provider is not known to refuse: as an output schema, then as a tool's input. Nearly all of them \
+are open objects, as a default Pydantic class is. A schema that changed in making a class or a \
+function from it is left out, and so is one that the entry describes in words alone, so a small \
+total says little. A dash: the entry sends no such schema on that dialect. `gemini` is the Gemini \
+Developer API, and not Vertex AI. The JSON beside this page names each schema that changed."""
+_ONE_CAUSE = "‡ One cause costs the cell over a third of its schemas. Read those as one finding:"
 
 
 def page(records: Records) -> str:
@@ -56,63 +65,41 @@ def page(records: Records) -> str:
     }
     parts = [
         "# Feature matrix",
-        f"{SIMULATED} `arena matrix` writes this page from a run; do not edit it.",
-        *("## Typed entries", _table(_ranked(typed), _COLUMNS), _METHOD),
-        *("## Controls", "These promise nothing, so they are not ranked."),
-        _table(controls, _COLUMNS),
+        f"{words.SIMULATED} `arena matrix` writes this page from a run; do not edit it.",
+        *("## Typed entries", _HARM_METHOD, *_tiers(typed)),
+        *("## How each entry asks", _table(typed, _TRIAL_COLUMNS), _TRIAL_METHOD),
+        *(
+            "## Controls",
+            "These ask in the prompt alone and promise nothing, so they have no tier.",
+        ),
+        _table(controls, _TRIAL_COLUMNS),
         *("## Schema features kept", _FEATURES, _table(records, features)),
         *_causes(records),
         "## Evidence",
+        "Each entry runs at its framework's default settings, except those that are listed here.",
         *(part for name, record in records.items() for part in _evidence(name, record)),
     ]
     return "\n\n".join(parts) + "\n"
 
 
-def headline(records: Records, link: str) -> str:
-    """The mechanism that each framework's docs recommend first."""
-    names = ("version", "silent failures", "if enforced", "false rejections", "mechanism")
-    columns = {name: _COLUMNS[name] for name in (*names, "re-prompts")}
-    return _table(_recommended(records), columns, link)
+def _tiers(records: Records) -> Iterator[str]:
+    for key, tier in TIERS.items():
+        if own := {name: record for name, record in records.items() if record["tier"] == key}:
+            yield from (f"### {tier.label}", tier.meaning, _table(own, _HARM_COLUMNS))
 
 
-def picture(records: Records) -> str:
-    """The headline's entries, fault by fault."""
-    cells = {
-        name: {
-            (group, case): state for group, own in r["cells"].items() for case, state in own.items()
-        }
-        for name, r in _recommended(records).items()
-    }
-    columns = list(dict.fromkeys(column for own in cells.values() for column in own))
-    rows = {name: [own.get(c, "unsupported") for c in columns] for name, own in cells.items()}
-    note = f"{SIMULATED} Each pair of cells: the fault once, then for ever."
-    return heat_map("What happens when the answer breaks the schema", note, columns, rows)
-
-
-def _recommended(records: Records) -> Records:
-    return _ranked({name: record for name, record in records.items() if name.endswith("_typed")})
-
-
-def _ranked(records: Records) -> Records:
-    def faults(name: str) -> tuple[bool, int]:
-        record = records[name]
-        return not record["trials"], record["silent_failures"] + record["false_rejections"]
-
-    return {name: records[name] for name in sorted(records, key=faults)}
-
-
-def _table(records: Records, columns: Columns, link: str = "") -> str:
-    def line(cells: Iterable[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
+def _table(records: Records, columns: Columns) -> str:
     rows = (
-        [
-            f"[{for_markdown(name)}]({link}#{_anchor(name)})" + _dagger(record, "check"),
-            *(for_markdown(cell(record)) for cell in columns.values()),
-        ]
+        [_entry(name, record), *(for_markdown(cell(record)) for cell in columns.values())]
         for name, record in records.items()
     )
-    return "\n".join(map(line, [["entry", *columns], ["---"] * (len(columns) + 1), *rows]))
+    return words.table(["entry", *columns], rows)
+
+
+def _entry(name: str, record: Record) -> str:
+    text = words.link(for_markdown(name), f"#{words.anchor(name)}")
+    text += words.dagger(record, "check", "retry_loop", "converter")
+    return f"{text} (deprecated)" if record["deprecated"] else text
 
 
 def _causes(records: Records) -> list[str]:
@@ -128,58 +115,37 @@ def _causes(records: Records) -> list[str]:
 
 
 def _evidence(name: str, record: Record) -> Iterator[str]:
-    cells = record["failures"]
-    found = {
-        "Silent failures": [case for case, text in cells.items() if "!" in text],
-        "False rejections": [case for case, text in cells.items() if "?" in text],
-        "Stopped only by the call cap": [c for c, t in cells.items() if t.startswith("runaway")],
-    }
-    lines = [
-        for_markdown(" · ".join(filter(None, (record["version"], record["configuration"])))),
-        *(f"{title}: {_faults(cases, cells)}." for title, cases in found.items() if cases),
-        *(
-            f"Cannot pass the gate {for_markdown(gate)}: {for_markdown(why)}"
-            for gate, why in record["exceptions"].items()
-        ),
-        *(
-            f"[Intended]({quote(note['link'], safe=':/#?=&%')}): {for_markdown(note['text'])}"
-            for note in record["notes"]
-        ),
-    ]
-    entry, case = shlex.quote(name), next((c for cases in found.values() for c in cases), "valid")
-    yield f"### {for_markdown(name)}"
-    yield "\n".join(f"- {line}" for line in lines if line)
+    entry, case = shlex.quote(name), next(iter(record["failures"]), "valid")
     commands = f"arena run {ANSWERS} --entry {entry} --out R\narena show R {entry} {case}"
+    yield f"### {for_markdown(name)}"
+    yield "\n".join(f"- {line}" for line in _facts(record) if line)
     yield f"```console\n{commands}\n```"
 
 
-def _faults(cases: Iterable[str], cells: Mapping[str, str]) -> str:
-    """Grouped by outcome. A fault that fails alike in both its cases is named once."""
-    groups: dict[str, list[str]] = {}
-    for case in cases:
-        groups.setdefault(cells[case].rstrip("!?"), []).append(case)
-    said = []
-    for outcome, names in groups.items():
-        faults = list(map(fault_of, names))
-        short = (f if faults.count(f) > 1 else n for f, n in zip(faults, names, strict=True))
-        said.append(f"**{for_markdown(outcome)}** {for_markdown(', '.join(dict.fromkeys(short)))}")
-    return "; ".join(said)
-
-
-def _anchor(heading: str) -> str:
-    return re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))
-
-
-def _dagger(record: Record, piece: str) -> str:
-    return " †" * (piece in record["left_to_caller"])
+def _facts(record: Record) -> Iterator[str]:
+    yield for_markdown(" · ".join(filter(None, (record["version"], record["configuration"]))))
+    if record["caveat"]:
+        yield for_markdown(record["caveat"])
+    if record["recommended"]:
+        yield f"The framework's {words.link('docs', record['recommended'])} put this call first."
+    if record["no_typed_output"]:
+        yield f"Its {words.link('docs', record['no_typed_output'])} offer no typed output."
+    if record["deprecated"]:
+        yield f"Deprecated. {for_markdown(record['deprecated'])}"
+    for setting, why in record["settings"].items():
+        yield f"Sets {for_markdown(setting)}. {for_markdown(why)}"
+    if record["harms"] is None:
+        yield "An earlier release of arena measured this row. Run it again to give it a tier."
+    for harm, faults in (record["harms"] or {}).items():
+        yield f"{HARM_WORDS[harm]}: {for_markdown(', '.join(faults))}."
+    for gate, why in record["exceptions"].items():
+        yield f"Cannot pass the gate {for_markdown(gate)}: {for_markdown(why)}"
+    for note in record["notes"]:
+        yield f"{words.link('Intended', note['link'])}: {for_markdown(note['text'])}"
 
 
 def _share(part: int, whole: int) -> str:
-    return f"{part}/{whole}" if whole else "–"
-
-
-def _yes(flag: bool) -> str:
-    return "yes" if flag else "no"
+    return f"{part}/{whole}" if whole else words.NOT_MEASURED
 
 
 def _of_faulty(way: str) -> Callable[[Record], str]:
@@ -188,51 +154,51 @@ def _of_faulty(way: str) -> Callable[[Record], str]:
 
 def _mechanism(record: Record) -> str:
     others = "".join(f" (or {name})" for name in record["other_mechanisms"])
-    return f"{record['mechanism'] or '–'}{others}"
-
-
-def _enforced(record: Record) -> str:
-    silent, refused = record["enforced"]["silent_failures"], record["enforced"]["refused"]
-    return f"{silent}, and {refused} refused" if refused else str(silent)
+    return f"{record['mechanism'] or words.NOT_MEASURED}{others}"
 
 
 def _reprompts(record: Record) -> str:
     asked = record["reprompts"]
     if not asked["trials"]:
         return "never"
-    times = f"up to {asked['most_extra_calls']}×" if record["bounded"] else "until the cap"
     whole = {0: "no feedback", asked["trials"]: "with feedback"}
     told = whole.get(asked["with_feedback"], f"feedback in {asked['with_feedback']}")
-    return f"in {asked['trials']}: {times}, {told}"
+    return f"in {asked['trials']} trials: {words.retries(record)}, {told}"
 
 
 def _arguments(record: Record) -> str:
     checked, total = record["tool_arguments"]["checked"], record["tool_arguments"]["of"]
-    how = f", a {record['tools_given_as']}{_dagger(record, 'tool_loop')}"
-    return _share(checked, total) + (how if total else "")
+    if not total:
+        return words.NOT_MEASURED
+    return f"{checked}/{total}, a {record['tools_given_as']}{words.dagger(record, 'tool_loop')}"
 
 
 def _kept_on(dialect: str) -> Callable[[Record], str]:
-    def cell(record: Record) -> str:
-        slots = record["schema_features"][dialect].values()
-        return " · ".join(
-            _share(slot["kept"], slot["of"]) + " ‡" * ("one_cause" in slot) if slot else "–"
-            for slot in slots
-        )
+    def fraction(slot: Record | None) -> str:
+        if slot is None:
+            return words.NOT_MEASURED
+        kept = _share(slot["kept"], slot["of"])
+        return f"{kept} ‡" if "one_cause" in slot else kept
 
-    return cell
+    return lambda record: " · ".join(map(fraction, record["schema_features"][dialect].values()))
 
 
-_COLUMNS: Columns = {
-    "version": lambda r: r["version"] or "–",
+_HARM_COLUMNS: Columns = {
+    "version": lambda r: r["version"] or words.NOT_MEASURED,
+    "faults": lambda r: str(r["faults"] or words.NOT_MEASURED),
+    "bad data": words.bad_data,
+    "nothing": words.nothing,
+    "no limit": lambda r: words.faults(r, "unbounded"),
+    "valid refused": lambda r: words.faults(r, "false_rejection"),
+    "lax": lambda r: words.faults(r, "lenient"),
+    "if enforced": words.if_enforced,
+}
+_TRIAL_COLUMNS: Columns = {
     "silent failures": lambda r: _share(r["silent_failures"], r["trials"]),
-    "if enforced": _enforced,
-    "false rejections": lambda r: str(r["false_rejections"]),
     "mechanism": _mechanism,
-    "strict": lambda r: _yes(r["strict"]),
+    "strict": lambda r: "yes" if r["strict"] else "no",
     "validates": _of_faulty("validated"),
     "repairs": _of_faulty("repaired"),
     "re-prompts": _reprompts,
-    "bounded": lambda r: _yes(r["bounded"]),
     "tool arguments": _arguments,
 }
