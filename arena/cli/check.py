@@ -4,6 +4,7 @@ import click
 
 from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
 from arena.cli._output import say, status_of
+from arena.inert import for_shell
 
 _GATES = (
     *("error", "warning", "any", "rejected", "broken", "unsent", "emptied", "unenforced"),
@@ -75,9 +76,10 @@ def command(source: str, full: bool, name: str, output: str | None, **options: A
     _output.report(stored, name, output, full=full)
     if output:
         _output.report(stored, "table", None, full=full)
-    say(f"\nEvery finding:      arena report {stored.folder} --full")
-    say(f"As a page:          arena report {stored.folder} -o check.html")
-    say(f"Given beside sent:  arena show {stored.folder} ENTRY schema --dialect D")
+    folder = for_shell(stored.folder)
+    say(f"\nEvery finding:      arena report {folder} --full")
+    say(f"As a page:          arena report {folder} -o check.html")
+    say(f"Given beside sent:  arena show {folder} ENTRY schema --dialect D")
     checked = Check(stored)
     if failed := failing(checked.findings, own.fail_on):
         say(f"Failed, as --fail-on asks: {', '.join(failed)}")

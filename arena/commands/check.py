@@ -69,6 +69,8 @@ def check(
     options, settings = options or CheckOptions(), settings or RunOptions()
     observer = observer or Observer()
     named = _chosen(read_schemas(source), options.tool)
+    for note in named.notes:
+        observer.notice(note)
     acceptor = _acceptor(named)
     asked = _questions(named, options, acceptor)
     arenas = {kind: _arena(text, named) for kind, text in from_schema.arena_texts(asked).items()}
