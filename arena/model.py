@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
+from arena.bodies import Body
+
 Json = Any
 Schema = dict[str, Any]
 Row = dict[str, Any]  # a line of trials.jsonl
@@ -12,14 +14,6 @@ Slot = Literal["output", "tool"]
 Language = Literal["json", "python", "zod"]  # that a user wrote a schema in
 Finish = Literal["stop", "length", "refusal"]
 
-# Frameworks choose their mechanism by the model's name, so keyless runs use real ones.
-DEFAULT_MODELS = {
-    "openai-chat": "gpt-4.1",
-    "openai-responses": "gpt-4.1",
-    "anthropic": "claude-sonnet-4-6",
-    "gemini": "gemini-3.5-flash",
-}
-DIALECTS = tuple(DEFAULT_MODELS)
 KEYLESS_PROVIDERS = ("mock", "mock-enforcing")
 REPLAY = "replay"  # the provider of a trial whose replies come from a stored live run
 
@@ -220,7 +214,7 @@ class Target:
 
     provider: str = "mock"
     dialect: str = "openai-chat"
-    model: str = DEFAULT_MODELS["openai-chat"]
+    model: str = "gpt-4.1"
     stream: bool = False
     base_url: str | None = field(default=None, repr=False)  # may hold a key, until it is stored
     parameters: Mapping[str, Json] = field(default_factory=dict)
@@ -275,9 +269,9 @@ class Exchange:
     """One HTTP request, and the provider's response."""
 
     path: str
-    request: str
+    request: Body
     status: int  # 0 when no whole reply came: a time-out, a failed connection or a cut stream
-    reply: str
+    reply: Body
     answer: str | None = None  # the answer that was served, out of its envelope
     finish: Finish = "stop"
     irregular: bool = False  # the answer came outside the offered channel, or beside tool calls

@@ -139,7 +139,7 @@ def live() -> Iterator[Line]:
     async def slowly(http: HttpRequest) -> Response:
         await asyncio.sleep(latency)
         chat = BY_NAME["openai-chat"]
-        return chat.write_reply(chat.read_request(http.path, http.body.decode()), Reply(RECORD))
+        return chat.write_reply(chat.read_request(http.path, http.body), Reply(RECORD))
 
     async def measure() -> float:
         async with serving(slowly) as address:

@@ -1,14 +1,18 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.dialects import BY_NAME, anthropic, for_path, gemini, gemini_openapi, openai_chat
-from arena.dialects import openai_responses as responses
+from arena import dialects
+from arena.dialects import BY_NAME, for_path
+from arena.dialects.gemini import openapi as gemini_openapi
 from arena.dialects.neutral import CannotCarryError, MalformedError, Message, Reply, Request
-from arena.model import DIALECTS, Call
+from arena.model import Call, Target
 
+openai_chat, responses = BY_NAME["openai-chat"], BY_NAME["openai-responses"]
+anthropic, gemini = BY_NAME["anthropic"], BY_NAME["gemini"]
 GEMINI = "/v1beta/models/m:generateContent"
 OBJECT = {"type": "object"}
 USER = {"role": "user", "content": "Go."}
@@ -26,8 +30,18 @@ def read(dialect, **fields):
     return dialect.read_request(GEMINI, json.dumps(base | fields))
 
 
-def test_every_dialect_is_registered():
-    assert tuple(BY_NAME) == DIALECTS
+def test_every_package_is_registered():
+    packages = {path.parent.name for path in Path(dialects.__file__).parent.glob("*/wire.py")}
+    assert packages == {name.replace("-", "_") for name in BY_NAME}
+    assert Target().model == BY_NAME[Target().dialect].default_model
+
+
+def test_a_count_of_tokens_is_a_side_route():
+    assert (
+        "input_tokens" in anthropic.side_route("POST", "/v1/messages/count_tokens?b=1", "{}").body
+    )
+    assert "totalTokens" in gemini.side_route("POST", "/v1beta/models/m:countTokens", "{}").body
+    assert anthropic.side_route("POST", "/v1/messages", "{}") is None
 
 
 @pytest.mark.parametrize(
@@ -173,7 +187,7 @@ TOOL = {"type": "function", "name": "a", "parameters": OBJECT}
 def test_which_requests_ask_for_constrained_decoding(dialect, fields, provider, strict):
     request = read(dialect, **fields)
     [wire] = request.tools or [request.output]
-    assert (wire.meaning, wire.provider, wire.strict) == (OBJECT, provider, strict)
+    assert (wire.meaning, wire.rule_book, wire.strict) == (OBJECT, provider, strict)
 
 
 @pytest.mark.parametrize(
@@ -214,7 +228,7 @@ def test_anthropic_wants_results_before_text_and_merges_turns():
     def fault(*blocks):
         turns = [{"role": "assistant", "content": [block]} for block in (use, text)]
         messages = [USER, *turns, {"role": "user", "content": blocks}]
-        return anthropic.history_fault(read(anthropic, messages=messages))
+        return anthropic.history_refusal(read(anthropic, messages=messages))
 
     assert fault(result, text) is None
     assert "without `tool_result`" in fault(text, result)
@@ -223,12 +237,12 @@ def test_anthropic_wants_results_before_text_and_merges_turns():
 
 def test_a_result_may_answer_a_call_that_the_provider_has_stored():
     output = [{"type": "function_call_output", "call_id": "c1", "output": "saved"}]
-    assert "No tool call found" in responses.history_fault(read(responses, input=output))
-    assert not responses.history_fault(read(responses, input=output, previous_response_id="r"))
+    assert "No tool call found" in responses.history_refusal(read(responses, input=output))
+    assert not responses.history_refusal(read(responses, input=output, previous_response_id="r"))
 
 
 def test_json_mode_needs_the_word_json():
     wanted = {"response_format": {"type": "json_object"}}
-    assert "'json'" in openai_chat.history_fault(read(openai_chat, **wanted))
+    assert "'json'" in openai_chat.history_refusal(read(openai_chat, **wanted))
     told = [{"role": "system", "content": [{"type": "text", "text": "Answer in JSON."}]}]
-    assert openai_chat.history_fault(read(openai_chat, **wanted, messages=told)) is None
+    assert openai_chat.history_refusal(read(openai_chat, **wanted, messages=told)) is None

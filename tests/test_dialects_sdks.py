@@ -29,7 +29,7 @@ class Handler(BaseHTTPRequestHandler):
         dialect = dialects.for_path(self.path)
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         request = self.server.request = dialect.read_request(self.path, body)
-        if fault := dialect.history_fault(request):
+        if fault := dialect.history_refusal(request):
             response = dialect.write_error(400, fault)
         elif isinstance(self.server.reply, int):
             response = dialect.write_error(self.server.reply, "slow down")
@@ -189,7 +189,7 @@ class Gemini:
 
 
 def connect(kind, server):
-    base_path = dialects.BY_NAME[kind.name].BASE_PATH
+    base_path = dialects.BY_NAME[kind.name].base_path
     return kind(f"http://127.0.0.1:{server.server_port}/lane/3{base_path}")
 
 

@@ -9,7 +9,7 @@ import pytest
 from arena.judge import judge
 from arena.model import Arena, Case, Entry, Evidence, Raised, Target, Trial, Turn
 from arena.provider.conversation import Conversation
-from arena.provider.scripted import Scripted
+from arena.provider.responders import responder_for
 from arena.provider.server import Lanes, serving
 
 CASE = Case("c", "Go.", {}, (Turn("{}"),))
@@ -25,7 +25,7 @@ def post(*headers, body=BODY):
 
 def converse(*requests):
     """The last reply's bytes, and the row of a framework that then raises."""
-    conversation, lanes = Conversation(TRIAL, Scripted(CASE, TRIAL.entry, enforcing=False)), Lanes()
+    conversation, lanes = Conversation(TRIAL, responder_for(TRIAL)), Lanes()
     lanes.running["lane"] = conversation.respond
 
     async def send():

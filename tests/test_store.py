@@ -9,7 +9,8 @@ from arena.model import Call, Evidence, Exchange, Raised
 from arena.store.evidence import EvidenceReader, EvidenceWriter
 
 texts = st.text('ab\n\ud800é"\\', max_size=12)
-exchanges = st.builds(Exchange, texts, texts, st.just(200), texts, st.none() | texts)
+bodies = texts | st.sampled_from([b"", b"a", b"\x00\xff\n"])
+exchanges = st.builds(Exchange, texts, bodies, st.just(200), bodies, st.none() | texts)
 evidences = st.builds(
     Evidence,
     st.lists(exchanges, max_size=4).map(tuple),

@@ -7,6 +7,9 @@ from typing import TypeVar
 
 import click
 
+from arena.dialects import DIALECTS
+from arena.dialects.hosts import HOSTS
+
 _Command = TypeVar("_Command", bound=Callable[..., object])
 _POSITIVE = click.IntRange(min=1)
 
@@ -19,12 +22,11 @@ case = click.option(
 )
 dialect = click.option(
     "--dialect", "dialects", multiple=True, metavar="D",
-    help="openai-chat, openai-responses, anthropic, gemini, or all.",
+    help=f"{', '.join(DIALECTS)}, or all.",
 )  # fmt: skip
 provider = click.option(
     "--provider", "providers", multiple=True, metavar="P",
-    help="mock (the default), mock-enforcing, or a live one: openai, anthropic, gemini, "
-    "openrouter, huggingface, compatible.",
+    help=f"mock (the default), mock-enforcing, or a live one: {', '.join(HOSTS)}.",
 )  # fmt: skip
 model = click.option("--model", "models", multiple=True, metavar="M", help="The model's name.")
 stream = click.option("--stream", is_flag=True, help="Ask for streamed replies.")

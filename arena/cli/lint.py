@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from arena.cli import FAILED
+from arena.dialects import RULE_BOOKS
 
 if TYPE_CHECKING:
     from arena.model import Slot
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
     "providers",
     metavar="P",
     multiple=True,
-    help="openai-chat, openai-responses, anthropic, gemini, gemini-openapi, moonshot or "
-    "compatible. May be repeated. Default: all.",
+    help=f"{', '.join(RULE_BOOKS)}, moonshot or compatible. May be repeated. Default: all.",
 )
 @click.option("--strict", is_flag=True, help="As sent with strict: true.")
 @click.option(

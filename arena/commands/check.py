@@ -12,6 +12,7 @@ from arena.analysis.check import BAD_VALUES, takes_part
 from arena.commands.options import Observer, RunOptions
 from arena.commands.planning import make_plan
 from arena.commands.run import Round, carry_out
+from arena.dialects import DIALECTS
 from arena.errors import InputError, bad_input, suggest
 from arena.files import write_atomically
 from arena.generate import from_schema
@@ -23,7 +24,6 @@ from arena.load.arenas import arena_from_files
 from arena.load.schemas import NamedSchema, read_schemas
 from arena.load.text import parse_json, read_text
 from arena.model import (
-    DIALECTS,
     KEYLESS_PROVIDERS,
     Arena,
     Json,

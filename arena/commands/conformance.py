@@ -7,12 +7,13 @@ from pathlib import Path
 
 from arena.commands.options import Observer, RunOptions
 from arena.commands.run import run
+from arena.dialects import DEFAULT_MODELS
 from arena.errors import bad_input
 from arena.judge.conformance import Failure, Seen, failures
 from arena.load.adapters import load_adapters
 from arena.load.arenas import arena_from_files
 from arena.load.text import read_text
-from arena.model import DEFAULT_MODELS, Entry, Target
+from arena.model import Entry, Target
 from arena.report.targets import target_of
 from arena.run import plan
 from arena.store.reader import Run

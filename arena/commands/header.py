@@ -74,10 +74,10 @@ def _without_secrets(command: str, targets: Sequence[Target]) -> tuple[str, list
     stored = [asdict(target) | {"concurrency": None} for target in targets]
     if "://" not in command and not any(target.is_live for target in targets):
         return command, stored
-    from arena.live.secrets import Secrets
+    from arena.provider.secrets import Secrets
 
     secrets = Secrets(targets)
     for table in stored:
         table["base_url"] = table["base_url"] and secrets.out_of_setting(table["base_url"])
-        table["parameters"] = json.loads(secrets.out_of_reply(json.dumps(table["parameters"])))
+        table["parameters"] = json.loads(secrets.out_of_text(json.dumps(table["parameters"])))
     return secrets.out_of_setting(command), stored

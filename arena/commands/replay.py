@@ -9,11 +9,12 @@ from arena.commands.options import Observer, RunOptions
 from arena.commands.planning import Plan, plan_of
 from arena.commands.run import carry_out
 from arena.errors import bad_input
-from arena.live.replies import in_our_names, turn_of
 from arena.load.adapters import load_adapters
 from arena.model import REPLAY, Evidence, Target, Trial, Turn
 from arena.run import plan
 from arena.store.reader import Run
+from arena.traffic.asker import Asker
+from arena.traffic.replies import in_our_names, turn_of
 
 
 def replay(
@@ -75,13 +76,14 @@ def _script(live: Trial, evidence: Evidence) -> tuple[Turn, ...]:
 
 def _turns(live: Trial, evidence: Evidence) -> Iterator[Turn]:
     dialect, case = dialects.BY_NAME[live.target.dialect], live.case
+    asker = Asker.of(case, live.entry)
     for exchange in evidence.exchanges:
         if exchange.status == 200 and not (exchange.local or exchange.retry):
             request = dialect.read_request(exchange.path, exchange.request)
             reply = dialect.read_reply(exchange.reply)
             if case.single_reply and case.slot == "tool":
                 yield Turn(
-                    reply.text, in_our_names(reply.calls, request, case), finish=reply.finish
+                    reply.text, in_our_names(reply.calls, request, asker), finish=reply.finish
                 )
             else:
-                yield turn_of(reply, request, case, live.entry)
+                yield turn_of(reply, request, asker)

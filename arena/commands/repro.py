@@ -35,6 +35,8 @@ def repro_script(run: Run, row: Row, adapter_paths: Sequence[str] = ()) -> str:
         task = task_message(trial, "")
     except InexpressibleError as error:
         why_not = str(error)
+    if any(isinstance(exchange.reply, bytes) for exchange in evidence.exchanges):
+        why_not = "the replies are binary, and a script holds only text"
     if why_not or not trial.entry.call.isidentifier():
         raise bad_input(f"there is nothing to reproduce: {why_not}", "choose another cell.")
     packages = run.packages(trial.entry.id)

@@ -13,8 +13,8 @@ from arena.commands.options import Observer, RunOptions
 from arena.commands.planning import Plan, chosen_trials, make_plan
 from arena.errors import bad_input
 from arena.model import Adapter, Arena, Evidence, Trial
-from arena.provider.conversation import Responder
-from arena.provider.scripted import Scripted
+from arena.provider.recorder import Responder
+from arena.provider.responders import responder_for
 from arena.run import environments, plan
 from arena.run.environments import Environment, InstallError
 from arena.run.pool import Pool, Settings
@@ -76,13 +76,8 @@ def _proxy(planned: Plan, options: RunOptions, observer: Observer) -> "Proxy | N
 
 
 def _responder(trial: Trial, proxy: "Proxy | None") -> Responder:
-    enforcing = trial.target.provider == "mock-enforcing"
     live = proxy.responder_for(trial) if proxy and trial.target.is_live else None
-    if not trial.case.single_reply:
-        return live or Scripted(trial.case, trial.entry, enforcing=enforcing)
-    from arena.provider.single import Simulated, SingleReply
-
-    return SingleReply(trial, live or Simulated(trial, enforcing=enforcing))
+    return responder_for(trial, live)
 
 
 def _execute(

@@ -1,16 +1,28 @@
-"""Pure. Wire bytes to and from one neutral request and reply, shared by provider and judge."""
+"""The registry of dialects. A dialect is one provider's HTTP API, and has a package here.
 
-from arena.dialects import anthropic, gemini, openai_chat, openai_responses
-from arena.dialects.neutral import Dialect
+Everything in these packages is pure, so the provider and the judge read the wire with one code.
+"""
 
-BY_NAME: dict[str, Dialect] = {
-    openai_chat.NAME: openai_chat,
-    openai_responses.NAME: openai_responses,
-    anthropic.NAME: anthropic,
-    gemini.NAME: gemini,
-}
+from importlib import import_module
+
+from arena.dialects.dialect import Dialect
+
+# In the order of lists and reports. docs/architecture.md says how to add one.
+_PACKAGES = (
+    "openai_chat",
+    "openai_responses",
+    "anthropic",
+    "gemini",
+)
+
+_ALL: list[Dialect] = [import_module(f"{__name__}.{package}").DIALECT for package in _PACKAGES]
+
+BY_NAME = {dialect.name: dialect for dialect in _ALL}
+DIALECTS = tuple(BY_NAME)
+DEFAULT_MODELS = {dialect.name: dialect.default_model for dialect in _ALL}
+RULE_BOOKS = tuple(name for dialect in _ALL for name in dialect.rule_books)
 
 
 def for_path(path: str) -> Dialect | None:
     """The dialect whose endpoint this is. The path may have any prefix, and a query string."""
-    return next((dialect for dialect in BY_NAME.values() if dialect.handles(path)), None)
+    return next((dialect for dialect in _ALL if dialect.handles(path)), None)

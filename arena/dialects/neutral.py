@@ -1,9 +1,10 @@
 """One request and one reply, whichever provider's words they came in."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal
 
-from arena.model import Call, Finish, Json, Schema
+from arena.bodies import Body
+from arena.model import Call, Finish, Json, Schema, Slot
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class WireSchema:
 
     sent: Schema  # as written, in the provider's own spelling
     meaning: Schema  # as JSON Schema; differs from `sent` for Gemini's OpenAPI subset
-    provider: str  # whose rules apply: the dialect, "gemini-openapi" or "openai-responses-auto"
+    rule_book: str  # whose rules apply: one of the dialect's, perhaps with "-auto" after it
     strict: bool  # the request asks for constrained decoding
     name: str = ""
     description: str = ""
@@ -39,6 +40,14 @@ class Request:
     body: Json = field(default=None, repr=False, compare=False)
     sse: bool = True  # a stream is server-sent events; Gemini can also stream a JSON array
 
+    @property
+    def schemas(self) -> list[tuple[Slot, WireSchema]]:
+        """Each tool's input, and then the output format."""
+        found: list[tuple[Slot, WireSchema]] = [("tool", tool) for tool in self.tools]
+        if self.output:
+            found.append(("output", self.output))
+        return found
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -53,7 +62,7 @@ class Reply:
 @dataclass(frozen=True)
 class Response:
     status: int
-    body: str
+    body: Body
     content_type: str = "application/json"
 
 
@@ -63,25 +72,3 @@ class MalformedError(ValueError):
 
 class CannotCarryError(ValueError):
     """The channel has no way to hold these bytes. The message says why."""
-
-
-class Dialect(Protocol):
-    """Each dialect is a module with these functions. All are pure."""
-
-    NAME: str
-    BASE_PATH: str  # what the vendor's SDK expects at the end of its base URL
-
-    def handles(self, path: str) -> bool: ...
-
-    def read_request(self, path: str, body: str) -> Request: ...
-
-    def history_fault(self, request: Request) -> str | None:
-        """Why the real provider would refuse these messages, if it would."""
-
-    def write_reply(self, request: Request, reply: Reply) -> Response:
-        """Plain or streamed, as the request asks. The same input gives the same bytes."""
-
-    def write_error(self, status: int, message: str) -> Response: ...
-
-    def read_reply(self, body: str) -> Reply:
-        """Reads a plain or a streamed body."""

@@ -11,9 +11,10 @@ from operator import getitem
 import tomli_w
 
 from arena import scorer
+from arena.dialects import DIALECTS
 from arena.generate.values import Values
 from arena.inert import one_line
-from arena.model import DIALECTS, Json, Schema, Slot
+from arena.model import Json, Schema, Slot
 from arena.schema import blame, fields
 from arena.schema.examples import Example
 from arena.schema.nodes import root_of

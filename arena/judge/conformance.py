@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from arena import scorer
+from arena.bodies import as_text
 from arena.model import Case, Entry, Evidence, Row
 
 
@@ -20,7 +21,7 @@ class Seen:
 
     @property
     def sent(self) -> str:
-        return "\n".join(exchange.request for exchange in self.evidence.exchanges)
+        return "\n".join(as_text(exchange.request) for exchange in self.evidence.exchanges)
 
     @property
     def delivered(self) -> bool:

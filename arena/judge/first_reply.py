@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from arena import dialects, scorer
-from arena.dialects.channel import Channel, channel_under_test, offered_tool
 from arena.dialects.neutral import MalformedError, Reply, Request
 from arena.judge.traffic import Traffic
 from arena.judge.values import leniently, without_defaults
-from arena.live.faults import Fault, fault_of
-from arena.live.replies import in_our_names
 from arena.model import Call, Evidence, Exchange, Json, Trial
+from arena.traffic.channel import Channel, channel_under_test
+from arena.traffic.complaints import Complaint, complaint_in
+from arena.traffic.replies import in_our_names
+from arena.traffic.tools import offered_tool
 
 NOT_JSON = object()
 
@@ -39,16 +40,18 @@ class FirstReply:
     @cached_property
     def channel(self) -> Channel | None:
         request = self.wire.request(self.exchange or self.asked[-1]) if self.asked else None
-        return channel_under_test(request, self.trial.case, self.trial.entry) if request else None
+        return channel_under_test(request, self.wire.asker) if request else None
 
     @cached_property
-    def fault(self) -> Fault | None:
+    def complaint(self) -> Complaint | None:
         if self.exchange or not self.asked:
             return None
-        fault = fault_of(self.asked[-1].status, self.asked[-1].reply)
-        if self.trial.target.is_live or fault.kind == "conversation":
-            return fault
-        return replace(fault, kind="rejected")  # a simulated provider refuses by its rules alone
+        complaint = complaint_in(self.asked[-1].status, self.asked[-1].reply)
+        if self.trial.target.is_live or complaint.kind == "conversation":
+            return complaint
+        return replace(
+            complaint, kind="rejected"
+        )  # a simulated provider refuses by its rules alone
 
     @cached_property
     def reply(self) -> Reply:
@@ -56,7 +59,7 @@ class FirstReply:
             return Reply()
         if self.exchange.status != 200:
             return Reply(
-                fault_of(self.exchange.status, self.exchange.reply).generation, withheld=True
+                complaint_in(self.exchange.status, self.exchange.reply).generation, withheld=True
             )
         try:
             return dialects.BY_NAME[self.trial.target.dialect].read_reply(self.exchange.reply)
@@ -72,7 +75,7 @@ class FirstReply:
         if self.reply.withheld:
             return self._withheld_calls(request)
         ours = {tool.name for tool in case.tools}
-        calls = list(dict.fromkeys(in_our_names(self.reply.calls, request, case)))
+        calls = list(dict.fromkeys(in_our_names(self.reply.calls, request, self.wire.asker)))
         if self.reply.finish == "length" and any(_is_start_of(calls[-1], c) for c in calls[:-1]):
             calls.pop()  # the model was repeating itself when it was cut off
         return tuple(c for c in calls if c.tool in ours or not offered_tool(request, c.tool))
@@ -105,7 +108,7 @@ class FirstReply:
     def _withheld_calls(self, request: Request) -> tuple[Call, ...]:
         """The host's word stands: what it quotes is used only to tell how the call was bad."""
         case = self.trial.case
-        quoted = in_our_names(_written_calls(self.reply.text or ""), request, case)
+        quoted = in_our_names(_written_calls(self.reply.text or ""), request, self.wire.asker)
         schemas = {tool.name: tool.schema for tool in case.tools}
         for call in quoted:
             schema = schemas.get(call.tool)
@@ -127,7 +130,9 @@ class FirstReply:
 
 
 def _holds_a_reply(exchange: Exchange) -> bool:
-    return exchange.status == 200 or fault_of(exchange.status, exchange.reply).kind == "bad_output"
+    return (
+        exchange.status == 200 or complaint_in(exchange.status, exchange.reply).kind == "bad_output"
+    )
 
 
 def _written_calls(text: str) -> tuple[Call, ...]:

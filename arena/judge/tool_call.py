@@ -19,7 +19,7 @@ def judge(trial: Trial, seen: Evidence) -> Row:
     case, first = trial.case, FirstReply(trial, seen)
     outcome, reason = _outcome(first)
     graded = _grade(case, first) if outcome not in NO_FINDING else {"verdict": None}
-    if first.fault and first.fault.kind == "model":
+    if first.complaint and first.complaint.kind == "model":
         graded = {"verdict": "not_offered"}
     channel = first.channel
     has_value = outcome not in NO_FINDING and first.arguments is not NOT_JSON
@@ -59,8 +59,8 @@ def _caught_by(first: FirstReply, silent: bool) -> str:
 
 
 def _outcome(first: FirstReply) -> tuple[str, str | None]:
-    seen, fault = first.seen, first.fault
-    is_refused = fault is not None and fault.kind in ("rejected", "not_served")
+    seen, complaint = first.seen, first.complaint
+    is_refused = complaint is not None and complaint.kind in ("rejected", "not_served")
     raised = f"{seen.exception.name}: {seen.exception.message}" if seen.exception else None
     is_text = first.trial.case.slot == "output"
     ladder: dict[str, str | bool | None] = {  # the first that fits, with its reason
@@ -68,7 +68,7 @@ def _outcome(first: FirstReply) -> tuple[str, str | None]:
         "hung": seen.hung,
         # What the channel cannot carry after the model's reply is not under test.
         "unsupported": not first.exchange and first.wire.unsupported,
-        "provider_rejected": fault is not None and is_refused and (fault.message or True),
+        "provider_rejected": complaint is not None and is_refused and (complaint.message or True),
         "repaired": first.was_repaired,
         "passed_through": bool(first.received) or (is_text and seen.value is not None),
         "raised": raised,
@@ -76,14 +76,17 @@ def _outcome(first: FirstReply) -> tuple[str, str | None]:
     }
     outcome, why = next((name, why) for name, why in ladder.items() if why)
     if outcome not in NO_FINDING and not (first.exchange or is_refused):
-        return "error", fault.message if fault else "the entry's request never reached the model"
+        return (
+            "error",
+            complaint.message if complaint else "the entry's request never reached the model",
+        )
     return outcome, why if isinstance(why, str) else None
 
 
 def _grade(case: Case, first: FirstReply) -> Row:
     details, study = case.details, case.details["study"]
-    if first.fault:
-        return {"verdict": first.fault.kind}
+    if first.complaint:
+        return {"verdict": first.complaint.kind}
     if "probe" in details:
         return {"verdict": _probe(case, first)}
     name = first.calls[0].tool if first.calls else None

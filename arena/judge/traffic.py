@@ -8,9 +8,12 @@ from functools import cached_property
 from typing import Literal
 
 from arena import dialects
-from arena.dialects.channel import Channel, channel_under_test
+from arena.bodies import as_text
 from arena.dialects.neutral import MalformedError, Message, Request
 from arena.model import CALL_CAP, Evidence, Exchange, Raised, Trial
+from arena.traffic.asker import Asker
+from arena.traffic.channel import Channel, channel_under_test
+from arena.traffic.copies import Copy, copies_in
 
 Feedback = Literal["told", "not_told", "same_request"]
 
@@ -28,6 +31,10 @@ _COMPLAINT = re.compile(
 class Traffic:
     trial: Trial
     seen: Evidence
+
+    @cached_property
+    def asker(self) -> Asker:
+        return Asker.of(self.trial.case, self.trial.entry)
 
     @cached_property
     def calls(self) -> int:
@@ -48,7 +55,7 @@ class Traffic:
             return None
         if self.seen.exchanges[-1].answer is not None:  # the host refused the model's reply
             return None
-        body = self.seen.exchanges[-1].reply
+        body = as_text(self.seen.exchanges[-1].reply)
         try:
             return str(json.loads(body)["error"]["message"]) or "refused"
         except (ValueError, LookupError, TypeError):
@@ -93,7 +100,15 @@ class Traffic:
         """Of the request that the first answer went to, or else of the last request."""
         exchanges = self.answers or self.seen.exchanges[-1:]
         request = self.request(exchanges[0]) if exchanges else None
-        return channel_under_test(request, self.trial.case, self.trial.entry) if request else None
+        return channel_under_test(request, self.asker) if request else None
+
+    @cached_property
+    def copies(self) -> tuple[Channel | None, list[Copy]]:
+        """Of the first request that holds any. Some frameworks first ask with no schema."""
+        for request in filter(None, map(self.request, self.seen.exchanges[:3])):
+            if found := copies_in(request, self.asker):
+                return channel_under_test(request, self.asker), found
+        return None, []
 
     def request(self, exchange: Exchange) -> Request | None:
         dialect = dialects.BY_NAME[self.trial.target.dialect]

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from arena import dialects, scorer
 from arena.judge import answer, differences
-from arena.judge.copies import Copy, copies
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Row, Trial
 from arena.schema import rules
 from arena.schema.keywords import takes_no_arguments
 from arena.schema.witness import Comparison, compare
+from arena.traffic.copies import Copy
 
 VERDICTS = ("verbatim", "rebuilt", "loosened", "tightened", "broken", "rejected", "ignored")
 CONVERSATION_RULE = "CONVERSATION"  # marks a refusal that is the entry's fault, not the schema's
@@ -37,7 +37,8 @@ def judge(trial: Trial, seen: Evidence) -> Row:
         "complete": True,
         "class": None,
     }
-    channel, sent = copies(traffic := Traffic(trial, seen))
+    traffic = Traffic(trial, seen)
+    channel, sent = traffic.copies
     if row["outcome"] == "error" or (not sent and row["outcome"] in ("hung", "unsupported")):
         return row
     if channel is None:
@@ -91,7 +92,7 @@ def _refused_conversation(traffic: Traffic) -> list[Row]:
     """The provider would refuse the entry's messages, so no schema could do better."""
     dialect = dialects.BY_NAME[traffic.trial.target.dialect]
     requests = filter(None, map(traffic.request, traffic.seen.exchanges))
-    if not (why := next(filter(None, map(dialect.history_fault, requests)), None)):
+    if not (why := next(filter(None, map(dialect.history_refusal, requests)), None)):
         return []
     finding = {"verdict": "rejected", "pointer": "", "keyword": "", "rule": CONVERSATION_RULE}
     message = f"the entry's messages are refused, whatever the schema: {why}"
@@ -142,7 +143,7 @@ def _by_rule(ruled: list[rules.Finding], copy: Copy) -> Iterator[Row]:
 def _ruled(copy: Copy) -> Iterator[rules.Finding]:
     for wire in copy.wires:
         yield from rules.findings(
-            wire.sent, wire.provider, strict=wire.strict, slot=copy.slot, name=wire.name
+            wire.sent, wire.rule_book, strict=wire.strict, slot=copy.slot, name=wire.name
         )
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from arena.dialects import DIALECTS
 from arena.errors import InputError, Problem, suggest
 from arena.model import Json, Schema
 
@@ -29,7 +30,9 @@ def arena_kinds() -> list[str]:
 
 @cache
 def format_schema(name: str) -> Schema:
-    schema: Schema = json.loads((FORMATS / f"{name}.schema.json").read_text(encoding="utf-8"))
+    """Where a file has "$DIALECTS", the registry's names are put in."""
+    text = (FORMATS / f"{name}.schema.json").read_text(encoding="utf-8")
+    schema: Schema = json.loads(text.replace('"$DIALECTS"', json.dumps(DIALECTS)))
     return schema
 
 

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from arena.dialects import BY_NAME, DEFAULT_MODELS, DIALECTS, for_path, hosts
+from arena.dialects.hosts import COMPATIBLE, HOSTS
 from arena.errors import InputError, Problem, bad_input, suggest
-from arena.live import hosts
-from arena.live.hosts import COMPATIBLE, HOSTS
 from arena.load.structure import check_structure, format_schema
 from arena.load.text import parse_toml, read_text
-from arena.model import DEFAULT_MODELS, DIALECTS, KEYLESS_PROVIDERS, Json, Target
+from arena.model import KEYLESS_PROVIDERS, Json, Target
 
 Table = dict[str, Json]
 
@@ -129,7 +129,7 @@ def _targets(table: Table, dialects: Sequence[str]) -> Iterator[Target]:
     provider = table["provider"]
     if provider not in (known := (*KEYLESS_PROVIDERS, *HOSTS)):
         raise bad_input(f'unknown provider "{provider}"', suggest(provider, known))
-    spoken = HOSTS[provider].dialects if provider in HOSTS else DIALECTS
+    spoken = hosts.dialects_of(provider) if provider in HOSTS else DIALECTS
     asked = [table["dialect"]] if "dialect" in table else dialects or spoken[:1]
     if not (chosen := [dialect for dialect in asked if dialect in spoken]):
         raise bad_input(f"{provider} does not speak {asked[0]}", suggest(asked[0], spoken))
@@ -154,8 +154,9 @@ def _live(target: Target) -> Target:
         raise bad_input(f"{provider} needs a model", "add --model NAME.")
     if target.key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", target.key_env):
         raise bad_input("key_env is not a variable's name", "write the name, as in MY_API_KEY.")
-    if "seed" in parameters and target.dialect in ("openai-responses", "anthropic"):
-        raise bad_input(f"{target.dialect} takes no seed", "leave it out.")
+    for name in BY_NAME[target.dialect].lacks_parameters:
+        if name in parameters:
+            raise bad_input(f"{target.dialect} takes no {name}", "leave it out.")
     if provider == "huggingface":
         host = parameters.pop("host", None)
         model = f"{target.model}:{host}" if host else target.model
@@ -183,7 +184,7 @@ def _address_problem(url: str) -> Problem | None:
     if not is_whole or re.search(r"[\s'\",#]|[^ -~]", url):
         fix = "write it as in http://127.0.0.1:8080/v1, with odd characters percent-encoded."
         return Problem("the base URL is not an http or https address", fix)
-    if parts.path.rstrip("/").endswith(("/chat/completions", "/responses", "/messages")):
+    if for_path(parts.path):
         return Problem("the base URL names an endpoint", "end it before that, as SDKs take it.")
     return None
 
@@ -206,5 +207,7 @@ def _told_apart(targets: Sequence[Target]) -> list[Target]:
 
 
 def _marks(target: Target) -> list[str]:
-    settings = [f"{k}={json.dumps(v).strip(chr(34))}" for k, v in target.parameters.items()]
+    settings = [
+        key + "=" + json.dumps(value).strip('"') for key, value in target.parameters.items()
+    ]
     return [hosts.address(target), *settings] if target.is_live else settings

@@ -5,9 +5,10 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-from arena.dialects.channel import Channel
-from arena.dialects.neutral import CannotCarryError, Dialect, Request, WireSchema
+from arena.dialects.dialect import Dialect
+from arena.dialects.neutral import CannotCarryError, Request
 from arena.model import Schema, Slot
+from arena.traffic.channel import Channel
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
@@ -15,11 +16,8 @@ _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 def refusal(request: Request, dialect: Dialect) -> str | None:
     from arena.schema import rules
 
-    slots: list[tuple[WireSchema, Slot]] = [(tool, "tool") for tool in request.tools]
-    if request.output:
-        slots.append((request.output, "output"))
-    schemas = [(wire.sent, wire.provider, wire.strict, slot, wire.name) for wire, slot in slots]
-    return rules.request_refusal(schemas) or dialect.history_fault(request)
+    schemas = [(w.sent, w.rule_book, w.strict, slot, w.name) for slot, w in request.schemas]
+    return rules.request_refusal(schemas) or dialect.history_refusal(request)
 
 
 def constrained(answer: str, channel: Channel, model: str) -> str:
@@ -35,8 +33,8 @@ def constrained(answer: str, channel: Channel, model: str) -> str:
     if wire is None or not wire.strict:
         return answer
     slot: Slot = "tool" if channel.tool else "output"
-    enforced = rules.as_enforced(wire.sent, wire.provider, strict=True, slot=slot)
-    if rules.lets_capitals_differ(wire.provider, slot, model):
+    enforced = rules.as_enforced(wire.sent, wire.rule_book, strict=True, slot=slot)
+    if rules.lets_capitals_differ(wire.rule_book, slot, model):
         _allow_capitals_of(answer, enforced)
     fitted = _nearest(answer, json.dumps(unwrapped(enforced, channel.key)))
     if fitted is None:

@@ -3,17 +3,20 @@
 import asyncio
 import json
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 
 from arena import dialects
-from arena.dialects.neutral import CannotCarryError, MalformedError, Reply, Request, Response
-from arena.model import CALL_CAP, Call, Case, Entry, Envelope, Exchange, Json, Tool, Turn
-from arena.provider import enforce
-from arena.provider.counting import token_count
+from arena.dialects.neutral import Reply, Request, Response
+from arena.model import CALL_CAP, Call, Envelope, Exchange, Json, Turn
+from arena.provider.recorder import CallCap, Incoming, Recorder, Served
+from arena.provider.responders import refusing
 from arena.provider.script import Script
-from arena.provider.server import NOT_FOUND, HttpRequest, serving
+from arena.provider.server import HttpRequest, serving
+from arena.traffic.asker import Asker
+
+DUMMY_KEY = "local-key"
 
 Scriptable = str | Mapping[str, Json] | list[Json] | Turn
 
@@ -53,27 +56,22 @@ class LocalProvider:
         self._turns = [
             reply if isinstance(reply, Turn) else Turn(_text(reply)) for reply in replies
         ]
-        self._asked = self._served = 0
+        self._served = 0
+        self._recorder = Recorder(self._answer, list(dialects.BY_NAME.values()), self._record)
         self.requests: list[Request] = []  # in one shape for all dialects; `body` has the raw one
         self.exchanges: list[Exchange] = []
 
     def base_url(self, dialect: str = "openai-chat") -> str:
         """As that vendor's SDK takes it."""
-        return self._address + dialects.BY_NAME[dialect].BASE_PATH
+        return self._address + dialects.BY_NAME[dialect].base_path
 
     @property
     def environment(self) -> dict[str, str]:
         """Variables that point the vendors' SDKs here."""
-        return {
-            "OPENAI_BASE_URL": self.base_url(),
-            "OPENAI_API_BASE": self.base_url(),  # the older name, which some frameworks still read
-            "ANTHROPIC_BASE_URL": self.base_url("anthropic"),
-            "GOOGLE_GEMINI_BASE_URL": self.base_url("gemini"),
-            **{
-                f"{name}_API_KEY": "local-key"
-                for name in ("OPENAI", "ANTHROPIC", "GOOGLE", "GEMINI")
-            },
-        }
+        variables: dict[str, str] = {}
+        for name, dialect in dialects.BY_NAME.items():
+            variables |= dialect.sdk_variables(self.base_url(name), DUMMY_KEY)
+        return variables
 
     def __enter__(self) -> "LocalProvider":
         started: Future[str] = Future()
@@ -97,58 +95,46 @@ class LocalProvider:
         self._thread.join()
 
     async def _handle(self, http: HttpRequest) -> Response:
-        path, body = http.path, http.body.decode(errors="replace")
-        if http.unreadable:
-            why_not = f"The local provider could not read this request: {http.unreadable}"
-            return Response(400, json.dumps({"error": {"message": why_not}}))
-        if http.method != "POST":
-            return NOT_FOUND
-        if (dialect := dialects.for_path(path)) is None:
-            return token_count(path, body) or NOT_FOUND
-        try:
-            request = dialect.read_request(path, body)
-            self._asked += 1
-            if self._keeps_log:
-                self.requests.append(request)
-            why = self._why_not() or (self.enforcing and enforce.refusal(request, dialect))
-            if why:
-                response = dialect.write_error(400, why)
-            else:
-                response = dialect.write_reply(request, self._reply(request))
-        except (MalformedError, CannotCarryError) as error:
-            response = dialect.write_error(400, str(error))
-        # Without the query, where Gemini's clients may put a key.
-        exchange = Exchange(path.partition("?")[0], body, response.status, response.body)
+        self._recorder.cap = self._cap()  # a test may change `max_calls` at any time
+        return await self._recorder.respond(http)
+
+    def _cap(self) -> CallCap | None:
+        if not self._turns:
+            return CallCap(0, "No reply is scripted: call script(...) first.")
+        if self.max_calls is None:
+            return None
+        return CallCap(self.max_calls, f"This script has used its {self.max_calls} calls.")
+
+    def _record(self, exchange: Exchange, request: Request | None) -> None:
+        exchange = replace(exchange, path=exchange.path.partition("?")[0])
         if self._keeps_log:
             self.exchanges.append(exchange)
+            if request:
+                self.requests.append(request)
         if self._on_exchange:
             self._on_exchange(exchange)
-        return response
 
-    def _why_not(self) -> str | None:
-        if not self._turns:
-            return "No reply is scripted: call script(...) first."
-        if self.max_calls is not None and self._asked > self.max_calls:
-            return f"This script has used its {self.max_calls} calls."
-        return None
+    async def _answer(self, incoming: Incoming, recorder: Recorder) -> Served:
+        model = refusing(self._say_next_turn) if self.enforcing else self._say_next_turn
+        return await model(incoming, recorder)
 
-    def _reply(self, request: Request) -> Reply:
-        turn = self._turns[min(self._served, len(self._turns) - 1)]
+    async def _say_next_turn(self, incoming: Incoming, recorder: Recorder) -> Served:
+        """A turn that calls a tool goes out as it is, whether or not that tool is offered."""
+        request, turn = incoming.request, self._turns[min(self._served, len(self._turns) - 1)]
         self._served += 1
         if turn.answer is None:
             reply = Reply(None, turn.calls, turn.finish)
         else:
-            script = Script(self._case(turn), self._entry(request), enforcing=self.enforcing)
-            reply = script.next(request).reply
+            reply = (
+                Script([turn], self._asker(request), enforcing=self.enforcing).next(request).reply
+            )
         numbered = enumerate(reply.calls)
         calls = tuple(replace(call, id=f"call_{self._served}_{n}") for n, call in numbered)
-        return replace(reply, calls=calls)
+        return Served(incoming.dialect.write_reply(request, replace(reply, calls=calls)))
 
-    def _case(self, turn: Turn) -> Case:
-        called: Sequence[str] = [call.tool for one in self._turns for call in one.calls]
-        return Case("", "", {}, (turn,), tools=tuple(Tool(name, "", {}) for name in called))
-
-    def _entry(self, request: Request) -> Entry:
-        envelopes = (Envelope(tool=self.output_tool),) if self.output_tool else ()
-        forced = request.tool_choice == "required"
-        return Entry("", "", "", "", takes="schema" if forced else "prompt", envelopes=envelopes)
+    def _asker(self, request: Request) -> Asker:
+        return Asker(
+            tools=tuple(call.tool for turn in self._turns for call in turn.calls),
+            has_output_tools=request.tool_choice == "required",
+            envelopes=(Envelope(tool=self.output_tool),) if self.output_tool else (),
+        )

@@ -7,17 +7,20 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 
+from arena.dialects import hosts
 from arena.dialects.neutral import Reply
 from arena.errors import bad_input
-from arena.live import hosts
-from arena.live.faults import Fault
-from arena.live.replies import turn_of
-from arena.live.secrets import Secrets, key_of
 from arena.model import Exchange, Target, Trial
-from arena.provider.conversation import Answered, Conversation, Incoming, NotRunError, Responder
+from arena.provider.conversation import NotRunError
+from arena.provider.recorder import Incoming, Recorder, Responder, Served
+from arena.provider.secrets import Secrets, key_of
 from arena.provider.upstream import Attempt, Upstream, backoff
+from arena.traffic.asker import Asker
+from arena.traffic.complaints import Complaint
+from arena.traffic.replies import turn_of
 
 LONGEST_WAIT_SECONDS = 300  # a longer Retry-After is a quota, and no run should sit through it
 REFUSED_CONNECTIONS = 3  # in a row, with none ever made: the address is wrong
@@ -30,7 +33,7 @@ _FATAL = {
     "address": ("the address does not serve this API to you", "Check the base URL and the dialect"),
 }
 
-_PASSING = {
+_FOR_ONE_TRIAL = {
     "transport": "transport error, which is not the model's",
     "request": "request error, which is not the model's",
     "conversation": "the entry's messages were refused, which is its fault and not the schema's",
@@ -39,8 +42,8 @@ _PASSING = {
 
 
 @dataclass
-class _Line:
-    """The way to one target, and how it has been going."""
+class _TargetState:
+    """One target's connection, and how its requests have been going."""
 
     upstream: Upstream
     limit: int | None
@@ -71,109 +74,111 @@ class Proxy:
         notice: Callable[[str], None],
     ) -> None:
         for target in targets:
-            if key_of(target) is None and (target.provider != hosts.COMPATIBLE or target.key_env):
+            is_keyless = target.provider == hosts.COMPATIBLE and not target.key_env
+            if hosts.key_envs(target) and not is_keyless and key_of(target) is None:
                 name = hosts.key_envs(target)[0]
                 raise bad_input(f"{target.name} needs a key", f"set {name} in the environment.")
         secrets = Secrets(targets)
-        self._lines = {t.name: _Line(Upstream(t, secrets, timeout), t.concurrency) for t in targets}
+        self._states = {
+            t.name: _TargetState(Upstream(t, secrets, timeout), t.concurrency) for t in targets
+        }
         self._max_calls, self._retries, self._notice = max_calls, retries, notice
         self._sent = 0
         self._said: set[str] = set()
 
     def responder_for(self, trial: Trial) -> Responder:
         self._check_open(trial)
-        return self._respond
+        return partial(self._respond, trial)
 
     async def close(self) -> None:
-        for line in self._lines.values():
-            await line.close()
+        for state in self._states.values():
+            await state.close()
 
-    async def _respond(self, incoming: Incoming, conversation: Conversation) -> Answered:
-        trial = conversation.trial
+    async def _respond(self, trial: Trial, incoming: Incoming, recorder: Recorder) -> Served:
         try:
-            attempt = await self._persist(incoming, conversation)
+            attempt = await self._persist(trial, incoming, recorder)
         except NotRunError as error:
-            conversation.error = str(error)
-            return Answered(incoming.dialect.write_error(400, str(error)), local=True)
+            recorder.error = str(error)
+            return Served(incoming.dialect.write_error(400, str(error)), local=True)
         except asyncio.CancelledError:
-            conversation.gave_up = True
+            recorder.gave_up = True
             raise
-        conversation.gave_up = False
+        recorder.gave_up = False
         result, seconds = attempt.result, attempt.seconds
         if isinstance(result, Reply):
-            turn = turn_of(result, incoming.request, trial.case, trial.entry)
+            turn = turn_of(result, incoming.request, Asker.of(trial.case, trial.entry))
             irregular = turn.answer is not None and (turn.plain or bool(turn.calls))
-            return Answered(attempt.response, turn.answer, turn.finish, irregular, seconds=seconds)
+            return Served(attempt.response, turn.answer, turn.finish, irregular, seconds=seconds)
         if result.kind == "bad_output":  # the model answered, and the host kept it back
-            return Answered(attempt.response, answer="", irregular=True, seconds=seconds)
+            return Served(attempt.response, answer="", irregular=True, seconds=seconds)
         if result.kind not in ("rejected", "not_served"):
-            conversation.error = self._failed(trial, result, attempt)
+            recorder.error = self._failed(trial, result, attempt)
         elif result.status in (400, 422):
-            return Answered(attempt.response, seconds=seconds)
+            return Served(attempt.response, seconds=seconds)
         # No SDK retries a 400, and the entry is not under test for what it does next.
-        refusal = incoming.dialect.write_error(400, conversation.error or result.message)
-        return Answered(attempt.response, seconds=seconds, instead=refusal)
+        refusal = incoming.dialect.write_error(400, recorder.error or result.message)
+        return Served(attempt.response, seconds=seconds, instead=refusal)
 
-    async def _persist(self, incoming: Incoming, conversation: Conversation) -> Attempt:
+    async def _persist(self, trial: Trial, incoming: Incoming, recorder: Recorder) -> Attempt:
         """The first attempt that is no transport failure, or the last that is allowed."""
-        trial = conversation.trial
-        line = self._lines[trial.target.name]
-        if conversation.error:
-            raise NotRunError(conversation.error)
+        state = self._states[trial.target.name]
+        if recorder.error:
+            raise NotRunError(recorder.error)
         for failures in count(1):
-            async with line.slot():
-                await line.upstream.wait_for_turn()
+            async with state.slot():
+                await state.upstream.wait_for_turn()
                 self._check_open(trial)
                 self._sent += 1
-                attempt = await line.upstream.post(incoming)
-            line.ever_connected |= attempt.connected
+                attempt = await state.upstream.post(incoming)
+            state.ever_connected |= attempt.connected
             if isinstance(attempt.result, Reply) or attempt.result.kind != "transport":
-                line.lost = 0
+                state.lost = 0
                 break
-            unreachable = not line.ever_connected and failures >= REFUSED_CONNECTIONS
+            unreachable = not state.ever_connected and failures >= REFUSED_CONNECTIONS
             if (
                 unreachable
                 or failures > self._retries
                 or attempt.retry_after > LONGEST_WAIT_SECONDS
             ):
                 break
-            _record(conversation, incoming, attempt)
-            line.upstream.hold_off(attempt.retry_after)
+            recorder.record(_retried(incoming, attempt), incoming.request)
+            state.upstream.hold_off(attempt.retry_after)
             await asyncio.sleep(backoff(failures))
         return attempt
 
     def _check_open(self, trial: Trial) -> None:
-        stopped = self._lines[trial.target.name].stopped
+        stopped = self._states[trial.target.name].stopped
         if why := stopped.get(None) or stopped.get(trial.entry.id):
             raise NotRunError(why)
         if self._max_calls is not None and self._sent >= self._max_calls:
             why = f"Stopped at --max-calls {self._max_calls}. Add --resume to run the rest."
             raise NotRunError(self._say_once(why))
 
-    def _failed(self, trial: Trial, fault: Fault, attempt: Attempt) -> str:
+    def _failed(self, trial: Trial, complaint: Complaint, attempt: Attempt) -> str:
         """Says why the trial is an error, and stops whatever would fail in the same way."""
         target, status = trial.target, attempt.response.status
-        line = self._lines[target.name]
-        said = f"{status}: {fault.message}" if status else fault.message
+        state = self._states[target.name]
+        said = f"{status}: {complaint.message}" if status else complaint.message
         entry = None
-        line.lost += fault.kind == "transport"
-        if fault.kind in _FATAL:
-            what, fix = _FATAL[fault.kind]
-            fix = fix.format(key=hosts.key_envs(target)[0])
-        elif fault.kind == "parameter":
+        if complaint.kind == "transport":
+            state.lost += 1
+        if complaint.kind in _FATAL:
+            what, fix = _FATAL[complaint.kind]
+            fix = fix.format(key=next(iter(hosts.key_envs(target)), "your credentials"))
+        elif complaint.kind == "parameter":
             entry = trial.entry.id  # the parameter may be one that this entry adds
             what = f"configuration error through {entry}"
             fix = "Change the parameter, as in --param reasoning_effort=none"
         elif attempt.retry_after > LONGEST_WAIT_SECONDS:
             what, fix = f"asked to wait {attempt.retry_after:.0f} s", "Add --resume after that"
-        elif not line.ever_connected:
+        elif not state.ever_connected:
             what, fix = "no connection", "Check the address, and that the server is running"
-        elif line.lost >= LOST_TRIALS:
+        elif state.lost >= LOST_TRIALS:
             what, fix = f"{LOST_TRIALS} trials in a row got no reply", "Add --resume later"
         else:
-            return f"{_PASSING[fault.kind]} ({said})"
+            return f"{_FOR_ONE_TRIAL[complaint.kind]} ({said})"
         why = f"Stopped {target.name}: {what} ({said}). {fix}."
-        return self._say_once(line.stopped.setdefault(entry, why))
+        return self._say_once(state.stopped.setdefault(entry, why))
 
     def _say_once(self, text: str) -> str:
         if text not in self._said:
@@ -182,8 +187,10 @@ class Proxy:
         return text
 
 
-def _record(conversation: Conversation, incoming: Incoming, attempt: Attempt) -> None:
-    status, body, seconds = attempt.response.status, attempt.response.body, attempt.seconds
-    conversation.exchanges.append(
-        Exchange(incoming.path, incoming.body, status, body, retry=True, seconds=round(seconds, 4))
+def _retried(incoming: Incoming, attempt: Attempt) -> Exchange:
+    status, body, seconds = (
+        attempt.response.status,
+        attempt.response.body,
+        round(attempt.seconds, 4),
     )
+    return Exchange(incoming.path, incoming.body, status, body, retry=True, seconds=seconds)

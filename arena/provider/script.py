@@ -1,26 +1,23 @@
-"""A case says what the model answers. This picks how, from each request."""
+"""The scripted model. Its turns say what it answers, and it picks how from each request."""
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from arena.dialects.channel import (
-    Channel,
-    callable_tools,
-    fill,
-    lifted_parameter,
-    offered_tool,
-    output_channel,
-)
 from arena.dialects.neutral import CannotCarryError, Reply, Request
-from arena.model import CLOSING_ANSWER, RECEIPT, Call, Case, Entry, Turn
+from arena.model import CLOSING_ANSWER, RECEIPT, Call, Turn
 from arena.provider import enforce
+from arena.provider.recorder import Incoming, Recorder, Served
+from arena.traffic.asker import Asker
+from arena.traffic.channel import Channel, fill, output_channel
+from arena.traffic.tools import callable_tools, lifted_parameter, offered_tool
 
 DRAFT = "I have all that I need."
 
 
 @dataclass(frozen=True)
-class Said:
+class ScriptedReply:
     reply: Reply
     answer: str | None = None  # set when the reply holds one of the script's answers
     irregular: bool = False
@@ -28,15 +25,20 @@ class Said:
 
 
 class Script:
-    def __init__(self, case: Case, entry: Entry, *, enforcing: bool) -> None:
-        self._case, self._entry, self._enforcing = case, entry, enforcing
+    def __init__(self, turns: Sequence[Turn], asker: Asker, *, enforcing: bool) -> None:
+        self._turns, self._asker, self._enforcing = turns, asker, enforcing
         self._position = 0
         self._requests = 0
         self._answered = False
         self._called_tool_under_test = False
         self._tool_has_run = False
 
-    def next(self, request: Request) -> Said:
+    async def __call__(self, incoming: Incoming, recorder: Recorder) -> Served:
+        said = self.next(incoming.request)
+        response = incoming.dialect.write_reply(incoming.request, said.reply)
+        return Served(response, said.answer, said.reply.finish, said.irregular, said.constrained)
+
+    def next(self, request: Request) -> ScriptedReply:
         """Raises `CannotCarryError` when this request leaves no way to say the next turn."""
         self._requests += 1
         said = self._choose(request)
@@ -47,29 +49,29 @@ class Script:
         )
         return replace(said, reply=replace(said.reply, calls=calls)) if calls else said
 
-    def _choose(self, request: Request) -> Said:
-        turn = self._case.turns[min(self._position, len(self._case.turns) - 1)]
-        channel = output_channel(request, self._case, self._entry, turn.answer or "")
+    def _choose(self, request: Request) -> ScriptedReply:
+        turn = self._turns[min(self._position, len(self._turns) - 1)]
+        channel = output_channel(request, self._asker, turn.answer or "")
         if turn.answer is None:
             self._position += 1
             calls = self._calls(turn.calls, request, channel)
             # With no tools to call, a model goes straight to its answer.
-            return Said(calls) if calls else self._choose(request)
-        if self._case.slot == "tool":
+            return ScriptedReply(calls) if calls else self._choose(request)
+        if self._asker.slot == "tool":
             return self._arguments(turn, request, channel)
         if channel.envelope and channel.envelope.draft:
             return _draft(channel)
         self._position += 1
         return self._answer(turn, request, channel)
 
-    def _answer(self, turn: Turn, request: Request, channel: Channel) -> Said:
+    def _answer(self, turn: Turn, request: Request, channel: Channel) -> ScriptedReply:
         scripted = answer = turn.answer or ""
         if turn.finish == "refusal":
-            return Said(Reply(answer, finish="refusal"), answer)
+            return ScriptedReply(Reply(answer, finish="refusal"), answer)
         has_wrapping = bool(channel.tool or channel.envelope)
         held = channel.strict and (not channel.tool or request.tool_choice == "required")
         if turn.plain and has_wrapping and not (self._enforcing and held):
-            return Said(Reply(answer, finish=turn.finish), answer, irregular=True)
+            return ScriptedReply(Reply(answer, finish=turn.finish), answer, irregular=True)
         if self._enforcing and turn.finish == "stop":
             answer = enforce.constrained(answer, channel, request.model)
         beside = self._beside(turn, request, channel) if turn.calls else ()
@@ -77,7 +79,7 @@ class Script:
             reply = Reply(None, (*beside, Call(channel.tool, channel.wrap(answer))), turn.finish)
         else:
             reply = Reply(channel.wrap(answer), finish=turn.finish)
-        return Said(reply, answer, bool(beside), answer != scripted)
+        return ScriptedReply(reply, answer, bool(beside), answer != scripted)
 
     def _beside(self, turn: Turn, request: Request, channel: Channel) -> tuple[Call, ...]:
         """The calls that share the answer's turn. After a first answer, they are optional."""
@@ -90,11 +92,11 @@ class Script:
             )
         return reply.calls if reply else ()
 
-    def _arguments(self, turn: Turn, request: Request, channel: Channel) -> Said:
+    def _arguments(self, turn: Turn, request: Request, channel: Channel) -> ScriptedReply:
         """Calls the tool under test until its body has run, and then ends the conversation."""
-        name, scripted = self._case.tools[0].name, turn.answer or ""
+        name, scripted = self._asker.tools[0], turn.answer or ""
         tool = offered_tool(request, name)
-        lifted = lifted_parameter(tool, self._case.schema) if tool else None
+        lifted = lifted_parameter(tool.meaning, self._asker.schema) if tool else None
         before, sent, after = _split(scripted, lifted)
         if self._enforcing and tool and turn.finish == "stop":
             sent = enforce.constrained(sent, Channel("tool", tool, name), request.model)
@@ -107,18 +109,22 @@ class Script:
         if reply is None or self._tool_has_run:
             if channel.envelope and channel.envelope.draft:
                 return _draft(channel)
-            return Said(self._answer(Turn(CLOSING_ANSWER), request, channel).reply)
+            return ScriptedReply(self._answer(Turn(CLOSING_ANSWER), request, channel).reply)
         self._position += 1
         self._called_tool_under_test = True
         if turn.plain or turn.finish == "refusal":
-            return Said(Reply(scripted, finish=turn.finish), scripted, irregular=turn.plain)
-        return Said(replace(reply, finish=turn.finish), answer, constrained=answer != scripted)
+            return ScriptedReply(
+                Reply(scripted, finish=turn.finish), scripted, irregular=turn.plain
+            )
+        return ScriptedReply(
+            replace(reply, finish=turn.finish), answer, constrained=answer != scripted
+        )
 
     def _calls(
         self, calls: tuple[Call, ...], request: Request, channel: Channel, *, as_given: bool = False
     ) -> Reply | None:
         """None when the request leaves no way to make these calls."""
-        if (envelope := channel.envelope) and envelope.call and self._entry.tools != "none":
+        if (envelope := channel.envelope) and envelope.call and self._asker.runs_tools:
             texts = (fill(envelope, envelope.call, call.arguments, call.tool) for call in calls)
             return Reply("\n".join(texts))
         made = []
@@ -143,5 +149,5 @@ def _split(arguments: str, parameter: str | None) -> tuple[str, str, str]:
     return (match[1], match[2], match[3]) if match else ("", arguments, "")
 
 
-def _draft(channel: Channel) -> Said:
-    return Said(Reply(channel.wrap(DRAFT)))
+def _draft(channel: Channel) -> ScriptedReply:
+    return ScriptedReply(Reply(channel.wrap(DRAFT)))

@@ -14,6 +14,7 @@ from typing import cast
 
 import h11
 
+from arena.bodies import Body, as_bytes, body_of
 from arena.dialects.neutral import Response
 
 MAX_REQUEST_BYTES = 64 * 2**20
@@ -26,7 +27,7 @@ NOT_FOUND = Response(404, '{"error": {"message": "The local provider has nothing
 class HttpRequest:
     method: str
     path: str  # with its query
-    body: bytes = b""
+    body: Body = ""
     headers: Mapping[str, str] = field(default_factory=dict)  # names are in lower case
     unreadable: str = ""  # why the server could not read it. The path is then a best guess
 
@@ -109,11 +110,12 @@ class _Connection(asyncio.Protocol):
             if self._http.they_are_waiting_for_100_continue:
                 go_on = h11.InformationalResponse(status_code=100, headers=[])
                 self._transport.write(self._http.send(go_on))
-            body = _decoded(await self._body(), headers.get("content-encoding", "identity"))
+            data = _decompressed(await self._body(), headers.get("content-encoding", "identity"))
         except (h11.RemoteProtocolError, zlib.error) as error:
             method, path, *_ = *self._opening.decode("latin-1").split(" "), ""
             # The rest of h11's message quotes the header, which may hold a key.
             return HttpRequest(method, path, unreadable=str(error).partition(":")[0])
+        body = body_of(data, headers.get("content-type", ""))
         return HttpRequest(head.method.decode(), head.target.decode(), body, headers)
 
     async def _body(self) -> bytes:
@@ -130,7 +132,7 @@ class _Connection(asyncio.Protocol):
         return event
 
     def _send(self, response: Response, request: HttpRequest) -> None:
-        body = response.body.encode(errors="backslashreplace")
+        body = as_bytes(response.body)
         headers = [("Content-Type", response.content_type), ("Content-Length", str(len(body)))]
         if request.unreadable:
             headers.append(("Connection", "close"))
@@ -140,7 +142,7 @@ class _Connection(asyncio.Protocol):
         self._transport.write(data + self._http.send(h11.EndOfMessage()))
 
 
-def _decoded(body: bytes, encoding: str) -> bytes:
+def _decompressed(body: bytes, encoding: str) -> bytes:
     if encoding.lower() in ("gzip", "deflate"):
         body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_REQUEST_BYTES + 1)
     elif encoding.lower() != "identity":

@@ -15,18 +15,19 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 
 from arena import __version__
+from arena.bodies import as_bytes, as_text, body_of
+from arena.dialects import hosts
+from arena.dialects.dialect import Outgoing
 from arena.dialects.neutral import MalformedError, Reply, Response
-from arena.live import hosts
-from arena.live.faults import Fault, fault_of
-from arena.live.secrets import Secrets, basic_credentials, key_of
 from arena.model import Target
-from arena.provider.conversation import Incoming
+from arena.provider.recorder import Incoming
+from arena.provider.secrets import Secrets, basic_credentials, key_of
+from arena.traffic.complaints import Complaint, complaint_in
 
 FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 30
 MAX_REPLY_BYTES = 32 * 2**20
 
-_FORWARDED = ("anthropic-version", "anthropic-beta", "openai-beta")
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')  # Gemini's Retry-After, in the body
 
 
@@ -34,7 +35,7 @@ _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')  # Gemini's Retry-Afte
 class Attempt:
     response: Response  # with no secret in it
     seconds: float
-    result: Reply | Fault
+    result: Reply | Complaint
     retry_after: float = 0.0
     connected: bool = True
 
@@ -42,12 +43,8 @@ class Attempt:
 class Upstream:
     def __init__(self, target: Target, secrets: Secrets, timeout: float) -> None:
         self._target, self._secrets, self._timeout = target, secrets, timeout
-        self._headers = {"content-type": "application/json", "user-agent": f"arena/{__version__}"}
-        if key := key_of(target):
-            self._headers |= hosts.key_header(target.dialect, key)
-        if basic := basic_credentials(hosts.base_url(target)):
-            self._headers["authorization"] = f"Basic {basic}"
-        self._proxy = _proxy_for(hosts.endpoint(target))
+        self._key = key_of(target)
+        self._proxy = _proxy_for(hosts.base_url(target))
         self._session: aiohttp.ClientSession | None = None
         self._not_before = 0.0
 
@@ -70,27 +67,29 @@ class Upstream:
             partial = self._secrets.out_of_error(content.decode(errors="replace"))
             response = Response(0, f"{why}\n{partial}".strip())
             connected = not isinstance(error, aiohttp.ClientConnectorError)
-            fault = Fault("transport", why)
-            return Attempt(response, time.monotonic() - started, fault, connected=connected)
-        seconds, text = time.monotonic() - started, content.decode(errors="replace")
-        kind = headers.get("content-type", "application/json")
+            complaint = Complaint("transport", why)
+            return Attempt(response, time.monotonic() - started, complaint, connected=connected)
+        seconds, kind = time.monotonic() - started, headers.get("content-type", "application/json")
+        received = body_of(bytes(content), kind)
         why = ""
         if status == 200:
             try:
-                body = self._secrets.out_of_reply(text)
-                return Attempt(
-                    Response(200, body, kind), seconds, incoming.dialect.read_reply(body)
-                )
+                response = Response(200, self._secrets.out_of_reply(received), kind)
+                return Attempt(response, seconds, incoming.dialect.read_reply(response.body))
             except MalformedError as error:
                 why = self._secrets.out_of_error(str(error))
-        body = self._secrets.out_of_error(text)
-        fault = fault_of(status, body)
-        status = fault.status
+        body = self._secrets.out_of_error(as_text(received))
+        complaint = complaint_in(status, body)
+        status = complaint.status
         if not status:
-            fault = Fault("transport", why)
+            complaint = Complaint("transport", why)
         if 300 <= status < 400:
-            fault = Fault("address", "a redirect, which is never followed with a key", status)
-        return Attempt(Response(status, body, kind), seconds, fault, _retry_after(headers, body))
+            complaint = Complaint(
+                "address", "a redirect, which is never followed with a key", status
+            )
+        return Attempt(
+            Response(status, body, kind), seconds, complaint, _retry_after(headers, body)
+        )
 
     async def close(self) -> None:
         if self._session:
@@ -103,11 +102,11 @@ class Upstream:
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=self._timeout),
         )
-        forwarded = {n.lower(): v for n, v in incoming.headers.items() if n.lower() in _FORWARDED}
+        outgoing = self._outgoing(incoming)
         async with self._session.post(
-            hosts.endpoint(self._target, stream=incoming.request.stream, sse=incoming.request.sse),
-            data=incoming.body.encode(errors="backslashreplace"),
-            headers=forwarded | self._headers,
+            outgoing.url,
+            data=outgoing.body,
+            headers=outgoing.headers,
             proxy=self._proxy,
             allow_redirects=False,
         ) as response:
@@ -117,6 +116,19 @@ class Upstream:
                     content.clear()
                     raise aiohttp.ClientPayloadError(f"a reply of over {MAX_REPLY_BYTES >> 20} MB")
             return response.status, response.headers
+
+    def _outgoing(self, incoming: Incoming) -> Outgoing:
+        """Made for each attempt, since a signature holds for a short time only."""
+        dialect, own = incoming.dialect, incoming.headers
+        headers = {name: own[name] for name in dialect.forwarded_headers if name in own}
+        is_text = isinstance(incoming.body, str)
+        headers["content-type"] = "application/json" if is_text else own["content-type"]
+        headers["user-agent"] = f"arena/{__version__}"
+        url, body = hosts.endpoint(self._target, incoming.request), as_bytes(incoming.body)
+        headers |= dialect.authenticate(Outgoing(url, dict(headers), body), self._key)
+        if basic := basic_credentials(hosts.base_url(self._target)):
+            headers["authorization"] = f"Basic {basic}"
+        return Outgoing(url, headers, body)
 
 
 def backoff(failures: int) -> float:

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from arena.inert import for_shell
-from arena.live.secrets import MASK
 from arena.load.find import BUNDLED
 from arena.load.text import read_text
 from arena.model import REPLAY, Json, Trial
+from arena.provider.secrets import MASK
 from arena.report.targets import flags_for
 from arena.store.reader import ARENAS, Run
 

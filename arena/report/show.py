@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from arena.bodies import for_display
 from arena.model import Evidence, Exchange, Note, Row, Trial
 from arena.report import kinds
 from arena.report.document import Block, Code, Document, Heading, Paragraph, Table
@@ -77,11 +78,11 @@ def _exchanges(
     for index, exchange in enumerate(exchanges):
         if index not in hidden:
             yield Heading(f"Request {index + 1}: POST {exchange.path}")
-            yield Code(_pretty(exchange.request))
+            yield Code(_pretty(for_display(exchange.request)))
             if with_replies:
                 source = ", from the harness and not the model" if exchange.local else ""
                 yield Heading(f"Reply {index + 1}: {exchange.status or 'none came whole'}{source}")
-                yield Code(_pretty(exchange.reply))
+                yield Code(_pretty(for_display(exchange.reply)))
         elif index == hidden[0]:
             yield Paragraph(f"… {len(hidden)} more exchanges. --full shows them.", "muted")
 

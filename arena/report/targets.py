@@ -73,7 +73,7 @@ def live_targets(run: "Run") -> Document:
     targets = [target for stored in run.header["targets"] if (target := Target(**stored)).is_live]
     if not targets:
         return []
-    from arena.live.hosts import base_url
+    from arena.dialects.hosts import base_url
 
     totals = usage_by_target(run)
     document: Document = [Heading("Live targets")]

@@ -6,8 +6,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import product
 
+from arena.dialects import DEFAULT_MODELS, DIALECTS
 from arena.errors import bad_input, suggest
-from arena.model import DEFAULT_MODELS, DIALECTS, Adapter, Arena, Case, Entry, Target, Trial
+from arena.model import Adapter, Arena, Case, Entry, Target, Trial
 
 
 def select_entries(adapters: Mapping[str, Adapter], globs: Sequence[str]) -> list[Entry]:

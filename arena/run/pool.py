@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from arena.model import Adapter, Evidence, Trial
-from arena.provider.conversation import Responder
+from arena.provider.recorder import Responder
 from arena.provider.server import Lanes, serving
 from arena.run import environments, plan
 from arena.run.environments import Environment, InstallError

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from arena.model import Call, Evidence, Json, Raised, Trial
-from arena.provider.conversation import Conversation, NotRunError, Responder
+from arena.provider.conversation import Conversation, NotRunError
+from arena.provider.recorder import Responder
 from arena.provider.server import Lanes
 from arena.run.tasks import InexpressibleError, task_message
 from arena.run.worker import Worker
@@ -73,7 +74,7 @@ class Shift:
         if self.worker.in_turn:
             started, self._turn_began = max(started, self._turn_began), time.monotonic()
             for following in self._running.values():
-                following.excuse(math.inf)
+                following.discount_silence(math.inf)
         try:
             return _evidence(result, conversation, time.monotonic() - started)
         except (TypeError, AttributeError, KeyError) as error:
@@ -87,7 +88,7 @@ class Shift:
             # A busy machine, or a harness that was held up itself, must not make a `hung` cell.
             late = time.monotonic() - before - WATCH_SECONDS
             for conversation in self._running.values():
-                conversation.excuse(max(late, self.worker.seconds_starved() - starved, 0))
+                conversation.discount_silence(max(late, self.worker.seconds_starved() - starved, 0))
             self.worker.trim_log()
             swollen = self.worker.memory() > limits.megabytes * 2**20
             begun = list(self._running.items())[: 1 if self.worker.in_turn else None]
@@ -118,8 +119,9 @@ def _evidence(result: Json, conversation: Conversation, seconds: float) -> Evide
         users_class=result.get("users_class", False),
         readings=result.get("readings", {}),
         mistyped=tuple(result.get("mistyped", ())),
-        error=conversation.error or (GAVE_UP if conversation.gave_up else result.get("error")),
+        error=conversation.error
+        or (GAVE_UP if conversation.recorder.gave_up else result.get("error")),
         hung=result.get("hung"),
-        unsupported=conversation.unsupported or result.get("unsupported"),
+        unsupported=conversation.recorder.unsupported or result.get("unsupported"),
         seconds=round(seconds, 4),
     )

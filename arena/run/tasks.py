@@ -55,7 +55,7 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
         "call": entry.call,
         "endpoint": {
             "dialect": target.dialect,
-            "base_url": address + dialects.BY_NAME[target.dialect].BASE_PATH,
+            "base_url": address + dialects.BY_NAME[target.dialect].base_path,
             "api_key": API_KEY,
             "model": target.model,
             "stream": target.stream,

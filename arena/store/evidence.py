@@ -1,14 +1,17 @@
 """evidence.jsonl: a line for each trial, after a line for each body that it is the first to use.
 
-A body is stored once. A request that grows from the one before is stored as the difference.
+A body is stored once. A request that grows from the one before is stored as the difference, and a
+binary body as Base64.
 """
 
+import base64
 import hashlib
 import json
 import re
 from collections.abc import Callable
 from pathlib import Path
 
+from arena.bodies import Body, as_text
 from arena.errors import InputError, bad_input
 from arena.model import Call, Evidence, Exchange, Json, Raised
 from arena.store.lines import Appender, whole_lines
@@ -24,11 +27,11 @@ class EvidenceWriter:
     def append(self, key: str, evidence: Evidence) -> None:
         lines: list[str] = []
 
-        def store(text: str, base: str = "") -> str:
-            name = _name(text)
+        def store(body: Body, base: Body = "") -> str:
+            name = _name(body)
             if name not in self._stored:
                 self._stored.add(name)
-                lines.append(json.dumps({"body": name, **_difference(text, base)}))
+                lines.append(json.dumps({"body": name, **_stored(body, base)}))
             return name
 
         record = {"key": key} | {name: v for name, v in vars(evidence).items() if v}
@@ -79,14 +82,18 @@ class EvidenceReader:
 
 
 def _evidence(key: str, line: Callable[[str, str], Json]) -> Evidence:
-    bodies: dict[str, str] = {}
+    bodies: dict[str, Body] = {}
 
-    def body(name: str) -> str:
+    def body(name: str) -> Body:
         if name not in bodies:
             stored = line("body", name)
-            base = body(stored["base"]) if "base" in stored else ""
-            head, tail = base[: stored.get("head", 0)], base[len(base) - stored.get("tail", 0) :]
-            bodies[name] = head + stored["text"] + tail
+            if "base64" in stored:
+                bodies[name] = base64.b64decode(stored["base64"], validate=True)
+            else:
+                base = as_text(body(stored["base"])) if "base" in stored else ""
+                head = base[: stored.get("head", 0)]
+                tail = base[len(base) - stored.get("tail", 0) :]
+                bodies[name] = head + stored["text"] + tail
         return bodies[name]
 
     stored = line("key", key)
@@ -110,16 +117,20 @@ def _index(path: Path) -> dict[tuple[str, str], int]:
     return {(match[1].decode(), json.loads(match[2])): offset for match, offset in found if match}
 
 
-def _name(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=10).hexdigest()
+def _name(body: Body) -> str:
+    if isinstance(body, bytes):  # never the name of a text with the same bytes
+        return hashlib.blake2b(body, digest_size=10, person=b"binary").hexdigest()
+    return hashlib.blake2b(body.encode(errors="surrogatepass"), digest_size=10).hexdigest()
 
 
-def _difference(text: str, base: str) -> dict[str, Json]:
-    if not base:
-        return {"text": text}
-    head = _shared_start(text, base)
-    tail = _shared_start(text[head:][::-1], base[head:][::-1])
-    return {"base": _name(base), "head": head, "tail": tail, "text": text[head : len(text) - tail]}
+def _stored(body: Body, base: Body) -> dict[str, Json]:
+    if isinstance(body, bytes):
+        return {"base64": base64.b64encode(body).decode()}
+    if not base or isinstance(base, bytes):
+        return {"text": body}
+    head = _shared_start(body, base)
+    tail = _shared_start(body[head:][::-1], base[head:][::-1])
+    return {"base": _name(base), "head": head, "tail": tail, "text": body[head : len(body) - tail]}
 
 
 def _shared_start(left: str, right: str) -> int:

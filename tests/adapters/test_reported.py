@@ -5,7 +5,6 @@ import json
 import pytest
 
 from arena.commands.run import RunOptions, run
-from arena.judge.copies import copies
 from arena.judge.traffic import Traffic
 
 pytestmark = pytest.mark.slow
@@ -21,7 +20,7 @@ def cell(folder, arena, entry, case, dialect="openai-chat", stream=False):
 
 def test_a_second_copy_of_the_schema_in_the_prompt_is_judged_too(tmp_path):
     _, traffic = cell(tmp_path / "run", "wire_fidelity", "crewai_typed", "nullable_any_of.output")
-    assert sorted(copy.where for copy in copies(traffic)[1]) == ["output", "prompt"]
+    assert sorted(copy.where for copy in traffic.copies[1]) == ["output", "prompt"]
 
 
 @pytest.mark.parametrize("stream", [False, True])

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from arena.dialects.channel import Channel
 from arena.dialects.neutral import CannotCarryError, Message, Request, WireSchema
 from arena.model import CLOSING_ANSWER, RECEIPT, Call, Case, Entry, Envelope, Tool, Turn
-from arena.provider.counting import token_count
 from arena.provider.script import Script
+from arena.traffic.asker import Asker
+from arena.traffic.channel import Channel
 
 RECORD = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
 TYPED = Entry("typed", "", "", "", takes="schema")
@@ -23,7 +23,9 @@ def tool(name, schema=RECORD, strict=False):
 
 
 def script(*turns, entry=TYPED, schema=RECORD, enforcing=False, **case):
-    return Script(Case("case", "", schema, turns, **case), entry, enforcing=enforcing)
+    return Script(
+        turns, Asker.of(Case("case", "", schema, turns, **case), entry), enforcing=enforcing
+    )
 
 
 @pytest.mark.parametrize(
@@ -90,9 +92,3 @@ def test_a_tool_that_has_run_is_not_called_again_by_a_request_with_no_history():
     model = script(Turn('{"n": 1}'), slot="tool", tools=(Tool("place", "", RECORD),))
     replies = [model.next(request(tool("place"), text=t)).reply for t in ("Go.", RECEIPT, "More.")]
     assert [reply.text for reply in replies] == [None, CLOSING_ANSWER, CLOSING_ANSWER]
-
-
-def test_only_requests_to_count_tokens_are_counted():
-    assert "input_tokens" in token_count("/v1/messages/count_tokens?beta=true", "{}").body
-    assert "totalTokens" in token_count("/v1beta/models/m:countTokens", "{}").body
-    assert token_count("/v1/messages", "{}") is None

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from arena.live.hosts import HOSTS
+from arena.dialects.hosts import HOSTS
 from tests.live.endpoint import Endpoint
 
 LANDMARK = """

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.live.faults import fault_of
+from arena.traffic.complaints import complaint_in
 
 REASONING = "Function tools with reasoning_effort are not supported for m in /v1/chat/completions."
 FAILED = "tool_use_failed"
@@ -76,7 +76,7 @@ RELAYED = {"raw": '{"message": "tools[0].function.parameters: oneOf is not allow
     ],
 )
 def test_what_an_error_means(kind, status, message, fields):
-    assert fault_of(status, json.dumps({"error": {"message": message, **fields}})).kind == kind
+    assert complaint_in(status, json.dumps({"error": {"message": message, **fields}})).kind == kind
 
 
 VALUES = st.recursive(
@@ -90,4 +90,4 @@ VALUES = st.recursive(
 
 @given(st.integers(100, 599), VALUES.map(json.dumps) | st.text())
 def test_any_body_can_be_read(status, body):
-    assert isinstance(fault_of(status, body).message, str)
+    assert isinstance(complaint_in(status, body).message, str)

@@ -6,8 +6,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from arena import dialects
-from arena.live.parameters import shaped
 from arena.model import Arena, Case, Entry, Target, Tool, Trial
+from arena.provider.parameters import with_parameters
 
 SCHEMA = {"type": "object", "properties": {}}
 ASKED = [{"role": "user", "content": "hi"}]
@@ -62,13 +62,18 @@ EVERYTHING = {
 }
 
 
+def sent_on(trial, path, body, has_replied=False):
+    request = dialects.BY_NAME[trial.target.dialect].read_request(path, body)
+    return with_parameters(trial, request, body, has_replied=has_replied)
+
+
 def send(dialect, parameters, provider="openai", repeat=0, **changes):
     path, body = REQUESTS[dialect]
     case = Case("c", "hi", SCHEMA, (), tools=(Tool("f", "", SCHEMA),))
     target = Target(provider, dialect, "m", parameters=parameters)
     trial = Trial(Arena("a", "answer", "", (), {}), case, Entry("e", "", "", ""), target, repeat)
     return dialects.BY_NAME[dialect].read_request(
-        path, shaped(trial, path, json.dumps(body | changes))
+        path, sent_on(trial, path, json.dumps(body | changes))
     )
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from arena import scorer
 from arena.judge import graders
-from arena.live.faults import fault_of
 from arena.report.statistics import Rate
 from arena.report.studies.counts import Counts
+from arena.traffic.complaints import complaint_in
 
 DATA = Path(__file__).parents[3] / "shared" / "data" / "fidelity"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the study's data is not here")
@@ -69,6 +69,6 @@ def test_every_recorded_refusal_reads_as_a_rejection():
     messages = [row["error"] for row in lines("verdicts.jsonl") if not row["accepted"]]
     assert len(messages) == 36
     for message in messages:
-        assert fault_of(400, json.dumps({"error": {"message": message}})).kind == "rejected", (
+        assert complaint_in(400, json.dumps({"error": {"message": message}})).kind == "rejected", (
             message
         )

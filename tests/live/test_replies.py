@@ -3,12 +3,12 @@
 import pytest
 
 from arena.dialects.neutral import Message, Reply, Request, WireSchema
-from arena.live.replies import turn_of
 from arena.load.adapters import load_adapters
-from arena.model import Call, Case, Entry, Envelope, Tool, Turn
+from arena.model import Call, Envelope, Turn
 from arena.provider.script import Script
+from arena.traffic.asker import Asker
+from arena.traffic.replies import turn_of
 
-SEARCH = Tool("web_search", "", {})
 ENVELOPES = {
     envelope
     for adapter in load_adapters([]).values()
@@ -23,8 +23,7 @@ def wire(name, schema=None):
 
 
 def read(reply, request, *envelopes, slot="output"):
-    case = Case("c", "", {}, (), slot, (SEARCH,))
-    return turn_of(reply, request, case, Entry("e", "", "", "", takes="class", envelopes=envelopes))
+    return turn_of(reply, request, Asker(slot=slot, tools=("web_search",), envelopes=envelopes))
 
 
 @pytest.mark.parametrize("answer", ['{"a": 1, "a": NaN}', '{"a": "é\\n"}', "[1,  2]"])
@@ -37,8 +36,7 @@ def test_an_answer_comes_out_of_its_envelope_byte_for_byte(envelope, answer):
         tools=(wire(envelope.tool, around),) if envelope.tool else (),
         output=None if envelope.tool or envelope.when else wire("answer", around),
     )
-    entry = Entry("e", "", "", "", takes="class", envelopes=(envelope,))
-    said = Script(Case("c", "", {}, (Turn(answer),)), entry, enforcing=False).next(request)
+    said = Script([Turn(answer)], Asker(envelopes=(envelope,)), enforcing=False).next(request)
     assert answer not in (said.reply.text, *(call.arguments for call in said.reply.calls))
     assert read(said.reply, request, envelope) == Turn(answer)
 

@@ -7,7 +7,7 @@ from aiohttp import web
 
 from arena.commands.options import RunOptions
 from arena.commands.run import run
-from arena.dialects.reading import is_stream
+from arena.dialects.common.reading import is_stream
 
 FIELDS = ("outcome", "calls", "mechanism", "value", "score", "silent_failure", "false_rejection")
 

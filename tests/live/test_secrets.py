@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.live.secrets import Secrets
 from arena.model import Target
+from arena.provider.secrets import Secrets
 from tests.live.endpoint import error
 
 KEY = "sk-canary-Zq81/Lm4Xw+7Rt2Vb9Yh3Kd6"

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from arena.dialects.channel import Channel
 from arena.dialects.neutral import WireSchema
 from arena.provider.enforce import constrained
+from arena.traffic.channel import Channel
 from tests.schema.test_rules import TEXT, record
 
 SCHEMA = record(kind={**TEXT, "enum": ["arch", "tower"]}, tag={**TEXT, "const": "old town"})

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from arena.dialects import gemini_openapi
-from arena.dialects.reading import parameters
+from arena.dialects.common.reading import parameters
+from arena.dialects.gemini import openapi as gemini_openapi
 from arena.errors import InputError, Problem
 from arena.inert import one_line
 from arena.load import text

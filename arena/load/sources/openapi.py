@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from arena.dialects import gemini_openapi
+from arena.dialects.gemini import openapi as gemini_openapi
 from arena.errors import bad_input
 from arena.inert import one_line
 from arena.load.sources.documents import Document, Part

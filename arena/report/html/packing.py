@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from arena.bodies import for_display
 from arena.model import Exchange, Json, Row
 from arena.report import kinds
 from arena.report.html import blocks
@@ -97,8 +98,8 @@ def _evidence(shown: Shown) -> dict[str, Json]:
         "notes": tuple((note.text, note.link) for note in notes(trial)),
         "exchanges": tuple((number, x.path, x.status, _remarks(x)) for number, x in kept),
         "answers": tuple(exchange.answer for _, exchange in kept),
-        "requests": tuple(exchange.request for _, exchange in kept),
-        "replies": tuple(exchange.reply for _, exchange in kept),
+        "requests": tuple(for_display(exchange.request) for _, exchange in kept),
+        "replies": tuple(for_display(exchange.reply) for _, exchange in kept),
         "value": seen.value,
         "exception": raised and f"{raised.name}: {raised.message}",
         "traceback": raised and raised.traceback,

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from arena.inert import one_line
-from arena.judge.copies import copies
 from arena.judge.traffic import Traffic
 from arena.judge.wire import VERDICTS
 from arena.model import Arena, Evidence, Json, Row, Trial
@@ -141,7 +140,7 @@ def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
     }
     document: Document = [Table(("schema", ""), [(k, v) for k, v in stated.items() if v])]
     document += map(_finding, row["findings"])
-    for copy in copies(Traffic(trial, evidence))[1]:
+    for copy in Traffic(trial, evidence).copies[1]:
         sent = [wire.sent for wire in copy.wires] or [copy.meaning]
         title = "in the prompt" if copy.where == "prompt" else f"sent, in the {copy.where} slot"
         document.append(_beside(trial.case.schema, title, sent))

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from arena.dialects import DEFAULT_MODELS
 from arena.inert import for_markdown
 from arena.judge.harm import WORST_FIRST
-from arena.model import CALL_CAP, DEFAULT_MODELS
+from arena.model import CALL_CAP
 from arena.report.formats.svg import heat_map
 from arena.report.matrix import words
 from arena.report.matrix.measure import DIALECT, UNKNOWN_MODEL, Record, Records

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 
+from arena.dialects import DIALECTS
 from arena.judge.harm import WORST_FIRST, Harm, with_harm
 from arena.judge.wire import CONVERSATION_RULE
-from arena.model import DIALECTS, KEYLESS_PROVIDERS, Entry, Json, Row, Trial
+from arena.model import KEYLESS_PROVIDERS, Entry, Json, Row, Trial
 from arena.report.caveats import caveat_of
 from arena.report.kinds import answer, wire
 from arena.report.states import state

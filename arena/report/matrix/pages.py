@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from operator import itemgetter
 
+from arena.dialects import DEFAULT_MODELS, DIALECTS
 from arena.inert import for_markdown
-from arena.model import CALL_CAP, DEFAULT_MODELS, DIALECTS
+from arena.model import CALL_CAP
 from arena.report.matrix import words
 from arena.report.matrix.measure import ANSWERS, DIALECT, Record, Records
 from arena.report.tiers import HARM_WORDS, TIERS

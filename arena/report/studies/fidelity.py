@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from arena.live import hosts
+from arena.dialects import hosts
 from arena.model import Arena, Target
 from arena.report.document import Block, Cell, Document, Heading, Paragraph, Table
 from arena.report.statistics import Difference, difference
@@ -186,5 +186,5 @@ def _by_host(seats: list[Seat]) -> dict[str, Seat]:
 
 def _host_label(target: Target) -> str:
     own = [word for word in target.variant.split() if word not in _host(target)]
-    dialect = target.dialect * (target.dialect != hosts.HOSTS[target.provider].dialects[0])
+    dialect = target.dialect * (target.dialect != hosts.dialects_of(target.provider)[0])
     return " ".join(filter(None, (_host(target), dialect, *own, "streamed" * target.stream)))

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from arena.dialects import gemini_openapi
+from arena.dialects.gemini import openapi as gemini_openapi
 from arena.model import Schema, Slot
 from arena.schema.rules import engine
 from arena.schema.rules.book import AUTO_SUFFIX, PORTABILITY, PROVIDERS, Rule, rules_for

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from arena.dialects import RULE_BOOKS
 from arena.model import Json, Slot
 
 if sys.version_info >= (3, 11):
@@ -16,15 +17,7 @@ else:
 
 Effect = Literal["refused", "ignored", "unknown", "advice"]
 
-PROVIDERS = (
-    "openai-chat",
-    "openai-responses",
-    "anthropic",
-    "gemini",
-    "gemini-openapi",
-    "moonshot",
-    "compatible",
-)
+PROVIDERS = (*RULE_BOOKS, "moonshot", "compatible")  # these two are hosts, with no dialect
 PORTABILITY = "any"  # in place of a provider, for advice that holds everywhere
 AUTO_SUFFIX = "-auto"  # after a provider, for a tool that leaves `strict` to the API
 

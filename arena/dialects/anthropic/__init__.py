@@ -1,0 +1,43 @@
+"""Anthropic's Messages API."""
+
+from arena.bodies import Body
+from arena.dialects.anthropic import parameters, wire
+from arena.dialects.common import reading, writing
+from arena.dialects.dialect import Dialect, Host, Outgoing
+from arena.dialects.neutral import Response
+
+
+def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
+    return {"ANTHROPIC_BASE_URL": base_url, "ANTHROPIC_API_KEY": key}
+
+
+def _side_route(method: str, path: str, body: Body) -> Response | None:
+    if method == "POST" and reading.endpoint(path).endswith("/messages/count_tokens"):
+        return Response(200, writing.compact({"input_tokens": writing.tokens(len(body))}))
+    return None
+
+
+def _authenticate(outgoing: Outgoing, key: str | None) -> dict[str, str]:
+    return {"x-api-key": key} if key else {}
+
+
+DIALECT = Dialect(
+    name="anthropic",
+    default_model="claude-sonnet-4-6",
+    rule_books=(wire.RULE_BOOK,),
+    handles=wire.handles,
+    read_request=wire.read_request,
+    read_reply=wire.read_reply,
+    write_reply=wire.write_reply,
+    write_error=wire.write_error,
+    history_refusal=wire.history_refusal,
+    base_path="",
+    sdk_variables=_sdk_variables,
+    side_route=_side_route,
+    hosts=(Host("anthropic", "https://api.anthropic.com", ("ANTHROPIC_API_KEY",)),),
+    endpoint=lambda model, request: "/v1/messages",
+    authenticate=_authenticate,
+    forwarded_headers=("anthropic-version", "anthropic-beta"),
+    with_parameters=parameters.with_parameters,
+    lacks_parameters=("seed",),
+)

@@ -1,0 +1,65 @@
+"""All that the harness knows of one provider's HTTP API."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from arena.bodies import Body
+from arena.dialects.neutral import Reply, Request, Response
+from arena.model import Json, Target
+
+
+@dataclass(frozen=True)
+class Host:
+    """A live service, as `--provider` names it."""
+
+    name: str
+    base_url: str | None  # as the vendor's own SDK takes it
+    key_envs: tuple[str, ...]  # the first that is set; empty if `authenticate` needs no key
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """What a target and a case want of one request, in no dialect's spelling."""
+
+    values: Mapping[str, Json]  # by their names in docs/live-runs.md
+    tool_choice: Literal["auto", "required"] | None = None  # None leaves the entry's own
+    named_tool: str | None = None  # with "required": the one tool that must be called
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """A POST as it will leave for a live host: all that a signature covers."""
+
+    url: str
+    headers: Mapping[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    name: str
+    default_model: str  # a real one, since frameworks choose their mechanism by the model's name
+    rule_books: tuple[str, ...]  # the names in arena/schema/rules that its schemas are judged by
+
+    # Wire shapes. A reader raises `MalformedError`, and `write_reply` may raise `CannotCarryError`.
+    handles: Callable[[str], bool]  # is this path a model call of this dialect?
+    read_request: Callable[[str, Body], Request]  # from a path and a body
+    read_reply: Callable[[Body], Reply]  # plain or streamed
+    write_reply: Callable[[Request, Reply], Response]  # the same input gives the same bytes
+    write_error: Callable[[int, str], Response]  # from a status and a message
+    history_refusal: Callable[[Request], str | None]  # why the real API would refuse the messages
+
+    # Serving it locally.
+    base_path: str  # what the vendor's SDK expects at the end of its base URL
+    sdk_variables: Callable[[str, str], Mapping[str, str]]  # point that SDK at a base URL and key
+    # Answers a method, path and body that are no model call, or gives None.
+    side_route: Callable[[str, str, Body], Response | None] | None = None
+
+    # Reaching it live.
+    hosts: tuple[Host, ...]
+    endpoint: Callable[[str, Request], str]  # from a model: the path and query after a base URL
+    authenticate: Callable[[Outgoing, str | None], Mapping[str, str]]  # headers, given the key
+    forwarded_headers: tuple[str, ...] = ()  # of the entry's own, in lower case
+    with_parameters: Callable[[Body, Parameters, Target], Body]  # also sets the target's model
+    lacks_parameters: tuple[str, ...] = ()

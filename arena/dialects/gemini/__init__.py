@@ -1,0 +1,53 @@
+"""Gemini's generateContent, on the Developer API."""
+
+from urllib.parse import quote
+
+from arena.bodies import Body
+from arena.dialects.common import reading, writing
+from arena.dialects.dialect import Dialect, Host, Outgoing
+from arena.dialects.gemini import parameters, wire
+from arena.dialects.neutral import Request, Response
+
+_KEY_ENVS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+
+
+def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
+    return {"GOOGLE_GEMINI_BASE_URL": base_url, **dict.fromkeys(_KEY_ENVS, key)}
+
+
+def _side_route(method: str, path: str, body: Body) -> Response | None:
+    if method == "POST" and reading.endpoint(path).endswith(":countTokens"):
+        return Response(200, writing.compact({"totalTokens": writing.tokens(len(body))}))
+    return None
+
+
+def _endpoint(model: str, request: Request) -> str:
+    path = f"/v1beta/models/{quote(model.removeprefix('models/'), safe='')}"
+    if not request.stream:
+        return f"{path}:generateContent"
+    query = "?alt=sse" if request.sse else ""
+    return f"{path}:streamGenerateContent{query}"
+
+
+def _authenticate(outgoing: Outgoing, key: str | None) -> dict[str, str]:
+    return {"x-goog-api-key": key} if key else {}
+
+
+DIALECT = Dialect(
+    name="gemini",
+    default_model="gemini-3.5-flash",
+    rule_books=(wire.RULE_BOOK, wire.OPENAPI_RULE_BOOK),
+    handles=wire.handles,
+    read_request=wire.read_request,
+    read_reply=wire.read_reply,
+    write_reply=wire.write_reply,
+    write_error=wire.write_error,
+    history_refusal=wire.history_refusal,
+    base_path="",
+    sdk_variables=_sdk_variables,
+    side_route=_side_route,
+    hosts=(Host("gemini", "https://generativelanguage.googleapis.com", _KEY_ENVS),),
+    endpoint=_endpoint,
+    authenticate=_authenticate,
+    with_parameters=parameters.with_parameters,
+)

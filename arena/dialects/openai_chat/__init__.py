@@ -1,0 +1,28 @@
+"""OpenAI's chat completions, which most other hosts speak too."""
+
+from arena.dialects.common import openai
+from arena.dialects.dialect import Dialect, Host
+from arena.dialects.openai_chat import parameters, wire
+
+DIALECT = Dialect(
+    name="openai-chat",
+    default_model="gpt-4.1",
+    rule_books=(wire.RULE_BOOK,),
+    handles=wire.handles,
+    read_request=wire.read_request,
+    read_reply=wire.read_reply,
+    write_reply=wire.write_reply,
+    write_error=openai.write_error,
+    history_refusal=wire.history_refusal,
+    base_path="/v1",
+    sdk_variables=openai.sdk_variables,
+    hosts=(
+        openai.HOST,
+        Host("openrouter", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
+        Host("huggingface", "https://router.huggingface.co/v1", ("HF_TOKEN",)),
+    ),
+    endpoint=lambda model, request: "/chat/completions",
+    authenticate=openai.authenticate,
+    forwarded_headers=("openai-beta",),
+    with_parameters=parameters.with_parameters,
+)

@@ -1,0 +1,219 @@
+"""The requests and replies of chat completions."""
+
+from collections.abc import Iterator
+
+from arena.bodies import Body, as_text
+from arena.dialects.common import openai, reading, writing
+from arena.dialects.common.history import rounds
+from arena.dialects.common.reading import Fields, get, need
+from arena.dialects.neutral import Message, Reply, Request, Response, WireSchema
+from arena.model import Call, Finish
+
+RULE_BOOK = "openai-chat"
+
+_FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refusal"}
+
+
+def handles(path: str) -> bool:
+    return reading.endpoint(path).endswith("/chat/completions")
+
+
+@reading.reader
+def read_request(path: str, body: Body) -> Request:
+    fields = reading.parse_object(body)
+    wanted = get(fields, "response_format", dict)
+    choice, named_tool = openai.tool_choice(fields.get("tool_choice"))
+    get(fields, "stream_options", dict)  # checked here, so that `write_reply` can rely on it
+    return Request(
+        model=need(fields, "model", str),
+        messages=tuple(map(_message, need(fields, "messages", list))),
+        tools=tuple(
+            _tool(need(tool, "function", dict))
+            for tool in get(fields, "tools", list)
+            if tool.get("type", "function") == "function"
+        ),
+        tool_choice=choice,
+        named_tool=named_tool,
+        output=_output(wanted),
+        json_object=wanted.get("type") == "json_object",
+        stream=get(fields, "stream", bool),
+        body=fields,
+    )
+
+
+def history_refusal(request: Request) -> str | None:
+    for turn in rounds(request.messages, merge_turns=False):
+        if turn.unasked:
+            return (
+                "Invalid parameter: messages with role 'tool' must be a response to a preceding "
+                f"message with 'tool_calls'. No such call has the id '{turn.unasked[0]}'."
+            )
+        if turn.unanswered:
+            return (
+                "An assistant message with 'tool_calls' must be followed by tool messages "
+                "responding to each 'tool_call_id'. The following tool_call_ids did not have "
+                f"response messages: {turn.unanswered}"
+            )
+    return openai.json_mode_refusal(request)
+
+
+def write_reply(request: Request, reply: Reply) -> Response:
+    turn = writing.turn_id(request, reply)
+    reply = writing.completed(request, reply, turn)
+    head = {
+        "id": f"chatcmpl-{turn}",
+        "object": "chat.completion.chunk" if request.stream else "chat.completion",
+        "created": writing.CREATED,
+        "model": request.model,
+        "service_tier": "default",
+        "system_fingerprint": "fp_scripted",
+    }
+    if request.stream:
+        events = [*map(writing.compact, _chunks(request, reply, head)), "[DONE]"]
+        return writing.event_stream(f"data: {event}\n\n" for event in events)
+    message: Fields = {"role": "assistant", "content": None, "refusal": None, "annotations": []}
+    message[_text_field(reply)] = reply.text
+    if reply.calls:
+        message["tool_calls"] = [_tool_call(call, call.arguments) for call in reply.calls]
+    choice = _choice(message=message, finish_reason=_finish_reason(request, reply))
+    return Response(200, writing.compact({**head, "choices": [choice], "usage": _usage(reply)}))
+
+
+@reading.reader
+def read_reply(received: Body) -> Reply:
+    body = as_text(received)
+    if reading.is_stream(body):
+        message, reason, usage = _gather(body)
+    else:
+        fields = reading.parse_reply(body)
+        choice = reading.without_error(need(fields, "choices", list)[0])
+        message, reason = need(choice, "message", dict), get(choice, "finish_reason", str)
+        usage = get(fields, "usage", dict)
+    if reason == "error":
+        raise reading.cut_short()
+    refusal, content = get(message, "refusal", str), message.get("content")
+    return Reply(
+        text=refusal or (None if content is None else reading.text_of(content)),
+        calls=_calls(message),
+        finish="refusal" if refusal else _FINISHES.get(reason, "stop"),
+        input_tokens=get(usage, "prompt_tokens", int),
+        output_tokens=get(usage, "completion_tokens", int),
+    )
+
+
+def _message(fields: Fields) -> Message:
+    role = openai.ROLES[need(fields, "role", str)]
+    text = reading.text_of(fields.get("content")) or get(fields, "refusal", str)
+    calls = _calls(fields) if role == "assistant" else ()
+    return Message(role, text, calls, get(fields, "tool_call_id", str))
+
+
+def _calls(message: Fields) -> tuple[Call, ...]:
+    return tuple(
+        Call(need(function, "name", str), _arguments(function), get(call, "id", str))
+        for call in get(message, "tool_calls", list)
+        for function in [call.get("function") or need(call, "custom", dict)]
+    )
+
+
+def _arguments(function: Fields) -> str:
+    if isinstance(function.get("arguments"), dict):  # as some compatible hosts send them
+        return reading.json_text(function["arguments"])
+    return get(function, "arguments", str)
+
+
+def _tool(function: Fields) -> WireSchema:
+    return openai.wire_schema(function, reading.parameters(function, "parameters"), RULE_BOOK)
+
+
+def _output(wanted: Fields) -> WireSchema | None:
+    if wanted.get("type") != "json_schema":
+        return None
+    fields = need(wanted, "json_schema", dict)
+    return openai.wire_schema(fields, get(fields, "schema", dict), RULE_BOOK)
+
+
+def _chunks(request: Request, reply: Reply, head: Fields) -> Iterator[Fields]:
+    with_usage = get(request.body or {}, "stream_options", dict).get("include_usage")
+    if with_usage:
+        head = {**head, "usage": None}
+    for delta in _deltas(reply):
+        yield {**head, "choices": [_choice(delta=delta, finish_reason=None)]}
+    yield {**head, "choices": [_choice(delta={}, finish_reason=_finish_reason(request, reply))]}
+    if with_usage:
+        yield {**head, "choices": [], "usage": _usage(reply)}
+
+
+def _deltas(reply: Reply) -> Iterator[Fields]:
+    field = _text_field(reply)
+    opening = None if reply.text is None else ""
+    yield {"role": "assistant", "content": None, "refusal": None, field: opening}
+    for piece in writing.deltas(reply.text or ""):
+        yield {field: piece}
+    for index, call in enumerate(reply.calls):
+        yield {"tool_calls": [{"index": index, **_tool_call(call, "")}]}
+        for piece in writing.deltas(call.arguments):
+            yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
+
+
+def _text_field(reply: Reply) -> str:
+    return "refusal" if reply.finish == "refusal" else "content"
+
+
+def _choice(**fields: object) -> Fields:
+    return {"index": 0, "logprobs": None, **fields}
+
+
+def _tool_call(call: Call, arguments: str) -> Fields:
+    function = {"name": call.tool, "arguments": arguments}
+    return {"id": call.id, "type": "function", "function": function}
+
+
+def _finish_reason(request: Request, reply: Reply) -> str:
+    if reply.finish == "length":
+        return "length"
+    # A call that the request forced by name ends in "stop".
+    return "tool_calls" if reply.calls and not request.named_tool else "stop"
+
+
+def _usage(reply: Reply) -> Fields:
+    return {
+        "prompt_tokens": reply.input_tokens,
+        "completion_tokens": reply.output_tokens,
+        "total_tokens": reply.input_tokens + reply.output_tokens,
+        "prompt_tokens_details": {"cached_tokens": 0, "audio_tokens": 0},
+        "completion_tokens_details": {"reasoning_tokens": 0, "audio_tokens": 0},
+    }
+
+
+def _gather(body: str) -> tuple[Fields, str, Fields]:
+    """A stream's message, finish reason and usage."""
+    message: Fields = {}
+    calls: dict[object, Fields] = {}
+    usage: Fields = {}
+    reason = ""
+    for data in reading.event_data(body):
+        if data == "[DONE]":
+            reason = reason or "stop"
+            break
+        chunk = reading.parse_reply(data)
+        usage = get(chunk, "usage", dict) or usage
+        for choice in get(chunk, "choices", list):
+            if not reading.without_error(choice).get("index"):
+                reason = get(choice, "finish_reason", str) or reason
+                _add_delta(get(choice, "delta", dict), message, calls)
+    if not reason:
+        raise reading.cut_short()
+    return {**message, "tool_calls": list(calls.values())}, reason, usage
+
+
+def _add_delta(delta: Fields, message: Fields, calls: dict[object, Fields]) -> None:
+    for field in ("content", "refusal"):
+        if delta.get(field) is not None:
+            message[field] = message.get(field, "") + reading.text_of(delta[field])
+    for part in get(delta, "tool_calls", list):
+        call = calls.setdefault(part.get("index", part.get("id")), _tool_call(Call("", ""), ""))
+        function = get(part, "function", dict)
+        call["id"] = call["id"] or get(part, "id", str)
+        call["function"]["name"] = call["function"]["name"] or get(function, "name", str)
+        call["function"]["arguments"] += _arguments(function)

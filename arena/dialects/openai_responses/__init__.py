@@ -1,0 +1,25 @@
+"""OpenAI's Responses API."""
+
+from arena.dialects.common import openai
+from arena.dialects.dialect import Dialect
+from arena.dialects.openai_responses import parameters, wire
+
+DIALECT = Dialect(
+    name="openai-responses",
+    default_model="gpt-4.1",
+    rule_books=(wire.RULE_BOOK,),
+    handles=wire.handles,
+    read_request=wire.read_request,
+    read_reply=wire.read_reply,
+    write_reply=wire.write_reply,
+    write_error=openai.write_error,
+    history_refusal=wire.history_refusal,
+    base_path="/v1",
+    sdk_variables=openai.sdk_variables,
+    hosts=(openai.HOST,),
+    endpoint=lambda model, request: "/responses",
+    authenticate=openai.authenticate,
+    forwarded_headers=("openai-beta",),
+    with_parameters=parameters.with_parameters,
+    lacks_parameters=("seed",),
+)

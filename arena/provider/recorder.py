@@ -1,0 +1,147 @@
+"""The one front end of the provider: it reads a request, has it answered, and records both.
+
+A trial, `arena serve` and the pytest fixture differ only in what they hand to a `Recorder`.
+"""
+
+import re
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from arena.bodies import Body
+from arena.dialects.dialect import Dialect
+from arena.dialects.neutral import CannotCarryError, MalformedError, Request, Response
+from arena.model import Exchange, Finish
+from arena.provider.server import NOT_FOUND, HttpRequest
+
+UNSERVED_KEPT = 20
+
+_KEY_IN_QUERY = re.compile(r"(?<=[?&]key=)[^&]*")  # where Gemini's clients may put theirs
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A model call that has been read."""
+
+    path: str
+    body: Body
+    headers: Mapping[str, str]  # never recorded: they may hold a key
+    dialect: Dialect
+    request: Request
+
+
+@dataclass(frozen=True)
+class Served:
+    """A response, and what `Exchange` records about it."""
+
+    response: Response
+    answer: str | None = None
+    finish: Finish = "stop"
+    irregular: bool = False
+    constrained: bool = False
+    local: bool = False
+    seconds: float | None = None  # the endpoint's own time, without waits and retries
+    instead: Response | None = None  # what the client gets, when `response` is only for the record
+
+
+# May raise `CannotCarryError`, set the recorder's `error`, or record retries of its own.
+Responder = Callable[[Incoming, "Recorder"], Awaitable[Served]]
+
+
+@dataclass(frozen=True)
+class CallCap:
+    calls: int
+    message: str  # of the 400 that later calls get
+
+
+@dataclass
+class Recorder:
+    responder: Responder
+    dialects: Sequence[Dialect]  # those that it answers in
+    record: Callable[[Exchange, Request | None], None]  # with the request, if it could be read
+    cap: CallCap | None = None
+    rewrite: Callable[[Request, Body], Body] | None = None  # before it is answered and recorded
+    is_scripted: bool = True  # if not, the recorder's own refusals are marked as no model's
+
+    calls: int = 0
+    error: str | None = None  # the provider's own failure, which must never pass for the client's
+    unsupported: str | None = None  # why a reply could not be put in the form that was asked for
+    gave_up: bool = False  # the client hung up while a live endpoint still owed it a reply
+    unserved: deque[str] = field(default_factory=lambda: deque(maxlen=UNSERVED_KEPT))  # routes
+
+    async def respond(self, http: HttpRequest) -> Response:
+        if http.unreadable:
+            self.error = _unreadable(http.unreadable)
+            return self.dialects[0].write_error(400, self.error)
+        dialect = next((each for each in self.dialects if each.handles(http.path)), None)
+        if dialect is None or http.method != "POST":
+            return self._side_route(http)
+        self.calls += 1
+        started, path = time.monotonic(), _KEY_IN_QUERY.sub("***", http.path)
+        body, request = http.body, None
+        try:
+            body, request = self._read(dialect, path, body)
+            served = await self._answer(Incoming(path, body, http.headers, dialect, request))
+        except Exception as error:
+            served = self._refusal(dialect, self._note(error))
+        exchange = Exchange(
+            path,
+            body,
+            served.response.status,
+            served.response.body,
+            served.answer,
+            served.finish,
+            served.irregular,
+            served.constrained,
+            seconds=round(served.seconds or time.monotonic() - started, 4),
+            local=served.local,
+        )
+        self.record(exchange, request)
+        return served.instead or served.response
+
+    def _side_route(self, http: HttpRequest) -> Response:
+        """A request such as a count of tokens is no model call, and is not recorded."""
+        for dialect in self.dialects:
+            response = dialect.side_route and dialect.side_route(http.method, http.path, http.body)
+            if response:
+                return response
+        route = f"{http.method} {http.path.partition('?')[0]}"
+        self.unserved.append(route)
+        if http.method == "POST":  # perhaps a model call in another dialect
+            self.error = not_served(route)
+        return NOT_FOUND
+
+    def _read(self, dialect: Dialect, path: str, body: Body) -> tuple[Body, Request]:
+        request = dialect.read_request(path, body)
+        if self.rewrite and (rewritten := self.rewrite(request, body)) != body:
+            return rewritten, dialect.read_request(path, rewritten)
+        return body, request
+
+    async def _answer(self, incoming: Incoming) -> Served:
+        if self.cap and self.calls > self.cap.calls:
+            return self._refusal(incoming.dialect, self.cap.message)
+        return await self.responder(incoming, self)
+
+    def _note(self, error: Exception) -> str:
+        """Keeps why a call could not be answered, and returns what the client is told."""
+        if isinstance(error, CannotCarryError):
+            self.unsupported = self.unsupported or str(error)
+            return f"This case cannot be expressed here: {error}"
+        if isinstance(error, MalformedError):  # which the real API might have taken
+            self.error = _unreadable(str(error))
+        else:
+            self.error = f"the provider failed: {error!r}"
+        return self.error
+
+    def _refusal(self, dialect: Dialect, message: str) -> Served:
+        """As a 400, which no SDK retries."""
+        return Served(dialect.write_error(400, message), local=not self.is_scripted)
+
+
+def not_served(route: str) -> str:
+    return f"the local provider does not serve {route}"
+
+
+def _unreadable(why: str) -> str:
+    return f"the local provider could not read the request: {why}"
