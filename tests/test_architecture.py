@@ -14,7 +14,7 @@ ROOT = Path(arena.__file__).parent
 SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.parts)
 # A package may import those on its left. The modules at the top are open to all.
 STAGES = (
-    *("dialects", "schema", "traffic", "load", "generate", "provider", "judge"),
+    *("scoring", "dialects", "schema", "traffic", "load", "generate", "provider", "judge"),
     *("run", "store", "analysis", "findings", "report", "commands", "cli"),
 )
 FRAMEWORKS = re.compile(

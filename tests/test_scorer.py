@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena import scorer
-from arena.validation import UncheckableError
+from arena.scoring import extraction
+from arena.scoring.validation import UncheckableError
 
 RECORD = {"name": "Eiffel Tower", "year": 1889}
 TEXT = json.dumps(RECORD)
@@ -87,7 +88,7 @@ def test_whatever_is_found_is_json(text):
 @pytest.mark.parametrize("unit", ["{", "{x}", '{"', "```\n", "[x]", "\\", '{"a":', "```\n{\n"])
 def test_extraction_parses_each_character_a_fixed_number_of_times(unit, monkeypatch):
     parsed, parse = [], scorer.parse_json
-    monkeypatch.setattr(scorer, "parse_json", lambda t: parsed.append(len(t)) or parse(t))
+    monkeypatch.setattr(extraction, "parse_json", lambda t: parsed.append(len(t)) or parse(t))
     text = unit * 20_000
     scorer.extract_json(text)
     assert len(text) <= sum(parsed) <= 3 * len(text)
@@ -159,7 +160,7 @@ def test_validity(schema, good, bad):
 )
 def test_a_schema_that_cannot_be_applied_gives_no_verdict(schema):
     with pytest.raises(UncheckableError):
-        scorer.violations(schema, "text")
+        scorer.mismatches(schema, "text")
 
 
 @pytest.mark.parametrize(

@@ -34,11 +34,11 @@ from arena.model import (
     Trial,
 )
 from arena.run import plan
-from arena.schema.examples import examples
-from arena.schema.obstacle import obstacle
-from arena.schema.walk import Outline, reference_of
+from arena.schema.tree import Tree, reference_of
+from arena.schema.values.examples import examples
+from arena.schema.values.unsatisfiable import why_no_value
+from arena.scoring.validation import UncheckableError
 from arena.store.reader import Run
-from arena.validation import UncheckableError
 
 REPLAYING, ENFORCING = KEYLESS_PROVIDERS
 FEW_REFERENCES = 20
@@ -192,7 +192,7 @@ def _rounds(schema: Schema, *, with_controls: bool) -> list[Round]:
 
 def _may_swell(schema: Schema) -> bool:
     """Frameworks write each `$ref` out, and a few dozen of them can then fill any memory."""
-    outline = Outline(schema)
+    outline = Tree(schema)
     references = sum(reference_of(node.schema) is not None for node in outline.nodes)
     return bool(outline.recursive) or references > FEW_REFERENCES
 
@@ -215,14 +215,14 @@ def _chosen(found: Sequence[NamedSchema], name: str | None) -> NamedSchema:
 
 
 def _questions(named: NamedSchema, options: CheckOptions, acceptor: Acceptor | None) -> Questions:
-    count, widest = Outline(named.schema).fan_out()
+    count, widest = Tree(named.schema).fan_out()
     if count > MAX_FAN_OUT:
         what = f"with each $ref written out, over {MAX_FAN_OUT:,} subschemas apply to one value"
         place = ", ".join(filter(None, (named.place, f"at {widest.pointer or 'the root'}")))
         raise bad_input(what, "flatten the unions there.", file=named.file, place=place)
     given = [_valid_value(text, "--example", named, acceptor) for text in options.examples]
     if not (derived := examples(named.schema, given)):
-        found = obstacle(named.schema)
+        found = why_no_value(named.schema)
         place = ", ".join(filter(None, (named.place, f"at {found.pointer or 'the root'}")))
         what, fix = "no valid value could be derived", "give one with --example, if there is one."
         if found.proven:
@@ -258,7 +258,7 @@ def _valid_value(text: str, flag: str, named: NamedSchema, acceptor: Acceptor | 
     file = text if _is_file(text) else flag
     value = parse_json(read_text(Path(text)) if file == text else text, file)
     try:
-        broken = scorer.violations(named.schema, value)
+        broken = scorer.mismatches(named.schema, value)
     except UncheckableError as error:
         raise bad_input(str(error), "simplify the schema.", file=named.file) from None
     if broken:

@@ -10,10 +10,10 @@ from arena.model import Schema, Slot
 from arena.report.lint import Linted
 from arena.schema import rules
 from arena.schema.fix import fix as fix_schema
-from arena.schema.obstacle import obstacle
-from arena.schema.search import NOTHING, Search
 from arena.schema.tree import root_of
-from arena.validation import UncheckableError
+from arena.schema.values.search import NOTHING, Search
+from arena.schema.values.unsatisfiable import why_no_value
+from arena.scoring.validation import UncheckableError
 
 # The OpenAPI subset refuses the `additionalProperties` that every strict mode demands.
 FIXED_BY_DEFAULT = tuple(provider for provider in rules.PROVIDERS if provider != rules.OPENAPI)
@@ -71,7 +71,7 @@ def _satisfiable(named: NamedSchema) -> NamedSchema:
     with suppress(UncheckableError, RecursionError):
         if named.problems or Search().first((root_of(named.schema),)) is not NOTHING:
             return named
-        if (blocker := obstacle(named.schema)).proven:
+        if (blocker := why_no_value(named.schema)).proven:
             place = ", ".join(filter(None, (named.place, f"at {blocker.pointer or 'the root'}")))
             what = f"no value can fit this schema: {blocker.why}"
             problem = Problem(what, "relax one of the keywords that conflict.", named.file, place)

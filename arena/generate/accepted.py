@@ -14,9 +14,10 @@ from operator import getitem
 
 from arena import scorer
 from arena.model import Json, Objection, Reading, Schema
-from arena.schema.nodes import root_of
-from arena.schema.search import NOTHING
-from arena.schema.sites import Path, replaced, sites
+from arena.schema.tree import root_of
+from arena.schema.values.positions import positions, replaced
+from arena.schema.values.search import NOTHING
+from arena.scoring.subschemas import Path
 
 MAX_ROUNDS = 40  # for one value; a round mends one objection at most
 MAX_CANDIDATES = 1_500  # in one round
@@ -147,7 +148,7 @@ def _common(leaf: Json) -> Sequence[Json]:
 
 
 def _with_examples(schema: Schema, whole: Json) -> Json:
-    found = list(sites((root_of(schema),), whole))
+    found = list(positions((root_of(schema),), whole))
     for site in reversed(found):  # the deepest first, so that each path is still there
         listed = (node.schema.get("examples") for node in (*site.nodes, *site.shape.nodes))
         if examples := next((each for each in listed if each and isinstance(each, list)), None):

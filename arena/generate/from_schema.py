@@ -15,10 +15,11 @@ from arena.dialects import DIALECTS
 from arena.generate.values import Values
 from arena.inert import one_line
 from arena.model import Json, Schema, Slot
-from arena.schema import blame, fields
-from arena.schema.examples import Example
-from arena.schema.nodes import root_of
-from arena.schema.violations import Violation
+from arena.schema import fields
+from arena.schema.tree import root_of
+from arena.schema.values import causes
+from arena.schema.values.examples import Example
+from arena.schema.values.violations import Violation
 
 WIRE, VALUES = "wire", "values"
 # Groups of cases.
@@ -138,7 +139,7 @@ def _violation_cases(asked: Questions, bases: dict[str, str]) -> Iterator[Json]:
 
 def _about(schema: Schema, violation: Violation) -> dict[str, str]:
     """The field that is wrong, and how."""
-    found = blame.faults(root_of(schema), violation.value)
+    found = causes.causes_of(root_of(schema), violation.value)
     fault = next((each for each in found if each.keyword == violation.keyword), found[0])
     field = fields.field_in(schema, violation.value, fault.path)
     part = reduce(getitem, fault.path, violation.value)

@@ -10,13 +10,14 @@ from operator import getitem
 from arena import scorer
 from arena.generate.accepted import Acceptor, path_of
 from arena.model import Json, Schema, Slot
-from arena.schema import blame, fields
-from arena.schema.examples import Example, examples
+from arena.schema import fields
 from arena.schema.keywords import takes_no_arguments
-from arena.schema.nodes import root_of
-from arena.schema.search import NOTHING
-from arena.schema.sites import replaced
-from arena.schema.violations import Violation, null_for_optional, violations
+from arena.schema.tree import root_of
+from arena.schema.values import causes
+from arena.schema.values.examples import Example, examples
+from arena.schema.values.positions import replaced
+from arena.schema.values.search import NOTHING
+from arena.schema.values.violations import Violation, null_for_optional, violations
 
 MOST_TO_BEND = 24  # derived values that are bent to a class
 MOST_FOR_THE_CLASS = 3
@@ -108,7 +109,9 @@ def _with_no_other_fault(violation: Violation, acceptor: Acceptor) -> Violation:
         return violation
 
     def faults(value: Json) -> list[tuple[Json, ...]]:
-        return [(each.path, each.keyword) for each in blame.faults(root_of(acceptor.schema), value)]
+        return [
+            (each.path, each.keyword) for each in causes.causes_of(root_of(acceptor.schema), value)
+        ]
 
     own = faults(violation.value)
     if any(path_of(violation.value, each) == own[0][0] for each in objections):

@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.judge.usage import usage
 from arena.model import Evidence, Row, Trial
-from arena.validation import UncheckableError
+from arena.scoring.validation import UncheckableError
 
 
 def judge(trial: Trial, evidence: Evidence) -> Row:

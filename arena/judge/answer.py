@@ -16,7 +16,7 @@ from arena.judge.values import (
 from arena.model import Case, Evidence, Json, Row, Schema, Trial
 from arena.schema.envelope import unwrapped
 from arena.scorer import Score
-from arena.validation import UncheckableError
+from arena.scoring.validation import UncheckableError
 
 NO_FINDING = ("error", "unsupported")
 _NO_SCORE = Score(valid=False, faithful=False)

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from arena import scorer
 from arena.judge.values import Got, without_defaults
 from arena.model import Evidence, Exchange, Json, Reading, Schema
-from arena.schema import blame
-from arena.schema.nodes import root_of
+from arena.schema.tree import root_of
+from arena.schema.values import causes
 from arena.scorer import Score
 from arena.worker.readings import VARIES
 
@@ -78,7 +78,7 @@ def still_breaks(schema: Schema, said: Json, value: Json) -> bool:
     """Whether the caller's value has a fault of the reply's, and not only another."""
 
     def faults(each: Json) -> set[tuple[Json, ...]]:
-        found = blame.faults(root_of(schema), each)
+        found = causes.causes_of(root_of(schema), each)
         return {(f.path, f.keyword, f.message if f.keyword in _MANY_SIDED else "") for f in found}
 
     if not (own := faults(said)):

@@ -7,10 +7,9 @@ from operator import getitem
 
 from arena.model import Json, Row, Schema
 from arena.schema import fields
-from arena.schema.blame import nodes_at
-from arena.schema.nodes import Nodes, root_of
-from arena.schema.walk import walk
-from arena.schema.witness import Difference
+from arena.schema.compare import Difference
+from arena.schema.tree import Nodes, Tree, root_of
+from arena.schema.values.causes import nodes_at
 
 # Any class of the same shape has `$ref`, `anyOf`, `default` and the like. These it need not have.
 _INVENTIONS = ("allOf", "oneOf", "not", "if", "pattern", "patternProperties", "format")
@@ -60,7 +59,7 @@ def invented(given: Schema, as_class: Schema | None) -> set[str]:
 
 
 def _keywords(schema: Schema) -> set[str]:
-    return {keyword for node in walk(schema) for keyword in node.schema}
+    return {keyword for node in Tree(schema).nodes for keyword in node.schema}
 
 
 def _named(nodes: Nodes, keyword: str) -> list[str]:

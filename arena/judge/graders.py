@@ -45,7 +45,7 @@ def evolution(
     checks["parsed"] = True
     if not isinstance(arguments, dict):
         return checks
-    broken = {violation.keyword for violation in scorer.violations(application, arguments)}
+    broken = {violation.keyword for violation in scorer.mismatches(application, arguments)}
     read = _with_numbers(application, arguments) if reads_numbers else arguments
     checks["types"] = "type" not in broken
     checks["required"] = "required" not in broken
@@ -57,7 +57,7 @@ def evolution(
 
 def _with_numbers(application: Schema, arguments: Json) -> Json:
     """Text where the application wants a number becomes one, if it is one."""
-    wrong = {v.pointer for v in scorer.violations(application, arguments) if v.keyword == "type"}
+    wrong = {v.pointer for v in scorer.mismatches(application, arguments) if v.keyword == "type"}
 
     def read(value: Json, path: tuple[str | int, ...]) -> Json:
         if isinstance(value, dict):

@@ -4,10 +4,11 @@ import json
 import re
 from typing import Literal, get_args
 
-from arena import scorer, validation
+from arena import scorer
 from arena.judge.traffic import Traffic
 from arena.judge.values import Got, leniently
 from arena.model import Entry, Evidence, Json, Row, Schema, fault_named_by
+from arena.scoring import validation
 
 Harm = Literal[
     "bad_data",  # an invalid or invented value, and no signal

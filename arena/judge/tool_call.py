@@ -151,4 +151,4 @@ def _problems(case: Case, first: FirstReply) -> list[str]:
         return [f'no tool "{name}" was offered']
     if first.arguments is NOT_JSON:
         return ["the arguments are not JSON"]
-    return [f"{v.pointer or '/'}: {v.message}" for v in scorer.violations(schema, first.arguments)]
+    return [f"{v.pointer or '/'}: {v.message}" for v in scorer.mismatches(schema, first.arguments)]

@@ -8,8 +8,8 @@ from arena.judge import answer, differences
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Row, Trial
 from arena.schema import rules
+from arena.schema.compare import Comparison, compare
 from arena.schema.keywords import takes_no_arguments
-from arena.schema.witness import Comparison, compare
 from arena.traffic.copies import Copy
 
 VERDICTS = ("verbatim", "rebuilt", "loosened", "tightened", "broken", "rejected", "ignored")
@@ -132,7 +132,7 @@ def _differences(comparison: Comparison, case: Case, copy: Copy) -> Iterator[Row
         yield finding | {"message": difference.message[:300]} | place
 
 
-def _by_rule(ruled: list[rules.Finding], copy: Copy) -> Iterator[Row]:
+def _by_rule(ruled: list[rules.RuleFinding], copy: Copy) -> Iterator[Row]:
     for found in ruled:
         if verdict := _BY_EFFECT.get(found.effect):
             names = ("pointer", "keyword", "message", "rule", "fix")
@@ -140,7 +140,7 @@ def _by_rule(ruled: list[rules.Finding], copy: Copy) -> Iterator[Row]:
             yield {"verdict": verdict, **{n: getattr(found, n) for n in names}, "field": field}
 
 
-def _ruled(copy: Copy) -> Iterator[rules.Finding]:
+def _ruled(copy: Copy) -> Iterator[rules.RuleFinding]:
     for wire in copy.wires:
         yield from rules.findings(
             wire.sent, wire.rule_book, strict=wire.strict, slot=copy.slot, name=wire.name

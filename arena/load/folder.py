@@ -50,10 +50,10 @@ class ArenaFolder:
 
     def check_fits(self, text: str, schema: Schema, fix: str, place: str) -> None:
         from arena import scorer
-        from arena.validation import UncheckableError
+        from arena.scoring.validation import UncheckableError
 
         try:
-            broken = scorer.violations(schema, scorer.parse_json(text))
+            broken = scorer.mismatches(schema, scorer.parse_json(text))
         except UncheckableError as error:
             raise self.error(str(error), "simplify the schema.", place) from None
         except ValueError as error:

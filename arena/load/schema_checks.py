@@ -7,14 +7,14 @@ from itertools import islice
 
 from jsonschema import Draft3Validator
 
-from arena import validation
 from arena.errors import InputError, Problem
 from arena.inert import one_line
 from arena.load.text import check_nesting
 from arena.model import Json, Schema
-from arena.schema import meta
+from arena.schema import metaschema
 from arena.schema.tree import Node, Tree
 from arena.scorer import pointer
+from arena.scoring import validation
 from arena.scoring.references import draft_of
 from arena.scoring.subschemas import IN_PLACE, REFERENCES
 
@@ -36,7 +36,7 @@ _FIXES = {
 
 
 def check_schema(schema: Json, file: object, place: str = "") -> None:
-    """Raises `InputError`, with the JSON pointer of each fault."""
+    """Raises `InputError`, with the JSON pointer of each invalid."""
     check_nesting(schema, file)
     problems = [
         Problem(what, fix, str(file), ", ".join(filter(None, (place, at and f"at {at}"))))
@@ -77,11 +77,11 @@ def _past_limits(schema: Schema) -> str | None:
 
 
 def _invalid_keywords(node: Node, draft: object) -> Iterator[Flaw]:
-    if fault := meta.fault(node.schema, draft):
-        keyword = str(fault.path[0]) if fault.path else ""
-        what = f"not a valid schema: {one_line(fault.message, 200)}"
+    if invalid := metaschema.invalid_keyword(node.schema, draft):
+        keyword = str(invalid.path[0]) if invalid.path else ""
+        what = f"not a valid schema: {one_line(invalid.message, 200)}"
         fix = _FIXES.get(keyword, "correct that value, or name the schema's draft in $schema.")
-        yield node.pointer + pointer(fault.path), what, fix
+        yield node.pointer + pointer(invalid.path), what, fix
     elif any(not isinstance(node.schema.get(keyword, ""), str) for keyword in REFERENCES):
         yield node.pointer + "/$ref", "a $ref must be a string", 'write it as "#/$defs/NAME".'
 

@@ -22,8 +22,9 @@ def refusal(request: Request, dialect: Dialect) -> str | None:
 
 def constrained(answer: str, channel: Channel, model: str) -> str:
     """The nearest answer that fits the schema on the wire, which may be weaker than the user's."""
-    from arena.schema import nearest, rules
+    from arena.schema import rules
     from arena.schema.envelope import unwrapped
+    from arena.schema.values import nearest
 
     wire, envelope = channel.wire, channel.envelope
     if envelope and (envelope.text or envelope.quoted):
@@ -61,6 +62,6 @@ def _allow_capitals_of(answer: str, schema: Schema) -> None:
 
 @lru_cache(maxsize=4096)
 def _nearest(answer: str, schema_text: str) -> str | None:
-    from arena.schema import nearest
+    from arena.schema.values import nearest
 
     return nearest.nearest(answer, json.loads(schema_text))

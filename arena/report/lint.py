@@ -9,7 +9,7 @@ from arena.load.schemas import NamedSchema, notes_of
 from arena.model import Json, Slot
 from arena.report.document import Block, Cell, Document, Heading, Paragraph, Table, Tone
 from arena.schema.fix import Change
-from arena.schema.rules import Finding
+from arena.schema.rules import RuleFinding
 
 MAX_POINTERS = 8  # shown for one finding; the JSON has them all
 
@@ -34,7 +34,7 @@ class Linted:
     providers: tuple[str, ...]
     strict: bool
     slot: Slot
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[RuleFinding, ...] = ()
     changes: tuple[Change, ...] | None = None  # None unless the schema was put through `fix`
 
     @property
@@ -129,9 +129,9 @@ def _problems(result: Linted) -> Iterator[Block]:
     return (Paragraph(f"invalid: {problem}", "bad") for problem in result.named.problems)
 
 
-def _findings(findings: Iterable[Finding]) -> Iterator[Block]:
+def _findings(findings: Iterable[RuleFinding]) -> Iterator[Block]:
     """Findings that say the same thing share a row, with every provider and pointer."""
-    groups: dict[tuple[str, str], list[Finding]] = {}
+    groups: dict[tuple[str, str], list[RuleFinding]] = {}
     for finding in sorted(findings, key=lambda finding: list(_TONES).index(finding.effect)):
         groups.setdefault((finding.rule, finding.message), []).append(finding)
     rows = []

@@ -9,7 +9,7 @@ from arena import dialects, scorer
 from arena.files import write_atomically
 from arena.model import Case, Entry, Json, Schema, Trial
 from arena.run import cache
-from arena.validation import UncheckableError
+from arena.scoring.validation import UncheckableError
 
 API_KEY = "local-key"  # the local provider takes any; a real key never leaves the harness
 INSTRUCTIONS = "Answer the user's request."
@@ -119,6 +119,8 @@ def _generated(schema_text: str, name: str) -> dict[str, str]:
 
 @remember
 def _generator() -> str:
-    """Changes with the code that drives the library, which names its release."""
-    ours = sorted((Path(__file__).parents[1] / "schema").glob("class*.py"))
+    """Changes with the code that drives the library, names its release, and reads the schema."""
+    package = Path(__file__).parents[1]
+    patterns = ("schema/classes/*.py", "schema/tree.py", "scoring/*.py")
+    ours = sorted(file for pattern in patterns for file in package.glob(pattern))
     return cache.digest([file.read_text(encoding="utf-8") for file in ours])

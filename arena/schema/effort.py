@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from arena.model import Json
-from arena.validation import UncheckableError
+from arena.scoring.validation import UncheckableError
 
 MAX_EFFORT = 150_000  # about one for each part of a schema or a value that a validator visits
 

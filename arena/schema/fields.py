@@ -4,10 +4,10 @@ from contextlib import suppress
 from functools import lru_cache
 
 from arena.model import Json, Schema
-from arena.schema.blame import closest_shape
-from arena.schema.nodes import Node, Nodes, root_of
-from arena.schema.sites import Path
-from arena.validation import UncheckableError
+from arena.schema.tree import Node, Nodes, root_of
+from arena.schema.values.causes import closest_shape
+from arena.scoring.subschemas import Path
+from arena.scoring.validation import UncheckableError
 
 ITEMS, ANY_KEY = "[]", "*"
 

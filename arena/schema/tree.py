@@ -12,9 +12,10 @@ from functools import cached_property, lru_cache
 
 from jsonschema import Draft201909Validator, Draft202012Validator, ValidationError
 
-from arena import scorer, validation
+from arena import scorer
 from arena.model import Json, Schema
 from arena.schema import effort
+from arena.scoring import validation
 from arena.scoring.references import References, draft_of
 from arena.scoring.subschemas import BY_NAME, DEFINITIONS, IN_PLACE, REFERENCES, Path, subschemas
 

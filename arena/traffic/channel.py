@@ -11,9 +11,9 @@ from typing import Literal
 from arena import scorer
 from arena.dialects.neutral import CannotCarryError, Request, WireSchema
 from arena.model import Envelope
+from arena.scoring.validation import UncheckableError
 from arena.traffic.asker import Asker
 from arena.traffic.tools import bare, callable_tools, offered_tool, only_property
-from arena.validation import UncheckableError
 
 Mechanism = Literal["prompt", "json_object", "json_schema", "tool"]
 

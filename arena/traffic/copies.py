@@ -9,8 +9,8 @@ from typing import Literal
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import CLOSING_SCHEMA, Json, Schema, Slot
 from arena.schema.envelope import unwrapped
-from arena.schema.nodes import malformed
-from arena.schema.walk import walk
+from arena.schema.metaschema import malformed
+from arena.schema.tree import Tree
 from arena.traffic.asker import Asker
 from arena.traffic.channel import Channel, channel_under_test
 from arena.traffic.tools import callable_tools, lifted_parameter
@@ -93,7 +93,7 @@ def _objects(text: str) -> Iterator[dict[str, Json]]:
 
 
 def _names(schema: Schema) -> set[str]:
-    return {name for node in walk(schema) for name in node.properties}
+    return {name for node in Tree(schema).nodes for name in node.properties}
 
 
 def _unwrapped(schema: Schema, asker: Asker, names: set[str]) -> Schema:

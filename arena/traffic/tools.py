@@ -30,9 +30,9 @@ def lifted_parameter(sent: Schema, given: Schema) -> str | None:
     """Some frameworks offer the members of a function's only parameter as the tool's own."""
     if (name := only_property(given)) is None:
         return None
-    from arena.schema.shapes import shapes  # late: most runs never come this far
     from arena.schema.tree import root_of
-    from arena.validation import UncheckableError
+    from arena.schema.values.shapes import shapes
+    from arena.scoring.validation import UncheckableError
 
     try:
         inner, offered = (

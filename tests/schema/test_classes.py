@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from arena import validation
-from arena.schema.class_code import check_inert, parsed
-from arena.schema.class_generator import LIBRARY
 from arena.schema.classes import NoClassError, class_source
+from arena.schema.classes.generator import LIBRARY
+from arena.schema.classes.guard import check_only_declares
+from arena.schema.classes.tidy import parsed
+from arena.scoring import validation
 from arena.worker.classes import load
 from arena.worker.encode import encode
 
@@ -169,7 +170,7 @@ def test_no_reference_is_read_from_outside(tmp_path):
 )
 def test_code_that_does_more_than_declare_is_refused(code):
     with pytest.raises(NoClassError):
-        check_inert(parsed(code))
+        check_only_declares(parsed(code))
 
 
 @pytest.mark.slow

@@ -2,10 +2,10 @@
 
 from arena import scorer
 from arena.schema import effort
-from arena.schema.examples import examples
+from arena.schema.compare import compare
 from arena.schema.tree import Tree
-from arena.schema.violations import violations
-from arena.schema.witness import compare
+from arena.schema.values.examples import examples
+from arena.schema.values.violations import violations
 from tests.schema.test_rules import TEXT, record
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from arena import scorer
-from arena.schema.examples import examples
+from arena.schema.values.examples import examples
 from tests.schema.strategies import quick, schemas
 
 DRAFT4 = "http://json-schema.org/draft-04/schema#"

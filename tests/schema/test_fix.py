@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from arena.commands.lint import FIXED_BY_DEFAULT
 from arena.load.schemas import check_schema
-from arena.schema.examples import examples
 from arena.schema.fix import fix
 from arena.schema.rules import PROVIDERS, request_refusal
-from arena.validation import errors
+from arena.schema.values.examples import examples
+from arena.scoring.validation import errors
 from tests.schema.strategies import quick, schemas
 from tests.schema.test_rules import REF, TEXT, TITLED, TREE, TUPLE, defining, record
 

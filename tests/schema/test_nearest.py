@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena import scorer
-from arena.schema.examples import examples
-from arena.schema.nearest import nearest, nearest_json
+from arena.schema.values.examples import examples
+from arena.schema.values.nearest import nearest, nearest_json
 from tests.schema.strategies import quick, schemas, values
 
 RECORD = {

@@ -10,8 +10,8 @@ from arena import scorer
 from arena.commands.lint import lint
 from arena.load.schemas import check_schema
 from arena.schema.classes import NoClassError, class_source
-from arena.schema.examples import examples
-from arena.schema.violations import violations
+from arena.schema.values.examples import examples
+from arena.schema.values.violations import violations
 from arena.worker.classes import InexpressibleError, load
 
 CORPUS = Path(__file__).parents[3] / "shared/data/real-schemas.jsonl"

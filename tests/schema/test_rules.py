@@ -7,8 +7,8 @@ import pytest
 from arena.schema.fix import fix
 from arena.schema.fix.repairs import REPAIRS
 from arena.schema.rules import as_enforced, findings, request_refusal
-from arena.schema.rules.book import all_rules
-from arena.validation import errors
+from arena.schema.rules.catalogue import all_rules
+from arena.scoring.validation import errors
 
 ROOT = Path(__file__).parents[2]
 VERDICTS = ROOT.parent / "shared/data/fidelity/verdicts.jsonl"

@@ -4,9 +4,9 @@ import pytest
 from jsonschema.validators import validator_for
 
 from arena import scorer
-from arena.schema.examples import examples
 from arena.schema.tree import Tree, root_of
-from arena.schema.violations import violations
+from arena.schema.values.examples import examples
+from arena.schema.values.violations import violations
 
 DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from arena import scorer
-from arena.schema.violations import null_for_optional, violations
+from arena.schema.values.violations import null_for_optional, violations
 from tests.schema.strategies import quick, schemas
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
@@ -45,7 +45,7 @@ def by_pointer(schema):
 def test_breaks_one_constraint_and_no_other(schema, keyword):
     stated = "propertyNames" if "propertyNames" in schema else keyword
     value = by_pointer(schema)[f"/{stated}"].value
-    assert [problem.keyword for problem in scorer.violations(schema, value)] == [keyword]
+    assert [problem.keyword for problem in scorer.mismatches(schema, value)] == [keyword]
 
 
 def test_points_through_references_conditions_and_branches():

@@ -5,8 +5,8 @@ import json
 from arena.errors import InputError, Problem
 from arena.load.folder import ArenaFolder
 from arena.model import Case, Json, Schema, Tool, Turn
-from arena.schema.examples import examples
-from arena.schema.obstacle import obstacle
+from arena.schema.values.examples import examples
+from arena.schema.values.unsatisfiable import why_no_value
 
 PROMPT = "Make up one record."
 _SLOTS = ["output", "tool"]
@@ -59,7 +59,7 @@ def _answer(own: Json, schema: Schema, folder: ArenaFolder, place: str) -> str:
     if "example" not in own:
         if found := examples(schema):
             return json.dumps(found[0].value, ensure_ascii=False)
-        why = obstacle(schema)
+        why = why_no_value(schema)
         fix = "mend the schema." if why.proven else 'give the case an "example".'
         raise folder.error(f"no valid value at {why.pointer or 'the root'}: {why.why}", fix, place)
     fix = "write a value that the schema accepts."

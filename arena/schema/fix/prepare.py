@@ -6,8 +6,8 @@ from typing import Any
 from jsonschema import Draft4Validator, Draft6Validator, Draft7Validator, Draft202012Validator
 
 from arena.model import Schema
-from arena.schema import meta
-from arena.schema.fix.draft import DEFINITION, Draft, copy
+from arena.schema import metaschema
+from arena.schema.fix.rewrite import DEFINITION, Rewrite, copy
 from arena.schema.keywords import CONSTRAINTS
 from arena.schema.tree import Node, Tree
 from arena.scoring.references import draft_of
@@ -25,8 +25,8 @@ _READ_BY = {  # keywords that a validator reads as part of another
 }
 
 
-def prepare(draft: Draft) -> None:
-    tree, version = draft.tree, draft_of(draft.schema)
+def prepare(rewrite: Rewrite) -> None:
+    tree, version = rewrite.tree, draft_of(rewrite.schema)
     names, moved = _point_at_definitions(tree)
     for node in tree.nodes:
         for keyword in (*DEFINITIONS, *_IDENTIFIERS):
@@ -35,12 +35,12 @@ def prepare(draft: Draft) -> None:
             _upgrade(node.schema, version)
         for name, subschema in node.properties.items():
             node.properties[name] = {} if subschema is True else subschema
-    draft.schema["$defs"] = {name: _definition(target) for target, name in names.items()}
+    rewrite.schema["$defs"] = {name: _definition(target) for target, name in names.items()}
     if moved:
-        draft.note(tree.root, "same meaning", "moved what each $ref names under $defs")
+        rewrite.note(tree.root, "same meaning", "moved what each $ref names under $defs")
     if version is not Draft202012Validator:
-        draft.note(tree.root, "same meaning", "rewrote the schema in draft 2020-12")
-    draft.refresh()
+        rewrite.note(tree.root, "same meaning", "rewrote the schema in draft 2020-12")
+    rewrite.refresh()
 
 
 def _point_at_definitions(tree: Tree) -> tuple[dict[Node, str], bool]:
@@ -86,5 +86,7 @@ def _upgrade(schema: Schema, version: Any) -> None:
     for name, needs in schema.pop("dependencies", {}).items():
         keyword = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
         schema.setdefault(keyword, {})[name] = needs
-    while fault := meta.fault(schema, Draft202012Validator):  # words that were not keywords then
-        del schema[str(fault.path[0])]
+    while invalid := metaschema.invalid_keyword(
+        schema, Draft202012Validator
+    ):  # words that were not keywords then
+        del schema[str(invalid.path[0])]

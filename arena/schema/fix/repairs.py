@@ -8,8 +8,8 @@ from itertools import count
 from arena.inert import one_line
 from arena.model import Json, Schema
 from arena.schema.fix import structure
-from arena.schema.fix.draft import (
-    Draft,
+from arena.schema.fix.rewrite import (
+    Rewrite,
     annotations,
     any_of,
     constraints,
@@ -33,20 +33,20 @@ _DEPENDANTS = {  # keywords that mean something else, or nothing, once this one 
 }
 
 
-def drop(draft: Draft, node: Node, keyword: str) -> None:
+def drop(rewrite: Rewrite, node: Node, keyword: str) -> None:
     if keyword == "$ref":
-        structure.without_reference(draft, node)
+        structure.without_reference(rewrite, node)
     elif keyword == "allOf":
-        structure.flatten(draft, node, keyword)
+        structure.flatten(rewrite, node, keyword)
     elif keyword == "prefixItems":
-        one_item_schema(draft, node, keyword)
+        one_item_schema(rewrite, node, keyword)
     elif keyword == "const":
-        typed_enum(draft, node, keyword)
+        typed_enum(rewrite, node, keyword)
     elif keyword != "$defs":  # which goes by itself, with the last `$ref`
-        _remove(draft, node, keyword)
+        _remove(rewrite, node, keyword)
 
 
-def one_item_schema(draft: Draft, node: Node, keyword: str) -> None:
+def one_item_schema(rewrite: Rewrite, node: Node, keyword: str) -> None:
     schema, positions = node.schema, node.listed("prefixItems")
     rest = schema.get("items", True)
     if rest is False:
@@ -58,12 +58,12 @@ def one_item_schema(draft: Draft, node: Node, keyword: str) -> None:
     schema["items"] = {} if {} in options else any_of(options or [{"type": "string"}])
     if keyword == "prefixItems":
         del schema[keyword]
-        draft.note(node, "given up", "which schema belongs at which position of the tuple")
+        rewrite.note(node, "given up", "which schema belongs at which position of the tuple")
     else:
-        draft.note(node, "same meaning", "gave items one schema")
+        rewrite.note(node, "same meaning", "gave items one schema")
 
 
-def typed_enum(draft: Draft, node: Node, _: str) -> None:
+def typed_enum(rewrite: Rewrite, node: Node, _: str) -> None:
     union = node.parent if node.keyword in UNIONS else None
     branches = union.listed(node.keyword) if union else []
     if union and "enum" not in union.schema and all(map(_is_one_value, branches)):
@@ -76,74 +76,74 @@ def typed_enum(draft: Draft, node: Node, _: str) -> None:
     elif "const" in node.schema:
         node.schema["enum"] = [node.schema.pop("const")]
     _imply_type(node)
-    draft.note(node, "same meaning", "wrote the values as a typed enum")
+    rewrite.note(node, "same meaning", "wrote the values as a typed enum")
 
 
-def add_type(draft: Draft, node: Node, _: str) -> None:
+def add_type(rewrite: Rewrite, node: Node, _: str) -> None:
     if node.parent and node.parent.types and node.keyword == "anyOf":
-        structure.into_branches(draft, node.parent)
+        structure.into_branches(rewrite, node.parent)
     elif _imply_type(node):
         literal = "const" in node.schema or "enum" in node.schema
         what = f"added type {quoted(node.types)}"
-        draft.note(node, "same meaning" if literal else "tightened", what)
+        rewrite.note(node, "same meaning" if literal else "tightened", what)
     elif node.parent is None:
-        structure.object_root(draft, node, "type")
+        structure.object_root(rewrite, node, "type")
     else:
-        structure.as_text(draft, node)
+        structure.as_text(rewrite, node)
 
 
-def declared_only(draft: Draft, node: Node, _: str) -> None:
+def declared_only(rewrite: Rewrite, node: Node, _: str) -> None:
     names = [name for name in node.required if name not in node.properties]
     others = node.schema.get("additionalProperties", True)
     if node.types and "object" not in node.types:
         del node.schema["required"]
-        draft.note(node, "same meaning", "removed required, as this is no object")
+        rewrite.note(node, "same meaning", "removed required, as this is no object")
     elif others is False or "patternProperties" in node.schema:
         node.schema["required"] = [name for name in node.required if name in node.properties]
-        draft.note(node, "given up", f"that {quoted(names)} is required")
+        rewrite.note(node, "given up", f"that {quoted(names)} is required")
     else:
         declared: Schema = dict.fromkeys(names, {} if others is True else others)
         node.schema["properties"] = {**node.properties, **declared}
-        draft.note(node, "same meaning", f"declared {quoted(names)}")
+        rewrite.note(node, "same meaning", f"declared {quoted(names)}")
 
 
-def close(draft: Draft, node: Node, _: str) -> None:
+def close(rewrite: Rewrite, node: Node, _: str) -> None:
     values = node.schema.get("additionalProperties")
     is_map = not node.properties and (values is not None or "properties" not in node.schema)
     if "anyOf" in node.schema:  # whose branches may bring more properties
-        structure.into_branches(draft, node)
+        structure.into_branches(rewrite, node)
     elif not is_map or node.parent is None:
         node.schema.setdefault("properties", {})
         node.schema["additionalProperties"] = False
-        draft.note(node, "tightened", "no other properties are allowed")
+        rewrite.note(node, "tightened", "no other properties are allowed")
     elif len(node.types) > 1:
-        structure.split_types(draft, node)
+        structure.split_types(rewrite, node)
     elif isinstance(values, dict) and values:
         fields = {"key": {"type": "string"}, "value": values}
         pair = {"type": "object", "properties": fields, "required": list(fields)}
         words: Schema = {k: node.schema[k] for k in ("title", "description") if k in node.schema}
         replace(node, {"type": "array", **words, "items": {**pair, "additionalProperties": False}})
-        draft.note(node, "reshaped", 'the map is now an array of {"key", "value"} pairs')
+        rewrite.note(node, "reshaped", 'the map is now an array of {"key", "value"} pairs')
     else:
-        structure.as_text(draft, node)
+        structure.as_text(rewrite, node)
 
 
-def require_all(draft: Draft, node: Node, _: str) -> None:
+def require_all(rewrite: Rewrite, node: Node, _: str) -> None:
     names = optional_names(node)
     node.schema["required"] = [*node.required, *names]
     optional = set(names)
     for child in node.children:
         if child.keyword == "properties" and child.key in optional:
             _allow_null(child)
-    draft.note(node, "reshaped", f"{quoted(names)}: now required, with null for absent")
+    rewrite.note(node, "reshaped", f"{quoted(names)}: now required, with null for absent")
 
 
-def add_properties(draft: Draft, node: Node, _: str) -> None:
+def add_properties(rewrite: Rewrite, node: Node, _: str) -> None:
     node.schema["properties"] = {}
-    draft.note(node, "same meaning", "added empty properties")
+    rewrite.note(node, "same meaning", "added empty properties")
 
 
-def rename_properties(draft: Draft, node: Node, _: str) -> None:
+def rename_properties(rewrite: Rewrite, node: Node, _: str) -> None:
     names: dict[str, str] = {}
     taken = set(node.properties)
     for old in node.properties:
@@ -154,41 +154,43 @@ def rename_properties(draft: Draft, node: Node, _: str) -> None:
         names[old] = new
         taken.add(new)
         if new != old:
-            draft.note(node, "reshaped", f"{quoted([old])} is now called {quoted([new])}")
+            rewrite.note(node, "reshaped", f"{quoted([old])} is now called {quoted([new])}")
     node.schema["properties"] = {names[old]: sub for old, sub in node.properties.items()}
     if node.required:
         node.schema["required"] = list(dict.fromkeys(names.get(n, n) for n in node.required))
 
 
-def drop_largest_enum(draft: Draft, *_: object) -> None:
-    largest = max(draft.tree.nodes, key=lambda node: len(node.listed("enum")))
+def drop_largest_enum(rewrite: Rewrite, *_: object) -> None:
+    largest = max(rewrite.tree.nodes, key=lambda node: len(node.listed("enum")))
     if "enum" in largest.schema:
-        _remove(draft, largest, "enum")
+        _remove(rewrite, largest, "enum")
 
 
-def fewer_optional(draft: Draft, *_: object) -> None:
-    optional = [(node, name) for node in draft.tree.nodes for name in optional_names(node)]
-    for node, name in optional[_limit(draft) :]:
+def fewer_optional(rewrite: Rewrite, *_: object) -> None:
+    optional = [(node, name) for node in rewrite.tree.nodes for name in optional_names(node)]
+    for node, name in optional[_limit(rewrite) :]:
         node.schema.setdefault("required", []).append(name)
-        draft.note(node, "tightened", f"{quoted([name])} is now required")
+        rewrite.note(node, "tightened", f"{quoted([name])} is now required")
 
 
-def fewer_unions(draft: Draft, *_: object) -> None:
-    for node in reversed(list(filter(is_union_property, draft.tree.nodes))[_limit(draft) :]):
+def fewer_unions(rewrite: Rewrite, *_: object) -> None:
+    for node in reversed(list(filter(is_union_property, rewrite.tree.nodes))[_limit(rewrite) :]):
         if "anyOf" in node.schema:
             branches = node.schema.pop("anyOf")
             first = next((b for b in branches if b != {"type": "null"}), branches[0])
-            replace(node, draft.merged(node, node.schema, first if isinstance(first, dict) else {}))
+            replace(
+                node, rewrite.merged(node, node.schema, first if isinstance(first, dict) else {})
+            )
         else:
             node.schema["type"] = next(kind for kind in node.types if kind != "null")
-        draft.note(node, "tightened", "only the union's first branch is left, and null is not")
+        rewrite.note(node, "tightened", "only the union's first branch is left, and null is not")
 
 
-def _limit(draft: Draft) -> int:
-    return int(draft.rule.request["limit"])
+def _limit(rewrite: Rewrite) -> int:
+    return int(rewrite.rule.request["limit"])
 
 
-def _remove(draft: Draft, node: Node, keyword: str) -> None:
+def _remove(rewrite: Rewrite, node: Node, keyword: str) -> None:
     if keyword == "enum":
         _imply_type(node)
     value = node.schema.pop(keyword)
@@ -197,11 +199,11 @@ def _remove(draft: Draft, node: Node, keyword: str) -> None:
     if keyword == "minItems":
         node.schema[keyword] = 1
     if keyword not in CONSTRAINTS:
-        draft.note(node, "same meaning", f"removed {one_line(keyword, 60)}")
+        rewrite.note(node, "same meaning", f"removed {one_line(keyword, 60)}")
         return
     if keyword not in BY_NAME | ONE_OR_A_LIST and len(said) <= MAX_PROSE:
         describe(node.schema, f"({said})")
-    draft.note(node, "given up", ", ".join([one_line(said, 80), *gone]))
+    rewrite.note(node, "given up", ", ".join([one_line(said, 80), *gone]))
 
 
 def _imply_type(node: Node) -> bool:
@@ -223,7 +225,7 @@ def _allow_null(node: Node) -> None:
 
 
 # In the order that they are tried: an object is closed only once its parts have been merged.
-REPAIRS: dict[str, Callable[[Draft, Node, str], None]] = {
+REPAIRS: dict[str, Callable[[Rewrite, Node, str], None]] = {
     "object_root": structure.object_root,
     "flatten": structure.flatten,
     "typed_enum": typed_enum,

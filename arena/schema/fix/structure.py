@@ -1,111 +1,111 @@
 """Repairs to how a schema is put together: its root, unions, `allOf` and `$ref`s."""
 
 from arena.model import Json, Schema
-from arena.schema.fix.draft import Draft, annotations, any_of, constraints, describe, replace
+from arena.schema.fix.rewrite import Rewrite, annotations, any_of, constraints, describe, replace
 from arena.schema.keywords import BY_TYPE
 from arena.schema.rules.checks import quoted
-from arena.schema.shapes import type_of
 from arena.schema.tree import Node
+from arena.schema.values.shapes import type_of
 from arena.scoring.subschemas import UNIONS
 
 _TYPE_OF_KEYWORD = {keyword: kind for kind, keywords in BY_TYPE.items() for keyword in keywords}
 
 
-def object_root(draft: Draft, node: Node, _: str) -> None:
+def object_root(rewrite: Rewrite, node: Node, _: str) -> None:
     if "$ref" in node.schema:
-        inline(draft, node)
-    elif "object" in node.types or (not node.types and _describes_objects(draft, node)):
+        inline(rewrite, node)
+    elif "object" in node.types or (not node.types and _describes_objects(rewrite, node)):
         node.schema["type"] = "object"
-        draft.note(node, "tightened", "the value must be an object")
+        rewrite.note(node, "tightened", "the value must be an object")
     else:
         value = {**constraints(node.schema), **annotations(node.schema)}
         wrapper = {"type": "object", "properties": {"value": value}, "required": ["value"]}
         replace(node, {**wrapper, "additionalProperties": False})
-        draft.note(node, "reshaped", 'the value now comes wrapped, as {"value": ...}')
+        rewrite.note(node, "reshaped", 'the value now comes wrapped, as {"value": ...}')
 
 
-def flatten(draft: Draft, node: Node, keyword: str) -> None:
+def flatten(rewrite: Rewrite, node: Node, keyword: str) -> None:
     """Folds `allOf`, or a union of objects, into the schema that holds it."""
     held = node.schema.pop(keyword)
     if keyword not in ("allOf", *UNIONS):
-        draft.note(node, "given up", f"{keyword} at the root")
+        rewrite.note(node, "given up", f"{keyword} at the root")
         return
-    parts = [draft.inlined(node, part) for part in held]
+    parts = [rewrite.inlined(node, part) for part in held]
     if keyword == "allOf":
-        draft.note(node, "same meaning", "merged the parts of allOf")
+        rewrite.note(node, "same meaning", "merged the parts of allOf")
     else:
-        draft.note(node, "given up", f"{keyword}: which properties go together")
+        rewrite.note(node, "given up", f"{keyword}: which properties go together")
         if names := _left_open_by_some(parts):
             what = f"{quoted(names)}: now checked in every value, and not in some branches alone"
-            draft.note(node, "tightened", what)
+            rewrite.note(node, "tightened", what)
         parts = [_covering(parts)]
     for part in parts:
-        replace(node, draft.merged(node, node.schema, part))
+        replace(node, rewrite.merged(node, node.schema, part))
 
 
-def one_of_as_any_of(draft: Draft, node: Node, _: str) -> None:
+def one_of_as_any_of(rewrite: Rewrite, node: Node, _: str) -> None:
     branches = node.schema.pop("oneOf")
     if "anyOf" in node.schema:
-        draft.note(node, "given up", "oneOf, as it stood beside an anyOf")
+        rewrite.note(node, "given up", "oneOf, as it stood beside an anyOf")
     else:
         node.schema["anyOf"] = branches
-        draft.note(node, "given up", "that only one branch may fit: oneOf is now anyOf")
+        rewrite.note(node, "given up", "that only one branch may fit: oneOf is now anyOf")
 
 
-def into_branches(draft: Draft, node: Node, keyword: str = "anyOf") -> None:
+def into_branches(rewrite: Rewrite, node: Node, keyword: str = "anyOf") -> None:
     if node.parent is None and node.types == ["object"]:  # a root has to keep its type
-        flatten(draft, node, keyword)
+        flatten(rewrite, node, keyword)
         return
     branches, shared = node.schema.pop(keyword), constraints(node.schema)
-    if not draft.can_copy:
-        draft.note(node, "given up", f"{keyword}, as spelling it out takes too much room")
+    if not rewrite.can_copy:
+        rewrite.note(node, "given up", f"{keyword}, as spelling it out takes too much room")
         return
-    whole = [draft.merged(node, draft.inlined(node, b), draft.copy(shared)) for b in branches]
+    whole = [rewrite.merged(node, rewrite.inlined(node, b), rewrite.copy(shared)) for b in branches]
     replace(node, {**annotations(node.schema), keyword: whole})
-    draft.note(node, "same meaning", f"moved the keywords beside {keyword} into each branch")
+    rewrite.note(node, "same meaning", f"moved the keywords beside {keyword} into each branch")
 
 
-def split_types(draft: Draft, node: Node, _: str = "") -> None:
+def split_types(rewrite: Rewrite, node: Node, _: str = "") -> None:
     if len(node.types) == 1:
         node.schema["type"] = node.types[0]
     elif "anyOf" in node.schema:
-        into_branches(draft, node)
+        into_branches(rewrite, node)
     else:
         branches = [_of_type(constraints(node.schema), kind) for kind in node.types]
         possible = [branch for branch in branches if branch.get("enum") != []]
         replace(node, {**annotations(node.schema), **any_of(possible or branches[:1])})
-    draft.note(node, "same meaning", "wrote the list of types as branches")
+    rewrite.note(node, "same meaning", "wrote the list of types as branches")
 
 
-def bare_reference(draft: Draft, node: Node, _: str) -> None:
-    if draft.can_copy and not draft.tree.recursive:
-        inline(draft, node)
+def bare_reference(rewrite: Rewrite, node: Node, _: str) -> None:
+    if rewrite.can_copy and not rewrite.tree.recursive:
+        inline(rewrite, node)
     else:
         siblings = ", ".join(k for k in node.schema if k not in ("$ref", "$defs"))
         replace(node, {"$ref": node.schema["$ref"]})
-        draft.note(node, "given up", f"{siblings}, beside a $ref")
+        rewrite.note(node, "given up", f"{siblings}, beside a $ref")
 
 
-def without_reference(draft: Draft, node: Node) -> None:
-    cuts = [n for n in draft.tree.nodes if n in draft.tree.recursive and "$ref" in n.schema]
+def without_reference(rewrite: Rewrite, node: Node) -> None:
+    cuts = [n for n in rewrite.tree.nodes if n in rewrite.tree.recursive and "$ref" in n.schema]
     for cut in cuts:
-        as_text(draft, cut)
+        as_text(rewrite, cut)
     if "$ref" in node.schema:
-        (inline if draft.can_copy else as_text)(draft, node)
+        (inline if rewrite.can_copy else as_text)(rewrite, node)
 
 
-def inline(draft: Draft, node: Node) -> None:
+def inline(rewrite: Rewrite, node: Node) -> None:
     reference = node.schema["$ref"]
-    replace(node, draft.inlined(node, node.schema))
-    draft.note(node, "same meaning", f"inlined {reference}")
+    replace(node, rewrite.inlined(node, node.schema))
+    rewrite.note(node, "same meaning", f"inlined {reference}")
 
 
-def as_text(draft: Draft, node: Node, _: str = "") -> None:
+def as_text(rewrite: Rewrite, node: Node, _: str = "") -> None:
     """The last resort, for what a provider cannot describe at all."""
     words: Schema = {k: node.schema[k] for k in ("title", "description") if k in node.schema}
     replace(node, {"type": "string", **words})
     describe(node.schema, "Written as JSON text.")
-    draft.note(node, "reshaped", "now a string of JSON text, which you must parse and check")
+    rewrite.note(node, "reshaped", "now a string of JSON text, which you must parse and check")
 
 
 def implied_types(schema: Schema) -> list[str]:
@@ -116,9 +116,9 @@ def implied_types(schema: Schema) -> list[str]:
     return [kind for kind in kinds if kind != "integer" or "number" not in kinds]
 
 
-def _describes_objects(draft: Draft, node: Node) -> bool:
+def _describes_objects(rewrite: Rewrite, node: Node) -> bool:
     parts = [part for keyword in ("allOf", *UNIONS) for part in node.listed(keyword)]
-    schemas = [node.schema, *(draft.definition(p) for p in parts if isinstance(p, dict))]
+    schemas = [node.schema, *(rewrite.definition(p) for p in parts if isinstance(p, dict))]
     kinds = [schema.get("type") or (implied_types(schema) or ["object"])[0] for schema in schemas]
     return all(kind == "object" for kind in kinds)
 

@@ -13,8 +13,8 @@ from functools import lru_cache
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.model import Schema, Slot
 from arena.schema.rules import engine
-from arena.schema.rules.book import AUTO_SUFFIX, PORTABILITY, PROVIDERS, Rule, rules_for
-from arena.schema.rules.engine import Finding
+from arena.schema.rules.catalogue import AUTO_SUFFIX, PORTABILITY, PROVIDERS, Rule, rules_for
+from arena.schema.rules.engine import RuleFinding
 from arena.schema.rules.measures import total
 from arena.schema.tree import Tree
 from arena.scoring.subschemas import BY_NAME
@@ -23,7 +23,7 @@ __all__ = [
     "OPENAPI",
     "PORTABILITY",
     "PROVIDERS",
-    "Finding",
+    "RuleFinding",
     "as_enforced",
     "findings",
     "lets_capitals_differ",
@@ -35,7 +35,7 @@ OPENAPI = "gemini-openapi"
 
 def findings(
     schema: Schema, provider: str, *, strict: bool, slot: Slot, name: str | None = None
-) -> list[Finding]:
+) -> list[RuleFinding]:
     """`name`, if given, is the tool's or the output format's, and is checked too."""
     rules = rules_for(provider, strict, slot)
     about_name = () if name is None else engine.misnamed(rules, name, provider)
@@ -71,7 +71,7 @@ def lets_capitals_differ(provider: str, slot: Slot, model: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _findings(text: str, provider: str, strict: bool, slot: Slot) -> list[Finding]:
+def _findings(text: str, provider: str, strict: bool, slot: Slot) -> list[RuleFinding]:
     tree = _tree(text, provider == OPENAPI)
     return engine.apply(rules_for(provider, strict, slot), tree, provider)
 

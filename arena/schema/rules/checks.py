@@ -12,7 +12,7 @@ from jsonschema import Draft202012Validator
 
 from arena.inert import one_line
 from arena.model import Json
-from arena.schema import meta
+from arena.schema import metaschema
 from arena.schema.keywords import BY_TYPE, CONSTRAINTS
 from arena.schema.rules.measures import optional_names, total
 from arena.schema.tree import Node
@@ -64,8 +64,8 @@ def total_over(node: Node, measure: str, limit: int) -> Hits:
 
 @check
 def invalid_in_2020_12(node: Node) -> Hits:
-    if fault := meta.fault(node.schema, Draft202012Validator):
-        yield str(fault.path[0]), one_line(fault.message, 100)
+    if invalid := metaschema.invalid_keyword(node.schema, Draft202012Validator):
+        yield str(invalid.path[0]), one_line(invalid.message, 100)
 
 
 @check

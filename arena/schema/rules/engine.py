@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from arena.inert import one_line
-from arena.schema.rules.book import AUTO_SUFFIX, Effect, Rule
+from arena.schema.rules.catalogue import AUTO_SUFFIX, Effect, Rule
 from arena.schema.rules.checks import CHECKS, Hits
 from arena.schema.rules.measures import total
 from arena.schema.tree import Node, Tree
@@ -23,7 +23,7 @@ _FILTERS: dict[str, Callable[..., bool]] = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class RuleFinding:
     pointer: str  # of the subschema; "" is the root
     provider: str
     rule: str
@@ -34,9 +34,9 @@ class Finding:
     source: Rule = field(repr=False, compare=False)
 
 
-def apply(rules: tuple[Rule, ...], tree: Tree, provider: str) -> list[Finding]:
+def apply(rules: tuple[Rule, ...], tree: Tree, provider: str) -> list[RuleFinding]:
     """In the schema's order, then the rules'. The first rule to speak of a keyword has it."""
-    found: list[Finding] = []
+    found: list[RuleFinding] = []
     triggers = [(rule, _trigger(rule)) for rule in rules if rule.when]
     moot: set[Node] = set()  # inside a keyword that has to go, or that the provider skips
     for node in tree.nodes:
@@ -59,12 +59,12 @@ def apply(rules: tuple[Rule, ...], tree: Tree, provider: str) -> list[Finding]:
     return found
 
 
-def over_limit(rule: Rule, provider: str, count: int) -> Iterator[Finding]:
+def over_limit(rule: Rule, provider: str, count: int) -> Iterator[RuleFinding]:
     if count > rule.request["limit"]:
         yield finding(rule, provider, detail=f"{count:,}")
 
 
-def misnamed(rules: tuple[Rule, ...], name: str, provider: str) -> Iterator[Finding]:
+def misnamed(rules: tuple[Rule, ...], name: str, provider: str) -> Iterator[RuleFinding]:
     for rule in rules:
         if "name" in rule.request and not re.fullmatch(rule.request["name"], name):
             yield finding(rule, provider)
@@ -72,10 +72,10 @@ def misnamed(rules: tuple[Rule, ...], name: str, provider: str) -> Iterator[Find
 
 def finding(
     rule: Rule, provider: str, pointer: str = "", keyword: str = "", detail: str = ""
-) -> Finding:
+) -> RuleFinding:
     message = rule.message.format(keyword=one_line(keyword, 60), detail=detail)
     name = provider.removesuffix(AUTO_SUFFIX)
-    return Finding(pointer, name, rule.id, rule.effect, message, rule.fix, keyword, rule)
+    return RuleFinding(pointer, name, rule.id, rule.effect, message, rule.fix, keyword, rule)
 
 
 @cache

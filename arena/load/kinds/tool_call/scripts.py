@@ -10,7 +10,7 @@ PROSE = Turn("I would rather answer in words.")
 def turns(replies: list[Json] | None, tool: Tool) -> tuple[Turn, ...]:
     """With no script: a valid call if one can be found, an empty one, and none."""
     if replies is None:
-        from arena.schema.examples import examples
+        from arena.schema.values.examples import examples
 
         valid = [json.dumps(example.value) for example in examples(tool.schema)[:1]]
         replies = [*valid, "{}", {"text": PROSE.answer}]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import count, islice
 
-from arena.schema.patterns import MAX_LENGTH, matching
-from arena.schema.shapes import Shape
+from arena.schema.values.patterns import MAX_LENGTH, matching
+from arena.schema.values.shapes import Shape
 
 _WORDS = ("alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "Golf 7", "42")
 # Each is spelled as parsers write it back, so that a round trip changes nothing.

@@ -1,9 +1,14 @@
-"""Strings that spell one thing in two ways, as they do after a round trip through a typed field."""
+"""Whether two values are equal by meaning.
+
+A round trip through a typed field respells an instant, a duration, a UUID or a web address.
+"""
 
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
+
+from arena.model import Json
 
 _INSTANT = re.compile(
     r"(?:(\d{4}-\d\d-\d\d)[Tt])?(\d\d:\d\d:\d\d)(\.\d+)?(?:[Zz]|([+-])(\d\d):(\d\d))", re.ASCII
@@ -15,7 +20,20 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 _WEB_ADDRESS = re.compile(r"(https?://[^/?#@\s]+)/?([^\s]*)", re.IGNORECASE)
 
 
-def same_text(left: str, right: str) -> bool:
+def same(left: Json, right: Json) -> bool:
+    """Equal by meaning: 12 is 12.0, but true is not 1 and "1" is not 1."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    if isinstance(left, str) and isinstance(right, str):
+        return _same_text(left, right)
+    if isinstance(left, bool) or isinstance(right, bool):
+        return left is right
+    return bool(left == right or (left != left and right != right))
+
+
+def _same_text(left: str, right: str) -> bool:
     return left == right or any(
         (meaning := read(left)) is not None and meaning == read(right) for read in _READERS
     )

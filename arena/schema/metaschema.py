@@ -19,19 +19,19 @@ _ANY_TEXT = ("title", "description", "$ref", "pattern", "format")
 _ANY_VALUE = ("default", "const")
 
 
-class Fault(NamedTuple):
+class Invalid(NamedTuple):
     path: tuple[str | int, ...]  # from the subschema
     message: str
 
 
-def fault(schema: Schema, draft: Any) -> Fault | None:
+def invalid_keyword(schema: Schema, draft: Any) -> Invalid | None:
     """What is wrong with the subschema's own keywords. Its children are not looked into."""
     own = {
         keyword: _hollow(keyword, value)
         for keyword, value in schema.items()
         if not (keyword in _ANY_TEXT and isinstance(value, str)) and keyword not in _ANY_VALUE
     }
-    return _fault(json.dumps(own), draft)
+    return _invalid_keyword(json.dumps(own), draft)
 
 
 def malformed(schema: Json) -> tuple[str, str] | None:
@@ -64,9 +64,9 @@ def _hollow(keyword: str, value: Json) -> Json:
 
 
 @lru_cache(maxsize=4096)
-def _fault(text: str, draft: Any) -> Fault | None:
+def _invalid_keyword(text: str, draft: Any) -> Invalid | None:
     error = best_match(_validator(draft).iter_errors(json.loads(text)))
-    return None if error is None else Fault(tuple(error.absolute_path), error.message)
+    return None if error is None else Invalid(tuple(error.absolute_path), error.message)
 
 
 @cache

@@ -7,12 +7,12 @@ from itertools import combinations, islice
 
 from arena import scorer
 from arena.model import Json, Schema
-from arena.schema import scalars
-from arena.schema.patterns import MAX_LENGTH
-from arena.schema.search import MAX_SIZE, NOTHING, Search
-from arena.schema.shapes import TYPES, Shape, shapes, type_of
-from arena.schema.sites import Site
 from arena.schema.tree import Node, accept, root_of
+from arena.schema.values import scalars
+from arena.schema.values.patterns import MAX_LENGTH
+from arena.schema.values.positions import Position
+from arena.schema.values.search import MAX_SIZE, NOTHING, Search
+from arena.schema.values.shapes import TYPES, Shape, shapes, type_of
 
 _SAMPLES: tuple[Json, ...] = ("alpha", 7, 2.5, True, {}, [], None)
 _UNEXPECTED = "unexpected"
@@ -35,8 +35,10 @@ _SIZED = {"Length": "string", "Items": "array", "Properties": "object"}
 
 
 @dataclass(frozen=True)
-class Breach:
-    value: Json  # for the site, not the whole
+class Breaking:
+    """A value that breaks a constraint."""
+
+    value: Json  # for the position, not the whole
     intended: Json = NOTHING  # where one repair is plainly the right one
 
 
@@ -74,11 +76,11 @@ def constraints(node: Node) -> Iterator[Constraint]:
             yield Constraint(node, keyword)
 
 
-def breaches(site: Site, constraint: Constraint) -> Iterator[Breach]:
+def breaking_values(position: Position, constraint: Constraint) -> Iterator[Breaking]:
     """The likeliest first. Each breaks the constraint's node; the caller checks the whole."""
-    candidates = islice(_candidates(site, constraint), 300)
-    found = (each if isinstance(each, Breach) else Breach(each) for each in candidates)
-    return (breach for breach in found if _breaks(constraint, breach.value))
+    candidates = islice(_candidates(position, constraint), 300)
+    found = (each if isinstance(each, Breaking) else Breaking(each) for each in candidates)
+    return (breaking for breaking in found if _breaks(constraint, breaking.value))
 
 
 def _breaks(constraint: Constraint, value: Json) -> bool:
@@ -87,73 +89,73 @@ def _breaks(constraint: Constraint, value: Json) -> bool:
     return not constraint.node.accepts(value)
 
 
-def _candidates(site: Site, constraint: Constraint) -> Iterator[Json]:
-    value, keyword, setting = site.value, constraint.keyword, constraint.setting
+def _candidates(position: Position, constraint: Constraint) -> Iterator[Json]:
+    value, keyword, setting = position.value, constraint.keyword, constraint.setting
     kind = type_of(value)
     if keyword == "type":
-        yield from _other_types(site, constraint)
+        yield from _other_types(position, constraint)
     elif keyword in ("enum", "const"):
         yield from ["unlisted"] if kind == "string" else []
-        yield from _without(site, constraint, kinds=(kind, *TYPES), each=100)
+        yield from _without(position, constraint, kinds=(kind, *TYPES), each=100)
     elif keyword in ("anyOf", "oneOf"):
         for pair in islice(combinations(constraint.node.each("oneOf"), 2), 30):
             yield from islice(Search().values(pair), 1)
-        yield from _other_types(site, constraint)
+        yield from _other_types(position, constraint)
     elif keyword == "not":
         forbidden = constraint.node.at("not")
         for shape in shapes((forbidden,))[:4]:
-            both = Shape(_relaxed(site, constraint).nodes + shape.nodes)
+            both = Shape(_relaxed(position, constraint).nodes + shape.nodes)
             for other in both.types:
                 yield from islice(Search().of_kind((), both, other, full=False), 3)
     elif keyword[:3] in ("min", "max") and _SIZED.get(keyword[3:]) == kind:
-        yield from _other_sizes(site, constraint)
+        yield from _other_sizes(position, constraint)
     elif kind in ("integer", "number") and keyword in (*_BEYOND, "multipleOf"):
-        whole = "number" not in site.shape.types
+        whole = "number" not in position.shape.types
         beyond = {_BEYOND[keyword]: setting} if keyword in _BEYOND else {}
         near = setting if beyond else value
-        for shape in (_relaxed(site, constraint, beyond), Shape((root_of(beyond),))):
+        for shape in (_relaxed(position, constraint, beyond), Shape((root_of(beyond),))):
             yield from islice(scalars.numbers(shape, whole=whole, near=near), 3)
         yield from [] if beyond else [value + setting / 2]
     elif kind == "string" and keyword in ("pattern", "format"):
         wrong = f"not a {setting}" if keyword == "format" else f"{value}!"
         texts = (wrong, f"!{value}", value.swapcase(), f"{value[:-1]}!")
-        yield from (scalars.resized(text, *site.shape.span("Length")) for text in texts)
-        yield from _without(site, constraint, each=20)
+        yield from (scalars.resized(text, *position.shape.span("Length")) for text in texts)
+        yield from _without(position, constraint, each=20)
     elif kind == "object":
-        yield from _objects(site, constraint)
+        yield from _objects(position, constraint)
     elif kind == "array":
-        yield from _arrays(site, constraint)
+        yield from _arrays(position, constraint)
 
 
-def _other_types(site: Site, constraint: Constraint) -> Iterator[Json]:
-    value = site.value
+def _other_types(position: Position, constraint: Constraint) -> Iterator[Json]:
+    value = position.value
     if value is not None and not isinstance(value, str):
-        yield Breach(json.dumps(value), value)
-    elif accept(site.nodes, "7"):
-        yield Breach(7, "7")
+        yield Breaking(json.dumps(value), value)
+    elif accept(position.nodes, "7"):
+        yield Breaking(7, "7")
     yield from _SAMPLES
-    yield from _without(site, constraint, kinds=TYPES, each=1)
+    yield from _without(position, constraint, kinds=TYPES, each=1)
 
 
-def _other_sizes(site: Site, constraint: Constraint) -> Iterator[Json]:
-    value, of = site.value, constraint.keyword[3:]
+def _other_sizes(position: Position, constraint: Constraint) -> Iterator[Json]:
+    value, of = position.value, constraint.keyword[3:]
     too_few = constraint.keyword.startswith("min")
     size = int(constraint.setting) + (-1 if too_few else 1)
     if not 0 <= size <= (MAX_LENGTH if of == "Length" else MAX_SIZE):
         return
     if too_few and isinstance(value, dict):
-        yield dict(sorted(value.items(), key=lambda m: m[0] not in site.shape.required)[:size])
+        yield dict(sorted(value.items(), key=lambda m: m[0] not in position.shape.required)[:size])
     elif too_few:
         yield value[:size]
-    yield from _without(site, constraint, {("max" if too_few else "min") + of: size})
+    yield from _without(position, constraint, {("max" if too_few else "min") + of: size})
     if not too_few and isinstance(value, dict):
         yield value | {f"{_UNEXPECTED}_{n}": "alpha" for n in range(size - len(value))}
     elif not too_few:
         yield ((value or ("x" if of == "Length" else [7])) * size)[:size]
 
 
-def _objects(site: Site, constraint: Constraint) -> Iterator[Json]:
-    value, keyword, setting = site.value, constraint.keyword, constraint.setting
+def _objects(position: Position, constraint: Constraint) -> Iterator[Json]:
+    value, keyword, setting = position.value, constraint.keyword, constraint.setting
     if keyword in ("required", "dependentRequired", "dependencies"):
         rest = {name: member for name, member in value.items() if name != setting}
         yield from [rest] if keyword == "required" or constraint.detail[0] in rest else []
@@ -163,15 +165,15 @@ def _objects(site: Site, constraint: Constraint) -> Iterator[Json]:
         member = next(iter(value.values()), "alpha")
         yield from ({**value, name: member} for name in ("Not allowed!", "", "x" * 300, "a"))
     elif setting is False:
-        relaxed = _relaxed(site, constraint)
+        relaxed = _relaxed(position, constraint)
         names = [*relaxed.names, _UNEXPECTED, *islice(Search().free_names(relaxed), 2)]
         for name in (name for name in names if name not in value):
             member = Search().first(relaxed.member(name))
-            yield Breach({**value, name: "alpha" if member is NOTHING else member}, value)
+            yield Breaking({**value, name: "alpha" if member is NOTHING else member}, value)
 
 
-def _arrays(site: Site, constraint: Constraint) -> Iterator[Json]:
-    value, keyword = site.value, constraint.keyword
+def _arrays(position: Position, constraint: Constraint) -> Iterator[Json]:
+    value, keyword = position.value, constraint.keyword
     if keyword == "uniqueItems":
         yield from ([*head, value[0]] for head in (value, value[:-1]) if head)
     elif keyword.endswith(("contains", "Contains")) and "contains" in constraint.node.keywords:
@@ -179,22 +181,22 @@ def _arrays(site: Site, constraint: Constraint) -> Iterator[Json]:
         if keyword == "maxContains":
             found = [item for item in value if wanted.accepts(item)]
             yield value + found * min(int(constraint.setting), MAX_SIZE)
-        for item in islice(Search().values(site.shape.item(len(value))), 12):
+        for item in islice(Search().values(position.shape.item(len(value))), 12):
             yield [item if wanted.accepts(old) else old for old in value]
         yield value[:-1]
     elif constraint.setting is False:
-        item = Search().first(_relaxed(site, constraint).item(len(value)))
+        item = Search().first(_relaxed(position, constraint).item(len(value)))
         yield [*value, "alpha" if item is NOTHING else item]
 
 
-def _relaxed(site: Site, constraint: Constraint, more: Schema | None = None) -> Shape:
+def _relaxed(position: Position, constraint: Constraint, more: Schema | None = None) -> Shape:
     relaxed = constraint.node.without(constraint.keyword)
-    nodes = [relaxed if node is constraint.node else node for node in site.shape.nodes]
+    nodes = [relaxed if node is constraint.node else node for node in position.shape.nodes]
     return Shape((*nodes, root_of(more or {})))
 
 
 def _without(
-    site: Site,
+    position: Position,
     constraint: Constraint,
     more: Schema | None = None,
     *,
@@ -202,8 +204,8 @@ def _without(
     each: int = 3,
 ) -> Iterator[Json]:
     """Values that would fit but for this constraint."""
-    shape = _relaxed(site, constraint, more)
-    for kind in dict.fromkeys(kinds or [type_of(site.value)]):
+    shape = _relaxed(position, constraint, more)
+    for kind in dict.fromkeys(kinds or [type_of(position.value)]):
         if kind in shape.types:
             wanted = each if shape.members else min(each, 12)
             yield from islice(Search().of_kind((), shape, kind, full=False), wanted)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from arena.errors import Problem, StoppedError
 from arena.model import Schema
-from arena.schema.class_code import check_inert, parsed, tidied
-from arena.schema.class_generator import NoGeneratorError, generated
-from arena.schema.class_input import NoClassError, class_name, generator_input
+from arena.schema.classes.generator import NoGeneratorError, generated
+from arena.schema.classes.generator_input import NoClassError, class_name, generator_input
+from arena.schema.classes.guard import check_only_declares
+from arena.schema.classes.tidy import parsed, tidied
 
 __all__ = ["ClassSource", "NoClassError", "class_source"]
 
@@ -33,7 +34,7 @@ def class_source(schema: Schema, name: str) -> ClassSource:
         raise
     except Exception as error:
         raise NoClassError(f"no class could be generated: {error}") from error
-    check_inert(module)
+    check_only_declares(module)
     if not any(isinstance(line, ast.ClassDef) and line.name == name for line in module.body):
         raise NoClassError("no class could be generated for the schema's root")
     return ClassSource(name, tidied(module, name))

@@ -3,34 +3,34 @@
 from dataclasses import dataclass, replace
 
 from arena.model import Schema
-from arena.schema import scalars
-from arena.schema.search import MAX_DEPTH, NOTHING, Search
-from arena.schema.shapes import MAX_SHAPES, Shape, conjuncts, shapes
 from arena.schema.tree import Nodes, accept, root_of
-from arena.validation import UncheckableError
+from arena.schema.values import scalars
+from arena.schema.values.search import MAX_DEPTH, NOTHING, Search
+from arena.schema.values.shapes import MAX_SHAPES, Shape, conjuncts, shapes
+from arena.scoring.validation import UncheckableError
 
 
 @dataclass(frozen=True)
-class Obstacle:
+class Reason:
     pointer: str
     why: str
     proven: bool = True  # no value can exist, as against none was found
 
 
-def obstacle(schema: Schema) -> Obstacle:
+def why_no_value(schema: Schema) -> Reason:
     """For a schema that has no examples."""
     try:
-        return _blocking((root_of(schema),), (), Search())
+        return _reason((root_of(schema),), (), Search())
     except UncheckableError as error:
-        return Obstacle("", str(error), proven=False)
+        return Reason("", str(error), proven=False)
 
 
-def _blocking(nodes: Nodes, above: tuple[Nodes, ...], search: Search) -> Obstacle:
+def _reason(nodes: Nodes, above: tuple[Nodes, ...], search: Search) -> Reason:
     here = nodes[0].pointer
     if nodes in above:
-        return Obstacle(here, "it requires itself, without end")
+        return Reason(here, "it requires itself, without end")
     if len(above) > MAX_DEPTH:
-        return Obstacle(here, f"every value is over {MAX_DEPTH} levels deep", proven=False)
+        return Reason(here, f"every value is over {MAX_DEPTH} levels deep", proven=False)
     # With no way through its unions, what they have in common may still show why.
     ways = shapes(nodes) or (Shape(tuple(conjuncts(nodes))),)
     found = []
@@ -44,31 +44,31 @@ def _blocking(nodes: Nodes, above: tuple[Nodes, ...], search: Search) -> Obstacl
 
 def _of_kind(
     shape: Shape, kind: str, nodes: Nodes, above: tuple[Nodes, ...], search: Search
-) -> Obstacle:
+) -> Reason:
     here = nodes[0].pointer
     search.step()
     if kind == "none":
-        return Obstacle(here, "its types have nothing in common")
+        return Reason(here, "its types have nothing in common")
     if any(node.written is False for node in shape.nodes) or {} in shape.each("not"):
-        return Obstacle(here, "it allows no value")
+        return Reason(here, "it allows no value")
     if shape.members is not None and not any(accept(nodes, member) for member in shape.members):
-        return Obstacle(here, "no value that it lists fits its other keywords")
+        return Reason(here, "no value that it lists fits its other keywords")
     size = {"string": "Length", "array": "Items", "object": "Properties"}.get(kind, "")
     least, most = shape.span(size)
     if least > most:
-        return Obstacle(here, f"min{size} is above max{size}")
+        return Reason(here, f"min{size} is above max{size}")
     is_number = kind in ("integer", "number")
     if is_number and next(scalars.numbers(shape, whole=kind == "integer"), None) is None:
-        return Obstacle(here, f"no {kind} lies within its bounds")
+        return Reason(here, f"no {kind} lies within its bounds")
     if kind == "object" and len(shape.required) > most:
-        return Obstacle(here, "it requires more members than maxProperties allows")
+        return Reason(here, "it requires more members than maxProperties allows")
     needed = [shape.item(i) for i in range(min(least, shape.tuple_length + 1)) if kind == "array"]
     for name in shape.required if kind == "object" else ():
         if any(node.written is False for node in shape.member(name)):
-            return Obstacle(here, f"it requires {name!r} and also forbids it")
+            return Reason(here, f"it requires {name!r} and also forbids it")
         needed.append(shape.member(name))
     for part in needed:
         if search.first(part) is NOTHING:
-            return _blocking(part, (*above, nodes), search)
+            return _reason(part, (*above, nodes), search)
     stated = sorted({keyword for node in shape.nodes for keyword in node.keywords} - {"$ref"})
-    return Obstacle(here, f"no {kind} was found that fits its {', '.join(stated)}", proven=False)
+    return Reason(here, f"no {kind} was found that fits its {', '.join(stated)}", proven=False)

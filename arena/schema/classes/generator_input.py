@@ -5,7 +5,7 @@ import re
 
 from arena.model import Json, Schema
 from arena.schema.tree import Node, root_of
-from arena.validation import UncheckableError
+from arena.scoring.validation import UncheckableError
 
 # Only these are copied, so no extension keyword reaches the generator.
 _VALUES = {"type", "enum", "const", "default", "examples", "required", "title", "description"}

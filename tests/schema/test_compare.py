@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from arena import scorer
-from arena.schema.witness import compare
+from arena.schema.compare import compare
 from tests.schema.strategies import quick, schemas
 from tests.schema.test_examples import fan_out
 

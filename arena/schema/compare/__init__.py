@@ -10,25 +10,26 @@ from typing import Literal
 
 from arena import scorer
 from arena.model import Json, Schema
-from arena.schema import effort, prose
-from arena.schema.blame import Fault, faults, nodes_at
-from arena.schema.breaches import breaches
-from arena.schema.examples import examples_of
-from arena.schema.meta import malformed
-from arena.schema.search import NOTHING, Search
+from arena.schema import effort
+from arena.schema.compare import descriptions
+from arena.schema.metaschema import malformed
 from arena.schema.tree import Node, Nodes, root_of
-from arena.schema.violations import MAX_STALLS, targets
-from arena.validation import UncheckableError
+from arena.schema.values.breaking import breaking_values
+from arena.schema.values.causes import Cause, causes_of, nodes_at
+from arena.schema.values.examples import examples_of
+from arena.schema.values.search import NOTHING, Search
+from arena.schema.values.violations import MAX_STALLS, targets
+from arena.scoring.validation import UncheckableError
 
 MAX_PROBED = 1_500_000  # characters of JSON tried against one pair of schemas
 _PROBE_COST = 200  # characters that each probe counts for, beyond its own
 
-Change = Literal["broken", "loosened", "tightened"]
+Verdict = Literal["broken", "loosened", "tightened"]
 
 
 @dataclass(frozen=True)
 class Difference:
-    verdict: Change
+    verdict: Verdict
     pointer: str  # into the given schema; for a fault of the sent one alone, into that
     keyword: str
     message: str  # why the stricter of the two rejects the witness
@@ -88,8 +89,10 @@ def _compare(
         message = f"what was sent is not a JSON Schema: {problem[1]}"
         return Comparison(differences=(Difference("broken", problem[0], "", message),))
     sent = root_of(written)
-    lost_before = set(prose.lost(given, handed, ()))
-    lost = tuple(place for place in prose.lost(given, sent, beside) if place not in lost_before)
+    lost_before = set(descriptions.lost(given, handed, ()))
+    lost = tuple(
+        place for place in descriptions.lost(given, sent, beside) if place not in lost_before
+    )
     if dangling := [node for node in sent.reachable() if node.dangles]:
         return Comparison(differences=tuple(map(_dangling, dangling)), lost=lost)
     differences, complete = _differences(given, handed, sent, known)
@@ -118,9 +121,9 @@ def _differences(
         try:
             ours, theirs = given.accepts(value), sent.accepts(value)
             shared |= ours and theirs
-            found = _faults(given, handed, sent, value) if ours != theirs else []
-            for fault in found:
-                difference = _explain(given, sent, value, text, fault, tightened=ours)
+            found = _causes(given, handed, sent, value) if ours != theirs else []
+            for cause in found:
+                difference = _explain(given, sent, value, text, cause, tightened=ours)
                 key = (difference.verdict, difference.minor, difference.pointer, difference.keyword)
                 rank = (len(found), len(text))  # the plainest witness wins
                 if key not in best or rank < best[key][0]:
@@ -138,12 +141,12 @@ def _differences(
     return tuple(differences), complete
 
 
-def _faults(given: Node, handed: Node, sent: Node, value: Json) -> list[Fault]:
+def _causes(given: Node, handed: Node, sent: Node, value: Json) -> list[Cause]:
     """Why the stricter one rejects the value, where what was handed over agrees with `given`."""
     if given.accepts(value):
-        return faults(sent, value) if handed.accepts(value) else []
-    still_there = {fault.path for fault in faults(handed, value)}
-    return [fault for fault in faults(given, value) if fault.path in still_there]
+        return causes_of(sent, value) if handed.accepts(value) else []
+    still_there = {cause.path for cause in causes_of(handed, value)}
+    return [cause for cause in causes_of(given, value) if cause.path in still_there]
 
 
 def _probes(before: Nodes, sent: Node, known: str) -> Iterator[Json]:
@@ -157,36 +160,40 @@ def _probes(before: Nodes, sent: Node, known: str) -> Iterator[Json]:
         yield from (example.value for example in examples_of(roots, known))
     stalls = 0
     for roots in sources:
-        for site, constraint in targets(roots, known):
+        for position, constraint in targets(roots, known):
             try:
-                for breach in islice(breaches(site, constraint), 10 if roots is sources[0] else 2):
-                    yield site.holding(breach.value)
+                for breaking in islice(
+                    breaking_values(position, constraint), 10 if roots is sources[0] else 2
+                ):
+                    yield position.holding(breaking.value)
             except UncheckableError:
                 if (stalls := stalls + 1) == MAX_STALLS:
                     return
 
 
 def _explain(
-    given: Node, sent: Node, value: Json, text: str, fault: Fault, *, tightened: bool
+    given: Node, sent: Node, value: Json, text: str, cause: Cause, *, tightened: bool
 ) -> Difference:
-    ours, at = nodes_at(given, value, fault.path), scorer.pointer(fault.path)
-    said = fault.keyword, fault.message, text, at
-    minor = _is_about_unnamed_members(ours, fault)
+    ours, at = nodes_at(given, value, cause.path), scorer.pointer(cause.path)
+    said = cause.keyword, cause.message, text, at
+    minor = _is_about_unnamed_members(ours, cause)
     if tightened:
         return Difference("tightened", ours[0].pointer, *said, minor=minor)
-    stating = (node for node in ours if node.schema.get(fault.keyword) == fault.setting)
-    moved = prose.states(nodes_at(sent, value, fault.path), ours, fault.keyword, fault.setting)
+    stating = (node for node in ours if node.schema.get(cause.keyword) == cause.setting)
+    moved = descriptions.states(
+        nodes_at(sent, value, cause.path), ours, cause.keyword, cause.setting
+    )
     return Difference("loosened", next(stating, ours[0]).pointer, *said, moved, minor)
 
 
-def _is_about_unnamed_members(given: Nodes, fault: Fault) -> bool:
+def _is_about_unnamed_members(given: Nodes, cause: Cause) -> bool:
     """A record that was opened or closed. A map, whose members have no names, is another matter."""
     names = [name for node in given for name in node.keywords.get("properties", ())]
     invites = ("additionalProperties", "patternProperties", "unevaluatedProperties")
     return (
-        fault.keyword == "additionalProperties"
+        cause.keyword == "additionalProperties"
         and bool(names)
-        and not any(fault.message.startswith(repr(name)) for name in names)
+        and not any(cause.message.startswith(repr(name)) for name in names)
         and all(node.keywords.get(key, False) is False for node in given for key in invites)
     )
 

@@ -13,12 +13,13 @@ import json_repair
 
 from arena import scorer
 from arena.model import Json, Schema
-from arena.schema import effort, scalars
-from arena.schema.meta import malformed
-from arena.schema.search import MAX_SIZE, NOTHING, Search
-from arena.schema.shapes import Shape, shapes, type_of
+from arena.schema import effort
+from arena.schema.metaschema import malformed
 from arena.schema.tree import Nodes, accept, root_of
-from arena.validation import UncheckableError
+from arena.schema.values import scalars
+from arena.schema.values.search import MAX_SIZE, NOTHING, Search
+from arena.schema.values.shapes import Shape, shapes, type_of
+from arena.scoring.validation import UncheckableError
 
 _MAX_REPAIRED = 20_000  # characters: mending broken JSON can take quadratic time
 _NUMBER = re.compile(r"-?\d{1,300}(?:\.\d+)?")

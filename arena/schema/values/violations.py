@@ -8,13 +8,13 @@ from itertools import islice
 
 from arena.model import Json, Schema
 from arena.schema import effort
-from arena.schema.breaches import Constraint, breaches, constraints
-from arena.schema.examples import examples_of
-from arena.schema.search import NOTHING
-from arena.schema.shapes import type_of
-from arena.schema.sites import Site, Visits, sites
 from arena.schema.tree import Node, Nodes, root_of
-from arena.validation import UncheckableError
+from arena.schema.values.breaking import Constraint, breaking_values, constraints
+from arena.schema.values.examples import examples_of
+from arena.schema.values.positions import Position, Visits, positions
+from arena.schema.values.search import NOTHING
+from arena.schema.values.shapes import type_of
+from arena.scoring.validation import UncheckableError
 
 MAX_VIOLATIONS = 2_000
 MAX_STALLS = 3  # each may have waited for a pattern's time limit
@@ -39,12 +39,12 @@ def violations(
     written: set[str] = set()
     stalls = 0
     root = root_of(schema)
-    for site, constraint in targets((root,), json.dumps(given)):
-        if only_given and site.whole not in given:
+    for position, constraint in targets((root,), json.dumps(given)):
+        if only_given and position.whole not in given:
             break  # the given values come first
         if constraint.pointer not in found:
             try:
-                violation = _best(root, site, constraint)
+                violation = _best(root, position, constraint)
             except UncheckableError:
                 violation, stalls = None, stalls + 1
             if violation and json.dumps(violation.value) not in written:
@@ -70,41 +70,41 @@ def null_for_optional(schema: Schema, valid: Json) -> Violation | None:
     return None
 
 
-def targets(roots: Nodes, given: str = "[]") -> Iterator[tuple[Site, Constraint]]:
+def targets(roots: Nodes, given: str = "[]") -> Iterator[tuple[Position, Constraint]]:
     """Each constraint, with a place in a valid value where it applies."""
     visits = Visits()
     for example in examples_of(roots, given):
         with suppress(UncheckableError):
-            for site in sites(roots, example.value):
-                if visits.is_new(site.shape, type_of(site.value)):
+            for position in positions(roots, example.value):
+                if visits.is_new(position.shape, type_of(position.value)):
                     # A branch's constraints say more than its union does, so they go first.
-                    stated = [c for node in site.shape.nodes for c in constraints(node)]
+                    stated = [c for node in position.shape.nodes for c in constraints(node)]
                     stated.sort(key=lambda c: c.keyword in ("anyOf", "oneOf"))
-                    yield from ((site, constraint) for constraint in stated)
+                    yield from ((position, constraint) for constraint in stated)
 
 
-def _best(root: Node, site: Site, constraint: Constraint) -> Violation | None:
+def _best(root: Node, position: Position, constraint: Constraint) -> Violation | None:
     """The first that breaks nothing else, or failing that the first."""
     best = None
-    for breach in islice(breaches(site, constraint), 12):
-        value = site.holding(breach.value)
+    for breaking in islice(breaking_values(position, constraint), 12):
+        value = position.holding(breaking.value)
         problems = root.errors(value)
         if len(problems) == 1 or (problems and not best):
-            intended = site.holding(breach.intended)
-            repairable = breach.intended is not NOTHING and root.accepts(intended)
+            intended = position.holding(breaking.intended)
+            repairable = breaking.intended is not NOTHING and root.accepts(intended)
             best = Violation(
                 value,
                 constraint.pointer,
                 constraint.keyword,
-                _subject(site, constraint),
+                _subject(position, constraint),
                 json.dumps(intended) if repairable else None,
-                site.whole,
+                position.whole,
             )
         if len(problems) == 1:
             break
     return best
 
 
-def _subject(site: Site, constraint: Constraint) -> str:
-    names = [*site.path, *([constraint.setting] if constraint.detail else [])]
+def _subject(position: Position, constraint: Constraint) -> str:
+    names = [*position.path, *([constraint.setting] if constraint.detail else [])]
     return ".".join(name for name in names if isinstance(name, str))

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from arena import validation
 from arena.model import Json
 from arena.schema.tree import Node, Nodes, accept, root_of
+from arena.scoring import validation
 from arena.scoring.subschemas import REFERENCES
 
 MAX_SHAPES = 128  # of one value

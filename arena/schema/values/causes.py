@@ -6,22 +6,22 @@ from itertools import groupby
 
 from jsonschema import ValidationError
 
-from arena import validation
 from arena.model import Json
-from arena.schema.shapes import Shape, shape_of, shapes, type_of
-from arena.schema.sites import Path
 from arena.schema.tree import Node, Nodes, accept
+from arena.schema.values.shapes import Shape, shape_of, shapes, type_of
+from arena.scoring import validation
+from arena.scoring.subschemas import Path
 
 
 @dataclass(frozen=True)
-class Fault:
+class Cause:
     path: Path  # into the value
     keyword: str
     setting: Json
     message: str
 
 
-def faults(root: Node, value: Json) -> list[Fault]:
+def causes_of(root: Node, value: Json) -> list[Cause]:
     return list(_innermost(validation.errors(root.written, value)))
 
 
@@ -50,7 +50,7 @@ def closest_shape(nodes: Nodes, value: Json) -> Shape:
     return max(shapes(nodes), key=fit, default=Shape(nodes))
 
 
-def _innermost(errors: Iterable[ValidationError]) -> Iterator[Fault]:
+def _innermost(errors: Iterable[ValidationError]) -> Iterator[Cause]:
     for error in errors:
         by_branch = groupby(error.context or (), key=lambda inner: inner.relative_schema_path[0])
         branches = [list(inner) for _, inner in by_branch if error.validator in ("anyOf", "oneOf")]
@@ -61,7 +61,7 @@ def _innermost(errors: Iterable[ValidationError]) -> Iterator[Fault]:
             yield from _innermost(meant[0])
         else:
             keyword = str(error.validator or "false")
-            yield Fault(tuple(error.absolute_path), keyword, error.validator_value, error.message)
+            yield Cause(tuple(error.absolute_path), keyword, error.validator_value, error.message)
 
 
 def _is_other_type(error: ValidationError) -> bool:

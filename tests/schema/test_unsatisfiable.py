@@ -1,7 +1,7 @@
 import pytest
 
-from arena.schema.examples import examples
-from arena.schema.obstacle import obstacle
+from arena.schema.values.examples import examples
+from arena.schema.values.unsatisfiable import why_no_value
 
 
 def holding(member):
@@ -23,7 +23,7 @@ def holding(member):
 )
 def test_a_contradiction_is_placed(member, why):
     assert not examples(holding(member))
-    found = obstacle(holding(member))
+    found = why_no_value(holding(member))
     assert (found.pointer, found.proven) == ("/properties/a", True)
     assert why in found.why
 
@@ -31,4 +31,4 @@ def test_a_contradiction_is_placed(member, why):
 def test_a_hard_pattern_is_not_called_a_contradiction():
     schema = holding({"type": "string", "pattern": r"^(?=.{9}$)(?=.*Q.*Q)(?!Q).*Z.$"})
     assert not examples(schema)
-    assert (obstacle(schema).pointer, obstacle(schema).proven) == ("/properties/a", False)
+    assert (why_no_value(schema).pointer, why_no_value(schema).proven) == ("/properties/a", False)

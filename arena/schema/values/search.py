@@ -6,11 +6,11 @@ from typing import Final
 
 from arena import scorer
 from arena.model import Json
-from arena.schema import scalars
 from arena.schema.effort import size
-from arena.schema.shapes import Shape, shapes, type_of
 from arena.schema.tree import Nodes, accept, root_of
-from arena.validation import UncheckableError
+from arena.schema.values import scalars
+from arena.schema.values.shapes import Shape, shapes, type_of
+from arena.scoring.validation import UncheckableError
 
 MAX_STEPS = 20_000  # in one search: a candidate costs a step for each of its parts
 MAX_DEPTH = 64

@@ -6,7 +6,7 @@ from typing import Literal
 
 from arena.model import Json, Schema
 from arena.schema.keywords import CONSTRAINTS
-from arena.schema.rules.book import Rule
+from arena.schema.rules.catalogue import Rule
 from arena.schema.tree import Node, Tree
 
 # "given up": more values fit. "tightened": fewer do. "reshaped": values take another form.
@@ -24,7 +24,7 @@ class Change:
     what: str
 
 
-class Draft:
+class Rewrite:
     def __init__(self, schema: Schema, rule: Rule) -> None:
         self.schema: Schema = copy(schema)
         self.tree = Tree(self.schema)

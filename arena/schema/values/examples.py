@@ -10,11 +10,11 @@ from itertools import islice
 from arena import scorer
 from arena.model import Json, Schema
 from arena.schema import effort
-from arena.schema.search import NOTHING, Search
-from arena.schema.shapes import Shape, conjuncts, shapes, type_of
-from arena.schema.sites import Site, Visits, sites
 from arena.schema.tree import Nodes, accept, root_of
-from arena.validation import UncheckableError
+from arena.schema.values.positions import Position, Visits, positions
+from arena.schema.values.search import NOTHING, Search
+from arena.schema.values.shapes import Shape, conjuncts, shapes, type_of
+from arena.scoring.validation import UncheckableError
 
 MAX_EXAMPLES = 200
 
@@ -53,30 +53,32 @@ def _derive(roots: Nodes, given: list[Json]) -> Iterator[Example]:
     yield from found
     visits = Visits()
     for example in found:  # grows, as a branch may hold branches
-        for site in sites(roots, example.value):
-            if visits.is_new(Shape(tuple(conjuncts(site.nodes)))):
-                for branch in _branches(roots, site):
+        for position in positions(roots, example.value):
+            if visits.is_new(Shape(tuple(conjuncts(position.nodes)))):
+                for branch in _branches(roots, position):
                     found.append(branch)
                     yield branch
 
 
-def _branches(roots: Nodes, site: Site) -> Iterator[Example]:
-    for shape in shapes(site.nodes):
+def _branches(roots: Nodes, position: Position) -> Iterator[Example]:
+    for shape in shapes(position.nodes):
         kinds = _stated_kinds(shape)
         for kind in kinds:
-            taken = shape == site.shape and (len(kinds) == 1 or _alike(kind, type_of(site.value)))
+            taken = shape == position.shape and (
+                len(kinds) == 1 or _alike(kind, type_of(position.value))
+            )
             has_optional = kind == "object" and len(shape.names) > len(shape.required)
             for full in [True] * (not taken) + [False] * has_optional:
-                options = islice(Search().of_kind(site.nodes, shape, kind, full=full), 6)
-                wholes = (site.holding(option) for option in options)
+                options = islice(Search().of_kind(position.nodes, shape, kind, full=full), 6)
+                wholes = (position.holding(option) for option in options)
                 for whole in islice((whole for whole in wholes if accept(roots, whole)), 1):
-                    yield _described(whole, site, shape, kind if full else f"bare {kind}")
+                    yield _described(whole, position, shape, kind if full else f"bare {kind}")
 
 
-def _described(value: Json, site: Site, shape: Shape, kind: str) -> Example:
-    decided = shape.branches or shape.against or site.nodes
+def _described(value: Json, position: Position, shape: Shape, kind: str) -> Example:
+    decided = shape.branches or shape.against or position.nodes
     pointer = decided[-1].pointer if decided else ""
-    title = f"{kind} at {scorer.pointer(site.path) or 'the root'}"
+    title = f"{kind} at {scorer.pointer(position.path) or 'the root'}"
     if shape.branches or shape.against:
         title += f" that {'fits' if shape.branches else 'fails'} {pointer or 'a dependency'}"
     return Example(value, "branch", pointer, title)

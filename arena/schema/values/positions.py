@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from arena.model import Json
-from arena.schema.shapes import Shape, shape_of
 from arena.schema.tree import Nodes
+from arena.schema.values.shapes import Shape, shape_of
 
 Path = tuple[str | int, ...]
 
@@ -13,7 +13,7 @@ MAX_USES = 3  # more than one, as a union around a use can hide what goes wrong 
 
 
 @dataclass(frozen=True)
-class Site:
+class Position:
     whole: Json
     path: Path
     value: Json
@@ -39,12 +39,12 @@ class Visits:
         return True
 
 
-def sites(nodes: Nodes, whole: Json) -> Iterator[Site]:
+def positions(nodes: Nodes, whole: Json) -> Iterator[Position]:
     """Shallow places first."""
     queue: list[tuple[Path, Json, Nodes]] = [((), whole, nodes)]
     for path, value, here in queue:
         shape = shape_of(here, value)
-        yield Site(whole, path, value, here, shape)
+        yield Position(whole, path, value, here, shape)
         if isinstance(value, dict):
             queue += [((*path, name), value[name], shape.member(name)) for name in value]
         elif isinstance(value, list):
