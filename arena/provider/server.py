@@ -1,6 +1,6 @@
 """One HTTP server on loopback. Each lane has a URL prefix, so that a client can be reused.
 
-It is built on h11, since aiohttp's server refuses headers that the real APIs take, such as a
+h11 reads the requests, since aiohttp's server refuses headers that the real APIs take, such as a
 doubled User-Agent, and tells nobody whose request it refused.
 """
 
@@ -9,6 +9,7 @@ import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from http.client import responses
 from itertools import count
 from typing import cast
 
@@ -73,7 +74,7 @@ class Lanes:
 class _Connection(asyncio.Protocol):
     def __init__(self, handler: Handler, tasks: set[asyncio.Task[None]]) -> None:
         self._handler, self._tasks = handler, tasks
-        self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEADER_BYTES)
+        self._http = _parser()
         self._arrived = asyncio.Event()
         self._opening = b""  # the first bytes of the request that is being read
 
@@ -96,20 +97,24 @@ class _Connection(asyncio.Protocol):
             while True:
                 request = await self._request()
                 self._opening = b""
-                self._send(await self._handler(request), request)
-                if self._http.our_state is not h11.DONE:
+                response = await self._handler(request)
+                stays_open = not request.unreadable and self._http.their_state is h11.DONE
+                self._transport.write(_written(response, request.method, stays_open))
+                if not stays_open:
                     return
-                self._http.start_next_cycle()
+                self._http = _parser(self._http.trailing_data[0])
         finally:
             self._transport.close()
 
     async def _request(self) -> HttpRequest:
         try:
             head = cast(h11.Request, await self._event())
-            headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
+            headers = {
+                name.decode().lower(): value.decode("latin-1")
+                for name, value in head.headers.raw_items()
+            }
             if self._http.they_are_waiting_for_100_continue:
-                go_on = h11.InformationalResponse(status_code=100, headers=[])
-                self._transport.write(self._http.send(go_on))
+                self._transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             data = _decompressed(await self._body(), headers.get("content-encoding", "identity"))
         except (h11.RemoteProtocolError, zlib.error) as error:
             method, path, *_ = *self._opening.decode("latin-1").split(" "), ""
@@ -131,15 +136,25 @@ class _Connection(asyncio.Protocol):
             await self._arrived.wait()
         return event
 
-    def _send(self, response: Response, request: HttpRequest) -> None:
-        body = as_bytes(response.body)
-        headers = [("Content-Type", response.content_type), ("Content-Length", str(len(body)))]
-        if request.unreadable:
-            headers.append(("Connection", "close"))
-        data = self._http.send(h11.Response(status_code=response.status, headers=headers))
-        if request.method != "HEAD":
-            data += self._http.send(h11.Data(body))
-        self._transport.write(data + self._http.send(h11.EndOfMessage()))
+
+def _parser(unread: bytes = b"") -> h11.Connection:
+    """For one request."""
+    parser = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEADER_BYTES)
+    if unread:
+        parser.receive_data(unread)
+    return parser
+
+
+def _written(response: Response, method: str, stays_open: bool) -> bytes:
+    """Not through h11, whose checks on the way out would cost a good part of a scripted call."""
+    body = as_bytes(response.body)
+    head = (
+        f"HTTP/1.1 {response.status} {responses.get(response.status, '')}\r\n"
+        f"Content-Type: {response.content_type}\r\n"
+        f"Content-Length: {len(body)}\r\n"
+        f"Connection: {'keep-alive' if stays_open else 'close'}\r\n\r\n"
+    ).encode(errors="replace")
+    return head if method == "HEAD" else head + body
 
 
 def _decompressed(body: bytes, encoding: str) -> bytes:
