@@ -276,7 +276,7 @@ def test_geminis_sdk_sends_an_openapi_schema_that_means_the_same(server):
     client = connect(Gemini, server)
     client.sdk.models.generate_content(model="a-model", contents="Go.", config=config)
     output = server.request.output
-    assert (output.provider, output.strict, output.sent["type"]) == (
+    assert (output.rule_book, output.strict, output.sent["type"]) == (
         "gemini-openapi",
         True,
         "OBJECT",
