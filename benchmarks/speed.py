@@ -54,7 +54,9 @@ def faster(what: str, target: float, found: list[float]) -> Line:
 
 
 def _spread(found: list[float]) -> str:
-    return f" ({min(found):.2f} to {max(found):.2f}, {len(found)} pairs)" * (len(found) > 1)
+    if len(found) == 1:
+        return ""
+    return f" ({min(found):.2f} to {max(found):.2f}, {len(found)} pairs)"
 
 
 def peer(python: Path, script: str, provider: LocalProvider, count: int) -> Job:

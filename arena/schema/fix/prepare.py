@@ -82,7 +82,8 @@ def _upgrade(schema: Schema, version: Any) -> None:
     rest = schema.pop("additionalItems", None)
     if isinstance(schema.get("items"), list):
         schema["prefixItems"] = schema.pop("items")
-        schema.update({} if rest is None else {"items": rest})
+        if rest is not None:
+            schema["items"] = rest
     for name, needs in schema.pop("dependencies", {}).items():
         keyword = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
         schema.setdefault(keyword, {})[name] = needs

@@ -68,7 +68,9 @@ class Rewrite:
 
     def inlined(self, node: Node, schema: Json) -> Schema:
         """A subschema of `node`, with no `$ref` left at its top."""
-        result = dict(schema) if isinstance(schema, dict) else {} if schema else {"not": {}}
+        if not isinstance(schema, dict):
+            return {} if schema else {"not": {}}
+        result = dict(schema)
         while "$ref" in result:
             named = self.definition(result)
             reference = result.pop("$ref")
@@ -105,7 +107,7 @@ class Rewrite:
         if keyword in ("required", "allOf"):
             return distinct([*ours, *theirs])
         if keyword.startswith(("min", "exclusiveMin", "max", "exclusiveMax")):
-            return (max if "min" in keyword.lower() else min)(ours, theirs)
+            return max(ours, theirs) if "min" in keyword.lower() else min(ours, theirs)
         if keyword == "type" and (common := _common_types(ours, theirs)):
             return one_or_list(common)
         if keyword == "enum" and (common := [v for v in ours if v in theirs]):

@@ -90,8 +90,10 @@ def without_reference(rewrite: Rewrite, node: Node) -> None:
     cuts = [n for n in rewrite.tree.nodes if n in rewrite.tree.recursive and "$ref" in n.schema]
     for cut in cuts:
         as_text(rewrite, cut)
-    if "$ref" in node.schema:
-        (inline if rewrite.can_copy else as_text)(rewrite, node)
+    if "$ref" in node.schema and rewrite.can_copy:
+        inline(rewrite, node)
+    elif "$ref" in node.schema:
+        as_text(rewrite, node)
 
 
 def inline(rewrite: Rewrite, node: Node) -> None:

@@ -148,7 +148,8 @@ def deeper_than(node: Node, levels: int) -> Hits:
     if node.properties:
         depth = 0
         for above in node.lineage():
-            depth += bool(above.properties)
+            if above.properties:
+                depth += 1
             if above.keyword in DEFINITIONS:
                 break
         if depth == levels + 1:

@@ -72,7 +72,10 @@ def constraints(node: Node) -> Iterator[Constraint]:
         elif keyword == "properties":
             banned = (name for name in setting if setting[name] is False)
             yield from (Constraint(node, keyword, (name,)) for name in banned)
-        elif setting is False if keyword in _CLOSERS else keyword not in _CARRIERS:
+        elif keyword in _CLOSERS:
+            if setting is False:
+                yield Constraint(node, keyword)
+        elif keyword not in _CARRIERS:
             yield Constraint(node, keyword)
 
 
@@ -95,7 +98,8 @@ def _candidates(position: Position, constraint: Constraint) -> Iterator[Json]:
     if keyword == "type":
         yield from _other_types(position, constraint)
     elif keyword in ("enum", "const"):
-        yield from ["unlisted"] if kind == "string" else []
+        if kind == "string":
+            yield "unlisted"
         yield from _without(position, constraint, kinds=(kind, *TYPES), each=100)
     elif keyword in ("anyOf", "oneOf"):
         for pair in islice(combinations(constraint.node.each("oneOf"), 2), 30):
@@ -115,7 +119,8 @@ def _candidates(position: Position, constraint: Constraint) -> Iterator[Json]:
         near = setting if beyond else value
         for shape in (_relaxed(position, constraint, beyond), Shape((root_of(beyond),))):
             yield from islice(scalars.numbers(shape, whole=whole, near=near), 3)
-        yield from [] if beyond else [value + setting / 2]
+        if keyword == "multipleOf":
+            yield value + setting / 2
     elif kind == "string" and keyword in ("pattern", "format"):
         wrong = f"not a {setting}" if keyword == "format" else f"{value}!"
         texts = (wrong, f"!{value}", value.swapcase(), f"{value[:-1]}!")
@@ -151,14 +156,16 @@ def _other_sizes(position: Position, constraint: Constraint) -> Iterator[Json]:
     if not too_few and isinstance(value, dict):
         yield value | {f"{_UNEXPECTED}_{n}": "alpha" for n in range(size - len(value))}
     elif not too_few:
-        yield ((value or ("x" if of == "Length" else [7])) * size)[:size]
+        filler = "x" if of == "Length" else [7]
+        yield ((value or filler) * size)[:size]
 
 
 def _objects(position: Position, constraint: Constraint) -> Iterator[Json]:
     value, keyword, setting = position.value, constraint.keyword, constraint.setting
     if keyword in ("required", "dependentRequired", "dependencies"):
         rest = {name: member for name, member in value.items() if name != setting}
-        yield from [rest] if keyword == "required" or constraint.detail[0] in rest else []
+        if keyword == "required" or constraint.detail[0] in rest:
+            yield rest
     elif keyword == "properties":
         yield {**value, constraint.detail[0]: "alpha"}
     elif keyword == "propertyNames":

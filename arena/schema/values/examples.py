@@ -49,7 +49,8 @@ def _derive(roots: Nodes, given: list[Json]) -> Iterator[Example]:
     for kind, title in (("full", "every optional part"), ("minimal", "no optional part")):
         with effort.limited(), suppress(UncheckableError):
             value = Search().first(roots, full=kind == "full")
-            found += [] if value is NOTHING else [Example(value, kind, title=title)]
+            if value is not NOTHING:
+                found.append(Example(value, kind, title=title))
     yield from found
     visits = Visits()
     for example in found:  # grows, as a branch may hold branches
@@ -64,15 +65,21 @@ def _branches(roots: Nodes, position: Position) -> Iterator[Example]:
     for shape in shapes(position.nodes):
         kinds = _stated_kinds(shape)
         for kind in kinds:
-            taken = shape == position.shape and (
-                len(kinds) == 1 or _alike(kind, type_of(position.value))
-            )
-            has_optional = kind == "object" and len(shape.names) > len(shape.required)
-            for full in [True] * (not taken) + [False] * has_optional:
-                options = islice(Search().of_kind(position.nodes, shape, kind, full=full), 6)
-                wholes = (position.holding(option) for option in options)
-                for whole in islice((whole for whole in wholes if accept(roots, whole)), 1):
-                    yield _described(whole, position, shape, kind if full else f"bare {kind}")
+            is_this_kind = len(kinds) == 1 or _alike(kind, type_of(position.value))
+            if shape != position.shape or not is_this_kind:
+                yield from _of_branch(roots, position, shape, kind, full=True)
+            if kind == "object" and len(shape.names) > len(shape.required):
+                yield from _of_branch(roots, position, shape, kind, full=False)
+
+
+def _of_branch(
+    roots: Nodes, position: Position, shape: Shape, kind: str, *, full: bool
+) -> Iterator[Example]:
+    """One whole value that takes this branch here, if one of the first few tries fits."""
+    for option in islice(Search().of_kind(position.nodes, shape, kind, full=full), 6):
+        if accept(roots, whole := position.holding(option)):
+            yield _described(whole, position, shape, kind if full else f"bare {kind}")
+            return
 
 
 def _described(value: Json, position: Position, shape: Shape, kind: str) -> Example:

@@ -142,7 +142,9 @@ def _objects(value: dict[str, Json], shape: Shape, search: Search) -> Iterator[J
         return
     yield kept
     optional = [name for name in kept if name not in shape.required]
-    for dropped in [[name] for name in optional[::-1]] + [optional[n:] for n in range(12, -1, -1)]:
+    one_at_a_time = [[name] for name in reversed(optional)]
+    longer_and_longer_tails = [optional[start:] for start in range(12, -1, -1)]
+    for dropped in one_at_a_time + longer_and_longer_tails:
         yield {name: member for name, member in kept.items() if name not in dropped}
     for other in islice(search.of_kind(shape.nodes, shape, "object", full=False), 3):
         yield {**other, **kept}
@@ -167,7 +169,9 @@ def _array(value: list[Json], shape: Shape, search: Search) -> list[Json]:
 def _number(value: Json) -> float | None:
     if isinstance(value, str):
         digits = _NUMBER.search(value.replace(",", ""))
-        return (float if "." in digits[0] else int)(digits[0]) if digits else None
+        if digits is None:
+            return None
+        return float(digits[0]) if "." in digits[0] else int(digits[0])
     if isinstance(value, int):
         return int(value)
     return value if isinstance(value, float) and math.isfinite(value) else None

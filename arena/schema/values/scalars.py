@@ -62,7 +62,9 @@ def numbers(shape: Shape, *, whole: bool, near: float | None = None) -> Iterator
     lows += [(_exact(v), True) for v in shape.each("exclusiveMinimum")]
     highs = [(_exact(v), False) for v in shape.each("maximum")]
     highs += [(_exact(v), True) for v in shape.each("exclusiveMaximum")]
-    steps = [_exact(step) for step in shape.each("multipleOf")] + [Fraction(1)] * whole
+    steps = [_exact(step) for step in shape.each("multipleOf")]
+    if whole:
+        steps.append(Fraction(1))
     if steps:
         step = Fraction(
             math.lcm(*(s.numerator for s in steps)), math.gcd(*(s.denominator for s in steps))
@@ -70,8 +72,8 @@ def numbers(shape: Shape, *, whole: bool, near: float | None = None) -> Iterator
     else:  # fine enough to land on each bound, and between any two
         marks = [bound for bound, _ in lows + highs] + [_exact(near or 0)]
         step = Fraction(1, 2 * math.lcm(*(mark.denominator for mark in marks)))
-    first = max((v // step + 1 if open_ else -(-v // step) for v, open_ in lows), default=-math.inf)
-    last = min((-(-v // step) - 1 if open_ else v // step for v, open_ in highs), default=math.inf)
+    first = max((_first_step(low, step, is_open) for low, is_open in lows), default=-math.inf)
+    last = min((-_first_step(-high, step, is_open) for high, is_open in highs), default=math.inf)
     if near is None:
         near = max(7 if whole else 2.5, float(step))
         if lows and highs and not first <= _exact(near) / step <= last:
@@ -83,6 +85,11 @@ def numbers(shape: Shape, *, whole: bool, near: float | None = None) -> Iterator
         if not inside:
             return
         yield from (int(v) if v.denominator == 1 or abs(v) > 2**53 else float(v) for v in inside)
+
+
+def _first_step(bound: Fraction, step: Fraction, is_open: bool) -> int:
+    """How many steps from zero the first number lies that a lower bound allows."""
+    return math.floor(bound / step) + 1 if is_open else math.ceil(bound / step)
 
 
 def _exact(number: float) -> Fraction:

@@ -104,7 +104,8 @@ class Search:
         optional = [name for name in shape.names if name not in minimal]
         is_map = not shape.names or any(shape.each("patternProperties"))
         is_map |= any(isinstance(held, dict) for held in shape.each("additionalProperties"))
-        optional += islice(self.free_names(shape), max(least - len(shape.names), is_map))
+        unnamed = max(least - len(shape.names), 1 if is_map else 0)
+        optional += islice(self.free_names(shape), unnamed)
         base = build(optional if full else optional[: max(least - len(minimal), 0)])
         yield base
         if full:

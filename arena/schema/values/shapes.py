@@ -52,7 +52,8 @@ class Shape:
         allowed = list(TYPES)
         for stated in self.each("type"):
             names = [stated] if isinstance(stated, str) else list(stated)
-            names += ["integer"] if "number" in names else []
+            if "number" in names:
+                names.append("integer")
             allowed = [name for name in dict.fromkeys(names) if name in allowed]
         used = {keyword for node in self.nodes for keyword in node.keywords}
         return sorted(allowed, key=lambda t: (t == "null", not used & _HINTS.get(t, set())))

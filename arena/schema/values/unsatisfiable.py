@@ -62,7 +62,9 @@ def _of_kind(
         return Reason(here, f"no {kind} lies within its bounds")
     if kind == "object" and len(shape.required) > most:
         return Reason(here, "it requires more members than maxProperties allows")
-    needed = [shape.item(i) for i in range(min(least, shape.tuple_length + 1)) if kind == "array"]
+    needed = []
+    if kind == "array":
+        needed = [shape.item(index) for index in range(min(least, shape.tuple_length + 1))]
     for name in shape.required if kind == "object" else ():
         if any(node.written is False for node in shape.member(name)):
             return Reason(here, f"it requires {name!r} and also forbids it")

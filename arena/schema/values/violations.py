@@ -106,5 +106,5 @@ def _best(root: Node, position: Position, constraint: Constraint) -> Violation |
 
 
 def _subject(position: Position, constraint: Constraint) -> str:
-    names = [*position.path, *([constraint.setting] if constraint.detail else [])]
+    names = [*position.path, constraint.setting] if constraint.detail else position.path
     return ".".join(name for name in names if isinstance(name, str))
