@@ -66,6 +66,8 @@ def test_an_exception_harms_only_a_valid_reply():
         ({"warnings": ("UserWarning: There was an error with the output",)}, True),
         ({"warnings": ("ERROR acme: no content",)}, True),
         ({"warnings": ("DeprecationWarning: this will be an error in 2.0",)}, False),
+        ({"warnings": ("WARNING acme: could not export a trace",)}, False),
+        ({"warnings": ("Warning: added a validator, to keep the request from failing",)}, False),
         ({"warnings": ("WARNING acme: the temperature is ignored",)}, False),
     ],
 )

@@ -23,23 +23,31 @@ Harm = Literal[
 WORST_FIRST: tuple[Harm, ...] = get_args(Harm)
 
 _ABOUT_THE_CODE = re.compile(r"\w*(Deprecat|Future|Resource|Experimental|Beta)\w*:")
-_ABOUT_A_FAILURE = re.compile(
-    r"^(ERROR|CRITICAL) |error|invalid|fail|could not|unable|refus|truncat", re.IGNORECASE
+_IS_AN_ERROR = re.compile(r"(ERROR|CRITICAL) ")
+_OF_A_FAILURE = re.compile(
+    r"error|invalid|failed|failure|problem|could not|unable|refus|truncat", re.IGNORECASE
+)
+_OF_THE_REPLY = re.compile(
+    r"pars(e|ing)|valid(at|\b)|output|response|reply|answer|completion|json", re.IGNORECASE
 )
 
 
 def signal(seen: Evidence) -> str | None:
     """How the framework said that something was wrong, short of raising.
 
-    A field of its result counts. So does a warning or a log record that speaks of a failure, but
-    not a notice that comes whatever the reply, such as a deprecation.
+    A field of its result counts. So does a warning or a log record that says that the reply failed,
+    but not a notice that comes whatever the reply, such as a deprecation.
     """
-    complaints = [
-        text
-        for text in seen.warnings
-        if _ABOUT_A_FAILURE.search(text) and not _ABOUT_THE_CODE.match(text)
-    ]
+    complaints = filter(_is_a_complaint, seen.warnings)
     return next((text[:300] for text in (*seen.reported, *complaints)), None)
+
+
+def _is_a_complaint(warning: str) -> bool:
+    if _IS_AN_ERROR.match(warning):
+        return True
+    if _ABOUT_THE_CODE.match(warning):
+        return False
+    return bool(_OF_A_FAILURE.search(warning) and _OF_THE_REPLY.search(warning))
 
 
 def harm(verdict: Row, got: Got | None, wire: Traffic) -> Harm | None:
