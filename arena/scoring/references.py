@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from jsonschema import Draft202012Validator, validators
 from jsonschema_specifications import REGISTRY as META_SCHEMAS
@@ -48,9 +48,13 @@ class References:
     def __init__(self, schema_text: str) -> None:
         self._schema = json.loads(schema_text)
         self.draft = draft_of(self._schema)
-        _drop_drafts(self._schema)
         resource = _tolerant(self.draft).create_resource(self._schema)
         address = resource.id() or ""
+        for subschema in _objects(self._schema):
+            # At a `$schema`, jsonschema and referencing would go back to their own classes.
+            subschema.pop("$schema", None)
+            if subschema is not self._schema:
+                _disown(subschema, address)
         self._resolver = META_SCHEMAS.with_resource(address, resource).crawl().resolver(address)
         self._parts: dict[str, Any] = {}
         self._followed: dict[int, Json] = {}
@@ -58,7 +62,7 @@ class References:
     def part(self, pointer: str) -> Any:
         """The subschema at a pointer as `contents`, with the `resolver` for the `$ref`s in it."""
         if pointer not in self._parts:
-            self._parts[pointer] = self._resolver.lookup("#" + quote(pointer, errors="replace"))
+            self._parts[pointer] = self._resolver.lookup("#" + pointer.replace("%", "%25"))
         return self._parts[pointer]
 
     def target(self, pointer: str, reference: str) -> Path | None:
@@ -100,8 +104,8 @@ class References:
         return paths
 
 
-def _drop_drafts(schema: Json) -> None:
-    """At any `$schema`, jsonschema and referencing would go back to their own classes."""
+def _objects(schema: Json) -> Iterator[Schema]:
+    """All that a `$ref` could show to be a subschema, under unknown keywords too."""
     waiting = [(schema, False)]
     for value, holds_names in waiting:
         if isinstance(value, list):
@@ -109,9 +113,17 @@ def _drop_drafts(schema: Json) -> None:
         elif isinstance(value, dict) and holds_names:
             waiting += ((member, False) for member in value.values())
         elif isinstance(value, dict):
-            value.pop("$schema", None)
+            yield value
             for keyword in value.keys() - {"const", "enum", "dependentRequired"}:
                 waiting.append((value[keyword], keyword in BY_NAME))
+
+
+def _disown(subschema: Schema, root_address: str) -> None:
+    """A part that repeats the root's `$id`, or has an empty one, must not take the root's place."""
+    for keyword in ("$id", "id"):
+        name = subschema.get(keyword)
+        if _is_address(name) and urljoin(root_address, str(name).rstrip("#")) == root_address:
+            del subschema[keyword]
 
 
 @cache

@@ -41,6 +41,12 @@ REFERENCES = {
         {"$defs": {"n": TEXT, "part": {"$id": "urn:part", "$defs": {"n": WHOLE}}}},
         "/$defs/part/$defs/n",
     ),
+    "empty_id": ("#/$defs/n", {"$defs": {"n": WHOLE, "t": {**TEXT, "$id": "#"}}}, "/$defs/n"),
+    "repeated_id": (
+        "#/$defs/n",
+        {"$id": f"{SITE}/a.json", "$defs": {"n": WHOLE, "t": {**TEXT, "$id": "a.json"}}},
+        "/$defs/n",
+    ),
     "draft_7_anchor": (
         "#n",
         {**DRAFT_7, "definitions": {"n": {**WHOLE, "$id": "#n"}}},
@@ -76,6 +82,13 @@ def test_a_property_called_id_is_no_address_in_draft_4():
     schema["definitions"] = {"rows": rows}
     assert scorer.is_valid(schema, {"a": 1}) and not scorer.is_valid(schema, {"a": "x"})
     assert examples(schema)[0].value == {"a": 7}
+
+
+@pytest.mark.parametrize("name", ["%41", "a/b~c #?", "\ud800"])
+def test_a_member_may_have_any_name(name):
+    schema = {"properties": {name: {"$ref": "#/$defs/n"}}, "$defs": {"n": WHOLE}}
+    member = root_of(schema).at("properties", name)
+    assert member.accepts(1) and not member.accepts("x")
 
 
 def test_a_reference_can_lead_to_false():
