@@ -15,12 +15,13 @@ from typing import Literal
 
 from arena.commands import check as _check
 from arena.commands import lint as _lint
-from arena.commands import run as _run
-from arena.commands.options import RunOptions
 from arena.errors import InputError, bad_input
 from arena.load.arenas import load_arena
-from arena.model import Arena, Evidence, Json, Row, Slot
+from arena.model import Arena, Evidence, Json, Slot
 from arena.report.lint import Linted
+from arena.results import Row
+from arena.run import engine
+from arena.run.options import RunOptions
 from arena.store.reader import Run
 
 __all__ = [
@@ -79,7 +80,7 @@ def run(
         out=out,
         resume=resume,
     )
-    return _outside_any_loop(lambda: _run.run(arenas or ["schema_violation"], options))
+    return _outside_any_loop(lambda: engine.run(arenas or ["schema_violation"], options))
 
 
 def check(

@@ -9,9 +9,9 @@ from arena.bodies import Body
 
 Json = Any
 Schema = dict[str, Any]
-Row = dict[str, Any]  # a line of trials.jsonl
 Slot = Literal["output", "tool"]
 Language = Literal["json", "python", "zod"]  # that a user wrote a schema in
+Study = Literal["fidelity", "mutation", "evolution"]
 Finish = Literal["stop", "length", "refusal"]
 
 KEYLESS_PROVIDERS = ("mock", "mock-enforcing")
@@ -21,10 +21,6 @@ REPLAY = "replay"  # the provider of a trial whose replies come from a stored li
 COORDINATES = (
     *("arena", "case", "entry"),
     *("provider", "dialect", "model", "variant", "stream", "repeat"),
-)
-OUTCOMES = (
-    *("error", "hung", "unsupported", "runaway", "provider_rejected", "raised"),
-    *("returned_nothing", "reprompted", "passed_through", "repaired"),
 )
 
 # Some frameworks would never stop, so the request after this many is refused.
@@ -72,6 +68,41 @@ class Turn:
     finish: Finish = "stop"
 
 
+class AnswerDetails(TypedDict, total=False):
+    """Of a bad value that `arena check` derived."""
+
+    field: str
+    what: str  # is wrong with it
+    base: str  # the case with the valid value that it was made from
+
+
+class WireDetails(TypedDict, total=False):
+    name: str  # the case's id, less its slot
+    has_example: bool
+    exact: bool  # no difference counts as minor
+
+
+class StudyDetails(TypedDict, total=False):
+    study: Study
+    task: str  # fidelity: this, `style` and `respects`, or else a probe
+    style: str
+    respects: Schema
+    probe: Literal["decoder", "const"]
+    titles: dict[str, str]  # by the const
+    listing: str
+    expected: Json  # mutation: this call, and the one from before the migration
+    stale: Json
+    step: str  # evolution: all from here on
+    prompt: str
+    means: Schema | None
+    application: Schema
+    reads_numbers: bool
+
+
+class Details(AnswerDetails, WireDetails, StudyDetails):
+    """What only one kind of arena says of a case."""
+
+
 @dataclass(frozen=True)
 class Case:
     id: str
@@ -87,9 +118,13 @@ class Case:
     group: str = ""
     fault: str = ""  # cases that script the same fault share this name, and count as one
     python_class: str | None = None  # "file.py:Class". It is code, so never from an arena.toml
-    details: Mapping[str, Json] = field(default_factory=dict)  # what only one kind's judge reads
+    details: Details = field(default_factory=lambda: Details())
     single_reply: bool = False  # the model is asked once, and the harness ends the conversation
     parameters: Mapping[str, Json] = field(default_factory=dict)  # unless the target has its own
+
+    @property
+    def first_answer(self) -> str | None:
+        return next((turn.answer for turn in self.turns if turn.answer is not None), None)
 
     @property
     def output_schema(self) -> Schema:
@@ -237,7 +272,8 @@ class Target:
 
 
 def target_name(provider: str, dialect: str, model: str, variant: str, stream: bool) -> str:
-    return " · ".join(filter(None, (provider, dialect, model, variant, "streamed" * stream)))
+    parts = (provider, dialect, model, variant, "streamed" if stream else "")
+    return " · ".join(filter(None, parts))
 
 
 @dataclass(frozen=True)
@@ -249,7 +285,7 @@ class Trial:
     repeat: int = 0
 
     @property
-    def coordinates(self) -> Row:
+    def coordinates(self) -> dict[str, str | int]:
         to = self.target
         where = (to.provider, to.dialect, to.model, to.variant, to.stream)
         values = (self.arena.id, self.case.id, self.entry.id, *where, self.repeat)

@@ -12,10 +12,12 @@ import arena
 
 ROOT = Path(arena.__file__).parent
 SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.parts)
-# A package may import those on its left. The modules at the top are open to all.
-STAGES = (
-    *("scoring", "dialects", "schema", "traffic", "load", "generate", "provider", "judge"),
-    *("run", "store", "analysis", "findings", "report", "commands", "cli"),
+# Each module or package may import those before it.
+ORDER = (
+    *("bodies", "errors", "files", "inert", "model", "results", "worker", "scoring", "scorer"),
+    *("dialects", "schema", "traffic", "load", "generate", "provider", "judge", "store", "run"),
+    *("analysis", "findings", "report", "commands", "api", "testing", "pytest_plugin", "cli"),
+    "__main__",
 )
 FRAMEWORKS = re.compile(
     r"pydantic.?ai|langchain|langgraph|litellm|smolagents|crewai|instructor|dspy|llama.?index"
@@ -32,12 +34,30 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stage_knows_only_those_before_it(stage):
-    later = tuple(f"arena.{name}." for name in STAGES[STAGES.index(stage) + 1 :])
-    files = list((ROOT / stage).rglob("*.py"))
-    wrong = [(f.name, name) for f in files for name in imports(f) if f"{name}.".startswith(later)]
-    assert files and wrong == []
+def home(path):
+    return path.relative_to(ROOT).parts[0].removesuffix(".py")
+
+
+def test_every_module_has_a_place_in_the_order():
+    assert set(map(home, SOURCES)) - {"__init__"} == set(ORDER)
+
+
+def test_a_module_knows_only_those_before_it():
+    wrong = [
+        (str(path.relative_to(ROOT)), name)
+        for path in SOURCES
+        for name in imports(path)
+        if name.startswith("arena.") and (other := name.split(".")[1]) in ORDER
+        if ORDER.index(other) > ORDER.index(home(path))
+    ]
+    assert wrong == []
+
+
+def test_nothing_but_a_registry_imports_by_name():
+    """Such an import is hidden from the test above, and from mypy."""
+    by_name = re.compile(r"import_module\(f?[\"']arena")
+    found = {home(path) for path in SOURCES if by_name.search(path.read_text(encoding="utf-8"))}
+    assert found <= {"cli", "dialects"}
 
 
 def test_a_worker_needs_the_standard_library_alone():

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from arena.judge.harm import with_harm
-from arena.model import CALL_CAP
+from arena.model import CALL_CAP, Case
+from arena.store import first_release
 from tests.test_judge import (
     AS_TEXT,
     CONTROL,
@@ -109,4 +109,5 @@ def test_a_loop_that_the_adapter_wrote_is_not_the_frameworks(supplies, owner, ha
 def test_a_row_of_the_first_release_gets_a_harm_and_a_fault():
     row = judged(exchange(MISSING), case={"id": "missing_always"}, value="null")
     old = {name: v for name, v in row.items() if name not in ("harm", "signal", "fault")}
-    assert (with_harm(old)["harm"], with_harm(old)["fault"]) == ("nothing", "missing")
+    new = first_release.row(old, lambda _: Case("", "", {}, ()))
+    assert (new["harm"], new["fault"]) == ("nothing", "missing")

@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from arena.commands.run import RunOptions, run
+from arena.run.engine import RunOptions, run
 from arena.testing import LocalProvider
 
 ARENA = shlex.join([sys.executable, "-m", "arena"])

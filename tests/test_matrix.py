@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from arena import api
+from arena.analysis.matrix import _features
 from arena.commands import matrix
-from arena.commands.options import RunOptions
 from arena.load.adapters import load_adapters
-from arena.report.matrix import headline, measure, pages
+from arena.report.matrix import headline, pages
+from arena.run.options import RunOptions
 from tests.check.test_wire import DISH, OPEN, judged
 
 ROOT = Path(__file__).parents[1]
@@ -162,7 +163,7 @@ def test_a_cell_that_one_keyword_sinks_says_so(written):
     refused = judged(OPEN, OPEN, strict=True) | {"case": "open"}
     for kept, cell in ((1, "| 1/3 ‡ · – |"), (4, "| 4/6 · – |")):
         rows = [refused, refused, *[judged(DISH, DISH)] * kept]
-        records["vanilla"]["schema_features"] = measure._features(rows)
+        records["vanilla"]["schema_features"] = _features(rows)
         page = pages.page(records)
         assert cell in page
         assert ("2 of 3 are rejected over additionalProperties" in page) == (kept == 1)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.commands.run import RunOptions, run
 from arena.errors import InputError
 from arena.report import export
+from arena.run.engine import RunOptions, run
 from arena.store.reader import Run
 from tests.test_workers import wait_until
 
@@ -62,7 +62,7 @@ def test_a_full_disk_is_a_message_and_resumes(cli, mishaps, project):
 
     mishaps(*["fine"] * 60)
     cli(*RUN, "--out", "whole")
-    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))  # noqa: E731
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))  # noqa: E731
     stopped = cli(*RESUME, exits=3, preexec_fn=limit)
     assert "--resume" in stopped.stderr and "Traceback" not in stopped.stderr
     assert 0 < len(content(project / "R")) < 60
@@ -179,10 +179,10 @@ DAMAGE = {
     "line 13: holds the trial of line 1 a second time": [
         lambda rows, evidence: rows.write_text(rows.read_text() * 2)
     ],
-    'line 1: the trial\'s "owner" is missing': [
+    "line 1: the trial is not what arena wrote.*missing.*`owner`": [
         lambda rows, evidence: replacing(rows, '"owner"', '"ower"')
     ],
-    'line 1: the trial\'s "silent_failure"': [
+    "line 1: the trial is not what arena wrote.*silent_failure": [
         lambda rows, evidence: replacing(rows, '"silent_failure": false', '"silent_failure": "no"')
     ],
 }

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from arena import scorer
-from arena.commands.options import RunOptions
-from arena.commands.run import run
 from arena.load.adapters import load_adapters
 from arena.load.arenas import load_arena
+from arena.run.engine import run
+from arena.run.options import RunOptions
 
 CASES = {case.id: case for case in load_arena("structured_output").cases}
 QUESTIONS = [name for name, case in CASES.items() if case.group == "questions"]

@@ -12,9 +12,9 @@ CASES = ("valid", "not_json", "wrong_types", "missing_field", "extra_field")
 
 def table() -> str:
     from arena import api
+    from arena.analysis.kinds.answer import label
     from arena.report.document import Paragraph, Table
     from arena.report.formats.markdown import render
-    from arena.report.kinds.answer import cell
 
     with tempfile.TemporaryDirectory() as folder:
         run = api.run("structured_output", cases=CASES, out=folder)
@@ -24,7 +24,7 @@ def table() -> str:
     if errors := {row["reason"] for row in rows.values() if row["outcome"] == "error"}:
         sys.exit("Trials ended in error, so nothing was written:\n" + "\n".join(errors))
     lines = [
-        [entry, asks(rows[entry, "valid"]), *(cell(rows[entry, case]) for case in CASES)]
+        [entry, asks(rows[entry, "valid"]), *(label(rows[entry, case]) for case in CASES)]
         for entry in entries
     ]
     header = ["entry", "asks the provider?", *(case.replace("_", " ") for case in CASES)]

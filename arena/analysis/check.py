@@ -1,11 +1,12 @@
 """A run of `arena check`, sorted by subject and route."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, VALID, VIOLATION
-from arena.model import Case, Entry, Row, Schema, Subject, Target, Trial
-from arena.run import plan
+from arena.model import Case, Entry, Evidence, Schema, Subject, Trial
+from arena.results import AnswerRow, Row, WireRow
+from arena.run import selection
 from arena.store.reader import Run
 
 BAD_VALUES = (VIOLATION, CLASS_VIOLATION, FOR_EVER)
@@ -30,11 +31,12 @@ class Result:
     entry: Entry
     route: Route
     not_asked: str | None  # why the entry's own declaration rules the route out
-    wire: Row | None  # None in an unfinished run
-    values: list[tuple[Case, Row | None]]  # each case that the route should have met
+    wire: WireRow | None  # None in an unfinished run
+    values: list[tuple[Case, AnswerRow | None]]  # each case that the route should have met
     warnings: tuple[str, ...] = ()  # what the framework said as it sent the schema
+    raised: str | None = None
 
-    def rows(self, *groups: str) -> Iterator[tuple[Case, Row]]:
+    def rows(self, *groups: str) -> Iterator[tuple[Case, AnswerRow]]:
         return ((case, row) for case, row in self.values if row and case.group in groups)
 
     def came_through(self, case_id: str | None) -> bool:
@@ -52,49 +54,42 @@ def takes_part(case: Case, entry: Entry) -> bool:
     return case.group != CLASS_VIOLATION or handed == "class"
 
 
-def subjects_of(run: Run) -> list[Subject]:
-    if "subjects" in run.header:
-        return [Subject(**stored) for stored in run.header["subjects"]]
-    by_kind = {arena.kind: arena for arena in run.arenas.values()}  # one schema, in format 1
-    wire, values = by_kind["wire"], by_kind["answer"]
-    count = sum(case.group == VIOLATION for case in values.cases)
-    return [Subject(wire.title, wire.cases[0].slot, wire.id, values.id, violations=count)]
-
-
 def results_of(run: Run) -> list[Result]:
-    rows = {
-        (row["arena"], row["case"], row["entry"], row["dialect"], row["model"]): row
-        for row in run.rows()
-    }
-    targets = {(t["dialect"], t["model"]): Target(**t) for t in run.header["targets"]}
+    wires = {_place(row): row for row in run.wire_rows()}
+    answers = {_place(row): row for row in run.answer_rows()}
+    ran = {(row["arena"], row["entry"]) for row in wires.values()}
+    targets = {(target.dialect, target.model): target for target in run.targets}
     results = []
-    for subject in subjects_of(run):
+    for subject in run.subjects:
         sent = run.arenas[subject.wire]
         cases = run.arenas[subject.values].cases if subject.values else ()
         for entry in run.entries.values():
-            if entry.is_control and subject.slot == "output" and not _ran(entry, subject, rows):
+            if entry.is_control and subject.slot == "output" and (sent.id, entry.id) not in ran:
                 continue
             for where, target in targets.items():
-                wire = rows.get((sent.id, sent.cases[0].id, entry.id, *where))
+                wire = wires.get((sent.id, sent.cases[0].id, entry.id, *where))
                 values = [
-                    (case, rows.get((subject.values, case.id, entry.id, *where)))
+                    (case, answers.get((subject.values or "", case.id, entry.id, *where)))
                     for case in cases
                     if takes_part(case, entry)
                 ]
+                seen = run.evidence(wire) if wire else Evidence()
+                raised = seen.exception and f"{seen.exception.name}: {seen.exception.message}"
                 results.append(
                     Result(
                         subject,
                         sent.cases[0].schema,
                         entry,
                         Route(entry.id, *where, wire["mechanism"] if wire else None),
-                        plan.why_unsupported(Trial(sent, sent.cases[0], entry, target)),
+                        selection.why_unsupported(Trial(sent, sent.cases[0], entry, target)),
                         wire,
                         values,
-                        run.evidence(wire).warnings if wire else (),
+                        seen.warnings,
+                        raised or next(iter(seen.reported), None),
                     )
                 )
     return results
 
 
-def _ran(entry: Entry, subject: Subject, rows: Iterable[tuple[str, ...]]) -> bool:
-    return any(key[0] == subject.wire and key[2] == entry.id for key in rows)
+def _place(row: Row) -> tuple[str, ...]:
+    return row["arena"], row["case"], row["entry"], row["dialect"], row["model"]

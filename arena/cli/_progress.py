@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.cli._output import say
-from arena.commands.options import Observer
 from arena.inert import for_shell
-from arena.model import Row
+from arena.results import Row
+from arena.run.options import Observer
 
 LOG_SECONDS = 10
 

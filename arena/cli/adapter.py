@@ -1,14 +1,10 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from arena.cli import FAILED, _options
 from arena.cli._output import say, show
 from arena.inert import for_shell
-
-if TYPE_CHECKING:
-    from arena.commands.conformance import Conformance
-    from arena.report.document import Document
 
 
 @click.group()
@@ -44,12 +40,13 @@ def test(names: tuple[str, ...], everything: bool, **options: Any) -> int:
     """
     from arena.cli._progress import Progress
     from arena.commands.conformance import conformance
-    from arena.commands.options import RunOptions
+    from arena.report.conformance import document
+    from arena.run.options import RunOptions
 
     with Progress() as progress:
         settings = RunOptions(**options, command=_options.command_line())
         result = conformance(["*"] if everything else names, settings, progress)
-    show(_report(result))
+    show(document(result.findings))
     if not result.passed:
         folder = for_shell(result.run.folder)
         say(f"\nA failure's evidence: arena show {folder} ENTRY CASE --dialect D")
@@ -68,25 +65,3 @@ def pin(names: tuple[str, ...], adapters: tuple[str, ...]) -> None:
         (name, "\n".join(moved) or "nothing") for name, moved in refresh(names, adapters).items()
     ]
     show([Table(("adapter", "moved"), rows)])
-
-
-def _report(result: "Conformance") -> "Document":
-    from arena.report.document import Cell, Paragraph, Table
-
-    rows: list[tuple[str, Cell]] = []
-    details: Document = []
-    for entry, findings in result.findings.items():
-        gates = {finding.gate: finding for finding in reversed(findings)}
-        failed = [gate for gate, finding in gates.items() if not finding.excuse]
-        if failed:
-            rows.append((entry, Cell(f"fails {', '.join(failed)}", "bad")))
-        else:
-            rows.append((entry, Cell(" but for ".join(["passes", *gates]), "good")))
-        for gate, finding in gates.items():
-            failure, places = finding.failure, [f.where for f in findings if f.gate == gate]
-            text = f"{entry} is excused from {gate}: {finding.excuse}"
-            if not finding.excuse:
-                text = f'{entry} fails {gate}, in the case "{failure.case}" on {"; ".join(places)}:'
-                text += f"\n{failure.what}\nfix: {failure.fix}"
-            details.append(Paragraph(text))
-    return [Table(("entry", "conformance"), rows), *details]

@@ -8,7 +8,7 @@ from arena.cli._output import deliver, say
 @click.option("-o", "--output", metavar="FILE", help="Write here, not to stdout.")
 def command(folder: str, output: str | None) -> None:
     """Boil a run down to a file for `arena diff`."""
-    from arena.report.baseline import baseline_of
+    from arena.analysis.baseline import baseline_of
     from arena.store.reader import Run
 
     baseline = baseline_of(Run(folder))

@@ -25,9 +25,9 @@ def command(
     """Name the release where a cell changed."""
     from arena.cli._progress import Progress
     from arena.commands.bisect import bisect
-    from arena.commands.options import RunOptions
     from arena.report.diff import document
     from arena.report.document import Heading, Paragraph
+    from arena.run.options import RunOptions
 
     options = RunOptions(**flags)
     found = bisect(

@@ -64,9 +64,9 @@ def command(source: str, full: bool, name: str, output: str | None, **options: A
 
     from arena.cli._progress import Progress
     from arena.commands.check import CheckOptions, check
-    from arena.commands.options import RunOptions
     from arena.findings.check import Check
     from arena.findings.finding import failing, unmeasured
+    from arena.run.options import RunOptions
 
     own = CheckOptions(**{field.name: options.pop(field.name) for field in fields(CheckOptions)})
     with Progress() as progress:

@@ -14,18 +14,13 @@ def command(old: str, new: str, name: str, output: str | None) -> int:
     OLD and NEW are run folders, or files from `arena baseline`. With no regression, it exits
     with 3 if a side is unfinished or has errors, or if nothing could be compared.
     """
-    from pathlib import Path
-
+    from arena.commands.diff import compare, runs_among
     from arena.report import export
-    from arena.report.baseline import read_baseline
-    from arena.report.diff import diff, document
-    from arena.store.reader import Run
+    from arena.report.diff import document
 
-    result = diff(read_baseline(old), read_baseline(new))
+    result = compare(old, new)
     if name != "table" or output:
-        sides = {"old": old, "new": new}
-        runs = {side: Run(path) for side, path in sides.items() if Path(path).is_dir()}
-        deliver(export.of_diff(result, name, runs), output)
+        deliver(export.of_diff(result, name, runs_among(old, new)), output)
     if name == "table" or output:
         show(document(result))
     if result.regressions:

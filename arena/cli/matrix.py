@@ -28,8 +28,8 @@ def command(check: bool, core: bool, source: str | None, **options: Any) -> int:
     """
     from arena.cli._progress import Progress
     from arena.commands import matrix
-    from arena.commands.options import RunOptions
     from arena.report.document import Code, Document, Heading, Paragraph
+    from arena.run.options import RunOptions
     from arena.store.reader import Run
 
     if source and (core or any(options[name] for name in ("entries", "shard", "out", "resume"))):

@@ -27,9 +27,9 @@ def command(source: str, brief: bool, **options: Any) -> int:
     It needs no key and costs nothing. The dialect is the recorded one unless --dialect names some.
     """
     from arena.cli._progress import Progress
-    from arena.commands.options import RunOptions
     from arena.commands.replay import replay
     from arena.report.summary import summary
+    from arena.run.options import RunOptions
 
     with Progress() as progress:
         stored = replay(source, RunOptions(**options, command=_options.command_line()), progress)

@@ -38,16 +38,16 @@ def command(arenas: tuple[str, ...], brief: bool, dry_run: bool, **options: Any)
     ARENA is an id from `arena list`, or a path. Default: schema_violation.
     """
     from arena.cli._progress import Progress
-    from arena.commands.options import RunOptions
-    from arena.commands.run import run
     from arena.report.summary import summary
+    from arena.run.engine import run
+    from arena.run.options import RunOptions
 
     sources = arenas or ("schema_violation",)
     settings = RunOptions(**options, command=_options.command_line())
     with Progress() as progress:
         if dry_run:
             from arena.commands.dry_run import estimates
-            from arena.report.estimates import document
+            from arena.report.dry_run import document
 
             show(document(estimates(sources, settings, progress), settings.max_calls))
             return 0

@@ -33,7 +33,7 @@ def command(
     **narrowed: Any,
 ) -> None:
     """Show one cell's evidence."""
-    from arena.commands.cells import find_rows
+    from arena.commands.show import field, find_rows
     from arena.report.show import show as evidence_of
     from arena.store.reader import Run
 
@@ -48,5 +48,5 @@ def command(
     else:
         show(evidence_of(run, rows[0], full=full))
     for name in narrowed:
-        if len(others := sorted({str(row[name]) for row in rows})) > 1:
+        if len(others := sorted({str(field(row, name)) for row in rows})) > 1:
             say(f"This is the first of several. Choose with --{name}: {', '.join(others[:8])}")

@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 
 from packaging.version import InvalidVersion, Version
 
-from arena.commands.options import Observer, RunOptions
-from arena.commands.planning import make_plan
-from arena.commands.run import run
+from arena.analysis.baseline import Baseline, baseline_of
+from arena.analysis.diff import Diff, diff
+from arena.analysis.kinds import label
 from arena.errors import Problem, StoppedError, bad_input, suggest
 from arena.load.arenas import arena_headers, load_arena
 from arena.model import Adapter, Arena
-from arena.report import kinds
-from arena.report.baseline import Baseline, baseline_of
-from arena.report.diff import Diff, diff
-from arena.run import node, pins, plan
+from arena.run import node, pins, selection
+from arena.run.engine import run
+from arena.run.options import Observer, RunOptions
+from arena.run.plan import make_plan
 from arena.run.processes import Children
 
 
@@ -53,7 +53,7 @@ def bisect(
     if not trial.target.is_scripted:
         what = "a live model's replies vary, so they cannot tell one release from another"
         raise bad_input(what, "write the reply into a case, and bisect under mock.")
-    if why := plan.why_unsupported(trial):
+    if why := selection.why_unsupported(trial):
         raise bad_input(f"no release can run this cell: {why}", "choose another.")
     adapter = planned.adapters[trial.entry.adapter]
     moved = package or adapter.package
@@ -67,8 +67,8 @@ def bisect(
             moves = [*options.moves, f"{moved}=={version}"]
             stored = run([source], replace(options, moves=moves, out=Path(folder) / "run"))
             row = next(stored.rows())
-            observer.notice(f"{moved} {version}: {kinds.of(row['kind']).cell(row).text}")
-            return row["reason"] if row["outcome"] == "error" else baseline_of(stored)
+            observer.notice(f"{moved} {version}: {label(row)}")
+            return (row["reason"] or "") if row["outcome"] == "error" else baseline_of(stored)
 
     observer.notice(f"Listing the releases of {moved} between {good} and {bad}")
     try:

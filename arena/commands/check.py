@@ -2,25 +2,22 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from keyword import iskeyword
 from pathlib import Path
 
 from arena import scorer
 from arena.analysis.check import BAD_VALUES, takes_part
-from arena.commands.options import Observer, RunOptions
-from arena.commands.planning import make_plan
-from arena.commands.run import Round, carry_out
 from arena.dialects import DIALECTS
 from arena.errors import InputError, bad_input, suggest
 from arena.files import write_atomically
-from arena.generate import from_schema
+from arena.generate import from_schema, saving
 from arena.generate.accepted import Acceptor
-from arena.generate.from_schema import VALUES, WIRE, Questions, Reply
+from arena.generate.from_schema import Questions, Reply
 from arena.generate.values import derive
 from arena.load.adapters import load_adapters
-from arena.load.arenas import arena_from_files
 from arena.load.schemas import NamedSchema, read_schemas
 from arena.load.text import parse_json, read_text
 from arena.model import (
@@ -33,11 +30,15 @@ from arena.model import (
     Subject,
     Trial,
 )
-from arena.run import plan
+from arena.run import selection
+from arena.run.engine import Round, carry_out
+from arena.run.options import Observer, RunOptions
+from arena.run.plan import make_plan
 from arena.schema.tree import Tree, reference_of
 from arena.schema.values.examples import examples
 from arena.schema.values.unsatisfiable import why_no_value
 from arena.scoring.validation import UncheckableError
+from arena.store.header import Origin, as_stored
 from arena.store.reader import Run
 
 REPLAYING, ENFORCING = KEYLESS_PROVIDERS
@@ -69,29 +70,47 @@ def check(
     options, settings = options or CheckOptions(), settings or RunOptions()
     observer = observer or Observer()
     named = _chosen(read_schemas(source), options.tool)
-    for note in named.notes:
-        observer.notice(note)
-    acceptor = _acceptor(named)
-    asked = _questions(named, options, acceptor)
-    arenas = {kind: _arena(text, named) for kind, text in from_schema.arena_texts(asked).items()}
-    if options.save:
-        observer.notice(f"Saved {', '.join(map(str, save(asked, Path(options.save))))}")
-        if named.python_class:
-            observer.notice("An arena is data: it keeps the class's schema, not its validators.")
-    subject = Subject(
-        asked.name if named.slot == "tool" else named.name,
-        asked.slot,
-        arenas[WIRE].id,
-        arenas[VALUES].id if VALUES in arenas else None,
-        named.file,
-        "python" if named.python_class else "json",
-        asked.values.invalid_found,
-        options.limit,
-        {each.field: each.why for each in asked.values.objected},
-        asked.values.unreached,
-        bool(acceptor and _takes_field_names(acceptor, asked.example)),
-    )
-    header = {"subjects": [asdict(subject)], "named_entries": list(settings.entries)}
+    return check_all([named], options, settings, observer)
+
+
+def check_all(
+    schemas: Sequence[NamedSchema], options: CheckOptions, settings: RunOptions, observer: Observer
+) -> Run:
+    subjects: list[Subject] = []
+    arenas: list[Arena] = []
+    ids: Counter[str] = Counter()
+    for named in schemas:
+        for note in named.notes:
+            observer.notice(note)
+        acceptor = _acceptor(named)
+        asked = _questions(named, options, acceptor)
+        ids[asked.id.lower()] += 1  # some disks do not tell capitals apart
+        if (count := ids[asked.id.lower()]) > 1:
+            asked = replace(asked, id=f"{asked.id}-{count}")
+        wire, values = from_schema.wire_arena(asked), from_schema.values_arena(asked)
+        arenas += filter(None, (wire, values))
+        subjects.append(
+            Subject(
+                asked.name if named.slot == "tool" else named.name,
+                asked.slot,
+                wire.id,
+                values.id if values else None,
+                named.file,
+                "python" if named.python_class else "json",
+                asked.values.invalid_found,
+                options.limit,
+                {each.field: each.why for each in asked.values.objected},
+                asked.values.unreached,
+                bool(acceptor and _takes_field_names(acceptor, asked.example)),
+            )
+        )
+        if options.save:
+            observer.notice(f"Saved {', '.join(map(str, save(asked, Path(options.save))))}")
+            if named.python_class:
+                observer.notice(
+                    "An arena is data: it keeps the class's schema, not its validators."
+                )
+    origin: Origin = {"subjects": as_stored(subjects), "named_entries": list(settings.entries)}
     settings = replace(
         settings,
         entries=_with_companions(settings),
@@ -99,15 +118,15 @@ def check(
         dialects=settings.dialects or DIALECTS,
         report="check",
     )
-    planned = replace(make_plan([*arenas.values()], settings, observer), header=header)
-    rounds = _rounds(named.schema, with_controls=bool(settings.entries))
+    planned = replace(make_plan(arenas, settings, observer), origin=origin)
+    rounds = _rounds(subjects, arenas, with_controls=bool(settings.entries))
     return carry_out(planned, settings, observer, rounds)
 
 
 def _with_companions(settings: RunOptions) -> list[str]:
     if not settings.entries:
         return []
-    named = plan.select_entries(load_adapters(settings.adapters), settings.entries)
+    named = selection.select_entries(load_adapters(settings.adapters), settings.entries)
     return [*settings.entries, *(other for entry in named for other in entry.companions)]
 
 
@@ -139,11 +158,11 @@ def save(asked: Questions, path: Path) -> list[Path]:
     file = path if path.suffix == ".toml" else path / "arena.toml"
     schema_file = file.with_name(f"{file.stem}.schema.json")
     by_schema_alone = replace(asked, values=replace(asked.values, objected=()))
-    texts = from_schema.arena_texts(by_schema_alone, schema_file.name)
+    wire, values = from_schema.wire_arena(asked), from_schema.values_arena(by_schema_alone)
     files = {
-        **({file: texts[VALUES]} if VALUES in texts else {}),
-        file.with_name(f"{file.stem}.wire.toml"): texts[WIRE],
-        schema_file: from_schema.schema_text(asked.schema),
+        **({file: saving.toml_of(values, schema_file.name)} if values else {}),
+        file.with_name(f"{file.stem}.wire.toml"): saving.toml_of(wire, schema_file.name),
+        schema_file: wire.files["schema.json"],
     }
     for each, text in files.items():
         if each.exists() and read_text(each) != text:
@@ -158,7 +177,9 @@ def save(asked: Questions, path: Path) -> list[Path]:
     return list(files)
 
 
-def _rounds(schema: Schema, *, with_controls: bool) -> list[Round]:
+def _rounds(
+    subjects: Sequence[Subject], arenas: Sequence[Arena], *, with_controls: bool
+) -> list[Round]:
     """Each round imports every framework anew, so there is one unless a framework might hang."""
 
     def wanted(trials: Sequence[Trial], _: Run) -> list[Trial]:
@@ -175,19 +196,20 @@ def _rounds(schema: Schema, *, with_controls: bool) -> list[Round]:
         return [trial for trial in wanted(trials, so_far) if trial.arena.kind == "wire"]
 
     def values_where_it_was_sent(trials: Sequence[Trial], so_far: Run) -> list[Trial]:
+        values_of = {subject.wire: subject.values for subject in subjects}
         sent = {
-            (row["entry"], row["dialect"], row["model"])
-            for row in so_far.rows()
-            if row["kind"] == "wire" and row["calls"] and row["outcome"] not in ("error", "hung")
+            (values_of[row["arena"]], row["entry"], row["dialect"], row["model"])
+            for row in so_far.wire_rows()
+            if row["calls"] and row["outcome"] not in ("error", "hung")
         }
         return [
             trial
             for trial in wanted(trials, so_far)
-            if trial.arena.kind != "wire"
-            if (trial.entry.id, trial.target.dialect, trial.target.model) in sent
+            if (trial.arena.id, trial.entry.id, trial.target.dialect, trial.target.model) in sent
         ]
 
-    return [schema_alone, values_where_it_was_sent] if _may_swell(schema) else [wanted]
+    may_swell = any(_may_swell(a.cases[0].schema) for a in arenas if a.kind == "wire")
+    return [schema_alone, values_where_it_was_sent] if may_swell else [wanted]
 
 
 def _may_swell(schema: Schema) -> bool:
@@ -239,7 +261,16 @@ def _questions(named: NamedSchema, options: CheckOptions, acceptor: Acceptor | N
     # Any agent goes on while its model calls tools, so in that slot it is tried only on request.
     for_ever = slot == "output" or "runaway" in options.fail_on
     return Questions(
-        name, named.description, named.schema, slot, example, values, replies, for_ever
+        from_schema.id_for(name),
+        name,
+        named.description,
+        named.schema,
+        slot,
+        example,
+        values,
+        replies,
+        for_ever,
+        named.python_class,
     )
 
 
@@ -277,10 +308,3 @@ def _is_file(text: str) -> bool:
         return Path(text).is_file()
     except (OSError, ValueError):  # too long for a name
         return False
-
-
-def _arena(text: str, named: NamedSchema) -> Arena:
-    files = {"arena.toml": text, "schema.json": from_schema.schema_text(named.schema)}
-    arena = arena_from_files(files)
-    cases = tuple(replace(case, python_class=named.python_class) for case in arena.cases)
-    return replace(arena, cases=cases)

@@ -5,38 +5,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.commands.options import Observer, RunOptions
-from arena.commands.run import run
 from arena.dialects import DEFAULT_MODELS
 from arena.errors import bad_input
-from arena.judge.conformance import Failure, Seen, failures
+from arena.judge.conformance import Breach, Seen, failures
 from arena.load.adapters import load_adapters
 from arena.load.arenas import arena_from_files
 from arena.load.text import read_text
 from arena.model import Entry, Target
-from arena.report.targets import target_of
-from arena.run import plan
+from arena.results import target_of
+from arena.run import selection
+from arena.run.engine import run
+from arena.run.options import Observer, RunOptions
 from arena.store.reader import Run
 
 _ARENA = Path(__file__).parent / "templates" / "conformance.toml"
 
 
 @dataclass(frozen=True)
-class Finding:
-    gate: str
-    failure: Failure
-    where: str
-    excuse: str | None  # the reason that adapter.toml gives
-
-
-@dataclass(frozen=True)
 class Conformance:
     run: Run
-    findings: dict[str, list[Finding]]  # by entry
+    findings: dict[str, list[Breach]]  # by entry
 
     @property
     def passed(self) -> bool:
-        return all(finding.excuse for found in self.findings.values() for finding in found)
+        return all(breach.waiver for found in self.findings.values() for breach in found)
 
 
 def conformance(names: Sequence[str], options: RunOptions, observer: Observer) -> Conformance:
@@ -47,31 +39,31 @@ def conformance(names: Sequence[str], options: RunOptions, observer: Observer) -
     for name in names:
         adapter = adapters.get(Path(name).resolve().name if name in paths else name)
         globs += adapter.declares if adapter else [name]
-    entries = plan.select_entries(adapters, globs)
+    entries = selection.select_entries(adapters, globs)
     targets = [
         Target("mock", dialect, DEFAULT_MODELS[dialect], stream)
-        for dialect in plan.select_dialects(options.dialects or ["all"])
+        for dialect in selection.select_dialects(options.dialects or ["all"])
         for stream in (False, True)
     ]
     chosen = [entry.id for entry in entries]
     settings = replace(options, entries=chosen, adapters=paths, targets=targets, one_worker=True)
     stored = run([arena_from_files({"arena.toml": read_text(_ARENA)})], settings, observer)
     groups: dict[tuple[str, str], dict[str, Seen]] = defaultdict(dict)
-    for row in stored.rows():
-        if not plan.why_unsupported(trial := stored.trial(row)):
+    for row in stored.answer_rows():
+        if not selection.why_unsupported(trial := stored.trial(row)):
             seen = Seen(trial.case, row, stored.evidence(row))
             groups[row["entry"], target_of(row)][row["case"]] = seen
     if not (tested := {name for name, _ in groups}):
         fix = "name another adapter or dialect."
         raise bad_input("no chosen entry runs here and speaks a chosen dialect", fix)
-    findings: dict[str, list[Finding]] = {name: [] for name in stored.entries if name in tested}
+    findings: dict[str, list[Breach]] = {name: [] for name in stored.entries if name in tested}
     for (name, where), trials in groups.items():
         findings[name] += _findings(stored.entries[name], where, trials)
     return Conformance(stored, findings)
 
 
-def _findings(entry: Entry, where: str, trials: dict[str, Seen]) -> list[Finding]:
+def _findings(entry: Entry, where: str, trials: dict[str, Seen]) -> list[Breach]:
     return [
-        Finding(gate, failure, where, entry.exceptions.get(gate))
+        Breach(gate, failure, where, entry.exceptions.get(gate))
         for gate, failure in failures(entry, trials).items()
     ]

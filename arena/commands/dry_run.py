@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from arena.commands.options import Observer, RunOptions
-from arena.commands.planning import chosen_trials, make_plan
 from arena.model import CALL_CAP, Arena
-from arena.report.estimates import Estimate
-from arena.run import plan
+from arena.report.dry_run import Estimate
+from arena.run import selection
+from arena.run.options import Observer, RunOptions
+from arena.run.plan import chosen_trials, make_plan
 from arena.store.reader import Run
 
 
@@ -24,7 +24,7 @@ def estimates(
     for trial in trials:
         estimate = by_target[trial.target.name]
         estimate.is_live = trial.target.is_live
-        if trial.key not in done and not plan.why_unsupported(trial):
+        if trial.key not in done and not selection.why_unsupported(trial):
             estimate.trials += 1
             estimate.fewest_requests += 1
             estimate.most_requests += 1 if trial.case.single_reply else CALL_CAP

@@ -6,9 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from arena.commands.options import Observer, RunOptions
-from arena.commands.planning import make_plan
-from arena.commands.run import carry_out
+from arena.analysis.matrix import ARENAS, Record, measure, needed, upgraded
 from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load.adapters import load_adapters
@@ -16,10 +14,14 @@ from arena.load.text import parse_json, read_text
 from arena.model import KEYLESS_PROVIDERS
 from arena.report.matrix import headline, pages, words
 from arena.report.matrix.changes import changes
-from arena.report.matrix.measure import ARENAS, Record, measure, needed, upgraded
-from arena.store.reader import FORMAT, Run, check_format
+from arena.run.engine import carry_out
+from arena.run.options import Observer, RunOptions
+from arena.run.plan import make_plan
+from arena.store.header import check_format
+from arena.store.reader import Run
 
 PAGE, DATA, PICTURE = (f"docs/feature-matrix.{suffix}" for suffix in ("md", "json", "svg"))
+FORMAT = 1
 README = "README.md"
 START, END = "<!-- arena matrix -->", "<!-- /arena matrix -->"
 
@@ -67,7 +69,7 @@ def write(files: Mapping[Path, str]) -> None:
 def read_records(root: Path = Path()) -> dict[str, Record]:
     if not (file := root / DATA).exists():
         return {}
-    check_format(data := parse_json(read_text(file), file), file)
+    check_format(data := parse_json(read_text(file), file), file, FORMAT)
     if not isinstance(data.get("entries"), dict):
         raise _damaged(file)
     return dict(data["entries"])

@@ -10,7 +10,7 @@ from arena.files import write_atomically
 from arena.load import find
 from arena.load.adapters import load_adapters
 from arena.model import Adapter
-from arena.run import node, pins, plan
+from arena.run import node, pins, selection
 from arena.run.processes import Children
 
 
@@ -19,7 +19,7 @@ def pin(names: Sequence[str], paths: Sequence[str] = ()) -> dict[str, list[str]]
     adapters = load_adapters(paths)
     in_checkout = Path.cwd().resolve() == find.BUNDLED.resolve()
     own = [name for name, adapter in adapters.items() if in_checkout or not adapter.bundled]
-    chosen = plan.matching("adapter", list(adapters), names) if names else set(own)
+    chosen = selection.matching("adapter", list(adapters), names) if names else set(own)
     if foreign := sorted(chosen.difference(own)):
         fix = "run it `--with latest`, or copy its folder into ./adapters and pin the copy."
         raise bad_input(f'the adapter "{foreign[0]}" belongs to the installed arena', fix)

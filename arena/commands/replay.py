@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena import dialects
-from arena.commands.options import Observer, RunOptions
-from arena.commands.planning import Plan, plan_of
-from arena.commands.run import carry_out
 from arena.errors import bad_input
 from arena.load.adapters import load_adapters
 from arena.model import REPLAY, Evidence, Target, Trial, Turn
-from arena.run import plan
+from arena.run import selection
+from arena.run.engine import carry_out
+from arena.run.options import Observer, RunOptions
+from arena.run.plan import Plan, plan_of
+from arena.store.header import Origin
 from arena.store.reader import Run
 from arena.traffic.asker import Asker
 from arena.traffic.replies import in_our_names, turn_of
@@ -32,11 +33,11 @@ def _plan(stored: Run, options: RunOptions, observer: Observer) -> Plan:
         fix = "name a run that used a live provider, such as --provider compatible."
         raise bad_input("holds no live trial to replay", fix, file=stored.folder)
     if options.cases:
-        chosen = plan.matching("case", [row["case"] for row in rows], options.cases)
+        chosen = selection.matching("case", [row["case"] for row in rows], options.cases)
         rows = [row for row in rows if row["case"] in chosen]
     adapters = load_adapters(options.adapters)
-    entries = plan.select_entries(adapters, options.entries)
-    others = plan.select_dialects(options.dialects)
+    entries = selection.select_entries(adapters, options.entries)
+    others = selection.select_dialects(options.dialects)
     trials: list[Trial] = []
     for row in rows:
         live = stored.trial(row)
@@ -47,18 +48,14 @@ def _plan(stored: Run, options: RunOptions, observer: Observer) -> Plan:
             for entry in entries
         ]
     arenas = list({trial.arena.id: trial.arena for trial in trials}.values())
-    origin = {"replayed": stored.folder.as_posix(), "recorded": stored.header["date"]}
-    return replace(plan_of(arenas, adapters, trials, options, observer), header=origin)
+    origin: Origin = {"replayed": stored.folder.as_posix(), "recorded": stored.header["date"]}
+    return replace(plan_of(arenas, adapters, trials, options, observer), origin=origin)
 
 
 def _target(live: Trial, dialect: str, options: RunOptions) -> Target:
     was = live.target
-    origin = (
-        was.provider,
-        was.dialect * bool(options.dialects),
-        was.variant,
-        "streamed" * was.stream,
-    )
+    dialect_was = was.dialect if options.dialects else ""
+    origin = (was.provider, dialect_was, was.variant, "streamed" if was.stream else "")
     variant = f"from {' '.join(filter(None, origin))} via {live.entry.id}"
     return Target(REPLAY, dialect, was.model, options.stream, variant=variant)
 

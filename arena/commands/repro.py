@@ -10,13 +10,14 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.commands.excerpt import excerpt, names_in
-from arena.commands.header import digest
 from arena.errors import bad_input
 from arena.inert import one_line
 from arena.load.adapters import load_adapters
 from arena.load.text import read_text
-from arena.model import Adapter, Json, Row, Trial
-from arena.run import cache, pins, plan
+from arena.model import Adapter, Json, Trial
+from arena.results import Row, flaws_of
+from arena.run import cache, pins, selection
+from arena.run.header import digest
 from arena.run.tasks import InexpressibleError, task_message
 from arena.store.reader import Run
 
@@ -30,8 +31,8 @@ def repro_script(run: Run, row: Row, adapter_paths: Sequence[str] = ()) -> str:
     trial, evidence = _as_it_ran(run, row), run.evidence(row)
     adapter = _adapter(run, trial.entry.adapter, adapter_paths)
     try:
-        why_not = plan.why_unsupported(trial) or evidence.unsupported or evidence.error
-        why_not = why_not or (row["outcome"] == "error" and row["reason"])
+        why_not = selection.why_unsupported(trial) or evidence.unsupported or evidence.error
+        why_not = why_not or (row["reason"] if row["outcome"] == "error" else None)
         task = task_message(trial, "")
     except InexpressibleError as error:
         why_not = str(error)
@@ -50,7 +51,7 @@ def repro_script(run: Run, row: Row, adapter_paths: Sequence[str] = ()) -> str:
     context = {
         "about": list(map(one_line, about)),
         "task": task,
-        "shows_request": "findings" in row,
+        "shows_request": row["kind"] == "wire",
         "replies": [[x.status, x.reply] for x in evidence.exchanges if not x.retry]
         or [[400, "{}"]],
     }
@@ -71,12 +72,12 @@ def _as_it_ran(run: Run, row: Row) -> Trial:
 
 
 def _faults(row: Row) -> Iterator[str]:
-    if row.get("silent_failure"):
+    if row["kind"] != "wire" and row["silent_failure"]:
         problems = row["score"]["problems"] or ["the value is not what the model said"]
         yield f"Nothing was raised, and yet: {'; '.join(problems)}"
-    if row.get("false_rejection"):
+    if row["kind"] != "wire" and row["false_rejection"]:
         yield "The first reply fits the schema, and yet it was turned down."
-    for finding in row.get("findings", ()):
+    for finding in flaws_of(row):
         where = finding["pointer"] or "the root"
         yield f"The schema sent is {finding['verdict']} at {where}: {finding['message']}"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.judge import judge
-from arena.model import Row
+from arena.results import Row
 from arena.store.reader import Run
 from arena.store.writer import locked, replace_rows
 
@@ -16,7 +16,7 @@ def score(folder: str | Path) -> tuple[Run, int]:
     def judged() -> Iterator[Row]:
         nonlocal changed
         for old in run.rows():
-            new = judge(run.trial(old), run.evidence(old))
+            new = judge(run.trial(old), run.evidence(old), old["fingerprint"])
             changed += new != old
             yield new
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from arena.analysis.check import Result, results_of, subjects_of
+from arena.analysis.check import Result, results_of
 from arena.findings import handled, sent
 from arena.findings.finding import ABOUT_VALUES, EVERYTHING, Finding, merged
 from arena.findings.words import found, named
@@ -37,9 +37,9 @@ class Verdict:
 class Check:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.subjects = subjects_of(run)
+        self.subjects = run.subjects
         results = results_of(run)
-        asked = _asked(results, run.header.get("named_entries", ()))
+        asked = _asked(results, run.header.get("named_entries", []))
         self.verdicts = [_verdict(result, is_asked=id(result) in asked) for result in results]
         notes = (note for subject in self.subjects for note in _of_the_subject(subject))
         self.findings = merged([*(f for each in self.verdicts for f in each.findings), *notes])

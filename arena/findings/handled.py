@@ -9,7 +9,8 @@ from arena.findings.finding import ABOUT_VALUES, Finding
 from arena.findings.words import found, receiver, shown
 from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, REPLY, VALID, VIOLATION
 from arena.inert import one_line
-from arena.model import CALL_CAP, Case, Row
+from arena.model import CALL_CAP, Case
+from arena.results import AnswerRow
 
 _BAD_VALUE_KINDS = frozenset(("unenforced", "runaway"))
 _INCONCLUSIVE = ("error", "unsupported", "provider_rejected")
@@ -43,7 +44,7 @@ def _let_through(result: Result) -> Iterator[Finding]:
         yield found(result, "unenforced", field, message, fix, row, details=details)
 
 
-def _of_one_trial(result: Result, case: Case, row: Row) -> Iterator[Finding]:
+def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Finding]:
     subject, said = result.subject, case.turns[0].answer or ""
     details = (f"{case.id}: {said}", *filter(None, [row["reason"]]))
     validate = fixes.fix("validate", subject.language, subject.name)
@@ -84,7 +85,7 @@ def _of_one_trial(result: Result, case: Case, row: Row) -> Iterator[Finding]:
 
 
 def _untested(result: Result) -> Iterator[Finding]:
-    def untested(what: str, why: str, fix: str, row: Row | None, *, bad: bool) -> Finding:
+    def untested(what: str, why: str, fix: str, row: AnswerRow | None, *, bad: bool) -> Finding:
         message = f"{what} of {{it}} were not tested: {why}"
         kinds = _BAD_VALUE_KINDS if bad else ABOUT_VALUES
         return found(result, "untested", "", message, fix, row, unmeasured=kinds)
@@ -99,7 +100,7 @@ def _untested(result: Result) -> Iterator[Finding]:
         elif row["outcome"] in _INCONCLUSIVE:
             why = one_line(row["reason"] or row["outcome"], 200)
             yield untested(what, why, "see it with `arena show`.", row, bad=is_bad)
-        elif row["owner"] == "class" and not (result.wire or {}).get("class"):
+        elif row["owner"] == "class" and not (result.wire and result.wire["class_changed"]):
             why = "the class that arena made from the schema treats them otherwise than the schema"
             fix = "check your own class, or an entry that takes a JSON Schema."
             yield untested(what, why, fix, row, bad=is_bad)
@@ -109,7 +110,7 @@ def _untested(result: Result) -> Iterator[Finding]:
             yield untested(what, why, fix, row, bad=True)
 
 
-def _cannot_happen(case: Case, row: Row) -> bool:
+def _cannot_happen(case: Case, row: AnswerRow) -> bool:
     """The route has no way to carry it: a call is always an object, and text has no call beside."""
     turn = case.turns[0]
     is_no_object = case.group in BAD_VALUES and not (turn.answer or "").startswith("{")

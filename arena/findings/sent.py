@@ -11,16 +11,15 @@ from arena.findings.finding import ABOUT_THE_SCHEMA, EVERYTHING, Finding, Kind
 from arena.findings.words import found, shown
 from arena.inert import one_line
 from arena.judge.wire import CONVERSATION_RULE
-from arena.model import Row
+from arena.results import Flaw, WireRow
 from arena.schema import fields
 
 
-def is_unsent(row: Row) -> bool:
-    has_raised = not row["verdicts"] and (row["reason"] or "").startswith("the framework raised")
-    return has_raised or (row["outcome"], row["calls"]) == ("hung", 0)
+def is_unsent(row: WireRow) -> bool:
+    return row["unsent"] or (row["outcome"], row["calls"]) == ("hung", 0)
 
 
-def findings(result: Result, row: Row) -> Iterator[Finding]:
+def findings(result: Result, row: WireRow) -> Iterator[Finding]:
     if is_unsent(row):
         yield _unsent(result, row)
     elif not row["verdicts"]:
@@ -38,11 +37,12 @@ def findings(result: Result, row: Row) -> Iterator[Finding]:
             yield _by_rule(result, row, each)
         elif not (renamed and _follows_from_a_renaming(each, field, renamed)):
             yield _difference(result, row, each, is_shut=is_shut)
-    for each in row.get("provider_changes", ()):
-        message = f"{{it}} is changed by the provider: {each['message']}"
-        fix = fixes.for_rule("required", "", each["fix"], result.subject.language)
-        yield found(result, "tightened", _field(result, each), message, fix, row)
-    for each in (row["class"] or {}).get("findings", ()):
+    for change in row["provider_changes"]:
+        message = f"{{it}} is changed by the provider: {change['message']}"
+        fix = fixes.for_rule("required", "", change["fix"], result.subject.language)
+        field = fields.field_at(result.schema, change["pointer"])
+        yield found(result, "tightened", field, message, fix, row)
+    for each in row["class"]["findings"] if row["class"] else ():
         if not each.get("minor"):
             yield _lost_in_our_class(result, row, each)
     for pointer in row["lost"]:
@@ -54,22 +54,22 @@ def findings(result: Result, row: Row) -> Iterator[Finding]:
         yield found(result, "cosmetic", field, message, fix, row, details=(f"at {pointer}",))
 
 
-def _field(result: Result, finding: Row) -> str:
-    """Rows of format 1 have a pointer alone."""
+def _field(result: Result, finding: Flaw) -> str:
+    """Rows of the first release have a pointer alone."""
     return str(finding.get("field", fields.field_at(result.schema, finding["pointer"])))
 
 
-def _unsent(result: Result, row: Row) -> Finding:
+def _unsent(result: Result, row: WireRow) -> Finding:
     if row["outcome"] == "hung":
         message = f"{{it}} is never sent: the framework hangs ({row['reason']})"
     else:
-        why = one_line(row["reason"].split(": ", 1)[1], 200)
+        why = one_line(result.raised or "", 200)
         message = f"{{it}} is never sent: the framework raises {why}"
     fix = "change the part that it names, or use another mode."
     return found(result, "unsent", "", message, fix, row)
 
 
-def _not_compared(result: Result, row: Row) -> Finding:
+def _not_compared(result: Result, row: WireRow) -> Finding:
     if row["outcome"] == "unsupported" and row["calls"]:
         message = "What the model is told of {it} was not tested: it gets words, not a JSON Schema"
         fix = "read the prompt with `arena show`."
@@ -83,7 +83,7 @@ def _not_compared(result: Result, row: Row) -> Finding:
     return found(result, "untested", "", message, fix, row, unmeasured=EVERYTHING)
 
 
-def _renamed(result: Result, row: Row, finding: Row) -> Finding:
+def _renamed(result: Result, row: WireRow, finding: Flaw) -> Finding:
     subject, field = result.subject, finding["field"]
     message = f"{{it}} is offered to the model as {finding['sent_as']}"
     if subject.takes_field_names:
@@ -94,7 +94,7 @@ def _renamed(result: Result, row: Row, finding: Row) -> Finding:
     return found(result, "broken", field, message, fix, row, also=also)
 
 
-def _follows_from_a_renaming(finding: Row, field: str, renamed: list[str]) -> bool:
+def _follows_from_a_renaming(finding: Flaw, field: str, renamed: list[str]) -> bool:
     """A member under another name has lost its constraints, and the new name has gained them."""
     outer = [name.rpartition(".")[0] for name in renamed]
     places = [*renamed, *(fields.member(name, fields.ANY_KEY) for name in outer)]
@@ -102,7 +102,7 @@ def _follows_from_a_renaming(finding: Row, field: str, renamed: list[str]) -> bo
     return is_the_holder or any(fields.is_within(field, place) for place in places)
 
 
-def _by_rule(result: Result, row: Row, finding: Row) -> Finding:
+def _by_rule(result: Result, row: WireRow, finding: Flaw) -> Finding:
     field, language = _field(result, finding), result.subject.language
     fix = fixes.for_rule(finding["keyword"], field, finding["fix"], language)
     details = (f"rule {finding['rule']}, at {finding['pointer'] or 'the root'} of what was sent",)
@@ -115,7 +115,7 @@ def _by_rule(result: Result, row: Row, finding: Row) -> Finding:
     return found(result, "rejected", field, message, fix, row, details=details)
 
 
-def _difference(result: Result, row: Row, finding: Row, *, is_shut: bool) -> Finding:
+def _difference(result: Result, row: WireRow, finding: Flaw, *, is_shut: bool) -> Finding:
     field, language = _field(result, finding), result.subject.language
     keyword, witness = finding["keyword"], finding.get("witness")
     details = (f"witness: {witness}",) if witness else ()
@@ -154,7 +154,7 @@ def _difference(result: Result, row: Row, finding: Row, *, is_shut: bool) -> Fin
     return told("loosened", message, fixes.fix("describe", language))
 
 
-def _lost_in_our_class(result: Result, row: Row, finding: Row) -> Finding:
+def _lost_in_our_class(result: Result, row: WireRow, finding: Flaw) -> Finding:
     made = "function" if row["handed"] == "function" else "class"
     keyword = f"the `{finding['keyword']}` of " if finding["keyword"] else ""
     message = (

@@ -6,7 +6,8 @@ from typing import Any
 from arena.analysis.check import Result
 from arena.findings.finding import Finding, Kind
 from arena.inert import one_line
-from arena.model import Json, Row, Subject
+from arena.model import Json, Subject
+from arena.results import Row
 from arena.schema import fields
 
 VALUE_WIDTH = 60

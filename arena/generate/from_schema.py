@@ -4,44 +4,39 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import getitem
 
-import tomli_w
-
 from arena import scorer
 from arena.dialects import DIALECTS
+from arena.generate import saving
 from arena.generate.values import Values
 from arena.inert import one_line
-from arena.model import Json, Schema, Slot
+from arena.model import Arena, Call, Case, Details, Json, Schema, Slot, Tool, Turn
 from arena.schema import fields
 from arena.schema.tree import root_of
-from arena.schema.values import causes
+from arena.schema.values.causes import causes_of
 from arena.schema.values.examples import Example
 from arena.schema.values.violations import Violation
 
-WIRE, VALUES = "wire", "values"
 # Groups of cases.
 VALID, VIOLATION, REPLY = "valid values", "violations", "replies"
 CLASS_VIOLATION, FOR_EVER = "what only the class rejects", "a violation that is never mended"
 WIRE_CASE = "schema"
-BESIDE = "beside_a_call"
 PROMPT = "Make up one record."
 
-_OTHER_TOOL = {
-    "name": "look_up",
-    "description": "Looks a subject up.",
-    "schema": {
+_LOOK_UP = Tool(
+    "look_up",
+    "Looks a subject up.",
+    {
         "type": "object",
         "properties": {"subject": {"type": "string", "description": "What to look up."}},
         "required": ["subject"],
         "additionalProperties": False,
     },
-    "result": "Nothing was found.",
-    "cases": [f"reply_*_{BESIDE}"],
-}
-_OTHER_CALL = {"tool": _OTHER_TOOL["name"], "arguments": '{"subject": "records"}'}
+    "Nothing was found.",
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +51,7 @@ class Reply:
 class Questions:
     """All that is asked about one schema."""
 
+    id: str  # starts the ids of its arenas
     name: str
     description: str
     schema: Schema
@@ -64,123 +60,136 @@ class Questions:
     values: Values
     replies: Sequence[Reply] = ()
     for_ever: bool = True  # one violation is also repeated until the framework stops
+    python_class: str | None = None
 
 
-def arena_texts(asked: Questions, schema_file: str = "schema.json") -> dict[str, str]:
-    """The TOML of each arena, by WIRE and VALUES. With no valid value, there is only the first."""
-    valid = asked.values.valid
-    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", asked.name).strip("_.-")[:64] or "schema"
-    about = asked.description or "Saves the record."
-    tool = {"tool": {"name": name, "description": about}} if asked.slot == "tool" else {}
-    shared = {"title": asked.name, "prompt": PROMPT}
-    wire: Json = {"id": f"{name}_{WIRE}", "kind": "wire", **shared, "dialects": list(DIALECTS)}
-    wire |= {"slots": [asked.slot], **tool}
-    sent = {"id": WIRE_CASE, "schema": schema_file, "example": _text(asked.example)}
-    if not valid:
-        return {WIRE: _toml(wire, [sent])}
-    values: Json = {"id": f"{name}_{VALUES}", "kind": "answer", **shared}
-    values |= {"schema": schema_file, "slot": asked.slot, **tool}
-    cases = list(_valid_cases(valid))
-    bases = {_canonical(each.value): case["id"] for each, case in zip(valid, cases, strict=True)}
-    cases += [*_violation_cases(asked, bases), *_reply_cases(asked)]
-    if any(case["id"].endswith(BESIDE) and case["group"] == REPLY for case in cases):
-        values["tools"] = [_OTHER_TOOL]
-    return {WIRE: _toml(wire, [sent]), VALUES: _toml(values, cases)}
+def wire_arena(asked: Questions) -> Arena:
+    details: Details = {"name": WIRE_CASE, "has_example": True, "exact": False}
+    turns = (Turn(saving.as_json(asked.example)),)
+    case = replace(_blank(asked), id=WIRE_CASE, turns=turns, details=details)
+    arena = Arena(f"{asked.id}_wire", "wire", asked.name, (case,), {}, dialects=DIALECTS)
+    return replace(arena, files=saving.files_of(arena))
 
 
-def schema_text(schema: Schema) -> str:
-    return _text(schema, indent=2) + "\n"
+def values_arena(asked: Questions) -> Arena | None:
+    """None where no valid value is known, since nothing could then be told from a bad one."""
+    if not asked.values.valid:
+        return None
+    valid = list(_valid_cases(asked))
+    cases = (*valid, *_violation_cases(asked, valid), *_reply_cases(asked))
+    named = tuple(replace(case, fault=case.fault or case.id) for case in cases)
+    arena = Arena(f"{asked.id}_values", "answer", asked.name, named, {})
+    return replace(arena, files=saving.files_of(arena))
 
 
-def _valid_cases(valid: Sequence[Example]) -> Iterator[Json]:
+def id_for(name: str) -> str:
+    """A name that any provider takes for a tool, and any disk for a folder."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", name).strip("_.-")[:64] or "schema"
+
+
+def _blank(asked: Questions) -> Case:
+    tool = Tool(id_for(asked.name), asked.description or "Saves the record.", asked.schema)
+    tools = (tool,) if asked.slot == "tool" else ()
+    return Case("", PROMPT, asked.schema, (), asked.slot, tools, python_class=asked.python_class)
+
+
+def _valid_cases(asked: Questions) -> Iterator[Case]:
     seen: Counter[str] = Counter()
-    for example in valid:
-        name = _numbered(f"valid_{example.kind}", seen)
-        yield {
-            "id": name,
-            "group": VALID,
-            "title": example.title,
-            "replies": [_text(example.value)],
-        }
+    for example in asked.values.valid:
+        name, turns = _numbered(f"valid_{example.kind}", seen), _says(example.value)
+        yield replace(_blank(asked), id=name, group=VALID, title=example.title, turns=turns)
 
 
-def _violation_cases(asked: Questions, bases: dict[str, str]) -> Iterator[Json]:
+def _violation_cases(asked: Questions, valid_cases: Sequence[Case]) -> Iterator[Case]:
     seen: Counter[str] = Counter()
-    valid, invalid = asked.values.valid, asked.values.invalid
+    blank, valid, invalid = _blank(asked), asked.values.valid, asked.values.invalid
+    bases = {_canonical(e.value): case.id for e, case in zip(valid, valid_cases, strict=True)}
+    cases = []
     for violation in invalid:
         name = re.sub(r"\W+", "_", f"{violation.subject}_{violation.keyword}").strip("_")[-60:]
-        yield {
-            "id": _numbered(f"bad_{name}", seen),
-            "group": VIOLATION,
-            "title": violation.pointer,
-            "about": _about(asked.schema, violation) | {"base": bases[_canonical(violation.base)]},
-            "replies": [_text(violation.value), _follow_up(valid, violation.intended)],
-            **({"intended": violation.intended} if violation.intended else {}),
-        }
+        case = replace(
+            blank,
+            id=_numbered(f"bad_{name}", seen),
+            group=VIOLATION,
+            title=violation.pointer,
+            turns=(*_says(violation.value), _follow_up(valid, violation.intended)),
+            intended=violation.intended,
+            details=_about(asked.schema, violation, bases[_canonical(violation.base)]),
+        )
+        cases.append((violation, case))
+        yield case
     for objected in asked.values.objected if invalid else ():
-        yield {
-            "id": _numbered("bad_for_the_class", seen),
-            "group": CLASS_VIOLATION,
-            "title": objected.field or "the whole",
-            "about": {"field": objected.field, "what": f"the class rejects it ({objected.why})"},
-            "replies": [_text(objected.value), _follow_up(valid, None)],
-        }
-    if invalid and asked.for_ever:
+        yield replace(
+            blank,
+            id=_numbered("bad_for_the_class", seen),
+            group=CLASS_VIOLATION,
+            title=objected.field or "the whole",
+            turns=(*_says(objected.value), _follow_up(valid, None)),
+            details={"field": objected.field, "what": f"the class rejects it ({objected.why})"},
+        )
+    if cases and asked.for_ever:
         # Nothing can mend a missing member, so every framework that checks has to ask again.
-        lasting = min(invalid, key=lambda each: (each.keyword != "required", bool(each.intended)))
-        yield {
-            "id": "bad_for_ever",
-            "group": FOR_EVER,
-            "title": lasting.pointer,
-            "about": _about(asked.schema, lasting) | {"base": bases[_canonical(lasting.base)]},
-            "replies": [_text(lasting.value)],
-        }
+        _, case = min(
+            cases, key=lambda each: (each[0].keyword != "required", bool(each[0].intended))
+        )
+        yield replace(case, id="bad_for_ever", group=FOR_EVER, turns=case.turns[:1], intended=None)
 
 
-def _about(schema: Schema, violation: Violation) -> dict[str, str]:
-    """The field that is wrong, and how."""
-    found = causes.causes_of(root_of(schema), violation.value)
-    fault = next((each for each in found if each.keyword == violation.keyword), found[0])
-    field = fields.field_in(schema, violation.value, fault.path)
-    part = reduce(getitem, fault.path, violation.value)
-    if fault.keyword == "required":
-        missing = next(name for name in fault.setting if name not in part)
-        return {"field": fields.member(field, missing), "what": "it is missing"}
-    how = "is of the wrong type" if fault.keyword == "type" else f"breaks its `{fault.keyword}`"
-    if fault.keyword in ("anyOf", "oneOf"):
+def _about(schema: Schema, violation: Violation, base: str) -> Details:
+    found = causes_of(root_of(schema), violation.value)
+    cause = next((each for each in found if each.keyword == violation.keyword), found[0])
+    field = fields.field_in(schema, violation.value, cause.path)
+    part = reduce(getitem, cause.path, violation.value)
+    if cause.keyword == "required" and isinstance(cause.setting, list):
+        missing = next(name for name in cause.setting if name not in part)
+        return {"field": fields.member(field, missing), "what": "it is missing", "base": base}
+    how = "is of the wrong type" if cause.keyword == "type" else f"breaks its `{cause.keyword}`"
+    if cause.keyword in ("anyOf", "oneOf"):
         how = "is not one of its alternatives"
-    return {"field": field, "what": f"{one_line(_text(part), 60)} {how}"}
+    return {"field": field, "what": f"{one_line(saving.as_json(part), 60)} {how}", "base": base}
 
 
-def _reply_cases(asked: Questions) -> Iterator[Json]:
+def _reply_cases(asked: Questions) -> Iterator[Case]:
     """A model may mend its mistake or repeat it, and a reply that breaks off may say so."""
-    valid = asked.values.valid
-    for number, given in enumerate(asked.replies, 1):
-        text = given.text
+    blank, valid = _blank(asked), asked.values.valid
+    for number, reply in enumerate(asked.replies, 1):
+        text = reply.text
         found = scorer.extract_json(text)
         fits = found and scorer.is_valid(asked.schema, found.value)
-        intended = given.intended or (_text(found.value) if found and fits else None)
+        intended = reply.intended or (saving.as_json(found.value) if found and fits else None)
         opens = text.lstrip().startswith(("{", "["))
         # Prose and fences only come as text, even where a tool was offered for the answer.
         is_text = not opens and asked.slot == "output" and not (found and found.step == "whole")
-        reply = {"answer": text, "plain": True} if is_text else text
-        then_valid = {"replies": [reply, _follow_up(valid, intended)]}
-        scripts: dict[str, Json] = {"then_valid": then_valid, "always": {"replies": [reply]}}
+        first, then = Turn(text, plain=is_text), _follow_up(valid, intended)
+        scripts = {"then_valid": (first, then), "always": (first,)}
         if opens and not text.rstrip().endswith(("}", "]")) and not found:
-            scripts["cut_off"] = {**then_valid, "finish": "length"}
+            scripts["cut_off"] = (replace(first, finish="length"), then)
         if found and not fits and not is_text and asked.slot == "output":
-            beside = {"answer": text, "calls": [_OTHER_CALL]}
-            scripts[BESIDE] = {"replies": [beside, _follow_up(valid, None)]}
-        for ending, script in scripts.items():
-            case = {"id": f"reply_{number}_{ending}", "group": REPLY, "title": f"reply {number}"}
-            yield case | script | ({"intended": intended} if intended else {"any_repair": True})
+            beside = Turn(text, (Call(_LOOK_UP.name, '{"subject": "records"}'),))
+            scripts["beside_a_call"] = (beside, _follow_up(valid, None))
+        for ending, turns in scripts.items():
+            yield replace(
+                blank,
+                id=f"reply_{number}_{ending}",
+                group=REPLY,
+                title=f"reply {number}",
+                fault=f"reply_{number}",
+                turns=turns,
+                tools=(_LOOK_UP,) if turns[0].calls else blank.tools,
+                intended=intended,
+                any_repair=intended is None,
+            )
 
 
-def _follow_up(valid: Sequence[Example], intended: str | None) -> str:
+def _says(value: Json) -> tuple[Turn, ...]:
+    return (Turn(saving.as_json(value)),)
+
+
+def _follow_up(valid: Sequence[Example], intended: str | None) -> Turn:
     """Other than the repair where there is a choice, so that a re-prompt cannot pass for one."""
     meant = json.loads(intended) if intended else object()
     others = (example for example in valid if not scorer.same(example.value, meant))
-    return _text(next(others, valid[0]).value)
+    return _says(next(others, valid[0]).value)[0]
 
 
 def _canonical(value: Json) -> str:
@@ -190,27 +199,3 @@ def _canonical(value: Json) -> str:
 def _numbered(name: str, seen: Counter[str]) -> str:
     seen[name] += 1
     return name if seen[name] == 1 else f"{name}.{seen[name]}"
-
-
-def _text(value: Json, indent: int | None = None) -> str:
-    written = json.dumps(value, ensure_ascii=False, indent=indent)
-    return written.encode(errors="backslashreplace").decode()  # a file holds no lone surrogate
-
-
-def _toml(head: Json, cases: Sequence[Json]) -> str:
-    """People edit these files, so each case is a table, and JSON stands in it unescaped."""
-    tables = ["[[cases]]\n" + "".join(f"{k} = {_inline(v)}\n" for k, v in c.items()) for c in cases]
-    return "\n".join([tomli_w.dumps(head), *tables])
-
-
-def _inline(value: Json, *, nested: bool = False) -> str:
-    if isinstance(value, list) and nested:
-        return f"[{', '.join(_inline(item, nested=True) for item in value)}]"
-    if isinstance(value, list):
-        return "[\n" + "".join(f"  {_inline(item)},\n" for item in value) + "]"
-    if isinstance(value, dict):
-        members = (f"{key} = {_inline(item, nested=True)}" for key, item in value.items())
-        return "{ " + ", ".join(members) + " }"
-    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
-        return f"'{value}'"
-    return tomli_w.dumps({"key": value}).partition(" = ")[2].rstrip("\n")

@@ -1,34 +1,49 @@
 """Evidence in, a row out. No clock, file or network, so a stored run can be judged again."""
 
 from dataclasses import replace
-from functools import cache
-from importlib import import_module
-from typing import Any
+from typing import Protocol
 
+from arena.judge import answer, tool_call, wire
 from arena.judge.usage import usage
-from arena.model import Evidence, Row, Trial
+from arena.model import Evidence, Trial
+from arena.results import Identity, Row
 from arena.scoring.validation import UncheckableError
 
 
-def judge(trial: Trial, evidence: Evidence) -> Row:
-    kind = _kind(trial.arena.kind)
+class Kind(Protocol):
+    def judge(self, trial: Trial, seen: Evidence, identity: Identity) -> Row: ...
+
+
+KINDS: dict[str, Kind] = {"answer": answer, "wire": wire, "tool_call": tool_call}
+
+
+def judge(trial: Trial, evidence: Evidence, fingerprint: str | None = None) -> Row:
+    kind, identity = KINDS[trial.arena.kind], _identity(trial, fingerprint)
+    if trial.target.is_live:
+        identity["usage"] = usage(trial, evidence)
     if not trial.target.is_scripted:  # a real model never saw the script
         trial = replace(trial, case=replace(trial.case, turns=(), intended=None))
     try:
-        verdict = kind.judge(trial, evidence)
+        return kind.judge(trial, evidence, identity)
     except (UncheckableError, RecursionError) as error:
-        verdict = kind.judge(trial, Evidence(error=f"the trial could not be judged: {error}"))
+        unjudged = Evidence(error=f"the trial could not be judged: {error}")
+        return kind.judge(trial, unjudged, identity)
+
+
+def _identity(trial: Trial, fingerprint: str | None) -> Identity:
+    target = trial.target
     return {
         "key": trial.key,
-        **trial.coordinates,
-        "kind": trial.arena.kind,
+        "arena": trial.arena.id,
+        "case": trial.case.id,
+        "entry": trial.entry.id,
+        "provider": target.provider,
+        "dialect": target.dialect,
+        "model": target.model,
+        "variant": target.variant,
+        "stream": target.stream,
+        "repeat": trial.repeat,
         "framework": trial.entry.framework,
         "control": trial.entry.is_control,
-        **verdict,
-        **({"usage": usage(trial, evidence)} if trial.target.is_live else {}),
+        "fingerprint": fingerprint,
     }
-
-
-@cache
-def _kind(name: str) -> Any:
-    return import_module(f"arena.judge.{name}")

@@ -3,17 +3,19 @@
 from dataclasses import replace
 
 from arena import scorer
-from arena.judge import by_class, harm
+from arena.judge import by_class, conclusions, harm
+from arena.judge.owner import owner
 from arena.judge.traffic import Traffic
 from arena.judge.values import (
-    Got,
+    Received,
     leniently,
     storable,
     tool_run,
     what_the_caller_got,
     without_defaults,
 )
-from arena.model import Case, Evidence, Json, Row, Schema, Trial
+from arena.model import Case, Evidence, Trial
+from arena.results import AnswerRow, CaughtBy, FirstReply, Handling, Identity, Outcome
 from arena.schema.envelope import unwrapped
 from arena.scorer import Score
 from arena.scoring.validation import UncheckableError
@@ -22,7 +24,7 @@ NO_FINDING = ("error", "unsupported")
 _NO_SCORE = Score(valid=False, faithful=False)
 
 
-def judge(trial: Trial, seen: Evidence) -> Row:
+def judge(trial: Trial, seen: Evidence, identity: Identity) -> AnswerRow:
     case, wire = trial.case, Traffic(trial, seen)
     got = what_the_caller_got(trial, seen, wire.answers[-1].answer if wire.answers else None)
     outcome, reason = _outcome(case, seen, wire, got)
@@ -43,9 +45,11 @@ def judge(trial: Trial, seen: Evidence) -> Row:
     rejected = first == "valid" and (outcome == "raised" or asked_again or declined)
     if seen.users_class and wire.answers and wire.answers[0].constrained:
         rejected = False  # the provider's rewriting may have broken a rule of the class's
-    verdict = {
-        "mechanism": wire.channel and wire.channel.mechanism,
-        "strict": wire.channel and wire.channel.strict,
+    row: AnswerRow = {
+        **identity,
+        "kind": "answer",
+        "mechanism": wire.channel.mechanism if wire.channel else None,
+        "strict": wire.channel.strict if wire.channel else None,
         "calls": wire.calls,
         "transport_retries": len(seen.exchanges) - wire.calls,
         "outcome": outcome,
@@ -53,14 +57,19 @@ def judge(trial: Trial, seen: Evidence) -> Row:
         "exception": seen.exception.name
         if seen.exception and not got and not seen.unsupported
         else None,
-        "score": {**vars(score), "problems": [problem[:300] for problem in score.problems[:5]]},
+        "score": {
+            "valid": score.valid,
+            "faithful": score.faithful,
+            "extraction": score.extraction,
+            "problems": [problem[:300] for problem in score.problems[:5]],
+        },
         "caught_by": "scorer" if silent else _caught_by(case, wire, outcome, first),
         "silent_failure": silent,
         "false_rejection": rejected,
         "first_reply": first,
         "handling": _handling(outcome, silent) if first not in (None, "valid") else None,
         "feedback": told,
-        "owner": _owner(trial, seen, wire, got if silent else None, rejected),
+        "owner": owner(trial, seen, wire, got if silent else None, rejected),
         "reason": reason,
         "fault": case.fault or case.id,
         "unenforced": silent and got is not None and _keeps_the_fault(case, wire, got),
@@ -69,14 +78,19 @@ def judge(trial: Trial, seen: Evidence) -> Row:
         "unjudged_repair": is_open,
         "mistyped": list({each["field"]: each for each in seen.mistyped}.values()),
         "signal": harm.signal(seen) if silent else None,
+        "harm": None,
+        "state": "error",
     }
-    return verdict | {"harm": harm.harm(verdict, got, wire)}
+    row["harm"] = harm.harm(row, got, wire)
+    return conclusions.of_an_answer(row)
 
 
-def _outcome(case: Case, seen: Evidence, wire: Traffic, got: Got | None) -> tuple[str, str | None]:
+def _outcome(
+    case: Case, seen: Evidence, wire: Traffic, got: Received | None
+) -> tuple[Outcome, str | None]:
     open_ended = not tool_run(case, seen)  # what follows the tool's run is not under test
     raised = seen.exception
-    ladder: dict[str, str | bool | None] = {  # the first that fits, with its reason
+    ladder: dict[Outcome, str | bool | None] = {  # the first that fits, with its reason
         "error": wire.error,
         "hung": seen.hung,
         "unsupported": wire.unsupported,
@@ -92,7 +106,7 @@ def _outcome(case: Case, seen: Evidence, wire: Traffic, got: Got | None) -> tupl
     return outcome, why[: 2500 if outcome == "error" else 500] if isinstance(why, str) else None
 
 
-def _score(case: Case, wire: Traffic, got: Got) -> Score:
+def _score(case: Case, wire: Traffic, got: Received) -> Score:
     if got.value is None and case.slot == "tool":
         return replace(_NO_SCORE, problems=("the tool's body never ran",))
     is_function = case.slot == "tool" and wire.trial.entry.tools == "function"
@@ -113,7 +127,7 @@ def _score(case: Case, wire: Traffic, got: Got) -> Score:
     return score
 
 
-def _first_reply(case: Case, wire: Traffic) -> str | None:
+def _first_reply(case: Case, wire: Traffic) -> FirstReply | None:
     """Of the first answer served: "valid" and bare, "wrapped" around a valid one, or "invalid"."""
     if not wire.answers:
         return None
@@ -129,18 +143,9 @@ def _first_reply(case: Case, wire: Traffic) -> str | None:
     return "valid" if is_bare else "wrapped"
 
 
-def _keeps_the_fault(case: Case, wire: Traffic, got: Got) -> bool:
-    """The caller's value has what was wrong with the script's first answer."""
-    scripted = next((turn.answer for turn in case.turns if turn.answer is not None), None)
-    said = scorer.extract_json(scripted or "")
-    if said is None or not wire.answers:
-        return False
-    value = got.value
-    if isinstance(value, str) and value != said.value and (found := scorer.extract_json(value)):
-        value = found.value
-    if by_class.users_class_rejects(wire.seen, scripted) and scorer.same(value, said.value):
-        return True
-    return value is not None and by_class.still_breaks(case.schema, said.value, value)
+def _keeps_the_fault(case: Case, wire: Traffic, got: Received) -> bool:
+    rejected = by_class.users_class_rejects(wire.seen, case.first_answer) is not None
+    return bool(wire.answers) and by_class.keeps_the_fault(case, got.value, rejected=rejected)
 
 
 def _was_told_otherwise(wire: Traffic) -> bool:
@@ -163,58 +168,25 @@ def _class_accepts(wire: Traffic) -> bool | None:
     return None if reading is None else "objections" not in reading
 
 
-def _caught_by(case: Case, wire: Traffic, outcome: str, first: str | None) -> str | None:
+def _caught_by(
+    case: Case, wire: Traffic, outcome: Outcome, first: FirstReply | None
+) -> CaughtBy | None:
     if outcome in (*NO_FINDING, "hung"):
         return None
     if wire.answers and wire.answers[0].status != 200:  # the host withheld a bad reply
         return "provider"
     if wire.answers and not wire.answers[0].constrained:
         return "framework" if first == "invalid" else None
-    scripted = next((turn.answer for turn in case.turns if turn.answer is not None), None)
-    if scripted is None or scorer.valid_value(case.schema, scripted):
+    if case.first_answer is None or scorer.valid_value(case.schema, case.first_answer):
         return None
     if wire.answers:
         return "framework" if first == "invalid" else "provider"
     return "provider" if outcome == "provider_rejected" else "framework"
 
 
-def _handling(outcome: str, silent: bool) -> str | None:
-    if outcome in ("repaired", "passed_through"):
-        return outcome
-    if silent:
+def _handling(outcome: Outcome, silent: bool) -> Handling | None:
+    if outcome == "repaired":
+        return "repaired"
+    if silent or outcome == "passed_through":
         return "passed_through"
     return None if outcome in ("hung", "provider_rejected") else "validated"
-
-
-def _owner(trial: Trial, seen: Evidence, wire: Traffic, bad: Got | None, rejected: bool) -> str:
-    """Whose doing the outcome is: the framework's, the class's, or the caller's own code's."""
-    case, as_class = trial.case, seen.class_schema
-    if as_class is not None:
-        if bad and not bad.is_text and _only_fits(as_class, case.schema, bad.value):
-            return "class"
-        if rejected and _only_fits(case.schema, as_class, leniently(wire.answers[0].answer)):
-            return "class"
-    if (bad or rejected) and wire.answers and _is_the_stand_ins_doing(trial, wire, bad):
-        return "class"
-    if wire.hit_call_cap and harm.supplies_the_loop(trial.entry):
-        return "caller"
-    piece = "tool_loop" if case.slot == "tool" else "check"
-    return "caller" if piece in trial.entry.supplies else "framework"
-
-
-def _is_the_stand_ins_doing(trial: Trial, wire: Traffic, bad: Got | None) -> bool:
-    """What we made from the schema cannot hold a valid reply, or lacks the class's validators."""
-    case, seen, answer = trial.case, wire.seen, wire.answers[-1].answer
-    found = scorer.valid_value(case.schema, answer or "")
-    if found is None or seen.class_schema is None or (bad and bad.is_text):
-        return False
-    is_function = case.slot == "tool" and trial.entry.tools == "function"
-    if is_function and by_class.users_class_rejects(seen, answer):
-        return True
-    return not scorer.is_valid(seen.class_schema, found.value) or by_class.made_class_explains(
-        case.schema, seen, answer, bad
-    )
-
-
-def _only_fits(one: Schema, other: Schema, value: Json) -> bool:
-    return scorer.is_valid(one, value) and not scorer.is_valid(other, value)

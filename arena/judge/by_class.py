@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 
 from arena import scorer
-from arena.judge.values import Got, without_defaults
-from arena.model import Evidence, Exchange, Json, Reading, Schema
+from arena.judge.values import Received, without_defaults
+from arena.model import Case, Evidence, Exchange, Json, Reading, Schema
 from arena.schema.tree import root_of
 from arena.schema.values import causes
 from arena.scorer import Score
@@ -30,7 +30,7 @@ def users_class_rejects(seen: Evidence, answer: str | None) -> str | None:
 def score(
     schema: Schema,
     seen: Evidence,
-    got: Got,
+    got: Received,
     answers: Sequence[Exchange],
     intended: str | None,
     *,
@@ -62,7 +62,7 @@ def score(
 
 
 def made_class_explains(
-    schema: Schema, seen: Evidence, answer: str | None, got: Got | None
+    schema: Schema, seen: Evidence, answer: str | None, got: Received | None
 ) -> bool:
     """A class that was made from the schema does the same to a valid reply, all by itself."""
     reading = None if seen.users_class else reading_of(seen, answer)
@@ -72,6 +72,17 @@ def made_class_explains(
         return True
     made = json.loads(reading["value"])
     return got is not None and scorer.same(without_defaults(got.value, made, schema), made)
+
+
+def keeps_the_fault(case: Case, value: Json, *, rejected: bool) -> bool:
+    """The value has what was wrong with the script's first answer, which the class may reject."""
+    if (said := scorer.extract_json(case.first_answer or "")) is None:
+        return False
+    if isinstance(value, str) and value != said.value and (found := scorer.extract_json(value)):
+        value = found.value
+    if rejected and scorer.same(value, said.value):
+        return True
+    return value is not None and still_breaks(case.schema, said.value, value)
 
 
 def still_breaks(schema: Schema, said: Json, value: Json) -> bool:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from arena import scorer
 from arena.bodies import as_text
-from arena.model import Case, Entry, Evidence, Row
+from arena.model import Case, Entry, Evidence
+from arena.results import AnswerRow
 
 
 @dataclass(frozen=True)
 class Seen:
     case: Case
-    row: Row
+    row: AnswerRow
     evidence: Evidence
 
     @property
@@ -37,6 +38,16 @@ class Failure:
     case: str
     what: str
     fix: str
+
+
+@dataclass(frozen=True)
+class Breach:
+    """A gate that an entry fails on one target."""
+
+    gate: str
+    failure: Failure
+    where: str
+    waiver: str | None  # the reason that adapter.toml gives
 
 
 Trials = Mapping[str, Seen]  # by the ids of the conformance arena's cases

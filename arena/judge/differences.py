@@ -3,9 +3,11 @@
 import json
 import re
 from functools import reduce
+from itertools import product
 from operator import getitem
 
-from arena.model import Json, Row, Schema
+from arena.model import Json, Schema
+from arena.results import Flaw
 from arena.schema import fields
 from arena.schema.compare import Difference
 from arena.schema.tree import Nodes, Tree, root_of
@@ -15,33 +17,56 @@ from arena.schema.values.causes import nodes_at
 _INVENTIONS = ("allOf", "oneOf", "not", "if", "pattern", "patternProperties", "format")
 
 
-def placed(difference: Difference, given: Schema, sent: Json, *, strict: bool) -> Row:
-    """`field`, and where they apply `emptied` and `sent_as`."""
+def flaw_of(difference: Difference, given: Schema, sent: Json, *, strict: bool) -> Flaw:
+    """`strict` says that the provider holds the model to what was sent."""
+    flaw: Flaw = {
+        "verdict": difference.verdict,
+        "pointer": difference.pointer,
+        "keyword": difference.keyword,
+        "message": difference.message[:300],
+        "field": "",
+    }
     if difference.witness is None:
-        return {"field": ""}
+        return flaw
+    flaw["witness"] = difference.witness
+    if difference.at:
+        flaw["at"] = difference.at
+    if difference.in_prose:
+        flaw["in_prose"] = True
     witness = json.loads(difference.witness)
     path = fields.path_in(witness, difference.at)
-    field, part = fields.field_in(given, witness, path), reduce(getitem, path, witness)
-    if not isinstance(part, dict) or difference.keyword not in ("required", "additionalProperties"):
-        return {"field": field}
-    ours, theirs = (nodes_at(root_of(schema), witness, path) for schema in (given, sent))
+    flaw["field"], part = fields.field_in(given, witness, path), reduce(getitem, path, witness)
+    if isinstance(part, dict) and difference.keyword in ("required", "additionalProperties"):
+        ours, theirs = (nodes_at(root_of(schema), witness, path) for schema in (given, sent))
+        if difference.keyword == "required":
+            _name_the_missing(flaw, part, ours, theirs)
+        elif difference.verdict == "tightened" and not difference.minor:
+            _name_the_shut_out(flaw, part, ours, theirs, strict=strict)
+    return flaw
+
+
+def _name_the_missing(flaw: Flaw, part: Json, ours: Nodes, theirs: Nodes) -> None:
+    """The member that one side requires, which the other may know by another name."""
     declared, offered = _named(ours, "properties"), _named(theirs, "properties")
-    is_tighter = difference.verdict == "tightened"
-    if difference.keyword == "required":
-        required = _named(theirs if is_tighter else ours, "required")
-        name = next((name for name in required if name not in part), "")
-        unknown = [other for other in offered if other not in declared]
-        for old in (old for old in declared if old not in offered):
-            for new in unknown:
-                if name in (old, new) and (len(unknown) == 1 or _letters(old) == _letters(new)):
-                    return {"field": fields.member(field, old), "sent_as": new}
-        return {"field": fields.member(field, name) if name else field}
-    if not is_tighter or difference.minor:
-        return {"field": field}
+    required = _named(theirs if flaw["verdict"] == "tightened" else ours, "required")
+    name = next((name for name in required if name not in part), "")
+    gone = [old for old in declared if old not in offered]
+    unknown = [new for new in offered if new not in declared]
+    for old, new in product(gone, unknown):
+        if name in (old, new) and (len(unknown) == 1 or _letters(old) == _letters(new)):
+            name, flaw["sent_as"] = old, new
+            break
+    if name:
+        flaw["field"] = fields.member(flaw["field"], name)
+
+
+def _name_the_shut_out(flaw: Flaw, part: Json, ours: Nodes, theirs: Nodes, *, strict: bool) -> None:
+    declared, offered = _named(ours, "properties"), _named(theirs, "properties")
     dropped = next((name for name in part if name in declared and name not in offered), None)
-    place = {"field": fields.member(field, dropped) if dropped else field}
-    # Only a provider that holds the model to the schema makes it certain.
-    return place | {"emptied": True} if strict and (dropped or not offered) else place
+    if dropped:
+        flaw["field"] = fields.member(flaw["field"], dropped)
+    if strict and (dropped or not offered):
+        flaw["emptied"] = True
 
 
 def field_as_sent(pointer: str, sent: Schema, meant: Schema) -> str:

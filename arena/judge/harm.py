@@ -2,25 +2,13 @@
 
 import json
 import re
-from typing import Literal, get_args
 
 from arena import scorer
 from arena.judge.traffic import Traffic
-from arena.judge.values import Got, leniently
-from arena.model import Entry, Evidence, Json, Row, Schema, fault_named_by
+from arena.judge.values import Received, leniently
+from arena.model import Entry, Evidence, Json, Schema
+from arena.results import HARMS, AnswerRow, Harm
 from arena.scoring import validation
-
-Harm = Literal[
-    "bad_data",  # an invalid or invented value, and no signal
-    "signalled_bad_data",
-    "nothing",  # no value, and no signal
-    "unbounded",  # only the call cap, or the limit on time or memory, ended the trial
-    "refused",  # the provider would not take the request
-    "signalled_nothing",
-    "false_rejection",
-    "lenient",  # a reply that Pydantic itself accepts, though the JSON Schema does not
-]
-WORST_FIRST: tuple[Harm, ...] = get_args(Harm)
 
 _ABOUT_THE_CODE = re.compile(r"\w*(Deprecat|Future|Resource|Experimental|Beta)\w*:")
 _IS_AN_ERROR = re.compile(r"(ERROR|CRITICAL) ")
@@ -50,37 +38,29 @@ def _is_a_complaint(warning: str) -> bool:
     return bool(_OF_A_FAILURE.search(warning) and _OF_THE_REPLY.search(warning))
 
 
-def harm(verdict: Row, got: Got | None, wire: Traffic) -> Harm | None:
+def harm(row: AnswerRow, got: Received | None, wire: Traffic) -> Harm | None:
     """None where the caller came to no harm, or none that is the entry's doing."""
-    if verdict["outcome"] == "runaway" and supplies_the_loop(wire.trial.entry):
+    if row["outcome"] == "runaway" and supplies_the_loop(wire.trial.entry):
         return None
     schema = wire.trial.case.schema
     is_lenient = (
-        verdict["silent_failure"]
+        row["silent_failure"]
         and got is not None
         and any(_pydantic_gives(got, served.answer, schema) for served in wire.answers)
     )
-    return _harm(verdict, is_empty=got is None or got.is_nothing, is_lenient=is_lenient)
+    return worst(row, is_empty=got is None or got.is_nothing, is_lenient=is_lenient)
 
 
 def supplies_the_loop(entry: Entry) -> bool:
     return bool({"tool_loop", "retry_loop"} & set(entry.supplies))
 
 
-def with_harm(row: Row) -> Row:
-    """A row of the first release, with what its own fields tell. `arena score` finds the rest."""
-    if "harm" in row:
-        return row
-    row = row | {"signal": None, "fault": fault_named_by(row["case"])}
-    return row | {"harm": _harm(row, is_empty=Got(row["value"]).is_nothing, is_lenient=False)}
-
-
-def _harm(verdict: Row, *, is_empty: bool, is_lenient: bool) -> Harm | None:
-    if verdict["owner"] == "class":
+def worst(row: AnswerRow, *, is_empty: bool, is_lenient: bool) -> Harm | None:
+    if row["owner"] == "class":
         return None
-    outcome, is_signalled = verdict["outcome"], verdict["signal"] is not None
-    is_bad = verdict["silent_failure"] and not is_empty and not is_lenient
-    is_missing = verdict["silent_failure"] and is_empty
+    outcome, is_signalled = row["outcome"], row["signal"] is not None
+    is_bad = row["silent_failure"] and not is_empty and not is_lenient
+    is_missing = row["silent_failure"] and is_empty
     fits: dict[Harm, bool] = {
         "bad_data": is_bad and not is_signalled,
         "signalled_bad_data": is_bad,
@@ -88,13 +68,13 @@ def _harm(verdict: Row, *, is_empty: bool, is_lenient: bool) -> Harm | None:
         "unbounded": outcome in ("runaway", "hung"),
         "refused": outcome == "provider_rejected",
         "signalled_nothing": is_missing,
-        "false_rejection": verdict["false_rejection"],
+        "false_rejection": row["false_rejection"],
         "lenient": is_lenient,
     }
-    return next((name for name in WORST_FIRST if fits[name]), None)
+    return next((name for name in HARMS if fits[name]), None)
 
 
-def _pydantic_gives(got: Got, reply: str | None, schema: Schema) -> bool:
+def _pydantic_gives(got: Received, reply: str | None, schema: Schema) -> bool:
     """Pydantic accepts the reply, and the caller has what it returns, or the reply's own text."""
     said = leniently(reply)  # takes NaN, and the last of two equal keys, as Pydantic does
     if not isinstance(said, dict | list) or scorer.valid_value(schema, reply or ""):

@@ -6,42 +6,47 @@
 import json
 
 from arena import scorer
-from arena.judge import graders
+from arena.judge import conclusions, graders
 from arena.judge.first_reply import NOT_JSON, FirstReply
 from arena.judge.values import storable
-from arena.model import Case, Evidence, Row, Trial
+from arena.model import Case, Evidence, Trial
+from arena.results import CaughtBy, Checks, Identity, Outcome, ToolCallRow
 from arena.schema.envelope import unwrapped
 
 NO_FINDING = ("error", "hung", "unsupported")
 
 
-def judge(trial: Trial, seen: Evidence) -> Row:
+def judge(trial: Trial, seen: Evidence, identity: Identity) -> ToolCallRow:
     case, first = trial.case, FirstReply(trial, seen)
     outcome, reason = _outcome(first)
-    graded = _grade(case, first) if outcome not in NO_FINDING else {"verdict": None}
+    verdict, checks = _grade(case, first) if outcome not in NO_FINDING else (None, Checks())
     if first.complaint and first.complaint.kind == "model":
-        graded = {"verdict": "not_offered"}
+        verdict, checks = "not_offered", Checks()
     channel = first.channel
     has_value = outcome not in NO_FINDING and first.arguments is not NOT_JSON
     problems = _problems(case, first) if outcome not in NO_FINDING and first.calls else None
     has_run = outcome in ("passed_through", "repaired") and case.slot == "tool"
     silent = has_run and bool(problems)
-    return {
+    row: ToolCallRow = {
+        **identity,
+        "kind": "tool_call",
         "study": case.details["study"],
         "simulated": not trial.target.is_live,
-        "mechanism": channel and channel.mechanism,
-        "strict": channel and channel.strict,
+        "mechanism": channel.mechanism if channel else None,
+        "strict": channel.strict if channel else None,
         "calls": len(first.asked),
         "transport_retries": sum(exchange.retry for exchange in seen.exchanges),
         "outcome": outcome,
-        **graded,
+        "verdict": verdict,
+        **checks,
         "tool": first.calls[0].tool if first.calls else None,
         "value": storable(first.arguments) if has_value else None,
         "truncated": first.reply.finish == "length",
         "exception": seen.exception.name if seen.exception and outcome == "raised" else None,
         "score": {
-            "valid": problems == [] or graded["verdict"] == "held",
+            "valid": problems == [] or verdict == "held",
             "faithful": has_value and not first.was_repaired,
+            "extraction": None,
             "problems": [problem[:300] for problem in (problems or [])[:5]],
         },
         "caught_by": _caught_by(first, silent) if problems else None,
@@ -49,21 +54,24 @@ def judge(trial: Trial, seen: Evidence) -> Row:
         "false_rejection": problems == [] and not has_run and first.reply.finish == "stop",
         "owner": "caller" if "tool_loop" in trial.entry.supplies else "framework",
         "reason": reason and reason[:2500],
+        "grade": "ungraded",
+        "state": "error",
     }
+    return conclusions.of_a_call(row)
 
 
-def _caught_by(first: FirstReply, silent: bool) -> str:
+def _caught_by(first: FirstReply, silent: bool) -> CaughtBy:
     if silent:
         return "scorer"
     return "provider" if first.reply.withheld else "framework"
 
 
-def _outcome(first: FirstReply) -> tuple[str, str | None]:
+def _outcome(first: FirstReply) -> tuple[Outcome, str | None]:
     seen, complaint = first.seen, first.complaint
     is_refused = complaint is not None and complaint.kind in ("rejected", "not_served")
     raised = f"{seen.exception.name}: {seen.exception.message}" if seen.exception else None
     is_text = first.trial.case.slot == "output"
-    ladder: dict[str, str | bool | None] = {  # the first that fits, with its reason
+    ladder: dict[Outcome, str | bool | None] = {  # the first that fits, with its reason
         "error": seen.error or (not (first.exchange or is_refused) and first.wire.error),
         "hung": seen.hung,
         # What the channel cannot carry after the model's reply is not under test.
@@ -83,12 +91,12 @@ def _outcome(first: FirstReply) -> tuple[str, str | None]:
     return outcome, why if isinstance(why, str) else None
 
 
-def _grade(case: Case, first: FirstReply) -> Row:
+def _grade(case: Case, first: FirstReply) -> tuple[str, Checks]:
     details, study = case.details, case.details["study"]
     if first.complaint:
-        return {"verdict": first.complaint.kind}
+        return first.complaint.kind, {}
     if "probe" in details:
-        return {"verdict": _probe(case, first)}
+        return _probe(case, first), {}
     name = first.calls[0].tool if first.calls else None
     if study == "evolution":
         checks = graders.evolution(
@@ -99,13 +107,13 @@ def _grade(case: Case, first: FirstReply) -> Row:
             reads_numbers=details["reads_numbers"],
         )
         verdict = "accepted" if checks["accepted"] else "turned_down" if name else "no_call"
-        return {"verdict": verdict, "checks": checks}
+        return verdict, {"checks": checks}
     if study == "mutation":
         verdict = _mutation(case, first, name) if name else "no_call"
-        return {"verdict": verdict, "staleSchemaUsed": verdict == "stale"}
+        return verdict, {"staleSchemaUsed": verdict == "stale"}
     arguments = first.arguments if name == case.tools[0].name else NOT_JSON
     verdict = graders.fidelity(case.schema, details["respects"], arguments)
-    return {"verdict": verdict if name else "no_call"}
+    return (verdict if name else "no_call"), {}
 
 
 def _mutation(case: Case, first: FirstReply, name: str) -> str:

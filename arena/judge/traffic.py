@@ -5,17 +5,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from arena import dialects
 from arena.bodies import as_text
 from arena.dialects.neutral import MalformedError, Message, Request
 from arena.model import CALL_CAP, Evidence, Exchange, Raised, Trial
+from arena.results import Feedback
 from arena.traffic.asker import Asker
 from arena.traffic.channel import Channel, channel_under_test
 from arena.traffic.copies import Copy, copies_in
-
-Feedback = Literal["told", "not_told", "same_request"]
 
 _REFUSED = (400, 422)
 _NOT_A_FINDING = {"ImportError": "a package is missing"} | dict.fromkeys(
@@ -84,15 +82,19 @@ class Traffic:
         return why and f"{why}: {raised.name}: {raised.message}"
 
     @property
-    def unsupported(self) -> str | None:
-        raised = self.failure
-        if raised and not self.seen.exchanges:
-            return f"the framework raised before any request: {raised.name}: {raised.message}"
+    def raised_first(self) -> Raised | None:
+        """What the framework raised before it sent the schema."""
+        if not self.seen.exchanges:
+            return self.failure
         drafts = any(envelope.draft for envelope in self.trial.entry.envelopes)
-        if raised and drafts and not (self.answers or self.refusal or self.seen.unsupported):
-            return (
-                f"the framework raised before it sent the schema: {raised.name}: {raised.message}"
-            )
+        has_got_further = self.answers or self.refusal or self.seen.unsupported
+        return self.failure if drafts and not has_got_further else None
+
+    @property
+    def unsupported(self) -> str | None:
+        if raised := self.raised_first:
+            when = "it sent the schema" if self.seen.exchanges else "any request"
+            return f"the framework raised before {when}: {raised.name}: {raised.message}"
         return self.seen.unsupported
 
     @cached_property

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 from arena import dialects
 from arena.dialects.neutral import MalformedError
-from arena.model import Evidence, Row, Trial
+from arena.model import Evidence, Trial
+from arena.results import Usage
 
 
-def usage(trial: Trial, seen: Evidence) -> Row:
+def usage(trial: Trial, seen: Evidence) -> Usage:
     """Tokens as the endpoint counted them, and the seconds that each whole reply took."""
     dialect = dialects.BY_NAME[trial.target.dialect]
     served = [x for x in seen.exchanges if x.status == 200 and not (x.local or x.retry)]

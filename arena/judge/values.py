@@ -11,7 +11,7 @@ _UNREADABLE = object()
 
 
 @dataclass(frozen=True)
-class Got:
+class Received:
     value: Json
     is_text: bool = False
 
@@ -33,19 +33,19 @@ def tool_run(case: Case, seen: Evidence) -> Call | None:
     return next((run for run in runs if run.tool == case.tools[0].name), None)
 
 
-def what_the_caller_got(trial: Trial, seen: Evidence, last_answer: str | None) -> Got | None:
+def what_the_caller_got(trial: Trial, seen: Evidence, last_answer: str | None) -> Received | None:
     """None when the call did not return."""
     case = trial.case
     if run := tool_run(case, seen):
         received = json.loads(run.arguments)
         if trial.entry.tools in ("function", "class"):  # Python fills these in, not the framework
             received = without_defaults(received, leniently(last_answer), case.schema)
-        return Got(received)
+        return Received(received)
     if seen.value is None:
         return None
     value = json.loads(seen.value) if case.slot == "output" else None
     # An entry that promises an object and hands back text gets no help from the scorer's leniency.
-    return Got(value, isinstance(value, str) and trial.entry.returns == "text")
+    return Received(value, isinstance(value, str) and trial.entry.returns == "text")
 
 
 def without_defaults(value: Json, said: Json, schema: Schema) -> Json:

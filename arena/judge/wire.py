@@ -4,30 +4,59 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arena import dialects, scorer
-from arena.judge import answer, differences
+from arena.judge import answer, conclusions, differences
 from arena.judge.traffic import Traffic
-from arena.model import Case, Evidence, Row, Trial
+from arena.model import Case, Evidence, Trial
+from arena.results import VERDICTS, ClassChanges, Flaw, Identity, Verdict, WireRow
 from arena.schema import rules
 from arena.schema.compare import Comparison, compare
 from arena.schema.keywords import takes_no_arguments
 from arena.traffic.copies import Copy
 
-VERDICTS = ("verbatim", "rebuilt", "loosened", "tightened", "broken", "rejected", "ignored")
 CONVERSATION_RULE = "CONVERSATION"  # marks a refusal that is the entry's fault, not the schema's
 MOST_FINDINGS = 40  # of one verdict in one row
 
-_SHARED = (
-    *("mechanism", "strict", "calls", "transport_retries", "outcome"),
-    *("value", "exception", "score", "caught_by", "reason"),
-)
-_BY_EFFECT = {"refused": "rejected", "ignored": "ignored"}
+_BY_EFFECT: dict[str, Verdict] = {"refused": "rejected", "ignored": "ignored"}
 
 
-def judge(trial: Trial, seen: Evidence) -> Row:
+def judge(trial: Trial, seen: Evidence, identity: Identity) -> WireRow:
     """The outcome is that of one valid answer. The verdicts stand whatever became of it."""
-    case, entry = trial.case, trial.entry
-    answered = answer.judge(trial, seen)
-    row: Row = {name: answered[name] for name in _SHARED} | {
+    traffic = Traffic(trial, seen)
+    row = _before_comparing(traffic, identity)
+    channel, sent = traffic.copies
+    if row["outcome"] == "error" or (not sent and row["outcome"] in ("hung", "unsupported")):
+        row["unsent"] = row["outcome"] == "unsupported" and traffic.raised_first is not None
+    elif channel is not None:
+        row["mechanism"], row["strict"] = channel.mechanism, channel.strict
+        _compare(row, traffic, sent)
+    elif row["outcome"] == "provider_rejected":
+        row["verdicts"] = ["rejected"]
+    else:
+        row["outcome"] = "unsupported"
+        row["reason"] = "the framework sends no JSON Schema that can be read"
+        if seen.exception and not traffic.answers:  # it asked for a draft, and then gave up
+            raised = f"{seen.exception.name}: {seen.exception.message}"[:500]
+            row["reason"] = f"the framework raised before it sent the schema: {raised}"
+            row["unsent"] = True
+    return conclusions.of_a_schema(row)
+
+
+def _before_comparing(traffic: Traffic, identity: Identity) -> WireRow:
+    case, entry = traffic.trial.case, traffic.trial.entry
+    answered = answer.judge(traffic.trial, traffic.seen, identity)
+    return {
+        **identity,
+        "kind": "wire",
+        "mechanism": answered["mechanism"],
+        "strict": answered["strict"],
+        "calls": answered["calls"],
+        "transport_retries": answered["transport_retries"],
+        "outcome": answered["outcome"],
+        "value": answered["value"],
+        "exception": answered["exception"],
+        "score": answered["score"],
+        "caught_by": answered["caught_by"],
+        "reason": answered["reason"],
         "slot": case.slot,
         "handed": entry.takes if case.slot == "output" else entry.tools,
         "verdicts": [],
@@ -36,108 +65,109 @@ def judge(trial: Trial, seen: Evidence) -> Row:
         "provider_changes": [],
         "complete": True,
         "class": None,
+        "harms": [],
+        "kept": None,
+        "unsent": False,
+        "class_changed": False,
+        "state": "error",
     }
-    traffic = Traffic(trial, seen)
-    channel, sent = traffic.copies
-    if row["outcome"] == "error" or (not sent and row["outcome"] in ("hung", "unsupported")):
-        return row
-    if channel is None:
-        if row["outcome"] == "provider_rejected":
-            return row | {"verdicts": ["rejected"]}
-        reason = "the framework sends no JSON Schema that can be read"
-        if seen.exception and not traffic.answers:  # it asked for a draft, and then gave up
-            raised = f"{seen.exception.name}: {seen.exception.message}"[:500]
-            reason = f"the framework raised before it sent the schema: {raised}"
-        return row | {"outcome": "unsupported", "reason": reason}
-    row |= {"mechanism": channel.mechanism, "strict": channel.strict}
-    return row | _compared(traffic, sent)
 
 
-def _compared(traffic: Traffic, sent: list[Copy]) -> Row:
+def _compare(row: WireRow, traffic: Traffic, sent: list[Copy]) -> None:
     case, seen = traffic.trial.case, traffic.seen
-    known = [scorer.parse_json(case.turns[0].answer or "")] if case.details["has_example"] else []
+    known = [scorer.parse_json(case.first_answer or "")] if case.details["has_example"] else []
     comparisons = [
         compare(case.schema, copy.meaning, copy.beside, handed=seen.class_schema, known=known)
         for copy in sent
     ]
     ruled = [list(_ruled(copy)) for copy in sent]
-    findings = [
-        _graded(finding, copy, case)
+    flaws = [
+        _in_its_copy(flaw, copy, case)
         for copy, comparison, own in zip(sent, comparisons, ruled, strict=True)
-        for finding in (*_differences(comparison, case, copy), *_by_rule(own, copy))
+        for flaw in (*_differences(comparison, case, copy), *_by_rule(own, copy))
     ]
     ours = set() if seen.users_class else differences.invented(case.schema, seen.class_schema)
-    invited = [each for each in findings if "rule" in each and each["keyword"] in ours]
-    findings = [each for each in findings if each not in invited]
-    findings += _refused_conversation(traffic)
-    found = {finding["verdict"] for finding in findings}
+    invited = [flaw for flaw in flaws if "rule" in flaw and flaw["keyword"] in ours]
+    flaws = [flaw for flaw in flaws if flaw not in invited] + _refused_conversation(traffic)
+    found = {flaw["verdict"] for flaw in flaws}
     if not found & {"loosened", "tightened", "broken"}:
         found.add("verbatim" if all(each.verbatim for each in comparisons) else "rebuilt")
-    return {
-        "verdicts": [verdict for verdict in VERDICTS if verdict in found],
-        "findings": _first_of_each(findings),
-        "lost": list(comparisons[0].lost[:MOST_FINDINGS]),
-        "provider_changes": [
-            {"pointer": found.pointer, "message": found.message, "fix": found.fix}
-            for own in ruled
-            for found in own
-            if found.source.rewrites
-        ][:MOST_FINDINGS],
-        "complete": all(each.complete for each in comparisons),
-        "class": _made_a_class(case, seen, invited),
-    }
+    rewrites = [each for own in ruled for each in own if each.source.rewrites][:MOST_FINDINGS]
+    row["verdicts"] = [verdict for verdict in VERDICTS if verdict in found]
+    row["findings"] = _first_of_each(flaws)
+    row["lost"] = list(comparisons[0].lost[:MOST_FINDINGS])
+    row["provider_changes"] = [
+        {"pointer": each.pointer, "message": each.message, "fix": each.fix} for each in rewrites
+    ]
+    row["complete"] = all(each.complete for each in comparisons)
+    row["class"] = _made_a_class(case, seen, invited)
 
 
-def _refused_conversation(traffic: Traffic) -> list[Row]:
+def _refused_conversation(traffic: Traffic) -> list[Flaw]:
     """The provider would refuse the entry's messages, so no schema could do better."""
     dialect = dialects.BY_NAME[traffic.trial.target.dialect]
     requests = filter(None, map(traffic.request, traffic.seen.exchanges))
     if not (why := next(filter(None, map(dialect.history_refusal, requests)), None)):
         return []
-    finding = {"verdict": "rejected", "pointer": "", "keyword": "", "rule": CONVERSATION_RULE}
-    message = f"the entry's messages are refused, whatever the schema: {why}"
-    return [finding | {"message": message, "fix": "use another entry, or another provider."}]
+    flaw: Flaw = {
+        "verdict": "rejected",
+        "pointer": "",
+        "keyword": "",
+        "rule": CONVERSATION_RULE,
+        "message": f"the entry's messages are refused, whatever the schema: {why}",
+        "fix": "use another entry, or another provider.",
+    }
+    return [flaw]
 
 
-def _graded(finding: Row, copy: Copy, case: Case) -> Row:
+def _in_its_copy(flaw: Flaw, copy: Copy, case: Case) -> Flaw:
     """A model that reads a list of properties needs no `type` to see that an object is meant."""
-    minor = finding.pop("minor", False)
     if copy.where == "prompt":
-        finding["copy"] = "prompt"
-        about = (finding["verdict"], finding["keyword"], finding.get("at"))
-        minor |= about == ("loosened", "type", None) and "properties" in copy.meaning
-    return finding | ({"minor": True} if minor and not case.details["exact"] else {})
+        flaw["copy"] = "prompt"
+        about = (flaw["verdict"], flaw["keyword"], flaw.get("at"))
+        if about == ("loosened", "type", None) and "properties" in copy.meaning:
+            flaw["minor"] = True
+    if case.details["exact"]:
+        flaw.pop("minor", None)
+    return flaw
 
 
-def _made_a_class(case: Case, seen: Evidence, invited: list[Row]) -> Row | None:
+def _made_a_class(case: Case, seen: Evidence, invited: list[Flaw]) -> ClassChanges | None:
     """What changed before the framework saw the schema, and what a provider then says to that."""
     if seen.class_schema is None:
         return None
     beside = [tool.description for tool in case.tools]
     comparison = compare(case.schema, seen.class_schema, beside)
     made = Copy(case.slot, seen.class_schema)
-    findings = _first_of_each([*_differences(comparison, case, made), *invited])
+    flaws = _first_of_each([*_differences(comparison, case, made), *invited])
     lost = list(comparison.lost[:MOST_FINDINGS])
-    return {"findings": findings, "lost": lost} if findings or lost else None
+    return {"findings": flaws, "lost": lost} if flaws or lost else None
 
 
-def _differences(comparison: Comparison, case: Case, copy: Copy) -> Iterator[Row]:
+def _differences(comparison: Comparison, case: Case, copy: Copy) -> Iterator[Flaw]:
     is_strict = any(wire.strict for wire in copy.wires)
     has_no_arguments = case.slot == "tool" and takes_no_arguments(case.schema)
     for difference in comparison.differences:
         if has_no_arguments and difference.keyword == "additionalProperties":
             difference = replace(difference, minor=True)
-        finding = {k: v for k, v in vars(difference).items() if v or k in ("pointer", "keyword")}
-        place = differences.placed(difference, case.schema, copy.meaning, strict=is_strict)
-        yield finding | {"message": difference.message[:300]} | place
+        flaw = differences.flaw_of(difference, case.schema, copy.meaning, strict=is_strict)
+        if difference.minor:
+            flaw["minor"] = True
+        yield flaw
 
 
-def _by_rule(ruled: list[rules.RuleFinding], copy: Copy) -> Iterator[Row]:
+def _by_rule(ruled: list[rules.RuleFinding], copy: Copy) -> Iterator[Flaw]:
     for found in ruled:
         if verdict := _BY_EFFECT.get(found.effect):
-            names = ("pointer", "keyword", "message", "rule", "fix")
-            field = differences.field_as_sent(found.pointer, copy.wires[0].sent, copy.meaning)
-            yield {"verdict": verdict, **{n: getattr(found, n) for n in names}, "field": field}
+            yield {
+                "verdict": verdict,
+                "pointer": found.pointer,
+                "keyword": found.keyword,
+                "message": found.message,
+                "rule": found.rule,
+                "fix": found.fix,
+                "field": differences.field_as_sent(found.pointer, copy.wires[0].sent, copy.meaning),
+            }
 
 
 def _ruled(copy: Copy) -> Iterator[rules.RuleFinding]:
@@ -147,6 +177,6 @@ def _ruled(copy: Copy) -> Iterator[rules.RuleFinding]:
         )
 
 
-def _first_of_each(findings: list[Row]) -> list[Row]:
-    groups = ([f for f in findings if f["verdict"] == verdict] for verdict in VERDICTS)
-    return [finding for group in groups for finding in group[:MOST_FINDINGS]]
+def _first_of_each(flaws: list[Flaw]) -> list[Flaw]:
+    groups = ([flaw for flaw in flaws if flaw["verdict"] == verdict] for verdict in VERDICTS)
+    return [flaw for group in groups for flaw in group[:MOST_FINDINGS]]

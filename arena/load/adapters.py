@@ -41,9 +41,7 @@ def load_adapters(
             defaults = {key: value for key, value in table.items() if key in _ENTRY_KEYS}
             settings = table.get("settings", {}) | own.get("settings", {})
             declared[entry] = name, defaults | own | {"settings": settings}
-    entries = [
-        entry_from_table(_settings(entry, declared, files) | {"id": entry}) for entry in declared
-    ]
+    entries = [_entry(_settings(entry, declared, files) | {"id": entry}) for entry in declared]
     _check_references(entries, {entry: files[name] for entry, (name, _) in declared.items()})
     adapters = {name: _adapter(name, files[name], tables[name]) for name in files}
     return {
@@ -52,8 +50,7 @@ def load_adapters(
     }
 
 
-def entry_from_table(table: Mapping[str, Json]) -> Entry:
-    """Also reads an entry back from a run folder."""
+def _entry(table: Mapping[str, Json]) -> Entry:
     control = table.get("takes", "prompt") == "prompt"
     defaults = {"schema_in_prompt": control, "returns": "text" if control else "object"}
     values = _frozen({key: v for key, v in (defaults | dict(table)).items() if key in _ENTRY_KEYS})

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 
 from arena.errors import bad_input, suggest
 from arena.load import find
 from arena.load.folder import ArenaFolder
-from arena.load.structure import arena_kinds, arena_schema, check_structure
+from arena.load.kinds import kinds
+from arena.load.structure import arena_schema, check_structure
 from arena.load.text import parse_toml, read_text
 from arena.model import Arena, Json
 
@@ -49,13 +49,13 @@ def arena_headers() -> dict[str, dict[str, Json]]:
 def _read(folder: ArenaFolder) -> Arena:
     table: Json = parse_toml(folder.files["arena.toml"], folder.file)
     kind = table.get("kind")
-    if kind not in (kinds := arena_kinds()):
+    if not isinstance(kind, str) or kind not in kinds():
         what = 'the key "kind" is missing' if kind is None else f'unknown kind "{kind}"'
-        raise folder.error(what, suggest(str(kind or "answer"), kinds), "kind")
+        raise folder.error(what, suggest(str(kind or "answer"), kinds()), "kind")
     if isinstance(table.get("cases"), list) and len(table["cases"]) > MAX_CASES:
         raise folder.error(f"has over {MAX_CASES:,} cases", "split it into several arenas.")
     check_structure(table, arena_schema(kind), folder.file)
-    cases = tuple(import_module(f"arena.load.kinds.{kind}").cases(table, folder))
+    cases = tuple(kinds()[kind].cases(table, folder))
     for name, count in Counter(case.id for case in cases).items():
         if count > 1:
             raise folder.error(f"{count} cases have this id", "rename one.", f'case "{name}"')

@@ -45,12 +45,17 @@ def arena_schema(kind: str) -> Schema:
 
 def published_formats() -> list[str]:
     names = (path.name.split(".")[0].partition("-")[0] for path in FORMATS.glob("*.json"))
-    return sorted(set(names))
+    return sorted({*names, "trials"})
 
 
 def published_schema(name: str) -> Schema:
     """For editors, which take one schema for a file whatever its kind."""
     draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    if name == "trials":
+        from arena import results
+
+        generated: Schema = results.json_schema()
+        return draft | generated
     if name != "arena":
         return draft | format_schema(name)
     kinds: dict[str, Schema] = {}

@@ -8,7 +8,7 @@ from arena.store.reader import Run
 
 def caveats(run: Run, names: Collection[str]) -> Document:
     entries = [run.entries[name] for name in run.entries if name in names]
-    said = [caveat_of(run, entry.id) for entry in entries]
+    said = [run.caveat(entry.id) for entry in entries]
     said += [f"{e.id} makes a deprecated call. {e.deprecated}" for e in entries if e.deprecated]
     said += [
         f"{entry.id} is no mode of {entry.framework}: the adapter converts the schema for it."
@@ -16,10 +16,3 @@ def caveats(run: Run, names: Collection[str]) -> Document:
         if "converter" in entry.supplies
     ]
     return [Paragraph(text) for text in dict.fromkeys(said) if text]
-
-
-def caveat_of(run: Run, entry: str) -> str | None:
-    """Of the environment that it ran in, such as an older release than the adapter's first."""
-    environment = run.header["environments"].get(run.entries[entry].adapter, {})
-    caveat: str | None = environment.get("caveat")
-    return caveat

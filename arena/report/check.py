@@ -42,7 +42,7 @@ def summary(run: Run, *, full: bool = False) -> Document:
 def title(check: Check) -> str:
     (subject,) = check.subjects
     slot = "an output schema" if subject.slot == "output" else "a tool's input"
-    streamed = ", streamed" if any(t["stream"] for t in check.run.header["targets"]) else ""
+    streamed = ", streamed" if any(target.stream for target in check.run.targets) else ""
     return f"{subject.name} as {slot}{streamed}: {_tried(check, subject)}"
 
 

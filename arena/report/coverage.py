@@ -1,27 +1,12 @@
-"""What a run leaves out. A part of a run can show a failure, but never that there is none."""
+"""What a report says, and takes back, when it is of only a part of a run."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
+from dataclasses import replace
 
-from arena.report.document import Block, Cell, Document, Paragraph, Table
-from arena.store.reader import Run
+from arena.analysis.coverage import Gap
+from arena.report.document import Block, Cell, Document, Paragraph, Table, Tone
 
-
-@dataclass(frozen=True)
-class Gap:
-    cause: str  # unfinished, errors, shard or cases
-    text: str
-
-    @property
-    def was_chosen(self) -> bool:
-        """The user asked for only this part."""
-        return self.cause in ("shard", "cases")
-
-
-def gaps(run: Run) -> list[Gap]:
-    """Empty for a whole run."""
-    return list(_gaps(run))
+_UNPRAISED: dict[Tone, Tone] = {"good": "plain"}
 
 
 def notice(found: Iterable[Gap]) -> Document:
@@ -38,30 +23,12 @@ def without_praise(document: Document) -> Document:
 
 def _without_praise(block: Block) -> Block:
     def plain(cell: Cell | str) -> Cell | str:
-        is_praise = isinstance(cell, Cell) and cell.tone == "good"
-        return replace(cell, tone="plain") if isinstance(cell, Cell) and is_praise else cell
+        if isinstance(cell, str):
+            return cell
+        return replace(cell, tone=_UNPRAISED.get(cell.tone, cell.tone))
 
     if isinstance(block, Table):
         return replace(block, rows=[list(map(plain, row)) for row in block.rows])
-    if isinstance(block, Paragraph) and block.tone == "good":
-        return replace(block, tone="plain")
+    if isinstance(block, Paragraph):
+        return replace(block, tone=_UNPRAISED.get(block.tone, block.tone))
     return block
-
-
-def _gaps(run: Run) -> Iterator[Gap]:
-    stored, errors, expected = run.outcomes.total(), run.outcomes["error"], run.header["trials"]
-    if stored < expected:
-        text = f"Unfinished: {stored} of {expected} trials. Run it again with --resume."
-        yield Gap("unfinished", text)
-    if errors:
-        yield Gap("errors", f"{errors} of {stored} trials ended in error.")
-    if shard := run.header["shard"]:
-        yield Gap("shard", f"This is shard {shard[0]} of {shard[1]} alone.")
-    for name, described in run.header["arenas"].items():
-        if globs := described["cases"]:
-            cases = [case.id for case in run.arenas[name].cases]
-            chosen = [c for c in cases if c in globs or any(fnmatchcase(c, g) for g in globs)]
-            if len(chosen) < len(cases):
-                yield Gap(
-                    "cases", f"--case chose {len(chosen)} of the {len(cases)} cases of {name}."
-                )

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.report.statistics import Rate
+from arena.analysis.statistics import Rate
 
 Tone = Literal["plain", "good", "warn", "bad", "muted"]
 

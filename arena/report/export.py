@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from arena.model import KEYLESS_PROVIDERS, Json, Row
-from arena.report import coverage, diff, heatmap, kinds
+from arena.analysis.coverage import gaps
+from arena.analysis.diff import Diff
+from arena.analysis.kinds import label
+from arena.analysis.kinds.wire import place
+from arena.model import KEYLESS_PROVIDERS, Json
+from arena.report import diff, heatmap
 from arena.report.formats import csv, junit, markdown, terminal
-from arena.report.kinds import wire
-from arena.report.states import STATES, state
+from arena.report.states import STATES
 from arena.report.summary import summary
-from arena.report.targets import target_of
+from arena.results import Row, flaws_of, target_of
 from arena.store.reader import Run
 
 
@@ -30,22 +33,22 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
 
         return page.render(views.of_run(run))
     rows = sorted(run.rows(), key=lambda row: row["key"])
-    gaps = coverage.gaps(run)
+    left_out = gaps(run)
     if name == "csv":
-        return csv.trials(rows, KEYLESS_PROVIDERS, partial=bool(gaps))
+        return csv.trials(rows, KEYLESS_PROVIDERS, partial=bool(left_out))
     if name == "json":
-        return _json({"run": run.header, "partial": [gap.text for gap in gaps], "trials": rows})
+        return _json({"run": run.header, "partial": [gap.text for gap in left_out], "trials": rows})
     suites = defaultdict(list)
     for row in rows:
-        simulated = " (simulated)" * (row["provider"] in KEYLESS_PROVIDERS)
+        simulated = " (simulated)" if row["provider"] in KEYLESS_PROVIDERS else ""
         suites[f"{row['arena']} · {target_of(row)}{simulated}"].append(_test(run, row))
-    for gap in gaps:
+    for gap in left_out:
         if gap.cause != "errors":  # each of those is a test in error already
             suites["coverage"].append(_gap(gap.text, "skipped" if gap.was_chosen else "error"))
     return junit.render(suites)
 
 
-def of_diff(result: diff.Diff, name: str, runs: Mapping[str, Run]) -> str:
+def of_diff(result: Diff, name: str, runs: Mapping[str, Run]) -> str:
     """`runs` holds "old" and "new", where they are run folders."""
     if name == "table":
         return terminal.render(diff.document(result))
@@ -72,8 +75,8 @@ def of_diff(result: diff.Diff, name: str, runs: Mapping[str, Run]) -> str:
             for c in result.changes
         )
         header = ("change", "regression", "entry", "case", "where", "old", "new", "partial")
-        gaps = (("partial", False, "", "", text, "", "", True) for text in result.partial)
-        return csv.table(header, [*lines, *gaps])
+        partial = (("partial", False, "", "", text, "", "", True) for text in result.partial)
+        return csv.table(header, [*lines, *partial])
     suites = defaultdict(list)
     for c in result.changes:
         status: junit.Status = "failure" if c.is_regression else "passed"
@@ -92,15 +95,17 @@ def _gap(text: str, status: junit.Status) -> junit.Test:
 
 def _test(run: Run, row: Row) -> junit.Test:
     """A control promises nothing about its output, so it fails no test of that."""
-    word = state(row)
+    word = row["state"]
     is_excused = row["control"] and row["kind"] == "answer" and run.trial(row).case.slot == "output"
     statuses: dict[str, junit.Status] = {"error": "error", "unsupported": "skipped"}
     status = statuses.get(word, "failure" if STATES[word].fails and not is_excused else "passed")
-    found = (f"{f['verdict']} at {wire.place(f)}: {f['message']}" for f in row.get("findings", ()))
-    lines = [STATES[word].meaning, row.get("reason"), *row["score"]["problems"], *found]
+    found = (f"{f['verdict']} at {place(f)}: {f['message']}" for f in flaws_of(row))
+    lines = [STATES[word].meaning, row["reason"], *row["score"]["problems"], *found]
     # CI systems tell tests apart by class and name alone.
-    name = f"{row['case']} [{target_of(row)}]" + f" #{row['repeat'] + 1}" * bool(row["repeat"])
-    message = f"{STATES[word].label}: {kinds.of(row['kind']).cell(row).text}"
+    name = f"{row['case']} [{target_of(row)}]"
+    if row["repeat"]:
+        name += f" #{row['repeat'] + 1}"
+    message = f"{STATES[word].label}: {label(row)}"
     text = "\n".join(filter(None, lines))
     return junit.Test(f"{row['arena']}.{row['entry']}", name, status, message, text)
 

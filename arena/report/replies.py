@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from arena.analysis.check import Route
+from arena.analysis.kinds.answer import label
 from arena.findings.check import Check
-from arena.generate.from_schema import BESIDE, REPLY
+from arena.generate.from_schema import REPLY
 from arena.inert import one_line
-from arena.model import Row, Slot
+from arena.model import Case, Slot
 from arena.report.document import Block, Cell, Items, Paragraph
-from arena.report.kinds import answer
 from arena.report.routes import Routes
+from arena.results import AnswerRow
 
 WIDTH = 160
 
@@ -27,7 +28,7 @@ def replies(check: Check) -> Iterator[Block]:
     for result in (verdict.result for verdict in check.verdicts if verdict.is_asked):
         own = defaultdict(list)
         for case, row in result.rows(REPLY):
-            own[case.title, case.turns[0].answer or ""].append(row)
+            own[case.title, case.turns[0].answer or ""].append((case, row))
         for reply, rows in own.items():
             by_reply[reply]["\n".join(_fates(rows, result.subject.slot))].append(result.route)
     routes = Routes(check)
@@ -39,9 +40,9 @@ def replies(check: Check) -> Iterator[Block]:
         yield Paragraph(_LEGEND, "muted")
 
 
-def ending(row: Row, slot: Slot) -> str:
+def ending(row: AnswerRow, slot: Slot) -> str:
     if row["outcome"] in ("unsupported", "error", "hung"):
-        return one_line(row["reason"], WIDTH)
+        return one_line(row["reason"] or "", WIDTH)
     if row["exception"]:
         return "stopped by the call cap" if row["outcome"] == "runaway" else str(row["exception"])
     got = one_line(json.dumps(row["value"], ensure_ascii=False), WIDTH)
@@ -50,16 +51,16 @@ def ending(row: Row, slot: Slot) -> str:
     return "the tool never runs" if row["value"] is None else f"the tool runs with {got}"
 
 
-def _fates(rows: list[Row], slot: Slot) -> Iterator[str]:
+def _fates(rows: list[tuple[Case, AnswerRow]], slot: Slot) -> Iterator[str]:
     """Scripts that end alike share a line."""
     scripts = defaultdict(list)
-    for row in rows:
-        if row["outcome"] == "unsupported" and (row["case"].endswith(BESIDE) or not row["calls"]):
+    for case, row in rows:
+        if row["outcome"] == "unsupported" and (case.turns[0].calls or not row["calls"]):
             continue
-        parts = [answer.cell(row).text]
+        parts = [label(row)]
         if row["silent_failure"] or not row["score"]["valid"] or row["outcome"] == "repaired":
             parts.append(ending(row, slot))
-        if row.get("unjudged_repair"):
+        if row["unjudged_repair"]:
             parts.append("which is not judged without --intended")
         if slot == "tool" and row["silent_failure"] and row["feedback"] != "told":
             parts.append("the model is not told")

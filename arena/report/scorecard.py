@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from arena.analysis.tally import Tally
+from arena.analysis.tiers import TIERS
 from arena.inert import one_line
 from arena.model import Entry, Slot
 from arena.report.document import Cell, Document, Paragraph, Table, Tone
-from arena.report.tally import Tally
-from arena.report.tiers import TIERS
 
 _HARM_HEADER = (
     *("entry", "bad\ndata", "nothing", "signalled\nbad/none"),

@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from arena.analysis.kinds.wire import place
 from arena.bodies import for_display
-from arena.model import Evidence, Exchange, Note, Row, Trial
+from arena.model import Evidence, Exchange, Note, Trial
 from arena.report import kinds
 from arena.report.document import Block, Code, Document, Heading, Paragraph, Table
-from arena.report.kinds import wire
 from arena.report.rerun import command_for
-from arena.report.targets import about_provider, target_of
+from arena.report.targets import about_provider
+from arena.results import Row, flaws_of, mechanism_of, target_of
 from arena.store.reader import Run
 
 EXCHANGES_SHOWN = 3
@@ -25,10 +26,10 @@ def show(run: Run, row: Row, *, full: bool = False) -> Document:
     by_rule = is_refused_by_rule(row)
     facts = {
         "outcome": "refused by the provider's rules" if by_rule else row["outcome"],
-        "reason": refusal(row) or row.get("reason"),
+        "reason": refusal(row) or row["reason"],
         "calls": str(row["calls"]),
         "transport retries": str(row["transport_retries"] or ""),
-        "mechanism": row["mechanism"] and row["mechanism"] + ", strict" * bool(row["strict"]),
+        "mechanism": mechanism_of(row),
         "configuration": trial.entry.description,
         "version": run.version(trial.entry.id),
     }
@@ -37,7 +38,7 @@ def show(run: Run, row: Row, *, full: bool = False) -> Document:
         Heading(f"{trial.entry.id} on {trial.arena.id} / {trial.case.id}"),
         Paragraph(f"{target_of(row)}. {about_provider(row['provider'], run.header['date'])}"),
         Table(("trial", ""), [(name, text) for name, text in facts.items() if text]),
-        *kinds.of(row["kind"]).detail(trial, row, evidence),
+        *kinds.detail(trial, row, evidence),
         *(Paragraph(f"Intended: {n.text} {n.link}") for n in notes(trial)),
         *_exchanges(evidence.exchanges, full=full, with_replies=not by_rule),
         *([Paragraph(REPLY_LEFT_OUT, "muted")] if by_rule else _result(evidence)),
@@ -60,9 +61,9 @@ def notes(trial: Trial) -> list[Note]:
 
 def refusal(row: Row) -> str | None:
     """Why the provider refuses this trial's request, if it does."""
-    by_rule = [found for found in row.get("findings", ()) if found["verdict"] == "rejected"]
+    by_rule = [found for found in flaws_of(row) if found["verdict"] == "rejected"]
     if by_rule:
-        return "\n".join(f"{wire.place(found)}: {found['message']}" for found in by_rule)
+        return "\n".join(f"{place(found)}: {found['message']}" for found in by_rule)
     return row["reason"] if row["outcome"] == "provider_rejected" else None
 
 

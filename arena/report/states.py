@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from arena.model import Row
-from arena.report.kinds import tool_call, wire
+from arena.results import State
 
 
 @dataclass(frozen=True)
-class State:
+class Look:
     mark: str  # so that colour never stands alone
     colour: str
     label: str
@@ -16,39 +15,40 @@ class State:
 
 
 # In the order of a legend. Where repeats differ, a cell shows the first of theirs.
-STATES = {
-    "silent": State(
+STATES: dict[State, Look] = {
+    "silent": Look(
         "!", "red", "silent failure",
         "No exception, yet the value is missing, invalid or invented.", fails=True,
     ),
-    "false_rejection": State(
+    "false_rejection": Look(
         "?", "amber", "false rejection",
         "A valid reply was raised on, or asked for again.", fails=True,
     ),
-    "broken": State("B", "red", "broken", "No valid value fits what was sent.", fails=True),
-    "refused": State("⊘", "plum", "refused", "The provider refuses the request.", fails=True),
-    "failed": State("×", "red", "failed", "The model's call was not the right one.", fails=True),
-    "altered": State("A", "amber", "altered", "What was sent is looser and tighter.", fails=True),
-    "looser": State("L", "amber", "looser", "What was sent lets invalid values in.", fails=True),
-    "tighter": State("T", "amber", "tighter", "What was sent shuts valid values out.", fails=True),
-    "ignored": State("I", "sand", "ignored", "The provider does not apply a keyword.", fails=True),
-    "raises": State("↑", "violet", "raises", "It raised, and sent no schema.", fails=True),
-    "hung": State("H", "plum", "hung", "It passed the limit on time or memory.", fails=True),
-    "signalled": State("s", "amber", "failed, with a signal", "A warning or a field says so."),
-    "lenient": State("l", "sand", "as lax as Pydantic", "Pydantic itself lets this through."),
-    "runaway": State("∞", "sand", "runaway", "Only the call cap stopped it."),
-    "class": State("~", "sand", "lost in the class", "The class lost this, not the framework."),
-    "error": State("E", "ink", "error", "The harness or the network failed. Not a finding."),
-    "raised": State("↑", "blue", "raised", "The framework raised, and nothing bad came back."),
-    "reprompted": State("↻", "teal", "asked again", "It asked again, and got a right answer."),
-    "repaired": State("+", "green", "repaired", "It mended the reply, and the result is right."),
-    "provider": State("P", "violet", "provider caught it", "The provider enforced the schema."),
-    "minor": State("≈", "teal", "nearly intact", "An object was opened or closed, or the like."),
-    "intact": State("✓", "green", "intact", "What was sent means what was given."),
-    "passed": State("✓", "green", "passed", "The model's call was the right one."),
-    "ungraded": State("○", "grey", "neither", "A probe's result, or no call to grade."),
-    "valid": State("·", "grey", "came through", "The reply came through, and it is right."),
-    "unsupported": State("", "none", "not applicable", "The entry cannot express this case."),
+    "broken": Look("B", "red", "broken", "No valid value fits what was sent.", fails=True),
+    "refused": Look("⊘", "plum", "refused", "The provider refuses the request.", fails=True),
+    "failed": Look("×", "red", "failed", "The model's call was not the right one.", fails=True),
+    "altered": Look("A", "amber", "altered", "What was sent is looser and tighter.", fails=True),
+    "looser": Look("L", "amber", "looser", "What was sent lets invalid values in.", fails=True),
+    "tighter": Look("T", "amber", "tighter", "What was sent shuts valid values out.", fails=True),
+    "ignored": Look("I", "sand", "ignored", "The provider does not apply a keyword.", fails=True),
+    "raises": Look("↑", "violet", "raises", "It raised, and sent no schema.", fails=True),
+    "hung": Look("H", "plum", "hung", "It passed the limit on time or memory.", fails=True),
+    "signalled": Look("s", "amber", "failed, with a signal", "A warning or a field says so."),
+    "lenient": Look("l", "sand", "as lax as Pydantic", "Pydantic itself lets this through."),
+    "runaway": Look("∞", "sand", "runaway", "Only the call cap stopped it."),
+    "class": Look("~", "sand", "lost in the class", "The class lost this, not the framework."),
+    "error": Look("E", "ink", "error", "The harness or the network failed. Not a finding."),
+    "raised": Look("↑", "blue", "raised", "The framework raised, and nothing bad came back."),
+    "reprompted": Look("↻", "teal", "asked again", "It asked again, and got a right answer."),
+    "repaired": Look("+", "green", "repaired", "It mended the reply, and the result is right."),
+    "provider": Look("P", "violet", "provider caught it", "The provider enforced the schema."),
+    "minor": Look("≈", "teal", "nearly intact", "An object was opened or closed, or the like."),
+    "intact": Look("✓", "green", "intact", "What was sent means what was given."),
+    "passed": Look("✓", "green", "passed", "The model's call was the right one."),
+    "ungraded": Look("○", "grey", "neither", "A probe's result, or no call to grade."),
+    "valid": Look("·", "grey", "came through", "The reply came through, and it is right."),
+    "returned_nothing": Look("∅", "grey", "nothing", "No value came, and the model was told why."),
+    "unsupported": Look("", "none", "not applicable", "The entry cannot express this case."),
 }  # fmt: skip
 
 # For each colour: its ground and its mark in a light theme, then in a dark one.
@@ -65,35 +65,3 @@ COLOURS = {
     "ink": (("#1f2328", "#ffffff"), ("#e6edf3", "#0d1117")),
     "none": (("none", "#59636e"), ("none", "#9aa4b0")),
 }
-
-_BY_OUTCOME = {"provider_rejected": "refused", "passed_through": "valid"}
-
-
-def state(row: Row) -> str:
-    """A key of `STATES`."""
-    if row["outcome"] == "error":
-        return "error"
-    if row["kind"] == "answer":
-        return _of_an_answer(row)
-    if row["kind"] == "wire":
-        return _of_a_schema(row)
-    if row["outcome"] in ("hung", "unsupported"):
-        return str(row["outcome"])
-    return "refused" if row["verdict"] == "rejected" else tool_call.grade(row)
-
-
-def _of_an_answer(row: Row) -> str:
-    if row["owner"] == "class":
-        return "class"
-    if row["silent_failure"] or row["false_rejection"]:
-        return "silent" if row["silent_failure"] else "false_rejection"
-    if row["caught_by"] == "provider" and row["outcome"] in ("passed_through", "repaired"):
-        return "provider"
-    return str(_BY_OUTCOME.get(row["outcome"], row["outcome"]))
-
-
-def _of_a_schema(row: Row) -> str:
-    word = wire.word(row)
-    if word == "intact":
-        return "class" if wire.class_changed(row) else "minor" if row["findings"] else "intact"
-    return word if word in STATES else "unsupported"

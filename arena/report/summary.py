@@ -1,9 +1,9 @@
 """A whole run's report."""
 
 from collections import Counter
-from importlib import import_module
 
-from arena.report import coverage, kinds
+from arena.analysis.coverage import gaps
+from arena.report import check, coverage, kinds
 from arena.report.document import Code, Document, Heading, Paragraph
 from arena.report.targets import live_targets
 from arena.store.reader import EVIDENCE, Run
@@ -13,12 +13,12 @@ def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
     """`brief` leaves out an arena's grids. `full` lists every finding of `arena check`."""
     document: Document = []
     if is_check(run):
-        document += import_module("arena.report.check").summary(run, full=full)
+        document += check.summary(run, full=full)
     else:
         for arena in run.arenas.values():
-            document += kinds.of(arena.kind).summary(run, arena, brief=brief)
-    if gaps := coverage.gaps(run):
-        document = [*coverage.notice(gaps), *coverage.without_praise(document)]
+            document += kinds.KINDS[arena.kind].summary(run, arena, brief=brief)
+    if left_out := gaps(run):
+        document = [*coverage.notice(left_out), *coverage.without_praise(document)]
     return [*document, *live_targets(run), *versions(run), *shortfalls(run)]
 
 
@@ -28,7 +28,7 @@ def versions(run: Run) -> Document:
 
 
 def is_check(run: Run) -> bool:
-    return run.header.get("report") == "check"
+    return run.header["report"] == "check"
 
 
 def shortfalls(run: Run) -> Document:
@@ -36,10 +36,10 @@ def shortfalls(run: Run) -> Document:
     causes: Counter[tuple[str, str]] = Counter()
     for row in run.rows():
         if row["outcome"] == "error":
-            causes[row["framework"], row.get("reason") or ""] += 1
+            causes[row["framework"], row["reason"] or ""] += 1
     document: Document = [Heading("Errors, which are not findings")] if causes else []
     for (framework, reason), count in causes.most_common(10):
         document += [Paragraph(f"{framework}, {count} trials:", "bad"), Code(reason)]
     if run.outcomes and not (run.folder / EVIDENCE).exists():
         document.append(Paragraph(f"{EVIDENCE} is lost. --resume runs the trials again.", "bad"))
-    return [*document, *coverage.notice(coverage.gaps(run))]
+    return [*document, *coverage.notice(gaps(run))]

@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from arena.model import REPLAY, Json, Row, Target, target_name
+from arena.model import REPLAY, Json, Target
 from arena.report.document import Document, Heading, Paragraph, Table
+from arena.results import target_of
 
 if TYPE_CHECKING:
     from arena.store.reader import Run
@@ -24,10 +25,6 @@ _ABOUT = {
 }
 
 
-def target_of(row: Row) -> str:
-    return target_name(row["provider"], row["dialect"], row["model"], row["variant"], row["stream"])
-
-
 def about_provider(provider: str, date: str) -> str:
     return _ABOUT.get(provider) or (
         f"Live, on {date[:10]}. This holds for these cases, this host and this configuration only."
@@ -39,7 +36,7 @@ def flags_for(target: Target) -> list[str]:
     own = {"dialect": target.dialect, "base_url": target.base_url, "key_env": target.key_env}
     settings = {name: value for name, value in own.items() if value} | dict(target.parameters)
     spec = ",".join([f"{target.provider}:{target.model}", *_pairs(settings)])
-    return ["--target", spec, *["--stream"] * target.stream]
+    return ["--target", spec, "--stream"] if target.stream else ["--target", spec]
 
 
 @dataclass
@@ -70,7 +67,7 @@ def usage_by_target(run: "Run") -> dict[str, Usage]:
 
 def live_targets(run: "Run") -> Document:
     """Each live target's host, parameters, tokens and latency. Empty for a keyless run."""
-    targets = [target for stored in run.header["targets"] if (target := Target(**stored)).is_live]
+    targets = [target for target in run.targets if target.is_live]
     if not targets:
         return []
     from arena.dialects.hosts import base_url

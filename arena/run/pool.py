@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from arena.model import Adapter, Evidence, Trial
 from arena.provider.recorder import Responder
 from arena.provider.server import Lanes, serving
-from arena.run import environments, plan
+from arena.run import environments, selection
 from arena.run.environments import Environment, InstallError
 from arena.run.processes import Children
 from arena.run.shift import Limits, Shift
@@ -92,7 +92,7 @@ class Pool:
         for trial in trials:
             name = trial.entry.adapter
             queue = queues.get(name) or queues.setdefault(name, _Queue(self.adapters[name]))
-            if reason := plan.why_unsupported(trial):
+            if reason := selection.why_unsupported(trial):
                 self._seen.put_nowait((trial, Evidence(unsupported=reason)))
             else:
                 queue.trials.append(trial)

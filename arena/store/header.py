@@ -1,8 +1,111 @@
 """run.json: everything that can change a result, so that resume and merge can compare it."""
 
-from arena.model import Json
+import json
+from pathlib import Path
+from typing import Literal, TypedDict, get_type_hints
 
+import msgspec
+
+from arena.errors import bad_input
+from arena.load.text import parse_json, read_text
+from arena.model import Entry, Json, Subject, Target
+
+FORMAT = 1  # raised only when an earlier release would misread the folder
+HEADER = "run.json"
+CONFIGURATION: tuple[Literal["arenas", "adapters", "entries", "targets"], ...]
 CONFIGURATION = ("arenas", "adapters", "entries", "targets")
+
+
+class UsersClass(TypedDict):
+    file: str  # relative to where the command ran
+    name: str
+    text: str  # a digest
+
+
+_WithClass = TypedDict("_WithClass", {"class": UsersClass}, total=False)
+
+
+class StoredArena(_WithClass):
+    kind: str
+    files: dict[str, str]  # a digest of each
+    cases: list[str]  # the globs of --case
+    repeats: int
+
+
+StoredAdapter = TypedDict(
+    "StoredAdapter", {"package": str | None, "files": str, "env": str, "with": list[str]}
+)
+
+
+class _WithCaveat(TypedDict, total=False):
+    caveat: str
+
+
+class StoredEnvironment(_WithCaveat):
+    runtime: str
+    packages: dict[str, str]
+
+
+class Origin(TypedDict, total=False):
+    """What only some runs say of themselves."""
+
+    adapter_paths: list[str]
+    closed: bool  # the folder holds its resolved cases, as the first release's did not
+    subjects: list[Json]  # of a check: each a `Subject`
+    named_entries: list[str]
+    replayed: str  # the folder of the live run, and its date
+    recorded: str
+
+
+class Header(Origin):
+    format: int
+    arena_version: str
+    date: str
+    command: str
+    report: str | None  # "check" or "matrix", where the run is of that command
+    shard: list[int] | None
+    trials: int
+    arenas: dict[str, StoredArena]
+    adapters: dict[str, StoredAdapter]
+    entries: dict[str, Json]  # each an `Entry`
+    targets: list[Json]  # each a `Target`
+    environments: dict[str, StoredEnvironment]
+
+
+def read_header(folder: Path) -> Header:
+    file = folder / HEADER
+    if not file.is_file():
+        fix = "name a folder that `arena run` wrote."
+        raise bad_input(f"is not a run folder: it has no {HEADER}", fix, file=folder)
+    header: Header = parse_json(read_text(file), file)
+    check_format(header, file, FORMAT)
+    stored: Json = header
+    records = {"entries": dict[str, Entry], "targets": list[Target], "subjects": list[Subject]}
+    for name, kind in (get_type_hints(Header) | records).items():
+        try:
+            if name in stored or name in Header.__required_keys__:
+                msgspec.convert(stored[name], kind)
+        except (KeyError, msgspec.ValidationError):
+            raise bad_input(
+                "is damaged", "restore it, or run again.", file=file, place=name
+            ) from None
+    # An earlier release stored fewer of an entry's fields, and resume must not trip on that.
+    header["entries"] = as_stored(msgspec.convert(header["entries"], dict[str, Entry]))
+    return header
+
+
+def as_stored(value: object) -> Json:
+    """As it reads back from JSON: a record is a table, and a tuple is a list."""
+    return json.loads(json.dumps(value, default=vars))
+
+
+def check_format(stored: Json, file: Path, newest: int) -> None:
+    found = stored.get("format") if isinstance(stored, dict) else None
+    if not isinstance(found, int):
+        raise bad_input("has no format version", "name a file that arena wrote.", file=file)
+    if found > newest:
+        what = f"has format {found}, and this release of arena reads up to {newest}"
+        raise bad_input(what, "upgrade arena to open it.", file=file)
 
 
 def differences(old: Json, new: Json, name: str) -> list[str]:

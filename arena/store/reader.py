@@ -1,20 +1,20 @@
-"""Opens a run folder."""
+"""Opens a run folder. It holds all that a report needs, so nothing is loaded or derived anew."""
 
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from arena.errors import bad_input
-from arena.load.adapters import entry_from_table
-from arena.load.arenas import arena_from_files
-from arena.load.text import parse_json, read_text
-from arena.model import Arena, Case, Entry, Evidence, Json, Row, Target, Trial
-from arena.store.evidence import EvidenceReader
-from arena.store.rows import TARGET_FIELDS, read_rows
+import msgspec
 
-FORMAT = 1
-HEADER, TRIALS, EVIDENCE, ARENAS = "run.json", "trials.jsonl", "evidence.jsonl", "arenas"
+from arena.errors import bad_input
+from arena.model import Arena, Case, Entry, Evidence, Json, Subject, Target, Trial
+from arena.results import AnswerRow, Row, ToolCallRow, WireRow
+from arena.store import cases, first_release, rows
+from arena.store.evidence import EvidenceReader
+from arena.store.header import read_header
+
+TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 
 
 class Run:
@@ -26,8 +26,21 @@ class Run:
 
     def rows(self, arena: str | None = None) -> Iterator[Row]:
         """The lines of trials.jsonl, in the order that they finished."""
-        rows = read_rows(self.folder / TRIALS, self.header)
-        return (row for row in rows if arena in (None, row["arena"]))
+        found = rows.read_rows(self.folder / TRIALS, self.header, self._upgraded)
+        return (row for row in found if arena in (None, row["arena"]))
+
+    def sound_rows(self) -> Iterator[Row]:
+        """Leaves out the damaged lines that `rows` stops at."""
+        return rows.sound_rows(self.folder / TRIALS, self.header, self._upgraded)
+
+    def answer_rows(self, arena: str | None = None) -> Iterator[AnswerRow]:
+        return (row for row in self.rows(arena) if row["kind"] == "answer")
+
+    def wire_rows(self, arena: str | None = None) -> Iterator[WireRow]:
+        return (row for row in self.rows(arena) if row["kind"] == "wire")
+
+    def tool_call_rows(self, arena: str | None = None) -> Iterator[ToolCallRow]:
+        return (row for row in self.rows(arena) if row["kind"] == "tool_call")
 
     @cached_property
     def outcomes(self) -> Counter[str]:
@@ -37,38 +50,62 @@ class Run:
     @cached_property
     def arenas(self) -> dict[str, Arena]:
         """Each arena as it was run."""
+        if not self.header.get("closed"):
+            return {
+                name: first_release.arena(self.folder / ARENAS / name, list(stored["files"]))
+                for name, stored in self.header["arenas"].items()
+            }
         return {
-            name: arena_from_files(
-                {file: read_text(self.folder / ARENAS / name / file) for file in stored["files"]}
-            )
-            for name, stored in self.header["arenas"].items()
+            name: cases.read(self.folder / CASES / f"{name}.json") for name in self.header["arenas"]
         }
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        return {name: entry_from_table(table) for name, table in self.header["entries"].items()}
+        return msgspec.convert(self.header["entries"], dict[str, Entry])
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        return msgspec.convert(self.header["targets"], list[Target])
+
+    @cached_property
+    def subjects(self) -> list[Subject]:
+        """What a check was given. Empty for any other run."""
+        stored = self.header.get("subjects") or first_release.subjects(self.header, self.arenas)
+        return msgspec.convert(stored, list[Subject])
 
     def trial(self, row: Row) -> Trial:
-        target = self._targets[tuple(row[name] for name in TARGET_FIELDS)]
-        arena, case = self.arenas[row["arena"]], self._cases.get((row["arena"], row["case"]))
-        if case is None:
-            what = f'has a trial of the case "{row["case"]}", which its arena lacks'
-            raise bad_input(what, "restore the folder, or run again.", file=self.folder)
-        return Trial(arena, case, self.entries[row["entry"]], target, row["repeat"])
+        target = self._targets[rows.target_fields(row)]
+        case, entry = self._case(row), self.entries[row["entry"]]
+        return Trial(self.arenas[row["arena"]], case, entry, target, row["repeat"])
 
     def evidence(self, row: Row) -> Evidence:
         return self._evidence.read(row["key"])
 
     def packages(self, entry: str) -> dict[str, str]:
         """Every package in the environment that the entry ran in."""
-        environment = self.header["environments"].get(self.entries[entry].adapter, {})
-        return dict(environment.get("packages", {}))
+        environment = self.header["environments"].get(self.entries[entry].adapter)
+        return dict(environment["packages"]) if environment else {}
 
     def version(self, entry: str) -> str:
         """The framework's package and release, such as "openai 3.1.0"."""
         package = self.header["adapters"][self.entries[entry].adapter]["package"]
         release = self.packages(entry).get((package or "").lower().replace("_", "-"))
         return f"{package} {release}" if release else ""
+
+    def caveat(self, entry: str) -> str | None:
+        """Of the environment that it ran in, such as an older release than the adapter's first."""
+        environment = self.header["environments"].get(self.entries[entry].adapter)
+        return environment.get("caveat") if environment else None
+
+    def _upgraded(self, row: Json) -> Json:
+        is_old = not self.header.get("closed") and "state" not in row
+        return first_release.row(row, self._case) if is_old else row
+
+    def _case(self, row: Row) -> Case:
+        if (case := self._cases.get((row["arena"], row["case"]))) is None:
+            what = f'has a trial of the case "{row["case"]}", which its arena lacks'
+            raise bad_input(what, "restore the folder, or run again.", file=self.folder)
+        return case
 
     @cached_property
     def _evidence(self) -> EvidenceReader:
@@ -80,33 +117,4 @@ class Run:
 
     @cached_property
     def _targets(self) -> dict[tuple[Json, ...], Target]:
-        return {
-            tuple(t[name] for name in TARGET_FIELDS): Target(**t) for t in self.header["targets"]
-        }
-
-
-_HEADER_TYPES: dict[str, Json] = {"date": str, "command": str, "trials": int, "targets": list}
-_HEADER_TYPES |= {"shard": list | None}
-_HEADER_TYPES |= dict.fromkeys(("arenas", "adapters", "entries", "environments"), dict)
-
-
-def read_header(folder: Path) -> dict[str, Json]:
-    file = folder / HEADER
-    if not file.is_file():
-        fix = "name a folder that `arena run` wrote."
-        raise bad_input(f"is not a run folder: it has no {HEADER}", fix, file=folder)
-    header: dict[str, Json] = parse_json(read_text(file), file)
-    check_format(header, file)
-    for name, kind in _HEADER_TYPES.items():
-        if name not in header or not isinstance(header[name], kind):
-            raise bad_input("is damaged", "restore it, or run again.", file=file, place=name)
-    return header
-
-
-def check_format(header: Json, file: Path) -> None:
-    found = header.get("format") if isinstance(header, dict) else None
-    if not isinstance(found, int):
-        raise bad_input("has no format version", "name a file that arena wrote.", file=file)
-    if found > FORMAT:
-        what = f"has format {found}, and this release of arena reads up to {FORMAT}"
-        raise bad_input(what, "upgrade arena to open it.", file=file)
+        return {rows.target_fields(vars(target)): target for target in self.targets}

@@ -7,19 +7,20 @@ from pathlib import Path
 
 from arena.errors import InputError, Problem, StoppedError, bad_input
 from arena.files import write_atomically
-from arena.model import Arena, Evidence, Json, Row
+from arena.model import Arena, Evidence
+from arena.results import Row
+from arena.store import cases
 from arena.store.evidence import EvidenceReader, EvidenceWriter
-from arena.store.header import CONFIGURATION, differences
+from arena.store.header import CONFIGURATION, HEADER, Header, StoredEnvironment, differences
 from arena.store.lines import Appender, line_of
-from arena.store.reader import ARENAS, EVIDENCE, HEADER, TRIALS, read_header
-from arena.store.rows import read_rows, sound_rows
+from arena.store.reader import ARENAS, CASES, EVIDENCE, TRIALS, Run
 
 
 class Writer:
-    def __init__(self, folder: Path, header: Json, trials: Appender, evidence: EvidenceWriter):
+    def __init__(self, folder: Path, header: Header, trials: Appender, evidence: EvidenceWriter):
         self.folder, self.header = folder, header
         self._trials, self._evidence = trials, evidence
-        self.done = {row["key"] for row in read_rows(folder / TRIALS, header)}
+        self.done = {row["key"] for row in Run(folder).rows()}
 
     def append(self, row: Row, evidence: Evidence) -> None:
         self._evidence.append(row["key"], evidence)  # first, so that no row lacks its evidence
@@ -30,7 +31,7 @@ class Writer:
         self.header["trials"] = trials
         _write_header(self.folder, self.header)
 
-    def record_environment(self, adapter: str, environment: Json) -> None:
+    def record_environment(self, adapter: str, environment: StoredEnvironment) -> None:
         before = self.header["environments"].get(adapter, environment)
         if changed := differences(before, environment, f"the environment of {adapter}"):
             raise _cannot_resume(self.folder, changed)
@@ -40,7 +41,7 @@ class Writer:
 
 @contextmanager
 def writing(
-    folder: Path, header: dict[str, Json], arenas: Sequence[Arena], *, resume: bool = False
+    folder: Path, header: Header, arenas: Sequence[Arena], *, resume: bool = False
 ) -> Iterator[Writer]:
     if folder.exists() and not folder.is_dir():
         raise bad_input("is a file", "give --out a new folder.", file=folder)
@@ -51,8 +52,10 @@ def writing(
             header = _reopen(folder, header)
         else:
             _check_empty(folder)  # again: another command may have finished in between
+        header["closed"] = True
         _write_header(folder, header)
         for arena in arenas:
+            write_atomically(folder / CASES / f"{arena.id}.json", cases.text_of(arena))
             for name, text in arena.files.items():
                 write_atomically(folder / ARENAS / arena.id / name, text)
         with (
@@ -84,24 +87,26 @@ def replace_rows(folder: Path, rows: Iterable[Row]) -> None:
     write_atomically(folder / TRIALS, map(line_of, rows))
 
 
-def _reopen(folder: Path, wanted: dict[str, Json]) -> dict[str, Json]:
-    stored = read_header(folder)
-    if changed := [
+def _reopen(folder: Path, wanted: Header) -> Header:
+    run = Run(folder)
+    changed = [
         change
-        for part in (*CONFIGURATION, "shard")
-        for change in differences(stored[part], wanted[part], part)
-    ]:
-        raise _cannot_resume(folder, changed, stored["command"])
-    _keep_what_is_sound(folder, stored)
-    return stored
+        for part in CONFIGURATION
+        for change in differences(run.header[part], wanted[part], part)
+    ]
+    if changed := changed + differences(run.header["shard"], wanted["shard"], "shard"):
+        raise _cannot_resume(folder, changed, run.header["command"])
+    _keep_what_is_sound(run)
+    return run.header
 
 
-def _keep_what_is_sound(folder: Path, header: Json) -> None:
+def _keep_what_is_sound(run: Run) -> None:
     """A trial runs again if it ended in error, or if its row or its evidence is damaged."""
+    folder = run.folder
     evidence = EvidenceReader(folder / EVIDENCE)
-    rows = (row for row in sound_rows(folder / TRIALS, header) if row["outcome"] != "error")
-    keys = [row["key"] for row in sound_rows(folder / TRIALS, header)]
+    keys = [row["key"] for row in run.sound_rows()]
     lost = {key for key in {*keys, *evidence.keys} if not evidence.holds(key)}
+    rows = (row for row in run.sound_rows() if row["outcome"] != "error")
     replace_rows(folder, (row for row in rows if row["key"] not in lost))
     if not lost:
         return
@@ -109,7 +114,7 @@ def _keep_what_is_sound(folder: Path, header: Json) -> None:
     draft = folder / f".{EVIDENCE}.tmp"
     draft.unlink(missing_ok=True)
     with closing(EvidenceWriter(draft)) as writer:
-        for row in read_rows(folder / TRIALS, header):
+        for row in run.rows():
             writer.append(row["key"], evidence.read(row["key"]))
     draft.replace(folder / EVIDENCE)
 
@@ -128,5 +133,5 @@ def _check_empty(folder: Path) -> None:
         raise bad_input("is not empty", "give --out a new folder.", file=folder)
 
 
-def _write_header(folder: Path, header: Json) -> None:
+def _write_header(folder: Path, header: Header) -> None:
     write_atomically(folder / HEADER, json.dumps(header, indent=1) + "\n")

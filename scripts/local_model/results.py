@@ -52,7 +52,7 @@ def _cost(run: Run) -> list[str]:
 def _results(run: Run) -> Document:
     """The report, less what this page has already said."""
     (arena,) = run.arenas.values()
-    blocks = kinds.of(arena.kind).summary(run, arena, brief=arena.kind == "answer")
+    blocks = kinds.KINDS[arena.kind].summary(run, arena, brief=arena.kind == "answer")
     kept = [
         _on_one_line(block) if isinstance(block, Table) else block
         for block in blocks

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from arena.commands.conformance import conformance
-from arena.commands.options import Observer, RunOptions
 from arena.judge.conformance import Seen, failures
+from arena.run.options import Observer, RunOptions
 from tests.adapters.conftest import rows
 
 TYPED = 'takes = "schema"\nreturns = "text"'

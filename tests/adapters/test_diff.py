@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from arena.analysis.baseline import Baseline, name_of, read_baseline
+from arena.analysis.diff import diff
 from arena.commands.bisect import search
 from arena.errors import InputError
-from arena.report.baseline import Baseline, name_of, read_baseline
-from arena.report.diff import diff
 
 WHERE = json.dumps(["entry", "arena", "mock", "openai-chat", "gpt-4.1", "", "", ""])
 RAISED = {

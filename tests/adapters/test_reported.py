@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from arena.commands.run import RunOptions, run
 from arena.judge.traffic import Traffic
+from arena.run.engine import RunOptions, run
 
 pytestmark = pytest.mark.slow
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.commands.options import RunOptions
 from arena.commands.repro import repro_script
-from arena.commands.run import run
 from arena.load.adapters import load_adapters
+from arena.run.engine import run
 from arena.run.environments import READY, pinned_folder
+from arena.run.options import RunOptions
 from tests.adapters.conftest import needs_node
 
 ADAPTERS = load_adapters()

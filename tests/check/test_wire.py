@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from arena import scorer
+from arena.analysis.kinds import wire
 from arena.judge import judge
 from arena.model import Arena, Case, Entry, Evidence, Exchange, Raised, Target, Tool, Trial, Turn
-from arena.report.kinds import wire
 from arena.store.reader import Run
 from tests.schema.test_rules import TEXT, record
 
@@ -62,15 +62,16 @@ def judged(given, sent=None, *, prompt="Go.", strict=False, handed=None, **optio
         ),
         (DISH, record(level={"$ref": "#/$defs/gone"}), ["broken"], "broken"),
         (DISH, record(level=TEXT), ["loosened", "tightened", "broken"], "broken"),
-        (DISH, OPEN, ["loosened"], "intact"),
-        (OPEN, DISH, ["tightened"], "intact"),
+        (DISH, OPEN, ["loosened"], "minor"),
+        (OPEN, DISH, ["tightened"], "minor"),
         ({**OPEN, "additionalProperties": True}, DISH, ["tightened"], "tighter"),
         ({**OPEN, "required": []}, record(), ["tightened"], "tighter"),
     ],
 )
 def test_verdicts_and_their_witnesses(given, sent, verdicts, word):
     row = judged(given, sent)
-    assert (row["verdicts"], wire.word(row), wire.keeps(row)) == (verdicts, word, word == "intact")
+    assert (row["verdicts"], row["state"]) == (verdicts, word)
+    assert row["kept"] == (word in ("intact", "minor"))
     for finding in row["findings"]:
         if finding["verdict"] in ("loosened", "tightened"):
             witness = json.loads(finding["witness"])
@@ -79,20 +80,20 @@ def test_verdicts_and_their_witnesses(given, sent, verdicts, word):
 
 
 def test_an_opened_object_counts_in_full_where_that_is_the_feature():
-    assert wire.cell(judged(DISH, OPEN)).text == "l"
-    assert wire.cell(judged(DISH, OPEN, exact=True)).text == "L"
+    assert wire.label(judged(DISH, OPEN)) == "l"
+    assert wire.label(judged(DISH, OPEN, exact=True)) == "L"
 
 
 def test_the_provider_refuses_what_was_sent_verbatim():
     row = judged(OPEN, OPEN, strict=True)
-    assert (row["verdicts"], wire.word(row)) == (["verbatim", "rejected"], "refused")
+    assert (row["verdicts"], row["state"]) == (["verbatim", "rejected"], "refused")
     assert row["findings"][0]["rule"] and row["findings"][0]["fix"]
 
 
 def test_what_the_class_lost_is_not_held_against_the_framework():
     as_class = record(level={"type": "integer"})
     row = judged(DISH, as_class, handed=as_class)
-    assert (row["verdicts"], wire.cell(row).text) == (["verbatim"], "=~")
+    assert (row["verdicts"], wire.label(row)) == (["verbatim"], "=~")
     assert [finding["keyword"] for finding in row["class"]["findings"]] == ["maximum"]
 
 
@@ -100,7 +101,7 @@ def test_the_copy_in_the_prompt_is_compared_too():
     row = judged(DISH, DISH, prompt=f"Answer as {json.dumps(record(level={'type': 'integer'}))}.")
     assert [(f["verdict"], f["copy"]) for f in row["findings"]] == [("loosened", "prompt")]
     untyped = {key: value for key, value in DISH.items() if key != "type"}
-    assert wire.cell(judged(DISH, prompt=json.dumps(untyped))).text == "l"
+    assert wire.label(judged(DISH, prompt=json.dumps(untyped))) == "l"
 
 
 @pytest.mark.parametrize("given", [DISH, {"type": "string", "enum": ["calm", "cross"]}])
@@ -123,20 +124,20 @@ def test_a_functions_only_parameter_may_be_offered_member_by_member():
 
 def test_no_schema_and_no_request_are_told_apart():
     silent = judged(DISH)
-    assert (silent["outcome"], wire.keeps(silent)) == ("unsupported", None)
+    assert (silent["outcome"], silent["kept"]) == ("unsupported", None)
     raised = judge(trial_of(case_of(DISH)), Evidence(exception=Raised("KeyError", "'#'")))
-    assert (wire.word(raised), wire.keeps(raised), raised["calls"]) == ("raises", False, 0)
+    assert (raised["state"], raised["kept"], raised["calls"]) == ("raises", False, 0)
     draft = Exchange("/v1/chat/completions", '{"model": "m", "messages": []}', 200, "{}")
     later = judge(trial_of(case_of(DISH)), Evidence((draft,), exception=Raised("KeyError", "'#'")))
-    assert wire.word(later) == "raises" and later["reason"].endswith("KeyError: '#'")
+    assert later["state"] == "raises" and later["reason"].endswith("KeyError: '#'")
 
 
 def test_a_schema_that_stops_going_out_is_a_regression():
     before, loose = judged(DISH, DISH), judged(DISH, record(level={"type": "integer"}))
     raised = judge(trial_of(case_of(DISH)), Evidence(exception=Raised("KeyError", "'#'")))
-    assert wire.harm(wire.facts(before), wire.facts(loose)) == ["loosened schema"]
-    assert wire.harm(wire.facts(loose), wire.facts(before)) == []
-    assert wire.harm(wire.facts(before), wire.facts(raised)) == ["broken schema"]
+    assert wire.worse(wire.facts(before), wire.facts(loose)) == ["loosened schema"]
+    assert wire.worse(wire.facts(loose), wire.facts(before)) == []
+    assert wire.worse(wire.facts(before), wire.facts(raised)) == ["broken schema"]
 
 
 def test_plain_http_is_verbatim_in_every_cell_of_wire_fidelity(cli, tmp_path):
@@ -177,4 +178,4 @@ def test_a_last_turn_by_the_assistant_is_the_entrys_fault_from_claude_4_6(model,
     trial = replace(trial_of(case_of(schema)), target=Target("mock", "anthropic", model))
     row = judge(trial, Evidence((exchange,), "{}"))
     assert [finding["rule"] for finding in row["findings"]] == rules
-    assert wire.keeps(row) == (not rules)
+    assert row["kept"] == (not rules)

@@ -46,8 +46,8 @@ def landmark(write):
 @pytest.fixture
 def live(tmp_path, monkeypatch):
     """Runs an arena against an endpoint, in this process and with short back-offs."""
-    from arena.commands.options import RunOptions
-    from arena.commands.run import run
+    from arena.run.engine import run
+    from arena.run.options import RunOptions
 
     monkeypatch.setattr("arena.provider.upstream.FIRST_BACKOFF_SECONDS", 0.005)
 

@@ -5,11 +5,11 @@ import json
 import pytest
 from aiohttp import web
 
+from arena.analysis.statistics import Rate
+from arena.analysis.studies import pairings_of
 from arena.dialects import BY_NAME
 from arena.dialects.neutral import MalformedError, Reply
 from arena.model import Call
-from arena.report.statistics import Rate
-from arena.report.studies.counts import seats_of
 from tests.live.endpoint import error
 
 STUDY = """
@@ -36,8 +36,8 @@ def study(live, endpoint, write):
         options = {"entries": ["raw"], "repeats": 4, "concurrency": 1} | options
         stored = live(write("counting.toml", STUDY), server, **options)
         assert len(server.seen) == 4
-        (seat,) = seats_of(stored, stored.arenas["counting"])
-        (counts,) = seat.cases.values()
+        (pairing,) = pairings_of(stored, stored.arenas["counting"])
+        (counts,) = pairing.cases.values()
         return counts, next(stored.rows())
 
     return run

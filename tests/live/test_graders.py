@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arena.analysis.statistics import Rate, difference
+from arena.analysis.studies import Counts
 from arena.judge import graders
 from arena.judge.first_reply import NOT_JSON
 from arena.load.arenas import load_arena
-from arena.report.statistics import Rate, difference
-from arena.report.studies.counts import Counts
 from arena.report.studies.fidelity import mark
 
 CASES = {c.id: c for name in ("tool_fidelity", "schema_evolution") for c in load_arena(name).cases}

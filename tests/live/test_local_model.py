@@ -2,10 +2,10 @@
 
 import pytest
 
-from arena.commands.options import RunOptions
-from arena.commands.run import run
+from arena.analysis.studies import pairings_of
 from arena.report.studies import fidelity
-from arena.report.studies.counts import seats_of
+from arena.run.engine import run
+from arena.run.options import RunOptions
 from scripts.local_model import server
 
 pytestmark = [
@@ -32,9 +32,9 @@ def test_the_decoder_probe_tells_a_grammar_from_a_prompt_and_the_tuple_is_refuse
     cases = ["probe.decoder.json_schema", "probe.decoder.prompt", "tuple.coached"]
     stored = ask("tool_fidelity", cases=cases, repeats=3)
     arena = stored.arenas["tool_fidelity"]
-    (seat,) = seats_of(stored, arena)
-    assert fidelity.mark(seat.cases["tuple.coached"]).text == "⊘"
-    assert {probe.name: probe.conclusion for probe in fidelity.probes(arena, seat)} == {
+    (pairing,) = pairings_of(stored, arena)
+    assert fidelity.mark(pairing.cases["tuple.coached"]).text == "⊘"
+    assert {probe.name: probe.conclusion for probe in fidelity.probes(arena, pairing)} == {
         "decoder: json_schema": "constrained: suggested only",
         "decoder: prompt": "not constrained: proven",
     }

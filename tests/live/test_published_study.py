@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from arena import scorer
+from arena.analysis.statistics import Rate
+from arena.analysis.studies import Counts
 from arena.judge import graders
-from arena.report.statistics import Rate
-from arena.report.studies.counts import Counts
 from arena.traffic.complaints import complaint_in
 
 DATA = Path(__file__).parents[3] / "shared" / "data" / "fidelity"

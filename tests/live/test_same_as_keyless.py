@@ -5,9 +5,9 @@ import json
 import pytest
 from aiohttp import web
 
-from arena.commands.options import RunOptions
-from arena.commands.run import run
 from arena.dialects.common.reading import is_stream
+from arena.run.engine import run
+from arena.run.options import RunOptions
 
 FIELDS = ("outcome", "calls", "mechanism", "value", "score", "silent_failure", "false_rejection")
 

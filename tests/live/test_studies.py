@@ -6,19 +6,19 @@ from collections import Counter
 import pytest
 from aiohttp import web
 
-from arena.commands.options import RunOptions
+from arena.analysis.baseline import baseline_of
+from arena.analysis.diff import diff
+from arena.analysis.studies import pairings_of
 from arena.commands.replay import replay
-from arena.commands.run import run
 from arena.dialects.neutral import Reply
 from arena.errors import InputError
 from arena.load.arenas import load_arena
 from arena.model import Call
-from arena.report.baseline import baseline_of
-from arena.report.diff import diff
 from arena.report.formats.terminal import render
 from arena.report.studies import evolution, fidelity, mutation
-from arena.report.studies.counts import seats_of
 from arena.report.summary import summary
+from arena.run.engine import run
+from arena.run.options import RunOptions
 from tests.live.endpoint import error
 
 FIDELITY = load_arena("tool_fidelity")
@@ -36,12 +36,12 @@ def calling(arguments):
     return lambda seen: Reply(None, (Call(seen.request.tools[0].name, arguments(seen)),))
 
 
-def seats(stored):
-    return seats_of(stored, next(iter(stored.arenas.values())))
+def pairings(stored):
+    return pairings_of(stored, next(iter(stored.arenas.values())))
 
 
 def rates(stored):
-    return {name: (c.honoured, c.verdicts) for name, c in seats(stored)[0].cases.items()}
+    return {name: (c.honoured, c.verdicts) for name, c in pairings(stored)[0].cases.items()}
 
 
 def text(stored):
@@ -118,7 +118,7 @@ def test_hosts_are_compared_and_each_way_to_fail_has_its_mark(live, endpoint, mo
     }
     named = {"providers": ["huggingface"], "models": [f"org/Model:{host}" for host in marks]}
     stored = live("tool_fidelity", endpoint(router), cases=["tuple.coached"], repeats=3, **named)
-    by_host = fidelity.across_hosts(seats(stored))["model · raw"]
+    by_host = fidelity.across_hosts(pairings(stored))["model · raw"]
     shown = [
         (h.rpartition(":")[2], fidelity.mark(s.cases["tuple.coached"]).text)
         for h, s in by_host.items()
@@ -139,7 +139,7 @@ def test_the_probes_tell_what_a_host_does(live, endpoint):
         return calling(lambda _: '{"allowed_values": ["Espresso"]}' if is_consts else "{}")(seen)
 
     stored = live("tool_fidelity", endpoint(host), cases=["probe.*"], repeats=2)
-    assert {p.name: p.conclusion for p in fidelity.probes(FIDELITY, seats(stored)[0])} == {
+    assert {p.name: p.conclusion for p in fidelity.probes(FIDELITY, pairings(stored)[0])} == {
         "decoder: tool": "not constrained: proven",
         "decoder: json_schema": "constrained: suggested only",
         "decoder: prompt": "not constrained: proven",
@@ -219,7 +219,7 @@ def test_with_no_key_the_studies_fail_in_every_way_and_say_simulated(tmp_path):
     assert failures < {row["verdict"] for row in rows}
     assert all(row.get("staleSchemaUsed", False) == (row["verdict"] == "stale") for row in rows)
     arena = stored.arenas["schema_mutation"]
-    kinds = mutation.by_kind(arena, seats_of(stored, arena)[0])
+    kinds = mutation.by_kind(arena, pairings_of(stored, arena)[0])
     assert [counts.replies for counts in kinds.values()] == [60] * 5 + [300]
 
 
@@ -232,7 +232,7 @@ def test_the_enforcing_provider_refuses_what_strict_mode_refuses(tmp_path):
     )
     found = [
         {n: fidelity.mark(c).text for n, c in s.cases.items()}
-        for s in seats(run(["tool_fidelity"], options))
+        for s in pairings(run(["tool_fidelity"], options))
     ]
     assert [list(marks.values()) for marks in found] == [["⊘", "⊘"], ["⊘", "✓"]]
 
@@ -265,10 +265,10 @@ def test_a_user_writes_a_ladder_in_toml_alone(live, endpoint, write):
 
     server = endpoint(calling(obedient))
     stored = live(write("alarm.toml", OWN_LADDER), server, repeats=2)
-    (seat,) = seats(stored)
-    ladder = evolution.ladder(stored.arenas["alarm"], seat)
+    (pairing,) = pairings(stored)
+    ladder = evolution.ladder(stored.arenas["alarm"], pairing)
     assert [str(counts.check("accepted")) for counts in ladder.values()] == ["0/2", "2/2"]
-    assert (seat.entry, server.seen[0].request.tool_choice) == ("raw", "auto")
+    assert (pairing.entry, server.seen[0].request.tool_choice) == ("raw", "auto")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 import tomli_w
 
 from arena.commands.check import CheckOptions, check
-from arena.commands.run import RunOptions, run
+from arena.run.engine import RunOptions, run
 from arena.store.reader import Run
 from tests.report.hostile import HOSTILE
 from tests.schema.test_rules import TEXT, record

@@ -3,17 +3,18 @@
 import csv
 import io
 import json
+import re
 import shutil
 from xml.etree import ElementTree
 
 import pytest
 
-from arena.commands.run import RunOptions, run
+from arena.analysis.baseline import baseline_of, read_baseline
+from arena.analysis.diff import diff
 from arena.report import export
-from arena.report.baseline import baseline_of, read_baseline
-from arena.report.diff import diff
 from arena.report.document import Cell, Table
 from arena.report.summary import summary
+from arena.run.engine import RunOptions, run
 from arena.store.reader import Run
 
 ARENA = """
@@ -40,6 +41,7 @@ def clean_runs(folder):
         run([folder / "fine.toml"], RunOptions(out=folder / name, **options))
     first, second = (folder / "whole/trials.jsonl").read_text().splitlines(keepends=True)
     in_error = second.replace('"outcome": "passed_through"', '"outcome": "error"')
+    in_error = re.sub(r'"state": "\w+"', '"state": "error"', in_error)
     for name, rows in {"unfinished": first, "errors": first + in_error}.items():
         (shutil.copytree(folder / "whole", folder / name) / "trials.jsonl").write_text(rows)
     return {name: Run(folder / name) for name in ("whole", *PARTS)}

@@ -2,10 +2,10 @@
 
 import pytest
 
+from arena.analysis.baseline import baseline_of
+from arena.analysis.diff import diff
+from arena.analysis.tally import tally_by_target
 from arena.report import export
-from arena.report.baseline import baseline_of
-from arena.report.diff import diff
-from arena.report.tally import tally_by_target
 from tests.report.browser import expect
 
 

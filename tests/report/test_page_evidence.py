@@ -9,21 +9,21 @@ from pathlib import Path
 import click
 import pytest
 
+from arena.analysis.baseline import baseline_of
+from arena.analysis.diff import diff
+from arena.analysis.studies import pairings_of, pooled
 from arena.cli import cli as commands
-from arena.commands.run import RunOptions, run
 from arena.dialects.neutral import Reply
 from arena.load.arenas import load_arena
 from arena.model import Call
 from arena.report import export, rerun
-from arena.report.baseline import baseline_of
-from arena.report.diff import diff
 from arena.report.document import Cell, Table
 from arena.report.formats import terminal
 from arena.report.html import page as html_page
 from arena.report.html import views
 from arena.report.show import show
-from arena.report.states import STATES, state
-from arena.report.studies.counts import pooled, seats_of
+from arena.report.states import STATES
+from arena.run.engine import RunOptions, run
 from arena.store.reader import Run
 from tests.live.endpoint import Endpoint
 from tests.live.test_blame import GOOD, STUDY
@@ -91,7 +91,7 @@ def test_a_whole_run_does(visit, runs):
 
 def test_a_refused_cell_opens_on_the_refusal(visit, runs):
     stored = runs["wire"]
-    row = next(row for row in stored.rows() if state(row) == "refused")
+    row = next(row for row in stored.rows() if row["state"] == "refused")
     fragment = f"#entry={row['entry']}&case={row['case']}"
     dialog = visit(export.of_run(stored, "html"), fragment).locator("dialog")
     expect(dialog.locator("h3").first).to_have_text("Why it is refused")
@@ -101,7 +101,7 @@ def test_a_refused_cell_opens_on_the_refusal(visit, runs):
 
 
 def test_a_cell_of_several_trials_lists_them_all(visit, runs):
-    failed = tuple(row["key"] for row in runs["after"].rows() if state(row) == "failed")
+    failed = tuple(row["key"] for row in runs["after"].rows() if row["state"] == "failed")
     opening = [Table(["cell"], [[Cell("11 failed", "bad", trials=failed)]])]
     page = visit(html_page.render(replace(views.of_run(runs["after"]), opening=opening)))
     page.locator("#opening a").click()
@@ -122,8 +122,8 @@ def test_a_diff_of_studies_opens_on_a_repeat_that_shows_the_change(visit, runs, 
 
 def test_the_heat_map_and_the_table_count_the_same_failures(visit, runs):
     stored = runs["after"]
-    rate = pooled(seats_of(stored, stored.arenas["counting"])[0].cases.values()).honoured
-    assert rate.total - rate.count == sum(STATES[state(row)].fails for row in stored.rows()) == 11
+    rate = pooled(pairings_of(stored, stored.arenas["counting"])[0].cases.values()).honoured
+    assert rate.total - rate.count == sum(STATES[row["state"]].fails for row in stored.rows()) == 11
     expect(visit(export.of_run(stored, "html")).locator("#grid a")).to_have_text("11")
 
 

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterable, Sequence
 
 from arena.inert import for_spreadsheet
-from arena.model import Json, Row
-from arena.report.states import state
+from arena.model import Json
+from arena.results import Row
 
 COLUMNS = (
     *("arena", "case", "entry", "framework", "control", "provider", "dialect", "model"),
@@ -19,9 +19,8 @@ COLUMNS = (
 
 def trials(rows: Iterable[Row], simulated: Sequence[str], *, partial: bool = False) -> str:
     """`simulated` names the providers whose replies are scripted."""
-    return table(
-        COLUMNS, (_fields(row | {"partial": partial}, row["provider"] in simulated) for row in rows)
-    )
+    lines = (_fields(row, simulated=row["provider"] in simulated, partial=partial) for row in rows)
+    return table(COLUMNS, lines)
 
 
 def table(header: Sequence[str], lines: Iterable[Sequence[Json]]) -> str:
@@ -32,10 +31,11 @@ def table(header: Sequence[str], lines: Iterable[Sequence[Json]]) -> str:
     return out.getvalue()
 
 
-def _fields(row: Row, simulated: bool) -> list[Json]:
+def _fields(row: Row, *, simulated: bool, partial: bool) -> list[Json]:
     value = None if row["value"] is None else json.dumps(row["value"], ensure_ascii=False)
-    derived = {"state": state(row), "verdicts": " ".join(row.get("verdicts", ())), "value": value}
-    fields = {"simulated": simulated} | row["score"] | row | derived
+    verdicts = " ".join(row["verdicts"]) if row["kind"] == "wire" else ""
+    derived = {"verdicts": verdicts, "value": value, "partial": partial}
+    fields = {"simulated": simulated, **row["score"], **row, **derived}
     return [fields.get(name) for name in COLUMNS]
 
 

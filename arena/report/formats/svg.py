@@ -7,6 +7,7 @@ from textwrap import wrap
 
 from arena.inert import one_line
 from arena.report.states import COLOURS, STATES
+from arena.results import State
 
 MARGIN, STEP, ROW, GAP = 20, 12, 17, 7  # STEP is a column's width; GAP parts groups of columns
 LETTER = 6.7  # an upper bound on the mean width of a character of 11 or 12 pixels
@@ -23,7 +24,7 @@ _STYLE = (
 
 
 def heat_map(
-    title: str, note: str, columns: Sequence[tuple[str, str]], rows: Mapping[str, Sequence[str]]
+    title: str, note: str, columns: Sequence[tuple[str, str]], rows: Mapping[str, Sequence[State]]
 ) -> str:
     """Each column is a group and a fault. Each row holds a key of `STATES` for each column."""
     labels = [one_line(label, 48) for label in rows]
@@ -69,7 +70,7 @@ def _theme(dark: int) -> str:
     return "".join(rules) + f"rect.none{{stroke:{border};stroke-width:.5}}"
 
 
-def _definitions(used: Sequence[str]) -> str:
+def _definitions(used: Sequence[State]) -> str:
     shapes = (
         f'<g id="{name}"><rect class="{STATES[name].colour}" width="{STEP - 1}" height="{ROW - 2}"'
         f' rx="2"/>{_text((STEP - 1) / 2, 11, STATES[name].mark, STATES[name].colour)}</g>'
@@ -93,7 +94,7 @@ def _header(
         yield f'<text class="muted" transform="{turned}">{escape(fault)}</text>'
 
 
-def _legend(used: Sequence[str], y: int, width: int) -> tuple[list[str], int]:
+def _legend(used: Sequence[State], y: int, width: int) -> tuple[list[str], int]:
     parts, x = [], MARGIN
     for name in used:
         needs = STEP + 26 + round(_width([STATES[name].label]) * 0.78)

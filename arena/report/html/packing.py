@@ -6,13 +6,14 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from arena.analysis.kinds import label
 from arena.bodies import for_display
-from arena.model import Exchange, Json, Row
+from arena.model import Exchange, Json
 from arena.report import kinds
 from arena.report.html import blocks
 from arena.report.rerun import command_for
 from arena.report.show import REPLY_LEFT_OUT, is_refused_by_rule, notes, refusal
-from arena.report.states import state
+from arena.results import Row
 from arena.store.reader import Run
 
 TRIALS_A_CHUNK = 1000  # compressed together, and unpacked together
@@ -41,7 +42,7 @@ class Shown:
 
 def where(target: Json) -> dict[str, str]:
     """The three filters that choose a target, from a row or from a stored target."""
-    parts = (target["model"], target["variant"], "streamed" * target["stream"])
+    parts = (target["model"], target["variant"], "streamed" if target["stream"] else "")
     model = " · ".join(filter(None, parts))
     return {"provider": target["provider"], "dialect": target["dialect"], "model": model}
 
@@ -77,10 +78,13 @@ def _summary(shown: Shown) -> dict[str, Json]:
     row = shown.row
     return {
         **shown.place,
-        **{name: row[name] for name in ("outcome", "calls", "mechanism", "strict")},
-        "state": state(row),
-        "grade": (row.get("verdict") or "").replace("_", " "),
-        "byCaller": row.get("owner") == "caller",
+        "outcome": row["outcome"],
+        "calls": row["calls"],
+        "mechanism": row["mechanism"],
+        "strict": row["strict"],
+        "state": row["state"],
+        "grade": label(row) if row["kind"] == "tool_call" and row["verdict"] else "",
+        "byCaller": row["kind"] != "wire" and row["owner"] == "caller",
     }
 
 
@@ -93,8 +97,8 @@ def _evidence(shown: Shown) -> dict[str, Json]:
     return {
         "refusal": refusal(row),
         "withoutReplies": REPLY_LEFT_OUT if is_refused_by_rule(row) else None,
-        "reason": None if row["outcome"] == "raised" or refusal(row) else row.get("reason"),
-        "detail": blocks.render(kinds.of(row["kind"]).detail(trial, row, seen)),
+        "reason": None if row["outcome"] == "raised" or refusal(row) else row["reason"],
+        "detail": blocks.render(kinds.detail(trial, row, seen)),
         "notes": tuple((note.text, note.link) for note in notes(trial)),
         "exchanges": tuple((number, x.path, x.status, _remarks(x)) for number, x in kept),
         "answers": tuple(exchange.answer for _, exchange in kept),

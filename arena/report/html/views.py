@@ -4,21 +4,22 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
+from arena.analysis.baseline import cell_keys
+from arena.analysis.coverage import gaps
+from arena.analysis.diff import Change, Diff
 from arena.findings.check import Check
-from arena.model import Arena, Case, Json, Row, Target
+from arena.model import Arena, Case, Json, Target
 from arena.report import check, diff, kinds
-from arena.report.baseline import cell_keys
-from arena.report.charts import charts
-from arena.report.coverage import gaps
 from arena.report.document import Cell, Heading, Paragraph, Table, Tone
 from arena.report.html import blocks
 from arena.report.html.packing import Shown, where
 from arena.report.html.page import Page
 from arena.report.kinds import wire
 from arena.report.replies import replies
-from arena.report.states import STATES, state
+from arena.report.states import STATES
 from arena.report.summary import is_check, shortfalls, summary, versions
 from arena.report.targets import about_provider
+from arena.results import Row
 from arena.store.reader import Run
 
 _SLOTS = {"output": "output schema", "tool": "tool input"}
@@ -39,7 +40,7 @@ def of_run(run: Run) -> Page:
     return Page(title, trials, arenas, "", shortfalls(run), None, tables, lacks_trials)
 
 
-def of_diff(result: diff.Diff, runs: Mapping[str, Run]) -> Page:
+def of_diff(result: Diff, runs: Mapping[str, Run]) -> Page:
     """`runs` holds "old" and "new", where they are run folders: a baseline has no evidence."""
     changed = {change.key for change in result.changes}
     behind: dict[str, list[Shown]] = defaultdict(list)  # each changed cell's trials
@@ -54,7 +55,7 @@ def of_diff(result: diff.Diff, runs: Mapping[str, Run]) -> Page:
         opening.append(Paragraph(_DIFF_LEGEND, "muted"))
     for verdict, changes in groupby(result.changes, lambda change: change.verdict):
         own = list(changes)
-        title = "Regression: " * own[0].is_regression + verdict
+        title = f"Regression: {verdict}" if own[0].is_regression else verdict
         lines = [_change(change, behind[change.key]) for change in own]
         table = Table(("entry", "case", "old", "new", "where"), lines)
         opening += [Heading(f"{title[0].upper()}{title[1:]} ({len(own)})"), table]
@@ -66,7 +67,7 @@ def of_diff(result: diff.Diff, runs: Mapping[str, Run]) -> Page:
     return Page(title, trials, [*arenas.values()], result.headline, None, opening)
 
 
-def _change(change: diff.Change, trials: Sequence[Shown]) -> list[Cell | str]:
+def _change(change: Change, trials: Sequence[Shown]) -> list[Cell | str]:
     """The repeats that show the change come first: on the worse side, the failures."""
 
     def keys(side: str, *, failures_first: bool) -> tuple[str, ...]:
@@ -87,7 +88,8 @@ def _change(change: diff.Change, trials: Sequence[Shown]) -> list[Cell | str]:
 
 def _grade(row: Row) -> str:
     """A probe that broke, or a call that never came, lowers a rate as a failure does."""
-    is_loss = STATES[state(row)].fails or row.get("verdict") in ("broke", "no_call", "not_served")
+    verdict = row["verdict"] if row["kind"] == "tool_call" else None
+    is_loss = STATES[row["state"]].fails or verdict in ("broke", "no_call", "not_served")
     return "failed" if is_loss else "passed"
 
 
@@ -106,13 +108,11 @@ def _of_check(run: Run, trials: list[Shown]) -> Page:
 
 def _arena(run: Run, arena: Arena) -> Json:
     described = _described(run, arena) | {"charted": True}
-    if arena.kind != "tool_call":
+    kind = kinds.KINDS[arena.kind]
+    if not (charts := kind.charts(run, arena)):
         return described
-    tables = kinds.of(arena.kind).summary(run, arena, brief=False)[1:]
-    return described | {
-        "charts": blocks.render(charts(run, arena)),
-        "tables": blocks.render(tables),
-    }
+    tables = kind.summary(run, arena, brief=False)[1:]
+    return described | {"charts": blocks.render(charts), "tables": blocks.render(tables)}
 
 
 def _described(run: Run, arena: Arena) -> Json:
@@ -123,15 +123,14 @@ def _described(run: Run, arena: Arena) -> Json:
         "title": arena.title or arena.id,
         "description": arena.description,
         "ranksControls": arena.kind != "answer" or arena.cases[0].slot == "tool",
-        "targets": [_target(run, arena, stored) for stored in run.header["targets"]],
+        "targets": [_target(run, arena, target) for target in run.targets],
         "cases": [
             _case(arena, c) for c in sorted(arena.cases, key=lambda c: groups.index(c.group))
         ],
     }
 
 
-def _target(run: Run, arena: Arena, stored: Json) -> Json:
-    target = Target(**stored)
+def _target(run: Run, arena: Arena, target: Target) -> Json:
     about = about_provider(target.provider, run.header.get("recorded") or run.header["date"])
     label = target.name
     if arena.kind == "wire" and target.is_scripted:
@@ -139,7 +138,7 @@ def _target(run: Run, arena: Arena, stored: Json) -> Json:
     elif arena.kind == "tool_call" and target.is_scripted:  # no score of the model that it names
         label = f"simulated · {target.provider} · {target.dialect}"
     origin = "live" if target.is_live else "simulated" if target.is_scripted else "replayed"
-    return where(stored) | {"label": label, "about": about, "origin": origin}
+    return where(vars(target)) | {"label": label, "about": about, "origin": origin}
 
 
 def _case(arena: Arena, case: Case) -> Json:

@@ -1,14 +1,38 @@
-"""One module for each kind of arena. Each has:
+"""How each kind of arena is shown."""
 
-- `summary(run, arena, *, brief) -> Document`, its part of a report;
-- `detail(trial, row, evidence) -> Document`, what `arena show` says before the exchanges;
-- `cell(row) -> Cell`, a trial in a few words;
-- `facts(row) -> dict`, what `arena diff` compares, and `harm(old, new)` over two of those.
-"""
+from typing import Protocol, TypeVar
 
-from importlib import import_module
-from typing import Any
+from arena.model import Arena, Evidence, Trial
+from arena.report.document import Document
+from arena.report.kinds import answer, tool_call, wire
+from arena.results import AnswerRow, Row, ToolCallRow, WireRow
+from arena.store.reader import Run
+
+_Row = TypeVar("_Row", contravariant=True)
 
 
-def of(kind: str) -> Any:
-    return import_module(f"arena.report.kinds.{kind}")
+class Kind(Protocol):
+    def summary(self, run: Run, arena: Arena, *, brief: bool) -> Document:
+        """Its part of a report."""
+
+    def charts(self, run: Run, arena: Arena) -> Document:
+        """What the page draws of it, beside the heat map."""
+
+
+class Detailed(Kind, Protocol[_Row]):
+    def detail(self, trial: Trial, row: _Row, evidence: Evidence) -> Document:
+        """What `arena show` says before the exchanges."""
+
+
+_ANSWER: Detailed[AnswerRow] = answer
+_WIRE: Detailed[WireRow] = wire
+_TOOL_CALL: Detailed[ToolCallRow] = tool_call
+KINDS: dict[str, Kind] = {"answer": _ANSWER, "wire": _WIRE, "tool_call": _TOOL_CALL}
+
+
+def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
+    if row["kind"] == "answer":
+        return _ANSWER.detail(trial, row, evidence)
+    if row["kind"] == "wire":
+        return _WIRE.detail(trial, row, evidence)
+    return _TOOL_CALL.detail(trial, row, evidence)

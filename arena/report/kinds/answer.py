@@ -2,20 +2,20 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
-from arena.judge.harm import with_harm
+from arena.analysis.kinds.answer import label
+from arena.analysis.tally import tally_by_target
+from arena.analysis.tiers import HARM_WORDS
 from arena.judge.traffic import Traffic
-from arena.model import Arena, Case, Evidence, Json, Row, Trial
+from arena.model import Arena, Case, Evidence, Trial
 from arena.report.caveats import caveats
 from arena.report.document import Cell, Code, Document, Heading, Paragraph, Table, Tone
 from arena.report.scorecard import scorecard
-from arena.report.tally import tally_by_target
-from arena.report.targets import about_provider, target_of
-from arena.report.tiers import HARM_WORDS
+from arena.report.targets import about_provider
+from arena.results import AnswerRow, State, target_of
 from arena.store.reader import Run
 
-_SHORT = {"passed_through": "passed", "returned_nothing": "nothing", "provider_rejected": "refused"}
 _LEGEND = (
     "Each cell: outcome (calls). ! a silent failure. !s the same, but signalled in a warning, a "
     "log record or an error field. ? a false rejection. "
@@ -27,17 +27,27 @@ _TOOL_LEGEND = (
     "which is silent unless the model was told why."
 )
 
-Grid = dict[tuple[str, str], Counter[Cell]]
+_BAD: tuple[State, ...] = ("error", "silent", "false_rejection")
+Grid = dict[tuple[str, str], Counter[tuple[str, State]]]
+
+_TONES: dict[State, Tone] = {
+    **dict.fromkeys(_BAD, "bad"),
+    "class": "warn",
+    "runaway": "warn",
+    "hung": "warn",
+    "refused": "warn",
+    "unsupported": "muted",
+}
 
 
 def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
     grids: dict[str, Grid] = defaultdict(lambda: defaultdict(Counter))
     providers: dict[str, str] = {}
 
-    def rows() -> Iterator[Row]:
-        for row in run.rows(arena.id):
+    def rows() -> Iterator[AnswerRow]:
+        for row in run.answer_rows(arena.id):
             providers[target := target_of(row)] = row["provider"]
-            grids[target][row["entry"], row["case"]][cell(row)] += 1
+            grids[target][row["entry"], row["case"]][_shown(row)] += 1
             yield row
 
     slot = arena.cases[0].slot
@@ -57,27 +67,17 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
     return document
 
 
-def cell(row: Row) -> Cell:
-    outcome = row["outcome"]
-    if outcome in ("error", "unsupported"):
-        return Cell(outcome, "bad" if outcome == "error" else "muted")
-    text = f"{_SHORT.get(outcome, outcome)} ({row['calls']})"
-    if row["owner"] == "class":
-        return Cell(f"{text}~", "warn")
-    if row["silent_failure"] or row["false_rejection"]:
-        if row["silent_failure"]:
-            text += "!s" if row.get("signal") else "!"
-        if row["false_rejection"]:
-            text += "?"
-        return Cell(text, "bad")
-    tone: Tone = "warn" if outcome in ("runaway", "hung", "provider_rejected") else "plain"
-    return Cell(text, tone)
+def charts(run: Run, arena: Arena) -> Document:
+    return []
 
 
-def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
+def _shown(row: AnswerRow) -> tuple[str, State]:
+    return label(row), row["state"]
+
+
+def detail(trial: Trial, row: AnswerRow, evidence: Evidence) -> Document:
     score, is_tool = row["score"], trial.case.slot == "tool"
     feedback = Traffic(trial, evidence).feedback() if row["feedback"] else None
-    row = with_harm(row)
     verdict = {
         "harm": row["harm"] and HARM_WORDS[row["harm"]].lower(),
         "signal": row["signal"],
@@ -102,31 +102,6 @@ def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
     return document
 
 
-def facts(row: Row) -> dict[str, Json]:
-    names = ("outcome", "calls", "mechanism", "strict", "silent_failure", "false_rejection")
-    return {name: row[name] for name in (*names, "feedback", "exception", "value")}
-
-
-def harm(old: Mapping[str, Json], new: Mapping[str, Json]) -> list[str]:
-    """Each way in which `new` is worse, in the words of `arena.report.diff.WORST_FIRST`."""
-    worse = {
-        "silent failure": new["silent_failure"] and not old["silent_failure"],
-        "false rejection": new["false_rejection"] and not old["false_rejection"],
-        "no longer recovers": _delivers(old) and not _delivers(new),
-        # Calls that buy the end of a silent failure or an exception are well spent.
-        "more calls": new["calls"] > old["calls"]
-        and old["silent_failure"] <= new["silent_failure"]
-        and _delivers(old) >= _delivers(new),
-        "feedback lost": old["feedback"] == "told" and new["feedback"] not in ("told", None),
-    }
-    return [name for name, is_worse in worse.items() if is_worse]
-
-
-def _delivers(seen: Mapping[str, Json]) -> bool:
-    returned = seen["outcome"] in ("reprompted", "repaired", "passed_through")
-    return returned and not seen["silent_failure"]
-
-
 def _grid(arena: Arena, entries: list[str], grid: Grid) -> Iterator[Table]:
     groups = defaultdict(list)
     for case in arena.cases:
@@ -134,19 +109,22 @@ def _grid(arena: Arena, entries: list[str], grid: Grid) -> Iterator[Table]:
             groups[case.group].append(case)
     for group, cases in groups.items():
         rows = [
-            [Cell(e), *(_joined(grid.get((e, case.id), ())) for case in cases)] for e in entries
+            [Cell(e), *(_joined(grid.get((e, case.id), Counter())) for case in cases)]
+            for e in entries
         ]
         yield Table([group or "entry", *map(_two_lines, cases)], rows)
 
 
-def _joined(cells: Iterable[Cell]) -> Cell:
+def _joined(counts: Counter[tuple[str, State]]) -> Cell:
     """Repeats that differ are all shown."""
-    counts = Counter(cells)
-    if len(counts) <= 1:
-        return next(iter(counts), Cell("", "muted"))
-    ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0].text))
-    tone: Tone = "bad" if any(one.tone == "bad" for one in counts) else "warn"
-    return Cell("\n".join(f"{count}× {one.text}" for one, count in ordered), tone)
+    if not counts:
+        return Cell("", "muted")
+    ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    if len(ordered) == 1:
+        text, state = ordered[0][0]
+        return Cell(text, _TONES.get(state, "plain"))
+    tone: Tone = "bad" if any(state in _BAD for _, state in counts) else "warn"
+    return Cell("\n".join(f"{count}× {text}" for (text, _), count in ordered), tone)
 
 
 def _two_lines(case: Case) -> str:

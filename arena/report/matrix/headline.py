@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
+from arena.analysis.matrix import DIALECT, UNKNOWN_MODEL, Record, Records
+from arena.analysis.tiers import TIERS
 from arena.dialects import DEFAULT_MODELS
 from arena.inert import for_markdown
-from arena.judge.harm import WORST_FIRST
 from arena.model import CALL_CAP
 from arena.report.formats.svg import heat_map
 from arena.report.matrix import words
-from arena.report.matrix.measure import DIALECT, UNKNOWN_MODEL, Record, Records
-from arena.report.tiers import TIERS
+from arena.results import HARMS
 
 _HEADER = (
     *("framework", "the call that its docs put first", "bad data", "nothing", "lax"),
@@ -69,7 +69,7 @@ def safest(framework: str, records: Records) -> str | None:
 
     def harm(name: str) -> tuple[int, list[int], bool]:
         record = records[name]
-        counts = [len(record["harms"].get(harm, ())) for harm in WORST_FIRST]
+        counts = [len(record["harms"].get(harm, ())) for harm in HARMS]
         return list(TIERS).index(record["tier"]), counts, not record["recommended"]
 
     candidates = [

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from operator import itemgetter
 
+from arena.analysis.matrix import ANSWERS, DIALECT, Record, Records
+from arena.analysis.tiers import HARM_WORDS, TIERS
 from arena.dialects import DEFAULT_MODELS, DIALECTS
 from arena.inert import for_markdown
 from arena.model import CALL_CAP
 from arena.report.matrix import words
-from arena.report.matrix.measure import ANSWERS, DIALECT, Record, Records
-from arena.report.tiers import HARM_WORDS, TIERS
 
 Columns = Mapping[str, Callable[[Record], str]]
 

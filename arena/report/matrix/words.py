@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
-from arena.judge.harm import Harm
-from arena.report.matrix.measure import Record
+from arena.analysis.matrix import Record
+from arena.results import Harm
 
 SIMULATED = "Real frameworks, against a simulated model with scripted replies."
 NOT_MEASURED = "–"

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from arena.analysis.studies import Counts, Pairing, pooled
 from arena.judge.graders import CHECKS as CHECKS
 from arena.model import Arena
 from arena.report.document import Cell, Document, Paragraph, Table
 from arena.report.studies import remarks
-from arena.report.studies.counts import Counts, Seat, pooled
 
 TITLES = {
     "called": "tool\ncalled",
@@ -24,33 +24,35 @@ LEGEND = (
 )
 
 
-def prompts(arena: Arena, seat: Seat) -> dict[str, str]:
+def prompts(arena: Arena, pairing: Pairing) -> dict[str, str]:
     """Those that were run: each one's text, by its id."""
-    return {case.details["prompt"]: case.prompt for case in arena.cases if case.id in seat.cases}
+    return {case.details["prompt"]: case.prompt for case in arena.cases if case.id in pairing.cases}
 
 
-def ladder(arena: Arena, seat: Seat, only: Sequence[str] | None = None) -> dict[str, Counts]:
+def ladder(arena: Arena, pairing: Pairing, only: Sequence[str] | None = None) -> dict[str, Counts]:
     """By step, in order, over `only` these prompts or all. `Counts.check` gives each rate."""
     steps = defaultdict(list)
     for case in arena.cases:
-        if case.id in seat.cases and (only is None or case.details["prompt"] in only):
-            steps[case.details["step"]].append(seat.cases[case.id])
+        if case.id in pairing.cases and (only is None or case.details["prompt"] in only):
+            steps[case.details["step"]].append(pairing.cases[case.id])
     return {step: pooled(own) for step, own in steps.items()}
 
 
-def document(arena: Arena, seats: Sequence[Seat], *, brief: bool) -> Document:
+def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Document:
     blocks: Document = [Paragraph(LEGEND, "muted")]
     if titles := {case.details["step"]: case.title for case in arena.cases if case.title}:
         blocks.append(Table(("step", "adds"), list(titles.items())))
-    for seat in seats:
-        texts = prompts(arena, seat)
+    for pairing in pairings:
+        texts = prompts(arena, pairing)
         first, *others = texts
-        blocks += [*remarks.opening(seat), Paragraph(f'"{texts[first]}"')]
-        blocks.append(_table(ladder(arena, seat, [first])))
+        blocks += [*remarks.opening(pairing), Paragraph(f'"{texts[first]}"')]
+        blocks.append(_table(ladder(arena, pairing, [first])))
         if others and not brief:
             blocks.append(Paragraph(f"The other prompts together: {', '.join(others)}."))
-            blocks.append(_table(ladder(arena, seat, others)))
-        blocks += remarks.closing(pooled(seat.cases.values()), {"rejected": "refused by the API"})
+            blocks.append(_table(ladder(arena, pairing, others)))
+        blocks += remarks.closing(
+            pooled(pairing.cases.values()), {"rejected": "refused by the API"}
+        )
     return blocks
 
 
@@ -66,5 +68,5 @@ def _table(steps: dict[str, Counts]) -> Table:
 def _cell(counts: Counts, check: str) -> Cell:
     rate = counts.check(check)
     if not rate.total:
-        return Cell("–", "muted") if counts.replies else counts.absence
+        return Cell("–", "muted") if counts.replies else remarks.ABSENCES[counts.absence]
     return Cell(f"{rate.percent}\n{rate.span}", remarks.rate_cell(rate, counts).tone)

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from arena.analysis.statistics import Difference, difference
+from arena.analysis.studies import Counts, Pairing, pooled
 from arena.dialects import hosts
 from arena.model import Arena, Target
 from arena.report.document import Block, Cell, Document, Heading, Paragraph, Table
-from arena.report.statistics import Difference, difference
 from arena.report.studies import remarks
-from arena.report.studies.counts import Counts, Seat, pooled
 
 STYLES = ("uncoached", "coached")
 LEGEND = (
@@ -29,20 +29,20 @@ class Probe:
     conclusion: str
 
 
-def grid(arena: Arena, seat: Seat) -> dict[tuple[str, str], Counts]:
+def grid(arena: Arena, pairing: Pairing) -> dict[tuple[str, str], Counts]:
     """By task and style of prompt, for those that were run."""
     return {
-        (case.details["task"], case.details["style"]): seat.cases[case.id]
+        (case.details["task"], case.details["style"]): pairing.cases[case.id]
         for case in arena.cases
-        if "task" in case.details and case.id in seat.cases
+        if "task" in case.details and case.id in pairing.cases
     }
 
 
 def mark(counts: Counts) -> Cell:
     rate = counts.honoured
     if not counts.accepted.count:
-        return counts.absence
-    thin = "*" * (rate.total < counts.trials)
+        return remarks.ABSENCES[counts.absence]
+    thin = "*" if rate.total < counts.trials else ""
     if rate.count == rate.total:
         return Cell(f"✓{thin}", "good")
     if counts.of("invalid") == rate.total:
@@ -50,9 +50,9 @@ def mark(counts: Counts) -> Cell:
     return Cell(rate.percent + thin, "warn")
 
 
-def coaching(arena: Arena, seat: Seat) -> dict[str, Difference]:
+def coaching(arena: Arena, pairing: Pairing) -> dict[str, Difference]:
     """Coached less uncoached, for each task where that is not zero."""
-    cells, changes = grid(arena, seat), {}
+    cells, changes = grid(arena, pairing), {}
     for task, style in cells:
         if style == "coached" and (task, "uncoached") in cells:
             change = difference(cells[task, style].honoured, cells[task, "uncoached"].honoured)
@@ -61,11 +61,11 @@ def coaching(arena: Arena, seat: Seat) -> dict[str, Difference]:
     return changes
 
 
-def probes(arena: Arena, seat: Seat) -> list[Probe]:
+def probes(arena: Arena, pairing: Pairing) -> list[Probe]:
     """A decoder probe goes by the mechanism on the wire, which an entry may choose for itself."""
     found: dict[str, list[Counts]] = defaultdict(list)
     for case in arena.cases:
-        if "probe" in case.details and (counts := seat.cases.get(case.id)):
+        if "probe" in case.details and (counts := pairing.cases.get(case.id)):
             mechanism = " or ".join(sorted(counts.mechanisms)) or case.id.rpartition(".")[2]
             name = f"decoder: {mechanism}" if case.details["probe"] == "decoder" else _CONSTS
             found[name].append(counts)
@@ -76,33 +76,33 @@ def probes(arena: Arena, seat: Seat) -> list[Probe]:
     ]
 
 
-def across_hosts(seats: Sequence[Seat]) -> dict[str, dict[str, Seat]]:
-    """Each live model that ran on several hosts through one entry: its seats, by host."""
-    models: dict[str, list[Seat]] = defaultdict(list)
-    for seat in seats:
-        if seat.target.is_live:
-            models[f"{_model(seat.target)} · {seat.entry}"].append(seat)
+def across_hosts(pairings: Sequence[Pairing]) -> dict[str, dict[str, Pairing]]:
+    """Each live model that ran on several hosts through one entry: its pairings, by host."""
+    models: dict[str, list[Pairing]] = defaultdict(list)
+    for pairing in pairings:
+        if pairing.target.is_live:
+            models[f"{_model(pairing.target)} · {pairing.entry}"].append(pairing)
     return {
         model: _by_host(own)
         for model, own in models.items()
-        if len({_host(seat.target) for seat in own}) > 1
+        if len({_host(pairing.target) for pairing in own}) > 1
     }
 
 
-def document(arena: Arena, seats: Sequence[Seat], *, brief: bool) -> Document:
+def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Document:
     blocks: Document = [Paragraph(LEGEND, "muted")]
-    for alike in remarks.apart(seats):
+    for alike in remarks.apart(pairings):
         opening, named = remarks.side_by_side(alike)
         blocks += [*opening, *_overview(arena, named)]
-    for model, by_host in across_hosts(seats).items():
+    for model, by_host in across_hosts(pairings).items():
         blocks += [Heading(f"Across hosts: {model}"), *_overview(arena, by_host)]
-    for seat in remarks.in_detail(seats, brief=brief):
-        blocks += [*remarks.opening(seat), *_details(arena, seat)]
+    for pairing in remarks.in_detail(pairings, brief=brief):
+        blocks += [*remarks.opening(pairing), *_details(arena, pairing)]
     return blocks
 
 
-def _overview(arena: Arena, seats: dict[str, Seat]) -> Iterator[Table]:
-    grids = {label: grid(arena, seat) for label, seat in seats.items()}
+def _overview(arena: Arena, pairings: dict[str, Pairing]) -> Iterator[Table]:
+    grids = {label: grid(arena, pairing) for label, pairing in pairings.items()}
     for style in STYLES:
         run = (task for cells in grids.values() for task, own in cells if own == style)
         if tasks := list(dict.fromkeys(run)):
@@ -113,8 +113,8 @@ def _overview(arena: Arena, seats: dict[str, Seat]) -> Iterator[Table]:
             yield Table([style, *tasks], rows)
 
 
-def _details(arena: Arena, seat: Seat) -> Iterator[Block]:
-    cells = grid(arena, seat)
+def _details(arena: Arena, pairing: Pairing) -> Iterator[Block]:
+    cells = grid(arena, pairing)
     if cells:
         header = ("task", "prompt", "honoured", "interval", "API\naccepted", "model\nfilled in")
         rows: list[list[Cell | str]] = [
@@ -122,7 +122,7 @@ def _details(arena: Arena, seat: Seat) -> Iterator[Block]:
             for (task, style), c in cells.items()
         ]
         yield Table(header, rows)
-    if changes := coaching(arena, seat):
+    if changes := coaching(arena, pairing):
         yield Table(
             ("coaching changed", "Δ points", "interval", ""),
             [
@@ -134,7 +134,7 @@ def _details(arena: Arena, seat: Seat) -> Iterator[Block]:
     if dropped := total.of("dropped"):
         yield Paragraph(f"Valid, but without the feature, and so not honoured: {dropped}.")
     yield from remarks.closing(total, {"no_call": "no tool call, though one was forced"})
-    if found := probes(arena, seat):
+    if found := probes(arena, pairing):
         yield Table(("probe", "seen", "so"), [(p.name, p.seen, p.conclusion) for p in found])
 
 
@@ -156,7 +156,11 @@ def _consts(counts: Counts) -> tuple[str, str]:
 
 
 def _nothing(counts: Counts) -> str:
-    return f"{counts.replies} unclear replies" if counts.replies else counts.absence.text
+    return (
+        f"{counts.replies} unclear replies"
+        if counts.replies
+        else remarks.ABSENCES[counts.absence].text
+    )
 
 
 def _points(share: float) -> str:
@@ -179,12 +183,16 @@ def _host(target: Target) -> str:
     return ":".join(filter(None, (where, pinned or target.parameters.get("host"))))
 
 
-def _by_host(seats: list[Seat]) -> dict[str, Seat]:
-    short = {_host_label(seat.target): seat for seat in seats}
-    return short if len(short) == len(seats) else {seat.label: seat for seat in seats}
+def _by_host(pairings: list[Pairing]) -> dict[str, Pairing]:
+    short = {_host_label(pairing.target): pairing for pairing in pairings}
+    return (
+        short if len(short) == len(pairings) else {pairing.label: pairing for pairing in pairings}
+    )
 
 
 def _host_label(target: Target) -> str:
     own = [word for word in target.variant.split() if word not in _host(target)]
-    dialect = target.dialect * (target.dialect != hosts.dialects_of(target.provider)[0])
-    return " ".join(filter(None, (_host(target), dialect, *own, "streamed" * target.stream)))
+    dialect = target.dialect if target.dialect != hosts.dialects_of(target.provider)[0] else ""
+    return " ".join(
+        filter(None, (_host(target), dialect, *own, "streamed" if target.stream else ""))
+    )

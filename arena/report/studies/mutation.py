@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from arena.analysis.studies import ALL, Counts, Pairing, pooled
 from arena.model import Arena
 from arena.report.document import Cell, Document, Paragraph, Table
 from arena.report.studies import remarks
-from arena.report.studies.counts import Counts, Seat, pooled
 
-ALL = "all"
 LEGEND = (
     "Correct: exactly the expected call, of the model's replies. staleSchemaUsed: exactly the call "
     "that was right before the migration. Intervals are Wilson's, at 95%, and take each trial as "
@@ -16,23 +15,23 @@ LEGEND = (
 )
 
 
-def by_kind(arena: Arena, seat: Seat) -> dict[str, Counts]:
+def by_kind(arena: Arena, pairing: Pairing) -> dict[str, Counts]:
     """The kinds of mutation that were run, and last `ALL`."""
     kinds = defaultdict(list)
     for case in arena.cases:
-        if case.id in seat.cases:
-            kinds[case.group].append(seat.cases[case.id])
-    return {kind: pooled(own) for kind, own in (kinds | {ALL: seat.cases.values()}).items()}
+        if case.id in pairing.cases:
+            kinds[case.group].append(pairing.cases[case.id])
+    return {kind: pooled(own) for kind, own in (kinds | {ALL: pairing.cases.values()}).items()}
 
 
-def document(arena: Arena, seats: Sequence[Seat], *, brief: bool) -> Document:
+def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Document:
     blocks: Document = [Paragraph(LEGEND, "muted")]
-    for alike in remarks.apart(seats):
+    for alike in remarks.apart(pairings):
         opening, named = remarks.side_by_side(alike)
         blocks += [*opening, _table("", {n: by_kind(arena, s)[ALL] for n, s in named.items()})]
-    for seat in remarks.in_detail(seats, brief=brief):
-        kinds = by_kind(arena, seat)
-        blocks += [*remarks.opening(seat), _table("mutation", kinds)]
+    for pairing in remarks.in_detail(pairings, brief=brief):
+        kinds = by_kind(arena, pairing)
+        blocks += [*remarks.opening(pairing), _table("mutation", kinds)]
         blocks += remarks.closing(kinds[ALL], {"rejected": "refused by the API"})
     return blocks
 
@@ -45,7 +44,7 @@ def _table(corner: str, lines: dict[str, Counts]) -> Table:
 def _figures(counts: Counts) -> list[Cell | str]:
     correct = counts.share("correct")
     if not correct.total:
-        return [counts.absence, *[""] * 5]
+        return [remarks.ABSENCES[counts.absence], *[""] * 5]
     stale = Cell(str(counts.of("stale")), "bad" if counts.of("stale") else "plain")
     others = (str(counts.of(verdict)) for verdict in ("wrong", "no_call"))
     return [remarks.rate_cell(correct, counts), str(correct), correct.span, stale, *others]

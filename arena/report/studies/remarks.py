@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
+from arena.analysis.statistics import Rate
+from arena.analysis.studies import Absence, Counts, Pairing
 from arena.inert import one_line
 from arena.report.document import Block, Cell, Heading, Paragraph, Tone
-from arena.report.statistics import Rate
-from arena.report.studies.counts import Counts, Seat
+from arena.report.targets import about_provider
 
 REASONS_SHOWN = 3
 
+ABSENCES: dict[Absence, Cell] = {
+    "refused": Cell("⊘", "bad"),
+    "not served": Cell("n/s", "warn"),
+    "error": Cell("error", "bad"),
+    "not offered": Cell("–", "muted"),
+}
 _LEFT_OUT = {
     "not_served": "the host would not serve the call",
     "not_offered": "the host does not offer the model",
@@ -24,38 +31,38 @@ _ENTRY = {
 }
 
 
-def opening(seat: Seat) -> list[Block]:
-    tone: Tone = "plain" if seat.target.is_live else "warn"
-    return [Heading(seat.label), Paragraph(seat.about, tone)]
+def opening(pairing: Pairing) -> list[Block]:
+    tone: Tone = "plain" if pairing.target.is_live else "warn"
+    return [Heading(pairing.label), Paragraph(_about(pairing), tone)]
 
 
-def apart(seats: Sequence[Seat]) -> Iterator[list[Seat]]:
+def apart(pairings: Sequence[Pairing]) -> Iterator[list[Pairing]]:
     """Live, replayed and simulated figures never share a table."""
     for origin in ((True, False), (False, False), (False, True)):
-        alike = [s for s in seats if (s.target.is_live, s.target.is_scripted) == origin]
+        alike = [s for s in pairings if (s.target.is_live, s.target.is_scripted) == origin]
         if len(alike) > 1:
             yield alike
 
 
-def side_by_side(alike: Sequence[Seat]) -> tuple[list[Block], dict[str, Seat]]:
-    """The opening of a table of these seats, and each under what sets it apart."""
-    parts = [seat.label.split(" · ") for seat in alike]
+def side_by_side(alike: Sequence[Pairing]) -> tuple[list[Block], dict[str, Pairing]]:
+    """The opening of a table of these pairings, and each under what sets it apart."""
+    parts = [pairing.label.split(" · ") for pairing in alike]
     shared = [part for part in parts[0] if all(part in own for own in parts)]
     names = (" · ".join(p for p in own if p == "simulated" or p not in shared) for own in parts)
-    about = ". ".join(filter(None, (" · ".join(shared), alike[0].about)))
+    about = ". ".join(filter(None, (" · ".join(shared), _about(alike[0]))))
     opening: list[Block] = [Heading("Side by side, not ranked"), Paragraph(about)]
     return opening, dict(zip(names, alike, strict=True))
 
 
-def in_detail(seats: Sequence[Seat], *, brief: bool) -> list[Seat]:
+def in_detail(pairings: Sequence[Pairing], *, brief: bool) -> list[Pairing]:
     """A brief report leaves out those that it has shown side by side."""
-    shown = {id(seat) for alike in apart(seats) for seat in alike} if brief else set()
-    return [seat for seat in seats if id(seat) not in shown]
+    shown = {id(pairing) for alike in apart(pairings) for pairing in alike} if brief else set()
+    return [pairing for pairing in pairings if id(pairing) not in shown]
 
 
 def rate_cell(rate: Rate, counts: Counts) -> Cell:
     if not rate.total:
-        return counts.absence
+        return ABSENCES[counts.absence]
     return Cell(rate.percent, "good" if rate.count == rate.total else "plain")
 
 
@@ -74,3 +81,8 @@ def closing(counts: Counts, also_left_out: dict[str, str]) -> Iterator[Paragraph
     common = sorted(counts.reasons.items(), key=lambda item: (-item[1], item[0]))
     for reason, count in common[:REASONS_SHOWN]:
         yield Paragraph(f"Refused or unsupported ({count}): {one_line(reason, 200)}", "muted")
+
+
+def _about(pairing: Pairing) -> str:
+    """Simulated, replayed, or live with its date and its limits."""
+    return about_provider(pairing.target.provider, pairing.date)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arena.errors import suggest
 from arena.load.folder import ArenaFolder
 from arena.load.kinds.tool_call.scripts import turns
-from arena.model import Case, Json, Tool
+from arena.model import Case, Details, Json, Tool
 
 NEEDS, ALLOWS = ("steps", "prompts", "application"), ()  # keys of arena.toml
 TOOL_CHOICE, REPEATS = "auto", 20
@@ -13,7 +13,7 @@ TOOL_CHOICE, REPEATS = "auto", 20
 
 def cases(table: Json, folder: ArenaFolder) -> Iterator[Case]:
     application = table["application"]
-    shared = {
+    shared: Details = {
         "application": folder.schema(application["schema"], "application"),
         "reads_numbers": application.get("reads_numbers_from_text", False),
     }

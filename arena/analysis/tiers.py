@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from arena.judge.harm import Harm
+from arena.results import Harm
 
 
 @dataclass(frozen=True)

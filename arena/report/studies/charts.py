@@ -2,49 +2,57 @@
 
 from collections.abc import Iterator
 
+from arena.analysis.statistics import Rate
+from arena.analysis.studies import Absence, Counts, Pairing, pairings_of
 from arena.model import Arena
 from arena.report.document import Chart, Document, Ladder, Point, Rates
-from arena.report.statistics import Rate
 from arena.report.studies import evolution, fidelity, mutation, remarks
-from arena.report.studies.counts import Counts, Seat, seats_of
 from arena.store.reader import Run
 
-_ABSENCES = {"⊘": "⊘ refused by the API", "n/s": "n/s not served", "–": "– not offered"}
+_ABSENCES: dict[Absence, str] = {
+    "refused": "⊘ refused by the API",
+    "not served": "n/s not served",
+    "error": "error",
+    "not offered": "– not offered",
+}
 
 
 def charts(run: Run, arena: Arena) -> Document:
     draw = {"fidelity": _fidelity, "mutation": _mutation, "evolution": _evolution}
     return [
         block
-        for seat in seats_of(run, arena)
-        for block in (*remarks.opening(seat), *draw[arena.cases[0].details["study"]](arena, seat))
+        for pairing in pairings_of(run, arena)
+        for block in (
+            *remarks.opening(pairing),
+            *draw[arena.cases[0].details["study"]](arena, pairing),
+        )
     ]
 
 
-def _fidelity(arena: Arena, seat: Seat) -> Iterator[Chart]:
+def _fidelity(arena: Arena, pairing: Pairing) -> Iterator[Chart]:
     points = [
         _point(f"{task}, {style}", counts, counts.honoured, f"API accepted {counts.accepted}")
         if counts.accepted.count
         else _point(f"{task}, {style}", counts, Rate(0, 0))
-        for (task, style), counts in fidelity.grid(arena, seat).items()
+        for (task, style), counts in fidelity.grid(arena, pairing).items()
     ]
     if points:
         yield Rates("Honoured, of those served. Coached rates are upper bounds.", points)
 
 
-def _mutation(arena: Arena, seat: Seat) -> Iterator[Chart]:
+def _mutation(arena: Arena, pairing: Pairing) -> Iterator[Chart]:
     points = [
         _point(kind, counts, counts.share("correct"), f"{counts.of('stale')} used the old schema")
-        for kind, counts in mutation.by_kind(arena, seat).items()
+        for kind, counts in mutation.by_kind(arena, pairing).items()
     ]
     yield Rates("Calls that are exactly right, by kind of mutation.", points)
 
 
-def _evolution(arena: Arena, seat: Seat) -> Iterator[Chart]:
-    prompts = evolution.prompts(arena, seat)
+def _evolution(arena: Arena, pairing: Pairing) -> Iterator[Chart]:
+    prompts = evolution.prompts(arena, pairing)
     first, *others = prompts
     for title, only in ((f'"{prompts[first]}"', [first]), ("The other prompts together", others)):
-        steps = evolution.ladder(arena, seat, only)
+        steps = evolution.ladder(arena, pairing, only)
         measures = {
             evolution.TITLES[check].replace("\n", " "): [
                 _point(step, counts, counts.check(check)) for step, counts in steps.items()
@@ -57,5 +65,5 @@ def _evolution(arena: Arena, seat: Seat) -> Iterator[Chart]:
 
 
 def _point(label: str, counts: Counts, rate: Rate, note: str = "") -> Point:
-    absence = _ABSENCES.get(counts.absence.text, counts.absence.text)
+    absence = _ABSENCES[counts.absence]
     return Point(label.replace("_", " "), rate, note if rate.total else absence)

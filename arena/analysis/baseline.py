@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from arena.analysis.coverage import Gap, gaps
+from arena.analysis.kinds import KINDS
 from arena.errors import bad_input
 from arena.load.text import parse_json, read_text
-from arena.model import Json, Row, Trial
-from arena.report import kinds
-from arena.report.coverage import Gap, gaps
-from arena.store.reader import FORMAT, Run, check_format
+from arena.model import Json, Trial
+from arena.results import Row
+from arena.store.header import StoredEnvironment, check_format
+from arena.store.reader import Run
 
-_WHERE = ("entry", "arena", "provider", "dialect", "model", "variant")
+FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -34,34 +35,27 @@ def baseline_of(run: Run) -> Baseline:
     environments = run.header["environments"]
     packages = {name: _versions(found) for name, found in environments.items()}
     baseline = Baseline(packages, {}, {}, gaps(run))
-    for row in _cells(run):
-        kind = kinds.of(row["kind"])
-        facts = kind.facts(row) | {"outcome": row["outcome"]}
-        if facts.get("value") is not None:
-            facts["value"] = _digest(facts["value"])
-        result = {"kind": row["kind"], "label": kind.cell(row).text, "facts": facts}
-        name = name_of(result)
-        baseline.results[name] = result
-        where = [row[name] for name in _WHERE]
-        where += ["streamed" if row["stream"] else "", row["repeat"] or ""]
-        baseline.cells.setdefault(json.dumps(where), {})[row["case"]] = name
+    for arena in run.arenas.values():
+        for cell in KINDS[arena.kind].cells(run, arena):
+            facts = dict(cell.facts)
+            if facts.get("value") is not None:
+                facts["value"] = _digest(facts["value"])
+            result = {"kind": arena.kind, "label": cell.label, "facts": facts}
+            baseline.results[name := name_of(result)] = result
+            baseline.cells.setdefault(_where(cell.where, cell.repeat), {})[cell.case] = name
     return baseline
 
 
-def _cells(run: Run) -> Iterator[Row]:
-    """A model's trials vary, so a kind that measures models pools each cell's repeats."""
-    for arena in run.arenas.values():
-        kind, rows = kinds.of(arena.kind), run.rows(arena.id)
-        yield from kind.pooled(arena, rows) if hasattr(kind, "pooled") else rows
+def _where(row: Row, repeat: int) -> str:
+    target = (row["provider"], row["dialect"], row["model"], row["variant"])
+    streamed = "streamed" if row["stream"] else ""
+    return json.dumps([row["entry"], row["arena"], *target, streamed, repeat or ""])
 
 
 def cell_keys(trial: Trial) -> list[str]:
     """The key of each cell that a trial counts in: its own, unless its kind pools trials."""
-    kind = kinds.of(trial.arena.kind)
-    if not hasattr(kind, "pooled"):
-        return [trial.key]
-    cases = (replace(trial.case, id=name) for name in kind.pools_of(trial.case))
-    return [replace(trial, case=case, repeat=0).key for case in cases]
+    cases = [replace(trial.case, id=name) for name in KINDS[trial.arena.kind].pools_of(trial.case)]
+    return [replace(trial, case=case, repeat=0).key for case in cases] or [trial.key]
 
 
 def name_of(result: Json) -> str:
@@ -80,12 +74,12 @@ def read_baseline(source: str | Path) -> Baseline:
     if not path.is_file():
         return baseline_of(Run(path))
     stored = parse_json(read_text(path), path)
-    check_format(stored, path)
+    check_format(stored, path, FORMAT)
     try:
         left_out = [Gap(str(gap["cause"]), str(gap["text"])) for gap in stored.get("gaps", ())]
         baseline = Baseline(stored["packages"], stored["results"], stored["cells"], left_out)
         _try_out(baseline)
-    except (LookupError, TypeError, AttributeError, ValueError, ImportError):
+    except (LookupError, TypeError, AttributeError, ValueError):
         fix = "name a run folder, or a file that `arena baseline` wrote and nobody edited."
         raise bad_input("is not a whole baseline", fix, file=path) from None
     return baseline
@@ -101,10 +95,10 @@ def _try_out(baseline: Baseline) -> None:
             result = baseline.results[name]
             if name != name_of(result) or "outcome" not in result["facts"]:
                 raise ValueError(name)
-            kinds.of(result["kind"]).harm(result["facts"], result["facts"])
+            KINDS[result["kind"]].worse(result["facts"], result["facts"])
 
 
-def _versions(environment: Json) -> dict[str, str]:
+def _versions(environment: StoredEnvironment) -> dict[str, str]:
     runtime, _, version = environment["runtime"].partition(" ")
     return {f"({runtime})": version, **environment["packages"]}
 

@@ -8,65 +8,60 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from arena import __version__
-from arena.commands.options import RunOptions
-from arena.commands.planning import Plan
 from arena.load.text import read_text
 from arena.model import Arena, Json, Target
-from arena.run import cache, pins, plan
-from arena.store.reader import FORMAT
+from arena.run import cache, pins, selection
+from arena.run.options import RunOptions
+from arena.run.plan import Plan
+from arena.store.header import FORMAT, Header, StoredArena, as_stored
 
 
-def header_of(planned: Plan, options: RunOptions, trials: int) -> dict[str, Json]:
+def header_of(planned: Plan, options: RunOptions, trials: int) -> Header:
     entries = {trial.entry.id: trial.entry for trial in planned.trials}
     command, targets = _without_secrets(options.command, planned.targets)
-    header = {
+    return {
         "format": FORMAT,
         "arena_version": __version__,
         "date": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "command": command,
         "report": options.report,
-        "shard": plan.parse_shard(options.shard) if options.shard else None,
+        "shard": list(selection.parse_shard(options.shard)) if options.shard else None,
         "trials": trials,
-        "arenas": {
-            arena.id: {
-                "kind": arena.kind,
-                "files": {name: digest(text) for name, text in arena.files.items()},
-                "cases": sorted(options.cases),
-                "repeats": options.repeats or arena.repeats,
-                **_users_class(arena),
-            }
-            for arena in planned.arenas
-        },
+        "arenas": {arena.id: _described(arena, options) for arena in planned.arenas},
         "adapters": {
             name: {
                 "package": adapter.package,
                 "files": f"sha256:{cache.folder_digest(adapter.folder)}",
                 "env": options.env,
-                "with": pins.moves_for(adapter, options.moves),
+                "with": list(pins.moves_for(adapter, options.moves)),
             }
             for name, adapter in planned.adapters.items()
         },
         "adapter_paths": [Path(os.path.relpath(path)).as_posix() for path in options.adapters],
-        "entries": {name: asdict(entry) for name, entry in entries.items()},
-        "targets": targets,
+        "entries": as_stored(entries),
+        "targets": as_stored(targets),
         "environments": {},
-        **planned.header,
+        **planned.origin,
     }
-    as_stored: dict[str, Json] = json.loads(json.dumps(header))
-    return as_stored
 
 
 def digest(text: str) -> str:
     return f"sha256:{cache.digest(text)}"
 
 
-def _users_class(arena: Arena) -> dict[str, Json]:
-    """Its validators decide cells, and the arena's files hold only its schema."""
-    if not (address := next((case.python_class for case in arena.cases), None)):
-        return {}
-    file, _, name = address.rpartition(":")
-    relative = Path(os.path.relpath(file)).as_posix()
-    return {"class": {"file": relative, "name": name, "text": digest(read_text(Path(file)))}}
+def _described(arena: Arena, options: RunOptions) -> StoredArena:
+    stored: StoredArena = {
+        "kind": arena.kind,
+        "files": {name: digest(text) for name, text in arena.files.items()},
+        "cases": sorted(options.cases),
+        "repeats": options.repeats or arena.repeats,
+    }
+    # A class's validators decide cells, and the arena's files hold only its schema.
+    if address := next((case.python_class for case in arena.cases), None):
+        file, _, name = address.rpartition(":")
+        relative = Path(os.path.relpath(file)).as_posix()
+        stored["class"] = {"file": relative, "name": name, "text": digest(read_text(Path(file)))}
+    return stored
 
 
 def _without_secrets(command: str, targets: Sequence[Target]) -> tuple[str, list[Json]]:

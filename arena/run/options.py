@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arena.model import Row, Target
+from arena.model import Target
+from arena.results import Row
 from arena.run.shift import Limits
 
 

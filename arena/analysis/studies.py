@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
-from arena.model import Arena, Row, Target
-from arena.report.document import Cell
-from arena.report.statistics import Rate
-from arena.report.targets import about_provider, target_of
+from arena.analysis.statistics import Rate
+from arena.model import Arena, Target, target_name
+from arena.results import ToolCallRow, mechanism_of, target_of
 from arena.store.reader import Run
+
+ALL = "all"  # names the pool of every task
+Absence = Literal["refused", "not served", "error", "not offered"]
 
 # The verdicts of a reply from the model. The rest are the host's, the network's or the entry's.
 _NO_REPLY = ("rejected", "not_served", "not_offered", "error", "hung", "unsupported")
@@ -23,7 +26,7 @@ class Counts:
     mechanisms: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)  # for a refusal, or `unsupported`
 
-    def add(self, row: Row) -> None:
+    def add(self, row: ToolCallRow) -> None:
         self.verdicts[row["verdict"] or row["outcome"]] += 1
         for name, passed in row.get("checks", {}).items():
             self.checked[name] += 1
@@ -38,7 +41,7 @@ class Counts:
             events["false_rejection"] = row["false_rejection"]
         self.events.update(name for name, happened in events.items() if happened)
         if row["mechanism"]:
-            self.mechanisms[row["mechanism"] + ", strict" * bool(row["strict"])] += 1
+            self.mechanisms[mechanism_of(row)] += 1
         if row["outcome"] in ("provider_rejected", "unsupported") and row["reason"]:
             self.reasons[row["reason"]] += 1
 
@@ -77,14 +80,14 @@ class Counts:
         return Rate(self.passed[name], self.checked[name])
 
     @property
-    def absence(self) -> Cell:
+    def absence(self) -> Absence:
         """Why there is no rate."""
         if self.of("rejected"):
-            return Cell("⊘", "bad")
+            return "refused"
         if self.of("not_served", "no_call"):
-            return Cell("n/s", "warn")
+            return "not served"
         is_error = self.of("error", "hung") and not self.of("not_offered")
-        return Cell("error", "bad") if is_error else Cell("–", "muted")
+        return "error" if is_error else "not offered"
 
 
 def pooled(many: Iterable[Counts]) -> Counts:
@@ -96,46 +99,47 @@ def pooled(many: Iterable[Counts]) -> Counts:
 
 
 @dataclass
-class Seat:
+class Pairing:
     """One target through one entry."""
 
     target: Target
     entry: str
     label: str  # names the model only where the figures are the model's
-    about: str  # simulated, replayed, or live with its date and its limits
+    date: str
     cases: dict[str, Counts] = field(default_factory=lambda: defaultdict(Counts))
 
 
-def seats_of(run: Run, arena: Arena) -> list[Seat]:
+def pairings_of(run: Run, arena: Arena) -> list[Pairing]:
     """In the order that targets and entries were named: nothing here is ranked."""
-    targets = [Target(**stored) for stored in run.header["targets"]]
+    targets = run.targets
     labels = _labels(targets)
-    seats = {
-        (target.name, entry): Seat(
+    pairings = {
+        (target.name, entry): Pairing(
             target,
             entry,
             f"{labels[target.name]} · {entry}",
-            about_provider(target.provider, run.header["date"]),
+            run.header["date"],
         )
         for target in targets
         for entry in run.entries
     }
-    for row in run.rows(arena.id):
-        seats[target_of(row), row["entry"]].cases[row["case"]].add(row)
-    return [seat for seat in seats.values() if seat.cases]
+    for row in run.tool_call_rows(arena.id):
+        pairings[target_of(row), row["entry"]].cases[row["case"]].add(row)
+    return [pairing for pairing in pairings.values() if pairing.cases]
 
 
 def _labels(targets: list[Target]) -> dict[str, str]:
     """A simulated model borrows a real one's name, which is left out unless two must differ."""
 
     def simulated(target: Target) -> str:
-        parts = (target.provider, target.dialect, target.variant, "streamed" * target.stream)
-        return " · ".join(filter(None, ("simulated", *parts)))
+        return target_name(
+            "simulated", target.provider, target.dialect, target.variant, target.stream
+        )
 
     alike = Counter(simulated(target) for target in targets if target.is_scripted)
-    return {
-        t.name: simulated(t) + f" · named {t.model}" * (alike[simulated(t)] > 1)
-        if t.is_scripted
-        else t.name
-        for t in targets
-    }
+    labels = {}
+    for target in targets:
+        labels[target.name] = simulated(target) if target.is_scripted else target.name
+        if target.is_scripted and alike[simulated(target)] > 1:
+            labels[target.name] += f" · named {target.model}"
+    return labels

@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from arena.judge.harm import WORST_FIRST, Harm, with_harm
-from arena.model import KEYLESS_PROVIDERS, Row
-from arena.report.targets import target_of
-from arena.report.tiers import tier_of
+from arena.analysis.tiers import tier_of
+from arena.model import KEYLESS_PROVIDERS
+from arena.results import HARMS, AnswerRow, Harm, target_of
 
 
 @dataclass
@@ -21,24 +20,24 @@ class Tally:
     by_caller: bool = False
     outcomes: Counter[str] = field(default_factory=Counter)
     mechanisms: Counter[tuple[str, bool]] = field(default_factory=Counter)
-    caught: Counter[str] = field(default_factory=Counter)
-    handling: Counter[str] = field(default_factory=Counter)
+    caught: Counter[str | None] = field(default_factory=Counter)
+    handling: Counter[str | None] = field(default_factory=Counter)
     feedback: Counter[str] = field(default_factory=Counter)
     unsupported: Counter[str] = field(default_factory=Counter)  # by reason
     faults: set[str] = field(default_factory=set)  # those that reached the entry, or its provider
     harm_by_fault: dict[str, Harm] = field(default_factory=dict)  # the worst of the fault's trials
 
     @classmethod
-    def of(cls, rows: Iterable[Row]) -> "Tally":
+    def of(cls, rows: Iterable[AnswerRow]) -> "Tally":
         tally = cls()
         for row in rows:
             tally.add(row)
         return tally
 
-    def add(self, row: Row) -> None:
+    def add(self, row: AnswerRow) -> None:
         self.outcomes[row["outcome"]] += 1
         if row["outcome"] == "unsupported":
-            self.unsupported[row["reason"]] += 1
+            self.unsupported[row["reason"] or ""] += 1
         if row["outcome"] in ("error", "unsupported"):
             return
         self.trials += 1
@@ -46,11 +45,11 @@ class Tally:
         self.most_calls = max(self.most_calls, row["calls"])
         self.by_caller |= row["owner"] == "caller"
         if row["mechanism"]:
-            self.mechanisms[row["mechanism"], row["strict"]] += 1
+            self.mechanisms[row["mechanism"], bool(row["strict"])] += 1
         if row["owner"] == "class":
             self.lost_in_class += 1
             return
-        self._add_harm(with_harm(row))
+        self._add_harm(row)
         self.silent += row["silent_failure"]
         self.false_rejections += row["false_rejection"]
         self.caught[row["caught_by"]] += 1
@@ -58,16 +57,15 @@ class Tally:
         if row["feedback"]:
             self.feedback[row["feedback"]] += 1
 
-    def _add_harm(self, row: Row) -> None:
+    def _add_harm(self, row: AnswerRow) -> None:
         # A real model's replies follow no script, so each of them is a case of its own.
         fault = row["fault"] if row["provider"] in KEYLESS_PROVIDERS else row["key"]
         was_enforced = row["first_reply"] == "valid" and row["caught_by"] == "provider"
         if row["first_reply"] in ("invalid", "wrapped") or was_enforced:
             self.faults.add(fault)
-        harm: Harm | None = row["harm"]
-        if harm:
+        if harm := row["harm"]:
             before = self.harm_by_fault.get(fault, harm)
-            self.harm_by_fault[fault] = min(before, harm, key=WORST_FIRST.index)
+            self.harm_by_fault[fault] = min(before, harm, key=HARMS.index)
 
     @property
     def harms(self) -> Counter[Harm]:
@@ -85,7 +83,7 @@ class Tally:
         return ", ".join(names) or "–"
 
 
-def tally_by_target(rows: Iterable[Row]) -> dict[str, dict[str, Tally]]:
+def tally_by_target(rows: Iterable[AnswerRow]) -> dict[str, dict[str, Tally]]:
     tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
     for row in rows:
         tallies[target_of(row)][row["entry"]].add(row)

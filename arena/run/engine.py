@@ -1,4 +1,4 @@
-"""`arena run`: load, plan, run, judge, store."""
+"""Carries a plan out: runs each trial, judges it, and stores it."""
 
 import asyncio
 import os
@@ -8,17 +8,19 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arena.commands.header import header_of
-from arena.commands.options import Observer, RunOptions
-from arena.commands.planning import Plan, chosen_trials, make_plan
 from arena.errors import bad_input
 from arena.model import Adapter, Arena, Evidence, Trial
 from arena.provider.recorder import Responder
 from arena.provider.responders import responder_for
-from arena.run import environments, plan
+from arena.run import environments, selection
 from arena.run.environments import Environment, InstallError
+from arena.run.fingerprint import Fingerprints
+from arena.run.header import header_of
+from arena.run.options import Observer, RunOptions
+from arena.run.plan import Plan, chosen_trials, make_plan
 from arena.run.pool import Pool, Settings
 from arena.run.shift import Limits
+from arena.store.header import StoredEnvironment
 from arena.store.reader import Run
 from arena.store.writer import Writer, writing
 
@@ -90,22 +92,26 @@ def _execute(
 ) -> None:
     from arena.judge import judge
 
+    limits = Limits(options.timeout, options.max_memory)
+    fingerprints = Fingerprints(adapters, (float(limits.seconds), limits.megabytes))
+
     def on_environment(adapter: Adapter, built: Environment | InstallError) -> None:
         if isinstance(built, Environment):
-            facts = {"runtime": built.runtime, "packages": built.packages}
+            facts: StoredEnvironment = {"runtime": built.runtime, "packages": built.packages}
             if built.caveat:
                 facts["caveat"] = built.caveat
                 observer.notice(built.caveat)
             writer.record_environment(adapter.id, facts)
+            fingerprints.add_environment(adapter.id, facts)
         observer.installed(adapter.id)
 
     def on_evidence(trial: Trial, evidence: Evidence) -> None:
-        row = judge(trial, evidence)
+        row = judge(trial, evidence, fingerprints.of(trial))
         writer.append(row, evidence)
         observer.finished(row)
 
     current = options.env == "current"
-    needed = dict.fromkeys(t.entry.adapter for t in trials if not plan.why_unsupported(t))
+    needed = dict.fromkeys(t.entry.adapter for t in trials if not selection.why_unsupported(t))
     downloads = [
         name
         for name in needed
@@ -121,7 +127,7 @@ def _execute(
         ahead=not (options.one_worker or proxy),
         current=current,
         moves=options.moves,
-        limits=Limits(options.timeout, options.max_memory),
+        limits=limits,
     )
     pool = Pool(adapters, settings, lambda t: _responder(t, proxy), on_environment, on_evidence)
 

@@ -1,7 +1,9 @@
 """Finds a stored run's rows by name."""
 
+from collections.abc import Mapping
+
 from arena.errors import bad_input, suggest
-from arena.model import Row
+from arena.results import Row
 from arena.store.reader import Run
 
 
@@ -12,8 +14,13 @@ def find_rows(run: Run, **wanted: object) -> list[Row]:
         what = f'no trial of the entry "{wanted["entry"]}"'
         raise bad_input(what, suggest(str(wanted["entry"]), run.entries), file=run.folder)
     for name, value in wanted.items():
-        known = dict.fromkeys(str(row[name]) for row in rows)
-        if value is not None and not (rows := [row for row in rows if row[name] == value]):
+        known = dict.fromkeys(str(field(row, name)) for row in rows)
+        if value is not None and not (rows := [row for row in rows if field(row, name) == value]):
             what = f'no trial with the {name} "{value}"'
             raise bad_input(what, suggest(str(value), known), file=run.folder)
     return sorted(rows, key=lambda row: (row["outcome"] == "unsupported", row["key"]))
+
+
+def field(row: Mapping[str, object], name: str) -> object:
+    """By a name that a flag gave."""
+    return row[name]

@@ -4,15 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 
+from arena.analysis.kinds import answer, wire
+from arena.analysis.tally import Tally
+from arena.analysis.tiers import UNRANKED
 from arena.dialects import DIALECTS
-from arena.judge.harm import WORST_FIRST, Harm, with_harm
 from arena.judge.wire import CONVERSATION_RULE
-from arena.model import KEYLESS_PROVIDERS, Entry, Json, Row, Trial
-from arena.report.caveats import caveat_of
-from arena.report.kinds import answer, wire
-from arena.report.states import state
-from arena.report.tally import Tally
-from arena.report.tiers import UNRANKED
+from arena.model import KEYLESS_PROVIDERS, Entry, Json, Trial
+from arena.results import HARMS, AnswerRow, Flaw, Harm, Row, State, WireRow
 from arena.store.reader import Run
 
 ANSWERS, ARGUMENTS, SCHEMAS = ARENAS = ("schema_violation", "tool_arguments", "wire_fidelity")
@@ -23,7 +21,7 @@ UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor
 Record = dict[str, Json]
 Records = Mapping[str, Record]
 
-_STATE_OF_HARM: dict[Harm, str] = {
+_STATE_OF_HARM: dict[Harm, State] = {
     "bad_data": "silent",
     "signalled_bad_data": "signalled",
     "nothing": "silent",
@@ -53,7 +51,7 @@ def measure(run: Run) -> dict[str, Record]:
     }
     rows: dict[str, list[Row]] = defaultdict(list)
     for row in sorted(run.rows(), key=lambda row: order[row["arena"], row["case"]]):
-        rows[row["entry"]].append(with_harm(row) if row["kind"] == "answer" else row)
+        rows[row["entry"]].append(row)
     return {name: _record(run, e, rows[name]) for name, e in run.entries.items() if rows[name]}
 
 
@@ -66,15 +64,17 @@ def upgraded(record: Record, entry: Entry) -> Record:
 
 
 def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
-    def of(arena: str, provider: str = REPLAYING) -> list[Row]:
-        own = (row for row in rows if (row["arena"], row["provider"]) == (arena, provider))
+    answered = [row for row in rows if row["kind"] == "answer"]
+
+    def of(arena: str, provider: str = REPLAYING) -> list[AnswerRow]:
+        own = (row for row in answered if (row["arena"], row["provider"]) == (arena, provider))
         return [row for row in own if row["model"] != UNKNOWN_MODEL]
 
-    answers, renamed = of(ANSWERS), [row for row in rows if row["model"] == UNKNOWN_MODEL]
+    answers, renamed = of(ANSWERS), [row for row in answered if row["model"] == UNKNOWN_MODEL]
     return {
         "framework": entry.framework,
         "version": run.version(entry.id),
-        "caveat": caveat_of(run, entry.id),
+        "caveat": run.caveat(entry.id),
         "configuration": entry.description,
         "control": entry.is_control,
         "left_to_caller": list(entry.supplies),
@@ -84,11 +84,11 @@ def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
         "unknown_model": _answers(renamed) if renamed else None,
         "tools_given_as": entry.tools,
         "tool_arguments": _arguments(of(ARGUMENTS)),
-        "schema_features": _features(of(SCHEMAS)),
+        "schema_features": _features([row for row in rows if row["kind"] == "wire"]),
         "exceptions": dict(entry.exceptions),
         "notes": [asdict(note) | {"cases": list(note.cases)} for note in entry.notes],
         "failures": {
-            row["case"]: answer.cell(row).text
+            row["case"]: answer.label(row)
             for row in answers
             if row["harm"] or row["outcome"] == "runaway"
         },
@@ -111,7 +111,7 @@ def _declared(entry: Entry) -> Record:
     }
 
 
-def _answers(rows: Sequence[Row]) -> Record:
+def _answers(rows: Sequence[AnswerRow]) -> Record:
     tally = Tally.of(rows)
     valid = next(row for row in rows if row["case"] == "valid")  # it offers no tool
     asked_again = [row["calls"] - valid["calls"] for row in rows if row["feedback"]]
@@ -139,49 +139,49 @@ def _harms(tally: Tally) -> Record:
     """For each harm that occurred, the faults that did it."""
     return {
         harm: [fault for fault, worst in tally.harm_by_fault.items() if worst == harm]
-        for harm in WORST_FIRST
+        for harm in HARMS
         if tally.harms[harm]
     }
 
 
-def _cells(run: Run, rows: Sequence[Row]) -> Record:
+def _cells(run: Run, rows: Sequence[AnswerRow]) -> Record:
     by_group: Record = defaultdict(dict)
     for row in rows:
-        by_group[run.trial(row).case.group][row["case"]] = state(row)
+        by_group[run.trial(row).case.group][row["case"]] = row["state"]
     return dict(by_group)
 
 
-def _by_fault(run: Run, rows: Sequence[Row]) -> Record:
+def _by_fault(run: Run, rows: Sequence[AnswerRow]) -> Record:
     """A fault's worst harm, or else what became of its first case."""
     harms = Tally.of(rows).harm_by_fault
     by_group: Record = defaultdict(dict)
     for row in rows:
         harm = harms.get(row["fault"])
-        shown = _STATE_OF_HARM[harm] if harm else state(row)
+        shown = _STATE_OF_HARM[harm] if harm else row["state"]
         by_group[run.trial(row).case.group].setdefault(row["fault"], shown)
     return dict(by_group)
 
 
-def _enforced(rows: Sequence[Row]) -> Record:
+def _enforced(rows: Sequence[AnswerRow]) -> Record:
     tally = Tally.of(rows)
     refused = tally.outcomes["provider_rejected"]
     return {"silent_failures": tally.silent, "refused": refused, "harms": _harms(tally)}
 
 
-def _arguments(rows: Sequence[Row]) -> Record:
+def _arguments(rows: Sequence[AnswerRow]) -> Record:
     """Checked: the tool's body ran with good arguments, or did not run."""
     faulty = [row for row in rows if row["first_reply"] == "invalid" and row["owner"] != "class"]
     reached = sum(row["silent_failure"] and row["value"] is not None for row in faulty)
     return {"checked": len(faulty) - reached, "of": len(faulty)}
 
 
-def _features(rows: Sequence[Row]) -> Record:
+def _features(rows: Sequence[WireRow]) -> Record:
     def kept(dialect: str, slot: str) -> Record | None:
         sent = wire.counted(row for row in rows if (row["dialect"], row["slot"]) == (dialect, slot))
         changed = [
-            f"{row['case'].removesuffix(f'.{slot}')} {wire.cell(row).text}"
+            f"{row['case'].removesuffix(f'.{slot}')} {wire.label(row)}"
             for row in sent
-            if not wire.keeps(row)
+            if not row["kept"]
         ]
         counts = {"kept": len(sent) - len(changed), "of": len(sent)}
         return counts | {"changed": ", ".join(changed)} | _one_cause(sent) if sent else None
@@ -189,7 +189,7 @@ def _features(rows: Sequence[Row]) -> Record:
     return {d: {slot: kept(d, slot) for slot in ("output", "tool")} for d in DIALECTS}
 
 
-def _one_cause(rows: Sequence[Row]) -> Record:
+def _one_cause(rows: Sequence[WireRow]) -> Record:
     """A keyword that many of the schemas share can sink a cell, though it is one fault."""
     causes = Counter(cause for row in rows for cause in _causes(row))
     for (verdict, keyword), count in causes.most_common(1):
@@ -198,14 +198,14 @@ def _one_cause(rows: Sequence[Row]) -> Record:
     return {}
 
 
-def _causes(row: Row) -> list[tuple[str, str]]:
+def _causes(row: WireRow) -> list[tuple[str, str]]:
     """Each verdict and keyword that counts against the schema, once."""
-    harms = wire.harms(row)
+    harms = row["harms"]
     found = (f for f in row["findings"] if f["verdict"] in harms and not f.get("minor"))
     return list(dict.fromkeys((finding["verdict"], _about(finding)) for finding in found))
 
 
-def _about(finding: Row) -> str:
+def _about(finding: Flaw) -> str:
     if finding.get("rule") == CONVERSATION_RULE:
         return "a conversation that ends on the model's own turn, whatever the schema"
-    return str(finding["keyword"])
+    return finding["keyword"]

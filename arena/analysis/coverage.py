@@ -1,0 +1,42 @@
+"""What a run leaves out. A part of a run can show a failure, but never that there is none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from arena.store.reader import Run
+
+
+@dataclass(frozen=True)
+class Gap:
+    cause: str  # unfinished, errors, shard or cases
+    text: str
+
+    @property
+    def was_chosen(self) -> bool:
+        """The user asked for only this part."""
+        return self.cause in ("shard", "cases")
+
+
+def gaps(run: Run) -> list[Gap]:
+    """Empty for a whole run."""
+    return list(_gaps(run))
+
+
+def _gaps(run: Run) -> Iterator[Gap]:
+    stored, errors, expected = run.outcomes.total(), run.outcomes["error"], run.header["trials"]
+    if stored < expected:
+        text = f"Unfinished: {stored} of {expected} trials. Run it again with --resume."
+        yield Gap("unfinished", text)
+    if errors:
+        yield Gap("errors", f"{errors} of {stored} trials ended in error.")
+    if shard := run.header["shard"]:
+        yield Gap("shard", f"This is shard {shard[0]} of {shard[1]} alone.")
+    for name, described in run.header["arenas"].items():
+        if globs := described["cases"]:
+            cases = [case.id for case in run.arenas[name].cases]
+            chosen = [c for c in cases if c in globs or any(fnmatchcase(c, g) for g in globs)]
+            if len(chosen) < len(cases):
+                yield Gap(
+                    "cases", f"--case chose {len(chosen)} of the {len(cases)} cases of {name}."
+                )

@@ -1,0 +1,255 @@
+"""A line of trials.jsonl. The judge sets every verdict, and reports only count and show them.
+
+These types check each row that is read, and `arena schema trials` is generated from them.
+"""
+
+from typing import Annotated, Literal, TypedDict, get_args
+
+import msgspec
+
+from arena.model import Json, Mistyped, Slot, Study, target_name
+
+
+def doc(text: str) -> msgspec.Meta:
+    return msgspec.Meta(description=text)
+
+
+Outcome = Literal[
+    "error", "hung", "unsupported", "runaway", "provider_rejected", "raised",
+    "returned_nothing", "reprompted", "passed_through", "repaired",
+]  # fmt: skip
+Mechanism = Literal["prompt", "json_object", "json_schema", "tool"]
+CaughtBy = Literal["scorer", "provider", "framework"]
+Owner = Literal["framework", "class", "caller"]
+FirstReply = Literal["valid", "wrapped", "invalid"]
+Handling = Literal["validated", "repaired", "passed_through"]
+Feedback = Literal["told", "not_told", "same_request"]
+Verdict = Literal["verbatim", "rebuilt", "loosened", "tightened", "broken", "rejected", "ignored"]
+Grade = Literal["passed", "failed", "ungraded"]
+Harm = Literal[
+    "bad_data",  # an invalid or invented value, and no signal
+    "signalled_bad_data",
+    "nothing",  # no value, and no signal
+    "unbounded",  # only the call cap, or the limit on time or memory, ended the trial
+    "refused",  # the provider would not take the request
+    "signalled_nothing",
+    "false_rejection",
+    "lenient",  # a reply that Pydantic itself accepts, though the JSON Schema does not
+]
+State = Literal[
+    "silent", "false_rejection", "broken", "refused", "failed", "altered", "looser", "tighter",
+    "ignored", "raises", "hung", "signalled", "lenient", "runaway", "class", "error", "raised",
+    "reprompted", "repaired", "provider", "minor", "intact", "passed", "ungraded", "valid",
+    "returned_nothing", "unsupported",
+]  # fmt: skip
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+HARMS: tuple[Harm, ...] = get_args(Harm)  # worst first
+Count = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class Score(TypedDict):
+    valid: Annotated[bool, doc("The value fits the arena's schema.")]
+    faithful: Annotated[bool, doc("It equals `intended`, or a valid reply that was served.")]
+    extraction: Annotated[
+        Literal["whole", "fence", "span"] | None, doc("For text: the step that found its JSON.")
+    ]
+    problems: Annotated[list[str], doc("The first few violations.")]
+
+
+class Usage(TypedDict):
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    latencies: Annotated[list[float], doc("The seconds that each whole reply took.")]
+
+
+class _Live(TypedDict, total=False):
+    usage: Annotated[Usage, doc("Live trials: tokens and latency.")]
+
+
+class Identity(_Live):
+    """Which trial a row is of."""
+
+    key: Annotated[str, doc("Names the trial for resume, merge and diff.")]
+    arena: Annotated[str, doc("The arena's id.")]
+    case: Annotated[str, doc("The case's id.")]
+    entry: Annotated[str, doc("The entry's id.")]
+    provider: Annotated[str, doc("mock, mock-enforcing, replay, or a live provider.")]
+    dialect: Annotated[str, doc("The API that the requests used.")]
+    model: Annotated[str, doc("The model's name in the requests.")]
+    variant: Annotated[str, doc("Tells apart targets that differ only in address or parameters.")]
+    stream: Annotated[bool, doc("Whether replies were streamed.")]
+    repeat: Annotated[Count, doc("Counts from 0.")]
+    framework: Annotated[str, doc("The framework's name.")]
+    control: Annotated[bool, doc("The entry is prompt-only, and promises nothing.")]
+    fingerprint: Annotated[
+        str | None, doc("A digest of all that can change the result, where it is known.")
+    ]
+
+
+class Observed(TypedDict):
+    """What every kind of trial records."""
+
+    mechanism: Annotated[Mechanism | None, doc("How the schema travelled, as seen on the wire.")]
+    strict: Annotated[bool | None, doc("The request asked for constrained decoding.")]
+    calls: Annotated[Count, doc("Model requests.")]
+    transport_retries: Annotated[Count, doc("Requests repeated after a 429, a 5xx or a time-out.")]
+    outcome: Annotated[Outcome, doc("What became of the trial. docs/reference.md defines each.")]
+    value: Annotated[Json, doc('What the caller got, as JSON. NaN is written "NaN".')]
+    exception: Annotated[str | None, doc("The class name of what was raised.")]
+    score: Score
+    caught_by: Annotated[
+        CaughtBy | None, doc("Who stopped a bad first reply. `scorer` is a silent failure.")
+    ]
+    reason: Annotated[str | None, doc("Why, for an outcome that is no value. For people only.")]
+
+
+class _Judged(Identity, Observed):
+    state: Annotated[State, doc("The trial in one word, as a heat map shows it.")]
+
+
+class _Blame(TypedDict):
+    silent_failure: Annotated[
+        bool, doc("No exception, and the value is missing, invalid or unfaithful.")
+    ]
+    false_rejection: Annotated[bool, doc("A bare, valid reply was raised on or asked for again.")]
+    owner: Annotated[Owner, doc("Whose doing the outcome is.")]
+
+
+class AnswerRow(_Judged, _Blame):
+    """What the framework did with the model's answer."""
+
+    kind: Literal["answer"]
+    first_reply: Annotated[
+        FirstReply | None, doc("The first answer served. `wrapped` holds a valid one.")
+    ]
+    handling: Annotated[
+        Handling | None, doc("What became of a first reply that was not bare and valid.")
+    ]
+    feedback: Annotated[Feedback | None, doc("Whether the next request said what was wrong.")]
+    fault: Annotated[str, doc("The name shared by the cases that script one fault.")]
+    signal: Annotated[
+        str | None, doc("The warning, log record or field of the result that reported a failure.")
+    ]
+    harm: Annotated[Harm | None, doc("What the trial cost the caller.")]
+    unenforced: Annotated[
+        bool, doc("A silent failure whose value still has the first scripted answer's fault.")
+    ]
+    class_accepts: Annotated[
+        bool | None, doc("Whether the user's own class accepts the first answer, if that is known.")
+    ]
+    told_otherwise: Annotated[
+        bool, doc("The valid answer that was rejected breaks the strict schema that was sent.")
+    ]
+    unjudged_repair: Annotated[bool, doc("A valid repair, where nobody said what was meant.")]
+    mistyped: Annotated[
+        list[Mistyped], doc("Where a tool's body got plain JSON for a class of its signature.")
+    ]
+
+
+class _FlawDetails(TypedDict, total=False):
+    field: Annotated[str, doc("The place in the user's terms, such as `lines[].price`.")]
+    witness: Annotated[str, doc("JSON that one schema accepts and the other rejects.")]
+    at: Annotated[str, doc("The place in the witness.")]
+    in_prose: Annotated[bool, doc("The constraint now stands in a description.")]
+    minor: Annotated[bool, doc("It does not count against the entry.")]
+    emptied: Annotated[bool, doc("The field can never arrive with data.")]
+    sent_as: Annotated[str, doc("The other name under which the field was offered.")]
+    copy: Annotated[Literal["prompt"], doc("It is in the prompt's copy of the schema.")]
+    rule: Annotated[str, doc("The provider's rule.")]
+    fix: str
+
+
+class Flaw(_FlawDetails):
+    """One way in which what was sent differs from the schema, or troubles the provider."""
+
+    verdict: Verdict
+    pointer: str
+    keyword: str
+    message: str
+
+
+class ProviderChange(TypedDict):
+    pointer: str
+    message: str
+    fix: str
+
+
+class ClassChanges(TypedDict):
+    findings: list[Flaw]
+    lost: list[str]
+
+
+_MadeClass = TypedDict(
+    "_MadeClass",
+    {"class": Annotated[ClassChanges | None, doc("What changed in making a class or a function.")]},
+)
+
+
+class WireRow(_Judged, _MadeClass):
+    """What the framework did to the schema. The outcome is that of one valid answer."""
+
+    kind: Literal["wire"]
+    slot: Annotated[Slot, doc("What the schema describes.")]
+    handed: Annotated[str, doc("The form in which the entry was given the schema.")]
+    verdicts: Annotated[list[Verdict], doc("What became of the schema.")]
+    harms: Annotated[list[Verdict], doc("The verdicts that count against the entry, worst first.")]
+    kept: Annotated[
+        bool | None, doc("Whether the schema's meaning reaches the model. Null if not measured.")
+    ]
+    unsent: Annotated[bool, doc("The framework raised before it sent the schema.")]
+    class_changed: Annotated[bool, doc("Making a class or a function changed the meaning.")]
+    findings: Annotated[list[Flaw], doc("Each difference, with its pointer and its witness.")]
+    lost: Annotated[list[str], doc("Pointers to descriptions and titles that were not sent.")]
+    provider_changes: Annotated[
+        list[ProviderChange], doc("How the provider rewrites what it was sent.")
+    ]
+    complete: Annotated[bool, doc("False if the search for differences met a limit.")]
+
+
+class Checks(TypedDict, total=False):
+    staleSchemaUsed: Annotated[bool, doc("Mutation: exactly the call from before the migration.")]
+    checks: Annotated[dict[str, bool], doc("Evolution: each step from a call to its acceptance.")]
+
+
+class ToolCallRow(_Judged, _Blame, Checks):
+    """Whether a model made the call that was asked for."""
+
+    kind: Literal["tool_call"]
+    study: Study
+    simulated: Annotated[bool, doc("No live model gave this reply.")]
+    verdict: Annotated[
+        str | None, doc("The model's grade, in the study's words. Null where nothing is proved.")
+    ]
+    grade: Annotated[Grade, doc("The verdict as a pass or a failure.")]
+    tool: Annotated[str | None, doc("The tool that the model called first.")]
+    truncated: Annotated[bool, doc("The reply stopped at the token limit.")]
+
+
+Row = AnswerRow | WireRow | ToolCallRow
+ROW_TYPES: dict[str, type] = {"answer": AnswerRow, "wire": WireRow, "tool_call": ToolCallRow}
+
+
+def target_of(row: Identity) -> str:
+    return target_name(row["provider"], row["dialect"], row["model"], row["variant"], row["stream"])
+
+
+def mechanism_of(row: Observed) -> str:
+    mechanism = row["mechanism"] or ""
+    return f"{mechanism}, strict" if mechanism and row["strict"] else mechanism
+
+
+def flaws_of(row: Row) -> list[Flaw]:
+    return row["findings"] if row["kind"] == "wire" else []
+
+
+def json_schema() -> Json:
+    """Of a row of any kind. `properties` lists every field, and `oneOf` says which go together."""
+    kinds, definitions = msgspec.json.schema_components(list(ROW_TYPES.values()))
+    every_field: dict[str, Json] = {}
+    for row_type in ROW_TYPES.values():
+        every_field |= definitions[row_type.__name__]["properties"]
+    every_field["kind"] = {"enum": list(ROW_TYPES), "description": "The arena's kind."}
+    whole = {"title": "A line of trials.jsonl", "type": "object", "properties": every_field}
+    return whole | {"oneOf": list(kinds), "$defs": definitions}

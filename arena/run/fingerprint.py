@@ -1,0 +1,53 @@
+"""A digest of all that can change a trial's result. Two trials that share one have one result."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from functools import cache as remember
+from pathlib import Path
+
+from arena.model import Adapter, Json, Trial
+from arena.run import cache, selection
+
+_HARNESS = Path(__file__).parents[1]
+_NO_SAY = ("bundled", "cli", "commands", "analysis", "findings", "report")  # they only read results
+
+
+class Fingerprints:
+    """Of one run's trials. They share their parts, so each part is digested once."""
+
+    def __init__(self, adapters: Mapping[str, Adapter], limits: object) -> None:
+        self._adapters = {
+            name: (cache.folder_digest(adapter.folder), dict(adapter.env))
+            for name, adapter in adapters.items()
+        }
+        self._limits = limits
+        self._environments: dict[str, str] = {}
+        self._parts: dict[int, tuple[object, str]] = {}
+
+    def add_environment(self, adapter: str, facts: Json) -> None:
+        self._environments[adapter] = cache.digest(self._adapters[adapter], facts, self._limits)
+
+    def of(self, trial: Trial) -> str:
+        runs = not selection.why_unsupported(trial)  # else it meets no environment
+        parts = [self._digest(part) for part in (trial.case, trial.entry, trial.target)]
+        environment = self._environments.get(trial.entry.adapter, "") if runs else ""
+        whole = (harness(), environment, trial.arena.kind, *parts, str(trial.repeat))
+        return hashlib.blake2b("|".join(whole).encode(), digest_size=12).hexdigest()
+
+    def _digest(self, part: object) -> str:
+        if id(part) not in self._parts:  # the part is kept too, so that its id stays its own
+            said = {name: value for name, value in vars(part).items() if name != "concurrency"}
+            self._parts[id(part)] = part, cache.digest(json.dumps(said, default=vars))
+        return self._parts[id(part)][1]
+
+
+@remember
+def harness() -> str:
+    """Of the code and the provider rules that serve and judge a trial."""
+    digest = hashlib.blake2b(digest_size=12)
+    for file in sorted(_HARNESS.rglob("*.*")):
+        path = file.relative_to(_HARNESS)
+        if path.parts[0] not in _NO_SAY and file.suffix in (".py", ".toml", ".mjs", ".ts"):
+            digest.update(path.as_posix().encode() + file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
