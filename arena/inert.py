@@ -29,7 +29,7 @@ def for_html(text: str) -> str:
 def for_spreadsheet(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     shown = for_terminal(text)
-    return "'" * shown.lstrip().startswith(tuple("=+-@＝＋－＠")) + shown
+    return f"'{shown}" if shown.lstrip().startswith(tuple("=+-@＝＋－＠")) else shown
 
 
 def for_markdown(text: str) -> str:

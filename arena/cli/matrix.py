@@ -55,7 +55,7 @@ def command(check: bool, core: bool, source: str | None, **options: Any) -> int:
         matrix.write({path: files[path] for path in stale})
     document: Document = [] if stale else [Paragraph("The feature matrix is current.")]
     for path, changes in stale.items():
-        more = [f"and {len(changes) - MOST_CHANGES} more"] * (len(changes) > MOST_CHANGES)
+        more = [f"and {len(changes) - MOST_CHANGES} more"] if changes[MOST_CHANGES:] else []
         title = f"{path} is stale" if check else f"Wrote {path}"
         document += [Heading(title), Code("\n".join(changes[:MOST_CHANGES] + more))]
     show(document)

@@ -83,7 +83,9 @@ def split_files(seed: int) -> dict[str, str]:
     hidden = split == "hidden"
     return {
         **({".gitignore": "*\n"} if hidden else {}),
-        "arena.toml": _ARENA.format(id="schema_mutation" + "_hidden" * hidden, split=split),
+        "arena.toml": _ARENA.format(
+            id="schema_mutation_hidden" if hidden else "schema_mutation", split=split
+        ),
         "tasks.jsonl": lines,
         "PROVENANCE.md": note,
     }

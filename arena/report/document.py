@@ -13,8 +13,7 @@ Tone = Literal["plain", "good", "warn", "bad", "muted"]
 class Cell:
     text: str
     tone: Tone = "plain"
-    trial: str = ""  # a trial's key: where a format has links, the cell leads to that evidence
-    trials: tuple[str, ...] = ()  # in place of `trial`: it opens the first, and lists them all
+    trials: tuple[str, ...] = ()  # their keys: where a format has links, it leads to their evidence
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class Estimate:
 
 def document(estimates: Mapping[str, Estimate], max_calls: int | None) -> Document:
     rows = [
-        (name + " (simulated)" * (not one.is_live), f"{one.trials:,}", _requests([one]))
+        (name if one.is_live else f"{name} (simulated)", f"{one.trials:,}", _requests([one]))
         for name, one in estimates.items()
     ]
     live = [one for one in estimates.values() if one.is_live]

@@ -56,7 +56,7 @@ def _block(block: Block) -> str:
         sides = zip(block.titles, block.texts, strict=True)
         return "\n\n".join(f"{_paragraph(title)}\n\n{_block(Code(text))}" for title, text in sides)
     if isinstance(block, Items):
-        items = (_paragraph(text + f" ({aside})" * bool(aside)) for text, aside in block.items)
+        items = (_paragraph(f"{text} ({aside})" if aside else text) for text, aside in block.items)
         title = f"**{for_markdown(block.title.text)}**"
         return "\n".join([title, "", *(f"- {item}" for item in items)]).rstrip()
     if isinstance(block, Table):

@@ -78,7 +78,7 @@ def _table(table: Table, link: Linker) -> str:
 def _cell(cell: Cell | str, link: Linker) -> str:
     if isinstance(cell, str):
         return text(cell)
-    if address := link(cell.trials or [cell.trial]):
+    if address := link(cell.trials):
         return f'<a class="{cell.tone}" href="{text(address)}">{text(cell.text)}</a>'
     return f'<span class="{cell.tone}">{text(cell.text)}</span>'
 

@@ -65,6 +65,6 @@ def _panel(name: str, steps: Sequence[Point]) -> str:
 
 def _tip(point: Point) -> str:
     rate = point.rate
-    counts = f"{rate.count} of {rate.total}; 95% interval {rate.span}" * bool(rate.total)
+    counts = f"{rate.count} of {rate.total}; 95% interval {rate.span}" if rate.total else ""
     words = text("\n".join(filter(None, (point.label, counts, point.note))))
     return f'tabindex="0" role="img" aria-label="{words}" data-tip'
