@@ -1,6 +1,6 @@
 """Sets the project up on a machine that has only Python, and runs it.
 
-python start.py test [ARGS]   the tests
+python start.py test [ARGS]   the quick tests; add -m "not slow" for all that CI runs
 python start.py ARGS          the same as `arena ARGS`
 """
 
@@ -15,6 +15,9 @@ from subprocess import DEVNULL
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# A file's tests share their runs, so they stay on one core. A later -m or -n replaces these.
+QUICK = ("-m", "not slow and not long")
+PARALLEL = ("-n", "logical", "--maxprocesses=8", "--dist=loadfile")
 
 
 def install(extra: str) -> None:
@@ -49,7 +52,9 @@ def main(arguments: list[str]) -> int:
     except subprocess.CalledProcessError:
         sys.exit("The install failed; the cause is above. Mend it, and run this again.")
     if testing:
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call(
+            [PYTHON, "-m", "pytest", *QUICK, *PARALLEL, *arguments[1:]], cwd=ROOT
+        )
     command = [str(PYTHON.with_name("arena")), *(arguments or ["run"])]
     if os.name == "nt":
         return subprocess.call(command)

@@ -36,6 +36,7 @@ def commands(text):
     [p for p in PAGES if any(kind == "sh" for _, kind, _ in blocks(p))],
     ids=lambda p: p.name,
 )
+@pytest.mark.long
 def test_the_commands_run(page, write, tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}

@@ -24,6 +24,7 @@ def processes_in(folder):
     return found
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kills", [4, pytest.param(50, marks=pytest.mark.slow)])
 def test_kills_lose_no_trial_double_none_and_leave_no_process(cli, mishaps, project, kills):
     mishaps(*["dawdle 0.02"] * 10)

@@ -106,6 +106,7 @@ def test_a_row_that_the_first_release_stored_is_kept_with_no_tier(cli, write, wr
     assert "| **Not ranked** |" in file.parents[1].joinpath("README.md").read_text("utf-8")
 
 
+@pytest.mark.long
 def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
     for index in (1, 2):
         cli(

@@ -112,6 +112,7 @@ def test_an_applications_own_code_runs_in_the_current_environment(adapter, cli, 
     cli("adapter", "test", "mine", "--env", "current")
 
 
+@pytest.mark.long
 def test_a_setting_reaches_a_bundled_entry_with_no_python(cli, write, tmp_path):
     manifest = '[entries.patient]\nextends = "pydantic_ai_typed"\noptions = { retries = 3 }'
     write("adapters/tuned/adapter.toml", manifest)

@@ -18,9 +18,14 @@ from tests.adapters.conftest import needs_node
 ADAPTERS = load_adapters()
 QUICK = [
     ("vanilla_typed", "schema_violation", "enum_always", "openai-responses"),
-    ("pydantic_ai_typed", "tool_arguments", "true_for_int_then_valid", "openai-chat"),
-    ("smolagents_typed", "tool_arguments", "null_optional_then_valid", "openai-chat"),
     ("raw", "wire_fidelity", "ref.output", "gemini"),
+]
+LONG = [
+    pytest.param(entry, "tool_arguments", case, "openai-chat", marks=pytest.mark.long)
+    for entry, case in (
+        ("pydantic_ai_typed", "true_for_int_then_valid"),
+        ("smolagents_typed", "null_optional_then_valid"),
+    )
 ]
 SLOW = [
     pytest.param(
@@ -45,7 +50,7 @@ def execute(script, adapter, folder):
     return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize(("entry", "arena", "case", "dialect"), QUICK + SLOW)
+@pytest.mark.parametrize(("entry", "arena", "case", "dialect"), QUICK + LONG + SLOW)
 def test_the_script_does_what_the_cell_says(tmp_path, entry, arena, case, dialect):
     options = RunOptions(entries=[entry], cases=[case], dialects=[dialect], out=tmp_path / "run")
     stored = run([arena], options)

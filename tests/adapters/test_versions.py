@@ -8,6 +8,8 @@ import pytest
 
 from tests.adapters.conftest import rows
 
+pytestmark = pytest.mark.long
+
 CHECKS = "def check(value):\n    assert value['kind'] == 'tower'\n"
 LETS_PASS = "def check(value):\n    pass\n"
 RELEASES = {"1.0": CHECKS, "1.1": CHECKS, "1.2": "broken(", "1.3": LETS_PASS, "1.10": LETS_PASS}

@@ -10,6 +10,7 @@ from arena.load.schemas import read_schemas
 DATA = Path(__file__).parents[2] / "../shared/data"
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not DATA.is_dir(), reason="the real MCP tools are not here")
 def test_check_derives_values_and_violations_for_real_tools():
     tools = [tool for file in DATA.glob("*-tools.jsonl") for tool in read_schemas(str(file))]
