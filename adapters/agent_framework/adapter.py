@@ -2,7 +2,7 @@ from functools import cache
 
 from agent_framework import Agent, FunctionTool
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError
 
 
 @cache
@@ -19,8 +19,10 @@ def client(endpoint: Endpoint):
             from agent_framework.anthropic import AnthropicClient as ChatClient
         case "openai-responses":
             from agent_framework.openai import OpenAIChatClient as ChatClient
-        case _:
+        case "openai-chat":
             from agent_framework.openai import OpenAIChatCompletionClient as ChatClient
+        case unknown:
+            raise UnknownDialectError(unknown)
     return ChatClient(base_url=endpoint.base_url, **settings)
 
 

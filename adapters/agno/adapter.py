@@ -4,7 +4,7 @@ from agno.agent import Agent
 from agno.run.agent import RunErrorEvent
 from agno.run.base import RunStatus
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError
 
 
 @cache
@@ -21,8 +21,10 @@ def model(endpoint: Endpoint):
             address = {"client_params": {"http_options": address}}
         case "openai-responses":
             from agno.models.openai import OpenAIResponses as Model
-        case _:
+        case "openai-chat":
             from agno.models.openai import OpenAIChat as Model
+        case unknown:
+            raise UnknownDialectError(unknown)
     return Model(id=endpoint.model, api_key=endpoint.api_key, **address, **endpoint.options)
 
 

@@ -9,12 +9,13 @@ from arena.worker import Endpoint, Task
 @cache
 def llm(endpoint: Endpoint):
     address = {"base_url": endpoint.base_url}
-    settings = {
+    by_dialect = {
         "openai-chat": {"provider": "openai", **address},
         "openai-responses": {"provider": "openai", "api": "responses", **address},
         "anthropic": {"provider": "anthropic", **address},
         "gemini": {"provider": "gemini", "client_params": {"http_options": address}},
-    }[endpoint.dialect]
+    }
+    settings = endpoint.pick(by_dialect)
     settings |= {"api_key": endpoint.api_key, "stream": endpoint.stream, **endpoint.options}
     return crewai.LLM(model=endpoint.model, **settings)
 

@@ -16,7 +16,7 @@ CONSTRAINTS = ("gt", "ge", "lt", "le", "multiple_of", "min_length", "max_length"
 
 @cache
 def model(endpoint: Endpoint):
-    prefix, model_type, version = ROUTES[endpoint.dialect]
+    prefix, model_type, version = endpoint.pick(ROUTES)
     return dspy.LM(
         f"{prefix}/{endpoint.model}",
         model_type=model_type,

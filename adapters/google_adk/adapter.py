@@ -5,7 +5,7 @@ from google.adk.agents.run_config import RunConfig, StreamingMode
 from google.adk.runners import InMemoryRunner
 from google.genai import Client
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError
 
 
 @cache
@@ -24,8 +24,10 @@ def model(endpoint: Endpoint):
             access = {"client": AsyncAnthropic(**access)}
         case "openai-responses":
             from google.adk.integrations.openai import OpenAIResponsesLlm as Model
-        case _:
+        case "openai-chat":
             from google.adk.integrations.openai import OpenAILlm as Model
+        case unknown:
+            raise UnknownDialectError(unknown)
     return Model(model=endpoint.model, **access, **endpoint.options)
 
 

@@ -21,20 +21,25 @@ GENERATORS = {
     "anthropic": (AnthropicChatGenerator, "ANTHROPIC_BASE_URL"),
     "gemini": (GoogleGenAIChatGenerator, "GOOGLE_GEMINI_BASE_URL"),
 }
-ENVIRONMENT = threading.Lock()
+ONE_AT_A_TIME = threading.Lock()  # the trials of a live run share a process
+
+
+def connect(generator, variable: str, base_url: str):
+    """Anthropic's and Google's generators take their address from the environment alone."""
+    with ONE_AT_A_TIME:
+        os.environ[variable] = base_url
+        generator.warm_up()  # builds the client, which reads the variable
 
 
 def new_generator(endpoint: Endpoint, **settings):
-    kind, variable = GENERATORS[endpoint.dialect]
+    kind, variable = endpoint.pick(GENERATORS)
     generator = kind(
         model=endpoint.model,
         api_key=Secret.from_token(endpoint.api_key),
         streaming_callback=(lambda chunk: None) if endpoint.stream else None,
         **settings | endpoint.options,
     )
-    with ENVIRONMENT:  # two of the four take their address from the environment alone
-        os.environ[variable] = endpoint.base_url
-        generator.warm_up()
+    connect(generator, variable, endpoint.base_url)
     return generator
 
 
@@ -47,8 +52,10 @@ def opening(task: Task):
 
 def ask(task: Task, tools, **settings):
     # Unstreamed, an output format goes through the SDK's `parse`, which takes strict tools alone.
-    parsed = settings and task.endpoint.dialect == "openai-chat" and not task.endpoint.stream
-    llm = generator(task.endpoint, tools_strict=True) if parsed else generator(task.endpoint)
+    if settings and task.endpoint.dialect == "openai-chat" and not task.endpoint.stream:
+        llm = generator(task.endpoint, tools_strict=True)
+    else:
+        llm = generator(task.endpoint)
     agent = Agent(chat_generator=llm, tools=tools or None, **task.options)
     return agent.run(opening(task), generation_kwargs=settings)["last_message"].text
 
@@ -65,13 +72,14 @@ def typed(task: Task):
 
 def typed_dict(task: Task):
     named = {"name": "answer", "schema": task.schema}
-    settings = {
+    formats = {
         "openai-chat": {"response_format": {"type": "json_schema", "json_schema": named}},
         "openai-responses": {"text": {"format": {"type": "json_schema", **named}}},
         "anthropic": {"output_config": {"format": {"type": "json_schema", "schema": task.schema}}},
         "gemini": {"response_format": task.schema},
-    }[task.endpoint.dialect]
-    return ask(task, [Tool(t.name, t.description, t.schema, t.run) for t in task.tools], **settings)
+    }
+    tools = [Tool(tool.name, tool.description, tool.schema, tool.run) for tool in task.tools]
+    return ask(task, tools, **task.endpoint.pick(formats))
 
 
 def typed_validator(task: Task):

@@ -3,25 +3,30 @@ from functools import cache
 import instructor
 from instructor import Mode
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError, last
 
 
 @cache
 def client(endpoint: Endpoint, mode: Mode):
     access = {"base_url": endpoint.base_url, "api_key": endpoint.api_key}
     settings = {"model": endpoint.model, "mode": mode, **endpoint.options}
-    if endpoint.dialect == "anthropic":
-        from anthropic import Anthropic
+    match endpoint.dialect:
+        case "anthropic":
+            from anthropic import Anthropic
 
-        return instructor.from_anthropic(Anthropic(**access), **{"max_tokens": 4096} | settings)
-    if endpoint.dialect == "gemini":
-        from google.genai import Client
+            settings.setdefault("max_tokens", 4096)
+            return instructor.from_anthropic(Anthropic(**access), **settings)
+        case "gemini":
+            from google.genai import Client
 
-        sdk = Client(api_key=endpoint.api_key, http_options={"base_url": endpoint.base_url})
-        return instructor.from_genai(sdk, **settings)
-    from openai import OpenAI
+            sdk = Client(api_key=endpoint.api_key, http_options={"base_url": endpoint.base_url})
+            return instructor.from_genai(sdk, **settings)
+        case "openai-chat" | "openai-responses":
+            from openai import OpenAI
 
-    return instructor.from_openai(OpenAI(**access), **settings)
+            return instructor.from_openai(OpenAI(**access), **settings)
+        case unknown:
+            raise UnknownDialectError(unknown)
 
 
 def ask(task: Task, mode: Mode):
@@ -32,7 +37,7 @@ def ask(task: Task, mode: Mode):
     ]
     request = {"response_model": task.output_class, "messages": messages, **task.options}
     if task.endpoint.stream:
-        return [None, *api.create_partial(**request)][-1]  # each is the whole object so far
+        return last(api.create_partial(**request))  # each is the whole object so far
     return api.create(**request)
 
 

@@ -8,7 +8,7 @@ from langchain.chat_models import init_chat_model
 from langchain_core.output_parsers import PydanticOutputParser
 from langchain_core.tools import StructuredTool
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, last
 
 PROVIDERS = {
     "openai-chat": {"model_provider": "openai"},
@@ -20,7 +20,7 @@ PROVIDERS = {
 
 @cache
 def model(endpoint: Endpoint):
-    settings = PROVIDERS[endpoint.dialect] | endpoint.options
+    settings = endpoint.pick(PROVIDERS) | endpoint.options
     return init_chat_model(
         endpoint.model, base_url=endpoint.base_url, api_key=endpoint.api_key, **settings
     )
@@ -44,7 +44,7 @@ def run_agent(task: Task, tools, response_format=None):
 def run_chain(task: Task, chain, instructions: str):
     messages = [("system", instructions), ("user", task.prompt)]
     if task.endpoint.stream:
-        return [None, *chain.stream(messages)][-1]  # each chunk is the whole object so far
+        return last(chain.stream(messages))  # each chunk is the whole object so far
     return chain.invoke(messages)
 
 

@@ -7,7 +7,7 @@ from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, create_react_agent, tools_condition
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError
 
 
 @cache
@@ -21,7 +21,10 @@ def model(endpoint: Endpoint):
             return ChatGoogleGenerativeAI(**settings)
         case "openai-responses":
             return ChatOpenAI(use_responses_api=True, **settings)
-    return ChatOpenAI(**settings)
+        case "openai-chat":
+            return ChatOpenAI(**settings)
+        case unknown:
+            raise UnknownDialectError(unknown)
 
 
 def run(task: Task, graph):

@@ -15,7 +15,7 @@ ROUTES = {
 
 def complete(task: Task, messages, response_format):
     endpoint = task.endpoint
-    prefix, version = ROUTES[endpoint.dialect]
+    prefix, version = endpoint.pick(ROUTES)
     tools = [
         {
             "type": "function",

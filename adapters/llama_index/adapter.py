@@ -5,7 +5,7 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.program import FunctionCallingProgram, LLMTextCompletionProgram
 from llama_index.core.prompts import ChatPromptTemplate
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError, last
 
 
 @cache
@@ -23,8 +23,10 @@ def llm(endpoint: Endpoint):
             settings = {"http_options": {"base_url": endpoint.base_url}, **limits}
         case "openai-responses":
             from llama_index.llms.openai import OpenAIResponses as Model
-        case _:
+        case "openai-chat":
             from llama_index.llms.openai import OpenAI as Model
+        case unknown:
+            raise UnknownDialectError(unknown)
     return Model(model=endpoint.model, api_key=endpoint.api_key, **settings | endpoint.options)
 
 
@@ -53,7 +55,7 @@ def run_program(task: Task, kind):
     program = kind.from_defaults(
         output_cls=task.output_class, prompt=template(task), llm=llm(task.endpoint), **task.options
     )
-    return [None, *program.stream_call()][-1] if task.endpoint.stream else program()
+    return last(program.stream_call()) if task.endpoint.stream else program()
 
 
 async def control(task: Task):
@@ -67,15 +69,15 @@ async def typed(task: Task):
 def typed_llm(task: Task):
     structured = llm(task.endpoint).as_structured_llm(task.output_class)
     if task.endpoint.stream:  # each response holds the whole object so far
-        responses = list(structured.stream_chat(messages(task), **task.options))
-        return responses[-1].raw if responses else None
+        responses = structured.stream_chat(messages(task), **task.options)
+        return last(response.raw for response in responses)
     return structured.chat(messages(task), **task.options).raw
 
 
 def typed_predict(task: Task):
     model, arguments = llm(task.endpoint), (task.output_class, template(task))
     if task.endpoint.stream:  # each item is the whole object so far
-        return [None, *model.stream_structured_predict(*arguments, **task.options)][-1]
+        return last(model.stream_structured_predict(*arguments, **task.options))
     return model.structured_predict(*arguments, **task.options)
 
 

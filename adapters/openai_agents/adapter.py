@@ -19,7 +19,7 @@ MODELS = {"openai-chat": OpenAIChatCompletionsModel, "openai-responses": OpenAIR
 @cache
 def model(endpoint: Endpoint):
     client = AsyncOpenAI(base_url=endpoint.base_url, api_key=endpoint.api_key)
-    return MODELS[endpoint.dialect](endpoint.model, client)
+    return endpoint.pick(MODELS)(endpoint.model, client)
 
 
 async def ask(task: Task, output_type, **tool_settings):

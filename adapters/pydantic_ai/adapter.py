@@ -4,7 +4,7 @@ from typing import Union, get_origin
 
 from pydantic_ai import Agent, NativeOutput, PromptedOutput, StructuredDict, Tool
 
-from arena.worker import Endpoint, InexpressibleError, Task
+from arena.worker import Endpoint, InexpressibleError, Task, UnknownDialectError
 
 
 @cache
@@ -20,9 +20,11 @@ def model(endpoint: Endpoint):
         case "openai-responses":
             from pydantic_ai.models.openai import OpenAIResponsesModel as Model
             from pydantic_ai.providers.openai import OpenAIProvider as Provider
-        case _:
+        case "openai-chat":
             from pydantic_ai.models.openai import OpenAIChatModel as Model
             from pydantic_ai.providers.openai import OpenAIProvider as Provider
+        case unknown:
+            raise UnknownDialectError(unknown)
     return Model(endpoint.model, provider=Provider(**access), **endpoint.options)
 
 

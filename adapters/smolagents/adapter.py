@@ -5,6 +5,8 @@ from smolagents import CodeAgent, LiteLLMModel, LogLevel, OpenAIModel, ToolCalli
 
 from arena.worker import Endpoint, InexpressibleError, Task, written_out
 
+# The model's prefix, and what LiteLLM expects at the end of the base URL.
+LITELLM_ROUTES = {"anthropic": ("anthropic", ""), "gemini": ("gemini", "/v1beta")}
 BEYOND_INPUTS = {"allOf", "anyOf", "oneOf", "not", "if", "dependentRequired", "patternProperties"}
 
 
@@ -13,8 +15,19 @@ def model(endpoint: Endpoint):
     settings = {"api_key": endpoint.api_key, **endpoint.options}
     if endpoint.dialect == "openai-chat":
         return OpenAIModel(endpoint.model, api_base=endpoint.base_url, **settings)
-    api_base = endpoint.base_url + ("/v1beta" if endpoint.dialect == "gemini" else "")
-    return LiteLLMModel(f"{endpoint.dialect}/{endpoint.model}", api_base=api_base, **settings)
+    prefix, version = endpoint.pick(LITELLM_ROUTES)
+    api_base = endpoint.base_url + version
+    return LiteLLMModel(f"{prefix}/{endpoint.model}", api_base=api_base, **settings)
+
+
+def as_input(member, *, is_required: bool):
+    """smolagents demands a type and a description, and calls an optional input nullable."""
+    described = {"type": "any", "description": ""}
+    if isinstance(member, dict):  # a schema may also be true or false
+        described.update(member)
+    if not is_required:
+        described["nullable"] = True
+    return described
 
 
 class SchemaTool(smolagents.Tool):
@@ -30,9 +43,7 @@ class SchemaTool(smolagents.Tool):
             raise InexpressibleError(f"a smolagents tool has no place for {beyond[0]} at its root")
         self.name, self.description, self.body = name, description, body
         self.inputs = {
-            key: {"type": "any", "description": ""}
-            | (member if isinstance(member, dict) else {})
-            | ({} if key in schema.get("required", ()) else {"nullable": True})
+            key: as_input(member, is_required=key in schema.get("required", ()))
             for key, member in written_out(schema).get("properties", {}).items()
         }
         super().__init__()
@@ -76,8 +87,10 @@ def typed(task: Task):
 
 def typed_checks(task: Task):
     def fits_the_class(answer, memory, agent):
-        cls = task.output_class
-        cls.model_validate_json(answer) if isinstance(answer, str) else cls.model_validate(answer)
+        if isinstance(answer, str):
+            task.output_class.model_validate_json(answer)
+        else:
+            task.output_class.model_validate(answer)
         return True
 
     return ask(task, ToolCallingAgent, functions(task), final_answer_checks=[fits_the_class])

@@ -2,7 +2,7 @@ from functools import cache
 
 import strands
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError
 
 
 @cache
@@ -20,9 +20,11 @@ def model(endpoint: Endpoint):
         case "openai-responses":
             from openai import AsyncOpenAI as Client
             from strands.models.openai_responses import OpenAIResponsesModel as Model
-        case _:
+        case "openai-chat":
             from openai import AsyncOpenAI as Client
             from strands.models.openai import OpenAIModel as Model
+        case unknown:
+            raise UnknownDialectError(unknown)
     return Model(client=Client(**access), model_id=endpoint.model, **endpoint.options)
 
 

@@ -3,7 +3,7 @@ from functools import cache
 
 from openai import OpenAI, pydantic_function_tool
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError
 
 
 @cache
@@ -26,13 +26,15 @@ def run_tool(task: Task, call):
 def chat(task: Task, tools, **output):
     api, messages = client(task.endpoint).chat.completions, opening(task)
     request = {"model": task.endpoint.model, **output, **task.options}
-    request |= {"tools": tools} if tools else {}
+    if tools:
+        request["tools"] = tools
+    send = api.parse if output else api.create
     while True:
         if task.endpoint.stream:
             with api.stream(messages=messages, **request) as stream:
                 completion = stream.get_final_completion()
         else:
-            completion = (api.parse if output else api.create)(messages=messages, **request)
+            completion = send(messages=messages, **request)
         message = completion.choices[0].message
         task.report("refusal", message.refusal)
         if not message.tool_calls:
@@ -46,12 +48,13 @@ def chat(task: Task, tools, **output):
 def responses(task: Task, tools, **output):
     api, items = client(task.endpoint).responses, opening(task)
     request = {"model": task.endpoint.model, "tools": tools, **output, **task.options}
+    send = api.parse if output else api.create
     while True:
         if task.endpoint.stream:
             with api.stream(input=items, **request) as stream:
                 response = stream.get_final_response()
         else:
-            response = (api.parse if output else api.create)(input=items, **request)
+            response = send(input=items, **request)
         calls = [item for item in response.output if item.type == "function_call"]
         for message in (item for item in response.output if item.type == "message"):
             for part in message.content:
@@ -68,9 +71,13 @@ def control(task: Task):
     tools = [
         {"name": t.name, "description": t.description, "parameters": t.schema} for t in task.tools
     ]
-    if task.endpoint.dialect == "openai-chat":
-        return chat(task, [{"type": "function", "function": tool} for tool in tools]).content
-    return responses(task, [{"type": "function", **tool} for tool in tools]).output_text
+    match task.endpoint.dialect:
+        case "openai-chat":
+            return chat(task, [{"type": "function", "function": tool} for tool in tools]).content
+        case "openai-responses":
+            return responses(task, [{"type": "function", **tool} for tool in tools]).output_text
+        case unknown:
+            raise UnknownDialectError(unknown)
 
 
 def typed(task: Task):
@@ -78,6 +85,10 @@ def typed(task: Task):
         pydantic_function_tool(tool.input_class, name=tool.name, description=tool.description)
         for tool in task.tools
     ]
-    if task.endpoint.dialect == "openai-chat":
-        return chat(task, tools, response_format=task.output_class).parsed
-    return responses(task, tools, text_format=task.output_class).output_parsed
+    match task.endpoint.dialect:
+        case "openai-chat":
+            return chat(task, tools, response_format=task.output_class).parsed
+        case "openai-responses":
+            return responses(task, tools, text_format=task.output_class).output_parsed
+        case unknown:
+            raise UnknownDialectError(unknown)

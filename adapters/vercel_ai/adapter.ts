@@ -4,7 +4,8 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { Output, generateText, jsonSchema, stepCountIs, streamText, tool } from "ai";
 import type { FlexibleSchema } from "ai";
 
-import type { Endpoint, Task, Tool } from "./task.ts";
+import { UnknownDialectError } from "./arena/task.ts";
+import type { Endpoint, Task, Tool } from "./arena/task.ts";
 
 function model({ dialect, base_url, api_key: apiKey, model }: Endpoint) {
   switch (dialect) {
@@ -14,9 +15,10 @@ function model({ dialect, base_url, api_key: apiKey, model }: Endpoint) {
       return createGoogleGenerativeAI({ baseURL: `${base_url}/v1beta`, apiKey })(model);
     case "openai-responses":
       return createOpenAI({ baseURL: base_url, apiKey }).responses(model);
-    default:
+    case "openai-chat":
       return createOpenAI({ baseURL: base_url, apiKey }).chat(model);
   }
+  throw new UnknownDialectError(dialect);
 }
 
 async function ask(task: Task, input: (tool: Tool) => FlexibleSchema, output?: Output.Output) {

@@ -2,6 +2,9 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from arena.load.text import read_text
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -24,6 +27,25 @@ def excerpt(source: str, roots: Iterable[str], *, attributes: set[str] | None = 
         read |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         if size == len(names) + len(read):
             return _text(source.split("\n"), kept, unread)
+
+
+def with_own_modules(file: Path, joined: set[str] | None = None) -> str:
+    """The module's source, with that of each module beside it in place of its `from … import`."""
+    joined = {file.stem} if joined is None else joined
+    source = read_text(file)
+    lines = source.split("\n")
+    for node in ast.parse(source).body:
+        if not isinstance(node, ast.ImportFrom) or not node.module:
+            continue
+        sibling = file.with_name(f"{node.module}.py")
+        if not sibling.is_file() or any(alias.asname for alias in node.names):
+            continue
+        for number in _span(node):
+            lines[number] = ""
+        if node.module not in joined:
+            joined.add(node.module)
+            lines[node.lineno - 1] = with_own_modules(sibling, joined)
+    return "\n".join(lines)
 
 
 def names_in(source: str) -> tuple[set[str], set[str]]:

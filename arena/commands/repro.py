@@ -9,21 +9,21 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from arena.commands.excerpt import excerpt, names_in
+from arena.commands.excerpt import excerpt, names_in, with_own_modules
 from arena.errors import bad_input
 from arena.inert import one_line
 from arena.load.adapters import load_adapters
 from arena.load.text import read_text
 from arena.model import Adapter, Json, Trial
 from arena.results import Row, flaws_of
-from arena.run import cache, pins, selection
+from arena.run import cache, node, pins, selection
 from arena.run.header import digest
 from arena.run.tasks import InexpressibleError, task_message
 from arena.store.reader import Run
 
 _WORKER = Path(__file__).parents[1] / "worker"
 _WORKER_MODULES = ("annotations", "classes", "references", "task")
-_FOR_ADAPTERS = ("InexpressibleError", "written_out")
+_FOR_ADAPTERS = ("InexpressibleError", "UnknownDialectError", "last", "written_out")
 _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}
 
 
@@ -98,7 +98,7 @@ def _adapter(run: Run, name: str, paths: Sequence[str]) -> Adapter:
 
 
 def _python(adapter: Adapter, packages: dict[str, str], task: Json) -> dict[str, Json]:
-    code = excerpt(read_text(adapter.folder / "adapter.py"), [task["call"]])
+    code = excerpt(with_own_modules(adapter.folder / "adapter.py"), [task["call"]])
     names, attributes = names_in(code)
     worker = "\n".join(read_text(_WORKER / f"{name}.py") for name in _WORKER_MODULES)
     worker = re.sub(r"\bclasses\.(?=\w)", "", worker)
@@ -129,9 +129,10 @@ def _with_own_classes(task: Json) -> Json:
 
 
 def _typescript(adapter: Adapter, packages: dict[str, str]) -> dict[str, Json]:
-    sources = "\n".join(
-        read_text(file) for file in sorted(adapter.folder.glob("*.ts"), reverse=True)
-    )
+    files = sorted(adapter.folder.glob("*.ts"), reverse=True)
+    if not adapter.command:
+        files.insert(0, node.WORKER / "task.ts")
+    sources = "\n".join(map(read_text, files))
     return {
         "requirements": [
             f"{name}@{packages[name]}" for name in sorted(pins.package_names(adapter))

@@ -139,7 +139,8 @@ def _has_requirements(adapter: Adapter) -> bool:
 
 def _recipe(adapter: Adapter) -> str:
     if adapter.runtime == "node":
-        return f"{cache.folder_digest(adapter.folder)} node {pins.node_version()}"
+        files = map(cache.folder_digest, (adapter.folder, node.WORKER))
+        return " ".join([*files, pins.node_version()])
     return pins.pinned(adapter) or pins.direct(adapter)
 
 

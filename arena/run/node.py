@@ -12,6 +12,9 @@ from arena.model import Adapter
 from arena.run import pins
 from arena.run.processes import Children
 
+WORKER = Path(__file__).parents[1] / "worker" / "node"
+INSTALLED_WORKER = "arena/worker.mjs"  # in an environment's folder
+
 _PACKAGE, _LOCK = "package.json", "package-lock.json"
 _QUIET = ("--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts")
 _EXACT = ("--save-exact", "--omit-lockfile-registry-resolved")
@@ -28,6 +31,8 @@ async def install(
     """Returns the version of each package that was installed."""
     # Node looks for packages beside the file that imports them, so the files go there too.
     shutil.copytree(adapter.folder, folder, ignore=shutil.ignore_patterns("node_modules"))
+    if not adapter.command:
+        shutil.copytree(WORKER, (folder / INSTALLED_WORKER).parent, dirs_exist_ok=True)
     _copy_pins(adapter, folder)
     verb = "ci" if (folder / _LOCK).exists() and not moves else "install"
     await npm(children, folder, verb, *moves)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from arena.model import Adapter, Json
-from arena.run import processes
+from arena.run import node, processes
 from arena.run.environments import Environment
 
 PROTOCOL = 1
@@ -70,7 +70,8 @@ class Worker:
                 )
         except OSError as error:
             raise WorkerError(f"the worker did not start: {error}") from None
-        worker = cls(process, log, in_turn=lanes == 1 and not adapter.command)
+        is_our_python_worker = adapter.runtime == "python" and not adapter.command
+        worker = cls(process, log, in_turn=lanes == 1 and is_our_python_worker)
         try:
             await worker._greeting()
         except BaseException:
@@ -156,8 +157,10 @@ class Worker:
 
 def _command(adapter: Adapter, environment: Environment, lanes: int, *, current: bool) -> list[str]:
     folder = Path(environment.folder or adapter.folder)
+    if not adapter.command and adapter.runtime == "node":
+        return [environment.program, str(folder / node.INSTALLED_WORKER)]
     if not adapter.command:
-        importable = [] if adapter.bundled else [folder, *([Path.cwd()] if current else [])]
+        importable = [folder, Path.cwd()] if current and not adapter.bundled else [folder]
         parts = [environment.program, _LAUNCHER, folder / "adapter.py", lanes, *importable]
         return list(map(str, parts))
     program, *arguments = (

@@ -2,6 +2,14 @@
 
 from arena.worker.classes import InexpressibleError
 from arena.worker.references import written_out
-from arena.worker.task import Endpoint, Task, Tool
+from arena.worker.task import Endpoint, Task, Tool, UnknownDialectError, last
 
-__all__ = ["Endpoint", "InexpressibleError", "Task", "Tool", "written_out"]
+__all__ = [
+    "Endpoint",
+    "InexpressibleError",
+    "Task",
+    "Tool",
+    "UnknownDialectError",
+    "last",
+    "written_out",
+]

@@ -21,7 +21,7 @@ from typing import Any, TextIO
 from arena.worker import classes, loopback
 from arena.worker.encode import encode
 from arena.worker.readings import reading
-from arena.worker.task import Task
+from arena.worker.task import Task, UnknownDialectError
 
 PROTOCOL = 1
 
@@ -123,6 +123,8 @@ def _attempt(
         value = loop.run_until_complete(value) if inspect.isawaitable(value) else value
     except classes.InexpressibleError as error:
         return result | {"unsupported": str(error)}
+    except UnknownDialectError as error:
+        return result | {"error": str(error)}
     except BaseException as error:  # a framework may even call sys.exit
         return result | {"exception": _described(error, str(adapter.__file__))}
     try:

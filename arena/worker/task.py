@@ -2,14 +2,31 @@
 
 import copy
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from arena.worker import classes
 from arena.worker.annotations import left_as_json
 from arena.worker.encode import encode
+
+T = TypeVar("T")
+
+
+class UnknownDialectError(Exception):
+    """The adapter's own slip, and not the framework's doing."""
+
+    def __init__(self, dialect: str) -> None:
+        super().__init__(
+            f'the adapter has no code for the dialect "{dialect}", which its adapter.toml declares'
+        )
+
+
+def last(stream: Iterable[T]) -> T | None:
+    """Reads a stream to its end. For one that yields the whole object so far, that is the value."""
+    items = list(stream)
+    return items[-1] if items else None
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,12 @@ class Endpoint:
         """The entry's `model_options`."""
         options: dict[str, Any] = json.loads(self._options)
         return options
+
+    def pick(self, by_dialect: Mapping[str, T]) -> T:
+        """What the table holds for this endpoint's dialect."""
+        if self.dialect not in by_dialect:
+            raise UnknownDialectError(self.dialect)
+        return by_dialect[self.dialect]
 
 
 class Tool:

@@ -1,6 +1,5 @@
 """The bundled adapters skip validation when they load, so they are held to it here."""
 
-import ast
 import json
 import re
 from fnmatch import fnmatchcase
@@ -15,10 +14,26 @@ from arena.run.node import older_release
 
 BUNDLED = [a for a in load_adapters(check_bundled=True).values() if a.bundled]
 each_adapter = pytest.mark.parametrize("bundled", BUNDLED, ids=lambda adapter: adapter.id)
+# In Python or TypeScript, each with the piece of `supplies` that allows it, if any does.
+ADDITIONS = {
+    r"\btry\s*[:{]|\bsuppress\(|\.catch\(": "",
+    r"\b(?:raise|throw new) (?!InexpressibleError|UnknownDialectError)\w+": "",
+    r"\bcase _:|\bdefault:|\[[\w.]*dialect\]": "",  # an unknown dialect must be a clear error
+    r"\bwhile\b.*[:{]\n?|\bjson\.loads\(|\bJSON\.parse\(": "tool_loop",
+    r"\.model_validate|\.safeParse\(": "check",
+}
 
 
-def test_sixteen_frameworks_are_covered():
-    assert len({a.package for a in BUNDLED if a.id not in ("vanilla", "raw")}) >= 16
+def undeclared(source, declared):
+    patterns = [pattern for pattern, piece in ADDITIONS.items() if piece not in declared]
+    return [found for pattern in patterns for found in re.findall(pattern, source)]
+
+
+def test_each_framework_has_a_row_in_the_readme():
+    readme = (BUNDLED[0].folder.parents[1] / "README.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| \[([^]]+)\]\(docs/feature-matrix", readme)
+    entries = [adapter.entries[0] for adapter in BUNDLED if adapter.package]
+    assert sorted(rows) == sorted(entry.product or entry.framework for entry in entries)
 
 
 @each_adapter
@@ -49,10 +64,34 @@ def test_entries_are_named_described_and_defined(bundled):
 
 
 @each_adapter
-def test_an_adapter_catches_nothing(bundled):
-    for file in bundled.folder.glob("adapter.py") if bundled.id != "raw" else ():
-        nodes = ast.walk(ast.parse(file.read_text(encoding="utf-8")))
-        assert not [node for node in nodes if isinstance(node, ast.Try)]
+def test_an_adapter_adds_nothing_that_it_does_not_declare(bundled):
+    files = [*bundled.folder.glob("*.py"), *bundled.folder.glob("*.ts")]
+    source = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    declared = {piece for entry in bundled.entries for piece in entry.supplies}
+    if bundled.id == "raw":  # it is the client too, so an HTTP error is its own to raise
+        source = source.replace("raise HTTPException", "")
+    assert files and undeclared(source, declared) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "piece"),
+    [
+        ("try:\n    ask()", None),
+        ("with suppress(ValueError):", None),
+        ("ask().catch(() => null)", None),
+        ("raise RuntimeError(result.content)", None),
+        ("throw new Error(result.text)", None),
+        ("    case _:", None),
+        ("    default:", None),
+        ("ROUTES[endpoint.dialect]", None),
+        ("while True:", "tool_loop"),
+        ("JSON.parse(text)", "tool_loop"),
+        ("Model.model_validate_json(text)", "check"),
+    ],
+)
+def test_what_counts_as_adding_something(code, piece):
+    assert undeclared(code, set())
+    assert bool(undeclared(code, {piece})) == (piece is None)
 
 
 @each_adapter
@@ -93,6 +132,7 @@ def test_every_note_is_about_some_case():
         ('env = { A = "1" }\n[entries.a]\nextends = "vanilla"', "has no effect"),
         ('[entries.a]\nextends = "vanilla_typed"\nrecommended = "https://a.test"', "already the"),
         ('[entries.a]\ncall = "ask"\ncompanions = ["vanila"]', 'did you mean "vanilla"'),
+        ('runtime = "node"\n[entries.a]\ncall = "ask"', "no adapter.ts"),
         ("[entries]", "At least one"),
     ],
 )

@@ -23,12 +23,13 @@ def test_a_second_copy_of_the_schema_in_the_prompt_is_judged_too(tmp_path):
     assert sorted(copy.where for copy in traffic.copies[1]) == ["output", "prompt"]
 
 
-@pytest.mark.parametrize("stream", [False, True])
-def test_a_retry_is_measured_streamed_and_not(tmp_path, stream):
+@pytest.mark.parametrize(("stream", "calls"), [(False, 2), (True, 1)])
+def test_a_retry_that_streaming_loses_is_seen(tmp_path, stream, calls):
     cell_of = ("schema_violation", "instructor_typed", "pattern_then_valid")
     row, traffic = cell(tmp_path / "run", *cell_of, stream=stream)
     assert traffic.request(traffic.answers[0]).stream == stream
-    assert row["caught_by"] and row["calls"] == len(traffic.answers)
+    assert (row["calls"], row["feedback"]) == (calls, None if stream else "told")
+    assert (row["outcome"] == "reprompted") != stream
 
 
 def test_a_tagged_union_in_a_list_is_refused_just_when_it_goes_out_as_one_of(tmp_path):

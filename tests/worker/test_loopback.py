@@ -42,7 +42,7 @@ await assert.rejects(fetch(`http://127.0.0.1:${port}`));
 assert.throws(() => createSocket("udp4").send("", port, "127.0.0.1"), /loopback only/);
 assert.throws(() => lookup("127.0.0.1", () => {}), /loopback only/);
 console.log(JSON.stringify(blocked));
-""".replace("GUARD", (Path(__file__).parents[2] / "adapters/vercel_ai/loopback.mjs").as_uri())
+""".replace("GUARD", (Path(__file__).parents[2] / "arena/worker/node/loopback.mjs").as_uri())
 
 
 @pytest.mark.parametrize(

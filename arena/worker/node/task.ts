@@ -29,10 +29,20 @@ export interface Task {
   tools: Tool[];
   options: Json;
   modelOptions: Json;
+  /** Records a field by which the framework's result says that it failed, if it is set. */
+  report(field: string, value: unknown): void;
+  reported: string[];
 }
 
 /** The schema has no form of the kind that this entry takes. Not the framework's doing. */
 export class InexpressibleError extends Error {}
+
+/** adapter.toml declares a dialect that the adapter has no code for. Not the framework's doing. */
+export class UnknownDialectError extends Error {
+  constructor(dialect: string) {
+    super(`the adapter has no code for the dialect "${dialect}", which its adapter.toml declares`);
+  }
+}
 
 export function readTask(message: Json, runs: { tool: string; arguments: string }[]): Task {
   const { endpoint, instructions, prompt, schema, options, model_options: modelOptions } = message;
@@ -47,7 +57,12 @@ export function readTask(message: Json, runs: { tool: string; arguments: string 
     },
   }));
   const zod = () => converted(() => zodOf(schema));
-  return { endpoint, instructions, prompt, schema, zod, tools, options, modelOptions };
+  const reported: string[] = [];
+  function report(field: string, value: unknown) {
+    if (value) reported.push(`${field}: ${value}`);
+  }
+  const asked = { endpoint, instructions, prompt, schema, options, modelOptions };
+  return { ...asked, zod, tools, report, reported };
 }
 
 /**

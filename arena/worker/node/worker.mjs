@@ -1,8 +1,11 @@
 // The worker's loop: a task a line in, a result a line out, as in arena/worker/serve.py.
+// This folder is copied beside an adapter's files as arena/, so that it finds their packages.
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { Console } from "node:console";
 import { createInterface } from "node:readline";
+import { setImmediate } from "node:timers/promises";
+import { format } from "node:util";
 
 import { register } from "tsx/esm/api";
 
@@ -13,12 +16,13 @@ const PROTOCOL = 1;
 register(); // Node 20 does not read TypeScript by itself
 globalThis.console = new Console(process.stderr); // stdout is kept for the protocol
 const blocked = allowNothingElse();
-const adapter = await import("./adapter.ts");
-const { InexpressibleError, encode, meaning, readTask } = await import("./task.ts");
+const adapter = await import("../adapter.ts");
+const { InexpressibleError, UnknownDialectError, encode, meaning, readTask } = await import("./task.ts");
 
 const warned = new AsyncLocalStorage();
-globalThis.AI_SDK_LOG_WARNINGS = ({ warnings }) =>
-  warned.getStore()?.push(...warnings.map((warning) => JSON.stringify(warning)));
+console.warn = (...said) => warned.getStore()?.push(`WARNING console: ${format(...said)}`);
+console.error = (...said) => warned.getStore()?.push(`ERROR console: ${format(...said)}`);
+process.on("warning", ({ name, message }) => warned.getStore()?.push(`${name}: ${message}`));
 
 async function attempt(message) {
   const result = { lane: message.lane, tool_runs: [], warnings: [], class_schema: null };
@@ -26,12 +30,14 @@ async function attempt(message) {
   if (!call) return { ...result, error: `adapter.ts exports no function "${message.call}"` };
   try {
     const task = readTask(message, result.tool_runs);
+    result.reported = task.reported;
     if (message.handed) {
       result.class_schema = meaning((message.handed === "output_class" ? task : task.tools[0]).zod());
     }
     return { ...result, value: encode(await warned.run(result.warnings, call, task)) };
   } catch (error) {
     if (error instanceof InexpressibleError) return { ...result, unsupported: error.message };
+    if (error instanceof UnknownDialectError) return { ...result, error: error.message };
     return { ...result, exception: described(error) };
   }
 }
@@ -55,11 +61,14 @@ function send(message) {
 }
 
 // A failed stream rejects every promise of its result, and the adapter awaits only one.
-process.on("unhandledRejection", (reason) => console.error(reason));
+process.on("unhandledRejection", (reason) => console.log(reason));
 
 send({ protocol: PROTOCOL });
 // The harness gives a lane one task at a time, so tasks that overlap are of different lanes.
 for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
-  attempt(JSON.parse(line)).then((result) => send({ ...result, blocked: [...new Set(blocked.splice(0))] }));
+  attempt(JSON.parse(line)).then(async (result) => {
+    await setImmediate(); // Node announces a warning only after the code that emitted it
+    send({ ...result, blocked: [...new Set(blocked.splice(0))] });
+  });
 }
 process.exit(0); // the harness is done, or dead
