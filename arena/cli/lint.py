@@ -39,7 +39,8 @@ def command(
     """Would a provider accept this schema?
 
     SCHEMA is a JSON Schema, a tool definition, an MCP tools/list result, a request body, an OpenAPI
-    document, JSON Lines of those, module.py:Class for a Pydantic model, or - for standard input.
+    document or a list of those, in JSON, YAML or Markdown; FILE#/pointer for a part of one;
+    module.py:Class for a Pydantic model; or - for standard input.
     Exits with 1 if a provider refuses it.
     """
     from arena.cli._output import show, show_json

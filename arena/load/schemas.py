@@ -1,8 +1,8 @@
 """Finds the schemas in what people have to hand: schemas, tool definitions, lists, classes."""
 
+import os
 import re
 import sys
-from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +10,13 @@ from pathlib import Path
 from arena.errors import InputError, bad_input, suggest
 from arena.load import text
 from arena.load.schema_checks import check_schema as check_schema
-from arena.load.sources import forms, openapi
-from arena.load.sources.documents import Document, documents
+from arena.load.sources import forms, openapi, pointed
+from arena.load.sources.documents import Document
+from arena.load.sources.files import documents
 from arena.load.sources.named import NamedSchema as NamedSchema
 from arena.load.sources.named import notes_of as notes_of
-from arena.load.sources.recognise import FORMS
+from arena.load.sources.recognise import FORMS, likeness
+from arena.model import Json
 
 STDIN = "-"
 
@@ -22,16 +24,35 @@ _CLASS = re.compile(r"(.+\.py)(?::(.*))?")
 
 
 def read_schemas(source: str) -> list[NamedSchema]:
-    """`source` is a file, `module.py:Class`, or "-" for standard input.
+    """`source` is a file, `FILE#/json/pointer`, `module.py:Class`, or "-" for standard input.
 
     An invalid schema among several carries its `problems`. Alone, it raises `InputError`.
     """
     if match := _CLASS.fullmatch(source):
-        found = [_from_class(Path(match[1]), match[2] or "")]
-    elif source == STDIN:
-        found = _from_text(text.read_standard_input(), "stdin")
+        return _all_checked([_from_class(Path(match[1]), match[2] or "")])
+    file, fragment = _split(source)
+    if file == STDIN:
+        file, content = text.STANDARD_INPUT, text.read_standard_input()
     else:
-        found = _from_text(text.read_text(Path(source)), source)
+        content = text.read_text(Path(file))
+    return _all_checked(_from_documents(documents(content, file), file, fragment))
+
+
+def schemas_in(value: Json, name: str) -> list[NamedSchema]:
+    """As `read_schemas`, for a value that is in no file, such as a server's list of tools."""
+    text.check_nesting(value, name)
+    return _all_checked(_from_documents([Document(name, value)], name))
+
+
+def _split(source: str) -> tuple[str, str]:
+    """A file's own name may hold "#/", if a folder's ends in "#"."""
+    if os.path.isfile(source):  # noqa: PTH113 (which never raises, whatever the name)
+        return source, ""
+    file, mark, fragment = source.rpartition("#/")
+    return (file, f"/{fragment}") if mark else (source.removesuffix("#"), "")
+
+
+def _all_checked(found: list[NamedSchema]) -> list[NamedSchema]:
     checked = [_checked(named) for named in found]
     if len(checked) == 1 and checked[0].problems:
         raise InputError(*checked[0].problems)
@@ -48,22 +69,28 @@ def _checked(named: NamedSchema) -> NamedSchema:
     return named
 
 
-def _from_text(content: str, file: str) -> list[NamedSchema]:
-    found = [each for document in documents(content, file) for each in _from_document(document)]
+def _from_documents(read: list[Document], file: str, fragment: str = "") -> list[NamedSchema]:
+    if fragment and len(read) != 1:
+        what = f"holds {len(read)} documents, and a pointer needs one"
+        raise bad_input(what, "leave the pointer out.", file=file)
+    found = [each for document in read for each in _from_document(document, fragment)]
     notes = tuple(each for each in found if isinstance(each, str))
     schemas = [each for each in found if isinstance(each, NamedSchema)]
     if not schemas:
-        what = "holds only built-in tools, which have no schema" if notes else "holds no schema"
-        raise bad_input(what, FORMS, file=file)
+        raise bad_input(" ".join(("holds no schema.", *notes[:3])).rstrip("."), FORMS, file=file)
     return [replace(named, notes=notes + named.notes) for named in schemas]
 
 
-def _from_document(document: Document) -> Iterator[NamedSchema | str]:
+def _from_document(document: Document, fragment: str) -> forms.Found:
+    file, place = document.file, document.place
     if document.problems:
-        place = document.place
-        yield NamedSchema(place, "", {}, None, document.file, place, problems=document.problems)
+        yield NamedSchema(place, "", {}, None, file, place, problems=document.problems)
+    elif fragment:
+        yield from pointed.schemas_at(document, fragment)
     elif openapi.version_of(document):
         yield from openapi.schemas_in(document)
+    elif document.is_fenced and not forms.holds_a_schema(document.top):
+        yield f"{file}, {place}: the block was skipped, as {likeness(document.value)[0]}."
     else:
         yield from forms.schemas_in(document.top)
 

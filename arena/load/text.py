@@ -16,6 +16,7 @@ else:
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_NESTING = 100
+STANDARD_INPUT = "stdin"  # in place of a file's name
 
 _MARKS = (  # UTF-32 first: its little-endian mark begins with UTF-16's
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -36,8 +37,8 @@ def read_text(path: Path) -> str:
 
 def read_standard_input() -> str:
     if sys.stdin is None:
-        raise bad_input("is closed", "pipe the text in, or name a file.", file="stdin")
-    return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "stdin")
+        raise bad_input("is closed", "pipe the text in, or name a file.", file=STANDARD_INPUT)
+    return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), STANDARD_INPUT)
 
 
 def decode(data: bytes, file: object) -> str:
@@ -63,7 +64,7 @@ def parse_toml(text: str, file: object) -> dict[str, Json]:
         fix = "mend the TOML there. JSON goes between 'single quotes', or three of them."
         raise bad_input(f"not valid TOML: {what}", fix, file=file, place=place) from None
     except RecursionError:
-        raise _too_deep(file) from None
+        raise too_deep(file) from None
     check_nesting(table, file)
     return table
 
@@ -75,7 +76,7 @@ def parse_json(text: str, file: object, *, first_line: int = 1) -> Json:
         value = scorer.parse_json(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno + first_line - 1}, column {error.colno}"
-        fix = "mend the JSON there: double quotes, no comments, no comma before a closing bracket."
+        fix = "mend the JSON there: names and texts go in double quotes, with commas between."
         what = f"not valid JSON: {error.msg}{_near(text, error.lineno, error.colno)}"
         raise bad_input(what, fix, file=file, place=place) from None
     except ValueError as error:
@@ -91,7 +92,7 @@ def check_nesting(value: Json, file: object) -> None:
         level = [child for children in containers for child in children if _nests(child)]
         if not level:
             return
-    raise _too_deep(file)
+    raise too_deep(file)
 
 
 def _near(text: str, line: int, column: int) -> str:
@@ -104,7 +105,7 @@ def _nests(value: Json) -> bool:
     return isinstance(value, dict | list)
 
 
-def _too_deep(file: object) -> Exception:
+def too_deep(file: object) -> Exception:
     return bad_input(f"is nested over {MAX_NESTING} levels deep", "flatten it.", file=file)
 
 

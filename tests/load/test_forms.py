@@ -132,7 +132,7 @@ def test_each_schema_of_an_api_document_stands_alone(read, document):
             {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A"},
             "no constraint",
         ),
-        ({"$defs": {"Loan": LOAN}}, r'only definitions\n.*"#/\$defs/Loan"'),
+        ({"$defs": {"Loan": LOAN}}, r"only definitions\n.*FILE#/\$defs/Loan"),
         ({"name": "shop", "type": "module", "dependencies": {"zod": "^4"}}, "package.json"),
         ({"title": "Emma", "format": "hardback", "pages": 474}, "sample of data"),
         ({"type": "novel", "items": [{"page": 1}], "total": 1}, "sample of data"),
@@ -141,7 +141,7 @@ def test_each_schema_of_an_api_document_stands_alone(read, document):
         ({"name": "lend", "parameters": {"days": {"type": "integer"}}}, "no object around them"),
         ({"model": "m", "messages": [], "format": "json"}, "request with no tool"),
         ({"id": "1", "choices": []}, "model's response"),
-        ({"tools": [{"type": "web_search"}]}, "only built-in tools"),
+        ({"tools": [{"type": "web_search"}]}, "holds no schema. .*built-in"),
         ({"openapi": "3.1.0", "paths": {}}, "holds no schema"),
     ],
 )

@@ -1,25 +1,52 @@
-"""A file as JSON values, and places in them."""
+"""The JSON values that a file holds, places in them, and the lines of those places."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import os
+import pathlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple, Protocol
 
-from arena.errors import InputError, Problem
-from arena.load import text
+from arena.errors import Problem
 from arena.model import Json
 from arena.scoring.references import References
 from arena.scoring.subschemas import Path
 
 
+class Location(NamedTuple):
+    file: str
+    line: int
+
+
+class Text(Protocol):
+    """What a document was parsed from."""
+
+    value: Json
+
+    def line_of(self, path: Path) -> int: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
-    """A whole file, or one line of JSON Lines."""
+    """A whole file, or one of several values in it, such as a line of JSON Lines."""
 
     file: str
     value: Json
-    place: str = ""  # "line 3", in JSON Lines
-    problems: tuple[Problem, ...] = ()  # why that line could not be read
+    place: str = ""  # "line 3", where the file holds several
+    text: Text | None = None
+    within: Path = ()  # where the value is in that text
+    problems: tuple[Problem, ...] = ()  # why it could not be read
+    is_fenced: bool = False  # it is a block of Markdown, which need not be a schema
+    referrer: "Document | None" = None  # whose `$ref` led to this file
+    neighbours: "dict[str, Document]" = field(default_factory=dict)  # files opened for a `$ref`
+
+    def __post_init__(self) -> None:
+        if not self.place and not self.within:  # a `$ref` may lead back here
+            self.neighbours[os.path.normpath(self.file)] = self
+
+    def beside(self, referrer: "Document") -> "Document":
+        return replace(self, referrer=referrer, neighbours=referrer.neighbours)
 
     @cached_property
     def references(self) -> References:
@@ -55,6 +82,25 @@ class Part:
         """Its members, if it is an object."""
         return self.value if isinstance(self.value, dict) else {}
 
+    @property
+    def name(self) -> str:
+        """The last key on its path, or else the file's name without its endings."""
+        keys = [key for key in self.path if isinstance(key, str)]
+        return keys[-1] if keys else pathlib.Path(self.document.file).name.partition(".")[0]
+
+    def location(self) -> Location | None:
+        document = self.document
+        if document.text is None:
+            return None
+        return Location(document.file, document.text.line_of(document.within + self.path))
+
+    def alone(self) -> "Part":
+        """As a document of its own, which is what "#" means to a schema inside a definition."""
+        if not self.path:
+            return self
+        within = self.document.within + self.path
+        return Part(replace(self.document, value=self.value, within=within), (), self.place)
+
     def at(self, *path: str | int) -> "Part":
         return replace(self, path=self.path + path)
 
@@ -76,34 +122,16 @@ class Part:
         return value if isinstance(value, str) else ""
 
 
-def documents(content: str, file: str) -> Iterator[Document]:
-    # Not `splitlines`, which also breaks at separators that a JSON string may hold.
-    lines = [(n, line) for n, line in enumerate(content.split("\n"), 1) if line.strip()]
-    if _are_json_lines([line for _, line in lines], file):
-        yield from (_line(line, number, file) for number, line in lines)
-    elif lines:
-        yield Document(file, text.parse_json(content, file))
+@dataclass(frozen=True)
+class Origins:
+    """Where each piece of a schema was written, by the piece's path in the schema."""
 
+    pieces: Mapping[Path, Part]
 
-def _line(line: str, number: int, file: str) -> Document:
-    place = f"line {number}"
-    try:  # joining files leaves a byte-order mark at the start of a line
-        value = text.parse_json(line.lstrip("\ufeff"), file, first_line=number)
-    except InputError as error:
-        problems = tuple(replace(p, place=p.place or place) for p in error.problems)
-        return Document(file, None, place, problems)
-    return Document(file, value, place)
-
-
-def _are_json_lines(lines: list[str], file: str) -> bool:
-    """A line that is a whole value, with more after it, cannot begin a JSON document."""
-    if len(lines) < 2 or lines[0].strip() in ("{", "["):
-        return False
-    return _is_json(lines[0]) or (file.endswith((".jsonl", ".ndjson")) and _is_json(lines[-1]))
-
-
-def _is_json(line: str) -> bool:
-    try:
-        return isinstance(json.loads(line), dict | list)
-    except (ValueError, RecursionError):
-        return False
+    def __call__(self, pointer: str) -> Location | None:
+        steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+        depth = max(n for n in range(len(steps) + 1) if tuple(steps[:n]) in self.pieces)
+        part = self.pieces[tuple(steps[:depth])]
+        for step in steps[depth:]:
+            part = part.at(int(step) if isinstance(part.value, list) and step.isdecimal() else step)
+        return part.location()

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from arena.dialects.common.reading import parameters
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.errors import InputError, Problem
 from arena.inert import one_line
 from arena.load import text
-from arena.load.sources.documents import Part
+from arena.load.sources.documents import Origins, Part
+from arena.load.sources.extract import refers_to_a_file, with_references
 from arena.load.sources.named import NamedSchema
 from arena.load.sources.recognise import (
     has_constraint,
@@ -41,15 +41,33 @@ def schemas_in(part: Part) -> Found:
     if isinstance(part.value, list):
         has_tools = any(any(_in_a_tool(item)) for item in part.items())
         for item in part.items():
-            yield from [_skipped(item)] if has_tools and _is_built_in(item) else schemas_in(item)
+            if has_tools and _is_built_in(item):
+                yield _skipped(item)
+            else:
+                yield from _sent_together(schemas_in(item), part)
     elif is_schema(part.value):
         yield _bare(part)
     elif found := [*_in_a_request(part)] or [*_in_a_tool(part)] or [*_in_a_format(part)]:
-        yield from found
+        yield from _sent_together(iter(found), part)
     elif (inner := part.first(*_ENVELOPES)).fields and any(_in_a_request(inner)):
-        yield from _in_a_request(inner)
+        yield from _sent_together(_in_a_request(inner), part)
     else:
         yield _no_schema(part)
+
+
+def holds_a_schema(part: Part) -> bool:
+    """Whether anything in it is meant as one, valid or not."""
+    found = (each for each in schemas_in(part) if isinstance(each, NamedSchema))
+    return any(named.slot or named.origins for named in found)
+
+
+def _sent_together(found: Found, holder: Part) -> Found:
+    """In a list of requests, each keeps its own. A definition that stands alone is in none."""
+    for each in found:
+        if isinstance(each, str) or each.request or not each.slot or each.place == holder.place:
+            yield each
+        else:
+            yield replace(each, request=_where(holder))
 
 
 def _in_a_request(request: Part) -> Found:
@@ -121,7 +139,8 @@ def _in_a_tool(tool: Part, *, declared: bool = False, of_gemini: bool = False) -
         found = _no_schema(definition)
     elif is_function and name:
         file = tool.document.file
-        found = NamedSchema(name, "", parameters({}, "parameters"), "tool", file, tool.place)
+        nothing, origins = parameters({}, "parameters"), Origins({(): definition})
+        found = NamedSchema(name, "", nothing, "tool", file, tool.place, origins=origins)
     else:
         return
     yield _described(found, definition)
@@ -145,8 +164,15 @@ def _described(named: NamedSchema, definition: Part) -> NamedSchema:
     return replace(named, description=definition.words("description"), strict=strict)
 
 
+def part_of_a_schema(part: Part) -> NamedSchema:
+    """A subschema, as a schema of its own."""
+    name, file = part.words("title") or part.name, part.document.file
+    named = NamedSchema(name, part.words("description"), {}, None, file, part.place)
+    return _with_openapi_words(with_references(named, part))
+
+
 def _bare(part: Part) -> NamedSchema:
-    name = part.words("title") or Path(part.document.file).name.partition(".")[0]
+    name = part.words("title") or part.name
     return replace(_defined(part, name, None), description=part.words("description"))
 
 
@@ -155,23 +181,31 @@ def _defined(part: Part, name: str, slot: Slot | None, of_gemini: bool = False) 
     schema, file = part.value, part.document.file
     if isinstance(schema, str) and part.path[-2:] == ("jsonSchema", "schema"):  # Bedrock's is text
         schema = _parsed(schema, file)
-    named = NamedSchema(name, "", schema, slot, file, part.place)
+    named = NamedSchema(name, "", schema, slot, file, part.place, origins=Origins({(): part}))
     if slot == "tool" and is_blank(schema):
         note = f'{_where(part)}: every value fits the schema of "{one_line(name, 60)}".'
         return replace(named, notes=(note,))
     if not has_constraint(schema):
         return replace(_no_schema(part), name=name, slot=slot)
+    if refers_to_a_file(alone := part.alone()):
+        named = with_references(named, alone)
+    return _with_openapi_words(named, of_gemini)
+
+
+def _with_openapi_words(named: NamedSchema, of_gemini: bool = False) -> NamedSchema:
+    """Gemini's spelling is read. Anywhere else, `nullable` is named."""
+    schema, file = named.schema, named.file
     if of_gemini or _has_gemini_types(schema):
         meaning = gemini_openapi.meaning(gemini_openapi.normalised(schema))
         note = f"{file} spells a schema as Gemini does. It was read as the JSON Schema it means."
-        notes = () if meaning == schema else (note,)
+        notes = named.notes if meaning == schema else (*named.notes, note)
         return replace(named, schema=meaning, as_gemini=schema, notes=notes)
     if any(node.schema.get("nullable") is True for node in Tree(schema).nodes):
         note = (
             f'{file} has "nullable", which only OpenAPI reads. JSON Schema ignores it, so null '
             'does not fit there. To allow null, list it in "type": ["string", "null"].'
         )
-        return replace(named, notes=(note,))
+        return replace(named, notes=(*named.notes, note))
     return named
 
 

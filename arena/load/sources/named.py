@@ -1,9 +1,10 @@
 """What reading a source gives."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from arena.errors import Problem
+from arena.load.sources.documents import Location
 from arena.model import Schema, Slot
 
 
@@ -20,6 +21,14 @@ class NamedSchema:
     strict: bool = False  # the definition itself asks for strict mode
     notes: tuple[str, ...] = ()  # how it was read, for the user; each names the file
     as_gemini: Schema | None = None  # as written, if that was in Gemini's subset of OpenAPI
+    request: str = ""  # the list or request body that holds it; those that share one go together
+    origins: Callable[[str], Location | None] | None = field(
+        default=None, repr=False, compare=False
+    )
+
+    def locate(self, pointer: str = "") -> Location | None:
+        """Where the user wrote that part of `schema`, or else the nearest part that holds it."""
+        return self.origins(pointer) if self.origins else None
 
 
 def notes_of(found: Iterable[NamedSchema]) -> list[str]:

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.errors import bad_input
 from arena.inert import one_line
 from arena.load.sources.documents import Document, Part
-from arena.load.sources.extract import extracted
+from arena.load.sources.extract import target_of, with_references
 from arena.load.sources.named import NamedSchema
 from arena.load.sources.recognise import is_schema
 from arena.model import Schema
@@ -28,42 +29,48 @@ def version_of(document: Document) -> str | None:
     return None
 
 
-def schemas_in(document: Document) -> Iterator[NamedSchema]:
+def schemas_in(api: Document) -> Iterator[NamedSchema]:
     """The named schemas, then those that a request or a response of an operation spells out."""
     size = 0
-    for name, part in (*_components(document.top), *_bodies(document.top)):
-        named = schema_at(part, name)
+    for name, part in (*_components(api.top), *_bodies(api.top)):
+        file = "" if part.document is api else part.document.file
+        named = schema_at(api, part.named(one_line(f"{file}#{pointer(part.path)}", 200)), name)
         size += len(json.dumps(named.schema))
         if size > MAX_CHARACTERS:
             what = f"its schemas, each with what it refers to, pass {MAX_CHARACTERS:,} characters"
-            raise bad_input(what, "split the document.", file=document.file)
+            fix = "name one, as in FILE#/components/schemas/NAME."
+            raise bad_input(what, fix, file=api.file)
         yield named
 
 
-def schema_at(part: Part, name: str) -> NamedSchema:
-    version, file = version_of(part.document) or "", part.document.file
-    schema = extracted(part)
+def schema_at(api: Document, part: Part, name: str) -> NamedSchema:
+    version = version_of(api) or ""
+    notes = (f"{api.file} was read as {version}, with each of its schemas as JSON Schema.",)
+    named = NamedSchema(
+        name, part.words("description"), {}, None, api.file, part.place, notes=notes
+    )
+    named = with_references(named, part)
     if version.startswith(("Swagger", "OpenAPI 3.0")):
-        schema = _from_3_0(schema)
-    place = part.named("#" + one_line(pointer(part.path), 200)).place
-    notes = (f"{file} was read as {version}, with each of its schemas as JSON Schema.",)
-    return NamedSchema(name, part.words("description"), schema, None, file, place, notes=notes)
+        return replace(named, schema=_from_3_0(named.schema))
+    return named
 
 
 def _components(top: Part) -> Iterator[tuple[str, Part]]:
-    for table in (top.at("components", "schemas"), top.at("definitions")):
+    for written in (top.at("components", "schemas"), top.at("definitions")):
+        table = target_of(written) or written
         yield from ((name, table.at(name)) for name in table.fields if _constrains(table.at(name)))
 
 
 def _bodies(top: Part) -> Iterator[tuple[str, Part]]:
     for route in top.at("paths").fields:
+        item = target_of(top.at("paths", route)) or top.at("paths", route)
         for method in _METHODS:
-            operation = top.at("paths", route, method)
+            operation = item.at(method)
             name = operation.words("operationId") or f"{method} {route}"
             yield from _spelled_out(f"{name} request", operation.at("requestBody"))
             for parameter in operation.at("parameters").items():
                 if parameter.words("in") == "body":  # Swagger's form
-                    yield from _spelled_out(f"{name} request", Part(top.document, parameter.path))
+                    yield from _spelled_out(f"{name} request", replace(parameter, place=""))
             for status in operation.at("responses").fields:
                 yield from _spelled_out(f"{name} {status}", operation.at("responses", status))
     for kind in ("requestBodies", "responses"):

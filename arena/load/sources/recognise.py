@@ -42,8 +42,7 @@ def likeness(value: Json) -> tuple[str, str]:
     if not isinstance(value, dict):
         return "it is no JSON object", FORMS
     if names := _defined(value):
-        example = one_line(f'"$ref": "#/{names[0]}"', 80)
-        return "it has only definitions", f"say which one to use, with {example} at the root."
+        return "it has only definitions", f"name one, as in FILE#/{one_line(names[0], 80)}."
     if is_blank(value):
         return "it has no constraint, so every value fits", 'add "type" and "properties".'
     if value.keys() & {"devDependencies", "engines", "scripts"} or _lists_packages(value):
@@ -64,7 +63,10 @@ def likeness(value: Json) -> tuple[str, str]:
         return "it looks like properties with no object around them", fix
     if wrapping := keys_with_a_schema(value):
         key = one_line(wrapping[0], 60)
-        return f'it has no constraint, but "{key}" holds a schema', "give that part alone."
+        return (
+            f'it has no constraint, but "{key}" holds a schema',
+            f"name that part, as in FILE#/{key}.",
+        )
     return "it looks like a sample of data", "give the JSON Schema that describes such data."
 
 
