@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 from arena.commands.lint import lint
+from arena.report.formats.terminal import render
+from arena.report.lint import document
+from arena.report.lint.data import as_json
 from tests.schema.test_rules import EITHER, TEXT, TITLED, record
 
 DATA = Path(__file__).parents[2] / "shared/data"
@@ -27,7 +30,12 @@ def test_the_table_covers_every_provider_in_80_columns(arena_lint):
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     assert done.returncode == 1
     assert {"openai-chat refused OC-ROOT", "openai-responses accepted"} <= set(lines)
-    assert {"AP-ROOT anthropic at the root", "fix: move it under a property."} <= set(lines)
+    start = lines.index("error: oneOf is not supported at the root")
+    assert lines[start + 1 : start + 4] == [
+        "· in [in.json:1]",
+        "· refused by anthropic [AP-ROOT]",
+        "· help: move it under a property.",
+    ]
     assert max(map(len, done.stdout.splitlines())) <= 80
 
 
@@ -70,6 +78,67 @@ def test_fix_prints_a_schema_that_passes_and_says_what_it_cost(arena_lint):
     assert done.returncode == 0
     assert "oneOf: which properties go together" in done.stderr
     assert arena_lint(json.loads(done.stdout), options=options).returncode == 0
+
+
+def linted(tmp_path, value, *providers, name="tools.json", **options):
+    text = value if isinstance(value, str) else json.dumps(value, indent=1)
+    (tmp_path / name).write_text(text)
+    return lint([str(tmp_path / name)], providers, **options)
+
+
+def lines_of(results, **options):
+    return [
+        " ".join(line.split()) for line in render(document(results, **options), 400).split("\n")
+    ]
+
+
+def tools(count, schema=None):
+    return [{"name": f"tool_{n}", "inputSchema": schema or record()} for n in range(count)]
+
+
+def test_many_tools_give_each_finding_once_and_a_table_of_those_in_trouble(tmp_path):
+    open_ = {"type": "object", "properties": {"n": {"type": "integer", "minimum": 1}}}
+    listed = [*tools(2, open_), {"name": "fine", "inputSchema": record(a=TEXT)}]
+    results = linted(tmp_path, {"tools": listed}, "openai-chat", "anthropic", "gemini", strict=True)
+    lines = lines_of(results)
+    assert lines.count("error: every object needs additionalProperties: false") == 1
+    assert "· refused by openai-chat, anthropic [OS-CLOSED, AS-CLOSED]" in lines
+    assert f"· tool_0.n [{tmp_path / 'tools.json'}:10]" in lines
+    assert {"tool_0 refused refused", "tool_1 refused refused"} <= set(lines)
+    assert not any(line.startswith(("fine", "note:")) for line in lines)
+    assert "fine accepted accepted accepted" in lines_of(results, full=True)
+    [bound] = [f for f in as_json(results)["schemas"][0]["findings"] if f["rule"] == "AS-NUMBER"]
+    assert (bound["field"], bound["line"]) == ("n", 10)
+
+
+def test_a_long_table_puts_the_tools_that_fare_alike_in_one_row(tmp_path):
+    results = linted(tmp_path, tools(30, UNION), "anthropic")
+    assert "tool_0 and 29 more refused" in lines_of(results)
+
+
+def test_a_limit_on_a_request_is_checked_on_the_whole_list(tmp_path):
+    assert not any(each.failed for each in linted(tmp_path, tools(128), "openai-chat"))
+    results = linted(tmp_path, {"result": {"tools": tools(129)}}, "openai-chat")
+    assert results[0].failed and results[0].verdict("openai-chat") == "accepted"
+    assert lines_of(results).count("error: a request may have 128 tools, not 129") == 1
+    [request] = as_json(results)["requests"]
+    assert [finding["rule"] for finding in request["findings"]] == ["OC-TOOLS"]
+
+
+def test_tools_that_are_not_sent_together_are_not_counted_together(tmp_path):
+    one_a_line = "\n".join(map(json.dumps, tools(129)))
+    for value in (one_a_line, [{"tools": tools(100)}, {"tools": tools(100)}]):
+        assert not any(each.failed for each in linted(tmp_path, value, "openai-chat"))
+
+
+def test_a_class_with_no_slot_says_what_strict_output_would_refuse(tmp_path):
+    module = tmp_path / "plots.py"
+    module.write_text("from pydantic import BaseModel\nclass Plot(BaseModel): rows: int = 1")
+    [result] = lint([f"{module}:Plot"], ["openai-chat"])
+    assert not result.failed
+    assert [finding.rule for finding in result.if_strict_output] == ["OS-CLOSED", "OS-REQUIRED"]
+    assert "was taken to be a tool's input" in " ".join(lines_of([result]))
+    assert lint([f"{module}:Plot"], ["openai-chat"], slot="tool")[0].if_strict_output is None
 
 
 def test_a_name_cannot_steer_the_terminal(arena_lint):

@@ -7,8 +7,8 @@ from arena.cli import FAILED
 from arena.dialects import RULE_BOOKS
 
 if TYPE_CHECKING:
+    from arena.analysis.lint import Linted
     from arena.model import Slot
-    from arena.report.lint import Linted
 
 
 @click.command("lint")
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     help="Sent as a tool's input (the default), or as the output format.",
 )
 @click.option("--fix", is_flag=True, help="Print a schema that the providers accept.")
+@click.option("--full", is_flag=True, help="Show every note, place and schema.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def command(
     sources: tuple[str, ...],
@@ -34,6 +35,7 @@ def command(
     strict: bool,
     slot: "Slot | None",
     fix: bool,
+    full: bool,
     as_json: bool,
 ) -> int:
     """Would a provider accept this schema?
@@ -45,27 +47,27 @@ def command(
     """
     from arena.cli._output import show, show_json
     from arena.commands.lint import lint
-    from arena.report import lint as report
+    from arena.report.lint import data, document
 
     results = lint(sources, providers, strict=strict, slot=slot, fix=fix)
     if as_json:
-        show_json(report.as_json(results))
+        show_json(data.as_json(results))
     elif fix:
-        _show_fixed(results)
+        _show_fixed(results, full)
     else:
-        show(report.document(results))
+        show(document(results, full=full))
     return FAILED if any(result.failed for result in results) else 0
 
 
-def _show_fixed(results: "list[Linted]") -> None:
+def _show_fixed(results: "list[Linted]", full: bool) -> None:
     """The schemas alone go to stdout, so that they can be redirected to a file."""
     from arena.cli._output import say, show_json
-    from arena.report import lint as report
     from arena.report.formats.terminal import render
+    from arena.report.lint import fixed
 
     if len(results) == 1:
         show_json(results[0].named.schema)
     else:
         for result in results:
-            click.echo(json.dumps(report.fixed_definition(result)))
-    say(render(report.fix_document(results)).rstrip())
+            click.echo(json.dumps(fixed.definition(result)))
+    say(render(fixed.document(results, full=full)).rstrip())

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from arena.analysis.lint import Linted
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.load.schemas import NamedSchema, read_schemas
 from arena.model import Schema, Slot
-from arena.report.lint import Linted
 from arena.schema import rules
 from arena.schema.fix import fix as fix_schema
 from arena.schema.tree import root_of
@@ -28,38 +28,82 @@ def lint(
     fix: bool = False,
 ) -> list[Linted]:
     """With `fix`, each result holds the rewritten schema, and the findings are about that one."""
+    _chosen(providers, fix)  # a misspelt name is refused before any source is read
+    found = [named for source in dict.fromkeys(sources) for named in read_schemas(source)]
+    return lint_schemas(found, providers, strict=strict, slot=slot, fix=fix)
+
+
+def lint_schemas(
+    schemas: Sequence[NamedSchema],
+    providers: Sequence[str] = (),
+    *,
+    strict: bool = False,
+    slot: Slot | None = None,
+    fix: bool = False,
+) -> list[Linted]:
+    """As `lint`, for schemas that have been read."""
+    chosen = _chosen(providers, fix)
+    found = [_satisfiable(named) for named in schemas]
+    if len(found) == 1 and found[0].problems:
+        raise InputError(*found[0].problems)
+    results = []
+    for named in found:
+        result = Linted(named, chosen, strict or named.strict, slot or named.slot or "tool")
+        if not named.problems:
+            result = _judged(_fixed(result) if fix else result)
+            if named.python_class and not (slot or named.slot or fix):
+                result = replace(result, if_strict_output=_refusals_as_strict_output(result))
+        results.append(result)
+    return _with_request_limits(results)
+
+
+def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
     for provider in providers:
         if provider not in rules.PROVIDERS:
             raise bad_input(f'unknown provider "{provider}"', suggest(provider, rules.PROVIDERS))
-    chosen = tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else rules.PROVIDERS)
-    found = [_satisfiable(named) for source in sources for named in read_schemas(source)]
-    if len(found) == 1 and found[0].problems:
-        raise InputError(*found[0].problems)
-    return [
-        _lint(named, chosen, strict or named.strict, slot or named.slot or "tool", fix)
-        for named in found
-    ]
+    return tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else rules.PROVIDERS)
 
 
-def _lint(
-    named: NamedSchema, providers: tuple[str, ...], strict: bool, slot: Slot, fix: bool
-) -> Linted:
-    result = Linted(named, providers, strict, slot)
-    if named.problems:
-        return result
-    if fix:
-        fixed = fix_schema(named.schema, providers, strict=strict, slot=slot)
-        rewritten = replace(named, schema=fixed.schema, as_gemini=None)
-        result = replace(result, named=rewritten, changes=fixed.changes)
+def _fixed(result: Linted) -> Linted:
+    named = result.named
+    fixed = fix_schema(named.schema, result.providers, strict=result.strict, slot=result.slot)
+    origins = None if fixed.changes else named.origins  # the file's lines are the old schema's
+    rewritten = replace(named, schema=fixed.schema, as_gemini=None, origins=origins)
+    return replace(result, named=rewritten, changes=fixed.changes)
+
+
+def _judged(result: Linted) -> Linted:
+    named = result.named
     name = named.name if named.slot else None  # a bare schema's title is never sent as a name
-    found = (
-        finding
-        for provider in (*providers, rules.PORTABILITY)
-        for finding in rules.findings(
-            _as_sent(result.named, provider), provider, strict=strict, slot=slot, name=name
-        )
-    )
+    found: list[rules.RuleFinding] = []
+    for provider in (*result.providers, rules.PORTABILITY):
+        schema = _as_sent(named, provider)
+        found += rules.findings(schema, provider, strict=result.strict, slot=result.slot, name=name)
     return replace(result, findings=tuple(found))
+
+
+def _refusals_as_strict_output(result: Linted) -> tuple[rules.RuleFinding, ...]:
+    """Those that it does not meet already."""
+    as_output = _judged(replace(result, slot="output", strict=True))
+    known = set(result.findings)
+    return tuple(f for f in as_output.findings if f.effect == "refused" and f not in known)
+
+
+def _with_request_limits(results: list[Linted]) -> list[Linted]:
+    requests: dict[str, list[Linted]] = {}
+    for result in results:
+        if result.named.request:
+            requests.setdefault(result.named.request, []).append(result)
+    over = {name: _over_limits(members) for name, members in requests.items() if len(members) > 1}
+    return [replace(each, of_its_request=over.get(each.named.request, ())) for each in results]
+
+
+def _over_limits(members: list[Linted]) -> tuple[rules.RuleFinding, ...]:
+    found: list[rules.RuleFinding] = []
+    for provider in members[0].providers:
+        sent = ((m.named.schema, provider, m.strict, m.slot, m.named.name) for m in members)
+        found += rules.over_limits(sent)
+    return tuple(found)
 
 
 def _as_sent(named: NamedSchema, provider: str) -> Schema:

@@ -60,7 +60,7 @@ def parse_toml(text: str, file: object) -> dict[str, Json]:
     except ValueError as error:
         what, _, place = str(error).removesuffix(")").partition(" (at ")
         if at := re.fullmatch(r"line (\d+), column (\d+)", place):
-            what += _near(text, int(at[1]), int(at[2]))
+            what += near(text, int(at[1]), int(at[2]))
         fix = "mend the TOML there. JSON goes between 'single quotes', or three of them."
         raise bad_input(f"not valid TOML: {what}", fix, file=file, place=place) from None
     except RecursionError:
@@ -77,7 +77,7 @@ def parse_json(text: str, file: object, *, first_line: int = 1) -> Json:
     except json.JSONDecodeError as error:
         place = f"line {error.lineno + first_line - 1}, column {error.colno}"
         fix = "mend the JSON there: names and texts go in double quotes, with commas between."
-        what = f"not valid JSON: {error.msg}{_near(text, error.lineno, error.colno)}"
+        what = f"not valid JSON: {error.msg}{near(text, error.lineno, error.colno)}"
         raise bad_input(what, fix, file=file, place=place) from None
     except ValueError as error:
         raise bad_input(f"not valid JSON: {error}", "remove or correct it.", file=file) from None
@@ -95,7 +95,7 @@ def check_nesting(value: Json, file: object) -> None:
     raise too_deep(file)
 
 
-def _near(text: str, line: int, column: int) -> str:
+def near(text: str, line: int, column: int) -> str:
     """In ASCII, so that a no-break space or a curly quote shows for what it is."""
     excerpt = "".join(text.split("\n")[line - 1 : line])[column - 1 : column + 19]
     return f", at {excerpt!a}" if excerpt else ""

@@ -43,6 +43,7 @@ FILES = {  # each with the number of lines before its own first
     "yaml_by_its_start": ("shelf", YAML, 0),
     "comments": ("shelf.json", COMMENTED, 0),
     "fenced": ("shelf.json", f"Here it is:\n```json\n{COMMENTED}```\n", 2),
+    "fenced_yaml": ("shelf.yaml", f"```yaml\n{YAML}```\n", 1),
     "markdown": ("shelf.md", f"# Shelf\n\n```sh\nls\n```\n\n```yaml\n{YAML}```\n", 7),
 }
 

@@ -112,7 +112,7 @@ CASES = {
     }.items()
     for rule in rules.split()
 }
-ABOUT_REQUESTS = ("OP-NAME", "AP-NAME", "G-NAME", "G-TOOLS", "AS-TOOLS")
+ABOUT_REQUESTS = ("OP-NAME", "OC-TOOLS", "AP-NAME", "G-NAME", "G-TOOLS", "AS-TOOLS")
 
 
 @pytest.mark.parametrize(
@@ -190,6 +190,7 @@ def test_the_openapi_subset_is_judged_in_its_own_spelling():
     [
         ("openai-chat", record(), "a.b", 0, "OP-NAME"),
         ("gemini", record(), "a" * 129, 0, "G-NAME"),
+        ("openai-chat", record(), "a", 128, "OC-TOOLS"),
         ("gemini", record(), "1st", 0, "G-NAME"),
         ("gemini", record(), "files/read", 0, "G-NAME"),
         ("anthropic", record(), "files.read", 0, "AP-NAME"),

@@ -9,7 +9,7 @@ from arena.errors import InputError
 from arena.load.sources.documents import Document, Text
 from arena.load.sources.json_text import JsonText, is_strict, plain
 
-_FENCE = re.compile(r"^[ \t>]*(```|~~~)", re.MULTILINE)
+_FENCE = re.compile(r"^(```|~~~)", re.MULTILINE)  # one inside a YAML text is indented
 _JSON_START = re.compile(r"\s*([{\[]|//|/\*)")
 _YAML_START = re.compile(r"""\s*(#|---|%YAML|- |["']?[\w$]+["']?:(\s|$))""")
 _JSON_FENCES = ("json", "jsonc", "json5", "jsonl", "jsonschema", "json-schema")
@@ -20,18 +20,13 @@ def documents(content: str, file: str) -> list[Document]:
     """By the file's ending, or else by how it starts. Raises `InputError`."""
     ending = Path(file).suffix.lower().removeprefix(".")
     is_json = bool(_JSON_START.match(content))
+    if ending in ("md", "markdown", "mdx") or (not is_json and _FENCE.search(content)):
+        return list(_of_markdown(content, file))
     if ending in _YAML_NAMES and not is_strict(content):
         return _of_yaml(content, file)
-    if ending in ("md", "markdown", "mdx") or (not is_json and _is_fenced(content)):
-        return list(_of_markdown(content, file))
     if not is_json and _YAML_START.match(content) and not ending.startswith("json"):
         return _of_yaml(content, file)
     return _of_json(content, file)
-
-
-def _is_fenced(content: str) -> bool:
-    """A fence inside a YAML text is indented."""
-    return any(not fence[0][0].isspace() for fence in _FENCE.finditer(content))
 
 
 def _of_json(content: str, file: str, first_line: int = 1) -> list[Document]:

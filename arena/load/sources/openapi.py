@@ -11,7 +11,7 @@ from arena.inert import one_line
 from arena.load.sources.documents import Document, Part
 from arena.load.sources.extract import target_of, with_references
 from arena.load.sources.named import NamedSchema
-from arena.load.sources.recognise import is_schema
+from arena.load.sources.recognise import has_constraint
 from arena.model import Schema
 from arena.scoring.subschemas import pointer, subschemas
 
@@ -87,7 +87,7 @@ def _spelled_out(name: str, body: Part) -> Iterator[tuple[str, Part]]:
 
 
 def _constrains(part: Part) -> bool:
-    return is_schema(part.value) and part.words("type") != "file"
+    return has_constraint(part.value) and part.words("type") != "file"
 
 
 def _from_3_0(schema: Schema) -> Schema:

@@ -13,7 +13,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from arena.errors import InputError, bad_input
 from arena.inert import one_line
-from arena.load.text import MAX_NESTING, too_deep
+from arena.load.text import MAX_NESTING, near, too_deep
 from arena.model import Json
 from arena.scoring.subschemas import Path
 
@@ -111,10 +111,12 @@ def yaml_texts(content: str, file: str, first_line: int = 1) -> list[YamlText]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # such as that an anchor's name is used again
             nodes = list(YAML(typ="safe", pure=True).compose_all(content))
-    except (YAMLError, AssertionError, ValueError) as error:  # the last two, for a bad directive
+    except (YAMLError, AssertionError, OverflowError, ValueError) as error:  # it raises them all
         mark = getattr(error, "problem_mark", None)
         place = f"line {first_line + mark.line}, column {mark.column + 1}" if mark else ""
         what = one_line(getattr(error, "problem", None) or str(error).partition("\n")[0], 200)
+        if mark:
+            what += near(content, mark.line + 1, mark.column + 1)
         raise bad_input(f"not valid YAML: {what}", _FIX, file=file, place=place) from None
     except RecursionError:
         raise too_deep(file) from None

@@ -13,7 +13,14 @@ from functools import lru_cache
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.model import Schema, Slot
 from arena.schema.rules import engine
-from arena.schema.rules.catalogue import AUTO_SUFFIX, PORTABILITY, PROVIDERS, Rule, rules_for
+from arena.schema.rules.catalogue import (
+    AUTO_SUFFIX,
+    PORTABILITY,
+    PROVIDERS,
+    Effect,
+    Rule,
+    rules_for,
+)
 from arena.schema.rules.engine import RuleFinding
 from arena.schema.rules.measures import total
 from arena.schema.tree import Tree
@@ -23,14 +30,18 @@ __all__ = [
     "OPENAPI",
     "PORTABILITY",
     "PROVIDERS",
+    "Effect",
     "RuleFinding",
     "as_enforced",
     "findings",
     "lets_capitals_differ",
+    "over_limits",
     "request_refusal",
 ]
 
 OPENAPI = "gemini-openapi"
+
+Sent = tuple[Schema, str, bool, Slot, str]  # a schema with its provider, strictness, slot and name
 
 
 def findings(
@@ -42,20 +53,28 @@ def findings(
     return [*about_name, *_findings(json.dumps(schema), provider, strict, slot)]
 
 
-def request_refusal(request_schemas: Iterable[tuple[Schema, str, bool, Slot, str]]) -> str | None:
-    """The message of the 400, given each schema with its provider, strictness, slot and name."""
-    totals: Counter[Rule] = Counter()
-    for schema, provider, strict, slot, name in request_schemas:
+def request_refusal(request_schemas: Iterable[Sent]) -> str | None:
+    """The message of the 400, if there is one."""
+    sent = list(request_schemas)
+    for schema, provider, strict, slot, name in sent:
         found = findings(schema, provider, strict=strict, slot=slot, name=name)
         if first := next((f for f in found if f.effect == "refused"), None):
             what = f"tool '{name}'" if slot == "tool" else "the output format"
             where = first.pointer or "the root"
             return f"Invalid schema for {what}, at {where}: {first.message} [{first.rule}]"
+    return next((f"Invalid request: {f.message} [{f.rule}]" for f in over_limits(sent)), None)
+
+
+def over_limits(request_schemas: Iterable[Sent]) -> list[RuleFinding]:
+    """The limits that one request's schemas pass together, such as on the number of tools."""
+    totals: Counter[Rule] = Counter()
+    providers: dict[Rule, str] = {}
+    for schema, provider, strict, slot, _ in request_schemas:
         for rule in rules_for(provider, strict, slot):
             if "measure" in rule.request:
                 totals[rule] += _total(json.dumps(schema), rule.request["measure"])
-    over = (f for rule, count in totals.items() for f in engine.over_limit(rule, "", count))
-    return next((f"Invalid request: {f.message} [{f.rule}]" for f in over), None)
+                providers.setdefault(rule, provider)
+    return [f for rule in totals for f in engine.over_limit(rule, providers[rule], totals[rule])]
 
 
 def as_enforced(schema: Schema, provider: str, *, strict: bool, slot: Slot) -> Schema:

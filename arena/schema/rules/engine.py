@@ -10,6 +10,7 @@ from arena.schema.rules.catalogue import AUTO_SUFFIX, Effect, Rule
 from arena.schema.rules.checks import CHECKS, Hits
 from arena.schema.rules.measures import total
 from arena.schema.tree import Node, Tree
+from arena.scoring.subschemas import pointer as to_pointer
 
 # Settings of `when` that narrow any check to some subschemas.
 _FILTERS: dict[str, Callable[..., bool]] = {
@@ -32,6 +33,12 @@ class RuleFinding:
     fix: str
     keyword: str  # the one at fault there, or missing; "" for the subschema as a whole
     source: Rule = field(repr=False, compare=False)
+    detail: str = field(default="", repr=False)  # the part of the message that is this place's own
+
+    @property
+    def at(self) -> str:
+        """The pointer of the keyword itself."""
+        return self.pointer + to_pointer([self.keyword]) if self.keyword else self.pointer
 
 
 def apply(rules: tuple[Rule, ...], tree: Tree, provider: str) -> list[RuleFinding]:
@@ -75,7 +82,9 @@ def finding(
 ) -> RuleFinding:
     message = rule.message.format(keyword=one_line(keyword, 60), detail=detail)
     name = provider.removesuffix(AUTO_SUFFIX)
-    return RuleFinding(pointer, name, rule.id, rule.effect, message, rule.fix, keyword, rule)
+    return RuleFinding(
+        pointer, name, rule.id, rule.effect, message, rule.fix, keyword, rule, detail
+    )
 
 
 @cache

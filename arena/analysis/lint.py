@@ -1,0 +1,36 @@
+"""What the providers' rules found in one schema."""
+
+from dataclasses import dataclass
+
+from arena.load.schemas import NamedSchema
+from arena.model import Slot
+from arena.schema.fix import Change
+from arena.schema.rules import RuleFinding
+
+_WORST_FIRST = ("refused", "ignored", "unknown")
+
+
+@dataclass(frozen=True)
+class Linted:
+    named: NamedSchema
+    providers: tuple[str, ...]
+    strict: bool
+    slot: Slot
+    findings: tuple[RuleFinding, ...] = ()
+    changes: tuple[Change, ...] | None = None  # None unless the schema was put through `fix`
+    # The limits that it passes together with the other schemas of its request.
+    of_its_request: tuple[RuleFinding, ...] = ()
+    # For a class whose slot was assumed: what would refuse it as a strict output format.
+    if_strict_output: tuple[RuleFinding, ...] | None = None
+
+    @property
+    def failed(self) -> bool:
+        found = (*self.findings, *self.of_its_request)
+        return bool(self.named.problems) or any(each.effect == "refused" for each in found)
+
+    def verdict(self, provider: str) -> str:
+        """The provider's worst finding on this schema alone, or "accepted". Advice is none."""
+        if self.named.problems:
+            return "invalid"
+        effects = {finding.effect for finding in self.findings if finding.provider == provider}
+        return next((effect for effect in _WORST_FIRST if effect in effects), "accepted")

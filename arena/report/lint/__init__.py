@@ -1,0 +1,44 @@
+"""What `arena lint` says: its findings, then a table of verdicts."""
+
+from collections.abc import Iterator, Sequence
+
+from arena.analysis.lint import Linted as Linted
+from arena.report.document import Block, Document, Heading, Paragraph
+from arena.report.lint import findings, tables
+from arena.report.lint.words import counted, how_sent, notes, title
+
+
+def document(results: Sequence[Linted], *, full: bool = False) -> Document:
+    """Of several schemas, it shows what is only uncertain, and advice on portability, if `full`."""
+    is_one = len(results) == 1
+    heading = title(results[0]) if is_one else f"{len(results)} schemas, {how_sent(results)}"
+    grouped = findings.grouped(results)
+    shown = [group for group in grouped if full or is_one or not group.is_minor]
+    blocks: Document = [Heading(heading), *notes(results), *findings.invalid(results)]
+    blocks += findings.of_requests(results)
+    blocks += (findings.items(group, full=full) for group in shown)
+    blocks += [tables.of_one(results[0])] if is_one else tables.of_many(results, full=full)
+    blocks += _assumed(results, full)
+    closing = "From recorded answers, vendors' docs and bug reports; no provider was called."
+    if not all(result.strict for result in results):
+        closing += " Without --strict, an accepted schema is mostly not enforced."
+    if hidden := len(grouped) - len(shown):
+        closing += f" --full shows {counted(hidden, 'more note')}, and each schema's row."
+    return [*blocks, Paragraph(closing, "muted")]
+
+
+def _assumed(results: Sequence[Linted], full: bool) -> Iterator[Block]:
+    assumed = [result for result in results if result.if_strict_output is not None]
+    if not assumed:
+        return
+    subject = "The class" if len(assumed) == 1 else "Each class"
+    said = f"{subject} was taken to be a tool's input, as --slot was not given."
+    refusals = findings.grouped(assumed, lambda result: result.if_strict_output or ())
+    if not refusals:
+        yield Paragraph(f"{said} As a strict output format, no provider would refuse it.")
+        return
+    yield Paragraph(
+        f"{said} Sent unchanged as a strict output format (--slot output --strict), it would be "
+        "refused as follows. Many frameworks rewrite it first: arena check shows what they send."
+    )
+    yield from (findings.items(group, full=full, level="as strict output") for group in refusals)

@@ -1,0 +1,56 @@
+"""What `arena lint --json` prints."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from arena.analysis.lint import Linted
+from arena.load.schemas import NamedSchema
+from arena.model import Json
+from arena.report.lint.findings import requests
+from arena.schema.fields import field_at
+from arena.schema.rules import RuleFinding
+
+_OF_A_FINDING = ("pointer", "provider", "rule", "effect", "message", "fix", "keyword")
+_OF_ITS_RULE = ("evidence", "date", "sources")
+
+
+def as_json(results: Sequence[Linted]) -> Json:
+    return {
+        "failed": any(result.failed for result in results),
+        "schemas": [_schema(result) for result in results],
+        "requests": [
+            {"request": request, "findings": [_finding(finding) for finding in found]}
+            for request, found in requests(results).items()
+        ],
+    }
+
+
+def _schema(result: Linted) -> Json:
+    named = result.named
+    fields: Json = {
+        "name": named.name,
+        "file": named.file,
+        "place": named.place,
+        "slot": result.slot,
+        "strict": result.strict,
+        "verdicts": {provider: result.verdict(provider) for provider in result.providers},
+        "notes": list(named.notes),
+        "problems": list(map(asdict, named.problems)),
+        "findings": [_placed(finding, named) for finding in result.findings],
+    }
+    if result.if_strict_output is not None:
+        fields["if_strict_output"] = [_placed(each, named) for each in result.if_strict_output]
+    if result.changes is not None:
+        fields |= {"fixed": named.schema, "changes": list(map(asdict, result.changes))}
+    return fields
+
+
+def _finding(finding: RuleFinding) -> dict[str, Json]:
+    own = {key: getattr(finding, key) for key in _OF_A_FINDING}
+    return own | {key: getattr(finding.source, key) for key in _OF_ITS_RULE}
+
+
+def _placed(finding: RuleFinding, named: NamedSchema) -> Json:
+    file, line = named.locate(finding.at) or (None, None)
+    field = field_at(named.schema, finding.pointer)
+    return _finding(finding) | {"field": field, "file": file, "line": line}

@@ -1,0 +1,80 @@
+"""The verdicts: of one schema by provider, and of many as schemas by providers."""
+
+from collections.abc import Sequence
+
+from arena.analysis.lint import Linted
+from arena.inert import one_line
+from arena.report.document import Cell, Document, Paragraph, Table
+from arena.report.lint.words import counted
+
+MAX_ROWS = 20  # past which the schemas that fare alike share a row
+MAX_NAME = 40
+
+_VERDICTS = {  # worst first
+    "invalid": Cell("invalid", "bad"),
+    "refused": Cell("refused", "bad"),
+    "ignored": Cell("accepted, partly ignored", "warn"),
+    "unknown": Cell("no known refusal", "warn"),
+    "accepted": Cell("accepted", "good"),
+}
+_IN_A_GRID = _VERDICTS | {
+    "ignored": Cell("partly\nignored", "warn"),
+    "unknown": Cell("uncertain", "muted"),
+}
+_TROUBLES = {"refused", "ignored"}
+
+
+def of_one(result: Linted) -> Table:
+    rows: list[list[Cell | str]] = []
+    for provider in result.providers:
+        verdict = result.verdict(provider)
+        own = (f for f in result.findings if (f.provider, f.effect) == (provider, verdict))
+        rows.append([provider, _VERDICTS[verdict], ", ".join(dict.fromkeys(f.rule for f in own))])
+    return Table(["provider", "verdict", "rules"], rows)
+
+
+def of_many(results: Sequence[Linted], *, full: bool) -> Document:
+    """Unless `full`, it leaves out what has no trouble."""
+    valid = [result for result in results if not result.named.problems]
+    every = results[0].providers
+    troubled = [each for each in valid if _TROUBLES & set(map(each.verdict, every))]
+    providers = [p for p in every if full or any(each.verdict(p) in _TROUBLES for each in valid)]
+    groups = [[result] for result in (results if full else troubled)]
+    if len(groups) > MAX_ROWS and not full:
+        groups = _alike(troubled, providers)
+    rows = [
+        [_names(group), *(_IN_A_GRID[group[0].verdict(p)] for p in providers)] for group in groups
+    ]
+    header = ["schema", *(provider.replace("-", "-\n", 1) for provider in providers)]
+    summary = Paragraph(_summary(results, [p for p in every if p not in providers]))
+    return [Table(header, rows), summary] if rows else [summary]
+
+
+def _alike(results: Sequence[Linted], providers: Sequence[str]) -> list[list[Linted]]:
+    """Those that the most providers refuse come first."""
+    groups: dict[tuple[str, ...], list[Linted]] = {}
+    for result in results:
+        groups.setdefault(tuple(map(result.verdict, providers)), []).append(result)
+    return [groups[key] for key in sorted(groups, key=lambda key: -key.count("refused"))]
+
+
+def _names(group: list[Linted]) -> Cell:
+    name = one_line(group[0].named.name, MAX_NAME)
+    return Cell(name if len(group) == 1 else f"{name} and {len(group) - 1:,} more")
+
+
+def _summary(results: Sequence[Linted], left_out: list[str]) -> str:
+    worst = [min(map(each.verdict, each.providers), key=list(_VERDICTS).index) for each in results]
+    counts = {
+        "not valid": worst.count("invalid"),
+        "refused by some provider": worst.count("refused"),
+        "partly ignored": worst.count("ignored"),
+        "with no known refusal": worst.count("unknown") + worst.count("accepted"),
+    }
+    parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+    said = f"{counted(len(results), 'schema')}: {parts}."
+    if left_out and len(left_out) < len(results[0].providers):
+        said += f" Taken alone, none is known to be refused by {', '.join(left_out)}."
+    if over := dict.fromkeys(f.provider for result in results for f in result.of_its_request):
+        said += f" Together, they are over a limit of {', '.join(over)}."
+    return said
