@@ -18,7 +18,12 @@ def member(field: str, name: str) -> str:
 
 def field_at(schema: Schema, pointer: str) -> str:
     """Of the subschema there, or of the nearest above. A shared definition takes its first use."""
-    known = _fields(root_of(schema))
+    return field_under(root_of(schema), pointer)
+
+
+def field_under(root: Node, pointer: str) -> str:
+    """As `field_at`, for many pointers into one large schema."""
+    known = _fields(root)
     while pointer not in known:
         pointer = pointer.rpartition("/")[0]
     return known[pointer]

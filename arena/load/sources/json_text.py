@@ -2,6 +2,8 @@
 
 import json
 import re
+from bisect import bisect_left
+from functools import cached_property
 
 from arena.load import text
 from arena.model import Json
@@ -30,7 +32,11 @@ class JsonText:
             if key not in members:
                 break
             named, start = members[key]
-        return self._first_line + self._text.count("\n", 0, named)
+        return self._first_line + bisect_left(self._line_ends, named)
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [end.start() for end in re.finditer("\n", self._text)]
 
     def _members_at(self, start: int) -> dict[str | int, tuple[int, int]]:
         """Where each member of the object or array there is named, and where its value starts."""

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from arena.errors import Problem
 from arena.load.sources.documents import Location
 from arena.model import Schema, Slot
+from arena.schema.fields import field_under
+from arena.schema.tree import Node, root_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,14 @@ class NamedSchema:
     origins: Callable[[str], Location | None] | None = field(
         default=None, repr=False, compare=False
     )
+
+    def field_at(self, pointer: str) -> str:
+        """That part of `schema` as its author would name it, such as `lines[].price`."""
+        return field_under(self._root, pointer)
+
+    @cached_property
+    def _root(self) -> Node:
+        return root_of(self.schema)
 
     def locate(self, pointer: str = "") -> Location | None:
         """Where the user wrote that part of `schema`, or else the nearest part that holds it."""

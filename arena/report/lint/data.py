@@ -7,7 +7,6 @@ from arena.analysis.lint import Linted
 from arena.load.schemas import NamedSchema
 from arena.model import Json
 from arena.report.lint.findings import requests
-from arena.schema.fields import field_at
 from arena.schema.rules import RuleFinding
 
 _OF_A_FINDING = ("pointer", "provider", "rule", "effect", "message", "fix", "keyword")
@@ -52,5 +51,5 @@ def _finding(finding: RuleFinding) -> dict[str, Json]:
 
 def _placed(finding: RuleFinding, named: NamedSchema) -> Json:
     file, line = named.locate(finding.at) or (None, None)
-    field = field_at(named.schema, finding.pointer)
+    field = named.field_at(finding.pointer)
     return _finding(finding) | {"field": field, "file": file, "line": line}

@@ -28,7 +28,7 @@ def how_sent(results: Sequence[Linted]) -> str:
 
 def subject(named: NamedSchema, pointer: str) -> str:
     """Such as `create_issue.labels[]`."""
-    field = fields.field_at(named.schema, pointer)
+    field = named.field_at(pointer)
     dot = "." if field and not field.startswith(fields.ITEMS) else ""
     return one_line(named.name, MAX_NAME) + dot + one_line(field, MAX_NAME)
 

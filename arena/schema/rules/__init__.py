@@ -95,7 +95,7 @@ def _findings(text: str, provider: str, strict: bool, slot: Slot) -> list[RuleFi
     return engine.apply(rules_for(provider, strict, slot), tree, provider)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=4)
 def _tree(text: str, openapi: bool) -> Tree:
     if not openapi:
         return Tree(json.loads(text))
