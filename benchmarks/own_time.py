@@ -16,7 +16,7 @@ from arena.provider.server import HttpRequest, serving
 from arena.run import environments
 from arena.run.processes import Children
 from arena.run.tasks import task_message
-from arena.run.worker import Worker
+from arena.run.worker_process import Worker
 from arena.store.reader import Run
 
 
@@ -37,7 +37,9 @@ async def _replay(run: Run) -> float:
                 trial = run.trial(row)
                 work[trial.entry.adapter].append((task_message(trial, address), replies))
         for name, trials in work.items():
-            built = await environments.prepare(adapters[name], children, current=False, moves=())
+            built = await environments.prepare(
+                adapters[name], children, current=False, overrides=()
+            )
             started = time.perf_counter()
             worker = await Worker.start(adapters[name], built, children, lanes=1, current=False)
             for task, replies in trials:

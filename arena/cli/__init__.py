@@ -11,7 +11,7 @@ import click
 from arena import __version__
 from arena.cli import _streams
 from arena.errors import InputError, StoppedError, bad_input, suggest
-from arena.inert import for_terminal
+from arena.escaping import for_terminal
 
 FAILED, BAD_INPUT, TRIALS_IN_ERROR, INTERRUPTED = 1, 2, 3, 130
 

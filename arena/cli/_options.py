@@ -37,8 +37,8 @@ env = click.option(
     "--env", type=click.Choice(["pinned", "current"]), default="pinned",
     help="Each adapter's own pinned environment, or the running interpreter.",
 )  # fmt: skip
-moves = click.option(
-    "--with", "moves", multiple=True, metavar="SPEC",
+overrides = click.option(
+    "--with", "overrides", multiple=True, metavar="SPEC",
     help="Other versions than the pins: 'PACKAGE==X', or latest.",
 )  # fmt: skip
 adapters = click.option(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from arena.inert import for_terminal
+from arena.escaping import for_terminal
 
 if TYPE_CHECKING:
     from arena.report.document import Document

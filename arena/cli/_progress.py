@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.cli._output import say
-from arena.inert import for_shell
+from arena.escaping import for_shell
 from arena.results import Row
 from arena.run.options import Observer
 

@@ -4,7 +4,7 @@ import click
 
 from arena.cli import FAILED, _options
 from arena.cli._output import say, show
-from arena.inert import for_shell
+from arena.escaping import for_shell
 
 
 @click.group()
@@ -30,7 +30,7 @@ def new(name: str, package: str | None) -> None:
 @_options.jobs
 @_options.out
 @_options.env
-@_options.moves
+@_options.overrides
 @_options.adapters
 @_options.timeout
 def test(names: tuple[str, ...], everything: bool, **options: Any) -> int:

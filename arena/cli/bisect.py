@@ -17,7 +17,7 @@ from arena.cli._output import show
 @_options.dialect
 @_options.model
 @_options.stream
-@_options.moves
+@_options.overrides
 @_options.adapters
 def command(
     entry: str, case: str, good: str, bad: str, package: str | None, arena: str | None, **flags: Any

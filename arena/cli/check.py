@@ -4,7 +4,7 @@ import click
 
 from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
 from arena.cli._output import say, status_of
-from arena.inert import for_shell
+from arena.escaping import for_shell
 
 _GATES = (
     *("error", "warning", "any", "rejected", "broken", "unsent", "emptied", "unenforced"),
@@ -51,7 +51,7 @@ _GATES = (
 @_options.out
 @click.option("--resume", is_flag=True, help="Run only what --out lacks, or has in error.")
 @_options.env
-@_options.moves
+@_options.overrides
 @_options.adapters
 @_options.timeout
 def command(source: str, full: bool, name: str, output: str | None, **options: Any) -> int:

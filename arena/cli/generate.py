@@ -2,7 +2,7 @@ import click
 
 from arena.cli._output import say
 from arena.errors import bad_input
-from arena.inert import for_shell
+from arena.escaping import for_shell
 
 
 @click.command()

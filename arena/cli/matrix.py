@@ -4,7 +4,7 @@ import click
 
 from arena.cli import FAILED, _options
 from arena.cli._output import say, show, status_of
-from arena.inert import for_shell
+from arena.escaping import for_shell
 
 MOST_CHANGES = 40  # shown for one file
 

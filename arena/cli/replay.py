@@ -4,7 +4,7 @@ import click
 
 from arena.cli import _options
 from arena.cli._output import say, show, status_of
-from arena.inert import for_shell
+from arena.escaping import for_shell
 
 
 @click.command()
@@ -17,7 +17,7 @@ from arena.inert import for_shell
 @_options.out
 @_options.resume
 @_options.env
-@_options.moves
+@_options.overrides
 @_options.adapters
 @_options.timeout
 @_options.brief

@@ -4,7 +4,7 @@ import click
 
 from arena.cli import _options
 from arena.cli._output import say, show, status_of
-from arena.inert import for_shell
+from arena.escaping import for_shell
 
 
 @click.command()
@@ -22,7 +22,7 @@ from arena.inert import for_shell
 @click.option("--shard", metavar="I/N", help="Run one of N parts. `arena merge` joins them.")
 @click.option("--shuffle", type=int, metavar="SEED", help="Run the trials in a random order.")
 @_options.env
-@_options.moves
+@_options.overrides
 @_options.adapters
 @_options.timeout
 @click.option(

@@ -1,6 +1,6 @@
 import click
 
-from arena.inert import for_terminal
+from arena.escaping import for_terminal
 
 
 @click.command()

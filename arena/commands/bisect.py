@@ -59,13 +59,13 @@ def bisect(
     moved = package or adapter.package
     if not moved:
         raise bad_input(f"{entry} has no package of its own", "name one with --package.")
-    pins.check_moves([adapter], [moved])
+    pins.check_overrides([adapter], [moved])
 
     def measure(version: str) -> Baseline | str:
         """The cell at this release, or why it could not be measured."""
         with TemporaryDirectory() as folder:
-            moves = [*options.moves, f"{moved}=={version}"]
-            stored = run([source], replace(options, moves=moves, out=Path(folder) / "run"))
+            overrides = [*options.overrides, f"{moved}=={version}"]
+            stored = run([source], replace(options, overrides=overrides, out=Path(folder) / "run"))
             row = next(stored.rows())
             observer.notice(f"{moved} {version}: {label(row)}")
             return (row["reason"] or "") if row["outcome"] == "error" else baseline_of(stored)

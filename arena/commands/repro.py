@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.commands.excerpt import excerpt, names_in, with_own_modules
 from arena.errors import bad_input
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load.adapters import load_adapters
 from arena.load.text import read_text
 from arena.model import Adapter, Json, Trial

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 
 from arena.analysis.check import BAD_VALUES, Result
+from arena.escaping import one_line
 from arena.findings import fixes
 from arena.findings.finding import ABOUT_VALUES, Finding
 from arena.findings.words import found, receiver, shown
 from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, REPLY, VALID, VIOLATION
-from arena.inert import one_line
 from arena.model import CALL_CAP, Case
 from arena.results import AnswerRow
 

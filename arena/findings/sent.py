@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from jsonpointer import resolve_pointer
 
 from arena.analysis.check import Result
+from arena.escaping import one_line
 from arena.findings import fixes
 from arena.findings.finding import ABOUT_THE_SCHEMA, EVERYTHING, Finding, Kind
 from arena.findings.words import found, shown
-from arena.inert import one_line
 from arena.judge.wire import CONVERSATION_RULE
 from arena.results import Flaw, WireRow
 from arena.schema import fields

@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from arena.analysis.check import Result
+from arena.escaping import one_line
 from arena.findings.finding import Finding, Kind
-from arena.inert import one_line
 from arena.model import Json, Subject
 from arena.results import Row
 from arena.schema import fields

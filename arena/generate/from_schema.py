@@ -10,9 +10,9 @@ from operator import getitem
 
 from arena import scorer
 from arena.dialects import DIALECTS
+from arena.escaping import one_line
 from arena.generate import saving
 from arena.generate.values import Values
-from arena.inert import one_line
 from arena.model import Arena, Call, Case, Details, Json, Schema, Slot, Tool, Turn
 from arena.schema import fields
 from arena.schema.tree import root_of

@@ -8,7 +8,7 @@ from itertools import islice
 from jsonschema import Draft3Validator
 
 from arena.errors import InputError, Problem
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load.text import check_nesting
 from arena.model import Json, Schema
 from arena.schema import metaschema

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from arena.analysis.check import BAD_VALUES
+from arena.escaping import one_line
 from arena.findings.check import Check, Verdict
 from arena.findings.finding import Finding, Kind, Level
 from arena.generate.from_schema import VALID, VIOLATION
-from arena.inert import one_line
 from arena.model import Subject
 from arena.report.document import Cell, Document, Heading, Items, Paragraph, Table, Tone
 from arena.report.replies import replies

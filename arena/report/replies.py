@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from arena.analysis.check import Route
 from arena.analysis.kinds.answer import label
+from arena.escaping import one_line
 from arena.findings.check import Check
 from arena.generate.from_schema import REPLY
-from arena.inert import one_line
 from arena.model import Case, Slot
 from arena.report.document import Block, Cell, Items, Paragraph
 from arena.report.routes import Routes

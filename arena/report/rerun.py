@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from arena.inert import for_shell
+from arena.escaping import for_shell
 from arena.load.find import BUNDLED
 from arena.load.text import read_text
 from arena.model import REPLAY, Json, Trial
@@ -98,8 +98,8 @@ def _flag(word: str, following: Iterator[str]) -> list[str]:
 
 def _setup(header: Json, adapter: str) -> list[str]:
     words = ["--env", "current"] if header["adapters"][adapter]["env"] == "current" else []
-    for move in header["adapters"][adapter]["with"]:
-        words += ["--with", move]
+    for override in header["adapters"][adapter]["with"]:
+        words += ["--with", override]
     for path in header.get("adapter_paths", ()):
         words += ["--adapter", path]
     return words

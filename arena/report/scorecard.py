@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from arena.analysis.tally import Tally
 from arena.analysis.tiers import TIERS
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.model import Entry, Slot
 from arena.report.document import Cell, Document, Paragraph, Table, Tone
 

@@ -19,7 +19,7 @@ from arena.run.header import header_of
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import Plan, chosen_trials, make_plan
 from arena.run.pool import Pool, Settings
-from arena.run.shift import Limits
+from arena.run.supervisor import Limits
 from arena.store.header import StoredEnvironment
 from arena.store.reader import Run
 from arena.store.writer import Writer, writing
@@ -116,7 +116,7 @@ def _execute(
         name
         for name in needed
         if not (current and adapters[name].runtime == "python")
-        and environments.needs_download(adapters[name], options.moves)
+        and environments.needs_download(adapters[name], options.overrides)
     ]
     observer.started(writer.folder, len(trials), downloads)
     settings = Settings(
@@ -126,7 +126,7 @@ def _execute(
         # A second address could hide a leak between trials, or outrun a live target's stop.
         ahead=not (options.one_worker or proxy),
         current=current,
-        moves=options.moves,
+        overrides=options.overrides,
         limits=limits,
     )
     pool = Pool(adapters, settings, lambda t: _responder(t, proxy), on_environment, on_evidence)

@@ -45,10 +45,13 @@ def missing_runtime(adapter: Adapter) -> str | None:
     return None
 
 
-def needs_download(adapter: Adapter, moves: Sequence[str]) -> bool:
+def needs_download(adapter: Adapter, overrides: Sequence[str]) -> bool:
     if not _has_requirements(adapter):
         return False
-    return bool(pins.moves_for(adapter, moves)) or not (pinned_folder(adapter) / READY).exists()
+    return (
+        bool(pins.overrides_for(adapter, overrides))
+        or not (pinned_folder(adapter) / READY).exists()
+    )
 
 
 def pinned_folder(adapter: Adapter) -> Path:
@@ -56,14 +59,14 @@ def pinned_folder(adapter: Adapter) -> Path:
 
 
 async def prepare(
-    adapter: Adapter, children: Children, *, current: bool, moves: Sequence[str]
+    adapter: Adapter, children: Children, *, current: bool, overrides: Sequence[str]
 ) -> Environment:
     try:
         if adapter.runtime == "python" and current:
             return await _describe(sys.executable, children)
         if not _has_requirements(adapter):
             return Environment(sys.executable, f"python {platform.python_version()}")
-        return await _cached(adapter, pins.moves_for(adapter, moves), children)
+        return await _cached(adapter, pins.overrides_for(adapter, overrides), children)
     except subprocess.CalledProcessError as error:
         cause = error.stderr.strip()[-2000:]
         raise InstallError(f"the environment of {adapter.id} did not install: {cause}") from None
@@ -71,19 +74,19 @@ async def prepare(
         raise InstallError(f"the environment of {adapter.id} did not install: {error}") from None
 
 
-async def _cached(adapter: Adapter, moves: Sequence[str], children: Children) -> Environment:
+async def _cached(adapter: Adapter, overrides: Sequence[str], children: Children) -> Environment:
     recipe = _recipe(adapter)
     if adapter.runtime == "node":
-        recipe += " ".join(moves := await node.exact_moves(adapter, moves, children))
-    elif moves:
-        recipe = await pins.resolve(adapter, moves, children)
+        recipe += " ".join(overrides := await node.exact_overrides(adapter, overrides, children))
+    elif overrides:
+        recipe = await pins.resolve(adapter, overrides, children)
     folder = _folder(adapter, recipe)
     if (found := _built(folder)) is None:
         async with _locked(folder):
             if (found := _built(folder)) is None:
                 shutil.rmtree(folder, ignore_errors=True)
                 if adapter.runtime == "node":
-                    found = await _build_node(adapter, folder, moves, children)
+                    found = await _build_node(adapter, folder, overrides, children)
                 else:
                     found = await _build_python(adapter, folder, recipe, children)
                 write_atomically(folder / READY, json.dumps(asdict(found)))
@@ -124,9 +127,9 @@ async def _describe(python: str, children: Children) -> Environment:
 
 
 async def _build_node(
-    adapter: Adapter, folder: Path, moves: Sequence[str], children: Children
+    adapter: Adapter, folder: Path, overrides: Sequence[str], children: Children
 ) -> Environment:
-    packages = await node.install(adapter, folder, moves, children)
+    packages = await node.install(adapter, folder, overrides, children)
     program = shutil.which("node") or "node"
     caveat = node.older_release(adapter, packages)
     return Environment(program, f"node {pins.node_version()}", packages, str(folder), caveat)

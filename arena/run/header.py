@@ -33,7 +33,7 @@ def header_of(planned: Plan, options: RunOptions, trials: int) -> Header:
                 "package": adapter.package,
                 "files": f"sha256:{cache.folder_digest(adapter.folder)}",
                 "env": options.env,
-                "with": list(pins.moves_for(adapter, options.moves)),
+                "with": list(pins.overrides_for(adapter, options.overrides)),
             }
             for name, adapter in planned.adapters.items()
         },

@@ -26,7 +26,7 @@ async def npm(children: Children, folder: Path, *arguments: str) -> str:
 
 
 async def install(
-    adapter: Adapter, folder: Path, moves: Sequence[str], children: Children
+    adapter: Adapter, folder: Path, overrides: Sequence[str], children: Children
 ) -> dict[str, str]:
     """Returns the version of each package that was installed."""
     # Node looks for packages beside the file that imports them, so the files go there too.
@@ -34,8 +34,8 @@ async def install(
     if not adapter.command:
         shutil.copytree(WORKER, (folder / INSTALLED_WORKER).parent, dirs_exist_ok=True)
     _copy_pins(adapter, folder)
-    verb = "ci" if (folder / _LOCK).exists() and not moves else "install"
-    await npm(children, folder, verb, *moves)
+    verb = "ci" if (folder / _LOCK).exists() and not overrides else "install"
+    await npm(children, folder, verb, *overrides)
     locked = pins.locked_by_npm(folder / _LOCK)
     return {name: v for name, v in locked.items() if (folder / "node_modules" / name).exists()}
 
@@ -44,7 +44,7 @@ async def pin_newest(adapter: Adapter, children: Children) -> None:
     """Rewrites the pins that this Node uses."""
     folder, own = Path(tempfile.mkdtemp(dir=children.scratch)), pins.npm_files(adapter)
     _copy_pins(adapter, folder)
-    newest = await exact_moves(adapter, [pins.LATEST], children)
+    newest = await exact_overrides(adapter, [pins.LATEST], children)
     await npm(children, folder, "install", "--package-lock-only", *newest)
     write_atomically(own.package, read_text(folder / _PACKAGE))
     write_atomically(own.lock, read_text(folder / _LOCK))
@@ -69,19 +69,21 @@ def _copy_pins(adapter: Adapter, folder: Path) -> None:
         shutil.copyfile(own.lock, folder / _LOCK)
 
 
-async def exact_moves(adapter: Adapter, moves: Sequence[str], children: Children) -> list[str]:
+async def exact_overrides(
+    adapter: Adapter, overrides: Sequence[str], children: Children
+) -> list[str]:
     """`--with`, as npm spells it. "latest" is the newest release that this Node can run."""
     exact = {}
-    if pins.LATEST in moves:
+    if pins.LATEST in overrides:
         folder = Path(tempfile.mkdtemp(dir=children.scratch))
         names = sorted(pins.package_names(adapter))
         (folder / _PACKAGE).write_text("{}", encoding="utf-8")
         await npm(children, folder, "install", "--package-lock-only", *names)
         exact = {name: pins.locked_by_npm(folder / _LOCK)[name] for name in names}
-    for move in moves:
-        if move != pins.LATEST:
-            name = pins.package_name(move)
-            exact[name] = move.strip()[len(name) :].lstrip("=@")
+    for override in overrides:
+        if override != pins.LATEST:
+            name = pins.package_name(override)
+            exact[name] = override.strip()[len(name) :].lstrip("=@")
     return [f"{name}@{version}" for name, version in exact.items()]
 
 

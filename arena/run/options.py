@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.model import Target
 from arena.results import Row
-from arena.run.shift import Limits
+from arena.run.supervisor import Limits
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class RunOptions:
     shard: str | None = None
     shuffle: int | None = None
     env: str = "pinned"
-    moves: Sequence[str] = ()  # --with
+    overrides: Sequence[str] = ()  # --with
     adapters: Sequence[str | Path] = ()
     timeout: float = Limits.seconds
     max_memory: int = Limits.megabytes

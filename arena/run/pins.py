@@ -88,28 +88,36 @@ def locked_by_npm(file: Path) -> dict[str, str]:
     }
 
 
-def moves_for(adapter: Adapter, moves: Sequence[str]) -> list[str]:
+def overrides_for(adapter: Adapter, overrides: Sequence[str]) -> list[str]:
     """Those of `--with` that concern this adapter."""
-    names = package_names(adapter) if moves else set()
-    return [move for move in moves if package_name(move) in names or (move == LATEST and names)]
+    names = package_names(adapter) if overrides else set()
+    return [
+        override
+        for override in overrides
+        if package_name(override) in names or (override == LATEST and names)
+    ]
 
 
-def check_moves(adapters: Sequence[Adapter], moves: Sequence[str]) -> None:
-    for move in moves:
-        if move != LATEST and not any(moves_for(adapter, [move]) for adapter in adapters):
+def check_overrides(adapters: Sequence[Adapter], overrides: Sequence[str]) -> None:
+    for override in overrides:
+        if override != LATEST and not any(
+            overrides_for(adapter, [override]) for adapter in adapters
+        ):
             names = sorted({name for adapter in adapters for name in package_names(adapter)})
-            what = f'--with {move}: no chosen entry uses "{package_name(move)}"'
-            raise bad_input(what, suggest(package_name(move), names))
+            what = f'--with {override}: no chosen entry uses "{package_name(override)}"'
+            raise bad_input(what, suggest(package_name(override), names))
 
 
-async def resolve(adapter: Adapter, moves: Sequence[str], children: Children) -> str:
-    """New pins. Packages that `moves` leave free keep their version, unless it says "latest"."""
+async def resolve(adapter: Adapter, overrides: Sequence[str], children: Children) -> str:
+    """New pins. A package that no override names keeps its version, unless one is "latest"."""
     from tempfile import mkdtemp
 
     folder = Path(mkdtemp(dir=children.scratch))
-    wanted = [direct(adapter), *(move for move in moves if move != LATEST)]
+    wanted = [direct(adapter), *(override for override in overrides if override != LATEST)]
     (folder / "in.txt").write_text("\n".join(wanted), encoding="utf-8")
-    (folder / "out.txt").write_text("" if LATEST in moves else pinned(adapter), encoding="utf-8")
+    (folder / "out.txt").write_text(
+        "" if LATEST in overrides else pinned(adapter), encoding="utf-8"
+    )
     await children.output(
         *(uv(), "pip", "compile", "in.txt", "--output-file", "out.txt", "--universal"),
         *(*_for_its_python(adapter), "--no-header", "--no-annotate"),

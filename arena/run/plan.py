@@ -62,14 +62,14 @@ def plan_of(
     observer: Observer,
 ) -> Plan:
     """Leaves out the adapters that cannot run on this machine."""
-    if options.env == "current" and options.moves:
+    if options.env == "current" and options.overrides:
         raise bad_input("--with needs an environment of its own", "leave out --env current.")
     used = {name: adapters[name] for name in dict.fromkeys(t.entry.adapter for t in trials)}
     for name, adapter in list(used.items()):
         if why := environments.missing_runtime(adapter):
             observer.notice(f"Skipping {name}: {why}.")
             del used[name]
-    pins.check_moves(list(used.values()), options.moves)
+    pins.check_overrides(list(used.values()), options.overrides)
     return Plan(arenas, used, [trial for trial in trials if trial.entry.adapter in used])
 
 

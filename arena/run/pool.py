@@ -12,8 +12,8 @@ from arena.provider.server import Lanes, serving
 from arena.run import environments, selection
 from arena.run.environments import Environment, InstallError
 from arena.run.processes import Children
-from arena.run.shift import Limits, Shift
-from arena.run.worker import Worker, WorkerError
+from arena.run.supervisor import Limits, Supervisor
+from arena.run.worker_process import Worker, WorkerError
 
 BUILDS_AT_ONCE = 4
 TRIALS_WORTH_A_WORKER = 500  # until there are timings to go by
@@ -26,7 +26,7 @@ class Settings:
     one_worker: bool = False  # for each adapter
     ahead: bool = False  # keep a worker's next task ready in a second lane, so that it never waits
     current: bool = False
-    moves: Sequence[str] = ()
+    overrides: Sequence[str] = ()
     limits: Limits = field(default_factory=Limits)
 
 
@@ -110,11 +110,11 @@ class Pool:
             self.on_evidence(*await self._seen.get())
 
     async def _build(self, queue: _Queue, builds: asyncio.Semaphore) -> None:
-        current, moves = self.settings.current, self.settings.moves
+        current, overrides = self.settings.current, self.settings.overrides
         try:
             async with builds:
                 built = await environments.prepare(
-                    queue.adapter, self._children, current=current, moves=moves
+                    queue.adapter, self._children, current=current, overrides=overrides
                 )
         except InstallError as error:
             self.on_environment(queue.adapter, error)
@@ -161,9 +161,11 @@ class Pool:
             queue.start_seconds = time.monotonic() - started
             try:
                 address = await asyncio.shield(self._address)
-                shift = Shift(worker, self._lanes, address, self.responder_for, settings.limits)
+                supervisor = Supervisor(
+                    worker, self._lanes, address, self.responder_for, settings.limits
+                )
                 lanes = settings.lanes + (settings.ahead and worker.in_turn)
-                await shift.work(queue.trials, lanes, finished)
+                await supervisor.work(queue.trials, lanes, finished)
             finally:
                 await worker.close()
         finally:

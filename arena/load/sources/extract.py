@@ -14,7 +14,7 @@ from dataclasses import replace
 from urllib.parse import quote, unquote, urlsplit
 
 from arena.errors import InputError, bad_input
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load import text
 from arena.load.sources.documents import Document, Origins, Part
 from arena.load.sources.files import documents

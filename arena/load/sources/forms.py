@@ -6,7 +6,7 @@ from dataclasses import replace
 from arena.dialects.common.reading import parameters
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.errors import InputError, Problem
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load import text
 from arena.load.sources.documents import Origins, Part
 from arena.load.sources.extract import refers_to_a_file, with_references

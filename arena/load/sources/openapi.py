@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.errors import bad_input
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load.sources.documents import Document, Part
 from arena.load.sources.extract import target_of, with_references
 from arena.load.sources.named import NamedSchema

@@ -4,7 +4,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from arena.errors import bad_input, suggest
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load.sources import forms, openapi
 from arena.load.sources.documents import Document, Part
 from arena.load.sources.recognise import has_constraint, is_schema

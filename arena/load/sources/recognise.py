@@ -4,7 +4,7 @@ Any object is a valid schema, and one with no constraint allows every value. Nob
 no check of it could fail.
 """
 
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.model import Json, Schema
 from arena.schema.keywords import CONSTRAINTS
 from arena.scoring.subschemas import DEFINITIONS

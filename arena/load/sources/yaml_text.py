@@ -12,7 +12,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from arena.errors import InputError, bad_input
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load.text import MAX_NESTING, near, too_deep
 from arena.model import Json
 from arena.scoring.subschemas import Path

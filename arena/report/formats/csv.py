@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Sequence
 
-from arena.inert import for_spreadsheet
+from arena.escaping import for_spreadsheet
 from arena.model import Json
 from arena.results import Row
 

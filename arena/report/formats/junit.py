@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from arena.inert import for_terminal
+from arena.escaping import for_terminal
 
 Status = Literal["passed", "failure", "error", "skipped"]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from arena.inert import for_markdown, for_terminal
+from arena.escaping import for_markdown, for_terminal
 from arena.report.document import (
     Beside,
     Block,

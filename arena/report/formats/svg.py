@@ -5,7 +5,7 @@ from html import escape
 from itertools import groupby
 from textwrap import wrap
 
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.report.states import COLOURS, STATES
 from arena.results import State
 

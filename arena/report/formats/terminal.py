@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
 
-from arena.inert import for_terminal
+from arena.escaping import for_terminal
 from arena.report.document import (
     Beside,
     Block,

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import zip_longest
 
-from arena.inert import for_html as text
+from arena.escaping import for_html as text
 from arena.report.document import (
     Beside,
     Block,

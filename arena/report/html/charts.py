@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from arena.inert import for_html as text
+from arena.escaping import for_html as text
 from arena.report.document import Ladder, Point, Rates
 
 _AXIS = (0, 25, 50, 75, 100)

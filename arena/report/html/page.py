@@ -12,7 +12,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from arena import __version__
-from arena.inert import for_terminal
+from arena.escaping import for_terminal
 from arena.model import Json
 from arena.report.document import Document
 from arena.report.html import blocks, packing

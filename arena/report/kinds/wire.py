@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from arena.analysis.kinds.wire import HARMS, MARKS, counted, label, place
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.judge.traffic import Traffic
 from arena.model import Arena, Evidence, Json, Trial
 from arena.report.caveats import caveats

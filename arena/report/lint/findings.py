@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.analysis.lint import Linted
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load.schemas import NamedSchema
 from arena.report.document import Cell, Items, Tone
 from arena.report.lint.words import counted, subject

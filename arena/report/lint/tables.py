@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena.analysis.lint import Linted
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.report.document import Cell, Document, Paragraph, Table
 from arena.report.lint.words import counted
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from arena.analysis.lint import Linted
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.load.schemas import NamedSchema, notes_of
 from arena.report.document import Document, Paragraph
 from arena.schema import fields

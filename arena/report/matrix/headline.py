@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from arena.analysis.matrix import DIALECT, UNKNOWN_MODEL, Record, Records
 from arena.analysis.tiers import TIERS
 from arena.dialects import DEFAULT_MODELS
-from arena.inert import for_markdown
+from arena.escaping import for_markdown
 from arena.model import CALL_CAP
 from arena.report.formats.svg import heat_map
 from arena.report.matrix import words

@@ -7,7 +7,7 @@ from operator import itemgetter
 from arena.analysis.matrix import ANSWERS, DIALECT, Record, Records
 from arena.analysis.tiers import HARM_WORDS, TIERS
 from arena.dialects import DEFAULT_MODELS, DIALECTS
-from arena.inert import for_markdown
+from arena.escaping import for_markdown
 from arena.model import CALL_CAP
 from arena.report.matrix import words
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from arena.analysis.statistics import Rate
 from arena.analysis.studies import Absence, Counts, Pairing
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.report.document import Block, Cell, Heading, Paragraph, Tone
 from arena.report.targets import about_provider
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.model import Schema, Slot
 from arena.schema.compare import compare
 from arena.schema.fix.prepare import prepare

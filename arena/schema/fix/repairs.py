@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from itertools import count
 
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.model import Json, Schema
 from arena.schema.fix import structure
 from arena.schema.fix.rewrite import (

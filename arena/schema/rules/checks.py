@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from jsonschema import Draft202012Validator
 
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.model import Json
 from arena.schema import metaschema
 from arena.schema.keywords import BY_TYPE, CONSTRAINTS

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from arena.inert import one_line
+from arena.escaping import one_line
 from arena.schema.rules.catalogue import AUTO_SUFFIX, Effect, Rule
 from arena.schema.rules.checks import CHECKS, Hits
 from arena.schema.rules.measures import total

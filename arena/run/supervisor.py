@@ -12,7 +12,7 @@ from arena.provider.conversation import Conversation, NotRunError
 from arena.provider.recorder import Responder
 from arena.provider.server import Lanes
 from arena.run.tasks import InexpressibleError, task_message
-from arena.run.worker import Worker
+from arena.run.worker_process import Worker
 
 WATCH_SECONDS = 0.2
 GAVE_UP = "the entry's own time-out ended before the endpoint replied"
@@ -25,7 +25,7 @@ class Limits:
 
 
 @dataclass
-class Shift:
+class Supervisor:
     worker: Worker
     lanes: Lanes
     address: str
