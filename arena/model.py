@@ -165,6 +165,11 @@ class Subject:
     unreached: Sequence[str] = ()  # fields that no value which the class accepts holds
     takes_field_names: bool = False  # the class accepts a field's own name beside its alias
 
+    @property
+    def id(self) -> str:
+        """Tells apart two that share a name."""
+        return self.wire.removesuffix("_wire")
+
 
 # Who is asked
 
@@ -221,6 +226,10 @@ class Entry:
     deprecated: str | None = None  # what the framework says to use instead
     settings: Mapping[str, str] = field(default_factory=dict)  # each that is no default: why
     companions: tuple[str, ...] = ()  # entries that `arena check` runs beside this one
+
+    @property
+    def product_name(self) -> str:
+        return self.product or self.framework
 
     @property
     def is_control(self) -> bool:

@@ -20,6 +20,7 @@ class Route:
     dialect: str
     model: str
     mechanism: str | None = field(default=None, compare=False)
+    with_tool: bool = False  # the agent also had a tool, and the framework then acted otherwise
 
 
 @dataclass

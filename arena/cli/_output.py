@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 FORMATS = ("table", "markdown", "html", "json", "csv", "junit")
+OF_FINDINGS = ("sarif", "github")
 _BY_SUFFIX = {"md": "markdown", "htm": "html", "xml": "junit", "txt": "table"}
 
 full = click.option(

@@ -46,7 +46,7 @@ _GATES = (
     help=f"Exit with 1 if this is found: {', '.join(_GATES)}.",
 )  # fmt: skip
 @_output.full
-@_output.formats(*_output.FORMATS)
+@_output.formats(*_output.FORMATS, *_output.OF_FINDINGS)
 @_options.jobs
 @_options.out
 @click.option("--resume", is_flag=True, help="Run only what --out lacks, or has in error.")

@@ -43,6 +43,7 @@ class Check:
         self.verdicts = [_verdict(result, is_asked=id(result) in asked) for result in results]
         notes = (note for subject in self.subjects for note in _of_the_subject(subject))
         self.findings = merged([*(f for each in self.verdicts for f in each.findings), *notes])
+        self.ignored: list[Finding] = []
 
     @property
     def measured_nothing(self) -> bool:

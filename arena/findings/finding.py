@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
-from arena.analysis.check import Route
+from arena.analysis.check import Route as Route
 from arena.model import Json
 
 Level = Literal["error", "warning", "note"]
@@ -47,6 +47,7 @@ class Finding:
     fix: str
     file: str | None = None
     line: int | None = None
+    source: str = ""  # the text of that line
     routes: tuple[Route, ...] = ()
     details: tuple[str, ...] = ()  # witnesses and values, for the full report
     trials: tuple[str, ...] = ()  # the keys of the trials that show it

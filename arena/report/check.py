@@ -1,22 +1,23 @@
 """The answer of `arena check`: what breaks, worst first, then one table, then the count."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 from arena.analysis.check import BAD_VALUES
-from arena.escaping import one_line
 from arena.findings.check import Check, Verdict
-from arena.findings.finding import Finding, Kind, Level
+from arena.findings.finding import LEVELS, Kind
 from arena.generate.from_schema import VALID, VIOLATION
 from arena.model import Subject
-from arena.report.document import Cell, Document, Heading, Items, Paragraph, Table, Tone
+from arena.report import findings as listing
+from arena.report.document import Cell, Document, Heading, Paragraph, Table
+from arena.report.findings import TONES, count
 from arena.report.replies import replies
 from arena.report.routes import Routes
 from arena.store.reader import Run
 
-MOST_SHOWN = 5  # findings in the short answer
+MOST_COLUMNS = 5  # of a table of many subjects; past that, a column stands for a framework
 
-TONES: dict[Level, Tone] = {"error": "bad", "warning": "warn", "note": "muted"}
 _WORDS: dict[Kind, str] = {
     "emptied": "loses data",
     "rejected": "refused",
@@ -36,88 +37,98 @@ _WORDS: dict[Kind, str] = {
 def summary(run: Run, *, full: bool = False) -> Document:
     check = Check(run)
     opening = [Heading(title(check)), *findings(check, full=full), *replies(check)]
-    return [*opening, *overview(check), headline(check, full=full)]
+    return [*opening, *overview(check, full=full), headline(check, full=full)]
 
 
 def title(check: Check) -> str:
+    streamed = ", streamed" if any(target.stream for target in check.run.targets) else ""
+    if len(check.subjects) > 1:
+        slots = Counter(subject.slot for subject in check.subjects)
+        nouns = {"output": "output schema", "tool": "tool"}
+        return " and ".join(count(n, nouns[slot]) for slot, n in sorted(slots.items())) + streamed
     (subject,) = check.subjects
     slot = "an output schema" if subject.slot == "output" else "a tool's input"
-    streamed = ", streamed" if any(target.stream for target in check.run.targets) else ""
     return f"{subject.name} as {slot}{streamed}: {_tried(check, subject)}"
 
 
 def _tried(check: Check, subject: Subject) -> str:
     cases = check.run.arenas[subject.values].cases if subject.values else ()
     counts = Counter(case.group for case in cases)
-    bad = _count(sum(counts[group] for group in BAD_VALUES), "bad value")
+    bad = count(sum(counts[group] for group in BAD_VALUES), "bad value")
     if 0 < counts[VIOLATION] < subject.violations:
-        bad += f" (--limit {subject.violations} tries all that were found)"
-    return f"{_count(counts[VALID], 'valid value')}, {bad}"
+        bad += f" (--limit {subject.violations} tries all)"
+    return f"{count(counts[VALID], 'valid value')}, {bad}"
 
 
 def headline(check: Check, *, full: bool = True) -> Paragraph:
-    levels = Counter(finding.level for finding in check.findings)
-    asked = [verdict for verdict in check.verdicts if verdict.is_asked]
-    sound = sum(verdict.is_sound for verdict in asked)
     if check.measured_nothing:
         return Paragraph("Nothing could be tested, so this is no pass.", "bad")
-    text = f"{_count(levels['error'], 'error')}, {_count(levels['warning'], 'warning')}. "
-    text += f"Set-ups with neither: {sound} of {len(asked)}."
-    if not full and (hidden := len(check.findings) - len(_shown(check.findings))):
-        text += f" --full shows {_count(hidden, 'more finding')}."
-    return Paragraph(text, "bad" if levels["error"] else "warn" if levels["warning"] else "good")
+    text = listing.counted(check.findings, full=full)
+    if check.ignored:
+        text += f" [tool.arena] ignores {len(check.ignored)}."
+    return Paragraph(text, listing.tone(check.findings))
 
 
-def findings(check: Check, *, full: bool) -> Iterator[Items]:
+def findings(check: Check, *, full: bool) -> Document:
+    named = partial(Routes(check).named, briefly=not full)
+    return list(listing.blocks(check.findings, named, full=full))
+
+
+def overview(check: Check, *, full: bool = True) -> Document:
     routes = Routes(check)
-    for finding in check.findings if full else _shown(check.findings):
-        lines = [routes.named(finding.routes, briefly=not full)] if finding.routes else []
-        if finding.warned:
-            lines.append(one_line(finding.warned, 2000 if full else 150))
-        lines += [one_line(detail, 2000) for detail in finding.details[:8]] if full else []
-        lines.append(f"help: {finding.fix}")
-        text = f"{finding.level}: {finding.message}"
-        heading = Cell(text, TONES[finding.level], trials=finding.trials)
-        yield Items(heading, [(line, "") for line in lines])
+    is_alone = len(check.subjects) == 1
+    table = _by_entry(check, routes) if is_alone or full else _by_subject(check, routes)
+    return [table, Paragraph(routes.caption, "muted")]
 
 
-def _shown(found: Sequence[Finding]) -> list[Finding]:
-    """One of each kind before a second of any, so that one kind cannot hide the others."""
-    matter = [finding for finding in found if finding.level != "note"]
-    seen: Counter[Kind] = Counter()
-    turns = []
-    for place, finding in enumerate(matter):
-        seen[finding.kind] += 1
-        turns.append((finding.level != "error", seen[finding.kind], place))
-    return [matter[place] for place in sorted(turn[-1] for turn in sorted(turns)[:MOST_SHOWN])]
-
-
-def overview(check: Check) -> Document:
-    routes = Routes(check)
-    by_entry: dict[str, dict[str, Verdict]] = defaultdict(dict)
+def _by_entry(check: Check, routes: Routes) -> Table:
+    lines: dict[tuple[str, str], dict[str, list[Verdict]]] = defaultdict(lambda: defaultdict(list))
     for verdict in check.verdicts:
-        by_entry[verdict.result.entry.id][routes.column(verdict.result.route)] = verdict
+        result = verdict.result
+        line = (routes.subject(result.subject), result.entry.id)
+        lines[line][routes.column(result.route)].append(verdict)
+    named = slice(1, None) if len(check.subjects) == 1 else slice(None)
     rows = [
-        [Cell(entry), *(_cell(own[column]) for column in routes.columns)]
-        for entry, own in by_entry.items()
-        if any(verdict.is_asked for verdict in own.values())
+        [*map(Cell, line[named]), *(_cell(own[column]) for column in routes.columns)]
+        for line, own in lines.items()
+        if any(verdict.is_asked for verdicts in own.values() for verdict in verdicts)
     ]
-    return [Table(["entry", *routes.headings], rows), Paragraph(routes.caption, "muted")]
+    return Table([*("subject", "entry")[named], *routes.headings], rows)
 
 
-def _cell(verdict: Verdict) -> Cell:
-    wire = verdict.result.wire
-    sent = (wire["key"],) if wire else ()
-    if not verdict.is_asked:
+def _by_subject(check: Check, routes: Routes) -> Table:
+    asked = [verdict for verdict in check.verdicts if verdict.is_asked]
+    is_few = len({verdict.result.route for verdict in asked}) <= MOST_COLUMNS
+    lines: dict[str, dict[str, list[Verdict]]] = defaultdict(lambda: defaultdict(list))
+    columns: dict[str, None] = {}
+    for verdict in asked:
+        entry, route = verdict.result.entry, verdict.result.route
+        column = f"{entry.id}\n{routes.heading(route)}" if is_few else entry.product_name
+        lines[routes.subject(verdict.result.subject)][column].append(verdict)
+        columns[column] = None
+    rows = [
+        [Cell(name), *(_cell(own[column], routes) if own[column] else "" for column in columns)]
+        for name, own in lines.items()
+    ]
+    return Table(["", *columns], rows)
+
+
+def _cell(verdicts: Sequence[Verdict], routes: Routes | None = None) -> Cell:
+    """The worst of these. With `routes`, it names the one provider where that happens."""
+    asked = [verdict for verdict in verdicts if verdict.is_asked]
+    sent = tuple(verdict.result.wire["key"] for verdict in asked if verdict.result.wire)
+    if not asked:
         return Cell("not offered", "muted")
-    if verdict.is_sound:
+    if all(verdict.is_sound for verdict in asked):
         return Cell("✓ ok", "good", trials=sent)
-    worst = verdict.findings[0]
-    word = _WORDS[worst.kind] if verdict.is_measured else "not tested"
-    alike = (each for each in verdict.findings if each.kind == worst.kind)
+    found = [each for verdict in asked for each in verdict.findings if each.level != "note"]
+    if not found or not any(verdict.is_measured for verdict in asked):
+        return Cell("not tested", "warn", trials=sent)
+    worst = min((each.kind for each in found), key=list(LEVELS).index)
+    alike = [each for each in found if each.kind == worst]
+    text = _WORDS[worst]
+    if routes and len({verdict.result.route.dialect for verdict in asked}) > 1:
+        first, *others = {routes.heading(route) for each in alike for route in each.routes}
+        text += "" if others else f" on {first}"
     trials = tuple(dict.fromkeys(key for each in alike for key in each.trials))
-    return Cell(word, TONES[worst.level], trials=trials or sent)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+    return Cell(text, TONES[LEVELS[worst]], trials=trials or sent)

@@ -46,6 +46,7 @@ class Items:
 
     title: Cell
     items: Sequence[tuple[str, str]] = ()
+    bullets: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,21 @@
 """A run, or the difference between two, in each format that is written to a file."""
 
 import json
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from arena.analysis.coverage import gaps
 from arena.analysis.diff import Diff
 from arena.analysis.kinds import label
 from arena.analysis.kinds.wire import place
+from arena.errors import bad_input
+from arena.findings.finding import Finding
+from arena.findings.of_run import findings_of
 from arena.model import KEYLESS_PROVIDERS, Json
 from arena.report import diff, heatmap
-from arena.report.formats import csv, junit, markdown, terminal
+from arena.report import findings as listing
+from arena.report.formats import annotations, csv, junit, markdown, terminal
 from arena.report.states import STATES
 from arena.report.summary import summary
 from arena.results import Row, flaws_of, target_of
@@ -32,12 +36,22 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
         from arena.report.html import page, views
 
         return page.render(views.of_run(run))
+    findings = findings_of(run)
+    if name in ("sarif", "github"):
+        if findings is None:
+            fix = "choose another format, or a run of `arena check` or `arena audit`."
+            raise bad_input(f"has no findings to write as {name}", fix, file=run.folder)
+        return annotations.sarif(findings) if name == "sarif" else annotations.github(findings)
     rows = sorted(run.rows(), key=lambda row: row["key"])
     left_out = gaps(run)
     if name == "csv":
         return csv.trials(rows, KEYLESS_PROVIDERS, partial=bool(left_out))
     if name == "json":
-        return _json({"run": run.header, "partial": [gap.text for gap in left_out], "trials": rows})
+        listed = {} if findings is None else {"findings": [each.as_json() for each in findings]}
+        partial = [gap.text for gap in left_out]
+        return _json({**listed, "run": run.header, "partial": partial, "trials": rows})
+    if findings is not None:
+        return junit.render({"findings (simulated providers)": _findings_as_tests(findings)})
     suites = defaultdict(list)
     for row in rows:
         simulated = " (simulated)" if row["provider"] in KEYLESS_PROVIDERS else ""
@@ -87,6 +101,22 @@ def of_diff(result: Diff, name: str, runs: Mapping[str, Run]) -> str:
         suites["coverage"].append(_gap(text, "error" if result.unmeasured else "skipped"))
     unchanged = junit.Test("arena", "unchanged cells", "passed", f"{result.unchanged} cells")
     return junit.render({**suites, "unchanged": [unchanged]})
+
+
+def _findings_as_tests(findings: Sequence[Finding]) -> list[junit.Test]:
+    """An error fails, and what was not tested is skipped. With no finding, one test passes."""
+    tests, names = [], Counter[str]()
+    for finding in findings:
+        status: junit.Status = "skipped" if finding.kind == "untested" else "passed"
+        if finding.level == "error":
+            status = "failure"
+        name = f"{finding.kind} {finding.field}".strip()
+        names[finding.subject + name] += 1  # CI systems tell tests apart by class and name alone
+        if (number := names[finding.subject + name]) > 1:
+            name += f" #{number}"
+        text = "\n".join(filter(None, (listing.place(finding), annotations.text_of(finding))))
+        tests.append(junit.Test(finding.subject, name, status, finding.message, text))
+    return tests or [junit.Test("arena", "no finding", "passed", "")]
 
 
 def _gap(text: str, status: junit.Status) -> junit.Test:

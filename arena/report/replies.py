@@ -4,10 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
-from arena.analysis.check import Route
 from arena.analysis.kinds.answer import label
 from arena.escaping import one_line
 from arena.findings.check import Check
+from arena.findings.finding import Route
 from arena.generate.from_schema import REPLY
 from arena.model import Case, Slot
 from arena.report.document import Block, Cell, Items, Paragraph

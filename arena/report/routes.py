@@ -1,51 +1,66 @@
-"""Names the set-ups that share a finding, as briefly as is exact."""
+"""Names the frameworks, modes and providers that share a finding, as briefly as is exact."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-from arena.analysis.check import Route
 from arena.findings.check import Check
+from arena.findings.finding import Route
+from arena.model import Subject
 
 WIDTH = 150
 
 
 class Routes:
     def __init__(self, check: Check) -> None:
+        self._run = check.run
         every = [verdict.result.route for verdict in check.verdicts]
-        self._pairs = list(dict.fromkeys((route.dialect, route.model) for route in every))
-        self.columns = list(dict.fromkeys(map(self.column, every)))
-
-    @property
-    def headings(self) -> list[str]:
-        """With the model only where one dialect has several."""
-        dialects = [dialect.replace("openai-responses", "responses") for dialect, _ in self._pairs]
-        if len(set(dialects)) == len(dialects):
-            return dialects
-        return [f"{name}\n{model}" for name, (_, model) in zip(dialects, self._pairs, strict=True)]
+        self._by_column = {self.column(route): route for route in every}
+        self._models = Counter(route.dialect for route in self._by_column.values())
+        self._names = Counter(subject.name for subject in check.subjects)
+        self.columns = list(self._by_column)
+        self.headings = [self.heading(route) for route in self._by_column.values()]
 
     @property
     def caption(self) -> str:
-        models = ", ".join(dict.fromkeys(model for _, model in self._pairs))
-        return f"Providers are simulated from their known rules, as {models}."
+        models = ", ".join(dict.fromkeys(route.model for route in self._by_column.values()))
+        return f"Simulated providers: {models}."
 
     def column(self, route: Route) -> str:
         return f"{route.dialect} ({route.model})"
 
-    def named(self, routes: Iterable[Route], *, briefly: bool = False) -> str:
+    def heading(self, route: Route) -> str:
+        """With the model only where one dialect has several."""
+        name = route.dialect.replace("openai-responses", "responses")
+        return f"{name}\n{route.model}" if self._models[route.dialect] > 1 else name
+
+    def subject(self, subject: Subject) -> str:
+        """With its arena's own name where two share theirs."""
+        is_shared = self._names[subject.name] > 1
+        return subject.id if is_shared else subject.name
+
+    def named(self, routes: Sequence[Route], *, briefly: bool = False) -> str:
         columns: dict[str, list[str]] = defaultdict(list)
         for route in routes:
             columns[route.entry or ""].append(self.column(route))
-        together: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        first, *others = columns
+        beside = ", when the agent also has a tool" if all(r.with_tool for r in routes) else ""
+        one = f"{self._mode(first)}, on {self._where(columns[first])}"
+        if not others:
+            return one + beside
+        together: dict[str, list[str]] = defaultdict(list)
         for entry, own in columns.items():
-            together[tuple(own)].append(entry)
-        parts = [f"{', '.join(entries)} on {self._where(own)}" for own, entries in together.items()]
-        text = "; ".join(parts)
+            together[self._where(own)].append(entry)
+        text = "; ".join(f"{', '.join(entries)} on {where}" for where, entries in together.items())
         if briefly and len(text) > WIDTH:
-            first, *others = columns
-            return (
-                f"{first} on {self._where(tuple(columns[first]))}, and {len(others)} more entries"
-            )
-        return text
+            return f"{one}; and {len(others)} more entries{beside}"
+        return text + beside
 
-    def _where(self, columns: tuple[str, ...]) -> str:
-        return "every provider" if len(columns) == len(self.columns) > 1 else ", ".join(columns)
+    def _mode(self, name: str) -> str:
+        entry = self._run.entries[name]
+        release = self._run.version(name).rpartition(" ")[2]
+        framework = f"{entry.product_name} {release}".strip()
+        return f"{framework}, {entry.description}" if entry.description else name
+
+    def _where(self, columns: Sequence[str]) -> str:
+        distinct = list(dict.fromkeys(columns))
+        return "every provider" if len(distinct) == len(self.columns) > 1 else ", ".join(distinct)

@@ -46,12 +46,14 @@ def _lines(block: Block, width: int, colour: bool) -> Iterator[str]:
 def _items(block: Items, width: int, colour: bool) -> Iterator[str]:
     yield from (_painted(t, block.title.tone, colour) for t in _wrapped(block.title.text, width))
     for text, aside in block.items:
-        lines = _wrapped(text, width - 2)
+        lines = _wrapped(text, width - 2 if block.bullets else width - 4)
         asides = _wrapped(f"[{aside}]", width - 2) if aside else []
         if len(asides) == 1 and cell_len(lines[-1] + GAP + asides[0]) <= width - 2:
             lines[-1] += GAP + _painted(asides.pop(), "muted", colour)
         lines += [_painted(line, "muted", colour) for line in asides]
-        yield from (("  " if number else "· ") + line for number, line in enumerate(lines))
+        first, *rest = lines
+        yield f"· {first}" if block.bullets else f"  {first}"
+        yield from (f"  {line}" if block.bullets else f"    {line}" for line in rest)
 
 
 def _table(table: Table, width: int, colour: bool) -> Iterator[str]:

@@ -39,7 +39,7 @@ def _block(block: Block, link: Linker) -> str:
         case Code():
             return f"<pre>{text(block.text)}</pre>"
         case Items():
-            return _items(block)
+            return _items(block, link)
         case Beside():
             return _beside(block)
         case Rates():
@@ -50,7 +50,7 @@ def _block(block: Block, link: Linker) -> str:
             return _table(block, link)
 
 
-def _items(block: Items) -> str:
+def _items(block: Items, link: Linker) -> str:
     items = []
     for words, aside in block.items:
         first, _, rest = words.partition("\n")
@@ -60,8 +60,11 @@ def _items(block: Items) -> str:
         "".join(f"<li>{item}</li>" for item in own) for own in (items[:UNFOLDED], items[UNFOLDED:])
     )
     more = f"<details><summary>{len(items) - UNFOLDED} more</summary><ul>{folded}</ul></details>"
-    title = f'<h3 class="{block.title.tone}">{text(block.title.text)}</h3>'
-    return f'<section class="items">{title}<ul>{listed}</ul>{more * bool(folded)}</section>'
+    heading = text(block.title.text)
+    if address := link(block.title.trials):
+        heading = f'<a href="{text(address)}">{heading}</a>'
+    title = f'<h3 class="{block.title.tone}">{heading}</h3>'
+    return f'<section class="items">{title}<ul>{listed}</ul>{more if folded else ""}</section>'
 
 
 def _table(table: Table, link: Linker) -> str:

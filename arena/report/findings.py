@@ -1,0 +1,68 @@
+"""Findings as people read them: the consequence, the place, where it happens, and the fix."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from arena.escaping import one_line
+from arena.findings.finding import Finding, Kind, Level, Route
+from arena.report.document import Cell, Items, Tone
+
+MOST_ERRORS, MOST_WITH_WARNINGS = 4, 3  # findings in the short answer
+MOST_DETAILS = 8
+TONES: dict[Level, Tone] = {"error": "bad", "warning": "warn", "note": "muted"}
+
+Namer = Callable[[Sequence[Route]], str]  # says where a finding happens
+
+
+def blocks(findings: Sequence[Finding], named: Namer, *, full: bool) -> Iterator[Items]:
+    for finding in findings if full else shown(findings):
+        lines = []
+        if finding.file:
+            lines.append(f"{place(finding)}    {one_line(finding.source, 80)}".rstrip())
+        if finding.routes:
+            lines.append(named(finding.routes))
+        if finding.warned:
+            lines.append(one_line(finding.warned, 2000 if full else 150))
+        if full:
+            lines += [one_line(detail, 400) for detail in finding.details[:MOST_DETAILS]]
+        lines.append(f"help: {finding.fix}")
+        text = f"{finding.level}: {finding.message}"
+        title = Cell(text, TONES[finding.level], trials=finding.trials)
+        yield Items(title, [(line, "") for line in lines], bullets=False)
+
+
+def shown(findings: Sequence[Finding]) -> list[Finding]:
+    """Errors first, and one of each kind before a second of any, so that none hides the others."""
+    matter = [finding for finding in findings if finding.level != "note"]
+    seen: Counter[Kind] = Counter()
+    turns = []
+    for number, finding in enumerate(matter):
+        seen[finding.kind] += 1
+        turns.append((finding.level != "error", seen[finding.kind], number))
+    errors = sum(finding.level == "error" for finding in matter)
+    most = max(min(errors, MOST_ERRORS), MOST_WITH_WARNINGS)
+    return [matter[number] for number in sorted(turn[-1] for turn in sorted(turns)[:most])]
+
+
+def place(finding: Finding) -> str:
+    return f"{finding.file}:{finding.line}" if finding.line else finding.file or ""
+
+
+def counted(findings: Sequence[Finding], *, full: bool) -> str:
+    """Such as "1 error, 3 warnings. --full shows 2 more findings." """
+    levels = Counter(finding.level for finding in findings)
+    text = f"{count(levels['error'], 'error')}, {count(levels['warning'], 'warning')}."
+    if not full and (hidden := len(findings) - len(shown(findings))):
+        text += f" --full shows {count(hidden, 'more finding')}."
+    return text
+
+
+def tone(findings: Sequence[Finding]) -> Tone:
+    levels = {finding.level for finding in findings}
+    if "error" in levels:
+        return "bad"
+    return "warn" if "warning" in levels else "good"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
