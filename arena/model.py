@@ -119,6 +119,7 @@ class Case:
     fault: str = ""  # cases that script the same fault share this name, and count as one
     python_class: str | None = None  # "file.py:Class". It is code, so never from an arena.toml
     details: Details = field(default_factory=lambda: Details())
+    mcp: bool = False  # its tools are an MCP server's, for each entry that has an MCP client
     single_reply: bool = False  # the model is asked once, and the harness ends the conversation
     parameters: Mapping[str, Json] = field(default_factory=dict)  # unless the target has its own
 
@@ -199,6 +200,15 @@ class Note:
 
 
 @dataclass(frozen=True)
+class McpClient:
+    """A framework's own way to use the tools of an MCP server."""
+
+    name: str  # as its docs call it
+    imports: tuple[str, ...]  # the modules that it needs, which an environment may lack
+    install: str  # the requirement that brings them
+
+
+@dataclass(frozen=True)
 class Entry:
     """One row of a scorecard: a framework in one configuration."""
 
@@ -226,6 +236,7 @@ class Entry:
     deprecated: str | None = None  # what the framework says to use instead
     settings: Mapping[str, str] = field(default_factory=dict)  # each that is no default: why
     companions: tuple[str, ...] = ()  # entries that `arena check` runs beside this one
+    mcp: McpClient | None = None
 
     @property
     def product_name(self) -> str:
@@ -234,6 +245,10 @@ class Entry:
     @property
     def is_control(self) -> bool:
         return self.takes == "prompt"
+
+    def tools_in(self, case: Case) -> str:
+        """The form in which it gets that case's tools: "mcp", or else its `tools`."""
+        return "mcp" if case.mcp and self.mcp and self.tools != "none" else self.tools
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,15 @@ def client(endpoint: Endpoint):
 
 
 async def ask(task: Task, tools, **options):
+    if not task.mcp_url:
+        return await run_agent(task, tools, options)
+    from agent_framework import MCPStreamableHTTPTool
+
+    async with MCPStreamableHTTPTool(name="server", url=task.mcp_url) as server:
+        return await run_agent(task, [server], options)
+
+
+async def run_agent(task: Task, tools, options):
     agent = Agent(client(task.endpoint), task.instructions, tools=tools, **task.options)
     options |= task.endpoint.options
     if task.endpoint.stream:

@@ -4,7 +4,7 @@ from agno.agent import Agent
 from agno.run.agent import RunErrorEvent
 from agno.run.base import RunStatus
 
-from arena.worker import Endpoint, Task, UnknownDialectError
+from arena.worker import Endpoint, Task, UnknownDialectError, last, wait
 
 
 @cache
@@ -28,18 +28,37 @@ def model(endpoint: Endpoint):
     return Model(id=endpoint.model, api_key=endpoint.api_key, **address, **endpoint.options)
 
 
-def ask(task: Task, **output):
-    agent = Agent(
+def new_agent(task: Task, tools, output):
+    return Agent(
         model=model(task.endpoint),
         instructions=task.instructions,
-        tools=[tool.documented_function for tool in task.tools],
+        tools=tools,
         telemetry=False,
         **output | task.options,
     )
+
+
+def run(task: Task, output):
+    agent = new_agent(task, [tool.documented_function for tool in task.tools], output)
     if task.endpoint.stream:
-        *_, result = agent.run(task.prompt, stream=True, yield_run_output=True)
-    else:
-        result = agent.run(task.prompt)
+        return last(agent.run(task.prompt, stream=True, yield_run_output=True))
+    return agent.run(task.prompt)
+
+
+async def run_with_mcp(task: Task, output):
+    """MCP tools are asynchronous only."""
+    from agno.tools.mcp import MCPTools
+
+    async with MCPTools(url=task.mcp_url, transport="streamable-http") as tools:
+        agent = new_agent(task, [tools], output)
+        if task.endpoint.stream:
+            events = agent.arun(task.prompt, stream=True, yield_run_output=True)
+            return [event async for event in events][-1]
+        return await agent.arun(task.prompt)
+
+
+def ask(task: Task, **output):
+    result = wait(run_with_mcp(task, output)) if task.mcp_url else run(task, output)
     # Agno catches every exception, the provider's too, and reports it in these two ways.
     if isinstance(result, RunErrorEvent) or result.status == RunStatus.error:
         task.report("error status", result.content or "no message")

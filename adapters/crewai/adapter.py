@@ -20,6 +20,14 @@ def llm(endpoint: Endpoint):
     return crewai.LLM(model=endpoint.model, **settings)
 
 
+def servers(task: Task):
+    if not task.mcp_url:
+        return {}
+    from crewai.mcp import MCPServerHTTP
+
+    return {"mcps": [MCPServerHTTP(url=task.mcp_url)]}
+
+
 def agent(task: Task):
     return crewai.Agent(
         role="Assistant",  # CrewAI requires a role, a goal and an expected output
@@ -27,7 +35,7 @@ def agent(task: Task):
         backstory=task.instructions,
         llm=llm(task.endpoint),
         tools=[tool(each.function) for each in task.tools],
-        **task.options,
+        **servers(task) | task.options,
     )
 
 

@@ -63,8 +63,11 @@ def output_field(field):
 async def prediction(task: Task, program, adapter):
     with dspy.context(lm=model(task.endpoint), adapter=adapter):
         if task.endpoint.stream:
-            events = [event async for event in dspy.streamify(program)(question=task.prompt)]
+            streamed = dspy.streamify(program, is_async_program=bool(task.mcp_url))
+            events = [event async for event in streamed(question=task.prompt)]
             return events[-1]
+        if task.mcp_url:  # MCP tools are asynchronous only
+            return await program.acall(question=task.prompt)
         return program(question=task.prompt)
 
 
@@ -97,7 +100,20 @@ async def typed_chat(task: Task):
     return await ask(task, predict(task, task.output_type), dspy.ChatAdapter())
 
 
+async def react(task: Task, tools):
+    return await ask(task, dspy.ReAct(signature(task, task.output_type), tools, **task.options))
+
+
 async def typed_react(task: Task):
-    tools = [tool.function for tool in task.tools]
-    agent = dspy.ReAct(signature(task, task.output_type), tools, **task.options)
-    return await ask(task, agent)
+    if not task.mcp_url:
+        return await react(task, [tool.function for tool in task.tools])
+    from mcp import ClientSession
+    from mcp.client.streamable_http import streamable_http_client
+
+    async with (
+        streamable_http_client(task.mcp_url) as (read, write, *_),
+        ClientSession(read, write) as session,
+    ):
+        await session.initialize()
+        listed = (await session.list_tools()).tools
+        return await react(task, [dspy.Tool.from_mcp_tool(session, tool) for tool in listed])

@@ -1,3 +1,4 @@
+from contextlib import asynccontextmanager
 from functools import cache
 
 from google.adk.agents import LlmAgent
@@ -31,12 +32,31 @@ def model(endpoint: Endpoint):
     return Model(model=endpoint.model, **access, **endpoint.options)
 
 
+@asynccontextmanager
+async def tools_of(task: Task):
+    if not task.mcp_url:
+        yield [tool.function for tool in task.tools]
+        return
+    from google.adk.tools.mcp_tool import McpToolset, StreamableHTTPConnectionParams
+
+    toolset = McpToolset(connection_params=StreamableHTTPConnectionParams(url=task.mcp_url))
+    try:
+        yield [toolset]
+    finally:
+        await toolset.close()
+
+
 async def final_events(task: Task, **output):
+    async with tools_of(task) as tools:
+        return await run_agent(task, tools, output)
+
+
+async def run_agent(task: Task, tools, output):
     agent = LlmAgent(
         name="assistant",
         model=model(task.endpoint),
         instruction=lambda _: task.instructions,  # in a string, braces would name state
-        tools=[tool.function for tool in task.tools],
+        tools=tools,
         **output | task.options,
     )
     mode = StreamingMode.SSE if task.endpoint.stream else StreamingMode.NONE

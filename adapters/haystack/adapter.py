@@ -1,5 +1,6 @@
 import os
 import threading
+from contextlib import closing
 from functools import cache
 
 from haystack import Pipeline
@@ -51,12 +52,21 @@ def opening(task: Task):
 
 
 def ask(task: Task, tools, **settings):
+    if not task.mcp_url:
+        return run_agent(task, tools or None, settings)
+    from haystack_integrations.tools.mcp import MCPToolset, StreamableHttpServerInfo
+
+    with closing(MCPToolset(StreamableHttpServerInfo(url=task.mcp_url))) as toolset:
+        return run_agent(task, toolset, settings)
+
+
+def run_agent(task: Task, tools, settings):
     # Unstreamed, an output format goes through the SDK's `parse`, which takes strict tools alone.
     if settings and task.endpoint.dialect == "openai-chat" and not task.endpoint.stream:
         llm = generator(task.endpoint, tools_strict=True)
     else:
         llm = generator(task.endpoint)
-    agent = Agent(chat_generator=llm, tools=tools or None, **task.options)
+    agent = Agent(chat_generator=llm, tools=tools, **task.options)
     return agent.run(opening(task), generation_kwargs=settings)["last_message"].text
 
 

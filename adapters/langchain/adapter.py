@@ -8,7 +8,7 @@ from langchain.chat_models import init_chat_model
 from langchain_core.output_parsers import PydanticOutputParser
 from langchain_core.tools import StructuredTool
 
-from arena.worker import Endpoint, Task, last
+from arena.worker import Endpoint, Task, last, wait
 
 PROVIDERS = {
     "openai-chat": {"model_provider": "openai"},
@@ -26,19 +26,37 @@ def model(endpoint: Endpoint):
     )
 
 
-def run_agent(task: Task, tools, response_format=None):
-    agent = create_agent(
+def new_agent(task: Task, tools, response_format):
+    return create_agent(
         model(task.endpoint),
         tools,
         system_prompt=task.instructions,
         response_format=response_format,
         **task.options,
     )
+
+
+def run_agent(task: Task, tools, response_format=None):
     question = {"messages": [{"role": "user", "content": task.prompt}]}
+    if task.mcp_url:
+        return wait(run_mcp_agent(task, question, response_format))
+    agent = new_agent(task, tools, response_format)
     if task.endpoint.stream:
         events = agent.stream(question, stream_mode=["messages", "values"])
         return [state for mode, state in events if mode == "values"][-1]
     return agent.invoke(question)
+
+
+async def run_mcp_agent(task: Task, question, response_format):
+    """MCP tools are asynchronous only."""
+    from langchain.mcp import MCPAdapter
+
+    async with MCPAdapter(task.mcp_url) as adapter:
+        agent = new_agent(task, await adapter.list_tools(), response_format)
+        if task.endpoint.stream:
+            events = agent.astream(question, stream_mode=["messages", "values"])
+            return [state async for mode, state in events if mode == "values"][-1]
+        return await agent.ainvoke(question)
 
 
 def run_chain(task: Task, chain, instructions: str):

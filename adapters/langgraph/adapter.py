@@ -7,7 +7,7 @@ from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, create_react_agent, tools_condition
 
-from arena.worker import Endpoint, Task, UnknownDialectError
+from arena.worker import Endpoint, Task, UnknownDialectError, wait
 
 
 @cache
@@ -35,8 +35,27 @@ def run(task: Task, graph):
     return graph.invoke(question)
 
 
-def control(task: Task):
-    tools = [tool.function for tool in task.tools]
+def run_with_tools(task: Task, build):
+    """`build` makes the graph from its tools."""
+    if task.mcp_url:
+        return wait(run_with_mcp_tools(task, build))
+    return run(task, build([tool.function for tool in task.tools]))
+
+
+async def run_with_mcp_tools(task: Task, build):
+    """MCP tools are asynchronous only."""
+    from langchain.mcp import MCPAdapter
+
+    question = {"messages": [("user", task.prompt)]}
+    async with MCPAdapter(task.mcp_url) as adapter:
+        graph = build(await adapter.list_tools())
+        if task.endpoint.stream:
+            events = graph.astream(question, stream_mode=["messages", "values"])
+            return [state async for mode, state in events if mode == "values"][-1]
+        return await graph.ainvoke(question)
+
+
+def tool_loop(task: Task, tools):
     llm = model(task.endpoint).bind_tools(tools) if tools else model(task.endpoint)
 
     def call_model(state: MessagesState):
@@ -48,7 +67,11 @@ def control(task: Task):
     builder.add_edge(START, "model")
     builder.add_conditional_edges("model", tools_condition)
     builder.add_edge("tools", "model")
-    return run(task, builder.compile())["messages"][-1].text
+    return builder.compile()
+
+
+def control(task: Task):
+    return run_with_tools(task, lambda tools: tool_loop(task, tools))["messages"][-1].text
 
 
 def typed_node(task: Task):
@@ -67,14 +90,16 @@ def typed_node(task: Task):
 
 
 def ask(task: Task, response_format):
-    agent = create_react_agent(
-        model(task.endpoint),
-        [tool.function for tool in task.tools],
-        prompt=task.instructions,
-        response_format=response_format,
-        **task.options,
-    )
-    return run(task, agent)["structured_response"]
+    def agent(tools):
+        return create_react_agent(
+            model(task.endpoint),
+            tools,
+            prompt=task.instructions,
+            response_format=response_format,
+            **task.options,
+        )
+
+    return run_with_tools(task, agent)["structured_response"]
 
 
 def typed(task: Task):

@@ -30,11 +30,19 @@ def llm(endpoint: Endpoint):
     return Model(model=endpoint.model, api_key=endpoint.api_key, **settings | endpoint.options)
 
 
+async def tools(task: Task):
+    if not task.mcp_url:
+        return [tool.function for tool in task.tools]
+    from llama_index.tools.mcp import BasicMCPClient, McpToolSpec
+
+    return await McpToolSpec(BasicMCPClient(task.mcp_url)).to_tool_list_async()
+
+
 async def run_agent(task: Task, output_cls):
     agent = FunctionAgent(
         llm=llm(task.endpoint),
         system_prompt=task.instructions,
-        tools=[tool.function for tool in task.tools],
+        tools=await tools(task),
         output_cls=output_cls,
         streaming=task.endpoint.stream,
         **task.options,

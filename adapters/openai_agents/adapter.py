@@ -23,14 +23,23 @@ def model(endpoint: Endpoint):
 
 
 async def ask(task: Task, output_type, **tool_settings):
+    if not task.mcp_url:
+        tools = [function_tool(tool.function, **tool_settings) for tool in task.tools]
+        return await run_agent(task, output_type, tools=tools)
+    from agents.mcp import MCPServerStreamableHttp
+
+    async with MCPServerStreamableHttp({"url": task.mcp_url}) as server:
+        return await run_agent(task, output_type, mcp_servers=[server])
+
+
+async def run_agent(task: Task, output_type, **tools):
     agent = Agent(
         name="Assistant",
         instructions=task.instructions,
         model=model(task.endpoint),
         model_settings=ModelSettings(**task.endpoint.options),
-        tools=[function_tool(tool.function, **tool_settings) for tool in task.tools],
         output_type=output_type,
-        **task.options,
+        **tools | task.options,
     )
     if not task.endpoint.stream:
         return (await Runner.run(agent, task.prompt)).final_output

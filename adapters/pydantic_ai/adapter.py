@@ -28,11 +28,20 @@ def model(endpoint: Endpoint):
     return Model(endpoint.model, provider=Provider(**access), **endpoint.options)
 
 
+def toolsets(task: Task):
+    if not task.mcp_url:
+        return None
+    from pydantic_ai.mcp import MCPToolset
+
+    return [MCPToolset(task.mcp_url)]
+
+
 async def ask(task: Task, output_type, tools):
     agent = Agent(
         model(task.endpoint),
         instructions=task.instructions,
         tools=tools,
+        toolsets=toolsets(task),
         output_type=output_type,
         **task.options,
     )

@@ -53,6 +53,14 @@ class SchemaTool(smolagents.Tool):
 
 
 def ask(task: Task, agent_class, tools, **settings):
+    if not task.mcp_url:
+        return run_agent(task, agent_class, tools, settings)
+    server = {"url": task.mcp_url, "transport": "streamable-http"}
+    with smolagents.MCPClient(server, structured_output=False) as served:  # its default, said aloud
+        return run_agent(task, agent_class, [*served, *tools], settings)
+
+
+def run_agent(task: Task, agent_class, tools, settings):
     agent = agent_class(
         tools=tools,
         model=model(task.endpoint),

@@ -29,10 +29,21 @@ def model(endpoint: Endpoint):
 
 
 async def ask(task: Task, output_class):
+    if not task.mcp_url:
+        tools = [strands.tool(tool.documented_function) for tool in task.tools]
+        return await run_agent(task, tools, output_class)
+    from mcp.client.streamable_http import streamable_http_client
+    from strands.tools.mcp import MCPClient
+
+    with MCPClient(lambda: streamable_http_client(task.mcp_url)) as client:
+        return await run_agent(task, client.list_tools_sync(), output_class)
+
+
+async def run_agent(task: Task, tools, output_class):
     agent = strands.Agent(
         model=model(task.endpoint),
         system_prompt=task.instructions,
-        tools=[strands.tool(tool.documented_function) for tool in task.tools],
+        tools=tools,
         callback_handler=None,
         **task.options,
     )

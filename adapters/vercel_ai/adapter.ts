@@ -2,7 +2,7 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { createGoogleGenerativeAI } from "@ai-sdk/google";
 import { createOpenAI } from "@ai-sdk/openai";
 import { Output, generateText, jsonSchema, stepCountIs, streamText, tool } from "ai";
-import type { FlexibleSchema } from "ai";
+import type { FlexibleSchema, ToolSet } from "ai";
 
 import { UnknownDialectError } from "./arena/task.ts";
 import type { Endpoint, Task, Tool } from "./arena/task.ts";
@@ -22,15 +22,30 @@ function model({ dialect, base_url, api_key: apiKey, model }: Endpoint) {
 }
 
 async function ask(task: Task, input: (tool: Tool) => FlexibleSchema, output?: Output.Output) {
-  const tools = task.tools.map((each) => [
-    each.name,
-    tool({ description: each.description, inputSchema: input(each), execute: each.run }),
-  ]);
+  if (!task.mcpUrl) {
+    const tools = task.tools.map((each) => [
+      each.name,
+      tool({ description: each.description, inputSchema: input(each), execute: each.run }),
+    ]);
+    return generate(task, Object.fromEntries(tools), output);
+  }
+  const { createMCPClient } = await import("@ai-sdk/mcp");
+  const client = await createMCPClient({ transport: { type: "http", url: task.mcpUrl } });
+  try {
+    const result = await generate(task, await client.tools(), output);
+    await result.steps; // a stream needs the client until its end
+    return result;
+  } finally {
+    await client.close();
+  }
+}
+
+async function generate(task: Task, tools: ToolSet, output?: Output.Output) {
   const request = {
     model: model(task.endpoint),
     system: task.instructions,
     prompt: task.prompt,
-    tools: Object.fromEntries(tools),
+    tools,
     stopWhen: stepCountIs(20), // as in ToolLoopAgent; by default no step follows a tool call
     output,
     ...task.modelOptions,

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from arena.dialects import DEFAULT_MODELS
 from arena.errors import bad_input
-from arena.judge.conformance import Breach, Seen, failures
+from arena.judge.conformance import MCP_CASE, Breach, Seen, failures
 from arena.load.adapters import load_adapters
 from arena.load.arenas import arena_from_files
 from arena.load.text import read_text
-from arena.model import Entry, Target
+from arena.model import Arena, Entry, Target
 from arena.results import target_of
 from arena.run import selection
 from arena.run.engine import run
@@ -47,7 +47,7 @@ def conformance(names: Sequence[str], options: RunOptions, observer: Observer) -
     ]
     chosen = [entry.id for entry in entries]
     settings = replace(options, entries=chosen, adapters=paths, targets=targets, one_worker=True)
-    stored = run([arena_from_files({"arena.toml": read_text(_ARENA)})], settings, observer)
+    stored = run([_arena()], settings, observer)
     groups: dict[tuple[str, str], dict[str, Seen]] = defaultdict(dict)
     for row in stored.answer_rows():
         if not selection.why_unsupported(trial := stored.trial(row)):
@@ -60,6 +60,12 @@ def conformance(names: Sequence[str], options: RunOptions, observer: Observer) -
     for (name, where), trials in groups.items():
         findings[name] += _findings(stored.entries[name], where, trials)
     return Conformance(stored, findings)
+
+
+def _arena() -> Arena:
+    arena = arena_from_files({"arena.toml": read_text(_ARENA)})
+    cases = tuple(replace(case, mcp=case.id == MCP_CASE) for case in arena.cases)
+    return replace(arena, cases=cases)
 
 
 def _findings(entry: Entry, where: str, trials: dict[str, Seen]) -> list[Breach]:

@@ -23,7 +23,7 @@ from arena.store.reader import Run
 
 _WORKER = Path(__file__).parents[1] / "worker"
 _WORKER_MODULES = ("annotations", "classes", "references", "task")
-_FOR_ADAPTERS = ("InexpressibleError", "UnknownDialectError", "last", "written_out")
+_FOR_ADAPTERS = ("InexpressibleError", "UnknownDialectError", "last", "wait", "written_out")
 _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}
 
 
@@ -38,6 +38,8 @@ def repro_script(run: Run, row: Row, adapter_paths: Sequence[str] = ()) -> str:
         why_not = str(error)
     if any(isinstance(exchange.reply, bytes) for exchange in evidence.exchanges):
         why_not = "the replies are binary, and a script holds only text"
+    if trial.entry.tools_in(trial.case) == "mcp":
+        why_not = "the trial needs the stand-in for an MCP server, which a script does not hold"
     if why_not or not trial.entry.call.isidentifier():
         raise bad_input(f"there is nothing to reproduce: {why_not}", "choose another cell.")
     packages = run.packages(trial.entry.id)

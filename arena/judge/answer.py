@@ -109,7 +109,7 @@ def _outcome(
 def _score(case: Case, wire: Traffic, got: Received) -> Score:
     if got.value is None and case.slot == "tool":
         return replace(_NO_SCORE, problems=("the tool's body never ran",))
-    is_function = case.slot == "tool" and wire.trial.entry.tools == "function"
+    is_function = case.slot == "tool" and wire.trial.entry.tools_in(case) == "function"
     by_its_class = by_class.score(
         case.schema, wire.seen, got, wire.answers, case.intended, is_function=is_function
     )

@@ -9,6 +9,8 @@ from arena.bodies import as_text
 from arena.model import Case, Entry, Evidence
 from arena.results import AnswerRow
 
+MCP_CASE = "mcp_tool"  # whose tool comes from an MCP server
+
 
 @dataclass(frozen=True)
 class Seen:
@@ -103,18 +105,29 @@ def uses_schema(entry: Entry, trials: Trials) -> Iterator[Failure]:
 
 
 def runs_tools(entry: Entry, trials: Trials) -> Iterator[Failure]:
-    if entry.tools == "none":
-        return
-    seen = trials["tool"]
+    if entry.tools != "none":
+        fix = 'hand task.tools to the framework, or declare tools = "none".'
+        yield from _tool_failures(trials["tool"], fix)
+
+
+def runs_mcp_tools(entry: Entry, trials: Trials) -> Iterator[Failure]:
+    if entry.mcp and entry.tools != "none":
+        fix = 'hand task.mcp_url to the framework\'s MCP client, or remove "mcp".'
+        yield from _tool_failures(trials[MCP_CASE], fix)
+
+
+def _tool_failures(seen: Seen, fix: str) -> Iterator[Failure]:
+    name = seen.case.id
     wanted = json.loads(seen.case.turns[0].calls[0].arguments)
     runs = [json.loads(run.arguments) for run in seen.evidence.tool_runs]
-    fix = 'hand task.tools to the framework, or declare tools = "none".'
-    if not scorer.same(runs, [wanted]):
-        yield Failure("tool", f"the tool should run once with {wanted}, and ran with {runs}", fix)
+    if seen.evidence.error:
+        yield Failure(name, seen.evidence.error, fix)
+    elif not scorer.same(runs, [wanted]):
+        yield Failure(name, f"the tool should run once with {wanted}, and ran with {runs}", fix)
     elif seen.case.tools[0].result not in seen.sent:
-        yield Failure("tool", "the tool's result never reached the model", fix)
+        yield Failure(name, "the tool's result never reached the model", fix)
     elif not seen.delivered:
-        yield Failure("tool", f"the record after the tool's result did not arrive: {seen}", fix)
+        yield Failure(name, f"the record after the tool's result did not arrive: {seen}", fix)
 
 
 def no_leaks(entry: Entry, trials: Trials) -> Iterator[Failure]:
@@ -138,6 +151,7 @@ GATES: tuple[Callable[[Entry, Trials], Iterator[Failure]], ...] = (
     passes_text,
     uses_schema,
     runs_tools,
+    runs_mcp_tools,
     no_leaks,
 )
 

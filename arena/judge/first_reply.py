@@ -119,7 +119,7 @@ class FirstReply:
     def _as_meant(self, run: Call) -> Json:
         """A Python function cannot tell None, or a default, from an argument that was left out."""
         received = json.loads(run.arguments)
-        if self.trial.entry.tools not in ("function", "class"):
+        if self.trial.entry.tools_in(self.trial.case) not in ("function", "class"):
             return received
         schema = next(tool.schema for tool in self.trial.case.tools if tool.name == run.tool)
         said = leniently(self.calls[0].arguments)

@@ -32,7 +32,7 @@ def _is_the_stand_ins_doing(trial: Trial, wire: Traffic, bad: Received | None) -
     found = scorer.valid_value(case.schema, answer or "")
     if found is None or seen.class_schema is None or (bad and bad.is_text):
         return False
-    is_function = case.slot == "tool" and trial.entry.tools == "function"
+    is_function = case.slot == "tool" and trial.entry.tools_in(case) == "function"
     if is_function and by_class.users_class_rejects(seen, answer):
         return True
     return not scorer.is_valid(seen.class_schema, found.value) or by_class.made_class_explains(

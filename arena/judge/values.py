@@ -38,7 +38,7 @@ def what_the_caller_got(trial: Trial, seen: Evidence, last_answer: str | None) -
     case = trial.case
     if run := tool_run(case, seen):
         received = json.loads(run.arguments)
-        if trial.entry.tools in ("function", "class"):  # Python fills these in, not the framework
+        if trial.entry.tools_in(case) in ("function", "class"):  # Python fills these in by itself
             received = without_defaults(received, leniently(last_answer), case.schema)
         return Received(received)
     if seen.value is None:

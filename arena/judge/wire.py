@@ -58,7 +58,7 @@ def _before_comparing(traffic: Traffic, identity: Identity) -> WireRow:
         "caught_by": answered["caught_by"],
         "reason": answered["reason"],
         "slot": case.slot,
-        "handed": entry.takes if case.slot == "output" else entry.tools,
+        "handed": entry.takes if case.slot == "output" else entry.tools_in(case),
         "verdicts": [],
         "findings": [],
         "lost": [],

@@ -11,7 +11,7 @@ from arena.errors import bad_input, suggest
 from arena.load import find
 from arena.load.structure import check_structure, format_schema
 from arena.load.text import parse_json, parse_toml, read_text
-from arena.model import Adapter, Entry, Envelope, Json, Note
+from arena.model import Adapter, Entry, Envelope, Json, McpClient, Note
 
 _PLACEHOLDERS = dict.fromkeys(("payload", "python", "keywords", "tool"), "")
 _ADAPTER_KEYS = ("package", "runtime", "python", "command", "env")
@@ -56,6 +56,8 @@ def _entry(table: Mapping[str, Json]) -> Entry:
     values = _frozen({key: v for key, v in (defaults | dict(table)).items() if key in _ENTRY_KEYS})
     values["envelopes"] = tuple(Envelope(**_frozen(e)) for e in values.get("envelopes", ()))
     values["notes"] = tuple(Note(**_frozen(note)) for note in values.get("notes", ()))
+    if "mcp" in values:
+        values["mcp"] = McpClient(**_frozen(values["mcp"]))
     return Entry(**values)
 
 

@@ -7,6 +7,7 @@ from arena import dialects
 from arena.bodies import Body
 from arena.dialects.neutral import Request, Response
 from arena.model import CALL_CAP, Exchange, Trial
+from arena.provider import mcp
 from arena.provider.parameters import with_parameters
 from arena.provider.recorder import CallCap, Recorder, Responder, not_served
 from arena.provider.server import HttpRequest
@@ -31,6 +32,8 @@ class Conversation:
             rewrite=self._with_parameters if has_parameters else None,
             is_scripted=target.is_scripted,
         )
+        uses_mcp = trial.case.tools and trial.entry.tools_in(trial.case) == "mcp"
+        self.mcp = mcp.McpStandIn(trial.case.tools) if uses_mcp else None
         self.will_not_stop = False  # the entry keeps asking, although every request is refused
         self._owed = 0
         self._last_heard = time.monotonic()
@@ -53,6 +56,8 @@ class Conversation:
         self._last_heard = min(self._last_heard + seconds, time.monotonic())
 
     async def respond(self, http: HttpRequest) -> Response:
+        if self.mcp and http.path == mcp.PATH:
+            return self.mcp.respond(http)
         calls_before = self.recorder.calls
         if calls_before >= 2 * CALL_CAP:
             self.will_not_stop = True

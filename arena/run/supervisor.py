@@ -107,6 +107,9 @@ def _evidence(result: Json, conversation: Conversation, seconds: float) -> Evide
     raised = result.get("exception")
     if not isinstance(result.get("value"), str | None):
         raise TypeError('"value" must be a string that holds JSON')
+    runs = [Call(**run) for run in result.get("tool_runs", ())]
+    if conversation.mcp:
+        runs += conversation.mcp.runs
     return Evidence(
         exchanges=tuple(conversation.exchanges),
         value=result.get("value"),
@@ -114,14 +117,24 @@ def _evidence(result: Json, conversation: Conversation, seconds: float) -> Evide
         warnings=tuple(result.get("warnings", ())),
         reported=tuple(result.get("reported", ())),
         blocked=tuple(result.get("blocked", ())),
-        tool_runs=tuple(Call(**run) for run in result.get("tool_runs", ())),
+        tool_runs=tuple(runs),
         class_schema=result.get("class_schema"),
         users_class=result.get("users_class", False),
         readings=result.get("readings", {}),
         mistyped=tuple(result.get("mistyped", ())),
         error=conversation.error
-        or (GAVE_UP if conversation.recorder.gave_up else result.get("error")),
+        or (GAVE_UP if conversation.recorder.gave_up else result.get("error"))
+        or _why_mcp_was_not_tried(result, conversation),
         hung=result.get("hung"),
         unsupported=conversation.recorder.unsupported or result.get("unsupported"),
         seconds=round(seconds, 4),
     )
+
+
+def _why_mcp_was_not_tried(result: Json, conversation: Conversation) -> str | None:
+    """A client that never saw the tool has done nothing to it, and must not be blamed."""
+    if not conversation.mcp or conversation.mcp.was_listed or result.get("unsupported"):
+        return None
+    raised = result.get("exception")
+    cause = f": {raised['name']}: {raised['message']}" if raised else ""
+    return f"the entry's MCP client did not list the stand-in's tools{cause}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from arena import dialects, scorer
 from arena.files import write_atomically
 from arena.model import Case, Entry, Json, Schema, Trial
+from arena.provider import mcp
 from arena.run import cache
 from arena.scoring.validation import UncheckableError
 
@@ -33,7 +34,8 @@ def instructions(case: Case, entry: Entry) -> str:
 
 def task_message(trial: Trial, address: str) -> dict[str, Json]:
     case, entry, target = trial.case, trial.entry, trial.target
-    tools_take_class = entry.tools in ("function", "class")
+    tools_as = entry.tools_in(case)
+    tools_take_class = tools_as in ("function", "class")
     own_class = {case.slot: case.python_class}
     tools = [
         {
@@ -45,7 +47,7 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
             if tools_take_class
             else None,
         }
-        for index, tool in enumerate(case.tools if entry.tools != "none" else ())
+        for index, tool in enumerate(case.tools if tools_as not in ("none", "mcp") else ())
     ]
     if case.slot == "output":
         handed = "output_class" if entry.takes == "class" else None
@@ -67,11 +69,17 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
         if entry.takes == "class"
         else None,
         "tools": tools,
+        "mcp": _mcp(entry, address) if tools_as == "mcp" and case.tools else None,
         "handed": handed,
         "to_read": _to_read(case) if handed else [],
         "options": dict(entry.options),
         "model_options": dict(entry.model_options),
     }
+
+
+def _mcp(entry: Entry, address: str) -> dict[str, Json]:
+    assert entry.mcp is not None
+    return {"url": address + mcp.PATH, "imports": entry.mcp.imports, "install": entry.mcp.install}
 
 
 def _to_read(case: Case) -> list[str]:

@@ -13,7 +13,7 @@ from arena.dialects.neutral import CannotCarryError, Request, WireSchema
 from arena.model import Envelope
 from arena.scoring.validation import UncheckableError
 from arena.traffic.asker import Asker
-from arena.traffic.tools import bare, callable_tools, offered_tool, only_property
+from arena.traffic.tools import callable_tools, is_named, offered_tool, only_property
 
 Mechanism = Literal["prompt", "json_object", "json_schema", "tool"]
 
@@ -96,8 +96,8 @@ def channel_under_test(request: Request, asker: Asker) -> Channel:
 
 def output_channel(request: Request, asker: Asker, answer: str = "") -> Channel:
     """`answer` chooses among several output tools, as a model would."""
-    ordinary = set(map(bare, asker.tools))
-    others = [t for t in callable_tools(request) if bare(t.name) not in ordinary]
+    offered = callable_tools(request)
+    others = [t for t in offered if not any(is_named(t.name, name) for name in asker.tools)]
     plain = _unenveloped(request, others if asker.has_output_tools else [], answer)
     for envelope in asker.envelopes:
         if envelope.when and not any(envelope.when in m.text for m in request.messages):

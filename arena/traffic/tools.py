@@ -5,6 +5,8 @@ import re
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Schema
 
+_AFTER_AN_ADDRESS = re.compile(r"\w*?127_0_0_1_\d+_lane_\d+_mcp_(.+)")
+
 
 def callable_tools(request: Request) -> list[WireSchema]:
     if request.tool_choice == "none":
@@ -13,7 +15,17 @@ def callable_tools(request: Request) -> list[WireSchema]:
 
 
 def offered_tool(request: Request, name: str) -> WireSchema | None:
-    return next((tool for tool in request.tools if bare(tool.name) == bare(name)), None)
+    return next((tool for tool in request.tools if is_named(tool.name, name)), None)
+
+
+def is_named(offered: str, name: str) -> bool:
+    """An MCP client may put the server's address first, and then cut the name and add a hash."""
+    if (match := _AFTER_AN_ADDRESS.fullmatch(offered)) is None:
+        return bare(offered) == bare(name)
+    start = re.sub(r"_[0-9a-f]{8}$", "", match[1])
+    return bare(match[1]) == bare(name) or (
+        start != match[1] and bare(name).startswith(bare(start))
+    )
 
 
 def bare(name: str) -> str:

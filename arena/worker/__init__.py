@@ -2,7 +2,7 @@
 
 from arena.worker.classes import InexpressibleError
 from arena.worker.references import written_out
-from arena.worker.task import Endpoint, Task, Tool, UnknownDialectError, last
+from arena.worker.task import Endpoint, Task, Tool, UnknownDialectError, last, wait
 
 __all__ = [
     "Endpoint",
@@ -11,5 +11,6 @@ __all__ = [
     "Tool",
     "UnknownDialectError",
     "last",
+    "wait",
     "written_out",
 ]

@@ -18,7 +18,7 @@ from queue import SimpleQueue
 from types import ModuleType
 from typing import Any, TextIO
 
-from arena.worker import classes, loopback
+from arena.worker import classes, loopback, mcp_client
 from arena.worker.encode import encode
 from arena.worker.readings import reading
 from arena.worker.task import Task, UnknownDialectError
@@ -105,6 +105,8 @@ def _attempt(
     adapter: ModuleType, message: dict[str, Any], loop: asyncio.AbstractEventLoop
 ) -> dict[str, Any]:
     result: dict[str, Any] = {"lane": message["lane"], "tool_runs": [], "warnings": []}
+    if missing := mcp_client.why_missing(message.get("mcp")):
+        return result | {"error": missing}
     _warned.set(result["warnings"])
     try:
         call = getattr(adapter, message["call"])

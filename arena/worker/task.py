@@ -1,8 +1,9 @@
 """What an adapter is handed for one trial."""
 
+import asyncio
 import copy
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -27,6 +28,11 @@ def last(stream: Iterable[T]) -> T | None:
     """Reads a stream to its end. For one that yields the whole object so far, that is the value."""
     items = list(stream)
     return items[-1] if items else None
+
+
+def wait(work: Awaitable[T]) -> T:
+    """For an asynchronous step of a plain function. It runs on the worker's one event loop."""
+    return asyncio.get_event_loop().run_until_complete(work)
 
 
 @dataclass(frozen=True)
@@ -107,6 +113,8 @@ class Task:
         self.prompt: str = message["prompt"]
         self.schema: dict[str, Any] = message["schema"]
         self.tools = [Tool(spec, runs) for spec in message["tools"]]
+        # Set in place of `tools`, when the framework's own MCP client is to fetch them from there.
+        self.mcp_url: str | None = (message.get("mcp") or {}).get("url")
         self.options: dict[str, Any] = message["options"]
         self.reported: list[str] = []
         self._class = message["class"]

@@ -88,7 +88,7 @@ def detail(trial: Trial, row: AnswerRow, evidence: Evidence) -> Document:
         "problems": "\n".join(score["problems"]),
         "caught by": row["caught_by"],
         "asked again": feedback and feedback[0].replace("_", " "),
-        "tool defined as": is_tool and trial.entry.tools,
+        "tool defined as": is_tool and trial.entry.tools_in(trial.case),
         "settings": "\n".join(f"{name}: {why}" for name, why in trial.entry.settings.items()),
         "deprecated": trial.entry.deprecated,
         "not the framework's": row["owner"] != "framework" and f"the {row['owner']}'s",

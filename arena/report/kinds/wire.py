@@ -37,6 +37,7 @@ HANDED = {
     "schema": "a JSON Schema",
     "class": "a class",
     "function": "a function",
+    "mcp": "an MCP server's tool",
 }
 
 _SLOTS = {"output": "As an output schema", "tool": "As a tool's input"}

@@ -27,6 +27,8 @@ export interface Task {
   schema: Json;
   zod(): z.ZodType;
   tools: Tool[];
+  /** Set in place of `tools`, when the framework's own MCP client is to fetch them from there. */
+  mcpUrl?: string;
   options: Json;
   modelOptions: Json;
   /** Records a field by which the framework's result says that it failed, if it is set. */
@@ -62,7 +64,7 @@ export function readTask(message: Json, runs: { tool: string; arguments: string 
     if (value) reported.push(`${field}: ${value}`);
   }
   const asked = { endpoint, instructions, prompt, schema, options, modelOptions };
-  return { ...asked, zod, tools, report, reported };
+  return { ...asked, zod, tools, mcpUrl: message.mcp?.url, report, reported };
 }
 
 /**

@@ -29,6 +29,12 @@ async function attempt(message) {
   const call = adapter[message.call];
   if (!call) return { ...result, error: `adapter.ts exports no function "${message.call}"` };
   try {
+    for (const name of message.mcp?.imports ?? []) await import(name);
+  } catch (error) {
+    const fix = `Install ${message.mcp.install} (${error.code ?? error.message})`;
+    return { ...result, error: `its MCP client cannot be imported here. ${fix}` };
+  }
+  try {
     const task = readTask(message, result.tool_runs);
     result.reported = task.reported;
     if (message.handed) {
