@@ -128,13 +128,14 @@ def _in_a_tool(tool: Part, *, declared: bool = False, of_gemini: bool = False) -
         yield from _in_a_tool(declaration, declared=True, of_gemini=True)
     definition = _unwrapped(tool)
     schema = definition.first(*_INPUT_KEYS)
+    is_mcp = schema.value is not None and schema.path[-1] == "inputSchema"
     if schema.fields.keys() == {"json"}:  # Bedrock
-        schema = schema.at("json")
+        schema, is_mcp = schema.at("json"), False
     name = definition.words("name")
     is_function = declared or tool.words("type") == "function" or "function" in tool.fields
     if schema.value is not None:
         of_gemini = of_gemini and schema.path[-1] == "parameters"
-        found = _defined(schema, name or "tool", "tool", of_gemini=of_gemini)
+        found = replace(_defined(schema, name or "tool", "tool", of_gemini=of_gemini), mcp=is_mcp)
     elif is_function and keys_with_a_schema(definition.fields):  # under a misspelt key
         found = _no_schema(definition)
     elif is_function and name:

@@ -25,6 +25,7 @@ class NamedSchema:
     notes: tuple[str, ...] = ()  # how it was read, for the user; each names the file
     as_gemini: Schema | None = None  # as written, if that was in Gemini's subset of OpenAPI
     request: str = ""  # the list or request body that holds it; those that share one go together
+    mcp: bool = False  # a tool as an MCP server lists it
     origins: Callable[[str], Location | None] | None = field(
         default=None, repr=False, compare=False
     )

@@ -1,0 +1,81 @@
+import shlex
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from arena.errors import InputError
+from arena.load.mcp import read_server
+
+SERVER = Path(__file__).with_name("server.py")
+NAMES = [f"tool_{number}" for number in range(5)]
+
+
+def command(*words):
+    return shlex.join(map(str, (sys.executable, SERVER, *words)))
+
+
+def problem(server, **settings):
+    with pytest.raises(InputError) as raised:
+        read_server(server, **settings)
+    return str(raised.value)
+
+
+def test_every_page_is_read_past_a_banner(capfd):
+    found = read_server(command("prints"))
+    assert [named.name for named in found] == NAMES
+    assert found[0].schema["properties"] == {"n": {"type": ["integer", "null"], "default": None}}
+    assert {(named.mcp, named.slot, named.request) for named in found} == {
+        (True, "tool", "MCP server tracker")
+    }
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.slow
+def test_streamable_http():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address, number = f"http://127.0.0.1:{listener.getsockname()[1]}", listener.fileno()
+        with subprocess.Popen(shlex.split(command("http", number)), pass_fds=[number]) as process:
+            try:
+                assert [named.name for named in read_server(f"{address}/mcp")] == NAMES
+                wrong = problem(f"{address}/other?key=hunter2")
+            finally:
+                process.kill()
+    assert "streamable HTTP" in wrong
+    assert "hunter2" not in wrong
+
+
+@pytest.mark.slow
+def test_a_server_that_never_answers_is_ended(tmp_path):
+    said = problem(command("silent", tmp_path / "pid"), seconds=2)
+    assert "did not list its tools in 2 s" in said
+    assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
+
+
+@pytest.mark.slow
+def test_pages_that_never_end():
+    assert "go round in a circle" in problem(command("circles"))
+
+
+@pytest.mark.parametrize(
+    ("server", "words"),
+    [
+        (command("exits"), "ended before it listed its tools. It last printed: TRACKER_TOKEN"),
+        ("no-such-program --token hunter2", "did not start"),
+        ("python 'server.py", "no closing quotation"),
+        (" ", "--mcp is empty"),
+    ],
+    ids=["exits", "missing", "quote", "empty"],
+)
+def test_a_server_that_does_not_run(server, words):
+    said = problem(server)
+    assert words in said
+    assert "hunter2" not in said
+
+
+def test_no_other_command_imports_the_sdk():
+    code = "import sys, arena.commands.check, arena.commands.lint; sys.exit('mcp' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
