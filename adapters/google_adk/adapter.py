@@ -1,4 +1,4 @@
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack
 from functools import cache
 
 from google.adk.agents import LlmAgent
@@ -32,23 +32,15 @@ def model(endpoint: Endpoint):
     return Model(model=endpoint.model, **access, **endpoint.options)
 
 
-@asynccontextmanager
-async def tools_of(task: Task):
+async def final_events(task: Task, **output):
     if not task.mcp_url:
-        yield [tool.function for tool in task.tools]
-        return
+        return await run_agent(task, [tool.function for tool in task.tools], output)
     from google.adk.tools.mcp_tool import McpToolset, StreamableHTTPConnectionParams
 
     toolset = McpToolset(connection_params=StreamableHTTPConnectionParams(url=task.mcp_url))
-    try:
-        yield [toolset]
-    finally:
-        await toolset.close()
-
-
-async def final_events(task: Task, **output):
-    async with tools_of(task) as tools:
-        return await run_agent(task, tools, output)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(toolset.close)
+        return await run_agent(task, [toolset], output)
 
 
 async def run_agent(task: Task, tools, output):

@@ -18,7 +18,9 @@ from arena.model import Json
 SECONDS = 60.0  # for the whole list. `npx` and `uvx` may first have to download the server
 LAST_LINES = 3  # of what a server that failed had printed
 
-_TRY_COMMAND = "run the command by itself. It must speak MCP on stdin and stdout, and log to stderr."
+_TRY_COMMAND = (
+    "run the command by itself. It must speak MCP on stdin and stdout, and log to stderr."
+)
 _TRY_URL = (
     "check that the server runs, and speaks streamable HTTP at this path (often /mcp). "
     "If it needs a login, save its tools/list result in a file, and name that."

@@ -57,7 +57,9 @@ class Conversation:
 
     async def respond(self, http: HttpRequest) -> Response:
         if self.mcp and http.path == mcp.PATH:
-            return self.mcp.respond(http)
+            response = self.mcp.respond(http)
+            self.recorder.tool_has_run = bool(self.mcp.runs)
+            return response
         calls_before = self.recorder.calls
         if calls_before >= 2 * CALL_CAP:
             self.will_not_stop = True

@@ -68,6 +68,7 @@ class Recorder:
     error: str | None = None  # the provider's own failure, which must never pass for the client's
     unsupported: str | None = None  # why a reply could not be put in the form that was asked for
     gave_up: bool = False  # the client hung up while a live endpoint still owed it a reply
+    tool_has_run: bool = False  # known for an MCP tool, even if its result never reaches the model
     unserved: deque[str] = field(default_factory=lambda: deque(maxlen=UNSERVED_KEPT))  # routes
 
     async def respond(self, http: HttpRequest) -> Response:

@@ -34,6 +34,7 @@ class Script:
         self._tool_has_run = False
 
     async def __call__(self, incoming: Incoming, recorder: Recorder) -> Served:
+        self._tool_has_run |= recorder.tool_has_run
         said = self.next(incoming.request)
         response = incoming.dialect.write_reply(incoming.request, said.reply)
         return Served(response, said.answer, said.reply.finish, said.irregular, said.constrained)
