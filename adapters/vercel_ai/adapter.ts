@@ -31,13 +31,12 @@ async function ask(task: Task, input: (tool: Tool) => FlexibleSchema, output?: O
   }
   const { createMCPClient } = await import("@ai-sdk/mcp");
   const client = await createMCPClient({ transport: { type: "http", url: task.mcpUrl } });
-  try {
+  async function withItsTools() {
     const result = await generate(task, await client.tools(), output);
     await result.steps; // a stream needs the client until its end
     return result;
-  } finally {
-    await client.close();
   }
+  return withItsTools().finally(() => client.close());
 }
 
 async function generate(task: Task, tools: ToolSet, output?: Output.Output) {

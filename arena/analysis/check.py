@@ -51,7 +51,7 @@ class Result:
 
 def takes_part(case: Case, entry: Entry) -> bool:
     """What only the class rejects says nothing of an entry that is not handed the class."""
-    handed = entry.takes if case.slot == "output" else entry.tools
+    handed = entry.takes if case.slot == "output" else entry.tools_in(case)
     return case.group != CLASS_VIOLATION or handed == "class"
 
 

@@ -271,6 +271,7 @@ def _questions(named: NamedSchema, options: CheckOptions, acceptor: Acceptor | N
         replies,
         for_ever,
         named.python_class,
+        mcp=named.mcp and slot == "tool",
     )
 
 

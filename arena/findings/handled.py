@@ -30,6 +30,9 @@ def _let_through(result: Result) -> Iterator[Finding]:
     through = [(case, row) for case, row in tried if row["unenforced"] and row["owner"] != "class"]
     subject = result.subject
     validate = fixes.fix("validate", subject.language, subject.name)
+    if result.wire and result.wire["handed"] == "mcp":
+        yield from _left_to_the_server(result, through)
+        return
     checks_nothing = len(through) > max(len(tried) // 2, 2)
     for case, row in through:
         details = (f"{case.id}: {case.turns[0].answer}",)
@@ -42,6 +45,15 @@ def _let_through(result: Result) -> Iterator[Finding]:
         fix = fixes.fix("validator", subject.language) if row["class_accepts"] else validate
         field = case.details.get("field", "")
         yield found(result, "unenforced", field, message, fix, row, details=details)
+
+
+def _left_to_the_server(result: Result, through: list[tuple[Case, AnswerRow]]) -> Iterator[Finding]:
+    """The stand-in checks nothing, and the user's own server is never called."""
+    message = "Bad arguments for {it} pass the MCP client, and reach your server"
+    fix = "check them in the server, as the protocol requires. arena cannot see whether it does."
+    for case, row in through:
+        details = (f"{case.id}: {case.turns[0].answer}",)
+        yield found(result, "unenforced", "", message, fix, row, details=details)
 
 
 def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Finding]:

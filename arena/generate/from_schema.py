@@ -61,6 +61,7 @@ class Questions:
     replies: Sequence[Reply] = ()
     for_ever: bool = True  # one violation is also repeated until the framework stops
     python_class: str | None = None
+    mcp: bool = False  # it is a tool of an MCP server
 
 
 def wire_arena(asked: Questions) -> Arena:
@@ -88,6 +89,9 @@ def id_for(name: str) -> str:
 
 
 def _blank(asked: Questions) -> Case:
+    if asked.mcp:  # as the server lists it, since a client may stumble over just that
+        listed = Tool(asked.name, asked.description, asked.schema)
+        return Case("", PROMPT, asked.schema, (), "tool", (listed,), mcp=True)
     tool = Tool(id_for(asked.name), asked.description or "Saves the record.", asked.schema)
     tools = (tool,) if asked.slot == "tool" else ()
     return Case("", PROMPT, asked.schema, (), asked.slot, tools, python_class=asked.python_class)
