@@ -99,7 +99,17 @@ class StudyDetails(TypedDict, total=False):
     reads_numbers: bool
 
 
-class Details(AnswerDetails, WireDetails, StudyDetails):
+class AuditDetails(TypedDict, total=False):
+    """With `field`, `what` and `name`, which is the schema's own. `Fault` explains the rest."""
+
+    subject: str  # the name of the place, which no other place has
+    valid: str
+    good: list[str]
+    marks: list[str]
+    lacks: str
+
+
+class Details(AnswerDetails, WireDetails, StudyDetails, AuditDetails):
     """What only one kind of arena says of a case."""
 
 
@@ -374,6 +384,18 @@ class Mistyped(TypedDict):
     got: str
 
 
+STDOUT, STDERR = "stdout", "stderr"
+
+
+class Outside(TypedDict):
+    """What one run of an application shows of one place where it asks."""
+
+    texts: dict[str, str]  # all that it wrote: each of its outputs, and its later requests
+    answers: int
+    repeats: int  # answers to requests that begin as the first did
+    result: str | None  # what it told the model of the first call
+
+
 @dataclass(frozen=True)
 class Evidence:
     """All that a judge may know about a trial."""
@@ -393,3 +415,8 @@ class Evidence:
     hung: str | None = None
     unsupported: str | None = None
     seconds: float = 0.0
+    # Of an audited application:
+    status: int = 0  # that it exited with
+    outputs: Mapping[str, str] = field(default_factory=dict)  # stdout, stderr and watched files
+    capped: bool = False  # it was ended, since it would not stop asking
+    usual: Outside | None = None  # the run with valid replies

@@ -9,6 +9,7 @@ from arena.bodies import Body, for_display
 from arena.errors import bad_input, suggest
 from arena.load.arenas import load_arena
 from arena.model import CLOSING_ANSWER, Call, Exchange, Json, Turn
+from arena.provider.control import ControlledProvider
 from arena.provider.local import LocalProvider
 
 
@@ -22,12 +23,11 @@ def serve(
     log: Callable[[str], None],
 ) -> Iterator[LocalProvider]:
     """Listens for as long as the block lasts. `log` gets each exchange as a line of JSON."""
-    provider = LocalProvider(
+    provider = ControlledProvider(
         *replies,
         enforcing=enforcing,
         output_tool=output_tool,
         max_calls=None,
-        keeps_log=False,
         port=port,
         on_exchange=lambda exchange: log(_log_line(exchange)),
     )

@@ -1,39 +1,40 @@
 """The scripted provider, for an application's own tests."""
 
 import asyncio
-import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 
 from arena import dialects
+from arena.bodies import as_bytes
 from arena.dialects.neutral import Reply, Request, Response
-from arena.model import CALL_CAP, Call, Envelope, Exchange, Json, Turn
+from arena.model import CALL_CAP, Envelope, Exchange, Json, Turn
+from arena.provider import unscripted
 from arena.provider.recorder import CallCap, Incoming, Recorder, Served
 from arena.provider.responders import refusing
 from arena.provider.script import Script
-from arena.provider.server import HttpRequest, serving
+from arena.provider.server import HttpRequest, RoughResponse, serving
+from arena.provider.steps import VALID, BrokenStream, HttpError, Said, Scriptable, Valid, as_turn
+from arena.traffic.as_sent import schema_problems
 from arena.traffic.asker import Asker
 
 DUMMY_KEY = "local-key"
 
-Scriptable = str | Mapping[str, Json] | list[Json] | Turn
 
-
-def tool_call(name: str, arguments: str | Mapping[str, Json]) -> Turn:
-    """A reply that calls one of the application's tools. Text goes as it is, JSON or not."""
-    return Turn(calls=(Call(name, _text(arguments)),))
-
-
-def _text(value: Json) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def sdk_variables(address: str) -> dict[str, str]:
+    """Point each vendor's SDK at a local provider."""
+    variables: dict[str, str] = {}
+    for dialect in dialects.BY_NAME.values():
+        variables |= dialect.sdk_variables(address + dialect.base_path, DUMMY_KEY)
+    return variables
 
 
 class LocalProvider:
     """Speaks every dialect on one loopback port, from a thread. Use it in a `with` block.
 
     An answer travels as text, unless the request forces a tool call or `output_tool` is offered.
+    With no script, each answer is a valid value of the schema in its request.
     """
 
     def __init__(
@@ -46,20 +47,39 @@ class LocalProvider:
         on_exchange: Callable[[Exchange], None] | None = None,
         keeps_log: bool = True,  # False leaves `requests` and `exchanges` empty
     ) -> None:
-        self.enforcing, self.output_tool, self.max_calls = enforcing, output_tool, max_calls
+        self._settings = enforcing, output_tool, max_calls
         self._port, self._on_exchange = port, on_exchange
         self._keeps_log = keeps_log
+        self.reset()
         self.script(*replies)
+
+    def reset(self) -> None:
+        """Back to the settings that it was made with, and to no script."""
+        self.enforcing, self.output_tool, self.max_calls = self._settings
+        self.examples: list[Json] = []  # valid answers, used in place of derived ones that they fit
+        self.requests: list[Request] = []  # in one shape for all dialects; `body` has the raw one
+        self._by_schemas: dict[str, Request] = {}  # outlasts a script
+        self.script()
 
     def script(self, *replies: Scriptable) -> None:
         """Sets what the model says, in order; the last reply repeats. Clears the log."""
-        self._turns = [
-            reply if isinstance(reply, Turn) else Turn(_text(reply)) for reply in replies
-        ]
+        self._steps = replies
         self._served = 0
         self._recorder = Recorder(self._answer, list(dialects.BY_NAME.values()), self._record)
-        self.requests: list[Request] = []  # in one shape for all dialects; `body` has the raw one
+        self.requests = []
         self.exchanges: list[Exchange] = []
+
+    @property
+    def has_unused_script(self) -> bool:
+        return bool(self._steps) and not self._recorder.calls
+
+    def assert_schemas_work(self, *, ignored: bool = False) -> None:
+        """No schema that was sent is refused or emptied, nor with `ignored` applied in part."""
+        __tracebackhide__ = True
+        if not self._by_schemas:
+            raise AssertionError("No request carried a schema, so none was checked.")
+        if problems := schema_problems(self._by_schemas.values(), ignored=ignored):
+            raise AssertionError("\n".join(problems))
 
     def base_url(self, dialect: str = "openai-chat") -> str:
         """As that vendor's SDK takes it."""
@@ -68,10 +88,7 @@ class LocalProvider:
     @property
     def environment(self) -> dict[str, str]:
         """Variables that point the vendors' SDKs here."""
-        variables: dict[str, str] = {}
-        for name, dialect in dialects.BY_NAME.items():
-            variables |= dialect.sdk_variables(self.base_url(name), DUMMY_KEY)
-        return variables
+        return sdk_variables(self._address)
 
     def __enter__(self) -> "LocalProvider":
         started: Future[str] = Future()
@@ -99,8 +116,6 @@ class LocalProvider:
         return await self._recorder.respond(http)
 
     def _cap(self) -> CallCap | None:
-        if not self._turns:
-            return CallCap(0, "No reply is scripted: call script(...) first.")
         if self.max_calls is None:
             return None
         return CallCap(self.max_calls, f"This script has used its {self.max_calls} calls.")
@@ -111,30 +126,57 @@ class LocalProvider:
             self.exchanges.append(exchange)
             if request:
                 self.requests.append(request)
+            if request and request.schemas:
+                self._by_schemas.setdefault(repr((request.model, request.schemas)), request)
         if self._on_exchange:
             self._on_exchange(exchange)
 
     async def _answer(self, incoming: Incoming, recorder: Recorder) -> Served:
-        model = refusing(self._say_next_turn) if self.enforcing else self._say_next_turn
+        model = refusing(self._take_next_step) if self.enforcing else self._take_next_step
         return await model(incoming, recorder)
 
-    async def _say_next_turn(self, incoming: Incoming, recorder: Recorder) -> Served:
-        """A turn that calls a tool goes out as it is, whether or not that tool is offered."""
-        request, turn = incoming.request, self._turns[min(self._served, len(self._turns) - 1)]
+    async def _take_next_step(self, incoming: Incoming, recorder: Recorder) -> Served:
+        step = self._steps[min(self._served, len(self._steps) - 1)] if self._steps else VALID
         self._served += 1
-        if turn.answer is None:
-            reply = Reply(None, turn.calls, turn.finish)
-        else:
-            reply = (
-                Script([turn], self._asker(request), enforcing=self.enforcing).next(request).reply
-            )
+        if isinstance(step, HttpError):
+            return _failing(incoming, step)
+        try:
+            reply = self._reply(incoming, step.reply if isinstance(step, BrokenStream) else step)
+        except unscripted.NoValidReplyError as error:
+            advice = "Script a reply, or set `output_tool` or `examples`"
+            return unscripted.refused(incoming, f"{error}. {advice}")
         numbered = enumerate(reply.calls)
         calls = tuple(replace(call, id=f"call_{self._served}_{n}") for n, call in numbered)
-        return Served(incoming.dialect.write_reply(request, replace(reply, calls=calls)))
+        response = incoming.dialect.write_reply(incoming.request, replace(reply, calls=calls))
+        return _broken(response) if isinstance(step, BrokenStream) else Served(response)
+
+    def _reply(self, incoming: Incoming, said: Said) -> Reply:
+        """A turn that calls a tool goes out as it is, whether or not that tool is offered."""
+        request, turn = incoming.request, as_turn(said)
+        if isinstance(turn, Valid):
+            named = [self.output_tool] if self.output_tool else []
+            return unscripted.valid_reply(incoming, named, self.examples)
+        if turn.answer is None:
+            return Reply(None, turn.calls, turn.finish)
+        return Script([turn], self._asker(request), enforcing=self.enforcing).next(request).reply
 
     def _asker(self, request: Request) -> Asker:
+        turns = (step for step in self._steps if isinstance(step, Turn))
         return Asker(
-            tools=tuple(call.tool for turn in self._turns for call in turn.calls),
+            tools=tuple(call.tool for turn in turns for call in turn.calls),
             has_output_tools=request.tool_choice == "required",
             envelopes=(Envelope(tool=self.output_tool),) if self.output_tool else (),
         )
+
+
+def _failing(incoming: Incoming, error: HttpError) -> Served:
+    response = incoming.dialect.write_error(error.status, error.message)
+    headers = {} if error.retry_after is None else {"Retry-After": f"{error.retry_after:g}"}
+    return Served(RoughResponse(response.status, response.body, response.content_type, headers))
+
+
+def _broken(whole: Response) -> Served:
+    """The log gets what the client got, under status 0."""
+    half = len(as_bytes(whole.body)) // 2
+    sent = RoughResponse(whole.status, whole.body, whole.content_type, breaks_at=half)
+    return Served(Response(0, whole.body[:half]), instead=sent)

@@ -33,6 +33,14 @@ class HttpRequest:
     unreadable: str = ""  # why the server could not read it. The path is then a best guess
 
 
+@dataclass(frozen=True)
+class RoughResponse(Response):
+    """For a script that tests a client's handling of HTTP itself."""
+
+    headers: Mapping[str, str] = field(default_factory=dict)
+    breaks_at: int | None = None  # the connection closes after this many bytes of the body
+
+
 Handler = Callable[[HttpRequest], Awaitable[Response]]
 
 
@@ -100,7 +108,7 @@ class _Connection(asyncio.Protocol):
                 response = await self._handler(request)
                 stays_open = not request.unreadable and self._http.their_state is h11.DONE
                 self._transport.write(_written(response, request.method, stays_open))
-                if not stays_open:
+                if not stays_open or _breaks_at(response) is not None:
                     return
                 self._http = _parser(self._http.trailing_data[0])
         finally:
@@ -148,13 +156,19 @@ def _parser(unread: bytes = b"") -> h11.Connection:
 def _written(response: Response, method: str, stays_open: bool) -> bytes:
     """Not through h11, whose checks on the way out would cost a good part of a scripted call."""
     body = as_bytes(response.body)
+    more = response.headers if isinstance(response, RoughResponse) else {}
+    extra = "".join(f"{name}: {value}\r\n" for name, value in more.items())
     head = (
         f"HTTP/1.1 {response.status} {responses.get(response.status, '')}\r\n"
         f"Content-Type: {response.content_type}\r\n"
-        f"Content-Length: {len(body)}\r\n"
+        f"Content-Length: {len(body)}\r\n{extra}"
         f"Connection: {'keep-alive' if stays_open else 'close'}\r\n\r\n"
     ).encode(errors="replace")
-    return head if method == "HEAD" else head + body
+    return head if method == "HEAD" else head + body[: _breaks_at(response)]
+
+
+def _breaks_at(response: Response) -> int | None:
+    return response.breaks_at if isinstance(response, RoughResponse) else None
 
 
 def _decompressed(body: bytes, encoding: str) -> bytes:

@@ -38,6 +38,18 @@ def copies_in(request: Request, asker: Asker) -> list[Copy]:
     return [*_on_the_wire(request, channel, asker), *_in_the_prompt(request, asker)]
 
 
+def schemas_in_prompt(request: Request) -> list[Schema]:
+    """Each well-formed schema of an object that the prompt spells out."""
+    texts = (message.text for message in request.messages if message.role in ("system", "user"))
+    found = (value for text in texts for value in _objects(text))
+    return [value for value in found if _names_members(value) and not malformed(value)]
+
+
+def _names_members(value: dict[str, Json]) -> bool:
+    members = value.get("properties")
+    return isinstance(members, dict) and any(isinstance(each, dict) for each in members.values())
+
+
 def _on_the_wire(request: Request, channel: Channel, asker: Asker) -> Iterator[Copy]:
     if channel.wire is None:
         return

@@ -54,3 +54,9 @@ def lifted_parameter(sent: Schema, given: Schema) -> str | None:
     except UncheckableError:
         return None
     return name if inner & offered and bare(name) not in offered else None
+
+
+def last_result(request: Request) -> str | None:
+    """What the application said to the model's latest call."""
+    results = [message.text for message in request.messages if message.role == "tool"]
+    return results[-1] if results else None

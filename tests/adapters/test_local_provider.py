@@ -53,9 +53,7 @@ def test_an_answer_goes_through_a_tool_only_when_it_is_forced_or_named(arena_pro
     assert chat(tools=tools).tool_calls[0].function.name == "other"
 
 
-def test_a_loop_ends_and_an_empty_script_says_what_to_do(arena_provider):
-    with pytest.raises(openai.BadRequestError, match="call script"):
-        chat()
+def test_a_loop_ends(arena_provider):
     arena_provider.max_calls = 1
     arena_provider.script(Turn("No.", finish="refusal"))
     assert chat().refusal == "No."

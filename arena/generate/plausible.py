@@ -1,0 +1,85 @@
+"""One valid value that reads like data, and whose parts can be told apart in a program's output."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+
+from arena import scorer
+from arena.model import Json, Schema
+from arena.schema.metaschema import malformed
+from arena.schema.tree import root_of
+from arena.schema.values.examples import examples
+from arena.schema.values.positions import Position, positions, replaced
+from arena.schema.values.search import NOTHING
+from arena.scoring.validation import UncheckableError
+
+MOST_PARTS = 60  # that get a value of their own
+
+# Applications often check these by the field's name, with nothing about it in the schema.
+_BY_NAME = {
+    r"e_?mail": "ada@example.com",
+    r"(^|_)(url|uri|link|website)$": "https://example.com/page",
+    r"(^|_)date($|_)": "2024-05-17",
+    r"(_at|timestamp|datetime)$": "2024-05-17T09:30:00Z",
+    r"phone": "+12025550143",
+    r"currency": "USD",
+}
+
+
+def plausible(schema: Schema, given: Sequence[Json] = ()) -> Json:
+    """The first of `given` that fits, or else a derived value. `NOTHING` if there is none."""
+    if malformed(schema):
+        return NOTHING
+    with suppress(UncheckableError):
+        for value in given:
+            if scorer.is_valid(schema, value):
+                return value
+        return _derived(json.dumps(schema))
+    return NOTHING
+
+
+def schema_like(example: Json) -> Schema:
+    """The members and types of an example, for a request that carries no schema."""
+    if isinstance(example, dict):
+        members = {name: schema_like(member) for name, member in example.items()}
+        return {"type": "object", "properties": members, "required": list(members)}
+    if isinstance(example, list):
+        return {"type": "array"}
+    if isinstance(example, bool):
+        return {"type": "boolean"}
+    if example is None:
+        return {}
+    return {"type": "string" if isinstance(example, str) else "number"}
+
+
+@lru_cache(maxsize=256)
+def _derived(schema_text: str) -> Json:
+    schema = json.loads(schema_text)
+    if not (found := examples(schema)):
+        return NOTHING
+    root, value = root_of(schema), found[0].value
+    parts = (each for each in positions((root,), value) if type(each.value) in (str, int, float))
+    taken: list[Json] = []
+    for position in islice(parts, MOST_PARTS):
+        for other in _candidates(position):
+            if other not in taken and root.accepts(whole := replaced(value, position.path, other)):
+                value = whole
+                taken.append(other)
+                break
+    return value
+
+
+def _candidates(position: Position) -> Iterator[Json]:
+    if not isinstance(position.value, str):
+        yield from (position.value + step for step in (*range(MOST_PARTS), -1, -2, -3))
+        return
+    name = next((key for key in reversed(position.path) if isinstance(key, str)), "text")
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    if position.shape.each("format"):
+        return
+    yield from (text for pattern, text in _BY_NAME.items() if re.search(pattern, name))
+    words = " ".join(re.findall(r"[a-z0-9]+", name)) or "text"
+    yield from (f"{adjective} {words}" for adjective in ("Sample", "Second", "Third", "Fourth"))

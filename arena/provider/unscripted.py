@@ -1,0 +1,60 @@
+"""A model with no script. It answers each request with a valid value of the schema in it."""
+
+import json
+from collections.abc import Collection, Sequence
+
+from arena.dialects.neutral import CannotCarryError, Reply, Request
+from arena.generate.places import Place, Places
+from arena.model import Call, Json, Turn
+from arena.provider.recorder import Incoming, Served
+from arena.schema.values.search import NOTHING
+from arena.traffic.asks import answer_asked, must_call_a_tool
+from arena.traffic.tools import callable_tools
+
+PROSE = "This is a simulated reply."
+
+
+class NoValidReplyError(CannotCarryError):
+    """The message says what the user has to tell."""
+
+
+def valid_reply(
+    incoming: Incoming, output_tools: Collection[str] = (), examples: Sequence[Json] = ()
+) -> Reply:
+    place = answer_place(incoming, Places(examples), output_tools)
+    return Reply(PROSE) if place is None else reply_at(place, valid_turn(place))
+
+
+def answer_place(incoming: Incoming, places: Places, output_tools: Collection[str]) -> Place | None:
+    """None where prose will do."""
+    request = incoming.request
+    if ask := answer_asked(request, output_tools):
+        return places.of(ask, request, incoming.dialect.name)
+    if must_call_a_tool(request):
+        raise NoValidReplyError(_only_real_tools(request))
+    return None
+
+
+def valid_turn(place: Place) -> Turn:
+    if place.schema is None:
+        return Turn("{}")
+    if place.valid is NOTHING:
+        raise NoValidReplyError(f"no valid value could be derived for {place.name}")
+    return Turn(json.dumps(place.valid, ensure_ascii=False))
+
+
+def reply_at(place: Place, turn: Turn) -> Reply:
+    tool = place.ask.channel.tool
+    if tool is None or turn.plain or turn.finish == "refusal":
+        return Reply(turn.answer, finish=turn.finish)
+    return Reply(None, (Call(tool, turn.answer or ""),), turn.finish)
+
+
+def refused(incoming: Incoming, why: str) -> Served:
+    """As a 400, which no SDK retries."""
+    return Served(incoming.dialect.write_error(400, f"The simulated model cannot answer: {why}."))
+
+
+def _only_real_tools(request: Request) -> str:
+    names = ", ".join(tool.name for tool in callable_tools(request))
+    return f"the request demands a call to one of {names}, and each may be real code"

@@ -1,0 +1,73 @@
+"""What a provider makes of a schema as it was sent, where nobody knows what it was made from."""
+
+from collections.abc import Iterable, Iterator
+
+from arena.dialects.neutral import Request, WireSchema
+from arena.model import Schema, Slot
+from arena.results import Flaw, Verdict
+from arena.schema import fields, rules
+from arena.schema.metaschema import malformed
+from arena.schema.tree import Tree
+
+_BY_EFFECT: dict[str, Verdict] = {"refused": "rejected", "ignored": "ignored"}
+
+
+def flaws_as_sent(wire: WireSchema, slot: Slot) -> list[Flaw]:
+    return [*_emptied(wire, slot), *_by_rule(wire, slot)]
+
+
+def schema_problems(requests: Iterable[Request], *, ignored: bool = False) -> list[str]:
+    """What is refused or emptied, in words. With `ignored`, also what the provider skips."""
+    problems = (
+        f"{fields.member(wire.name or 'the output', flaw['field']).rstrip('.')} is "
+        f"{'emptied' if flaw.get('emptied') else flaw['verdict']} on {request.model}: "
+        f"{flaw['message']} (fix: {flaw['fix']})"
+        for request in requests
+        for slot, wire in request.schemas
+        for flaw in flaws_as_sent(wire, slot)
+        if ignored or flaw["verdict"] != "ignored"
+    )
+    return list(dict.fromkeys(problems))
+
+
+def enforced(wire: WireSchema, slot: Slot) -> Schema:
+    """What the provider holds a reply to."""
+    if not wire.strict:
+        return {}
+    return rules.as_enforced(wire.sent, wire.rule_book, strict=True, slot=slot)
+
+
+def _by_rule(wire: WireSchema, slot: Slot) -> Iterator[Flaw]:
+    found = rules.findings(wire.sent, wire.rule_book, strict=wire.strict, slot=slot, name=wire.name)
+    for each in found:
+        if verdict := _BY_EFFECT.get(each.effect):
+            yield {
+                "verdict": verdict,
+                "pointer": each.pointer,
+                "keyword": each.keyword,
+                "message": each.message,
+                "rule": each.rule,
+                "fix": each.fix,
+                "field": fields.field_at(wire.sent, each.pointer),
+            }
+
+
+def _emptied(wire: WireSchema, slot: Slot) -> Iterator[Flaw]:
+    """An object that names no member and allows no other: what is left of a map."""
+    if malformed(wire.meaning):
+        return
+    schema = enforced(wire, slot)
+    for node in Tree(schema).nodes:
+        is_closed = node.schema.get("additionalProperties") is False
+        has_members = node.properties or node.schema.get("patternProperties")
+        field = fields.field_at(schema, node.pointer)
+        if is_closed and field and "object" in node.types and not has_members:
+            yield {
+                "verdict": "tightened",
+                "pointer": node.pointer,
+                "keyword": "additionalProperties",
+                "message": "it is sent as an object that allows no keys",
+                "fix": "use a list of objects with a `key` and a `value` in place of the map.",
+                "field": field,
+                "emptied": True,
+            }
