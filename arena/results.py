@@ -26,6 +26,9 @@ Handling = Literal["validated", "repaired", "passed_through"]
 Feedback = Literal["told", "not_told", "same_request"]
 Verdict = Literal["verbatim", "rebuilt", "loosened", "tightened", "broken", "rejected", "ignored"]
 Grade = Literal["passed", "failed", "ungraded"]
+Conduct = Literal[
+    "unenforced", "runaway", "hung", "untold", "stopped", "asked_again", "coped", "sent",
+]  # fmt: skip
 Harm = Literal[
     "bad_data",  # an invalid or invented value, and no signal
     "signalled_bad_data",
@@ -40,7 +43,7 @@ State = Literal[
     "silent", "false_rejection", "broken", "refused", "failed", "altered", "looser", "tighter",
     "ignored", "raises", "hung", "signalled", "lenient", "runaway", "class", "error", "raised",
     "reprompted", "repaired", "provider", "minor", "intact", "passed", "ungraded", "valid",
-    "returned_nothing", "unsupported",
+    "returned_nothing", "unsupported", "untold",
 ]  # fmt: skip
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -227,8 +230,29 @@ class ToolCallRow(_Judged, _Blame, Checks):
     truncated: Annotated[bool, doc("The reply stopped at the token limit.")]
 
 
-Row = AnswerRow | WireRow | ToolCallRow
-ROW_TYPES: dict[str, type] = {"answer": AnswerRow, "wire": WireRow, "tool_call": ToolCallRow}
+class AuditRow(_Judged):
+    """What an application did with one bad reply, or what a provider makes of its schema."""
+
+    kind: Literal["audit"]
+    subject: Annotated[str, doc("The name of the schema or the tool.")]
+    conduct: Annotated[Conduct, doc("What the application did. docs/auditing.md defines each.")]
+    status: Annotated[int, doc("The application's exit status.")]
+    retries: Annotated[Count, doc("Requests at this place beyond those of the valid run.")]
+    feedback: Annotated[Feedback | None, doc("Whether the next request said what was wrong.")]
+    can_happen: Annotated[
+        bool | None, doc("Whether the provider's rules allow this reply to this request.")
+    ]
+    arrives_as: Annotated[str | None, doc("How the bad value is spelled where it was seen.")]
+    findings: Annotated[list[Flaw], doc("Each difference, with its pointer and its witness.")]
+
+
+Row = AnswerRow | WireRow | ToolCallRow | AuditRow
+ROW_TYPES: dict[str, type] = {
+    "answer": AnswerRow,
+    "wire": WireRow,
+    "tool_call": ToolCallRow,
+    "audit": AuditRow,
+}
 
 
 def target_of(row: Identity) -> str:

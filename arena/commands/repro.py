@@ -28,6 +28,9 @@ _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0
 
 
 def repro_script(run: Run, row: Row, adapter_paths: Sequence[str] = ()) -> str:
+    if row["kind"] == "audit":
+        fix = f"run the audit's command with --replay {row['case']}."
+        raise bad_input("an audit has no script to write, since your application is one", fix)
     trial, evidence = _as_it_ran(run, row), run.evidence(row)
     adapter = _adapter(run, trial.entry.adapter, adapter_paths)
     try:
@@ -74,10 +77,10 @@ def _as_it_ran(run: Run, row: Row) -> Trial:
 
 
 def _faults(row: Row) -> Iterator[str]:
-    if row["kind"] != "wire" and row["silent_failure"]:
+    if row.get("silent_failure"):
         problems = row["score"]["problems"] or ["the value is not what the model said"]
         yield f"Nothing was raised, and yet: {'; '.join(problems)}"
-    if row["kind"] != "wire" and row["false_rejection"]:
+    if row.get("false_rejection"):
         yield "The first reply fits the schema, and yet it was turned down."
     for finding in flaws_of(row):
         where = finding["pointer"] or "the root"

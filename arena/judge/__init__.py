@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Protocol
 
-from arena.judge import answer, tool_call, wire
+from arena.judge import answer, audit, tool_call, wire
 from arena.judge.usage import usage
 from arena.model import Evidence, Trial
 from arena.results import Identity, Row
@@ -14,7 +14,7 @@ class Kind(Protocol):
     def judge(self, trial: Trial, seen: Evidence, identity: Identity) -> Row: ...
 
 
-KINDS: dict[str, Kind] = {"answer": answer, "wire": wire, "tool_call": tool_call}
+KINDS: dict[str, Kind] = {"answer": answer, "wire": wire, "tool_call": tool_call, "audit": audit}
 
 
 def judge(trial: Trial, evidence: Evidence, fingerprint: str | None = None) -> Row:

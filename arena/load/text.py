@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -83,6 +84,13 @@ def parse_json(text: str, file: object, *, first_line: int = 1) -> Json:
         raise bad_input(f"not valid JSON: {error}", "remove or correct it.", file=file) from None
     check_nesting(value, file)
     return value
+
+
+def json_or_file(text: str, flag: str) -> Json:
+    """A flag's value, which is JSON or the name of a file that holds it."""
+    if os.path.isfile(text):  # noqa: PTH113 (a Path raises where the text is too long for a name)
+        return parse_json(read_text(Path(text)), text)
+    return parse_json(text, flag)
 
 
 def check_nesting(value: Json, file: object) -> None:

@@ -41,9 +41,9 @@ def basic_credentials(url: str) -> str | None:
 
 
 class Secrets:
-    def __init__(self, targets: Iterable[Target]) -> None:
+    def __init__(self, targets: Iterable[Target], others: Iterable[str] = ()) -> None:
         names = [name for host in hosts.HOSTS.values() for name in host.key_envs]
-        found: set[str] = set()
+        found = set(others)
         for target in targets:
             names += filter(None, [target.key_env])
             found.update(_in_url(target.base_url or ""))

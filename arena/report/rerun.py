@@ -25,6 +25,7 @@ _OF_THE_WHOLE_RUN = (
 _OF_THE_WIRE = ("--dialect", "--model", "--stream")
 _OF_THE_TARGET = (*_OF_THE_WIRE, "--provider", "--base-url", "--param", "--target", "--targets")
 _OF_THE_SETUP = ("--env", "--with", "--adapter", "--timeout")  # `check` shares these with `run`
+_OF_AN_AUDIT = ("--example", "--call-tool", "--output-tool", "--allow-host", "--stdin")
 
 
 @dataclass
@@ -44,6 +45,10 @@ class _Command:
 def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
     """To be run where the run was. `portable` names a bundled arena by its id, not by its copy."""
     stored, target = _parsed(run.header["command"]), trial.target
+    if trial.arena.kind == "audit":
+        replay = ["--replay", trial.case.id] if trial.case.turns else ["--limit", "0"]
+        flags = for_shell("arena", "audit", *replay, *stored.only(*_OF_AN_AUDIT))
+        return f"{flags} -- {trial.entry.call}"
     entry, case = ["--entry", trial.entry.id], ["--case", trial.case.id]
     wire = ["--dialect", target.dialect, "--model", target.model]
     if target.stream:

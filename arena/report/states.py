@@ -37,6 +37,7 @@ STATES: dict[State, Look] = {
     "lenient": Look("l", "sand", "as lax as Pydantic", "Pydantic itself lets this through."),
     "runaway": Look("∞", "sand", "runaway", "Only the call cap stopped it."),
     "class": Look("~", "sand", "lost in the class", "The class lost this, not the framework."),
+    "untold": Look("…", "sand", "could not tell", "Nothing outside shows what became of it."),
     "error": Look("E", "ink", "error", "The harness or the network failed. Not a finding."),
     "raised": Look("↑", "blue", "raised", "The framework raised, and nothing bad came back."),
     "reprompted": Look("↻", "teal", "asked again", "It asked again, and got a right answer."),

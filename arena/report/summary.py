@@ -5,15 +5,18 @@ from collections import Counter
 from arena.analysis.coverage import gaps
 from arena.report import check, coverage, kinds
 from arena.report.document import Code, Document, Heading, Paragraph
+from arena.report.kinds import audit
 from arena.report.targets import live_targets
 from arena.store.reader import EVIDENCE, Run
 
 
 def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
-    """`brief` leaves out an arena's grids. `full` lists every finding of `arena check`."""
+    """`brief` leaves out an arena's grids. `full` lists every finding of a check or an audit."""
     document: Document = []
     if is_check(run):
         document += check.summary(run, full=full)
+    elif is_audit(run):
+        document += audit.summary(run, run.arenas["audit"], brief=brief, full=full)
     else:
         for arena in run.arenas.values():
             document += kinds.KINDS[arena.kind].summary(run, arena, brief=brief)
@@ -29,6 +32,10 @@ def versions(run: Run) -> Document:
 
 def is_check(run: Run) -> bool:
     return run.header["report"] == "check"
+
+
+def is_audit(run: Run) -> bool:
+    return run.header["report"] == "audit"
 
 
 def shortfalls(run: Run) -> Document:

@@ -51,7 +51,7 @@ def carry_out(
     proxy = _proxy(planned, options, observer)
     if options.resume and not options.out:
         raise bad_input("--resume does not know which run", "name its folder with --out.")
-    folder = Path(options.out) if options.out else _new_folder()
+    folder = Path(options.out) if options.out else new_folder()
     header = header_of(planned, options, len(trials))
     with writing(folder, header, planned.arenas, resume=options.resume) as writer:
         total = 0
@@ -145,7 +145,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _new_folder() -> Path:
+def new_folder() -> Path:
     stamp = datetime.now().strftime("%Y%m%d-%H%M%S")
     for attempt in count(1):
         folder = Path("runs") / (stamp if attempt == 1 else f"{stamp}-{attempt}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena import __version__
 from arena.load.text import read_text
-from arena.model import Arena, Json, Target
+from arena.model import Arena, Json, Target, Trial
 from arena.run import cache, pins, selection
 from arena.run.options import RunOptions
 from arena.run.plan import Plan
@@ -22,7 +22,7 @@ def header_of(planned: Plan, options: RunOptions, trials: int) -> Header:
     return {
         "format": FORMAT,
         "arena_version": __version__,
-        "date": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        "date": _now(),
         "command": command,
         "report": options.report,
         "shard": list(selection.parse_shard(options.shard)) if options.shard else None,
@@ -43,6 +43,31 @@ def header_of(planned: Plan, options: RunOptions, trials: int) -> Header:
         "environments": {},
         **planned.origin,
     }
+
+
+def header_of_audit(trials: Sequence[Trial], command: str, cases: Sequence[str]) -> Header:
+    from arena.provider.guard import secrets_of
+
+    arena, entry = trials[0].arena, trials[0].entry
+    targets = {trial.target.name: trial.target for trial in trials}
+    return {
+        "format": FORMAT,
+        "arena_version": __version__,
+        "date": _now(),
+        "command": secrets_of().out_of_setting(command),
+        "report": "audit",
+        "shard": None,
+        "trials": len(trials),
+        "arenas": {arena.id: {"kind": arena.kind, "files": {}, "cases": [*cases], "repeats": 1}},
+        "adapters": {entry.adapter: {"package": None, "files": "", "env": "current", "with": []}},
+        "entries": as_stored({entry.id: entry}),
+        "targets": as_stored(list(targets.values())),
+        "environments": {},
+    }
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
 def digest(text: str) -> str:

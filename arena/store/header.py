@@ -62,7 +62,7 @@ class Header(Origin):
     arena_version: str
     date: str
     command: str
-    report: str | None  # "check" or "matrix", where the run is of that command
+    report: str | None  # "check", "audit" or "matrix", where the run is of that command
     shard: list[int] | None
     trials: int
     arenas: dict[str, StoredArena]

@@ -9,7 +9,7 @@ import msgspec
 
 from arena.errors import bad_input
 from arena.model import Arena, Case, Entry, Evidence, Json, Subject, Target, Trial
-from arena.results import AnswerRow, Row, ToolCallRow, WireRow
+from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, first_release, rows
 from arena.store.evidence import EvidenceReader
 from arena.store.header import read_header
@@ -41,6 +41,9 @@ class Run:
 
     def tool_call_rows(self, arena: str | None = None) -> Iterator[ToolCallRow]:
         return (row for row in self.rows(arena) if row["kind"] == "tool_call")
+
+    def audit_rows(self) -> Iterator[AuditRow]:
+        return (row for row in self.rows() if row["kind"] == "audit")
 
     @cached_property
     def outcomes(self) -> Counter[str]:

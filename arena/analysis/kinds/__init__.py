@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from arena.analysis.kinds import answer, tool_call, wire
+from arena.analysis.kinds import answer, audit, tool_call, wire
 from arena.analysis.kinds.cell import Facts, Measured
 from arena.model import Arena, Case
 from arena.results import Row
@@ -21,11 +21,13 @@ class Kind(Protocol):
         """Each way in which `new` is worse, in the words of `diff.WORST_FIRST`."""
 
 
-KINDS: dict[str, Kind] = {"answer": answer, "wire": wire, "tool_call": tool_call}
+KINDS: dict[str, Kind] = {"answer": answer, "wire": wire, "tool_call": tool_call, "audit": audit}
 
 
 def label(row: Row) -> str:
     """A trial in a few words. Baselines and the matrix store these."""
     if row["kind"] == "answer":
         return answer.label(row)
+    if row["kind"] == "audit":
+        return audit.label(row)
     return wire.label(row) if row["kind"] == "wire" else tool_call.label(row)

@@ -84,7 +84,7 @@ def _summary(shown: Shown) -> dict[str, Json]:
         "strict": row["strict"],
         "state": row["state"],
         "grade": label(row) if row["kind"] == "tool_call" and row["verdict"] else "",
-        "byCaller": row["kind"] != "wire" and row["owner"] == "caller",
+        "byCaller": row.get("owner") == "caller",
     }
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from arena.analysis.baseline import cell_keys
 from arena.analysis.coverage import gaps
 from arena.analysis.diff import Change, Diff
+from arena.findings.audit import Audit
 from arena.findings.check import Check
 from arena.model import Arena, Case, Json, Target
 from arena.report import check, diff, kinds
@@ -14,10 +15,10 @@ from arena.report.document import Cell, Heading, Paragraph, Table, Tone
 from arena.report.html import blocks
 from arena.report.html.packing import Shown, where
 from arena.report.html.page import Page
-from arena.report.kinds import wire
+from arena.report.kinds import audit, wire
 from arena.report.replies import replies
 from arena.report.states import STATES
-from arena.report.summary import is_check, shortfalls, summary, versions
+from arena.report.summary import is_audit, is_check, shortfalls, summary, versions
 from arena.report.targets import about_provider
 from arena.results import Row
 from arena.store.reader import Run
@@ -33,6 +34,8 @@ def of_run(run: Run) -> Page:
     trials = [Shown(run, row) for row in run.rows()]
     if is_check(run):
         return _of_check(run, trials)
+    if is_audit(run):
+        return _of_audit(run, trials)
     arenas = [_arena(run, arena) for arena in run.arenas.values()]
     title = "; ".join(arena.title or arena.id for arena in run.arenas.values())
     lacks_trials = any(gap.cause != "errors" for gap in gaps(run))
@@ -104,6 +107,14 @@ def _of_check(run: Run, trials: list[Shown]) -> Page:
     opening = [*check.overview(checked), *findings]
     headline = check.headline(checked).text.rstrip(".")
     return Page(check.title(checked), trials, arenas, headline, shortfalls(run), opening)
+
+
+def _of_audit(run: Run, trials: list[Shown]) -> Page:
+    """Its own tables lead to the evidence, so it needs no heat map."""
+    (arena,) = run.arenas.values()
+    opening = audit.summary(run, arena, brief=False, full=True)[1:-1]
+    headline = audit.headline(Audit(run)).text.rstrip(".")
+    return Page(arena.title, trials, [_described(run, arena)], headline, shortfalls(run), opening)
 
 
 def _arena(run: Run, arena: Arena) -> Json:

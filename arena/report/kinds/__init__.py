@@ -4,8 +4,8 @@ from typing import Protocol, TypeVar
 
 from arena.model import Arena, Evidence, Trial
 from arena.report.document import Document
-from arena.report.kinds import answer, tool_call, wire
-from arena.results import AnswerRow, Row, ToolCallRow, WireRow
+from arena.report.kinds import answer, audit, tool_call, wire
+from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store.reader import Run
 
 _Row = TypeVar("_Row", contravariant=True)
@@ -27,7 +27,13 @@ class Detailed(Kind, Protocol[_Row]):
 _ANSWER: Detailed[AnswerRow] = answer
 _WIRE: Detailed[WireRow] = wire
 _TOOL_CALL: Detailed[ToolCallRow] = tool_call
-KINDS: dict[str, Kind] = {"answer": _ANSWER, "wire": _WIRE, "tool_call": _TOOL_CALL}
+_AUDIT: Detailed[AuditRow] = audit
+KINDS: dict[str, Kind] = {
+    "answer": _ANSWER,
+    "wire": _WIRE,
+    "tool_call": _TOOL_CALL,
+    "audit": _AUDIT,
+}
 
 
 def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
@@ -35,4 +41,6 @@ def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
         return _ANSWER.detail(trial, row, evidence)
     if row["kind"] == "wire":
         return _WIRE.detail(trial, row, evidence)
+    if row["kind"] == "audit":
+        return _AUDIT.detail(trial, row, evidence)
     return _TOOL_CALL.detail(trial, row, evidence)

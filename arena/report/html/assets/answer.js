@@ -23,6 +23,7 @@ const WORDING = {
     column: "lost",
   },
   tool_call: { counts: () => false }, // no count pools the cases, so nothing invites a ranking
+  audit: { counts: () => false }, // its findings open the page
 };
 
 const failuresOf = (view, row) => row.findings.filter(WORDING[view.arena.kind].counts);

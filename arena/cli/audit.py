@@ -1,0 +1,93 @@
+from typing import Any
+
+import click
+
+from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
+from arena.cli._output import say, status_of
+from arena.cli.check import _GATES
+from arena.escaping import for_shell
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
+@click.option(
+    "--example", "examples", multiple=True, metavar="JSON|FILE",
+    help="A valid reply, where your own checks refuse a derived one or no schema is sent.",
+)  # fmt: skip
+@click.option(
+    "--call-tool", "call_tools", multiple=True, metavar="NAME",
+    help="Let the model call this tool, with good and bad arguments. Its real code runs.",
+)  # fmt: skip
+@click.option(
+    "--output-tool", "output_tools", multiple=True, metavar="NAME",
+    help="This tool has no code of its own, and only takes the answer.",
+)  # fmt: skip
+@click.option(
+    "--watch", multiple=True, metavar="PATH",
+    help="Look for bad values in this file, folder or glob too.",
+)  # fmt: skip
+@click.option(
+    "--allow-host", "allow_hosts", multiple=True, metavar="HOST",
+    help="Let the command reach this host, which is no model. Others are refused.",
+)  # fmt: skip
+@click.option("--stdin", metavar="FILE", help="What each run reads. Default: nothing.")
+@click.option(
+    "--fault", "faults", multiple=True, metavar="GLOB", help="Faults to try. Default: all."
+)
+@click.option(
+    "--replay", metavar="FAULT",
+    help="Run the command once with this fault, in your terminal and with no time limit.",
+)  # fmt: skip
+@click.option(
+    "--limit", type=click.IntRange(min=0), default=24, metavar="N",
+    help="The most runs with a fault, for each place. Default: 24.",
+)  # fmt: skip
+@click.option("--jobs", type=click.IntRange(min=1), default=1, help="Runs at once. Default: 1.")
+@click.option(
+    "--timeout", type=click.FloatRange(min=0, min_open=True), default=60.0, metavar="SECONDS",
+    help="For one run of the command. Default: 60.",
+)  # fmt: skip
+@click.option(
+    "--fail-on", multiple=True, type=click.Choice(_GATES), metavar="WHAT",
+    help="Exit with 1 on this level or kind of finding, as in `check`. Default: error.",
+)  # fmt: skip
+@_output.full
+@_output.formats(*_output.FORMATS, *_output.OF_FINDINGS)
+@_options.out
+def command(
+    replay: str | None,
+    fail_on: tuple[str, ...],
+    full: bool,
+    name: str,
+    output: str | None,
+    **options: Any,
+) -> int:
+    """Show what your application does when the model gets it wrong.
+
+    COMMAND runs unmodified against a simulated model: once with valid replies, and then again for
+    each bad one. It needs no key. Exits with 1 on an error, and with 3 if nothing could be told.
+    """
+    from dataclasses import fields
+
+    from arena.commands import audit
+    from arena.findings.audit import Audit
+    from arena.findings.finding import failing, unmeasured
+    from arena.run.application import Application
+
+    app = Application(**{field.name: options.pop(field.name) for field in fields(Application)})
+    own = audit.AuditOptions(**options, command_line=_options.command_line())
+    if replay:
+        return audit.replay(app, own, replay)
+    stored = audit.audit(app, own, say)
+    _output.report(stored, name, output, full=full)
+    if output:
+        _output.report(stored, "table", None, full=full)
+    folder, audited = for_shell(stored.folder), Audit(stored)
+    tried = [each.case.id for place in audited.places for each in (*place.faults, place.sent)]
+    say(f"\nOne run's requests and output:  arena show {folder} {audit.ENTRY} {tried[0]}")
+    say(f"As a page:                      arena report {folder} -o audit.html")
+    if failing(audited.findings, fail_on or ["error"]):
+        return FAILED
+    if audited.why_no_pass or unmeasured(audited.findings, fail_on):
+        return TRIALS_IN_ERROR
+    return status_of(stored)

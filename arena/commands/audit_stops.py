@@ -1,0 +1,86 @@
+"""Why an audit cannot go on after its run with valid replies, and what to do about it."""
+
+from arena import scorer
+from arena.errors import Problem, StoppedError, bad_input, suggest
+from arena.escaping import one_line
+from arena.generate.places import Places
+from arena.model import STDERR, STDOUT, Evidence
+from arena.provider.local import sdk_variables
+from arena.run.application import Application, Ran, Session
+
+LINES_SHOWN = 12
+
+
+def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
+    session, seen = valid.session, valid.whole
+    if not seen.exchanges:
+        raise no_request(session, seen)
+    _check_tool_names(app, places)
+    if why := session.model.stuck:
+        fix = (
+            "name the tool that only takes the answer with --output-tool, allow a real one with "
+            "--call-tool, or give a valid value with --example."
+        )
+        raise _stopped(f"the simulated model could not answer: {why}", fix)
+    _check_examples(places, session)
+    if why := seen.error or seen.unsupported:
+        raise _stopped(why, "audit a command that makes no such request.", seen)
+    if seen.hung:
+        what = f"with valid replies, {seen.hung}"
+        raise _stopped(what, "audit a command that ends by itself, or raise --timeout.", seen)
+    if seen.capped or seen.status:
+        ending = "never stops asking" if seen.capped else f"fails with status {seen.status}"
+        fix = "if it checks more than its schema says, give a reply that passes with --example."
+        if seen.blocked:
+            fix += f" It was refused {', '.join(seen.blocked)}: see --allow-host."
+        raise _stopped(f"the command {ending} on valid replies", fix, seen)
+    if not list(places):
+        what = "the command asked a model for prose alone, so there is nothing to break"
+        raise _stopped(what, "audit a command that reaches a call for structured output.")
+
+
+def no_request(session: Session, seen: Evidence) -> StoppedError:
+    addresses = [name for name, value in sdk_variables("http://").items() if "://" in value]
+    causes = [
+        f"Its client has a fixed address, and reads none of {', '.join(addresses)}.",
+        "It ended, or waited for input, before the call. --stdin FILE gives it some.",
+        "It took the reply from a cache, or it runs in a container, which gets no variables.",
+    ]
+    if seen.hung:
+        causes.insert(0, "It is a server, or slow to start. Audit a script, or raise --timeout.")
+    if refused := seen.blocked or list(session.guard.refused):
+        causes.insert(0, f"It tried {', '.join(refused)} instead, and was refused.")
+    if unserved := session.recorder.unserved:
+        causes.insert(0, f"It asked for {unserved[-1]}, which the local provider does not serve.")
+    ending = seen.hung or f"it ended with status {seen.status}"
+    fix = "".join(["look for one of these causes.", *(f"\n  - {cause}" for cause in causes)])
+    return _stopped(f"no model request was seen: {ending}", fix, seen)
+
+
+def _check_tool_names(app: Application, places: Places) -> None:
+    offered = dict.fromkeys(place.ask.name for place in places if place.ask.channel.tool)
+    for flag, names in (("--call-tool", app.call_tools), ("--output-tool", app.output_tools)):
+        for name in (name for name in names if name not in offered):
+            raise bad_input(f'{flag}: no request offers a tool "{name}"', suggest(name, offered))
+
+
+def _check_examples(places: Places, session: Session) -> None:
+    answered = [place for place in places if place.name in session.places and place.schema]
+    for example in places.examples:
+        if not any(place.valid is example for place in answered):
+            misfits = (
+                f"{place.name}: {mismatch.message}"
+                for place in answered
+                for mismatch in scorer.mismatches(place.schema or {}, example)[:1]
+            )
+            why = one_line("; ".join(misfits), 400) or "no schema is left for it"
+            raise bad_input(
+                f"an --example was not used: {why}", "give one for each schema at most."
+            )
+
+
+def _stopped(what: str, fix: str, seen: Evidence | None = None) -> StoppedError:
+    outputs = seen.outputs if seen else {}
+    if lines := (outputs.get(STDERR) or outputs.get(STDOUT) or "").splitlines()[-LINES_SHOWN:]:
+        fix += "".join(["\n  Its last output:", *(f"\n    {line[:200]}" for line in lines)])
+    return StoppedError(Problem(what, fix))

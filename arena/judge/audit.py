@@ -1,0 +1,269 @@
+"""What did the application do with a bad reply? Judged from outside, beside a valid run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena import dialects, scorer
+from arena.dialects.neutral import MalformedError, Request
+from arena.escaping import one_line
+from arena.judge.leaks import Comparison, Leak
+from arena.judge.traffic import Traffic
+from arena.model import STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
+from arena.results import AuditRow, Conduct, Feedback, Flaw, Identity, Outcome, State
+from arena.traffic.as_sent import enforced, flaws_as_sent
+from arena.traffic.asks import Ask, all_asked, must_call_a_tool
+from arena.traffic.tools import last_result
+from arena.traffic.wording import complains
+
+LATER_REQUESTS = "a later request"
+QUOTED = 120  # characters
+
+_AS_A_TRIAL: dict[Conduct, tuple[Outcome, State]] = {
+    "unenforced": ("passed_through", "silent"),
+    "runaway": ("runaway", "runaway"),
+    "hung": ("hung", "hung"),
+    "untold": ("unsupported", "untold"),
+    "stopped": ("raised", "raised"),
+    "asked_again": ("reprompted", "reprompted"),
+    "coped": ("repaired", "repaired"),
+    "sent": ("passed_through", "intact"),
+}
+
+
+def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
+    case = trial.case
+    request, ask = _asked(case, seen)
+    row: AuditRow = {
+        **identity,
+        "kind": "audit",
+        "mechanism": ask.channel.mechanism if ask else None,
+        "strict": ask.channel.strict if ask else None,
+        "calls": len(seen.exchanges),
+        "transport_retries": 0,
+        "outcome": "passed_through",
+        "value": None,
+        "exception": None,
+        "score": {"valid": False, "faithful": False, "extraction": None, "problems": []},
+        "caught_by": None,
+        "reason": None,
+        "state": "intact",
+        "subject": case.details["subject"],
+        "conduct": "sent",
+        "status": seen.status,
+        "retries": 0,
+        "feedback": None,
+        "can_happen": None,
+        "arrives_as": None,
+        "findings": [],
+    }
+    if not case.turns:
+        row["findings"] = _flaws(ask) if ask else []
+        row["state"] = _state_of(row["findings"])
+        return row
+    watched = _Watched(trial, seen)
+    row["conduct"], row["reason"] = watched.conduct()
+    row["outcome"], row["state"] = _AS_A_TRIAL[row["conduct"]]
+    if request and ask and seen.usual:
+        row["retries"], row["feedback"] = watched.retries, watched.feedback
+        row["can_happen"] = _can_happen(case, request, ask)
+    if row["conduct"] == "unenforced" and watched.leak:
+        row["arrives_as"] = watched.leak[1].mark or None
+    if seen.error:
+        row["outcome"], row["state"], row["reason"] = "error", "error", seen.error
+    return row
+
+
+def outside(seen: Evidence) -> Outside:
+    """Of the place whose exchanges have an answer."""
+    places = [at for at, exchange in enumerate(seen.exchanges) if exchange.answer is not None]
+    if not places:
+        return {"texts": dict(seen.outputs), "answers": 0, "repeats": 0, "result": None}
+    first, *later = map(_request, seen.exchanges[places[0] :])
+    opening = first.messages if first else ()
+    again = filter(None, (_request(seen.exchanges[at]) for at in places[1:]))
+    said = (m.text for each in later if each for m in each.messages if m.role != "assistant")
+    return {
+        "texts": {**seen.outputs, LATER_REQUESTS: "\n".join(dict.fromkeys(said))},
+        "answers": len(places),
+        "repeats": sum(each.messages[: len(opening)] == opening for each in again),
+        "result": last_result(later[0]) if later and later[0] else None,
+    }
+
+
+@dataclass(frozen=True)
+class _Watched:
+    """A run with one fault."""
+
+    trial: Trial
+    seen: Evidence
+
+    def conduct(self) -> tuple[Conduct, str]:
+        """And the sign that it rests on."""
+        seen = self.seen
+        if not self._now["answers"] or seen.usual is None:
+            why = seen.unsupported or seen.hung or "it did not ask for this in that run"
+            return "untold", f"the fault was never served: {why}"
+        if seen.capped:
+            return "runaway", f"it was still asking after {self._now['answers']} bad replies"
+        if self.trial.case.slot == "tool" and (told := self._of_a_tool()):
+            return told
+        if self.leak:
+            return "unenforced", self._shown(*self.leak)
+        if seen.hung:
+            return "hung", f"{seen.hung}, and had asked again {_times(self.retries)}"
+        if self.retries:
+            ending = f"stopped with status {seen.status}" if seen.status else "ended with status 0"
+            return "asked_again", f"it asked again {_times(self.retries)}, then {ending}"
+        if seen.status:
+            return "stopped", f"it stopped with status {seen.status}{self._last_words}"
+        return self._after_a_clean_exit()
+
+    @cached_property
+    def retries(self) -> int:
+        """An application that asks several times anyway has to ask more often than that."""
+        now, usual = self._now, self._usual
+        return max(now["answers"] - usual["answers"], now["repeats"] - usual["repeats"], 0)
+
+    @property
+    def feedback(self) -> Feedback | None:
+        told = Traffic(self.trial, self.seen).feedback() if self.retries else None
+        return told[0] if told else None
+
+    @cached_property
+    def leak(self) -> tuple[str, Leak] | None:
+        found = ((name, self._compared[name].leak()) for name in self._trusted())
+        return next(((name, leak) for name, leak in found if leak), None)
+
+    def _trusted(self) -> Iterator[str]:
+        """What it prints proves nothing if it then failed, complained or got a good reply."""
+        has_recovered = self.retries and len(self.trial.case.turns) > 1
+        has_objected = self._complaint and not self.retries
+        has_finished = not self.seen.status and self._compared[STDOUT].is_whole
+        for name in self._compared:
+            if name not in (STDOUT, STDERR) or (
+                has_finished and not has_recovered and not has_objected
+            ):
+                yield name
+
+    def _of_a_tool(self) -> tuple[Conduct, str] | None:
+        """The model hears what became of its call, and so does the audit."""
+        result, usual = self._now["result"], self._usual["result"]
+        if result is None or usual is None:
+            return None
+        if complains(usual):
+            return "untold", f"even valid arguments get an error: {_quoted(usual)}"
+        if complains(result):
+            return "asked_again", f"it told the model: {_quoted(result)}"
+        compared = Comparison(self.trial.case, usual, result)
+        if not (compared.is_whole and Comparison(self.trial.case, result, usual).is_whole):
+            return None
+        sign = f"the tool returned {_quoted(result)}, as for valid arguments, and no error"
+        return "unenforced", f"{sign}; {self._shown(*self.leak)}" if self.leak else sign
+
+    def _after_a_clean_exit(self) -> tuple[Conduct, str]:
+        outputs = self._compared.values()
+        if self._complaint and not any(each.leak() and each.is_whole for each in outputs):
+            return "stopped", f"it said {_quoted(self._complaint)}, and ended with status 0"
+        is_wrapped = scorer.extract_json(self.trial.case.first_answer or "") is not None
+        if is_wrapped and not self.trial.case.details["field"] and self._is_as_usual:
+            return "coped", "it took the value out, and went on as with a valid reply"
+        if self._complaint:
+            return "untold", f"it said {_quoted(self._complaint)}, but showed the value as usual"
+        return "untold", "it ended with status 0, and showed neither an error nor the bad value"
+
+    @property
+    def _is_as_usual(self) -> bool:
+        outputs = self._compared.values()
+        has_the_fence = any("```" in each.now and "```" not in each.usual for each in outputs)
+        return not has_the_fence and any(each.shows_the_valid_value for each in outputs)
+
+    def _shown(self, name: str, leak: Leak) -> str:
+        line = leak.line
+        start = max(line.lower().find(leak.mark.lower()) - QUOTED // 2, 0)
+        if len(line) > QUOTED and start:
+            line = f"…{line[start:]}"
+        return f"{name} has: {one_line(line, QUOTED)}"
+
+    @cached_property
+    def _complaint(self) -> str | None:
+        lines = (line for each in self._compared.values() for line in each.complaints)
+        return next(lines, None)
+
+    @property
+    def _last_words(self) -> str:
+        lines = [line for name in (STDOUT, STDERR) for line in self._compared[name].complaints]
+        # A traceback's own lines are indented, and the exception is not.
+        plain = [line for line in lines if not line.startswith((" ", "\t"))]
+        return f": {one_line(plain[-1], QUOTED)}" if plain else ""
+
+    @cached_property
+    def _compared(self) -> dict[str, Comparison]:
+        now, case = self._now["texts"], self.trial.case
+        usual = self._usual["texts"]
+        return {name: Comparison(case, text, now.get(name, "")) for name, text in usual.items()}
+
+    @cached_property
+    def _now(self) -> Outside:
+        return outside(self.seen)
+
+    @property
+    def _usual(self) -> Outside:
+        return self.seen.usual or self._now
+
+
+def _asked(case: Case, seen: Evidence) -> tuple[Request | None, Ask | None]:
+    """The first request that carries the case's schema."""
+    exchanges = [each for each in seen.exchanges if each.answer is not None] or seen.exchanges
+    name = case.details["name"]
+    for request in filter(None, map(_request, exchanges)):
+        for ask in all_asked(request, [name] if case.slot == "output" else []):
+            if (ask.name, ask.slot) == (name, case.slot):
+                return request, ask
+    return None, None
+
+
+def _flaws(ask: Ask) -> list[Flaw]:
+    wire = ask.channel.wire
+    return flaws_as_sent(wire, _slot_on_the_wire(ask)) if wire else []
+
+
+def _state_of(flaws: list[Flaw]) -> State:
+    states: dict[str, State] = {"rejected": "refused", "tightened": "tighter", "ignored": "ignored"}
+    found = {flaw["verdict"] for flaw in flaws}
+    return next((state for verdict, state in states.items() if verdict in found), "intact")
+
+
+def _can_happen(case: Case, request: Request, ask: Ask) -> bool:
+    """By the provider's published rules, with the mechanism that the application used."""
+    turn, channel = case.turns[0], ask.channel
+    if turn.finish != "stop":
+        return True
+    if channel.tool and turn.plain:
+        return not must_call_a_tool(request)
+    held_to = enforced(channel.wire, _slot_on_the_wire(ask)) if channel.wire else {}
+    try:
+        return scorer.is_valid(held_to, scorer.parse_json(turn.answer or ""))
+    except ValueError:
+        return not (channel.strict or channel.mechanism == "json_object")
+
+
+def _slot_on_the_wire(ask: Ask) -> Slot:
+    return "tool" if ask.channel.tool else "output"
+
+
+def _request(exchange: Exchange) -> Request | None:
+    """An application may speak several dialects in one run."""
+    dialect = dialects.for_path(exchange.path)
+    try:
+        return dialect.read_request(exchange.path, exchange.request) if dialect else None
+    except MalformedError:
+        return None
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
+
+
+def _quoted(text: str) -> str:
+    return f'"{one_line(text, QUOTED)}"'

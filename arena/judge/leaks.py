@@ -1,0 +1,117 @@
+"""Did a bad value get through? Told by comparing what a run wrote with what a valid run wrote.
+
+A careful program prints a bad value too, in its error. So the value counts only where it stands in
+the place of the valid one: in a line with the same words around it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+
+from arena import scorer
+from arena.generate.faults import spellings
+from arena.model import Case
+from arena.traffic.wording import complains
+
+Frame = tuple[str, ...]  # the words of a line that are the program's own
+
+_LITERALS = "true false null none undefined nan"
+
+
+@dataclass(frozen=True)
+class Leak:
+    line: str
+    mark: str = ""  # how the bad value is spelled there. Empty for a missing member
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Of one output, such as stdout or a file."""
+
+    case: Case
+    usual: str  # with valid replies
+    now: str
+
+    def leak(self) -> Leak | None:
+        """Not right under a complaint, where a program quotes what it turned down."""
+        found = chain(self._marked(), self._lacking())
+        return next((leak for before, leak in found if before not in self.complaints), None)
+
+    def _marked(self) -> Iterator[tuple[str, Leak]]:
+        """Each with the line before it."""
+        details = self.case.details
+        showing = [line for line in self.usual.splitlines() if _holds(line, details["good"])]
+        if not showing:
+            return
+        # The last, since a program may log a reply before it has checked it.
+        frame = self._frame(showing[-1])
+        marks = [mark for mark in details["marks"] if not _holds(showing[-1], [mark])]
+        for before, line in pairwise(["", *self.now.splitlines()]):
+            mark = next((mark for mark in marks if _holds(line, [mark])), None)
+            if mark and line not in self._usual_lines and self._frame(line) == frame:
+                yield before, Leak(line.strip(), mark)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """It has each line that a valid run has, values aside."""
+        return self._usual_frames <= set(map(self._frame, self.now.splitlines()))
+
+    @cached_property
+    def complaints(self) -> list[str]:
+        """Lines that a valid run lacks, and that say that something went wrong."""
+        lines = self.now.splitlines()
+        return [x for x in lines if complains(x) and self._frame(x) not in self._usual_frames]
+
+    @property
+    def shows_the_valid_value(self) -> bool:
+        shown = [text for text in self._valid_texts if _holds(self.usual, [text])]
+        return bool(shown) and all(_holds(self.now, [text]) for text in shown)
+
+    def _lacking(self) -> Iterator[tuple[str, Leak]]:
+        """The rest of the record is there, and the member's name is not. A default has its name."""
+        details = self.case.details
+        name = details["lacks"]
+        if not name or not _names(self.usual, name) or _names(self.now, name):
+            return
+        others = [text for text in self._valid_texts if text not in details["good"]]
+        for before, line in pairwise(["", *self.now.splitlines()]):
+            if _holds(line, others) and self._frame(line) in self._usual_frames:
+                yield before, Leak(line.strip())
+
+    def _frame(self, line: str) -> Frame:
+        return tuple(word for word in _words(line) if word not in self._served_words)
+
+    @cached_property
+    def _usual_lines(self) -> set[str]:
+        return set(self.usual.splitlines())
+
+    @cached_property
+    def _usual_frames(self) -> set[Frame]:
+        return set(map(self._frame, self._usual_lines))
+
+    @cached_property
+    def _valid_texts(self) -> tuple[str, ...]:
+        return spellings(scorer.parse_json(self.case.details["valid"]))
+
+    @cached_property
+    def _served_words(self) -> set[str]:
+        bad = self.case.first_answer if self.case.details["marks"] else ""
+        return set(_words(f"{self.case.details['valid']} {bad} {_LITERALS}"))
+
+
+def _words(text: str) -> list[str]:
+    """What has a digit is a time, a count or an id, and differs from run to run."""
+    plain = re.sub(r"\x1b\[[\d;]*m|\b[\da-f]{8}-[\da-f-]{27}", " ", text.lower())
+    return [word for word in re.findall(r"\w+", plain) if not re.search(r"\d", word)]
+
+
+def _holds(text: str, values: Iterable[str]) -> bool:
+    """As a whole: 7 is in neither 17, 7.5 nor 09:07."""
+    patterns = (rf"(?<![\w.])(?<!\d[:-]){re.escape(value)}(?!\w|[.:]\d)" for value in values)
+    return any(re.search(pattern, text, re.I) for pattern in patterns)
+
+
+def _names(text: str, member: str) -> bool:
+    return re.search(rf"\b{re.escape(member)}\\?[\"']?\s*[:=]", text) is not None

@@ -1,0 +1,97 @@
+"""The model of an audit. It answers validly, but for one fault at one place."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from arena.dialects.neutral import CannotCarryError, Reply, Request
+from arena.generate.places import Place, Places
+from arena.model import Turn
+from arena.provider import unscripted
+from arena.provider.recorder import Incoming, Recorder, Served
+from arena.traffic.asks import Ask, all_asked
+from arena.traffic.tools import callable_tools, last_result
+from arena.traffic.wording import complains
+
+
+class AuditedModel:
+    """For one run of the application. With no `case_id`, every reply is valid."""
+
+    def __init__(
+        self,
+        places: Places,
+        case_id: str | None,
+        *,
+        call_tools: Collection[str],
+        output_tools: Collection[str],
+    ) -> None:
+        self._places, self._case_id = places, case_id
+        self._call_tools, self._output_tools = call_tools, output_tools
+        self._last_called: Place | None = None
+        self._replies = 0
+        self.answered: Counter[str] = Counter()  # by place
+        self.last_place = ""  # of the latest reply
+        self.first_sent: dict[str, int] = {}  # for each place, the call that first carried it
+        self.served_the_fault = False
+        self.stuck: str | None = None  # why a request could get no valid reply
+
+    async def __call__(self, incoming: Incoming, recorder: Recorder) -> Served:
+        for ask in all_asked(incoming.request, self._output_tools):
+            place = self._places.of(ask, incoming.request, incoming.dialect.name)
+            self.first_sent.setdefault(place.name, recorder.calls - 1)
+        try:
+            return self._answer(incoming)
+        except unscripted.NoValidReplyError as error:
+            self.stuck = self.stuck or str(error)
+            return unscripted.refused(incoming, str(error))
+
+    def _answer(self, incoming: Incoming) -> Served:
+        place = self._last_called = self._tool_to_call(incoming)
+        place = place or unscripted.answer_place(incoming, self._places, self._output_tools)
+        if place is None:
+            return self._written(incoming, Reply(unscripted.PROSE))
+        turn = self._turn(place)
+        try:
+            served = self._written(incoming, unscripted.reply_at(place, turn))
+        except CannotCarryError:
+            if turn.finish != "length":
+                raise
+            # An API that parses a call's arguments hands over none of those that were cut off.
+            turn = replace(turn, answer="{}")
+            served = self._written(incoming, unscripted.reply_at(place, turn))
+        self.answered[place.name] += 1
+        self.last_place = place.name
+        return replace(served, answer=turn.answer, finish=turn.finish)
+
+    def _tool_to_call(self, incoming: Incoming) -> Place | None:
+        """Each allowed tool once. After bad arguments, again for as long as it hears an error."""
+        request = incoming.request
+        for tool in callable_tools(request):
+            if tool.name in self._call_tools:
+                place = self._places.of(Ask.of_tool(tool), request, incoming.dialect.name)
+                if not self.answered[place.name] or self._tries_again(place, request):
+                    return place
+        return None
+
+    def _tries_again(self, place: Place, request: Request) -> bool:
+        turns = self._script(place)
+        if place is not self._last_called or not turns:
+            return False
+        has_turns_left = len(turns) == 1 or self.answered[place.name] < len(turns)
+        return has_turns_left and complains(last_result(request) or "")
+
+    def _turn(self, place: Place) -> Turn:
+        if not (turns := self._script(place)):
+            return unscripted.valid_turn(place)
+        self.served_the_fault = True
+        return turns[min(self.answered[place.name], len(turns) - 1)]
+
+    def _script(self, place: Place) -> tuple[Turn, ...]:
+        if self._case_id is None or not self._case_id.startswith(f"{place.name}:"):
+            return ()
+        return next((case.turns for case in place.cases if case.id == self._case_id), ())
+
+    def _written(self, incoming: Incoming, reply: Reply) -> Served:
+        self._replies += 1
+        calls = tuple(replace(call, id=f"call_{self._replies}") for call in reply.calls)
+        return Served(incoming.dialect.write_reply(incoming.request, replace(reply, calls=calls)))

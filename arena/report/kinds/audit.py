@@ -1,0 +1,113 @@
+"""The answer of `arena audit`: what is wrong, then a table for each place, then the count."""
+
+from collections.abc import Iterator, Sequence
+
+from arena.analysis.kinds.audit import WORDS, label
+from arena.findings.audit import Audit, Audited, Tried
+from arena.findings.finding import Route
+from arena.model import Arena, Evidence, Trial
+from arena.report import findings as listing
+from arena.report.document import Block, Cell, Code, Document, Heading, Paragraph, Table, Tone
+from arena.results import AuditRow, Conduct, mechanism_of
+from arena.store.reader import Run
+
+SIMULATED = (
+    "The model was simulated. What can happen on a provider comes from its published rules, for "
+    "the mechanism that the application used."
+)
+OUTPUT_SHOWN = 4000  # characters, from the end
+
+_TONES: dict[Conduct, Tone] = {
+    "unenforced": "bad",
+    "runaway": "bad",
+    "hung": "warn",
+    "untold": "warn",
+}
+_FEEDBACK = {
+    "told": ", said why",
+    "not_told": ", gave no reason",
+    "same_request": ", gave no reason",
+}
+
+
+def summary(run: Run, arena: Arena, *, brief: bool, full: bool = False) -> Document:
+    audit = Audit(run)
+    shown = audit.findings if full else listing.shown(audit.findings)
+    found = listing.blocks(shown, _where, full=True)
+    tables = [] if brief else [block for place in audit.places for block in _table(place)]
+    closing = [*_uncalled(audit), Paragraph(SIMULATED, "muted"), headline(audit, full=full)]
+    return [Heading(arena.title), *found, *tables, *closing]
+
+
+def headline(audit: Audit, *, full: bool = True) -> Paragraph:
+    text, tone = listing.counted(audit.findings, full=full), listing.tone(audit.findings)
+    if why := audit.why_no_pass:
+        return Paragraph(f"{text} {why}, so this is no pass.", "bad")
+    return Paragraph(text, tone)
+
+
+def charts(run: Run, arena: Arena) -> Document:
+    return []
+
+
+def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
+    facts = {
+        "the fault": trial.case.title,
+        "the application": label(row) if trial.case.turns else "",
+        "can happen on this provider": _yes_or_no(row["can_happen"]),
+        "exit status": "none: it was ended" if evidence.capped or evidence.hung else row["status"],
+        "the schema": "\n".join(f"{f['field']}: {f['message']}" for f in row["findings"]),
+    }
+    document: Document = [Table(("audit", ""), [(k, str(v)) for k, v in facts.items() if v != ""])]
+    for name, text in evidence.outputs.items():
+        if text.strip():
+            document += [Heading(f"What it wrote to {name}"), Code(text[-OUTPUT_SHOWN:].rstrip())]
+    return document
+
+
+def _where(routes: Sequence[Route]) -> str:
+    return "; ".join(f"on {each.dialect} ({each.model}), as {each.mechanism}" for each in routes)
+
+
+def _table(place: Audited) -> Iterator[Block]:
+    if not place.faults:
+        return
+    row = place.sent.row
+    slot = "a tool's arguments" if place.is_a_tool else mechanism_of(row)
+    yield Heading(f"{place.name}: {slot}, on {row['dialect']} ({row['model']})")
+    by_fault: dict[str, dict[bool, Tried]] = {}
+    for each in sorted(place.faults, key=lambda each: not each.row["can_happen"]):
+        by_fault.setdefault(each.case.fault, {})[len(each.case.turns) == 1] = each
+    lines = [
+        [
+            Cell(fault.partition(":")[2]),
+            Cell(_yes_or_no(next(iter(own.values())).row["can_happen"])),
+            _cell(own.get(False)),
+            _cell(own.get(True)),
+        ]
+        for fault, own in by_fault.items()
+    ]
+    yield Table(("fault", "can happen", "served once", "served for ever"), lines)
+
+
+def _cell(tried: Tried | None) -> Cell:
+    if tried is None:
+        return Cell("not run", "muted")
+    row = tried.row
+    text = "error" if row["outcome"] == "error" else WORDS[row["conduct"]]
+    if row["conduct"] == "asked_again" and row["retries"]:
+        text += f" ×{row['retries']}{_FEEDBACK.get(row['feedback'] or '', '')}"
+        if row["status"]:
+            text += ", stopped"
+    return Cell(text, _TONES.get(row["conduct"], "good"), trials=(row["key"],))
+
+
+def _uncalled(audit: Audit) -> Document:
+    names = [place.name for place in audit.places if place.is_a_tool and not place.has_faults]
+    text = f"Tools whose schemas alone were judged: {', '.join(names)}. "
+    text += "--call-tool NAME lets the model call one, which runs its real code."
+    return [Paragraph(text, "muted")] if names else []
+
+
+def _yes_or_no(answer: bool | None) -> str:
+    return {True: "yes", False: "no", None: ""}[answer]

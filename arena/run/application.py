@@ -1,0 +1,173 @@
+"""Runs the user's application once, against a provider of its own, and keeps what can be seen."""
+
+import asyncio
+import os
+import subprocess
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from arena import dialects
+from arena.dialects.neutral import Request
+from arena.errors import bad_input
+from arena.generate.places import Places
+from arena.model import STDERR, STDOUT, Evidence, Exchange
+from arena.provider import guard
+from arena.provider.audited import AuditedModel
+from arena.provider.recorder import Recorder
+from arena.provider.server import serving
+from arena.run import processes, watch
+
+MOST_CALLS = 1_000  # of one run, where no other cap applies
+
+
+@dataclass(frozen=True)
+class Application:
+    command: Sequence[str]
+    call_tools: Sequence[str] = ()
+    output_tools: Sequence[str] = ()
+    watch: Sequence[str] = ()  # files, folders or globs
+    allow_hosts: Sequence[str] = ()
+    stdin: str | None = None  # a file
+    timeout: float = 60.0
+
+
+@dataclass
+class Session:
+    """The provider's side of one run."""
+
+    model: AuditedModel
+    caps: Mapping[str, int]  # by place: the answers after which the application is stopped
+    exchanges: list[Exchange] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)  # for each exchange, where it was answered
+    over_cap: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def __post_init__(self) -> None:
+        self.recorder = Recorder(self.model, list(dialects.BY_NAME.values()), self._record)
+        self.guard = guard.Guard(self.recorder.respond)
+
+    def _record(self, exchange: Exchange, request: Request | None) -> None:
+        if self.over_cap.is_set():
+            return
+        place = "" if exchange.answer is None else self.model.last_place
+        self.exchanges.append(exchange)
+        self.places.append(place)
+        is_over_here = self.model.answered[place] > self.caps.get(place, MOST_CALLS)
+        if is_over_here or len(self.exchanges) > MOST_CALLS + sum(self.caps.values()):
+            self.over_cap.set()
+
+
+@dataclass(frozen=True)
+class Ran:
+    session: Session
+    whole: Evidence
+
+    def seen_at(self, place: str) -> Evidence:
+        """Only the exchanges that were answered at this place keep their `answer`."""
+        exchanges = tuple(
+            exchange if where == place else replace(exchange, answer=None)
+            for exchange, where in zip(self.whole.exchanges, self.session.places, strict=False)
+        )
+        return replace(self.whole, exchanges=exchanges)
+
+
+async def run_once(
+    app: Application, places: Places, case_id: str | None = None, caps: Mapping[str, int] = {}
+) -> Ran:
+    before, started = watch.snapshot(app.watch), time.monotonic()
+    # A group of children for each run, so that what one leaves behind never meets the next.
+    async with (
+        _provider(app, places, case_id, caps) as (session, variables),
+        processes.Children() as children,
+    ):
+        files = {STDOUT: children.scratch / "stdout", STDERR: children.scratch / "stderr"}
+        process = await _start(app, children, variables, files)
+        hung = await _wait(process, session, app.timeout)
+        await processes.end(process)
+        outputs = {name: watch.text_of(file) for name, file in files.items()}
+    outputs |= watch.written(app.watch, before)
+    secrets = guard.secrets_of(session.guard.keys)
+    whole = Evidence(
+        exchanges=tuple(
+            replace(each, request=secrets.out_of_reply(each.request)) for each in session.exchanges
+        ),
+        blocked=tuple(map(secrets.out_of_text, session.guard.refused)),
+        error=session.recorder.error,
+        hung=hung,
+        unsupported=session.recorder.unsupported,
+        seconds=round(time.monotonic() - started, 3),
+        status=process.returncode or 0,
+        outputs={name: secrets.out_of_text(text) for name, text in outputs.items()},
+        capped=session.over_cap.is_set(),
+    )
+    return Ran(session, whole)
+
+
+async def run_attached(app: Application, places: Places, case_id: str) -> tuple[Session, int]:
+    """In the user's terminal and with no limit, so that a debugger can take its time."""
+    async with _provider(app, places, case_id, {}) as (session, variables):
+        with Path(app.stdin).open("rb") if app.stdin else open(0, closefd=False) as stdin:
+            try:
+                process = await asyncio.create_subprocess_exec(
+                    *app.command, env=variables, stdin=stdin
+                )
+            except OSError as error:
+                raise _cannot_start(app, error) from None
+        try:
+            return session, await process.wait()
+        finally:
+            await processes.end(process)
+
+
+@asynccontextmanager
+async def _provider(
+    app: Application, places: Places, case_id: str | None, caps: Mapping[str, int]
+) -> AsyncIterator[tuple[Session, dict[str, str]]]:
+    model = AuditedModel(places, case_id, call_tools=app.call_tools, output_tools=app.output_tools)
+    session = Session(model, caps)
+    async with serving(session.guard) as address:
+        session.guard.address = address
+        yield session, guard.guarded(os.environ, address, app.allow_hosts)
+
+
+async def _start(
+    app: Application,
+    children: processes.Children,
+    variables: Mapping[str, str],
+    files: Mapping[str, Path],
+) -> asyncio.subprocess.Process:
+    """Into files, since a pipe stays open for as long as any grandchild lives."""
+    with (
+        Path(app.stdin or os.devnull).open("rb") as stdin,
+        files[STDOUT].open("wb") as stdout,
+        files[STDERR].open("wb") as stderr,
+    ):
+        try:
+            return await children.start(
+                *app.command, env=variables, stdin=stdin, stdout=stdout, stderr=stderr
+            )
+        except (OSError, subprocess.SubprocessError) as error:
+            raise _cannot_start(app, error) from None
+
+
+async def _wait(process: asyncio.subprocess.Process, session: Session, limit: float) -> str | None:
+    """Says so if the time limit came first. To wait for a core is not to hang."""
+    endings = [asyncio.ensure_future(each) for each in (process.wait(), session.over_cap.wait())]
+    deadline = time.monotonic() + limit
+    try:
+        while (left := deadline + processes.seconds_starved(process) - time.monotonic()) > 0:
+            done, _ = await asyncio.wait(endings, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+            if done:
+                return None
+    finally:
+        for ending in endings:
+            ending.cancel()
+    return f"it was still running after {limit:g} seconds"
+
+
+def _cannot_start(app: Application, error: Exception) -> Exception:
+    what = f'cannot run "{app.command[0]}": {getattr(error, "strerror", error)}'
+    fix = "put the program and its arguments after --, as in: arena audit -- python app.py"
+    return bad_input(what, fix)
