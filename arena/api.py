@@ -94,13 +94,21 @@ def check(
     tool: str | None = None,
     examples: Sequence[Json] = (),
     replies: Names = (),
+    intended: Sequence[Json] = (),
     jobs: int | None = None,
-    env: Literal["pinned", "current"] = "pinned",
+    env: Literal["project", "pinned", "current"] = "project",
+    python: str | None = None,
+    cache: bool = True,
     out: str | Path | None = None,
 ) -> Run:
     """The whole study on one schema. Rows of kind "wire" say what was sent."""
     study = _check.CheckOptions(
-        tool=tool, slot=slot, examples=list(map(json.dumps, examples)), replies=_names(replies)
+        tool=tool,
+        slot=slot,
+        examples=list(map(json.dumps, examples)),
+        replies=_names(replies),
+        intended=list(map(json.dumps, intended)),
+        python=python,
     )
     options = RunOptions(
         entries=_names(entries),
@@ -109,6 +117,7 @@ def check(
         stream=stream,
         jobs=jobs,
         env=env,
+        recalls=cache,
         out=out,
     )
     with _as_source(schema) as source:

@@ -68,6 +68,21 @@ class Turn:
     finish: Finish = "stop"
 
 
+@dataclass(frozen=True)
+class UserCode:
+    """The user's own class, function or Zod object, and all that a worker needs to load it."""
+
+    language: Language
+    file: str  # absolute
+    name: str  # in that module. In Python it may be a type's expression, such as `list[Item]`
+    module: str = ""  # its dotted name
+    folder: str = ""  # the project's, which is the working directory while it loads
+    paths: tuple[str, ...] = ()  # where the project's own modules are imported from
+    sites: tuple[str, ...] = ()  # where its packages are installed
+    env: Mapping[str, str] = field(default_factory=dict)  # set while it loads
+    digest: str = ""  # of the modules that loading it reads, and of the packages
+
+
 class AnswerDetails(TypedDict, total=False):
     """Of a bad value that `arena check` derived."""
 
@@ -127,7 +142,7 @@ class Case:
     title: str = ""
     group: str = ""
     fault: str = ""  # cases that script the same fault share this name, and count as one
-    python_class: str | None = None  # "file.py:Class". It is code, so never from an arena.toml
+    code: UserCode | None = None  # never from an arena.toml, which is data
     details: Details = field(default_factory=lambda: Details())
     mcp: bool = False  # its tools are an MCP server's, for each entry that has an MCP client
     single_reply: bool = False  # the model is asked once, and the harness ends the conversation
@@ -161,6 +176,23 @@ class Arena:
 
 
 @dataclass(frozen=True)
+class Place:
+    file: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Something that `arena check` was given beside others, and could not load."""
+
+    name: str
+    file: str
+    why: str
+    fix: str
+
+
+@dataclass(frozen=True)
 class Subject:
     """A class, a function, a tool or a schema that `arena check` was given."""
 
@@ -175,6 +207,16 @@ class Subject:
     stricter: Mapping[str, str] = field(default_factory=dict)  # by field: what only a class rejects
     unreached: Sequence[str] = ()  # fields that no value which the class accepts holds
     takes_field_names: bool = False  # the class accepts a field's own name beside its alias
+    places: Mapping[str, Place] = field(default_factory=dict)  # by the pointer into its schema
+    entries: tuple[str, ...] = ()  # those that the project uses it with. Empty for any
+    with_tool: tuple[str, ...] = ()  # the ids of its two arenas again, on an agent that has a tool
+
+    @property
+    def arenas(self) -> tuple[str, ...]:
+        return (*filter(None, (self.wire, self.values)), *self.with_tool)
+
+    def is_for(self, entry: "Entry") -> bool:
+        return not self.entries or entry.id in self.entries
 
     @property
     def id(self) -> str:
@@ -247,6 +289,8 @@ class Entry:
     settings: Mapping[str, str] = field(default_factory=dict)  # each that is no default: why
     companions: tuple[str, ...] = ()  # entries that `arena check` runs beside this one
     mcp: McpClient | None = None
+    imports: tuple[str, ...] = ()  # globs of the modules by which a project imports the framework
+    spotted_by: str | None = None  # a name in a project's code which shows that it uses this mode
 
     @property
     def product_name(self) -> str:
@@ -275,6 +319,7 @@ class Adapter:
     command: tuple[str, ...] = ()  # a worker of the adapter's own, in place of the Python one
     env: Mapping[str, str] = field(default_factory=dict)
     bundled: bool = False
+    base: str | None = None  # the interpreter that its environment is made from, if not ours
 
 
 @dataclass(frozen=True)
@@ -414,6 +459,7 @@ class Evidence:
     error: str | None = None  # the harness, the environment or the network failed
     hung: str | None = None
     unsupported: str | None = None
+    lacks_package: bool = False  # ... since the user's own environment lacks what the route needs
     seconds: float = 0.0
     # Of an audited application:
     status: int = 0  # that it exited with

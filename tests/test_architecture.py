@@ -16,7 +16,17 @@ SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.pa
 ORDER = (
     *("bodies", "errors", "files", "escaping", "model", "results", "worker", "scoring", "scorer"),
     *("dialects", "schema", "traffic", "load", "generate", "provider", "judge", "store", "run"),
-    *("analysis", "findings", "report", "commands", "api", "testing", "pytest_plugin", "cli"),
+    *(
+        "project",
+        "analysis",
+        "findings",
+        "report",
+        "commands",
+        "api",
+        "testing",
+        "pytest_plugin",
+        "cli",
+    ),
     "__main__",
 )
 FRAMEWORKS = re.compile(

@@ -70,13 +70,17 @@ def run_agent(task: Task, tools, settings):
     return agent.run(opening(task), generation_kwargs=settings)["last_message"].text
 
 
+def function_tools(task: Task):
+    return [t.decorated or create_tool_from_function(t.annotated_function) for t in task.tools]
+
+
 def control(task: Task):
-    return ask(task, [create_tool_from_function(tool.annotated_function) for tool in task.tools])
+    return ask(task, function_tools(task))
 
 
 def typed(task: Task):
     key = "text_format" if task.endpoint.dialect == "openai-responses" else "response_format"
-    tools = [create_tool_from_function(tool.annotated_function) for tool in task.tools]
+    tools = function_tools(task)
     return ask(task, tools, **{key: task.output_class})
 
 

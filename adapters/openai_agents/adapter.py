@@ -24,7 +24,9 @@ def model(endpoint: Endpoint):
 
 async def ask(task: Task, output_type, **tool_settings):
     if not task.mcp_url:
-        tools = [function_tool(tool.function, **tool_settings) for tool in task.tools]
+        tools = [
+            tool.decorated or function_tool(tool.function, **tool_settings) for tool in task.tools
+        ]
         return await run_agent(task, output_type, tools=tools)
     from agents.mcp import MCPServerStreamableHttp
 

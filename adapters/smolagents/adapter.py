@@ -76,7 +76,7 @@ def run_agent(task: Task, agent_class, tools, settings):
 
 
 def functions(task: Task):
-    return [smolagents.tool(tool.documented_function) for tool in task.tools]
+    return [tool.decorated or smolagents.tool(tool.documented_function) for tool in task.tools]
 
 
 def control(task: Task):

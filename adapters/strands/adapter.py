@@ -30,7 +30,7 @@ def model(endpoint: Endpoint):
 
 async def ask(task: Task, output_class):
     if not task.mcp_url:
-        tools = [strands.tool(tool.documented_function) for tool in task.tools]
+        tools = [tool.decorated or strands.tool(tool.documented_function) for tool in task.tools]
         return await run_agent(task, tools, output_class)
     from mcp.client.streamable_http import streamable_http_client
     from strands.tools.mcp import MCPClient

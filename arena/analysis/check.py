@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, VALID, VIOLATION
-from arena.model import Case, Entry, Evidence, Schema, Subject, Trial
+from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, LAX, VALID, VIOLATION
+from arena.model import Case, Entry, Evidence, Schema, Subject, Target, Trial
 from arena.results import AnswerRow, Row, WireRow
 from arena.run import selection
 from arena.store.reader import Run
 
-BAD_VALUES = (VIOLATION, CLASS_VIOLATION, FOR_EVER)
+BAD_VALUES = (VIOLATION, CLASS_VIOLATION, FOR_EVER, LAX)
+
+Cell = tuple[str, str, str, str, str]  # an arena, a case, an entry, a dialect and a model
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,7 @@ class Result:
     not_asked: str | None  # why the entry's own declaration rules the route out
     wire: WireRow | None  # None in an unfinished run
     values: list[tuple[Case, AnswerRow | None]]  # each case that the route should have met
-    warnings: tuple[str, ...] = ()  # what the framework said as it sent the schema
-    raised: str | None = None
+    seen: Evidence  # of `wire`
 
     def rows(self, *groups: str) -> Iterator[tuple[Case, AnswerRow]]:
         return ((case, row) for case, row in self.values if row and case.group in groups)
@@ -51,46 +52,73 @@ class Result:
 
 def takes_part(case: Case, entry: Entry) -> bool:
     """What only the class rejects says nothing of an entry that is not handed the class."""
+    if case.slot == "output" and case.tools and entry.tools == "none" and not case.turns[0].calls:
+        return False
     handed = entry.takes if case.slot == "output" else entry.tools_in(case)
     return case.group != CLASS_VIOLATION or handed == "class"
 
 
+def cell_of(row: Row) -> Cell:
+    return row["arena"], row["case"], row["entry"], row["dialect"], row["model"]
+
+
 def results_of(run: Run) -> list[Result]:
-    wires = {_place(row): row for row in run.wire_rows()}
-    answers = {_place(row): row for row in run.answer_rows()}
-    ran = {(row["arena"], row["entry"]) for row in wires.values()}
+    """Also of the other modes that were tried on a part, and those lack the rest."""
+    table = _Table(run)
     targets = {(target.dialect, target.model): target for target in run.targets}
     results = []
     for subject in run.subjects:
-        sent = run.arenas[subject.wire]
-        cases = run.arenas[subject.values].cases if subject.values else ()
-        for entry in run.entries.values():
-            if entry.is_control and subject.slot == "output" and (sent.id, entry.id) not in ran:
-                continue
-            for where, target in targets.items():
-                wire = wires.get((sent.id, sent.cases[0].id, entry.id, *where))
-                values = [
-                    (case, answers.get((subject.values or "", case.id, entry.id, *where)))
-                    for case in cases
-                    if takes_part(case, entry)
-                ]
-                seen = run.evidence(wire) if wire else Evidence()
-                raised = seen.exception and f"{seen.exception.name}: {seen.exception.message}"
-                results.append(
-                    Result(
-                        subject,
-                        sent.cases[0].schema,
-                        entry,
-                        Route(entry.id, *where, wire["mechanism"] if wire else None),
-                        selection.why_unsupported(Trial(sent, sent.cases[0], entry, target)),
-                        wire,
-                        values,
-                        seen.warnings,
-                        raised or next(iter(seen.reported), None),
-                    )
-                )
+        for entry in filter(lambda entry: table.is_for(subject, entry), run.entries.values()):
+            for target in targets.values():
+                results.append(alone := table.result(subject, entry, target, with_tool=False))
+                if subject.with_tool:
+                    beside = table.result(subject, entry, target, with_tool=True)
+                    results += [beside] if _differs(alone.wire, beside.wire) else []
     return results
 
 
-def _place(row: Row) -> tuple[str, ...]:
-    return row["arena"], row["case"], row["entry"], row["dialect"], row["model"]
+class _Table:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        rows = list(run.rows())
+        self._wires = {cell_of(row): row for row in rows if row["kind"] == "wire"}
+        self._answers = {cell_of(row): row for row in rows if row["kind"] == "answer"}
+        self._ran = {(row["arena"], row["entry"]) for row in self._wires.values()}
+
+    def is_for(self, subject: Subject, entry: Entry) -> bool:
+        has_run = (subject.wire, entry.id) in self._ran
+        is_optional = entry.id in self._run.header.get("alternatives", ())
+        if is_optional or (entry.is_control and subject.slot == "output"):
+            return has_run
+        return subject.is_for(entry)
+
+    def result(self, subject: Subject, entry: Entry, target: Target, *, with_tool: bool) -> Result:
+        run, where = self._run, (entry.id, target.dialect, target.model)
+        names = (
+            subject.with_tool if with_tool else tuple(filter(None, (subject.wire, subject.values)))
+        )
+        sent, *served = (run.arenas[name] for name in names)
+        wire = self._wires.get((sent.id, sent.cases[0].id, *where))
+        values = [
+            (case, self._answers.get((arena.id, case.id, *where)))
+            for arena in served
+            for case in arena.cases
+            if takes_part(case, entry)
+        ]
+        return Result(
+            subject,
+            sent.cases[0].schema,
+            entry,
+            Route(*where, wire["mechanism"] if wire else None, with_tool),
+            selection.why_unsupported(Trial(sent, sent.cases[0], entry, target)),
+            wire,
+            values,
+            run.evidence(wire) if wire else Evidence(),
+        )
+
+
+def _differs(alone: WireRow | None, beside: WireRow | None) -> bool:
+    def course(row: WireRow) -> tuple[object, ...]:
+        return row["mechanism"], row["strict"], row["harms"], row["unsent"], row["outcome"]
+
+    return alone is not None and beside is not None and course(alone) != course(beside)

@@ -41,6 +41,14 @@ overrides = click.option(
     "--with", "overrides", multiple=True, metavar="SPEC",
     help="Other versions than the pins: 'PACKAGE==X', or latest.",
 )  # fmt: skip
+python = click.option(
+    "--python", metavar="PATH",
+    help="Your project's interpreter or virtual environment. Default: its .venv, if it has one.",
+)  # fmt: skip
+recalls = click.option(
+    "--no-cache", "recalls", is_flag=True, callback=lambda _, __, given: not given,
+    help="Run every trial, whatever is stored.",
+)  # fmt: skip
 adapters = click.option(
     "--adapter", "adapters", multiple=True, metavar="PATH",
     help="An adapter's folder, beyond those in ./adapters.",

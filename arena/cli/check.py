@@ -14,7 +14,7 @@ _GATES = (
 
 
 @click.command()
-@click.argument("source", metavar="SCHEMA")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("--tool", metavar="NAME", help="Which one, from a file of several.")
 @click.option(
     "--slot", type=click.Choice(["output", "tool"]),
@@ -50,15 +50,22 @@ _GATES = (
 @_options.jobs
 @_options.out
 @click.option("--resume", is_flag=True, help="Run only what --out lacks, or has in error.")
-@_options.env
+@_options.python
+@click.option(
+    "--env", type=click.Choice(["project", "pinned", "current"]), default="project",
+    help="Where frameworks run. Default: your project's environment if it has them, else pins.",
+)  # fmt: skip
+@_options.recalls
 @_options.overrides
 @_options.adapters
 @_options.timeout
-def command(source: str, full: bool, name: str, output: str | None, **options: Any) -> int:
-    """Show what frameworks and providers do to your schema.
+def command(
+    sources: tuple[str, ...], full: bool, name: str, output: str | None, **options: Any
+) -> int:
+    """Show what frameworks and providers do to your schemas, and what to change.
 
-    SCHEMA is a JSON Schema, a tool's definition, a list of those, or module.py:Class.
-    It goes through every dialect unless --dialect names some.
+    SOURCE is a folder, module.py:Name, package.module:Name, or a file of schemas or tools.
+    With none, it checks the project in this folder. Checking Python imports it.
     """
     from dataclasses import fields
 
@@ -71,20 +78,19 @@ def command(source: str, full: bool, name: str, output: str | None, **options: A
     own = CheckOptions(**{field.name: options.pop(field.name) for field in fields(CheckOptions)})
     with Progress() as progress:
         stored = check(
-            source, own, RunOptions(**options, command=_options.command_line()), progress
+            sources, own, RunOptions(**options, command=_options.command_line()), progress
         )
     _output.report(stored, name, output, full=full)
     if output:
         _output.report(stored, "table", None, full=full)
     folder = for_shell(stored.folder)
-    say(f"\nEvery finding:      arena report {folder} --full")
-    say(f"As a page:          arena report {folder} -o check.html")
-    say(f"Given beside sent:  arena show {folder} ENTRY schema --dialect D")
+    say(f"The evidence, as a page: arena report {folder} -o check.html")
+    gate = stored.header.get("fail_on", [])
     checked = Check(stored)
-    if failed := failing(checked.findings, own.fail_on):
+    if failed := failing(checked.findings, gate):
         say(f"Failed, as --fail-on asks: {', '.join(failed)}")
         return status_of(stored) or FAILED
-    if checked.measured_nothing or unmeasured(checked.findings, own.fail_on):
+    if checked.measured_nothing or checked.lacks_a_subject or unmeasured(checked.findings, gate):
         say("Not everything that was asked could be tested, so this is no pass.")
         return TRIALS_IN_ERROR
     return status_of(stored)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli import FAILED
+from arena.cli import FAILED, _options
 from arena.dialects import RULE_BOOKS
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     type=click.Choice(["tool", "output"]),
     help="Sent as a tool's input (the default), or as the output format.",
 )
+@_options.python
 @click.option("--fix", is_flag=True, help="Print a schema that the providers accept.")
 @click.option("--full", is_flag=True, help="Show every note, place and schema.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
@@ -34,6 +35,7 @@ def command(
     providers: tuple[str, ...],
     strict: bool,
     slot: "Slot | None",
+    python: str | None,
     fix: bool,
     full: bool,
     as_json: bool,
@@ -42,14 +44,14 @@ def command(
 
     SCHEMA is a JSON Schema, a tool definition, an MCP tools/list result, a request body, an OpenAPI
     document or a list of those, in JSON, YAML or Markdown; FILE#/pointer for a part of one;
-    module.py:Class for a Pydantic model; or - for standard input.
+    a folder, module.py:Name or package.module:Name for your own code; or - for standard input.
     Exits with 1 if a provider refuses it.
     """
     from arena.cli._output import show, show_json
     from arena.commands.lint import lint
     from arena.report.lint import data, document
 
-    results = lint(sources, providers, strict=strict, slot=slot, fix=fix)
+    results = lint(sources, providers, strict=strict, slot=slot, fix=fix, python=python)
     if as_json:
         show_json(data.as_json(results))
     elif fix:

@@ -18,6 +18,7 @@ MOST_CHANGES = 40  # shown for one file
 @click.option("--shuffle", type=int, metavar="SEED", help="Run the trials in a random order.")
 @click.option("--resume", is_flag=True, help="Run only what --out lacks, or has in error.")
 @_options.out
+@_options.recalls
 @_options.jobs
 @_options.timeout
 def command(check: bool, core: bool, source: str | None, **options: Any) -> int:

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from arena.analysis.lint import Linted
 from arena.errors import InputError, Problem, bad_input, suggest
-from arena.load.schemas import NamedSchema, read_schemas
+from arena.load.schemas import NamedSchema
 from arena.model import Schema, Slot
+from arena.project.sources import Sources, project_for
 from arena.schema import rules
 from arena.schema.fix import fix as fix_schema
 from arena.schema.tree import root_of
@@ -26,10 +27,12 @@ def lint(
     strict: bool = False,
     slot: Slot | None = None,
     fix: bool = False,
+    python: str | None = None,
 ) -> list[Linted]:
     """With `fix`, each result holds the rewritten schema, and the findings are about that one."""
     _chosen(providers, fix)  # a misspelt name is refused before any source is read
-    found = [named for source in dict.fromkeys(sources) for named in read_schemas(source)]
+    with Sources(project_for(sources := list(sources), python)) as reader:
+        found = reader.read_all(sources)
     return lint_schemas(found, providers, strict=strict, slot=slot, fix=fix)
 
 
@@ -51,7 +54,7 @@ def lint_schemas(
         result = Linted(named, chosen, strict or named.strict, slot or named.slot or "tool")
         if not named.problems:
             result = _judged(_fixed(result) if fix else result)
-            if named.python_class and not (slot or named.slot or fix):
+            if named.code and not (slot or named.slot or fix):
                 result = replace(result, if_strict_output=_refusals_as_strict_output(result))
         results.append(result)
     return _with_request_limits(results)

@@ -14,7 +14,7 @@ from arena.errors import bad_input
 from arena.escaping import one_line
 from arena.load.adapters import load_adapters
 from arena.load.text import read_text
-from arena.model import Adapter, Json, Trial
+from arena.model import Adapter, Json, Trial, UserCode
 from arena.results import Row, flaws_of
 from arena.run import cache, node, pins, selection
 from arena.run.header import digest
@@ -22,7 +22,7 @@ from arena.run.tasks import InexpressibleError, task_message
 from arena.store.reader import Run
 
 _WORKER = Path(__file__).parents[1] / "worker"
-_WORKER_MODULES = ("annotations", "classes", "references", "task")
+_WORKER_MODULES = ("annotations", "user_code", "user_tools", "classes", "references", "task")
 _FOR_ADAPTERS = ("InexpressibleError", "UnknownDialectError", "last", "wait", "written_out")
 _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}
 
@@ -73,7 +73,7 @@ def _as_it_ran(run: Run, row: Row) -> Trial:
     if not file.is_file() or digest(read_text(file)) != own["text"]:
         fix = "ask from the folder where the check ran, or run it again."
         raise bad_input("is not here, or has changed since this run", fix, file=file)
-    return replace(trial, case=replace(trial.case, python_class=f"{file}:{own['name']}"))
+    return replace(trial, case=replace(trial.case, code=UserCode("python", str(file), own["name"])))
 
 
 def _faults(row: Row) -> Iterator[str]:
@@ -106,7 +106,7 @@ def _python(adapter: Adapter, packages: dict[str, str], task: Json) -> dict[str,
     code = excerpt(with_own_modules(adapter.folder / "adapter.py"), [task["call"]])
     names, attributes = names_in(code)
     worker = "\n".join(read_text(_WORKER / f"{name}.py") for name in _WORKER_MODULES)
-    worker = re.sub(r"\bclasses\.(?=\w)", "", worker)
+    worker = re.sub(r"\b(classes|user_code)\.(?=\w)", "", worker)
     shared = sorted(names & set(_FOR_ADAPTERS))
     pinned = pins.package_names(adapter)  # `--env current` lists packages that are beside the point
     return {

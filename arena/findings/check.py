@@ -1,23 +1,14 @@
 """Everything that a run of `arena check` found, for its reports and its exit status."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
-from arena.analysis.check import Result, results_of
-from arena.findings import handled, sent
-from arena.findings.finding import ABOUT_VALUES, EVERYTHING, Finding, merged
-from arena.findings.words import found, named
-from arena.generate.from_schema import VALID
-from arena.model import Subject
+from arena.analysis.check import Cell, Result, cell_of, results_of
+from arena.findings import route, subject
+from arena.findings.finding import Finding, Route, merged
+from arena.results import Row
 from arena.store.reader import Run
-
-# Frameworks read a host from the start of a model's name, and then take another route.
-_OTHER_HOST = re.compile(
-    r"(azure\w*|bedrock\w*|vertex\w*|google[-_]vertex\w*|ollama\w*|groq|openrouter|mistral\w*"
-    r"|together\w*|fireworks\w*|deepseek|cohere|xai|hosted_vllm)[/:]|(us|eu|global)\.anthropic\."
-)
-_BAD_VALUE_KINDS = frozenset(("unenforced", "runaway"))
 
 
 @dataclass(frozen=True)
@@ -38,92 +29,126 @@ class Check:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.subjects = run.subjects
+        self._alternatives = run.header.get("alternatives", [])
         results = results_of(run)
-        asked = _asked(results, run.header.get("named_entries", []))
-        self.verdicts = [_verdict(result, is_asked=id(result) in asked) for result in results]
-        notes = (note for subject in self.subjects for note in _of_the_subject(subject))
-        self.findings = merged([*(f for each in self.verdicts for f in each.findings), *notes])
-        self.ignored: list[Finding] = []
+        asked = [result for result in results if result.entry.id not in self._alternatives]
+        is_asked = _Asked(asked, run)
+        found = [_verdict(result, is_asked=is_asked(result)) for result in asked]
+        others = [_verdict(r, is_asked=True) for r in results if r.entry.id in self._alternatives]
+        self._tried = [*found, *others]
+        every = [*(each for verdict in found for each in verdict.findings), *subject.findings(run)]
+        self.ignored = merged(filter(self._is_ignored, every))
+        self.findings = [
+            self._with_another_mode(each)
+            for each in merged(f for f in every if not self._is_ignored(f))
+        ]
+        self.verdicts = [
+            replace(each, findings=[f for f in each.findings if not self._is_ignored(f)])
+            for each in found
+        ]
 
     @property
     def measured_nothing(self) -> bool:
         return not any(verdict.is_measured for verdict in self.verdicts)
 
+    @property
+    def lacks_a_subject(self) -> bool:
+        return any(each.kind == "untested" and not each.routes for each in self.findings)
 
-def _asked(results: list[Result], named_entries: list[str]) -> set[int]:
-    """A route that an entry rules out was not asked for, unless nothing else is left."""
-    spoken = {(r.subject.wire, r.entry.id) for r in results if not r.not_asked}
-    served = {subject for subject, _ in spoken}
+    def worth_trying_elsewhere(self) -> set[Cell]:
+        """On the framework's other modes: the schema, and the values that showed an error."""
+        cells = set()
+        for verdict in self.verdicts:
+            result = verdict.result
+            errors = [each for each in verdict.findings if each.level == "error"]
+            if not errors or result.wire is None or result.subject.slot != "output":
+                continue
+            shown = {key for each in errors for key in each.trials}
+            cases = [(case, row) for case, row in result.values if row and row["key"] in shown]
+            needed = {name for case, _ in cases for name in (case.id, case.details.get("base"))}
+            needed.add(next((case.id for case, _ in result.values), None))
+            rows: list[Row] = [
+                result.wire,
+                *(row for case, row in result.values if row and case.id in needed),
+            ]
+            for name in self._alternatives:
+                if self.run.entries[name].adapter == result.entry.adapter:
+                    cells |= {(*cell[:2], name, *cell[3:]) for cell in map(cell_of, rows)}
+        return cells
 
-    def is_asked(result: Result) -> bool:
-        if not result.not_asked or result.subject.wire not in served:
+    def _is_ignored(self, finding: Finding) -> bool:
+        return any(_matches(finding, rule) for rule in self.run.header.get("ignore", ()))
+
+    def _with_another_mode(self, finding: Finding) -> Finding:
+        """Names a mode that this run found free of it, where all its routes share a framework."""
+        if finding.level != "error" or not finding.routes:
+            return finding
+        entries = self.run.entries
+        first = finding.routes[0]
+        adapters = {entries[each.entry or ""].adapter for each in finding.routes}
+        own = [
+            entry
+            for entry in entries.values()
+            if entry.adapter == entries[first.entry or ""].adapter and not entry.deprecated
+            if entry.takes == entries[first.entry or ""].takes
+        ]
+        places = [each for each in finding.routes if entries[each.entry or ""] in own]
+        for entry in sorted(own, key=lambda entry: not entry.recommended):
+            if places and all(self._is_free(finding, entry.id, place) for place in places):
+                whose = f"in {entry.product_name}, " if len(adapters) > 1 else ""
+                mode = entry.description or entry.id
+                other = f"Or {whose}use {mode}: this run found it free of that."
+                return replace(finding, fix=f"{finding.fix} {other}")
+        return finding
+
+    def _is_free(self, finding: Finding, entry: str, place: Route) -> bool:
+        """The same trials ran there, a valid value came through, and nothing else went wrong."""
+        cases = {key.split("|")[1] for key in finding.trials}
+        for verdict in self._of(finding, Route(entry, place.dialect, place.model)):
+            result = verdict.result
+            ran = {row["case"] for row in (result.wire, *(row for _, row in result.values)) if row}
+            has_error = any(each.level == "error" for each in verdict.findings)
+            return cases <= ran and result.came_through(None) and not has_error
+        return False
+
+    def _of(self, finding: Finding, where: Route) -> Iterator[Verdict]:
+        arenas = {key.partition("|")[0] for key in finding.trials}
+        for verdict in self._tried:
+            if verdict.result.route == where and arenas & {*verdict.result.subject.arenas}:
+                yield verdict
+
+
+class _Asked:
+    """A route that an entry or the project rules out was not asked for, unless nothing is left."""
+
+    def __init__(self, results: list[Result], run: Run) -> None:
+        self._entries = run.header.get("named_entries", [])
+        self._names_dialects = bool(run.header.get("named_dialects"))
+        open_ones = [result for result in results if not self._is_ruled_out(result)]
+        self._served = {result.subject.wire for result in open_ones}
+        self._busy = {result.entry.id for result in open_ones}
+
+    def __call__(self, result: Result) -> bool:
+        if not self._is_ruled_out(result) or result.subject.wire not in self._served:
             return True
-        is_idle = result.entry.id in named_entries and result.entry.id not in {e for _, e in spoken}
+        is_idle = result.entry.id in self._entries and result.entry.id not in self._busy
         return is_idle and result.route.dialect in result.entry.dialects
 
-    return {id(result) for result in results if is_asked(result)}
+    def _is_ruled_out(self, result: Result) -> bool:
+        return bool(result.not_asked or (result.seen.lacks_package and not self._names_dialects))
 
 
 def _verdict(result: Result, *, is_asked: bool) -> Verdict:
-    findings = merged(_of_the_route(result)) if is_asked else []
-    if _OTHER_HOST.match(result.route.model):
+    findings = merged(route.findings(result)) if is_asked else []
+    if route.names_another_host(result):
         return Verdict(result, findings, is_asked, is_measured=False)
     has_error = any(each.level == "error" for each in findings)
     return Verdict(result, findings, is_asked, has_error or result.came_through(None))
 
 
-def _of_the_route(result: Result) -> Iterator[Finding]:
-    row = result.wire
-
-    def untested(message: str, fix: str) -> Finding:
-        return found(result, "untested", "", message, fix, row, unmeasured=EVERYTHING)
-
-    if result.not_asked or row is None:
-        why = result.not_asked or "the run is unfinished"
-        fix = (
-            "see what each entry can do with `arena list`." if result.not_asked else "add --resume."
-        )
-        yield untested(f"{{it}} was not tested: {why}", fix)
-        return
-    if _OTHER_HOST.match(result.route.model):
-        message = (
-            f"{{it}} was not tested on the route that {result.route.model} names: "
-            f"the trials went by {result.route.dialect}, with that name as the model's"
-        )
-        yield untested(message, "give --model the bare name, to measure this route.")
-    of_the_schema = list(sent.findings(result, row))
-    yield from of_the_schema
-    if sent.is_unsent(row) or {"rejected", "broken"} & {*row["verdicts"]}:
-        message = "Replies for {it} were not tested where no usable request reaches a model"
-        stopped = untested(message, "mend the request first.")
-        yield replace(stopped, unmeasured=EVERYTHING if sent.is_unsent(row) else ABOUT_VALUES)
-    elif not any(each.unmeasured == EVERYTHING for each in of_the_schema):
-        yield from handled.findings(result)
-        yield from _left_out(result)
-
-
-def _left_out(result: Result) -> Iterator[Finding]:
-    subject = result.subject
-    example = "give a value that it accepts with --example."
-    if not any(case.group == VALID for case, _ in result.values):
-        why = "; ".join(
-            f"{named(subject, field)}: {why}" for field, why in subject.stricter.items()
-        )
-        message = f"Replies for {{it}} were not tested: it accepts no value that was tried ({why})"
-        yield found(result, "untested", "", message, example, None, unmeasured=ABOUT_VALUES)
-    elif subject.violations and not subject.limit:
-        message = "Bad values of {it} were not tested: --limit is 0"
-        yield found(result, "untested", "", message, "raise it.", None, unmeasured=_BAD_VALUE_KINDS)
-    for field in subject.unreached:
-        message = f"{{it}} was not tested: {subject.name} accepts no value with it that was tried"
-        yield found(result, "untested", field, message, example, None, unmeasured=_BAD_VALUE_KINDS)
-
-
-def _of_the_subject(subject: Subject) -> Iterator[Finding]:
-    if subject.stricter:
-        (field, why), *others = subject.stricter.items()
-        where = f" at {named(subject, field)}" if field else ""
-        message = f"{subject.name} is stricter than its JSON Schema{where}: {why}"
-        details = tuple(f"{named(subject, field)}: {why}" for field, why in others)
-        fix = "say the rule in the field's description, since the model cannot see a validator."
-        yield Finding(subject.name, field, "class", message, fix, subject.file, details=details)
+def _matches(finding: Finding, rule: Mapping[str, str]) -> bool:
+    """Before findings are merged, so it has one route at most."""
+    where = finding.routes[0] if finding.routes else Route("", "", "")
+    values = {"kind": finding.kind, "subject": finding.subject, "field": finding.field}
+    values |= {"entry": where.entry or "", "dialect": where.dialect}
+    return all(values[key] == glob or fnmatchcase(values[key], glob) for key, glob in rule.items())

@@ -8,7 +8,7 @@ from arena.escaping import one_line
 from arena.findings import fixes
 from arena.findings.finding import ABOUT_VALUES, Finding
 from arena.findings.words import found, receiver, shown
-from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, REPLY, VALID, VIOLATION
+from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, LAX, REPLY, VALID, VIOLATION
 from arena.model import CALL_CAP, Case
 from arena.results import AnswerRow
 
@@ -71,12 +71,18 @@ def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Findin
         message = f"A valid {{it}} is turned down: the framework {how}"
         fix = "see why with `arena show`, or use another mode."
         yield found(result, "false-rejection", "", message, fix, row, details=details)
+    if case.group == LAX and row["outcome"] == "repaired" and not row["silent_failure"]:
+        message = (
+            "A `true` for {it} reaches the body as 1, since Pydantic's default mode reads it so"
+        )
+        fix = "annotate it as `pydantic.StrictInt`, if a wrong type must not pass for a number."
+        yield found(result, "class", case.details["field"], message, fix, row, details=details)
     if case.group == VALID and subject.language == "python":
         for each in row["mistyped"]:
             message = f"{{it}} reaches the body as a plain {each['got']}, not as {each['expected']}"
             fix = f"convert it in the body: `TypeAdapter({each['expected']}).validate_python(…)`."
             yield found(result, "wrong-value", each["field"], message, fix, row)
-    if not row["silent_failure"] or case.group == FOR_EVER:
+    if not row["silent_failure"] or case.group in (FOR_EVER, LAX):
         return
     details += (f"{receiver(subject)} gets: {json.dumps(row['value'], ensure_ascii=False)}",)
     cause = {VALID: "a valid reply", REPLY: f"your {case.title}"}.get(case.group, "a bad reply")

@@ -11,6 +11,7 @@ from arena.findings import fixes
 from arena.findings.finding import ABOUT_THE_SCHEMA, EVERYTHING, Finding, Kind
 from arena.findings.words import found, shown
 from arena.judge.wire import CONVERSATION_RULE
+from arena.model import Evidence
 from arena.results import Flaw, WireRow
 from arena.schema import fields
 
@@ -63,7 +64,7 @@ def _unsent(result: Result, row: WireRow) -> Finding:
     if row["outcome"] == "hung":
         message = f"{{it}} is never sent: the framework hangs ({row['reason']})"
     else:
-        why = one_line(result.raised or "", 200)
+        why = one_line(_raised(result.seen), 200)
         message = f"{{it}} is never sent: the framework raises {why}"
     fix = "change the part that it names, or use another mode."
     return found(result, "unsent", "", message, fix, row)
@@ -80,6 +81,8 @@ def _not_compared(result: Result, row: WireRow) -> Finding:
     }
     message = f"{{it}} was not tested: {one_line(row['reason'] or row['outcome'], 200)}"
     fix = fixes_by_outcome.get(row["outcome"], "raise --timeout, or see it with `arena show`.")
+    if result.seen.lacks_package:
+        fix = "install that in the project's environment, or add --env pinned."
     return found(result, "untested", "", message, fix, row, unmeasured=EVERYTHING)
 
 
@@ -169,5 +172,11 @@ def _lost_in_our_class(result: Result, row: WireRow, finding: Flaw) -> Finding:
 
 
 def _warning(result: Result) -> str | None:
-    own = (text for text in result.warnings if text.startswith(("UserWarning", "WARNING")))
+    own = (text for text in result.seen.warnings if text.startswith(("UserWarning", "WARNING")))
     return next(own, None)
+
+
+def _raised(seen: Evidence) -> str:
+    if seen.exception:
+        return f"{seen.exception.name}: {seen.exception.message}"
+    return next(iter(seen.reported), "an error")

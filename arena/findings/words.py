@@ -1,12 +1,13 @@
 """The start of each finding about one subject on one route."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from arena.analysis.check import Result
 from arena.escaping import one_line
 from arena.findings.finding import Finding, Kind
-from arena.model import Json, Subject
+from arena.model import Json, Schema, Subject
 from arena.results import Row
 from arena.schema import fields
 
@@ -34,15 +35,23 @@ def found(
     """`{it}` in the message stands for the subject, or for its field."""
     subject = result.subject
     if more.get("warned"):
-        more["warned"] = f"{result.entry.framework} warns: {more['warned']}"
-    return Finding(
+        more["warned"] = f"{result.entry.product_name} warns: {more['warned']}"
+    finding = Finding(
         subject.name,
         field,
         kind,
         message.replace("{it}", named(subject, field), 1),
         fix,
-        subject.file,
         routes=(result.route,),
         trials=(row["key"],) if row else (),
         **more,
     )
+    return placed(finding, subject, result.schema)
+
+
+def placed(finding: Finding, subject: Subject, schema: Schema) -> Finding:
+    """With the line of its field, or else of the nearest that holds it."""
+    pointers = reversed(fields.pointers_along(schema, finding.field))
+    if place := next(filter(None, map(subject.places.get, pointers)), None):
+        return replace(finding, file=place.file, line=place.line, source=place.text)
+    return replace(finding, file=subject.file)

@@ -13,7 +13,7 @@ from arena.dialects import DIALECTS
 from arena.escaping import one_line
 from arena.generate import saving
 from arena.generate.values import Values
-from arena.model import Arena, Call, Case, Details, Json, Schema, Slot, Tool, Turn
+from arena.model import Arena, Call, Case, Details, Json, Schema, Slot, Tool, Turn, UserCode
 from arena.schema import fields
 from arena.schema.tree import root_of
 from arena.schema.values.causes import causes_of
@@ -23,9 +23,11 @@ from arena.schema.values.violations import Violation
 # Groups of cases.
 VALID, VIOLATION, REPLY = "valid values", "violations", "replies"
 CLASS_VIOLATION, FOR_EVER = "what only the class rejects", "a violation that is never mended"
+LAX = "true for a number"
 WIRE_CASE = "schema"
 PROMPT = "Make up one record."
 
+_WITH_TOOL = "_with_tool"
 _LOOK_UP = Tool(
     "look_up",
     "Looks a subject up.",
@@ -60,8 +62,8 @@ class Questions:
     values: Values
     replies: Sequence[Reply] = ()
     for_ever: bool = True  # one violation is also repeated until the framework stops
-    python_class: str | None = None
     mcp: bool = False  # it is a tool of an MCP server
+    code: UserCode | None = None
 
 
 def wire_arena(asked: Questions) -> Arena:
@@ -83,6 +85,18 @@ def values_arena(asked: Questions) -> Arena | None:
     return replace(arena, files=saving.files_of(arena))
 
 
+def with_a_tool(arena: Arena) -> Arena:
+    """The same, on an agent that also has a tool: several frameworks change mechanism then."""
+    cases = []
+    for case in arena.cases:
+        details = case.details.copy()
+        if "base" in details:
+            details["base"] += _WITH_TOOL
+        if case.group != REPLY:
+            cases.append(replace(case, id=case.id + _WITH_TOOL, tools=(_LOOK_UP,), details=details))
+    return replace(arena, id=arena.id + _WITH_TOOL, cases=tuple(cases), files={})
+
+
 def id_for(name: str) -> str:
     """A name that any provider takes for a tool, and any disk for a folder."""
     return re.sub(r"[^A-Za-z0-9_.-]+", "_", name).strip("_.-")[:64] or "schema"
@@ -94,7 +108,7 @@ def _blank(asked: Questions) -> Case:
         return Case("", PROMPT, asked.schema, (), "tool", (listed,), mcp=True)
     tool = Tool(id_for(asked.name), asked.description or "Saves the record.", asked.schema)
     tools = (tool,) if asked.slot == "tool" else ()
-    return Case("", PROMPT, asked.schema, (), asked.slot, tools, python_class=asked.python_class)
+    return Case("", PROMPT, asked.schema, (), asked.slot, tools, code=asked.code)
 
 
 def _valid_cases(asked: Questions) -> Iterator[Case]:
@@ -130,6 +144,11 @@ def _violation_cases(asked: Questions, valid_cases: Sequence[Case]) -> Iterator[
             title=objected.field or "the whole",
             turns=(*_says(objected.value), _follow_up(valid, None)),
             details={"field": objected.field, "what": f"the class rejects it ({objected.why})"},
+        )
+    for field, value in asked.values.lax if invalid else ():
+        turns = (*_says(value), _follow_up(valid, None))
+        yield replace(
+            blank, id=_numbered("bad_true", seen), group=LAX, turns=turns, details={"field": field}
         )
     if cases and asked.for_ever:
         # Nothing can mend a missing member, so every framework that checks has to ask again.

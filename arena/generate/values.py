@@ -40,6 +40,8 @@ class Values:
     invalid_found: int = 0  # before the limit
     objected: Sequence[Objected] = ()
     unreached: Sequence[str] = ()  # fields that no value which the class accepts holds
+    lax: Sequence[tuple[str, Json]] = ()  # a field, and a value whose `true` there the class takes
+    takes_field_names: bool = False  # the class accepts a field's own name beside its alias
 
 
 def derive(
@@ -74,8 +76,31 @@ def derive(
         for place, example in enumerate(valid)
         if place < most_valid or json.dumps(example.value, sort_keys=True) in needed
     ]
-    objected = _objected(acceptor, valid[0].value) if acceptor else []
-    return Values(valid, chosen, len(invalid), objected, unreached)
+    values = Values(valid, chosen, len(invalid), unreached=unreached)
+    if acceptor is None:
+        return values
+    return replace(
+        values,
+        objected=_objected(acceptor, valid[0].value),
+        lax=_true_for_integers(acceptor, valid[0].value) if slot == "tool" else (),
+        takes_field_names=_takes_field_names(acceptor, valid[0].value),
+    )
+
+
+def _true_for_integers(acceptor: Acceptor, valid: Json) -> list[tuple[str, Json]]:
+    members = valid.items() if isinstance(valid, dict) else ()
+    tried = [(name, valid | {name: True}) for name, member in members if type(member) is int]
+    bad = (each for each in tried if not scorer.is_valid(acceptor.schema, each[1]))
+    return [each for each in bad if not acceptor.objections_to(each[1])][:MOST_FOR_THE_CLASS]
+
+
+def _takes_field_names(acceptor: Acceptor, valid: Json) -> bool:
+    """Whether the class reads its own dump by name back, with nothing lost."""
+    (first,) = acceptor.read([valid])
+    if not first.get("aliases"):
+        return False
+    (again,) = acceptor.read([json.loads(first["forms"][-1])])
+    return again.get("forms") == first["forms"]
 
 
 def _bent(derived: Sequence[Example], acceptor: Acceptor) -> list[Example]:

@@ -17,7 +17,7 @@ _PLACEHOLDERS = dict.fromkeys(("payload", "python", "keywords", "tool"), "")
 _ADAPTER_KEYS = ("package", "runtime", "python", "command", "env")
 _ENTRY_KEYS = {field.name for field in fields(Entry)}
 _MERGED = ("options", "model_options", "settings")
-_NOT_INHERITED = ("recommended", "companions")
+_NOT_INHERITED = ("recommended", "companions", "spotted_by")
 
 
 def load_adapters(

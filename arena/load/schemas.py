@@ -1,13 +1,10 @@
 """Finds the schemas in what people have to hand: schemas, tool definitions, lists, classes."""
 
 import os
-import re
-import sys
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-from arena.errors import InputError, bad_input, suggest
+from arena.errors import InputError, bad_input
 from arena.load import text
 from arena.load.schema_checks import check_schema as check_schema
 from arena.load.sources import forms, openapi, pointed
@@ -20,28 +17,24 @@ from arena.model import Json
 
 STDIN = "-"
 
-_CLASS = re.compile(r"(.+\.py)(?::(.*))?")
-
 
 def read_schemas(source: str) -> list[NamedSchema]:
-    """`source` is a file, `FILE#/json/pointer`, `module.py:Class`, or "-" for standard input.
+    """`source` is a file, `FILE#/json/pointer`, or "-" for standard input.
 
     An invalid schema among several carries its `problems`. Alone, it raises `InputError`.
     """
-    if match := _CLASS.fullmatch(source):
-        return _all_checked([_from_class(Path(match[1]), match[2] or "")])
     file, fragment = _split(source)
     if file == STDIN:
         file, content = text.STANDARD_INPUT, text.read_standard_input()
     else:
         content = text.read_text(Path(file))
-    return _all_checked(_from_documents(documents(content, file), file, fragment))
+    return all_checked(_from_documents(documents(content, file), file, fragment))
 
 
 def schemas_in(value: Json, name: str) -> list[NamedSchema]:
     """As `read_schemas`, for a value that is in no file, such as a server's list of tools."""
     text.check_nesting(value, name)
-    return _all_checked(_from_documents([Document(name, value)], name))
+    return all_checked(_from_documents([Document(name, value)], name))
 
 
 def _split(source: str) -> tuple[str, str]:
@@ -52,7 +45,7 @@ def _split(source: str) -> tuple[str, str]:
     return (file, f"/{fragment}") if mark else (source.removesuffix("#"), "")
 
 
-def _all_checked(found: list[NamedSchema]) -> list[NamedSchema]:
+def all_checked(found: list[NamedSchema]) -> list[NamedSchema]:
     checked = [_checked(named) for named in found]
     if len(checked) == 1 and checked[0].problems:
         raise InputError(*checked[0].problems)
@@ -93,41 +86,3 @@ def _from_document(document: Document, fragment: str) -> forms.Found:
         yield f"{file}, {place}: the block was skipped, as {likeness(document.value)[0]}."
     else:
         yield from forms.schemas_in(document.top)
-
-
-def _from_class(path: Path, name: str) -> NamedSchema:
-    from pydantic import BaseModel
-
-    members = _run_module(path)
-    models = {
-        key: member
-        for key, member in members.items()
-        if isinstance(member, type) and issubclass(member, BaseModel) and member is not BaseModel
-    }
-    if name not in models:
-        what = f'has no Pydantic model called "{name}"' if name else f"name a class: {path}:Class"
-        raise bad_input(what, suggest(name, models), file=path)
-    try:
-        schema = models[name].model_json_schema()
-    except Exception as error:
-        what = f"Pydantic cannot give its JSON Schema: {str(error).partition(chr(10))[0]}"
-        raise bad_input(what, "give each field a JSON type.", file=path, place=name) from None
-    description, address = schema.get("description", ""), f"{path.resolve()}:{name}"
-    return NamedSchema(name, description, schema, None, str(path), name, address)
-
-
-def _run_module(path: Path) -> dict[str, object]:
-    from arena.worker.classes import import_file
-
-    if not path.is_file():
-        raise bad_input("cannot be read: no such file", "check the path.", file=path)
-    sys.path.append(str(path.resolve().parent))  # for the modules beside it
-    try:
-        with redirect_stdout(sys.stderr):
-            return vars(import_file(f"user_{path.stem}", path.resolve()))
-    except (Exception, SystemExit) as error:
-        what = f"importing it raised {type(error).__name__}: {error}"
-        fix = "make it importable where arena is installed, or save the class's JSON Schema."
-        raise bad_input(what, fix, file=path) from None
-    finally:
-        sys.path.remove(str(path.resolve().parent))

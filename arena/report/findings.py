@@ -9,6 +9,7 @@ from arena.report.document import Cell, Items, Tone
 
 MOST_ERRORS, MOST_WITH_WARNINGS = 4, 3  # findings in the short answer
 MOST_DETAILS = 8
+SOURCE_WIDTH = 76
 TONES: dict[Level, Tone] = {"error": "bad", "warning": "warn", "note": "muted"}
 
 Namer = Callable[[Sequence[Route]], str]  # says where a finding happens
@@ -18,7 +19,7 @@ def blocks(findings: Sequence[Finding], named: Namer, *, full: bool) -> Iterator
     for finding in findings if full else shown(findings):
         lines = []
         if finding.file:
-            lines.append(f"{place(finding)}    {one_line(finding.source, 80)}".rstrip())
+            lines.append(one_line(f"{place(finding)}    {finding.source}", SOURCE_WIDTH).rstrip())
         if finding.routes:
             lines.append(named(finding.routes))
         if finding.warned:

@@ -17,7 +17,14 @@ from arena.provider.secrets import MASK
 from arena.report.targets import flags_for
 from arena.store.reader import ARENAS, Run
 
-SWITCHES = ("--stream", "--resume", "--brief", "--full", "--dry-run")  # flags with no value
+SWITCHES = (
+    "--stream",
+    "--resume",
+    "--brief",
+    "--full",
+    "--dry-run",
+    "--no-cache",
+)  # flags with no value
 _OF_THE_WHOLE_RUN = (
     *("--entry", "--case", "--shard", "--shuffle", "--jobs", "--max-calls", "--fail-on"),
     *("--out", "--resume", "--save", "--format", "--output", "-o", "--brief"),

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -16,9 +17,11 @@ from arena.run import environments, selection
 from arena.run.environments import Environment, InstallError
 from arena.run.fingerprint import Fingerprints
 from arena.run.header import header_of
+from arena.run.memory import Memory
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import Plan, chosen_trials, make_plan
 from arena.run.pool import Pool, Settings
+from arena.run.recall import Recall, is_covered
 from arena.run.supervisor import Limits
 from arena.store.header import StoredEnvironment
 from arena.store.reader import Run
@@ -53,13 +56,15 @@ def carry_out(
         raise bad_input("--resume does not know which run", "name its folder with --out.")
     folder = Path(options.out) if options.out else new_folder()
     header = header_of(planned, options, len(trials))
-    with writing(folder, header, planned.arenas, resume=options.resume) as writer:
+    memory = Memory(recalls=options.recalls) if options.report else nullcontext()
+    with writing(folder, header, planned.arenas, resume=options.resume) as writer, memory as kept:
         total = 0
         for choose in rounds:
             chosen = choose(trials, Run(folder))
             writer.expect(total := total + len(chosen))
             missing = [trial for trial in chosen if trial.key not in writer.done]
-            _execute(missing, planned.adapters, options, writer, observer, proxy)
+            if missing:
+                _execute(missing, planned.adapters, options, writer, observer, proxy, kept)
     return Run(folder)
 
 
@@ -89,11 +94,14 @@ def _execute(
     writer: Writer,
     observer: Observer,
     proxy: "Proxy | None",
+    memory: Memory | None,
 ) -> None:
-    from arena.judge import judge
-
     limits = Limits(options.timeout, options.max_memory)
     fingerprints = Fingerprints(adapters, (float(limits.seconds), limits.megabytes))
+    covered = {
+        name for name, adapter in adapters.items() if memory and is_covered(adapter, options)
+    }
+    recall = Recall(memory or Memory(), fingerprints, covered)
 
     def on_environment(adapter: Adapter, built: Environment | InstallError) -> None:
         if isinstance(built, Environment):
@@ -106,16 +114,23 @@ def _execute(
         observer.installed(adapter.id)
 
     def on_evidence(trial: Trial, evidence: Evidence) -> None:
-        row = judge(trial, evidence, fingerprints.of(trial))
+        if (row := recall.row(trial)) is None:
+            from arena.judge import judge
+
+            row = judge(trial, evidence, fingerprints.of(trial))
+            recall.keep(trial, row, evidence)
         writer.append(row, evidence)
         observer.finished(row)
 
     current = options.env == "current"
     needed = dict.fromkeys(t.entry.adapter for t in trials if not selection.why_unsupported(t))
+    project = options.project if options.env == "project" else None
+    in_project = {n: environments.of_the_project(adapters[n], project) for n in needed if project}
+    own = {name: found for name, found in in_project.items() if found}
     downloads = [
         name
         for name in needed
-        if not (current and adapters[name].runtime == "python")
+        if not (name in own or (current and adapters[name].runtime == "python"))
         and environments.needs_download(adapters[name], options.overrides)
     ]
     observer.started(writer.folder, len(trials), downloads)
@@ -126,10 +141,19 @@ def _execute(
         # A second address could hide a leak between trials, or outrun a live target's stop.
         ahead=not (options.one_worker or proxy),
         current=current,
+        project=options.project,
+        own=own,
         overrides=options.overrides,
         limits=limits,
     )
-    pool = Pool(adapters, settings, lambda t: _responder(t, proxy), on_environment, on_evidence)
+    pool = Pool(
+        adapters,
+        settings,
+        lambda t: _responder(t, proxy),
+        on_environment,
+        on_evidence,
+        recall.evidence,
+    )
 
     async def run_all() -> None:
         try:

@@ -9,12 +9,13 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from arena.files import write_atomically
 from arena.model import Adapter
 from arena.run import cache, node, pins
+from arena.run.interpreters import Interpreter
 from arena.run.processes import Children
 
 READY = "ready.json"  # written last, so a folder without it is half built
@@ -37,6 +38,7 @@ class Environment:
     packages: dict[str, str] = field(default_factory=dict)
     folder: str | None = None  # for Node, where the adapter's files were installed
     caveat: str | None = None  # what a reader of its results must know
+    is_the_projects: bool = False
 
 
 def missing_runtime(adapter: Adapter) -> str | None:
@@ -58,9 +60,25 @@ def pinned_folder(adapter: Adapter) -> Path:
     return _folder(adapter, _recipe(adapter))
 
 
+def of_the_project(adapter: Adapter, project: Interpreter) -> Environment | None:
+    """Where the project has the framework, it runs there, at the project's versions."""
+    if adapter.runtime != "python" or adapter.command or not project.has(adapter.package):
+        return None
+    runtime = f"python {project.version}"
+    return Environment(project.program, runtime, project.packages, is_the_projects=True)
+
+
 async def prepare(
-    adapter: Adapter, children: Children, *, current: bool, overrides: Sequence[str]
+    adapter: Adapter,
+    children: Children,
+    *,
+    current: bool,
+    overrides: Sequence[str],
+    project: Interpreter | None = None,
 ) -> Environment:
+    """A `project` on another Python gets environments of that one, so that its packages load."""
+    if project and project.minor != sys.version_info[:2] and _fits(adapter, project.version):
+        adapter = replace(adapter, python="=={}.{}.*".format(*project.minor), base=project.program)
     try:
         if adapter.runtime == "python" and current:
             return await _describe(sys.executable, children)
@@ -106,16 +124,20 @@ def _built(folder: Path) -> Environment | None:
 async def _build_python(
     adapter: Adapter, folder: Path, pinned: str, children: Children
 ) -> Environment:
-    from packaging.specifiers import SpecifierSet
-
-    ours_fits = SpecifierSet(adapter.python).contains(platform.python_version(), prereleases=True)
-    wanted = sys.executable if ours_fits else adapter.python
+    ours_fits = _fits(adapter, platform.python_version())
+    wanted = adapter.base or (sys.executable if ours_fits else adapter.python)
     await children.output(pins.uv(), "venv", "--no-project", "--python", wanted, folder)
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     (folder / "requirements.txt").write_text(pinned, encoding="utf-8")
     install = (pins.uv(), "pip", "install", "--python", python, "-r", "requirements.txt")
     await children.output(*install, cwd=folder)
     return await _describe(str(python), children)
+
+
+def _fits(adapter: Adapter, version: str) -> bool:
+    from packaging.specifiers import SpecifierSet
+
+    return SpecifierSet(adapter.python).contains(version, prereleases=True)
 
 
 async def _describe(python: str, children: Children) -> Environment:

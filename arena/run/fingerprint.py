@@ -10,7 +10,7 @@ from arena.model import Adapter, Json, Trial
 from arena.run import cache, selection
 
 _HARNESS = Path(__file__).parents[1]
-_NO_SAY = ("bundled", "cli", "commands", "analysis", "findings", "report")  # they only read results
+_NO_SAY = ("bundled", "cli", "analysis", "findings", "report")  # they only read results
 
 
 class Fingerprints:
@@ -18,7 +18,7 @@ class Fingerprints:
 
     def __init__(self, adapters: Mapping[str, Adapter], limits: object) -> None:
         self._adapters = {
-            name: (cache.folder_digest(adapter.folder), dict(adapter.env))
+            name: (_whole_folder(adapter.folder), dict(adapter.env))
             for name, adapter in adapters.items()
         }
         self._limits = limits
@@ -40,6 +40,17 @@ class Fingerprints:
             said = {name: value for name, value in vars(part).items() if name != "concurrency"}
             self._parts[id(part)] = part, cache.digest(json.dumps(said, default=vars))
         return self._parts[id(part)][1]
+
+
+def _whole_folder(folder: Path) -> list[str]:
+    """An adapter may import from the folders below its own."""
+    below = (each for each in sorted(folder.rglob("*")) if each.is_dir())
+    own = (
+        each
+        for each in below
+        if not {"__pycache__", "node_modules", ".venv"} & {*each.parts[len(folder.parts) :]}
+    )
+    return [cache.folder_digest(each) for each in (folder, *own)]
 
 
 @remember

@@ -82,10 +82,10 @@ def _described(arena: Arena, options: RunOptions) -> StoredArena:
         "repeats": options.repeats or arena.repeats,
     }
     # A class's validators decide cells, and the arena's files hold only its schema.
-    if address := next((case.python_class for case in arena.cases), None):
-        file, _, name = address.rpartition(":")
-        relative = Path(os.path.relpath(file)).as_posix()
-        stored["class"] = {"file": relative, "name": name, "text": digest(read_text(Path(file)))}
+    if code := next((case.code for case in arena.cases), None):
+        relative = Path(os.path.relpath(code.file)).as_posix()
+        text = digest(read_text(Path(code.file)))
+        stored["class"] = {"file": relative, "name": code.name, "text": text, "all": code.digest}
     return stored
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arena.model import Target
 from arena.results import Row
+from arena.run.interpreters import Interpreter
 from arena.run.supervisor import Limits
 
 
@@ -25,7 +26,9 @@ class RunOptions:
     resume: bool = False
     shard: str | None = None
     shuffle: int | None = None
-    env: str = "pinned"
+    env: str = "pinned"  # or "current", or for a check "project"
+    project: Interpreter | None = None  # the user's own
+    recalls: bool = False  # a trial whose fingerprint has a stored result is not run again
     overrides: Sequence[str] = ()  # --with
     adapters: Sequence[str | Path] = ()
     timeout: float = Limits.seconds

@@ -11,6 +11,7 @@ from arena.provider.recorder import Responder
 from arena.provider.server import Lanes, serving
 from arena.run import environments, selection
 from arena.run.environments import Environment, InstallError
+from arena.run.interpreters import Interpreter
 from arena.run.processes import Children
 from arena.run.supervisor import Limits, Supervisor
 from arena.run.worker_process import Worker, WorkerError
@@ -26,6 +27,8 @@ class Settings:
     one_worker: bool = False  # for each adapter
     ahead: bool = False  # keep a worker's next task ready in a second lane, so that it never waits
     current: bool = False
+    project: Interpreter | None = None
+    own: Mapping[str, Environment] = field(default_factory=dict)  # by adapter, in place of pins
     overrides: Sequence[str] = ()
     limits: Limits = field(default_factory=Limits)
 
@@ -62,6 +65,7 @@ class Pool:
     responder_for: Callable[[Trial], Responder]
     on_environment: Callable[[Adapter, Environment | InstallError], None]
     on_evidence: Callable[[Trial, Evidence], None]
+    recall: Callable[[Trial], Evidence | None] = lambda _: None  # once its environment is known
 
     async def run(self, trials: Sequence[Trial]) -> None:
         self._seen: asyncio.Queue[tuple[Trial, Evidence]] = asyncio.Queue()
@@ -113,14 +117,23 @@ class Pool:
         current, overrides = self.settings.current, self.settings.overrides
         try:
             async with builds:
-                built = await environments.prepare(
-                    queue.adapter, self._children, current=current, overrides=overrides
+                built = self.settings.own.get(queue.adapter.id) or await environments.prepare(
+                    queue.adapter,
+                    self._children,
+                    current=current,
+                    overrides=overrides,
+                    project=self.settings.project,
                 )
         except InstallError as error:
             self.on_environment(queue.adapter, error)
             self._fail(queue, str(error))
         else:
             self.on_environment(queue.adapter, built)
+            for _ in range(len(queue.trials)):
+                if evidence := self.recall(trial := queue.trials.popleft()):
+                    self._seen.put_nowait((trial, evidence))
+                else:
+                    queue.trials.append(trial)
             queue.environment = built
             self._changed.set()
 
@@ -142,6 +155,8 @@ class Pool:
         settings, started = self.settings, time.monotonic()
 
         def finished(trial: Trial, evidence: Evidence) -> None:
+            if queue.environment and queue.environment.is_the_projects:
+                evidence = _in_the_project(evidence)
             queue.finished += 1
             queue.trial_seconds += evidence.seconds
             self._seen.put_nowait((trial, evidence))
@@ -174,3 +189,12 @@ class Pool:
     def _fail(self, queue: _Queue, cause: str) -> None:
         while queue.trials:
             self._seen.put_nowait((queue.trials.popleft(), Evidence(error=cause)))
+
+
+def _in_the_project(evidence: Evidence) -> Evidence:
+    """A provider's package that the user never installed is no error of anybody's."""
+    raised = evidence.exception
+    if raised is None or "ImportError" not in raised.causes or evidence.exchanges:
+        return evidence
+    why = f"the project's environment lacks a package: {raised.message}"
+    return Evidence(unsupported=why, lacks_package=True)

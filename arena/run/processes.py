@@ -66,12 +66,16 @@ async def end(process: asyncio.subprocess.Process) -> None:
 
 
 def kill(process: asyncio.subprocess.Process) -> None:
+    if process.returncode is None:
+        kill_family(process.pid)
+
+
+def kill_family(pid: int) -> None:
     import psutil
 
-    if process.returncode is None:
-        for member in _family(process.pid):
-            with suppress(psutil.Error):
-                member.kill()
+    for member in _family(pid):
+        with suppress(psutil.Error):
+            member.kill()
 
 
 def memory(process: asyncio.subprocess.Process) -> int:

@@ -2,12 +2,13 @@
 
 import json
 from contextlib import suppress
+from dataclasses import asdict
 from functools import cache as remember
 from pathlib import Path
 
 from arena import dialects, scorer
 from arena.files import write_atomically
-from arena.model import Case, Entry, Json, Schema, Trial
+from arena.model import Case, Entry, Json, Schema, Trial, UserCode
 from arena.provider import mcp
 from arena.run import cache
 from arena.scoring.validation import UncheckableError
@@ -36,13 +37,14 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
     case, entry, target = trial.case, trial.entry, trial.target
     tools_as = entry.tools_in(case)
     tools_take_class = tools_as in ("function", "class")
-    own_class = {case.slot: case.python_class}
+    own_class = {case.slot: case.code}
     tools = [
         {
             "name": tool.name,
             "description": tool.description,
             "schema": tool.schema,
             "result": tool.result,
+            "imports": list(entry.imports),
             "class": _class(tool.schema, "Arguments", None if index else own_class.get("tool"))
             if tools_take_class
             else None,
@@ -89,17 +91,16 @@ def _to_read(case: Case) -> list[str]:
     if case.intended:
         values.append(json.loads(case.intended))
     texts = list(dict.fromkeys(map(json.dumps, values)))
-    if case.python_class:
+    if case.code:
         return texts
     with suppress(UncheckableError):
         return [text for text in texts if scorer.valid_value(case.schema, text)]
     return []
 
 
-def _class(schema: Schema, name: str, users_own: str | None) -> dict[str, str]:
+def _class(schema: Schema, name: str, users_own: UserCode | None) -> dict[str, Json]:
     if users_own:
-        file, _, name = users_own.rpartition(":")
-        return {"file": file, "name": name}
+        return asdict(users_own)
     made = _generated(json.dumps(schema), name)
     if "why_not" in made:
         raise InexpressibleError(f"no class could be made from the schema: {made['why_not']}")

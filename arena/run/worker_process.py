@@ -17,7 +17,7 @@ START_SECONDS = 300
 MAX_LINE_BYTES = 256 * 2**20
 MAX_LOG_BYTES = 2**20
 
-_LAUNCHER = Path(__file__).parents[1] / "worker" / "launch.py"
+LAUNCHER = Path(__file__).parents[1] / "worker" / "launch.py"
 # A worker inherits these and no others, so it cannot see a key.
 _INHERITED = ("PATH", "SYSTEMROOT", "PATHEXT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _SETTINGS = {
@@ -65,7 +65,7 @@ class Worker:
                     stdout=subprocess.PIPE,
                     stderr=stderr,
                     cwd=home,
-                    env=_variables(adapter, home, current=current),
+                    env=variables(home, current=current) | dict(adapter.env),
                     limit=MAX_LINE_BYTES,
                 )
         except OSError as error:
@@ -161,7 +161,7 @@ def _command(adapter: Adapter, environment: Environment, lanes: int, *, current:
         return [environment.program, str(folder / node.INSTALLED_WORKER)]
     if not adapter.command:
         importable = [folder, Path.cwd()] if current and not adapter.bundled else [folder]
-        parts = [environment.program, _LAUNCHER, folder / "adapter.py", lanes, *importable]
+        parts = [environment.program, LAUNCHER, folder / "adapter.py", lanes, *importable]
         return list(map(str, parts))
     program, *arguments = (
         str(folder / a) if (folder / a).is_file() else a for a in adapter.command
@@ -169,11 +169,11 @@ def _command(adapter: Adapter, environment: Environment, lanes: int, *, current:
     return [environment.program if program == adapter.runtime else program, *arguments]
 
 
-def _variables(adapter: Adapter, home: Path, *, current: bool) -> dict[str, str]:
+def variables(home: Path, *, current: bool) -> dict[str, str]:
     names = (*_INHERITED, "PYTHONPATH") if current else _INHERITED
     inherited = {name: os.environ[name] for name in names if name in os.environ}
     if current:
         inherited["PYTHONUSERBASE"] = site.getuserbase()
     # Loading root certificates is most of a new client's cost, and loopback needs none.
     homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "SSL_CERT_DIR"), str(home))
-    return inherited | homes | _SETTINGS | dict(adapter.env)
+    return inherited | homes | _SETTINGS

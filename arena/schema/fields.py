@@ -52,6 +52,26 @@ def path_in(value: Json, pointer: str) -> Path:
     return tuple(path)
 
 
+def member_pointers(schema: Schema) -> list[str]:
+    """Of the root, and of each named member at any depth."""
+    pointers = _fields(root_of(schema))
+    return ["", *(each for each in pointers if each.rpartition("/")[0].endswith("/properties"))]
+
+
+def pointers_along(schema: Schema, field: str) -> list[str]:
+    """Of each subschema on the way to a field, from the root on."""
+    found: dict[str, None] = {}
+    queue = [(root_of(schema), "")]
+    met = set()
+    for node, name in queue:  # grows, shallow places first
+        if is_within(field, name) and (node.pointer, name) not in met:
+            met.add((node.pointer, name))
+            found[node.pointer] = None
+            with suppress(UncheckableError, AttributeError, TypeError):
+                queue += _below(node, name)
+    return list(found)
+
+
 def is_within(field: str, outer: str) -> bool:
     return not outer or field == outer or field.startswith((f"{outer}.", outer + ITEMS))
 

@@ -25,7 +25,7 @@ def text_of(arena: Arena) -> str:
     cases = []
     for case in arena.cases:
         # A class is code on the user's disk, which a run folder only names.
-        stored = vars(case) | {"schema": place(case.schema), "python_class": None}
+        stored = vars(case) | {"schema": place(case.schema), "code": None}
         stored["tools"] = [vars(tool) | {"schema": place(tool.schema)} for tool in case.tools]
         cases.append(stored)
     whole = vars(arena) | {"cases": cases, "schemas": list(map(json.loads, schemas))}

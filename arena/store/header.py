@@ -16,7 +16,11 @@ CONFIGURATION: tuple[Literal["arenas", "adapters", "entries", "targets"], ...]
 CONFIGURATION = ("arenas", "adapters", "entries", "targets")
 
 
-class UsersClass(TypedDict):
+class _WithImports(TypedDict, total=False):
+    all: str  # a digest of every module that it imports from the project, and of the packages
+
+
+class UsersClass(_WithImports):
     file: str  # relative to where the command ran
     name: str
     text: str  # a digest
@@ -52,7 +56,12 @@ class Origin(TypedDict, total=False):
     adapter_paths: list[str]
     closed: bool  # the folder holds its resolved cases, as the first release's did not
     subjects: list[Json]  # of a check: each a `Subject`
+    unread: list[Json]  # each an `Unread`
     named_entries: list[str]
+    named_dialects: list[str]
+    alternatives: list[str]  # entries that ran only where another mode had an error
+    fail_on: list[str]
+    ignore: list[dict[str, str]]
     replayed: str  # the folder of the live run, and its date
     recorded: str
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from arena.errors import bad_input
-from arena.model import Arena, Case, Entry, Evidence, Json, Subject, Target, Trial
+from arena.model import Arena, Case, Entry, Evidence, Json, Subject, Target, Trial, Unread
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, first_release, rows
 from arena.store.evidence import EvidenceReader
@@ -75,6 +75,10 @@ class Run:
         """What a check was given. Empty for any other run."""
         stored = self.header.get("subjects") or first_release.subjects(self.header, self.arenas)
         return msgspec.convert(stored, list[Subject])
+
+    @cached_property
+    def unread(self) -> list[Unread]:
+        return msgspec.convert(self.header.get("unread", []), list[Unread])
 
     def trial(self, row: Row) -> Trial:
         target = self._targets[rows.target_fields(row)]

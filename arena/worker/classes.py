@@ -8,8 +8,10 @@ import types
 from collections.abc import Callable
 from functools import cache, reduce
 from operator import or_
-from pathlib import Path
 from typing import Annotated, Any, Literal, Union, get_origin
+
+from arena.worker import user_code
+from arena.worker.user_tools import UsersTool, tool_of
 
 Style = Literal["field", "docstring", "string"]  # where a parameter's description goes
 
@@ -20,21 +22,42 @@ class InexpressibleError(Exception):
     """The schema has no form of the kind that this entry takes. Not the framework's doing."""
 
 
-def load(spec: dict[str, str] | None) -> Any:
-    """`spec` has a `name`, and generated `source` or the user's own `file`."""
+def load(spec: dict[str, Any] | None) -> Any:
+    """`spec` has a `name`, and generated `source` or else the fields of a `UserCode`."""
     if spec is None:
         raise NotImplementedError(
             'no class was made: set takes = "class", or tools = "function" or "class"'
         )
-    module = _imported(spec["file"]) if "file" in spec else _executed(spec["source"])
-    return getattr(module, spec["name"])
+    if "source" in spec:
+        return getattr(_executed(spec["source"]), spec["name"])
+    made = _users_own(spec)
+    return tool.arguments if (tool := tool_of(made)) else made
+
+
+def users_tool(spec: dict[str, Any] | None) -> UsersTool | None:
+    return tool_of(_users_own(spec)) if spec and "source" not in spec else None
+
+
+def _users_own(spec: dict[str, Any]) -> Any:
+    try:
+        return user_code.object_of(spec)
+    except (Exception, SystemExit) as error:
+        why = f"{type(error).__name__}: {error}"
+        raise InexpressibleError(f"your code does not load beside this framework: {why}") from error
+
+
+def schema_of(kind: Any) -> Any:
+    if isinstance(kind, type) and hasattr(kind, "model_json_schema"):
+        return kind.model_json_schema()
+    return importlib.import_module("pydantic").TypeAdapter(kind).json_schema()
 
 
 @cache
 def as_type(model: Any) -> Any:
     """People write `list[Item]` or `A | B`, where a generated class wraps it in a RootModel."""
     # A bare RootModel[...] is shared, and takes the module of whoever first spelt it.
-    ours = model.__module__.startswith(_GENERATED) and model.__name__.isidentifier()
+    is_generated = getattr(model, "__module__", "").startswith(_GENERATED)
+    ours = is_generated and model.__name__.isidentifier()
     if not (ours and model.__pydantic_root_model__):
         return model
     field = model.model_fields["root"]
@@ -78,14 +101,14 @@ def as_function(
 def meaning(model: Any, *, of_function: bool) -> Any:
     """The JSON Schema of what the framework was handed: the base line for what it then loses."""
     if not of_function:
-        return model.model_json_schema()
+        return schema_of(model)
     adapter = importlib.import_module("pydantic").TypeAdapter
     return adapter(as_function(model, "tool", "", lambda **_: "")).json_schema()
 
 
 @cache
 def _parameters(model: Any, style: Style) -> list[inspect.Parameter]:
-    if getattr(model, "__pydantic_root_model__", False):
+    if getattr(model, "__pydantic_root_model__", True):
         raise InexpressibleError("a function needs an object with named properties")
     pydantic = importlib.import_module("pydantic")
     parameters = []
@@ -143,19 +166,4 @@ def _executed(source: str) -> types.ModuleType:
         raise
     except Exception as error:
         raise InexpressibleError(f"Pydantic has no class for this schema: {error}") from error
-    return module
-
-
-@cache
-def _imported(file: str) -> types.ModuleType:
-    sys.path.append(str(Path(file).parent))  # for the modules beside it
-    return import_file(f"user_{Path(file).stem}", Path(file))
-
-
-def import_file(name: str, path: Path) -> types.ModuleType:
-    spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None:
-        raise ImportError(f"{path} is not a Python file")
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
     return module

@@ -1,42 +1,126 @@
-"""What the harness needs to know of a user's class, beyond its JSON Schema."""
+"""Tells the harness about the user's code, from inside the user's own environment.
 
-import types
+A line in asks to `describe` a module, or to `read` values with one of its classes.
+"""
+
+import dataclasses
+import inspect
+import json
+import sys
+import threading
+import traceback
+import warnings
 from collections.abc import Iterator
 from importlib import import_module
+from queue import SimpleQueue
+from types import ModuleType
 from typing import Any
 
-MOST_CONSTANTS = 60
+from arena.worker import classes, loopback, streams, user_code
+from arena.worker.constants import constants
+from arena.worker.places import classes_in, places
+from arena.worker.readings import reading
+from arena.worker.user_tools import is_installed, tool_of
 
 
-def constants(kind: Any) -> list[str | float]:
-    """The short texts and the numbers in the class's validators, such as a prefix to look for."""
-    core = import_module("pydantic").TypeAdapter(kind).core_schema
-    found = (each for function in _validators(core) for each in _literals(function))
-    return list(dict.fromkeys(found))[:MOST_CONSTANTS]
+def main() -> None:
+    questions, answers = streams.take()
+    queue: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=streams.read, args=(questions, queue), daemon=True).start()
+    loopback.allow_nothing_else()
+    warnings.simplefilter("ignore")
+    while True:
+        answers.write(json.dumps(_answer(json.loads(queue.get())), default=str) + "\n")
+        answers.flush()
 
 
-def _validators(core: Any) -> Iterator[Any]:
-    pending, met = [core], set()
-    while pending:
-        node = pending.pop()
-        if id(node) in met:
+def _answer(question: dict[str, Any]) -> dict[str, Any]:
+    spec = question["spec"]
+    try:
+        if "read" in question:
+            kind = classes.load(spec)
+            return {"readings": [reading(kind, json.dumps(value)) for value in question["read"]]}
+        import_module("pydantic")
+        module = user_code.module_of(spec)
+    except (Exception, SystemExit) as error:
+        return {"failure": _failure(error)}
+    names = [spec["name"]] if spec["name"] else list(_subjects_in(module, question["functions"]))
+    subjects = [_described(spec | {"name": name}) for name in names]
+    known = [*_subjects_in(module, functions=True, imported=True)] if spec["name"] else names
+    return {"file": module.__file__, "subjects": subjects, "known": known, "files": _own_files()}
+
+
+def _described(spec: dict[str, Any]) -> dict[str, Any]:
+    try:
+        made = user_code.object_of(spec)
+    except Exception:
+        return {"name": spec["name"], "unknown": True}
+    try:
+        tool = tool_of(made)
+        kind = tool.arguments if tool else made
+        schema = classes.schema_of(kind)
+        return {
+            "name": spec["name"],
+            "tool": tool and {"name": tool.name, "description": tool.description},
+            "schema": schema,
+            "places": places(kind, tool),
+            "constants": constants(kind),
+            "holds": [each.__name__ for each in classes_in(kind) if each is not kind],
+            "bases": [base.__name__ for base in getattr(kind, "__mro__", ())[1:]],
+        }
+    except Exception as error:
+        return {"name": spec["name"], "no_schema": str(error).strip().partition("\n")[0]}
+
+
+def _subjects_in(module: ModuleType, functions: bool, imported: bool = False) -> Iterator[str]:
+    """What a module defines that could be an output's type, or a tool."""
+    for name, made in list(vars(module).items()):
+        if name.startswith("_"):
             continue
-        met.add(id(node))
-        if isinstance(node, dict):
-            pending += [child for key, child in node.items() if key != "metadata"]
-        elif isinstance(node, list | tuple):
-            pending += node
-        elif hasattr(node, "__code__") and not (node.__module__ or "").startswith("pydantic"):
-            yield node
+        if isinstance(made, type):
+            is_record = hasattr(made, "model_fields") or dataclasses.is_dataclass(made)
+            is_own = made.__module__ == module.__name__ or (imported and bool(classes_in(made)))
+            if is_own and (is_record or hasattr(made, "__total__")) and not _is_settings(made):
+                yield name
+        elif _is_a_tool(name, made, module, plain_too=functions):
+            yield name
 
 
-def _literals(function: Any) -> Iterator[str | float]:
-    pending: list[Any] = [function.__code__]
-    for each in pending:  # grows
-        if isinstance(each, types.CodeType):
-            named = (function.__globals__.get(name) for name in each.co_names)
-            pending += [*each.co_consts, *named]
-        elif isinstance(each, tuple | list | set | frozenset | dict) and len(pending) < 500:
-            pending += sorted(each, key=repr)[:3]
-        elif type(each) in (int, float) or (type(each) is str and 0 < len(each) <= 30):
-            yield each
+def _is_settings(kind: type) -> bool:
+    return any(base.__name__ == "BaseSettings" for base in kind.__mro__)
+
+
+def _is_a_tool(name: str, made: Any, module: ModuleType, *, plain_too: bool) -> bool:
+    try:
+        tool = None if isinstance(made, ModuleType) else tool_of(made)
+    except Exception:
+        return False
+    if tool is None or tool.function.__module__ != module.__name__:
+        return False
+    if not inspect.isfunction(made):
+        return tool.function.__name__ == name
+    is_annotated = all(each in tool.hints for each in tool.signature.parameters)
+    return plain_too and is_annotated and bool(tool.description) and name != "main"
+
+
+def _own_files() -> list[str]:
+    files = (vars(each).get("__file__") for each in list(sys.modules.values()) if each)
+    ours = __file__.rpartition("worker")[0]
+    own = (file for file in files if isinstance(file, str) and not is_installed(file))
+    return sorted({file for file in own if not file.startswith(ours)})
+
+
+def _failure(error: BaseException) -> dict[str, Any]:
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = __file__.rpartition("worker")[0]
+    own = [f for f in frames if not is_installed(f.filename) and not f.filename.startswith(ours)]
+    file, line = (own[-1].filename, own[-1].lineno) if own else (None, None)
+    if isinstance(error, SyntaxError):
+        file, line = error.filename, error.lineno
+    return {
+        "raised": type(error).__name__,
+        "message": str(error),
+        "missing": error.name if isinstance(error, ModuleNotFoundError) else None,
+        "file": file,
+        "line": line,
+    }

@@ -10,9 +10,15 @@ if __name__ == "__main__":
     spec = importlib.util.spec_from_file_location(
         "arena", Path(__file__).parents[1] / "__init__.py"
     )
-    assert spec is not None
+    assert spec is not None and spec.loader is not None
     sys.modules["arena"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["arena"])
 
-    from arena.worker.serve import main
+    if sys.argv[1] == "--describe":
+        from arena.worker import describe
 
-    main(sys.argv[1], lanes=int(sys.argv[2]))
+        describe.main()
+    else:
+        from arena.worker import serve
+
+        serve.main(sys.argv[1], lanes=int(sys.argv[2]))

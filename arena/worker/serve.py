@@ -16,9 +16,9 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from types import ModuleType
-from typing import Any, TextIO
+from typing import Any
 
-from arena.worker import classes, loopback, mcp_client
+from arena.worker import classes, loopback, mcp_client, streams, user_code
 from arena.worker.encode import encode
 from arena.worker.readings import reading
 from arena.worker.task import Task, UnknownDialectError
@@ -29,12 +29,12 @@ _warned: contextvars.ContextVar[list[str]] = contextvars.ContextVar("warned")
 
 
 def main(adapter_file: str, lanes: int) -> None:
-    tasks, results = _take_standard_streams()
+    tasks, results = streams.take()
     queue: SimpleQueue[str] = SimpleQueue()
-    threading.Thread(target=_read, args=(tasks, queue), daemon=True).start()
+    threading.Thread(target=streams.read, args=(tasks, queue), daemon=True).start()
     blocked = loopback.allow_nothing_else()
     gc.disable()  # what an import makes lives for ever, so no collection need ever look at it
-    adapter = classes.import_file("arena_adapter", Path(adapter_file))
+    adapter = user_code.import_file("arena_adapter", Path(adapter_file))
     gc.freeze()
     gc.enable()
     _record_warnings()
@@ -82,23 +82,6 @@ def _record_warnings() -> None:
 
     warnings.showwarning = show_warning
     logging.setLogRecordFactory(make_and_keep_record)
-
-
-def _take_standard_streams() -> tuple[TextIO, TextIO]:
-    """Keeps them for the protocol. Whatever a framework prints goes to stderr."""
-    streams = (
-        os.fdopen(os.dup(0), encoding="utf-8"),
-        os.fdopen(os.dup(1), "w", encoding="utf-8"),
-    )
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    return streams
-
-
-def _read(tasks: TextIO, queue: SimpleQueue[str]) -> None:
-    for line in tasks:
-        queue.put(line)
-    os._exit(0)  # the harness is done, or dead
 
 
 def _attempt(

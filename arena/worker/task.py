@@ -81,28 +81,45 @@ class Tool:
         return classes.load(self._spec["class"])
 
     @cached_property
-    def function(self) -> Callable[..., str]:
-        """A plain function with the tool's name, docstring and annotated parameters."""
+    def function(self) -> Any:
+        """A plain function with the tool's name, docstring and annotated parameters.
+
+        Where the user gave a function, it is that one, or `decorated` if there is such a tool.
+        """
         return self._as_function("field")
 
     @cached_property
-    def documented_function(self) -> Callable[..., str]:
+    def documented_function(self) -> Any:
         """The same, for frameworks that read descriptions from the docstring's `Args:` section."""
         return self._as_function("docstring")
 
     @cached_property
-    def annotated_function(self) -> Callable[..., str]:
+    def annotated_function(self) -> Any:
         """The same, for frameworks that read descriptions from `Annotated[int, "a string"]`."""
         return self._as_function("string")
 
-    def _as_function(self, style: classes.Style) -> Callable[..., str]:
+    @cached_property
+    def decorated(self) -> Any:
+        """The user's own tool, if this framework's decorator made it. Otherwise None."""
+        own = classes.users_tool(self._spec["class"])
+        return own.own(self._spec["imports"], self._body(own.hints)) if own else None
+
+    def _as_function(self, style: classes.Style) -> Any:
+        if own := classes.users_tool(self._spec["class"]):
+            return self.decorated or own.plain(self._spec["imports"], self._body(own.hints))
+        hints: dict[str, Any] = {}
+        body = self._body(hints)
+        function = classes.as_function(self.input_class, self.name, self.description, body, style)
+        hints |= function.__annotations__
+        return function
+
+    def _body(self, hints: dict[str, Any]) -> Callable[..., str]:
         def body(**arguments: Any) -> str:
             for name, value in arguments.items():
-                self.mistyped += left_as_json(value, function.__annotations__.get(name), name)
+                self.mistyped += left_as_json(value, hints.get(name), name)
             return self.run(**arguments)
 
-        function = classes.as_function(self.input_class, self.name, self.description, body, style)
-        return function
+        return body
 
 
 class Task:

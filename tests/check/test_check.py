@@ -164,7 +164,6 @@ def test_an_example_serves_where_no_value_can_be_derived(check):
         (fan_out(40, lambda ref: {"anyOf": [ref, ref]}), "subschemas apply to one value"),
         ({"$ref": "#"}, "leads back to itself"),
         (record(next={"$ref": "#"}), "at /properties/next"),
-        ([{"name": name, "inputSchema": DISH} for name in "ab"], "name one with --tool"),
     ],
 )
 def test_bad_input_exits_with_2_and_runs_nothing(check, tmp_path, schema, complaint):

@@ -12,7 +12,7 @@ from arena.findings.check import Check
 from arena.generate.accepted import Acceptor
 from arena.generate.values import derive
 from arena.schema import fields
-from arena.worker import describe, readings
+from arena.worker import constants, readings
 from arena.worker.annotations import left_as_json
 from tests.check import shop
 
@@ -24,7 +24,7 @@ def values_of(model):
         return [readings.reading(model, json.dumps(value)) for value in values]
 
     schema = model.model_json_schema()
-    return derive(schema, "output", [], 40, Acceptor(schema, read, describe.constants(model)))
+    return derive(schema, "output", [], 40, Acceptor(schema, read, constants.constants(model)))
 
 
 def found(tmp_path, source, entry, dialect="openai-chat", **options):

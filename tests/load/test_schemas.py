@@ -3,7 +3,7 @@ import json
 import pytest
 
 from arena.errors import InputError
-from arena.load.schemas import check_schema, read_schemas
+from arena.load.schemas import check_schema
 from arena.schema.tree import Tree
 
 SCHEMA = {"type": "object", "properties": {"café": {"type": "string"}}}
@@ -82,19 +82,6 @@ def test_bad_lines_do_not_stop_the_rest(read):
 def test_what_is_no_schema(read, content, complaint):
     with pytest.raises(InputError, match=complaint):
         read(content)
-
-
-def test_a_pydantic_class(tmp_path, capsys):
-    module = tmp_path / "shop.py"
-    module.write_text("from pydantic import BaseModel\nprint('hi')\nclass Order(BaseModel): n: int")
-    [found] = read_schemas(f"{module}:Order")
-    assert (found.schema["required"], found.python_class) == (["n"], f"{module}:Order")
-    assert capsys.readouterr().out == ""
-    with pytest.raises(InputError, match='did you mean "Order"'):
-        read_schemas(f"{module}:Ordr")
-    (tmp_path / "broken.py").write_text("raise SystemExit(3)")
-    with pytest.raises(InputError, match="importing it raised SystemExit"):
-        read_schemas(f"{tmp_path / 'broken.py'}:Order")
 
 
 @pytest.mark.parametrize(

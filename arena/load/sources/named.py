@@ -1,14 +1,28 @@
 """What reading a source gives."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 from arena.errors import Problem
 from arena.load.sources.documents import Location
-from arena.model import Schema, Slot
+from arena.model import Json, Reading, Schema, Slot, UserCode
 from arena.schema.fields import field_under
 from arena.schema.tree import Node, root_of
+
+
+class Code(Protocol):
+    """The user's own object behind a schema. It has the last word on what is valid."""
+
+    @property
+    def spec(self) -> UserCode: ...
+
+    @property
+    def constants(self) -> Sequence[str | float]:
+        """Those in its validators' code, which help to find a value that it accepts."""
+
+    def read(self, values: Sequence[Json]) -> list[Reading]: ...
 
 
 @dataclass(frozen=True)
@@ -19,13 +33,15 @@ class NamedSchema:
     slot: Slot | None  # None for a bare schema, which could go in either
     file: str
     place: str = ""
-    python_class: str | None = None  # "/absolute/module.py:Class"
+    code: Code | None = field(default=None, compare=False)
     problems: tuple[Problem, ...] = ()  # if there are any, `schema` cannot be used
     strict: bool = False  # the definition itself asks for strict mode
     notes: tuple[str, ...] = ()  # how it was read, for the user; each names the file
     as_gemini: Schema | None = None  # as written, if that was in Gemini's subset of OpenAPI
     request: str = ""  # the list or request body that holds it; those that share one go together
     mcp: bool = False  # a tool as an MCP server lists it
+    parts: tuple[str, ...] = ()  # the classes that it holds or extends, by name
+    entries: tuple[str, ...] = ()  # those that the project uses it with, where that is known
     origins: Callable[[str], Location | None] | None = field(
         default=None, repr=False, compare=False
     )

@@ -1,0 +1,151 @@
+"""From a schema and the flags of `arena check` to all that is asked about it."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from keyword import iskeyword
+from pathlib import Path
+
+from arena import scorer
+from arena.errors import InputError, bad_input
+from arena.generate import from_schema
+from arena.generate.accepted import Acceptor
+from arena.generate.from_schema import Questions, Reply
+from arena.generate.values import derive
+from arena.load.schemas import NamedSchema
+from arena.load.text import parse_json, read_text
+from arena.model import Json, Slot, Subject
+from arena.run import cache, fingerprint
+from arena.run.memory import Memory
+from arena.schema.tree import Tree
+from arena.schema.values.examples import examples
+from arena.schema.values.unsatisfiable import why_no_value
+from arena.scoring.validation import UncheckableError
+
+MAX_FAN_OUT = 2_000
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    """Each field is the flag of `arena check` with the same name."""
+
+    tool: str | None = None
+    slot: Slot | None = None
+    examples: Sequence[str] = ()  # JSON, or the name of a file that holds it
+    replies: Sequence[str] = ()  # text, or the name of a file that holds it
+    intended: Sequence[str] = ()  # for each reply in turn: JSON, or the name of a file
+    limit: int = Subject.limit
+    fail_on: Sequence[str] = ()
+    save: str | Path | None = None
+    python: str | None = None
+
+
+def questions(
+    named: NamedSchema, given: Sequence[Json], options: CheckOptions, memory: Memory
+) -> Questions:
+    """`given` are the user's own valid values."""
+    slot = options.slot or named.slot or "output"
+    name = named.name
+    if slot == "tool" and named.slot != "tool":  # a name that we make up must trouble no framework
+        name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
+        name = name if name.isidentifier() and not iskeyword(name) else f"tool_{name}"
+    code = named.code.spec if named.code else None
+    key = cache.digest(
+        "values", named.schema, code, slot, given, options.limit, fingerprint.harness()
+    )
+
+    def derived() -> Json:
+        fitting = _first_value(named, given)
+        values = derive(named.schema, slot, given, options.limit, _acceptor(named))
+        return (values.valid[0].value if values.valid else fitting), values
+
+    example, values = memory.recalled(key, derived)
+    return Questions(
+        from_schema.id_for(name),
+        name,
+        named.description,
+        named.schema,
+        slot,
+        example,
+        values,
+        _replies(named, options),
+        # Any agent goes on while its model calls tools, so there it is tried only on request.
+        for_ever=slot == "output" or "runaway" in options.fail_on,
+        mcp=named.mcp and slot == "tool",
+        code=code,
+    )
+
+
+def examples_for(schemas: Sequence[NamedSchema], texts: Sequence[str]) -> list[list[Json]]:
+    """Each example goes to every schema that it fits, and must fit one."""
+    found: list[list[Json]] = [[] for _ in schemas]
+    for text in texts:
+        errors = []
+        for named, own in zip(schemas, found, strict=True):
+            try:
+                own.append(_valid_value(text, "--example", named))
+            except InputError as error:
+                errors.append(error)
+        if len(errors) == len(schemas) > 0:
+            raise errors[0]
+    return found
+
+
+def _acceptor(named: NamedSchema) -> Acceptor | None:
+    return Acceptor(named.schema, named.code.read, named.code.constants) if named.code else None
+
+
+def _first_value(named: NamedSchema, given: Sequence[Json]) -> Json:
+    count, widest = Tree(named.schema).fan_out()
+    if count > MAX_FAN_OUT:
+        what = f"with each $ref written out, over {MAX_FAN_OUT:,} subschemas apply to one value"
+        raise _error(named, widest.pointer, what, "flatten the unions there.")
+    if found := examples(named.schema, given):
+        return found[0].value
+    blocker = why_no_value(named.schema)
+    what, fix = "no valid value could be derived", "give one with --example, if there is one."
+    if blocker.proven:
+        what, fix = "no value can satisfy the schema", "remove the contradiction."
+    raise _error(named, blocker.pointer, f"{what}: {blocker.why}", fix)
+
+
+def _error(named: NamedSchema, pointer: str, what: str, fix: str) -> InputError:
+    place = ", ".join(filter(None, (named.place, f"at {pointer or 'the root'}")))
+    return bad_input(what, fix, file=named.file, place=place)
+
+
+def _replies(named: NamedSchema, options: CheckOptions) -> list[Reply]:
+    texts = [read_text(Path(text)) if _is_file(text) else text for text in options.replies]
+    if any(text != text.encode(errors="replace").decode() for text in texts):
+        raise bad_input("--reply is not UTF-8 text", "save it in a file as UTF-8, and name that.")
+    meant = [json.dumps(_valid_value(text, "--intended", named)) for text in options.intended]
+    if meant and (not texts or len(meant) not in (1, len(texts))):
+        what = f"there are {len(meant)} --intended for {len(texts)} --reply"
+        raise bad_input(what, "give one for each reply, in the same order, or one for all.")
+    return [Reply(text, meant[n % len(meant)] if meant else None) for n, text in enumerate(texts)]
+
+
+def _valid_value(text: str, flag: str, named: NamedSchema) -> Json:
+    file = text if _is_file(text) else flag
+    value = parse_json(read_text(Path(text)) if file == text else text, file)
+    try:
+        broken = scorer.mismatches(named.schema, value)
+    except UncheckableError as error:
+        raise bad_input(str(error), "simplify the schema.", file=named.file) from None
+    if broken:
+        fix = "give a value that the schema accepts. For a bad reply, use --reply."
+        place = f"at {broken[0].pointer or 'the root'}"
+        raise bad_input(f"breaks the schema: {broken[0].message}", fix, file=file, place=place)
+    for objection in named.code.read([value])[0].get("objections", ()) if named.code else ():
+        place = f"at {scorer.pointer(objection['path']) or 'the root'}"
+        what = f"{named.name} rejects it: {objection['message']}"
+        raise bad_input(what, "give a value that the class accepts.", file=file, place=place)
+    return value
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).is_file()
+    except (OSError, ValueError):  # too long for a name
+        return False

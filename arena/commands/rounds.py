@@ -1,0 +1,90 @@
+"""Which of a check's trials run, and when. Each round imports its frameworks anew."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena.analysis.check import BAD_VALUES, Cell, results_of, takes_part
+from arena.findings.check import Check
+from arena.model import KEYLESS_PROVIDERS, Arena, Schema, Subject, Trial
+from arena.run.engine import Round
+from arena.schema.tree import Tree, reference_of
+from arena.store.reader import Run
+
+REPLAYING, ENFORCING = KEYLESS_PROVIDERS
+FEW_REFERENCES = 20
+
+
+@dataclass(frozen=True)
+class Rounds:
+    subjects: Sequence[Subject]
+    arenas: Sequence[Arena]
+    alternatives: Sequence[str]  # entries that run only to see whether they are free of a finding
+    with_controls: bool
+
+    def in_order(self) -> list[Round]:
+        """The schemas go first where a framework might hang on one."""
+        may_swell = any(_may_swell(a.cases[0].schema) for a in self.arenas if a.kind == "wire")
+        first = [self._schemas, self._values_where_sent] if may_swell else [self._asked]
+        return [*first, self._follow_ups]
+
+    def belongs(self, trials: Sequence[Trial]) -> list[Trial]:
+        """Valid values and real replies must arrive unchanged. Bad ones meet both defences."""
+        owners = {name: subject for subject in self.subjects for name in subject.arenas}
+        return [
+            trial
+            for trial in trials
+            if trial.target.provider == (ENFORCING if trial.case.group in BAD_VALUES else REPLAYING)
+            if takes_part(trial.case, trial.entry)
+            if self.with_controls or trial.case.slot == "tool" or not trial.entry.is_control
+            if trial.entry.id in self.alternatives or owners[trial.arena.id].is_for(trial.entry)
+        ]
+
+    def _asked(self, trials: Sequence[Trial], _: Run) -> list[Trial]:
+        later = {name for subject in self.subjects for name in subject.with_tool[1:]}
+        own = (trial for trial in trials if trial.arena.id not in later)
+        return [trial for trial in own if trial.entry.id not in self.alternatives]
+
+    def _schemas(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
+        own = {subject.wire for subject in self.subjects}
+        return [trial for trial in self._asked(trials, so_far) if trial.arena.id in own]
+
+    def _values_where_sent(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
+        subjects = {subject.wire: subject for subject in self.subjects}
+        sent = {
+            (arena, row["entry"], row["dialect"], row["model"])
+            for row in so_far.wire_rows()
+            if row["arena"] in subjects and row["calls"] and row["outcome"] not in ("error", "hung")
+            for arena in subjects[row["arena"]].arenas[1:]
+        }
+        return [trial for trial in self._asked(trials, so_far) if _where(trial) in sent]
+
+    def _follow_ups(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
+        """Values where a tool changes the mechanism, and each error's cases on the other modes."""
+        changed = {
+            (
+                result.subject.with_tool[-1],
+                result.entry.id,
+                result.route.dialect,
+                result.route.model,
+            )
+            for result in results_of(so_far)
+            if result.route.with_tool and result.subject.values
+        }
+        wanted: set[Cell] = Check(so_far).worth_trying_elsewhere() if self.alternatives else set()
+        return [
+            trial
+            for trial in trials
+            if _where(trial) in changed
+            or (trial.arena.id, trial.case.id, *_where(trial)[1:]) in wanted
+        ]
+
+
+def _where(trial: Trial) -> tuple[str, str, str, str]:
+    return trial.arena.id, trial.entry.id, trial.target.dialect, trial.target.model
+
+
+def _may_swell(schema: Schema) -> bool:
+    """Frameworks write each `$ref` out, and a few dozen of them can then fill any memory."""
+    tree = Tree(schema)
+    references = sum(reference_of(node.schema) is not None for node in tree.nodes)
+    return bool(tree.recursive) or references > FEW_REFERENCES

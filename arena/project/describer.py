@@ -1,0 +1,77 @@
+"""The harness's end of a process that loads the user's code, and answers questions about it."""
+
+import json
+import subprocess
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO
+
+from arena.model import Json
+from arena.run import processes, worker_process
+
+
+class NoAnswerError(Exception):
+    """The user's code hung, or ended the process."""
+
+
+class Describer:
+    """It starts at the first question, and again after one that ended it."""
+
+    def __init__(self, program: str, seconds: float) -> None:
+        self._program, self._seconds = program, seconds
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def ask(self, question: Json) -> Json:
+        process = self._process or self._start()
+        assert process.stdin is not None
+        with suppress(OSError):  # it has ended, which its silence shows
+            process.stdin.write(json.dumps(question).encode() + b"\n")
+            process.stdin.flush()
+        try:
+            line = self._lines.get(timeout=self._seconds)
+        except Empty:
+            self.close()
+            raise NoAnswerError(f"did not finish in {self._seconds:g} s") from None
+        if not line:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(2)
+            status = process.returncode
+            self.close()
+            raise NoAnswerError(f"ended the process, with status {status}")
+        return json.loads(line)
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            processes.kill_family(process.pid)
+            process.wait()
+            with suppress(OSError):
+                assert process.stdin is not None
+                process.stdin.close()
+            self._home.cleanup()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        self._home = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
+        self._lines: SimpleQueue[bytes] = SimpleQueue()
+        self._process = subprocess.Popen(
+            [self._program, "-B", worker_process.LAUNCHER, "--describe"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=self._home.name,
+            env=worker_process.variables(Path(self._home.name), current=False),
+        )
+        threading.Thread(
+            target=_pass_on, args=(self._process.stdout, self._lines), daemon=True
+        ).start()
+        return self._process
+
+
+def _pass_on(stream: IO[bytes], lines: SimpleQueue[bytes]) -> None:
+    with stream:
+        for line in stream:
+            lines.put(line)
+    lines.put(b"")

@@ -1,0 +1,190 @@
+"""The schemas of the user's Python classes and functions, asked of the code itself."""
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from arena.errors import InputError, Problem, bad_input, suggest
+from arena.load.sources.documents import Location
+from arena.load.sources.named import NamedSchema
+from arena.model import Json, Reading, UserCode
+from arena.project.describer import Describer, NoAnswerError
+from arena.project.layout import Project
+from arena.run import cache, fingerprint
+from arena.run.interpreters import Interpreter, interpreter_at
+from arena.run.memory import Memory
+
+# A module may build a client as it is imported, and a client insists on some key.
+STAND_IN_KEY = "local-key"
+_KEYS = (
+    *("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    *("AZURE_OPENAI_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "OPENROUTER_API_KEY"),
+)
+_NAMES_A_KEY = re.compile(r"\w+_API_KEY")
+
+Lender = Callable[[str], Interpreter | None]  # an environment that has a missing module
+
+
+@dataclass(frozen=True)
+class PythonObject:
+    spec: UserCode
+    constants: Sequence[str | float]
+    describer: Describer
+
+    def read(self, values: Sequence[Json]) -> list[Reading]:
+        try:
+            answer = self.describer.ask({"spec": asdict(self.spec), "read": values})
+        except NoAnswerError as error:
+            what, fix = f"validating a value {error}", "mend its validators, or raise --timeout."
+            raise bad_input(what, fix, file=shown(self.spec.file), place=self.spec.name) from None
+        if "failure" in answer:
+            raise InputError(_not_imported(answer["failure"], self.spec))
+        readings: list[Reading] = answer["readings"]
+        return readings
+
+
+class PythonCode:
+    def __init__(self, project: Project, memory: Memory, lend: Lender, seconds: float) -> None:
+        self._project, self._memory, self._lend, self._seconds = project, memory, lend, seconds
+        self._describers: dict[str, Describer] = {}
+
+    def close(self) -> None:
+        for describer in self._describers.values():
+            describer.close()
+
+    def schemas(self, where: Path | str, name: str, *, functions: bool) -> list[NamedSchema]:
+        """`where` is a file or a dotted name. With no `name`, all that the module defines."""
+        spec = self._spec(where, name)
+        key = cache.digest(
+            "described", asdict(spec), functions, self._versions, fingerprint.harness()
+        )
+        kept = self._memory.get(key)
+        if kept is None or kept[0].digest != self._digest(kept[2]["files"]):
+            kept = self._described(spec, functions)
+            self._memory.put(key, kept)
+        spec, program, answer = kept
+        return list(_named(spec, answer, self._describer(program)))
+
+    @cached_property
+    def _own(self) -> Interpreter:
+        return interpreter_at(sys.executable)
+
+    @property
+    def _interpreter(self) -> Interpreter:
+        return self._project.interpreter or self._own
+
+    @cached_property
+    def _versions(self) -> str:
+        return cache.digest(self._interpreter.version, self._interpreter.packages)
+
+    def _spec(self, where: Path | str, name: str) -> UserCode:
+        project = self._project
+        file = where.resolve() if isinstance(where, Path) else project.file_of(where)
+        if isinstance(where, Path) and not where.is_file():
+            raise bad_input("cannot be read: no such file", "check the path.", file=where)
+        module, home = project.module_of(file) if file else (str(where), project.root)
+        given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        paths = (home, *project.import_paths, *(Path(each).resolve() for each in given if each))
+        keys = (*_KEYS, *sorted(filter(_NAMES_A_KEY.fullmatch, os.environ)))
+        return UserCode(
+            "python",
+            str(file or ""),
+            name,
+            module,
+            str(project.root),
+            tuple(dict.fromkeys(map(str, paths))),
+            self._interpreter.sites,
+            dict.fromkeys(keys, STAND_IN_KEY) | dict(project.settings.env),
+        )
+
+    def _described(self, spec: UserCode, functions: bool) -> tuple[UserCode, str, Json]:
+        program = self._interpreter.program
+        answer = self._asked(program, spec, functions)
+        missing = answer.get("failure", {}).get("missing")
+        if missing and (other := self._own if missing == "pydantic" else self._lend(missing)):
+            program, spec = other.program, replace(spec, sites=(*spec.sites, *other.sites))
+            answer = self._asked(program, spec, functions)
+        if "failure" in answer:
+            raise InputError(_not_imported(answer["failure"], spec))
+        file = spec.file or answer["file"]
+        return replace(spec, file=file, digest=self._digest(answer["files"])), program, answer
+
+    def _asked(self, program: str, spec: UserCode, functions: bool) -> Json:
+        try:
+            return self._describer(program).ask({"spec": asdict(spec), "functions": functions})
+        except NoAnswerError as error:
+            fix = 'move that work under `if __name__ == "__main__":`, or raise --timeout.'
+            file = shown(spec.file) if spec.file else spec.module
+            raise bad_input(f"importing it {error}", fix, file=file) from None
+
+    def _describer(self, program: str) -> Describer:
+        return self._describers.setdefault(program, Describer(program, self._seconds))
+
+    def _digest(self, files: Sequence[str]) -> str:
+        digest = hashlib.blake2b(self._versions.encode(), digest_size=12)
+        for file in map(Path, files):
+            digest.update(file.read_bytes() if file.is_file() else b"gone")
+        return digest.hexdigest()
+
+
+def shown(file: str) -> str:
+    """As the user would type it."""
+    return Path(os.path.relpath(file)).as_posix()
+
+
+def _named(spec: UserCode, answer: Json, describer: Describer) -> Iterator[NamedSchema]:
+    subjects = answer["subjects"]
+    for each in subjects:
+        name, file = each["name"], shown(spec.file)
+        if each.get("unknown"):
+            what = f'has no class or function called "{name}"'
+            raise bad_input(what, suggest(name, answer["known"]), file=file)
+        if "no_schema" in each:
+            what = f"Pydantic cannot give its JSON Schema: {each['no_schema']}"
+            problem = Problem(what, "give each field a JSON type.", file, name)
+            yield NamedSchema(name, "", {}, None, file, name, problems=(problem,))
+            continue
+        schema, tool = each["schema"], each["tool"]
+        places = {at: Location(shown(own), line) for at, (own, line) in each["places"].items()}
+        yield NamedSchema(
+            tool["name"] if tool else name,
+            tool["description"] if tool else schema.get("description", ""),
+            schema,
+            "tool" if tool else None,
+            places[""].file if "" in places else file,
+            name,
+            PythonObject(replace(spec, name=name), each["constants"], describer),
+            origins=_nearest(places),
+            parts=(*each["holds"], *each["bases"]),
+        )
+
+
+def _nearest(places: dict[str, Location]) -> Callable[[str], Location | None]:
+    def locate(pointer: str) -> Location | None:
+        while pointer and pointer not in places:
+            pointer = pointer.rpartition("/")[0]
+        return places.get(pointer)
+
+    return locate
+
+
+def _not_imported(failure: Json, spec: UserCode) -> Problem:
+    file = shown(spec.file) if spec.file else spec.module
+    what = f"importing it raised {failure['raised']}: {failure['message'][:300]}"
+    fix = "mend that, or save the class's JSON Schema and name that file."
+    if failure["missing"]:
+        fix = "install it in the project's environment, and name that with --python."
+    elif failure["raised"] == "SystemExit" or "loopback only" in failure["message"]:
+        fix = 'move that work under `if __name__ == "__main__":`, or into a function.'
+    elif failure["raised"] in ("KeyError", "ValidationError"):
+        fix = "if it needs a variable, set it under `env` in [tool.arena]: it sees none of yours."
+    place = ""
+    if failure["file"] and failure["line"]:
+        inner = shown(failure["file"])
+        place = f"line {failure['line']}" if inner == file else f"at {inner}:{failure['line']}"
+    return Problem(what, fix, file, place)

@@ -1,0 +1,129 @@
+"""Reads whatever `check` and `lint` are given: files, folders, and the user's own code."""
+
+import asyncio
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from arena.errors import InputError, Problem, bad_input
+from arena.load.adapters import load_adapters
+from arena.load.schemas import NamedSchema, all_checked, read_schemas
+from arena.project import discovery
+from arena.project.layout import Project, find_project, own_files
+from arena.project.python_code import PythonCode
+from arena.run import environments
+from arena.run.interpreters import Interpreter, interpreter_at
+from arena.run.memory import Memory
+from arena.run.processes import Children
+
+_PYTHON_FILE = re.compile(r"(.+\.py)(?::(.*))?")
+_DOTTED = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_].*)")
+_DATA = (".json", ".jsonl", ".yaml", ".yml")
+
+
+class Sources(ExitStack):
+    """While it is open, the objects behind the schemas can be asked about values."""
+
+    def __init__(self, project: Project, *, seconds: float = 60, recalls: bool = True) -> None:
+        super().__init__()
+        self.project = project
+        self.memory = self.enter_context(Memory(recalls=recalls))
+        self.python = PythonCode(project, self.memory, _lender, seconds)
+        self.callback(self.python.close)
+
+    def read_all(self, sources: Sequence[str]) -> list[NamedSchema]:
+        """Among several, one that cannot be read carries its `problems`. Alone, it raises."""
+        found = []
+        for source in dict.fromkeys(sources):
+            try:
+                found += self.read(source)
+            except InputError as error:
+                if len(sources) == 1 or not is_code(source):
+                    raise
+                found.append(unread(source, error.problems))
+        return found
+
+    def read(self, source: str) -> list[NamedSchema]:
+        if os.path.isdir(source):  # noqa: PTH112 (which never raises, whatever the name)
+            return self._folder(Path(source))
+        if named := _PYTHON_FILE.fullmatch(source):
+            found = self.python.schemas(Path(named[1]), named[2] or "", functions=True)
+        elif is_code(source) and (named := _DOTTED.fullmatch(source)):
+            found = self.python.schemas(named[1], named[2], functions=True)
+        else:
+            return read_schemas(source)
+        if not found:
+            fix = "name a module that defines one, or name one that it imports: FILE:Name."
+            raise bad_input("defines no class with fields, and no tool", fix, file=source)
+        return all_checked(_outermost(found))
+
+    def _folder(self, folder: Path) -> list[NamedSchema]:
+        found: list[NamedSchema] = []
+        modules = map(discovery.Module, own_files(folder, ".py"))
+        wanted = [(module.file, "") for module in modules if module.may_define_subjects]
+        uses = discovery.survey(self.project, folder).uses
+        inside = (use for use in uses if folder.resolve() in use.file.parents)
+        wanted += [(use.file, use.name) for use in inside]
+        for file, name in dict.fromkeys(wanted):
+            try:
+                found += self.python.schemas(file, name, functions=False)
+            except InputError as error:
+                found.append(unread(file.as_posix(), error.problems))
+        once = {(each.file, each.place, each.problems): each for each in reversed(found)}
+        found = [*_outermost(list(once.values())[::-1], {use.name for use in uses}), *_data(folder)]
+        if not found:
+            fix = "name a folder with Pydantic models, TypedDicts, dataclasses, tools or schemas."
+            raise bad_input("holds nothing to check", fix, file=folder)
+        return all_checked(found)
+
+
+def project_for(sources: Sequence[str], python: str | None) -> Project:
+    """That of the working directory, unless the code that was named lies outside it."""
+    named = (_PYTHON_FILE.fullmatch(source) for source in sources)
+    files = [Path(match[1]).resolve() for match in named if match]
+    files += [Path(source).resolve() for source in sources if os.path.isdir(source)]  # noqa: PTH112
+    outside = next((file for file in files if Path.cwd() not in (file, *file.parents)), None)
+    return find_project(outside, python)
+
+
+def is_code(source: str) -> bool:
+    if _PYTHON_FILE.fullmatch(source):
+        return True
+    return bool(_DOTTED.fullmatch(source)) and not os.path.exists(source)  # noqa: PTH110
+
+
+def unread(source: str, problems: Sequence[Problem]) -> NamedSchema:
+    file = problems[0].file or source
+    return NamedSchema(source.rpartition(":")[2], "", {}, None, file, problems=tuple(problems))
+
+
+def _outermost(found: list[NamedSchema], used: set[str] | None = None) -> list[NamedSchema]:
+    """A class that is only a part or a base of another is checked as that."""
+    parts = {name for each in found for name in each.parts if name != each.name} - (used or set())
+    return [each for each in found if each.name not in parts] or found
+
+
+def _data(folder: Path) -> Iterator[NamedSchema]:
+    for file in own_files(folder, *_DATA):
+        with suppress(InputError):  # most such files in a project are no schemas
+            yield from (each for each in read_schemas(file.as_posix()) if not each.problems)
+
+
+def _lender(missing: str) -> Interpreter | None:
+    """The pinned environment of the framework that a module imports, where the project lacks it."""
+
+    async def built(adapter_id: str) -> Interpreter:
+        async with Children() as children:
+            found = await environments.prepare(
+                adapters[adapter_id], children, current=False, overrides=()
+            )
+        return interpreter_at(found.program)
+
+    adapters = load_adapters()
+    for adapter in adapters.values():
+        if any(discovery.uses_any([missing], entry.imports) for entry in adapter.entries):
+            with suppress(environments.InstallError):
+                return asyncio.run(built(adapter.id))
+    return None

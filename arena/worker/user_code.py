@@ -1,0 +1,90 @@
+"""Loads what the user wrote, as their own project would import it."""
+
+import importlib
+import importlib.util
+import os
+import site
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+_loaded: dict[str, ModuleType | BaseException] = {}
+_objects: dict[tuple[str, str], Any] = {}
+
+
+def object_of(spec: Mapping[str, Any]) -> Any:
+    """`spec` has the fields of `arena.model.UserCode`. Raises what the import raised."""
+    key = (spec["file"], spec["name"])
+    if key not in _objects:
+        _objects[key] = eval(spec["name"], vars(module_of(spec)))  # the user's own words
+    return _objects[key]
+
+
+def module_of(spec: Mapping[str, Any]) -> ModuleType:
+    key = spec["file"] or spec["module"]
+    if key not in _loaded:
+        try:
+            with _as_in_the_project(spec):
+                _loaded[key] = _imported(spec["module"], spec["file"])
+        except (Exception, SystemExit) as error:  # kept, since a second try would cost as much
+            _loaded[key] = error
+    if isinstance(found := _loaded[key], BaseException):
+        raise found
+    return found
+
+
+def import_file(name: str, path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{path} is not a Python file")
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _imported(name: str, file: str) -> ModuleType:
+    """By its name, unless that finds another file, as it would for the user's own `agents.py`."""
+    top = name.partition(".")[0]
+    if not file or (top and _is_found_by_name(top, Path(file))):
+        return importlib.import_module(name)
+    path = Path(file)
+    if "." not in name:
+        return import_file(f"user_{path.stem}", path)
+    package = next(folder for folder in path.parents if folder.name == top)
+    if f"user_{top}" not in sys.modules:
+        sys.modules[f"user_{top}"] = stand_in = ModuleType(f"user_{top}")
+        stand_in.__path__ = [str(package)]
+    return importlib.import_module(f"user_{name}")
+
+
+def _is_found_by_name(top: str, file: Path) -> bool:
+    try:
+        found = importlib.util.find_spec(top)
+    except (ImportError, ValueError):
+        return False
+    places = [*(found.submodule_search_locations or ()), found.origin] if found else []
+    return any(Path(place).resolve() in (file, *file.parents) for place in places if place)
+
+
+@contextmanager
+def _as_in_the_project(spec: Mapping[str, Any]) -> Iterator[None]:
+    """The project's folders go last, so that they never shadow the framework under test."""
+    sys.path += [folder for folder in spec["paths"] if folder not in sys.path]
+    for folder in spec["sites"]:
+        if folder not in sys.path:
+            site.addsitedir(folder)
+    here, arguments, writes_none = Path.cwd(), sys.argv, sys.dont_write_bytecode
+    added = {name: value for name, value in spec["env"].items() if name not in os.environ}
+    os.environ.update(added)
+    os.chdir(spec["folder"] or here)
+    sys.argv, sys.dont_write_bytecode = [spec["file"]], True
+    try:
+        yield
+    finally:
+        os.chdir(here)
+        sys.argv, sys.dont_write_bytecode = arguments, writes_none
+        for name in added:
+            os.environ.pop(name, None)
