@@ -320,6 +320,7 @@ class Adapter:
     env: Mapping[str, str] = field(default_factory=dict)
     bundled: bool = False
     base: str | None = None  # the interpreter that its environment is made from, if not ours
+    layers: tuple[str, ...] = ()  # the dialects whose own requirements join its environment
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from arena.model import Call, Target
 
 openai_chat, responses = BY_NAME["openai-chat"], BY_NAME["openai-responses"]
 anthropic, gemini = BY_NAME["anthropic"], BY_NAME["gemini"]
+bedrock, ollama = BY_NAME["bedrock"], BY_NAME["ollama"]
 GEMINI = "/v1beta/models/m:generateContent"
 OBJECT = {"type": "object"}
 USER = {"role": "user", "content": "Go."}
@@ -52,6 +54,11 @@ def test_a_count_of_tokens_is_a_side_route():
         ("/x/v1/messages?beta=true", "anthropic"),
         ("/x/v1/models/gemini-2.5-flash:generateContent", "gemini"),
         ("/models/m%3AstreamGenerateContent?alt=sse", "gemini"),
+        ("/openai/deployments/mine/chat/completions?api-version=1", "openai-chat"),
+        ("/v1/projects/p/locations/l/publishers/anthropic/models/c@1:rawPredict", "anthropic"),
+        ("/model/arn%3Aaws%3Abedrock%3A%3A%3Aprofile%2Fa/converse-stream", "bedrock"),
+        ("/api/chat", "ollama"),
+        ("/ollama/v1/chat/completions", "ollama"),
         ("/v1/messages/count_tokens", None),
         ("/v1beta/models/m:countTokens", None),
         ("/v1/models?next=/responses", None),
@@ -71,7 +78,8 @@ def test_a_reply_reads_back_as_written(dialect, stream, text, finish):
     )
     calls = () if finish == "refusal" else (Call("a", arguments, "c1"), Call("b", "{}", "c2"))
     reply = Reply(text, calls, finish, 5, 7)
-    assert dialect.read_reply(dialect.write_reply(asking(stream), reply).body) == reply
+    expected = replace(reply, finish="stop") if (dialect, finish) == (ollama, "refusal") else reply
+    assert dialect.read_reply(dialect.write_reply(asking(stream), reply).body) == expected
 
 
 def test_gemini_streams_a_json_array_without_alt_sse():
@@ -89,7 +97,8 @@ def test_ids_are_the_same_for_one_turn_and_differ_between_turns(dialect):
     assert first == again
     assert len({call.id for b in (first, second) for call in dialect.read_reply(b).calls}) == 4
     key = "responseId" if dialect is gemini else "id"
-    assert json.loads(first)[key] != json.loads(second)[key]
+    if dialect not in (bedrock, ollama):  # whose replies have no id
+        assert json.loads(first)[key] != json.loads(second)[key]
     assert dialect.read_reply(second).input_tokens > dialect.read_reply(first).input_tokens > 0
 
 
@@ -102,7 +111,7 @@ def test_chat_streams_usage_only_when_asked():
 @pytest.mark.parametrize("arguments", ['{"a": ', '{"a": NaN}', '{"a": 1, "a": 2}', "[1]", "text"])
 def test_only_a_string_can_carry_arguments_that_are_no_object(dialect, stream, arguments):
     reply = Reply(None, (Call("a", arguments, "c1"),))
-    if dialect in (anthropic, gemini):
+    if dialect in (anthropic, gemini, bedrock, ollama):
         with pytest.raises(CannotCarryError, match="JSON object"):
             dialect.write_reply(asking(stream), reply)
     else:
@@ -120,7 +129,16 @@ def test_anthropic_streams_broken_input_when_it_is_cut_off_or_eager():
         anthropic.write_reply(asking(False), Reply(None, calls, "length"))
 
 
-@each_dialect
+@pytest.mark.parametrize("dialect", [bedrock, ollama], ids=lambda dialect: dialect.name)
+def test_a_stream_of_frames_or_lines_is_no_reply_wherever_it_is_cut(dialect):
+    body = dialect.write_reply(asking(True), Reply("In Paris.")).body
+    last_needed = b"messageStop" if dialect is bedrock else "done_reason"
+    for end in range(body.index(last_needed)):
+        with pytest.raises(MalformedError):
+            dialect.read_reply(body[:end])
+
+
+@pytest.mark.parametrize("dialect", [openai_chat, responses, anthropic, gemini])
 def test_a_cut_stream_or_an_error_is_no_reply(dialect):
     body = dialect.write_reply(asking(True), Reply("The Eiffel Tower is in Paris.")).body
     separator = "\r\n\r\n" if dialect is gemini else "\n\n"

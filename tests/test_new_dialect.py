@@ -45,7 +45,7 @@ def environment(tmp_path_factory):
     shutil.copytree(TOY / "toy", copy / "dialects/toy")
     shutil.copy(TOY / "toy.toml", copy / "schema/rules")
     registry = copy / "dialects/__init__.py"
-    registry.write_text(registry.read_text().replace('"gemini",\n', '"gemini",\n    "toy",\n'))
+    registry.write_text(registry.read_text().replace('"ollama",\n', '"ollama",\n    "toy",\n'))
     return os.environ | {"PYTHONPATH": str(copy.parent), "TOY_KEY": KEY}
 
 
@@ -73,7 +73,7 @@ def test_it_is_served_judged_stored_and_shown(toy, tmp_path):
 
 
 def test_help_file_formats_and_lint_know_it(toy, write):
-    assert "gemini, toy, or all" in " ".join(toy("run", "--help").split())
+    assert "ollama, toy, or all" in " ".join(toy("run", "--help").split())
     assert '"toy"' in toy("schema", "targets")
     write("name.json", json.dumps({"type": "object", "properties": {"n": {"pattern": "^k"}}}))
     assert "patterns are not supported" in toy("lint", "name.json", "--provider", "toy", exits=1)

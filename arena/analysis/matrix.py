@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from arena.analysis.kinds import answer, wire
 from arena.analysis.tally import Tally
 from arena.analysis.tiers import UNRANKED
-from arena.dialects import DIALECTS
+from arena.dialects import DEFAULT_DIALECTS
 from arena.judge.wire import CONVERSATION_RULE
 from arena.model import KEYLESS_PROVIDERS, Entry, Json, Trial
 from arena.results import HARMS, AnswerRow, Flaw, Harm, Row, State, WireRow
@@ -186,7 +186,7 @@ def _features(rows: Sequence[WireRow]) -> Record:
         counts = {"kept": len(sent) - len(changed), "of": len(sent)}
         return counts | {"changed": ", ".join(changed)} | _one_cause(sent) if sent else None
 
-    return {d: {slot: kept(d, slot) for slot in ("output", "tool")} for d in DIALECTS}
+    return {d: {slot: kept(d, slot) for slot in ("output", "tool")} for d in DEFAULT_DIALECTS}
 
 
 def _one_cause(rows: Sequence[WireRow]) -> Record:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from arena.cli import FAILED, _options
-from arena.dialects import RULE_BOOKS
+from arena.dialects import DEFAULT_PROVIDERS, PROVIDERS
 
 if TYPE_CHECKING:
     from arena.analysis.lint import Linted
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     "providers",
     metavar="P",
     multiple=True,
-    help=f"{', '.join(RULE_BOOKS)}, moonshot or compatible. May be repeated. Default: all.",
+    help=f"{', '.join(PROVIDERS)}, or all. May be repeated. "
+    f"Default: those up to {DEFAULT_PROVIDERS[-1]}.",
 )
 @click.option("--strict", is_flag=True, help="As sent with strict: true.")
 @click.option(

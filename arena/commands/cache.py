@@ -2,14 +2,17 @@
 
 import shutil
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import psutil
 from filelock import FileLock, Timeout
 
 from arena.load.adapters import load_adapters
-from arena.run import cache, environments
+from arena.model import Adapter
+from arena.run import cache, environments, pins
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Stored:
 
 
 def stored() -> list[Stored]:
-    pinned = {environments.pinned_folder(adapter) for adapter in load_adapters().values()}
+    pinned = {folder for adapter in load_adapters().values() for folder in _pinned(adapter)}
     found = []
     for folder in sorted(
         path for path in (cache.root() / "environments").glob("*") if path.is_dir()
@@ -35,6 +38,14 @@ def stored() -> list[Stored]:
         used = (marker if marker.exists() else folder).stat().st_mtime
         found.append(Stored(folder, state, (time.time() - used) / 86_400))
     return found
+
+
+def _pinned(adapter: Adapter) -> Iterator[Path]:
+    """One environment for each choice of the dialects that have packages of their own."""
+    layers = pins.with_layers(adapter).layers
+    for count in range(len(layers) + 1):
+        for chosen in combinations(layers, count):
+            yield environments.pinned_folder(pins.with_layers(adapter, chosen))
 
 
 def prune(*, everything: bool) -> list[Stored]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from arena.commands.questions import CheckOptions as CheckOptions
 from arena.commands.rounds import Rounds
 from arena.commands.subjects import subjects_of
-from arena.dialects import BY_NAME, DIALECTS
+from arena.dialects import BY_NAME, DEFAULT_DIALECTS
 from arena.errors import bad_input, suggest
 from arena.escaping import for_shell
 from arena.load.adapters import load_adapters
@@ -47,7 +47,7 @@ def check(
         "ignore": [dict(each) for each in own.ignore],
     }
     dialects = selection.select_dialects(settings.dialects or own.dialects)
-    models = choosing.models_by_dialect(own.models, dialects or DIALECTS)
+    models = choosing.models_by_dialect(own.models, dialects or DEFAULT_DIALECTS)
     with Sources(project, seconds=settings.timeout, recalls=settings.recalls) as reader:
         if named:
             schemas = reader.read_all(named)
@@ -72,7 +72,7 @@ def check(
     settings = replace(
         settings,
         entries=[*ids, *alternatives],
-        targets=_targets(dialects or list(models) or DIALECTS, models, settings),
+        targets=_targets(dialects or list(models) or DEFAULT_DIALECTS, models, settings),
         project=project.interpreter,
         env="pinned" if settings.env == "project" and is_pinned else settings.env,
         report="check",

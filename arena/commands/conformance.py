@@ -1,11 +1,11 @@
-"""`arena adapter test`: the conformance suite, on every dialect that an entry declares."""
+"""`arena adapter test`: the conformance suite, on the dialects that an entry declares."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.dialects import DEFAULT_MODELS
+from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
 from arena.errors import bad_input
 from arena.judge.conformance import MCP_CASE, Breach, Seen, failures
 from arena.load.adapters import load_adapters
@@ -42,7 +42,7 @@ def conformance(names: Sequence[str], options: RunOptions, observer: Observer) -
     entries = selection.select_entries(adapters, globs)
     targets = [
         Target("mock", dialect, DEFAULT_MODELS[dialect], stream)
-        for dialect in selection.select_dialects(options.dialects or ["all"])
+        for dialect in selection.select_dialects(options.dialects or DEFAULT_DIALECTS)
         for stream in (False, True)
     ]
     chosen = [entry.id for entry in entries]

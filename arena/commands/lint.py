@@ -17,7 +17,9 @@ from arena.schema.values.unsatisfiable import why_no_value
 from arena.scoring.validation import UncheckableError
 
 # The OpenAPI subset refuses the `additionalProperties` that every strict mode demands.
-FIXED_BY_DEFAULT = tuple(provider for provider in rules.PROVIDERS if provider != rules.OPENAPI)
+FIXED_BY_DEFAULT = tuple(
+    provider for provider in rules.DEFAULT_PROVIDERS if provider != rules.OPENAPI
+)
 
 
 def lint(
@@ -62,9 +64,11 @@ def lint_schemas(
 
 def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
     for provider in providers:
-        if provider not in rules.PROVIDERS:
+        if provider not in (*rules.PROVIDERS, "all"):
             raise bad_input(f'unknown provider "{provider}"', suggest(provider, rules.PROVIDERS))
-    return tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else rules.PROVIDERS)
+    if "all" in providers:
+        return tuple(p for p in rules.PROVIDERS if not (fix and p in rules.OPENAPI_SUBSETS))
+    return tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else rules.DEFAULT_PROVIDERS)
 
 
 def _fixed(result: Linted) -> Linted:
@@ -110,7 +114,7 @@ def _over_limits(members: list[Linted]) -> tuple[rules.RuleFinding, ...]:
 
 
 def _as_sent(named: NamedSchema, provider: str) -> Schema:
-    return named.as_gemini if named.as_gemini and provider == rules.OPENAPI else named.schema
+    return (provider in rules.OPENAPI_SUBSETS and named.as_gemini) or named.schema
 
 
 def _satisfiable(named: NamedSchema) -> NamedSchema:

@@ -34,14 +34,14 @@ async def _pin_all(adapters: Sequence[Adapter]) -> dict[str, list[str]]:
     moved, problems = {}, []
     async with Children() as children:
         for adapter in adapters:
-            before = pins.versions(adapter)
+            before = pins.versions(pins.with_layers(adapter))
             try:
                 await _pin(adapter, children)
             except (subprocess.CalledProcessError, OSError) as error:
                 cause = getattr(error, "stderr", None) or str(error)
                 fix = "check its requirements and the network. The other adapters were pinned."
                 problems.append(Problem(cause.strip()[-1500:], fix, str(adapter.folder)))
-            after = pins.versions(adapter)
+            after = pins.versions(pins.with_layers(adapter))
             moved[adapter.id] = [
                 f"{name} {before.get(name, 'none')} → {after.get(name, 'none')}"
                 for name in sorted(before.keys() | after.keys())
@@ -58,3 +58,12 @@ async def _pin(adapter: Adapter, children: Children) -> None:
     else:
         pinned = await pins.resolve(adapter, [pins.LATEST], children)
         write_atomically(adapter.folder / "requirements.txt", pinned)
+        await pin_layers(adapter, children)
+
+
+async def pin_layers(adapter: Adapter, children: Children) -> None:
+    """Each on top of those before it, so that a run may ask for any of them together."""
+    layers = pins.with_layers(adapter).layers
+    for count, layer in enumerate(layers, 1):
+        added = await pins.resolve_last_layer(pins.with_layers(adapter, layers[:count]), children)
+        write_atomically(adapter.folder / f"requirements.{layer}.txt", added)

@@ -13,14 +13,27 @@ _PACKAGES = (
     "openai_responses",
     "anthropic",
     "gemini",
+    "bedrock",
+    "ollama",
 )
 
 _ALL: list[Dialect] = [import_module(f"{__name__}.{package}").DIALECT for package in _PACKAGES]
 
 BY_NAME = {dialect.name: dialect for dialect in _ALL}
 DIALECTS = tuple(BY_NAME)
+DEFAULT_DIALECTS = tuple(dialect.name for dialect in _ALL if dialect.is_default)
 DEFAULT_MODELS = {dialect.name: dialect.default_model for dialect in _ALL}
-RULE_BOOKS = tuple(name for dialect in _ALL for name in dialect.rule_books)
+
+# The names that arena/schema/rules has rules for. The last two defaults have no dialect.
+DEFAULT_PROVIDERS = (
+    *(name for dialect in _ALL if dialect.is_default for name in dialect.rule_books),
+    *("moonshot", "compatible"),
+)
+PROVIDERS = (
+    *DEFAULT_PROVIDERS,
+    *(name for dialect in _ALL if not dialect.is_default for name in dialect.rule_books),
+    *(name for dialect in _ALL for host in dialect.hosts for name in host.rule_books.values()),
+)
 
 
 def for_path(path: str) -> Dialect | None:

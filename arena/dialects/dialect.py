@@ -1,21 +1,12 @@
 """All that the harness knows of one provider's HTTP API."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from arena.bodies import Body
 from arena.dialects.neutral import Reply, Request, Response
 from arena.model import Json, Target
-
-
-@dataclass(frozen=True)
-class Host:
-    """A live service, as `--provider` names it."""
-
-    name: str
-    base_url: str | None  # as the vendor's own SDK takes it
-    key_envs: tuple[str, ...]  # the first that is set; empty if `authenticate` needs no key
 
 
 @dataclass(frozen=True)
@@ -25,6 +16,7 @@ class Parameters:
     values: Mapping[str, Json]  # by their names in docs/live-runs.md
     tool_choice: Literal["auto", "required"] | None = None  # None leaves the entry's own
     named_tool: str | None = None  # with "required": the one tool that must be called
+    route: str = ""  # as in `Request`
 
 
 @dataclass(frozen=True)
@@ -36,9 +28,30 @@ class Outgoing:
     body: bytes
 
 
+Endpoint = Callable[[str, Request], str]  # from a model: the path and query after a base URL
+Authenticate = Callable[[Outgoing, str | None], Mapping[str, str]]  # headers, given the key
+
+
+@dataclass(frozen=True)
+class Host:
+    """A live service, as `--provider` names it."""
+
+    name: str
+    base_url: str | None  # as the vendor's own SDK takes it
+    key_envs: tuple[str, ...]  # the first that is set; empty if `authenticate` needs no key
+    find_url: Callable[[], str] | None = None  # from the user's settings, in place of `base_url`
+    # Makes the key optional. It raises `InputError` if the host's other way in is closed too.
+    without_key: Callable[[], object] | None = None
+    # Where it differs from its dialect.
+    endpoint: Endpoint | None = None
+    authenticate: Authenticate | None = None
+    rule_books: Mapping[str, str] = field(default_factory=dict)  # its own, by the dialect's
+
+
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
     name: str
+    is_default: bool = False  # used when a command names no dialect, or no provider to lint for
     default_model: str  # a real one, since frameworks choose their mechanism by the model's name
     rule_books: tuple[str, ...]  # the names in arena/schema/rules that its schemas are judged by
 
@@ -58,8 +71,9 @@ class Dialect:
 
     # Reaching it live.
     hosts: tuple[Host, ...]
-    endpoint: Callable[[str, Request], str]  # from a model: the path and query after a base URL
-    authenticate: Callable[[Outgoing, str | None], Mapping[str, str]]  # headers, given the key
+    endpoint: Endpoint
+    authenticate: Authenticate
+    secret_headers: tuple[str, ...] = ()  # that `authenticate` fills from no variable of ours
     forwarded_headers: tuple[str, ...] = ()  # of the entry's own, in lower case
     with_parameters: Callable[[Body, Parameters, Target], Body]  # also sets the target's model
     lacks_parameters: tuple[str, ...] = ()

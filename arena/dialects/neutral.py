@@ -39,6 +39,7 @@ class Request:
     stream: bool = False
     body: Json = field(default=None, repr=False, compare=False)
     sse: bool = True  # a stream is server-sent events; Gemini can also stream a JSON array
+    route: str = ""  # which of its dialect's endpoints it came by, where their shapes differ
 
     @property
     def schemas(self) -> list[tuple[Slot, WireSchema]]:

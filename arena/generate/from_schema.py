@@ -9,7 +9,7 @@ from functools import reduce
 from operator import getitem
 
 from arena import scorer
-from arena.dialects import DIALECTS
+from arena.dialects import DEFAULT_DIALECTS
 from arena.escaping import one_line
 from arena.generate import saving
 from arena.generate.values import Values
@@ -70,7 +70,7 @@ def wire_arena(asked: Questions) -> Arena:
     details: Details = {"name": WIRE_CASE, "has_example": True, "exact": False}
     turns = (Turn(saving.as_json(asked.example)),)
     case = replace(_blank(asked), id=WIRE_CASE, turns=turns, details=details)
-    arena = Arena(f"{asked.id}_wire", "wire", asked.name, (case,), {}, dialects=DIALECTS)
+    arena = Arena(f"{asked.id}_wire", "wire", asked.name, (case,), {}, dialects=DEFAULT_DIALECTS)
     return replace(arena, files=saving.files_of(arena))
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arena import dialects, scorer
+from arena.dialects import hosts
 from arena.judge import answer, conclusions, differences
 from arena.judge.traffic import Traffic
-from arena.model import Case, Evidence, Trial
+from arena.model import Case, Evidence, Target, Trial
 from arena.results import VERDICTS, ClassChanges, Flaw, Identity, Verdict, WireRow
 from arena.schema import rules
 from arena.schema.compare import Comparison, compare
@@ -80,7 +81,7 @@ def _compare(row: WireRow, traffic: Traffic, sent: list[Copy]) -> None:
         compare(case.schema, copy.meaning, copy.beside, handed=seen.class_schema, known=known)
         for copy in sent
     ]
-    ruled = [list(_ruled(copy)) for copy in sent]
+    ruled = [list(_ruled(copy, traffic.trial.target)) for copy in sent]
     flaws = [
         _in_its_copy(flaw, copy, case)
         for copy, comparison, own in zip(sent, comparisons, ruled, strict=True)
@@ -170,10 +171,11 @@ def _by_rule(ruled: list[rules.RuleFinding], copy: Copy) -> Iterator[Flaw]:
             }
 
 
-def _ruled(copy: Copy) -> Iterator[rules.RuleFinding]:
+def _ruled(copy: Copy, target: Target) -> Iterator[rules.RuleFinding]:
     for wire in copy.wires:
+        book = hosts.rule_book(target, wire.rule_book)
         yield from rules.findings(
-            wire.sent, wire.rule_book, strict=wire.strict, slot=copy.slot, name=wire.name
+            wire.sent, book, strict=wire.strict, slot=copy.slot, name=wire.name, model=target.model
         )
 
 

@@ -168,6 +168,10 @@ def _live(target: Target) -> Target:
         raise bad_input(f"{provider} is no router, so it takes no host", "did you mean base_url?")
     if provider == COMPATIBLE and not target.base_url:
         target = replace(target, base_url=os.environ.get("OPENAI_BASE_URL", "").strip())
+    if provider == "azure" and not hosts.base_url(target):
+        raise bad_input("azure needs an address", "add --base-url, or set AZURE_OPENAI_ENDPOINT.")
+    if HOSTS[provider].find_url:  # stored with the run, and looked up before anything changes it
+        target = replace(target, base_url=hosts.base_url(target))
     if problem := _address_problem(hosts.base_url(target)):
         raise InputError(problem)
     return target

@@ -17,7 +17,7 @@ def refusal(request: Request, dialect: Dialect) -> str | None:
     from arena.schema import rules
 
     schemas = [(w.sent, w.rule_book, w.strict, slot, w.name) for slot, w in request.schemas]
-    return rules.request_refusal(schemas) or dialect.history_refusal(request)
+    return rules.request_refusal(schemas, request.model) or dialect.history_refusal(request)
 
 
 def constrained(answer: str, channel: Channel, model: str) -> str:

@@ -1,5 +1,7 @@
 """Writes a target's parameters into a request, so that they hold through any entry."""
 
+from dataclasses import replace
+
 from arena import dialects
 from arena.bodies import Body
 from arena.dialects.dialect import Parameters
@@ -10,7 +12,7 @@ from arena.traffic.tools import offered_tool
 
 def with_parameters(trial: Trial, request: Request, body: Body, *, has_replied: bool) -> Body:
     """The body as it is sent on."""
-    wanted = _wanted(trial, request, has_replied)
+    wanted = replace(_wanted(trial, request, has_replied), route=request.route)
     return dialects.BY_NAME[trial.target.dialect].with_parameters(body, wanted, trial.target)
 
 

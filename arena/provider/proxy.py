@@ -74,10 +74,7 @@ class Proxy:
         notice: Callable[[str], None],
     ) -> None:
         for target in targets:
-            is_keyless = target.provider == hosts.COMPATIBLE and not target.key_env
-            if hosts.key_envs(target) and not is_keyless and key_of(target) is None:
-                name = hosts.key_envs(target)[0]
-                raise bad_input(f"{target.name} needs a key", f"set {name} in the environment.")
+            _check_access(target)
         secrets = Secrets(targets)
         self._states = {
             t.name: _TargetState(Upstream(t, secrets, timeout), t.concurrency) for t in targets
@@ -164,7 +161,8 @@ class Proxy:
             state.lost += 1
         if complaint.kind in _FATAL:
             what, fix = _FATAL[complaint.kind]
-            fix = fix.format(key=next(iter(hosts.key_envs(target)), "your credentials"))
+            has_key = key_of(target) or target.provider == hosts.COMPATIBLE
+            fix = fix.format(key=hosts.key_envs(target)[0] if has_key else "your credentials")
         elif complaint.kind == "parameter":
             entry = trial.entry.id  # the parameter may be one that this entry adds
             what = f"configuration error through {entry}"
@@ -185,6 +183,16 @@ class Proxy:
             self._said.add(text)
             self._notice(text)
         return text
+
+
+def _check_access(target: Target) -> None:
+    if not hosts.key_envs(target) or key_of(target):
+        return
+    without_key = hosts.HOSTS[target.provider].without_key
+    if target.key_env or not without_key:
+        name = hosts.key_envs(target)[0]
+        raise bad_input(f"{target.name} needs a key", f"set {name} in the environment.")
+    without_key()
 
 
 def _retried(incoming: Incoming, attempt: Attempt) -> Exchange:

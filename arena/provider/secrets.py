@@ -48,12 +48,16 @@ class Secrets:
             names += filter(None, [target.key_env])
             found.update(_in_url(target.base_url or ""))
         found.update(os.environ.get(name, "").strip() for name in names)
+        self._secrets: list[str] = []
+        self.add(found)
+
+    def add(self, secrets: Iterable[str]) -> None:
         spellings = {
             spelling
-            for secret in found
+            for secret in secrets
             for spelling in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1])
         }
-        self._secrets = sorted(spellings, key=len, reverse=True)
+        self._secrets = sorted(spellings.union(self._secrets), key=len, reverse=True)
 
     def out_of_reply(self, body: Body) -> Body:
         if isinstance(body, bytes):  # Latin-1 gives each byte back as it was

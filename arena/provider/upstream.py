@@ -125,7 +125,8 @@ class Upstream:
         headers["content-type"] = "application/json" if is_text else own["content-type"]
         headers["user-agent"] = f"arena/{__version__}"
         url, body = hosts.endpoint(self._target, incoming.request), as_bytes(incoming.body)
-        headers |= dialect.authenticate(Outgoing(url, dict(headers), body), self._key)
+        headers |= hosts.authenticator(self._target)(Outgoing(url, dict(headers), body), self._key)
+        self._secrets.add(headers[name] for name in dialect.secret_headers if name in headers)
         if basic := basic_credentials(hosts.base_url(self._target)):
             headers["authorization"] = f"Basic {basic}"
         return Outgoing(url, headers, body)

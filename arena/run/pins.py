@@ -4,11 +4,13 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from tempfile import mkdtemp
 
+from arena.dialects import DIALECTS
 from arena.errors import bad_input, suggest
 from arena.load.text import parse_json, read_text
 from arena.model import Adapter
@@ -34,8 +36,27 @@ def uv() -> str:
 
 
 def pinned(adapter: Adapter) -> str:
-    file = adapter.folder / "requirements.txt"
-    return read_text(file) if file.exists() else ""
+    base, *layers = (adapter.folder / f"{stem}.txt" for stem in _stems(adapter))
+    if not base.exists():
+        return ""
+    text = read_text(base)
+    for file in layers:
+        added = read_text(file if file.exists() else file.with_suffix(".in"))
+        moved = {package_name(name) for name, _ in _PIN.findall(added)}
+        kept = [line for line in text.splitlines() if package_name(line) not in moved]
+        text = "\n".join([*kept, added])
+    return text
+
+
+def with_layers(adapter: Adapter, dialects: Collection[str] = DIALECTS) -> Adapter:
+    """A dialect's packages are in requirements.DIALECT.in, and only a run that asks gets them."""
+    files = {name: adapter.folder / f"requirements.{name}.in" for name in DIALECTS}
+    layers = tuple(name for name, file in files.items() if name in dialects and file.exists())
+    return replace(adapter, layers=layers)
+
+
+def _stems(adapter: Adapter) -> list[str]:
+    return ["requirements", *(f"requirements.{layer}" for layer in adapter.layers)]
 
 
 @cache
@@ -110,14 +131,37 @@ def check_overrides(adapters: Sequence[Adapter], overrides: Sequence[str]) -> No
 
 async def resolve(adapter: Adapter, overrides: Sequence[str], children: Children) -> str:
     """New pins. A package that no override names keeps its version, unless one is "latest"."""
-    from tempfile import mkdtemp
-
-    folder = Path(mkdtemp(dir=children.scratch))
     wanted = [direct(adapter), *(override for override in overrides if override != LATEST)]
-    (folder / "in.txt").write_text("\n".join(wanted), encoding="utf-8")
-    (folder / "out.txt").write_text(
-        "" if LATEST in overrides else pinned(adapter), encoding="utf-8"
+    return await _compiled(
+        adapter, wanted, "" if LATEST in overrides else pinned(adapter), children
     )
+
+
+async def resolve_last_layer(adapter: Adapter, children: Children) -> str:
+    """The pins that the adapter's last layer adds, and those under it that it has to move.
+
+    Its own packages are at their newest, or a resolver would keep a pin and go back years.
+    """
+    base, under = replace(adapter, layers=()), replace(adapter, layers=adapter.layers[:-1])
+    own = read_text(adapter.folder / f"{_stems(adapter)[-1]}.in")
+    wanted, fixed = f"{own}\n{direct(base)}", versions(under)
+    exact = []
+    for line in (*own.splitlines(), adapter.package or ""):
+        if name := package_name(line):
+            version = fixed.get(name) or await newest_release(adapter, line, children)
+            exact.append(f"{name}=={version}" if version else name)
+    found = await _compiled(adapter, [wanted, *exact], pinned(under), children)
+    lines, known = found.splitlines(), pinned(base).splitlines()
+    changed = {package_name(line) for line in lines if line not in known}
+    return "".join(f"{line}\n" for line in lines if package_name(line) in changed)
+
+
+async def _compiled(
+    adapter: Adapter, wanted: Sequence[str], preferred: str, children: Children
+) -> str:
+    folder = Path(mkdtemp(dir=children.scratch))
+    (folder / "in.txt").write_text("\n".join(wanted), encoding="utf-8")
+    (folder / "out.txt").write_text(preferred, encoding="utf-8")
     await children.output(
         *(uv(), "pip", "compile", "in.txt", "--output-file", "out.txt", "--universal"),
         *(*_for_its_python(adapter), "--no-header", "--no-annotate"),
@@ -147,7 +191,7 @@ def _for_its_python(adapter: Adapter) -> tuple[str, ...]:
 
 
 def direct(adapter: Adapter) -> str:
-    file = adapter.folder / "requirements.in"
-    if file.exists():
-        return read_text(file)
+    files = [adapter.folder / f"{stem}.in" for stem in _stems(adapter)]
+    if files[0].exists():
+        return "\n".join(map(read_text, files))
     return re.sub(r"==[^\s;]+", "", pinned(adapter))

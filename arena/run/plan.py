@@ -69,6 +69,11 @@ def plan_of(
         if why := environments.missing_runtime(adapter):
             observer.notice(f"Skipping {name}: {why}.")
             del used[name]
+    spoken = {
+        (t.entry.adapter, t.target.dialect) for t in trials if not selection.why_unsupported(t)
+    }
+    for name, adapter in used.items():
+        used[name] = pins.with_layers(adapter, [dialect for of, dialect in spoken if of == name])
     pins.check_overrides(list(used.values()), options.overrides)
     return Plan(arenas, used, [trial for trial in trials if trial.entry.adapter in used])
 

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 from tempfile import mkdtemp
 
+from arena.dialects.bedrock import dummy_credentials
 from arena.model import Adapter, Json
 from arena.run import node, processes
 from arena.run.environments import Environment
@@ -26,7 +27,7 @@ _SETTINGS = {
     "DO_NOT_TRACK": "1",
     "OTEL_SDK_DISABLED": "true",
     "HF_HUB_DISABLE_TELEMETRY": "1",
-    "AWS_EC2_METADATA_DISABLED": "true",
+    **dummy_credentials("local-key"),
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "NO_COLOR": "1",

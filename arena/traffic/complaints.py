@@ -43,6 +43,9 @@ _WORDS: tuple[tuple[Kind, str], ...] = (
     ("rejected", r"invalid schema"),
     ("conversation", r"message prefill|end with a user|thought_signature|roles must alternate"),
     ("conversation", r"tool_call_id|tool_use_id|`tool_result`|role 'tool'|contain the word 'json'"),
+    ("conversation", r"toolConfig field must be defined|toolResult blocks|ContentBlock object"),
+    ("model", r"model identifier is invalid|on-demand throughput"),
+    ("rejected", r"toolConfig\.|outputConfig|cannot unmarshal .* Go struct field \S*[tT]ool"),
     ("conversation", r"function (call|response) turn|No tool (output|call) found"),
     ("not_served", r"function calling with a response mime type|handle the requested parameters"),
     ("not_served", r"tool.?choice|support (for )?(tool use|tools\b|(tool|function).?call)"),
@@ -75,6 +78,7 @@ _BAD_OUTPUT = re.compile(
     r"|tool call validation failed|model did not call a tool",
     re.I,
 )
+_OLLAMA_REFUSES = re.compile(r"invalid JSON schema in format|vocabulary required for format")
 _SCHEMA_FIELDS = ("tools", "functions", "response_format", "text")
 _OTHER_FIELDS = ("messages", "input", "prompt", "model", "tool_choice")  # that are no parameter
 
@@ -90,6 +94,8 @@ def complaint_in(status: int, received: Body) -> Complaint:
     message = _message(error) or body.strip()[:1000]
     if _BAD_OUTPUT.search(f"{message} {error.get('code')}"):
         return Complaint("bad_output", message, 400, _generation(error))
+    if status == 500 and _OLLAMA_REFUSES.search(message):
+        return Complaint("rejected", message, 400)
     if status == 200:
         code = error.get("code")
         status = code if isinstance(code, int) and 400 <= code < 600 else 0

@@ -48,7 +48,7 @@ TREE = defining(record(a=REF), a=record(a={"type": "array", "items": REF}))
 
 # For each rule, a schema that breaks it at the root...
 AT_THE_ROOT = {
-    "OC-OBJECT OR-OBJECT OS-ROOT AP-OBJECT GJ-ROOT GO-ROOT M-ROOT P-ROOT": TEXT,
+    "OC-OBJECT OR-OBJECT OS-ROOT AP-OBJECT GJ-ROOT GO-ROOT M-ROOT P-ROOT B-OBJECT": TEXT,
     "OC-ROOT AP-ROOT C-ROOT": {"type": "object", "oneOf": EITHER},
     "OR-ROOT OS-ROOT-UNION": {"type": "object", "anyOf": EITHER},
     "OR-AUTO OS-REQUIRED": {**record(a=TEXT), "required": []},
@@ -60,6 +60,10 @@ AT_THE_ROOT = {
     "AP-KEYS GO-KEYS": record(**{"filter[id]": TEXT}),
     "AS-OPTIONAL": {**many(25), "required": []},
     "AS-UNIONS": many(17, {"type": ["string", "null"]}),
+    "OT-ROOT": {"type": ["object", "null"]},
+    "OT-BOOLEAN OF-BOOLEAN": record(a=True),
+    "OT-TOP": {**record(), "minProperties": 1},
+    "BS-MODEL": record(),
     "C-REF": defining(record(a=REF), a=TEXT),
 }
 # ... or as the property "a", or somewhere else.
@@ -90,11 +94,24 @@ IN_A_PROPERTY = {
     "AS-UNTYPED GO-EMPTY": {},
     "AS-UNLISTED": {**TEXT, "x-unit": "cm"},
     "GO-SHAPE": {**TEXT, "items": TEXT},
+    "OT-REF GV-UNLISTED OF-ONEOF BS-UNLISTED": {"oneOf": EITHER},
+    "OT-MAP BS-CLOSED": {"type": "object", "additionalProperties": TEXT},
+    "OT-DROPPED OF-SKIPPED BS-BOUNDS OS-TUNED": {"type": "number", "minimum": 1},
+    "OT-DEFAULT": {**TEXT, "default": "x"},
+    "OF-UNTYPED": {"maxLength": 3},
+    "OF-ANCHORS": {**TEXT, "pattern": "^a"},
+    "OF-REGEX": {**TEXT, "pattern": r"^\d+$"},
+    "OF-REPEATS": {**TEXT, "maxLength": 5000},
+    "OF-REF OF-DANGLING BS-EXTERNAL": {"$ref": "other.json"},
+    "OF-ANY": {},
+    "OF-ALLOF": {"allOf": EITHER},
+    "BS-MINITEMS": {"type": "array", "items": TEXT, "minItems": 3},
+    "BS-ENUM GV-FIELD": {"type": "array", "items": TEXT, "const": ["x"]},
     "M-REF": {"$ref": "#/properties/b"},
 }
 ELSEWHERE = {
     "GJ-CONST": (record(a=TITLED), "/properties/a/oneOf/0"),
-    "AS-REF GJ-UNROLLED": (TREE, "/$defs/a/properties/a/items"),
+    "AS-REF GJ-UNROLLED BS-REF": (TREE, "/$defs/a/properties/a/items"),
     "GJ-CYCLE": (defining(record(), a=record(a=REF)), "/$defs/a/properties/a"),
     "G-SIZE": (nested(5), "/properties/a" * 4),
     "OS-DEPTH": (nested(11), "/properties/a" * 10),
@@ -112,7 +129,8 @@ CASES = {
     }.items()
     for rule in rules.split()
 }
-ABOUT_REQUESTS = ("OP-NAME", "OC-TOOLS", "AP-NAME", "G-NAME", "G-TOOLS", "AS-TOOLS")
+ABOUT_REQUESTS = ("OP-NAME", "OC-TOOLS", "AP-NAME", "G-NAME", "G-TOOLS", "AS-TOOLS", "B-NAME")
+MODELS = {"BS-MODEL": "anthropic.claude-3-haiku", "BS-UNLISTED": "qwen.qwen3", "OS-TUNED": "ft:gpt"}
 
 
 @pytest.mark.parametrize(
@@ -122,8 +140,11 @@ def test_each_rule_finds_its_case_and_its_repair_mends_it(rule):
     schema, pointer = CASES[rule.id]
     provider = rule.providers[-1] + ("-auto" if rule.mode == "auto" else "")
     how = {"strict": rule.mode == "strict", "slot": rule.slot or "tool"}
-    assert (rule.id, pointer) in [(f.rule, f.pointer) for f in findings(schema, provider, **how)]
-    if rule.repair:
+    found = findings(schema, provider, **how, model=MODELS.get(rule.id, ""))
+    assert (rule.id, pointer) in [(f.rule, f.pointer) for f in found]
+    if rule.models:
+        assert rule.id not in [f.rule for f in findings(schema, provider, **how)]
+    elif rule.repair:
         assert [f.rule for f in fix(schema, [provider], **how).left if f.effect == "refused"] == []
 
 
@@ -174,6 +195,23 @@ def test_who_refuses_what(schema, strict, refusers):
     assert refused == refusers.split()
 
 
+def test_on_bedrock_claude_alone_has_anthropics_rules_too():
+    schema = record(a={"type": "array", "items": {**TEXT, "minLength": 1}, "maxItems": 2})
+
+    def found(model):
+        ruled = findings(schema, "bedrock", strict=False, slot="output", model=model)
+        return [f.rule for f in ruled]
+
+    assert found("eu.anthropic.claude-opus-4-6-v1") == found("") == ["AS-ARRAY", "BS-BOUNDS"]
+    assert found("mistral.mistral-large-3") == ["BS-UNLISTED", "BS-BOUNDS"]
+
+
+def test_vertex_takes_the_maps_that_the_developer_api_refuses():
+    schema = record(a={"type": "object", "additionalProperties": TEXT})
+    assert findings(schema, "gemini-openapi", strict=False, slot="tool")
+    assert not findings(schema, "vertex", strict=False, slot="tool")
+
+
 def test_anthropics_output_format_is_always_strict():
     assert "AS-CLOSED" in request_refusal([(open_(record()), "anthropic", False, "output", "")])
 
@@ -194,6 +232,8 @@ def test_the_openapi_subset_is_judged_in_its_own_spelling():
         ("gemini", record(), "1st", 0, "G-NAME"),
         ("gemini", record(), "files/read", 0, "G-NAME"),
         ("anthropic", record(), "files.read", 0, "AP-NAME"),
+        ("bedrock", record(), "a" * 65, 0, "B-NAME"),
+        ("bedrock", record(), "a", 20, "AS-TOOLS"),
         ("gemini", record(), "files.read:all", 512, "G-TOOLS"),
         ("anthropic", record(), "a", 20, "AS-TOOLS"),
         ("anthropic", {**many(12), "required": []}, "a", 2, "AS-OPTIONAL"),
@@ -228,6 +268,7 @@ def test_responses_makes_a_tool_strict_where_it_can():
 def test_the_docs_list_every_rule():
     def row(rule):
         scope = ", ".join(filter(None, (*rule.providers, rule.slot, rule.mode)))
+        scope += ", some models" if rule.models else ""
         keywords = rule.when["keywords"] if rule.when.get("check") == "has" else ["…"]
         message = rule.message.format(keyword=" / ".join(keywords), detail="…").replace("$", r"\$")
         cells = (rule.id, scope, rule.effect, message, f"{rule.evidence}, {rule.date}")

@@ -8,11 +8,16 @@ from arena.dialects.neutral import Response
 
 
 def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
-    return {"ANTHROPIC_BASE_URL": base_url, "ANTHROPIC_API_KEY": key}
+    return {
+        "ANTHROPIC_BASE_URL": base_url,
+        "ANTHROPIC_API_KEY": key,
+        "ANTHROPIC_VERTEX_BASE_URL": f"{base_url}/v1",
+    }
 
 
 def _side_route(method: str, path: str, body: Body) -> Response | None:
-    if method == "POST" and reading.endpoint(path).endswith("/messages/count_tokens"):
+    counts = ("/messages/count_tokens", "/count-tokens:rawPredict")
+    if method == "POST" and reading.endpoint(path).endswith(counts):
         return Response(200, writing.compact({"input_tokens": writing.tokens(len(body))}))
     return None
 
@@ -23,6 +28,7 @@ def _authenticate(outgoing: Outgoing, key: str | None) -> dict[str, str]:
 
 DIALECT = Dialect(
     name="anthropic",
+    is_default=True,
     default_model="claude-sonnet-4-6",
     rule_books=(wire.RULE_BOOK,),
     handles=wire.handles,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import Literal
+from urllib.parse import unquote
 
 from arena.bodies import Body, as_text
 from arena.dialects.common import reading, writing
@@ -41,12 +42,19 @@ _ERRORS = {
 }
 # The last number of claude-sonnet-4-20250514 is a date.
 _GENERATION = re.compile(r"claude-(?:[a-z]+-)?(\d{1,2})(?:[-.](\d{1,2}))?(?!\d)")
+_ON_VERTEX = re.compile(r"/publishers/anthropic/models/([^/]+):(?:rawPredict|streamRawPredict)$")
 _FIRST_WITHOUT_PREFILL = (4, 6)
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def handles(path: str) -> bool:
-    return reading.endpoint(path).endswith("/messages")
+    return reading.endpoint(path).endswith("/messages") or _model_on_vertex(path) is not None
+
+
+def _model_on_vertex(path: str) -> str | None:
+    """Vertex AI takes the same body, with the model in the path."""
+    found = _ON_VERTEX.search(unquote(reading.endpoint(path)))
+    return found[1] if found and found[1] != "count-tokens" else None
 
 
 @reading.reader
@@ -61,7 +69,7 @@ def read_request(path: str, body: Body) -> Request:
     wanted = wanted or get(fields, "output_format", dict)  # the spelling of the beta
     schema = need(wanted, "schema", dict) if wanted else None
     return Request(
-        model=need(fields, "model", str),
+        model=_model_on_vertex(path) or need(fields, "model", str),
         messages=tuple(messages),
         tools=tuple(
             _tool(tool)

@@ -53,6 +53,11 @@ def escaped(characters: str, json_text: str) -> str:
     return re.sub(characters, lambda match: f"\\u{ord(match[0]):04x}", json_text)
 
 
+def on_one_line(json_text: str) -> str:
+    """For a stream of lines. Some clients also break lines at Unicode's separators."""
+    return escaped("[\x85\u2028\u2029]", re.sub("[\r\n]", " ", json_text))
+
+
 def turn_id(request: Request, reply: Reply, salt: object = None) -> str:
     """Differs between the turns of a conversation: frameworks drop a message whose id repeats."""
     turn = ascii((request.messages, reply, salt))

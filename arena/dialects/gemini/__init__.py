@@ -1,18 +1,20 @@
-"""Gemini's generateContent, on the Developer API."""
+"""Gemini's generateContent, on the Developer API and on Vertex AI."""
 
+from functools import partial
 from urllib.parse import quote
 
 from arena.bodies import Body
 from arena.dialects.common import reading, writing
 from arena.dialects.dialect import Dialect, Host, Outgoing
-from arena.dialects.gemini import parameters, wire
+from arena.dialects.gemini import parameters, vertex, wire
 from arena.dialects.neutral import Request, Response
 
 _KEY_ENVS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 
 
 def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
-    return {"GOOGLE_GEMINI_BASE_URL": base_url, **dict.fromkeys(_KEY_ENVS, key)}
+    addresses = dict.fromkeys(("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"), base_url)
+    return addresses | dict.fromkeys(_KEY_ENVS, key)
 
 
 def _side_route(method: str, path: str, body: Body) -> Response | None:
@@ -21,8 +23,8 @@ def _side_route(method: str, path: str, body: Body) -> Response | None:
     return None
 
 
-def _endpoint(model: str, request: Request) -> str:
-    path = f"/v1beta/models/{quote(model.removeprefix('models/'), safe='')}"
+def _endpoint(model: str, request: Request, models: str = "/v1beta/models") -> str:
+    path = f"{models}/{quote(model.removeprefix('models/'), safe='')}"
     if not request.stream:
         return f"{path}:generateContent"
     query = "?alt=sse" if request.sse else ""
@@ -33,8 +35,19 @@ def _authenticate(outgoing: Outgoing, key: str | None) -> dict[str, str]:
     return {"x-goog-api-key": key} if key else {}
 
 
+_VERTEX = Host(
+    "vertex",
+    None,
+    ("VERTEX_ACCESS_TOKEN", "GOOGLE_API_KEY"),
+    find_url=vertex.base_url,
+    endpoint=partial(_endpoint, models=vertex.MODELS),
+    authenticate=vertex.authenticate,
+    rule_books={wire.OPENAPI_RULE_BOOK: vertex.RULE_BOOK},
+)
+
 DIALECT = Dialect(
     name="gemini",
+    is_default=True,
     default_model="gemini-3.5-flash",
     rule_books=(wire.RULE_BOOK, wire.OPENAPI_RULE_BOOK),
     handles=wire.handles,
@@ -46,7 +59,7 @@ DIALECT = Dialect(
     base_path="",
     sdk_variables=_sdk_variables,
     side_route=_side_route,
-    hosts=(Host("gemini", "https://generativelanguage.googleapis.com", _KEY_ENVS),),
+    hosts=(Host("gemini", "https://generativelanguage.googleapis.com", _KEY_ENVS), _VERTEX),
     endpoint=_endpoint,
     authenticate=_authenticate,
     with_parameters=parameters.with_parameters,

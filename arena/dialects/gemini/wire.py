@@ -11,7 +11,7 @@ from arena.bodies import Body, as_text
 from arena.dialects.common import reading, writing
 from arena.dialects.common.history import rounds
 from arena.dialects.common.reading import Fields, get, need
-from arena.dialects.gemini import openapi
+from arena.dialects.gemini import openapi, vertex
 from arena.dialects.neutral import MalformedError, Message, Reply, Request, Response, WireSchema
 from arena.model import Call, Finish, Json
 
@@ -60,13 +60,14 @@ def read_request(path: str, body: Body) -> Request:
         if text := _section(wanted, "text"):
             config["responseMimeType"] = text.get("mimeType")
             config["responseJsonSchema"] = text.get("schema")
-    output = _schema(config, "responseSchema", "responseJsonSchema")
+    subset = vertex.RULE_BOOK if f"{vertex.MODELS}/" in path else OPENAPI_RULE_BOOK
+    output = _schema(config, "responseSchema", "responseJsonSchema", subset)
     mime_type = get(config, "responseMimeType", str).lower().replace("_", "/")
     return Request(
         model=route[1],
         messages=tuple(_messages(fields)),
         tools=tuple(
-            _tool(declaration, strict=mode in ("ANY", "VALIDATED"))
+            _tool(declaration, subset, strict=mode in ("ANY", "VALIDATED"))
             for tool in _repeated(fields, "tools")
             for declaration in _repeated(tool, "functionDeclarations")
         ),
@@ -110,7 +111,7 @@ def write_reply(request: Request, reply: Reply) -> Response:
         return Response(200, chunks[0])
     if not request.sse:
         return Response(200, "[" + ",\r\n".join(chunks) + "]")
-    return writing.event_stream(f"data: {_on_one_line(chunk)}\r\n\r\n" for chunk in chunks)
+    return writing.event_stream(f"data: {writing.on_one_line(chunk)}\r\n\r\n" for chunk in chunks)
 
 
 def write_error(status: int, message: str) -> Response:
@@ -205,20 +206,22 @@ def _calls(parts: list[Fields], body: str = "") -> tuple[Call, ...]:
     )
 
 
-def _schema(fields: Fields, openapi_key: str, json_schema_key: str) -> WireSchema | None:
+def _schema(
+    fields: Fields, openapi_key: str, json_schema_key: str, subset: str
+) -> WireSchema | None:
     if fields.get(openapi_key) is not None:
         if fields.get(json_schema_key) is not None:
             raise MalformedError(f"set '{openapi_key}' or '{json_schema_key}', not both")
         sent = openapi.normalised(need(fields, openapi_key, dict))
-        return WireSchema(sent, openapi.meaning(sent), OPENAPI_RULE_BOOK, strict=True)
+        return WireSchema(sent, openapi.meaning(sent), subset, strict=True)
     if fields.get(json_schema_key) is None:
         return None
     schema = need(fields, json_schema_key, dict)
     return WireSchema(schema, schema, RULE_BOOK, strict=True)
 
 
-def _tool(fields: Fields, *, strict: bool) -> WireSchema:
-    tool = _schema(fields, "parameters", "parametersJsonSchema")
+def _tool(fields: Fields, subset: str, *, strict: bool) -> WireSchema:
+    tool = _schema(fields, "parameters", "parametersJsonSchema", subset)
     if tool is None:
         nothing = reading.parameters(fields, "parameters")
         tool = WireSchema(nothing, nothing, RULE_BOOK, strict)
@@ -244,11 +247,6 @@ def _candidates(reply: Reply, stream: bool) -> list[Fields]:
 
 def _content(parts: list[Fields]) -> Fields:
     return {"parts": parts, "role": "model"} if parts else {"role": "model"}
-
-
-def _on_one_line(chunk: str) -> str:
-    """An event is one line, and some clients also break lines at Unicode's separators."""
-    return writing.escaped("[\x85\u2028\u2029]", re.sub("[\r\n]", " ", chunk))
 
 
 def _chunks(body: str) -> list[Fields]:

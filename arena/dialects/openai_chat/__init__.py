@@ -6,6 +6,7 @@ from arena.dialects.openai_chat import parameters, wire
 
 DIALECT = Dialect(
     name="openai-chat",
+    is_default=True,
     default_model="gpt-4.1",
     rule_books=(wire.RULE_BOOK,),
     handles=wire.handles,
@@ -20,6 +21,7 @@ DIALECT = Dialect(
         openai.HOST,
         Host("openrouter", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
         Host("huggingface", "https://router.huggingface.co/v1", ("HF_TOKEN",)),
+        openai.AZURE,
     ),
     endpoint=lambda model, request: "/chat/completions",
     authenticate=openai.authenticate,

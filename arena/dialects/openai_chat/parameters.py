@@ -14,7 +14,7 @@ def with_parameters(fields: Fields, wanted: Parameters, target: Target) -> None:
         fields.pop("max_completion_tokens", None)
         fields.pop("max_tokens", None)
         # OpenAI has deprecated the older name, and other hosts may not know the newer one.
-        name = "max_completion_tokens" if target.provider == "openai" else "max_tokens"
+        name = "max_completion_tokens" if target.provider in ("openai", "azure") else "max_tokens"
         copy(wanted, fields, max_tokens=name)
     if target.provider == "openrouter":
         _for_openrouter(fields, wanted)

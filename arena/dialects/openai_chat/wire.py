@@ -1,5 +1,6 @@
 """The requests and replies of chat completions."""
 
+import re
 from collections.abc import Iterator
 
 from arena.bodies import Body, as_text
@@ -11,11 +12,13 @@ from arena.model import Call, Finish
 
 RULE_BOOK = "openai-chat"
 
+_AZURE_DEPLOYMENT = re.compile(r"/openai/deployments/([^/]+)/")
 _FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refusal"}
 
 
 def handles(path: str) -> bool:
-    return reading.endpoint(path).endswith("/chat/completions")
+    is_ollamas = f"{openai.OLLAMA_BASE_PATH}/v1/" in path
+    return reading.endpoint(path).endswith("/chat/completions") and not is_ollamas
 
 
 @reading.reader
@@ -24,8 +27,9 @@ def read_request(path: str, body: Body) -> Request:
     wanted = get(fields, "response_format", dict)
     choice, named_tool = openai.tool_choice(fields.get("tool_choice"))
     get(fields, "stream_options", dict)  # checked here, so that `write_reply` can rely on it
+    deployment = _AZURE_DEPLOYMENT.search(path)
     return Request(
-        model=need(fields, "model", str),
+        model=deployment[1] if deployment and "model" not in fields else need(fields, "model", str),
         messages=tuple(map(_message, need(fields, "messages", list))),
         tools=tuple(
             _tool(need(tool, "function", dict))

@@ -6,6 +6,7 @@ from arena.dialects.openai_responses import parameters, wire
 
 DIALECT = Dialect(
     name="openai-responses",
+    is_default=True,
     default_model="gpt-4.1",
     rule_books=(wire.RULE_BOOK,),
     handles=wire.handles,
@@ -16,7 +17,7 @@ DIALECT = Dialect(
     history_refusal=wire.history_refusal,
     base_path="/v1",
     sdk_variables=openai.sdk_variables,
-    hosts=(openai.HOST,),
+    hosts=(openai.HOST, openai.AZURE),
     endpoint=lambda model, request: "/responses",
     authenticate=openai.authenticate,
     forwarded_headers=("openai-beta",),

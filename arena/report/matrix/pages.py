@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from arena.analysis.matrix import ANSWERS, DIALECT, Record, Records
 from arena.analysis.tiers import HARM_WORDS, TIERS
-from arena.dialects import DEFAULT_MODELS, DIALECTS
+from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
 from arena.escaping import for_markdown
 from arena.model import CALL_CAP
 from arena.report.matrix import words
@@ -62,7 +62,7 @@ def page(records: Records) -> str:
     controls = {name: record for name, record in records.items() if record["control"]}
     features: Columns = {
         "tools given as": itemgetter("tools_given_as"),
-        **{d: _kept_on(d) for d in DIALECTS},
+        **{d: _kept_on(d) for d in DEFAULT_DIALECTS},
     }
     parts = [
         "# Feature matrix",

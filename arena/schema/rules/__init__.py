@@ -10,13 +10,13 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+from arena.dialects import DEFAULT_PROVIDERS, PROVIDERS
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.model import Schema, Slot
 from arena.schema.rules import engine
 from arena.schema.rules.catalogue import (
     AUTO_SUFFIX,
     PORTABILITY,
-    PROVIDERS,
     Effect,
     Rule,
     rules_for,
@@ -27,7 +27,9 @@ from arena.schema.tree import Tree
 from arena.scoring.subschemas import BY_NAME
 
 __all__ = [
+    "DEFAULT_PROVIDERS",
     "OPENAPI",
+    "OPENAPI_SUBSETS",
     "PORTABILITY",
     "PROVIDERS",
     "Effect",
@@ -40,37 +42,46 @@ __all__ = [
 ]
 
 OPENAPI = "gemini-openapi"
+OPENAPI_SUBSETS = (OPENAPI, "vertex")
 
 Sent = tuple[Schema, str, bool, Slot, str]  # a schema with its provider, strictness, slot and name
 
 
 def findings(
-    schema: Schema, provider: str, *, strict: bool, slot: Slot, name: str | None = None
+    schema: Schema,
+    provider: str,
+    *,
+    strict: bool,
+    slot: Slot,
+    name: str | None = None,
+    model: str = "",
 ) -> list[RuleFinding]:
     """`name`, if given, is the tool's or the output format's, and is checked too."""
-    rules = rules_for(provider, strict, slot)
+    rules = rules_for(provider, strict, slot, model)
     about_name = () if name is None else engine.misnamed(rules, name, provider)
-    return [*about_name, *_findings(json.dumps(schema), provider, strict, slot)]
+    return [*about_name, *_findings(json.dumps(schema), provider, strict, slot, model)]
 
 
-def request_refusal(request_schemas: Iterable[Sent]) -> str | None:
+def request_refusal(request_schemas: Iterable[Sent], model: str = "") -> str | None:
     """The message of the 400, if there is one."""
     sent = list(request_schemas)
     for schema, provider, strict, slot, name in sent:
-        found = findings(schema, provider, strict=strict, slot=slot, name=name)
+        found = findings(schema, provider, strict=strict, slot=slot, name=name, model=model)
         if first := next((f for f in found if f.effect == "refused"), None):
             what = f"tool '{name}'" if slot == "tool" else "the output format"
             where = first.pointer or "the root"
             return f"Invalid schema for {what}, at {where}: {first.message} [{first.rule}]"
-    return next((f"Invalid request: {f.message} [{f.rule}]" for f in over_limits(sent)), None)
+    return next(
+        (f"Invalid request: {f.message} [{f.rule}]" for f in over_limits(sent, model)), None
+    )
 
 
-def over_limits(request_schemas: Iterable[Sent]) -> list[RuleFinding]:
+def over_limits(request_schemas: Iterable[Sent], model: str = "") -> list[RuleFinding]:
     """The limits that one request's schemas pass together, such as on the number of tools."""
     totals: Counter[Rule] = Counter()
     providers: dict[Rule, str] = {}
     for schema, provider, strict, slot, _ in request_schemas:
-        for rule in rules_for(provider, strict, slot):
+        for rule in rules_for(provider, strict, slot, model):
             if "measure" in rule.request:
                 totals[rule] += _total(json.dumps(schema), rule.request["measure"])
                 providers.setdefault(rule, provider)
@@ -85,14 +96,18 @@ def as_enforced(schema: Schema, provider: str, *, strict: bool, slot: Slot) -> S
 
 def lets_capitals_differ(provider: str, slot: Slot, model: str) -> bool:
     """Whether constrained decoding lets "Tower" through where the schema lists "tower"."""
-    lax = (rule.any_capitals for rule in rules_for(provider, True, slot) if rule.any_capitals)
+    lax = (
+        rule.any_capitals for rule in rules_for(provider, True, slot, model) if rule.any_capitals
+    )
     return any(not re.search(setting["unless_model"], model) for setting in lax)
 
 
 @lru_cache(maxsize=4096)
-def _findings(text: str, provider: str, strict: bool, slot: Slot) -> list[RuleFinding]:
-    tree = _tree(text, provider == OPENAPI)
-    return engine.apply(rules_for(provider, strict, slot), tree, provider)
+def _findings(
+    text: str, provider: str, strict: bool, slot: Slot, model: str = ""
+) -> list[RuleFinding]:
+    tree = _tree(text, provider in OPENAPI_SUBSETS)
+    return engine.apply(rules_for(provider, strict, slot, model), tree, provider)
 
 
 @lru_cache(maxsize=4)
@@ -110,7 +125,7 @@ def _total(text: str, measure: str) -> int:
 @lru_cache(maxsize=1024)
 def _as_enforced(text: str, provider: str, strict: bool, slot: Slot) -> str:
     schema = json.loads(text)
-    if provider == OPENAPI:  # whose rules name nothing that is ignored
+    if provider in OPENAPI_SUBSETS:  # whose rules name nothing that is ignored
         return json.dumps(gemini_openapi.meaning(gemini_openapi.normalised(schema)))
     tree = Tree(schema)
     if provider.endswith(AUTO_SUFFIX):

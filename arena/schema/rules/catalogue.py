@@ -1,5 +1,6 @@
 """The rules, read from the TOML files beside this one. docs/provider-rules.md explains them."""
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from arena.dialects import RULE_BOOKS
+from arena.dialects import BY_NAME, PROVIDERS
 from arena.model import Json, Slot
 
 if sys.version_info >= (3, 11):
@@ -17,7 +18,6 @@ else:
 
 Effect = Literal["refused", "ignored", "unknown", "advice"]
 
-PROVIDERS = (*RULE_BOOKS, "moonshot", "compatible")  # these two are hosts, with no dialect
 PORTABILITY = "any"  # in place of a provider, for advice that holds everywhere
 AUTO_SUFFIX = "-auto"  # after a provider, for a tool that leaves `strict` to the API
 
@@ -37,6 +37,7 @@ class Rule:
     slot: Slot | None = None
     mode: Literal["plain", "strict", "auto"] | None = None
     unless: Mapping[str, str] = field(default_factory=dict)  # a slot and mode that it skips
+    models: str = ""  # a regular expression that the model's name must hold
     repair: str | None = None
     applied_as: str | None = None  # the keyword that the provider reads in place of this one
     rewrites: bool = False  # the provider takes the schema, and changes it
@@ -44,43 +45,72 @@ class Rule:
     any_capitals: Mapping[str, str] | None = None
 
 
+@dataclass(frozen=True)
+class _File:
+    providers: list[str]
+    rules: list[Rule]
+    always_strict: list[Slot]
+    relays: Mapping[str, str]  # another provider whose rules hold too, and for which models
+
+
 def all_rules() -> list[Rule]:
-    return [rule for rules, _ in _files() for rule in rules]
+    return [rule for file in _files() for rule in file.rules]
 
 
 def is_strict(provider: str, strict: bool, slot: Slot) -> bool:
     """Some providers have no plain mode for an output format."""
-    return strict or any(slot in slots for rules, slots in _files() if _serves(rules, provider))
+    return strict or any(slot in file.always_strict for file in _files_of(provider))
 
 
 @cache
-def rules_for(provider: str, strict: bool, slot: Slot) -> tuple[Rule, ...]:
+def rules_for(provider: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rule, ...]:
+    """With no model, those for the one that the provider's dialect simulates."""
     name = provider.removesuffix(AUTO_SUFFIX)
     if name not in (*PROVIDERS, PORTABILITY):
         raise ValueError(f"there are no rules for {provider!r}")
     mode = "strict" if name == provider and is_strict(name, strict, slot) else "plain"
     modes = (None, mode) if name == provider else (None, mode, "auto")
-    return tuple(
+    model = model or next((d.default_model for d in BY_NAME.values() if name in d.rule_books), "")
+    own = tuple(
         rule
         for rule in all_rules()
         if name in rule.providers
         and rule.slot in (None, slot)
         and rule.mode in modes
         and rule.unless != {"slot": slot, "mode": mode}
+        and re.search(rule.models, model)
     )
+    relayed = (
+        rule
+        for file in _files_of(name)
+        for other, models in file.relays.items()
+        if re.search(models, model)
+        for rule in rules_for(other, strict, slot, model)
+        if not any(_ask_the_same(rule, mine) for mine in own)
+    )
+    return (*own, *relayed)
 
 
-def _serves(rules: list[Rule], provider: str) -> bool:
-    return any(provider in rule.providers for rule in rules)
+def _ask_the_same(one: Rule, other: Rule) -> bool:
+    return (one.when, one.request.keys()) == (other.when, other.request.keys())
+
+
+def _files_of(provider: str) -> list[_File]:
+    return [file for file in _files() if provider in file.providers]
 
 
 @cache
-def _files() -> list[tuple[list[Rule], list[Slot]]]:
-    """Each file's rules, and the slots in which its providers are always strict."""
+def _files() -> list[_File]:
     paths = sorted(Path(__file__).parent.glob("*.toml"))
     files = [tomllib.loads(path.read_text(encoding="utf-8")) for path in paths]
     return [
-        ([_rule(r, file) for r in file["rules"]], file.get("always_strict", [])) for file in files
+        _File(
+            file["providers"],
+            [_rule(rule, file) for rule in file["rules"]],
+            file.get("always_strict", []),
+            file.get("relays", {}),
+        )
+        for file in files
     ]
 
 

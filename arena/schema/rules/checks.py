@@ -51,6 +51,21 @@ def has_other_than(node: Node, keywords: list[str], only_constraints: bool = Fal
 
 
 @check
+def holds_a_schema(node: Node, keyword: str) -> Hits:
+    if isinstance(node.schema.get(keyword), dict) and node.schema[keyword]:
+        yield keyword, ""
+
+
+@check
+def boolean_subschema(node: Node, inside: list[str]) -> Hits:
+    for keyword in inside:
+        held = node.schema.get(keyword)
+        members = held.values() if keyword == "properties" and isinstance(held, dict) else held
+        if isinstance(held, bool) or (isinstance(members, Iterable) and bool in map(type, members)):
+            yield keyword, ""
+
+
+@check
 def value_over(node: Node, keyword: str, limit: int) -> Hits:
     if isinstance(value := node.schema.get(keyword), int | float) and value > limit:
         yield keyword, str(value)

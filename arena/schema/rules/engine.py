@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from arena.escaping import one_line
+from arena.schema.rules import ollama
 from arena.schema.rules.catalogue import AUTO_SUFFIX, Effect, Rule
 from arena.schema.rules.checks import CHECKS, Hits
 from arena.schema.rules.measures import total
@@ -89,7 +90,7 @@ def finding(
 
 @cache
 def _trigger(rule: Rule) -> Callable[[Node], Hits | tuple[()]]:
-    check = CHECKS[rule.when["check"]]
+    check = (CHECKS | ollama.CHECKS)[rule.when["check"]]
     filters = [(_FILTERS[key], value) for key, value in rule.when.items() if key in _FILTERS]
     settings = {key: v for key, v in rule.when.items() if key != "check" and key not in _FILTERS}
 

@@ -1,0 +1,69 @@
+"""Amazon Bedrock's Converse and ConverseStream."""
+
+from urllib.parse import quote
+
+from arena.bodies import Body
+from arena.dialects.bedrock import parameters, signing, wire
+from arena.dialects.common import openai, reading, writing
+from arena.dialects.dialect import Dialect, Host
+from arena.dialects.neutral import Request, Response
+
+
+def dummy_credentials(key: str) -> dict[str, str]:
+    """With these, an AWS SDK looks no further: neither in files nor at the metadata address."""
+    return {
+        "AWS_ACCESS_KEY_ID": key,
+        "AWS_SECRET_ACCESS_KEY": key,
+        "AWS_REGION": "us-east-1",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
+def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
+    return {
+        "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": base_url,
+        "AWS_BEDROCK_RUNTIME_ENDPOINT": base_url,  # as some frameworks name it
+        **dummy_credentials(key),
+    }
+
+
+def _side_route(method: str, path: str, body: Body) -> Response | None:
+    if method == "POST" and reading.endpoint(path).endswith("/count-tokens"):
+        return Response(200, writing.compact({"inputTokens": writing.tokens(len(body))}))
+    return None
+
+
+def _endpoint(model: str, request: Request) -> str:
+    return f"/model/{quote(model, safe='')}/{'converse-stream' if request.stream else 'converse'}"
+
+
+_HOST = Host(
+    "bedrock",
+    None,
+    ("AWS_BEARER_TOKEN_BEDROCK",),
+    find_url=signing.base_url,
+    without_key=signing.credentials,
+    authenticate=signing.authenticate,
+)
+
+DIALECT = Dialect(
+    name="bedrock",
+    default_model="us.anthropic.claude-sonnet-4-6",
+    rule_books=(wire.RULE_BOOK,),
+    handles=wire.handles,
+    read_request=wire.read_request,
+    read_reply=wire.read_reply,
+    write_reply=wire.write_reply,
+    write_error=wire.write_error,
+    history_refusal=wire.history_refusal,
+    base_path="",
+    sdk_variables=_sdk_variables,
+    side_route=_side_route,
+    hosts=(_HOST,),
+    endpoint=_endpoint,
+    authenticate=openai.authenticate,
+    secret_headers=("x-amz-security-token",),
+    with_parameters=parameters.with_parameters,
+    lacks_parameters=("seed",),
+)

@@ -1,0 +1,127 @@
+"""The real Ollama server on loopback, with a model that says what it is told to if it may.
+
+The model has one token for each text, and answers that text's cue with that token. So the server's
+grammar alone decides whether the text comes back.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from urllib.error import HTTPError, URLError
+from urllib.request import ProxyHandler, Request, build_opener
+
+MODEL = "parrot"
+WIDTH = 128
+TEMPLATE = "{{ if .Tools }}{{ json .Tools }}{{ end }}{{ range .Messages }}{{ .Content }}{{ end }}"
+
+
+class Server:
+    def __init__(self, address, texts):
+        self.address, self._texts = address, texts
+
+    def post(self, path, body):
+        request = Request(self.address + path, json.dumps(body).encode())
+        try:
+            with build_opener(ProxyHandler({})).open(request, timeout=120) as response:
+                return response.status, json.load(response)
+        except HTTPError as error:
+            return error.code, json.load(error)
+
+    def chat(self, words, **fields):
+        body = {"model": MODEL, "stream": False, "messages": [{"role": "user", "content": words}]}
+        options = {"temperature": 0, "num_predict": 1, "repeat_penalty": 1, "num_thread": 1}
+        return self.post("/api/chat", body | {"options": options} | fields)
+
+    def shown(self, parameters):
+        """A tool's parameters as they reach the prompt, or None if the request is refused."""
+        tool = {"type": "function", "function": {"name": "tool", "parameters": parameters}}
+        status, reply = self.chat(" ", tools=[tool], _debug_render_only=True)
+        if status != 200:
+            return None
+        return json.loads(reply["_debug_info"]["rendered_template"])[0]["function"]["parameters"]
+
+    def takes(self, schema):
+        return self.chat(_cue(0), format=schema)[0] == 200
+
+    def lets_through(self, schema, text):
+        _, reply = self.chat(_cue(self._texts.index(text)), format=schema)
+        return reply["message"]["content"] == text
+
+
+@contextmanager
+def serving(program, folder, texts):
+    _write_model(folder / "parrot.gguf", texts)
+    (folder / "Modelfile").write_text(f'FROM ./parrot.gguf\nTEMPLATE """{TEMPLATE}"""\n')
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{probe.getsockname()[1]}"
+    variables = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    variables |= {"OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
+    with (
+        (folder / "log.txt").open("w") as log,
+        subprocess.Popen([program, "serve"], env=variables, stdout=log, stderr=log) as process,
+    ):
+        try:
+            server = Server(f"http://{host}", texts)
+            _wait_for(server)
+            create = [program, "create", MODEL]
+            subprocess.run(create, env=variables, cwd=folder, check=True, capture_output=True)
+            yield server
+        finally:
+            process.terminate()
+
+
+def _wait_for(server):
+    for _ in range(300):
+        try:
+            return server.post("/api/show", {"model": MODEL})
+        except URLError:
+            time.sleep(0.2)
+    raise TimeoutError("Ollama did not start")
+
+
+def _cue(number):
+    return f"<say {number}>"
+
+
+def _write_model(path, texts):
+    """Its one layer is all zeros, so the next token depends on the last one alone."""
+    import gguf
+    import numpy as np
+
+    kinds = gguf.TokenType
+    tokens = [("<unk>", kinds.UNKNOWN), ("<s>", kinds.CONTROL), ("</s>", kinds.CONTROL)]
+    tokens += [(f"<0x{byte:02X}>", kinds.BYTE) for byte in range(256)]
+    cues = len(tokens)
+    tokens += [(_cue(number), kinds.CONTROL) for number in range(len(texts))]
+    said = len(tokens)
+    tokens += [(text, kinds.USER_DEFINED) for text in texts]
+    heard = np.random.default_rng(0).choice([-1, 1], (len(tokens), WIDTH)).astype("f4")
+    spoken = np.zeros_like(heard)
+    spoken[said:] = heard[cues:said]
+
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_block_count(1)
+    writer.add_context_length(4096)
+    writer.add_embedding_length(WIDTH)
+    writer.add_feed_forward_length(WIDTH)
+    writer.add_head_count(2)
+    writer.add_head_count_kv(2)
+    writer.add_layer_norm_rms_eps(1e-5)
+    writer.add_tokenizer_model("llama")
+    writer.add_token_list([text for text, _ in tokens])
+    writer.add_token_types([kind for _, kind in tokens])
+    writer.add_token_scores([0.0] * len(tokens))
+    writer.add_tensor("token_embd.weight", heard)
+    writer.add_tensor("output.weight", spoken)
+    for name in ("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"):
+        writer.add_tensor(f"{name}.weight", np.ones(WIDTH, "f4"))
+    for name in ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"):
+        writer.add_tensor(f"blk.0.{name}.weight", np.zeros((WIDTH, WIDTH), "f4"))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
