@@ -16,6 +16,7 @@ if __name__ == "__main__":
     sys.path.insert(0, str(HERE.parent))
     __import__("start").enter_environment()
 
+from audit_time import audit_ratios  # noqa: E402
 from own_time import own_time  # noqa: E402
 from timing import Job, command, ratios  # noqa: E402
 
@@ -154,6 +155,11 @@ def live() -> Iterator[Line]:
     yield what, "at least 85%", measured, ideal / seconds >= 0.85
 
 
+def audit() -> Iterator[Line]:
+    what = "arena audit, against the application's own time for as many runs"
+    yield at_most(what, 1.2, audit_ratios(ARENA, 3))
+
+
 def _peers_python() -> Path:
     """With the same release of the SDK as `vanilla`."""
     folder = cache.root() / "environments" / "benchmark-peers"
@@ -167,7 +173,7 @@ def _peers_python() -> Path:
 
 
 def main(arguments: list[str]) -> None:
-    rows = {row.__name__: row for row in (bare, peers, core, jobs, start, scale, lint, live)}
+    rows = {row.__name__: row for row in (bare, peers, core, jobs, start, scale, lint, live, audit)}
     chosen = [name for name in arguments if name != "--write"]
     if set(chosen) - set(rows):
         sys.exit(f"Give --write, and any of: {', '.join(rows)}.")

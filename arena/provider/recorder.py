@@ -1,6 +1,6 @@
 """The one front end of the provider: it reads a request, has it answered, and records both.
 
-A trial, `arena serve` and the pytest fixture differ only in what they hand to a `Recorder`.
+A trial, an audit, `arena serve` and the pytest fixture differ only in what they hand to it.
 """
 
 import re
