@@ -209,6 +209,8 @@ class Subject:
     takes_field_names: bool = False  # the class accepts a field's own name beside its alias
     places: Mapping[str, Place] = field(default_factory=dict)  # by the pointer into its schema
     entries: tuple[str, ...] = ()  # those that the project uses it with. Empty for any
+    request: str = ""  # the list of tools that it is sent with
+    mcp: bool = False  # it is a tool of an MCP server
     with_tool: tuple[str, ...] = ()  # the ids of its two arenas again, on an agent that has a tool
 
     @property
@@ -289,6 +291,7 @@ class Entry:
     settings: Mapping[str, str] = field(default_factory=dict)  # each that is no default: why
     companions: tuple[str, ...] = ()  # entries that `arena check` runs beside this one
     mcp: McpClient | None = None
+    runtime: Literal["python", "node"] = "python"  # its adapter's
     imports: tuple[str, ...] = ()  # globs of the modules by which a project imports the framework
     spotted_by: str | None = None  # a name in a project's code which shows that it uses this mode
 

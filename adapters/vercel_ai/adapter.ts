@@ -7,6 +7,11 @@ import type { FlexibleSchema, ToolSet } from "ai";
 import { UnknownDialectError } from "./arena/task.ts";
 import type { Endpoint, Task, Tool } from "./arena/task.ts";
 
+/** Errors which say that a project's own `ai` does not fit a provider that was taken from the pins. */
+export const misfits = {
+  AI_UnsupportedModelVersionError: "the project lacks this provider's @ai-sdk package. Install it",
+};
+
 function model({ dialect, base_url, api_key: apiKey, model }: Endpoint) {
   switch (dialect) {
     case "anthropic":

@@ -41,6 +41,10 @@ overrides = click.option(
     "--with", "overrides", multiple=True, metavar="SPEC",
     help="Other versions than the pins: 'PACKAGE==X', or latest.",
 )  # fmt: skip
+mcp = click.option(
+    "--mcp", multiple=True, metavar="COMMAND|URL",
+    help="The tools of this MCP server. They are listed, and never called. May be repeated.",
+)  # fmt: skip
 python = click.option(
     "--python", metavar="PATH",
     help="Your project's interpreter or virtual environment. Default: its .venv, if it has one.",

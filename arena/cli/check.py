@@ -15,6 +15,7 @@ _GATES = (
 
 @click.command()
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@_options.mcp
 @click.option("--tool", metavar="NAME", help="Which one, from a file of several.")
 @click.option(
     "--slot", type=click.Choice(["output", "tool"]),
@@ -64,8 +65,8 @@ def command(
 ) -> int:
     """Show what frameworks and providers do to your schemas, and what to change.
 
-    SOURCE is a folder, module.py:Name, package.module:Name, or a file of schemas or tools.
-    With none, it checks the project in this folder. Checking Python imports it.
+    SOURCE is a folder, module.py:Name, package.module:Name, schema.ts:Name, or a file of schemas
+    or tools. With none, it checks the project in this folder. Checking code imports it.
     """
     from dataclasses import fields
 

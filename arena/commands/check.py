@@ -12,9 +12,9 @@ from arena.escaping import for_shell
 from arena.load.adapters import load_adapters
 from arena.load.schemas import NamedSchema, notes_of
 from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Target
-from arena.project import choosing
+from arena.project import choosing, zod_code
 from arena.project.python_code import shown
-from arena.project.sources import Sources, is_code, project_for
+from arena.project.sources import Sources, is_dotted, project_for
 from arena.run import selection
 from arena.run.engine import carry_out
 from arena.run.options import Observer, RunOptions
@@ -35,7 +35,9 @@ def check(
     named = [sources] if isinstance(sources, str) else list(sources)
     project = project_for(named, options.python)
     own = project.settings
-    named = named or [_from_the_root(source, str(project.root)) for source in own.sources]
+    own_servers = () if named or options.mcp else own.mcp
+    if not (named or options.mcp):
+        named = [_from_the_root(source, str(project.root)) for source in own.sources]
     examples = options.examples or [shown(str(project.root / file)) for file in own.examples]
     options = replace(options, fail_on=options.fail_on or own.fail_on, examples=examples)
     adapters = load_adapters(settings.adapters)
@@ -49,21 +51,29 @@ def check(
     dialects = selection.select_dialects(settings.dialects or own.dialects)
     models = choosing.models_by_dialect(own.models, dialects or DEFAULT_DIALECTS)
     with Sources(project, seconds=settings.timeout, recalls=settings.recalls) as reader:
-        if named:
-            schemas = reader.read_all(named)
+        if named or options.mcp:
+            schemas = reader.read_all(named, options.mcp)
         else:
             observer.notice("Checking imports the project's own code, with no key and no network.")
-            chosen = choosing.choose(reader, adapters)
+            chosen = choosing.choose(reader, adapters, may_be_empty=bool(own_servers))
             schemas, models = chosen.schemas, models or chosen.models
             if settings.entries:
                 schemas = [replace(each, entries=()) for each in schemas]
             settings = replace(settings, entries=settings.entries or chosen.entries)
             _say_what_was_chosen(chosen, settings, dialects or list(models), observer)
-        schemas = _picked(schemas, options)
+            for server in () if own_servers else chosen.found.mcp_servers[:1]:
+                flag = for_shell("--mcp", f"python {shown(str(server))}")
+                observer.notice(f"An MCP server is not started unasked: add {flag}")
+        schemas = _picked([*schemas, *reader.read_servers(own_servers, project.root)], options)
+        wanted = settings.entries
+        if not asked_for["named_entries"] and zod_code.first_file(schemas):
+            usual = [entry.id for entry in selection.select_entries(adapters, wanted)]
+            schemas = zod_code.paired(schemas, usual, adapters.values())
+            wanted = list(dict.fromkeys(name for each in schemas for name in each.entries))
         for note in notes_of(schemas):
             observer.notice(note)
         found = subjects_of(schemas, options, reader.memory, observer)
-    entries = selection.select_entries(adapters, settings.entries)
+    entries = selection.select_entries(adapters, wanted)
     ids = [name for entry in entries for name in (entry.id, *entry.companions)]
     has_output = any(subject.slot == "output" for subject in found.subjects)
     alternatives = _other_modes(entries, adapters, ids) if has_output else []
@@ -74,6 +84,7 @@ def check(
         entries=[*ids, *alternatives],
         targets=_targets(dialects or list(models) or DEFAULT_DIALECTS, models, settings),
         project=project.interpreter,
+        zod_file=zod_code.first_file(schemas),
         env="pinned" if settings.env == "project" and is_pinned else settings.env,
         report="check",
     )
@@ -93,8 +104,7 @@ def check(
 
 def _from_the_root(source: str, root: str) -> str:
     """pyproject.toml names files from its own folder, wherever the command runs."""
-    is_dotted = is_code(source) and ".py" not in source
-    return source if is_dotted else shown(f"{root}/{source}")
+    return source if is_dotted(source) else shown(f"{root}/{source}")
 
 
 def _say_what_was_chosen(
@@ -103,12 +113,10 @@ def _say_what_was_chosen(
     names = [each.name for each in chosen.schemas if not each.problems]
     more = f" and {len(names) - 8} more" if names[8:] else ""
     entries = ", ".join(settings.entries) or "the core entries, as no framework was found"
-    observer.notice(f"Found {', '.join(names[:8])}{more}.")
+    if names:
+        observer.notice(f"Found {', '.join(names[:8])}{more}.")
     observer.notice(f"Running {entries} on {', '.join(dialects)}.")
     observer.notice("To change that, use --entry and --dialect, or [tool.arena] in pyproject.toml.")
-    for server in chosen.found.mcp_servers[:1]:
-        flag = for_shell("--mcp", f"python {shown(str(server))}")
-        observer.notice(f"An MCP server is not started unasked: add {flag}")
 
 
 def _picked(found: Sequence[NamedSchema], options: CheckOptions) -> list[NamedSchema]:

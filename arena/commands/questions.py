@@ -39,6 +39,7 @@ class CheckOptions:
     fail_on: Sequence[str] = ()
     save: str | Path | None = None
     python: str | None = None
+    mcp: Sequence[str] = ()
 
 
 def questions(

@@ -50,6 +50,8 @@ def subjects_of(
                 observer.notice(
                     "An arena is data: it keeps the class's schema, not its validators."
                 )
+            if asked.mcp:
+                observer.notice("The saved arena offers the tool directly, with no MCP client.")
     if not found.subjects:
         raise InputError(*(problem for _, own in problems for problem in own))
     found.unread = [_unread(name, own[0]) for name, own in problems]
@@ -72,6 +74,8 @@ def _add(found: Subjects, named: NamedSchema, asked: Questions, limit: int) -> N
         takes_field_names=asked.values.takes_field_names,
         places=_places(named),
         entries=named.entries,
+        request=named.request,
+        mcp=asked.mcp,
     )
     found.arenas += filter(None, (wire, values))
     if asked.slot == "output":

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from arena.analysis.check import Cell, Result, cell_of, results_of
-from arena.findings import route, subject
+from arena.findings import route, subject, together
 from arena.findings.finding import Finding, Route, merged
 from arena.results import Row
 from arena.store.reader import Run
@@ -37,11 +37,10 @@ class Check:
         others = [_verdict(r, is_asked=True) for r in results if r.entry.id in self._alternatives]
         self._tried = [*found, *others]
         every = [*(each for verdict in found for each in verdict.findings), *subject.findings(run)]
+        every += together.findings(run, asked)
         self.ignored = merged(filter(self._is_ignored, every))
-        self.findings = [
-            self._with_another_mode(each)
-            for each in merged(f for f in every if not self._is_ignored(f))
-        ]
+        kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)
+        self.findings = [self._with_another_mode(each) for each in merged(kept)]
         self.verdicts = [
             replace(each, findings=[f for f in each.findings if not self._is_ignored(f)])
             for each in found

@@ -7,6 +7,11 @@ _BOUNDS = (
     *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "pattern", "format"),
 )
 
+IN_THE_SERVER = (
+    "check them in the server, as the protocol requires. Many servers do so already, "
+    "and arena cannot tell, since it never calls yours."
+)
+
 _FIXES: dict[str, dict[Language, str]] = {
     "map": {
         "python": "use a list of pairs in place of the dict: `list[Pair]`, with `key` and `value`",

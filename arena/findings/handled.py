@@ -30,7 +30,7 @@ def _let_through(result: Result) -> Iterator[Finding]:
     through = [(case, row) for case, row in tried if row["unenforced"] and row["owner"] != "class"]
     subject = result.subject
     validate = fixes.fix("validate", subject.language, subject.name)
-    if result.wire and result.wire["handed"] == "mcp":
+    if subject.mcp:
         yield from _left_to_the_server(result, through)
         return
     checks_nothing = len(through) > max(len(tried) // 2, 2)
@@ -49,11 +49,10 @@ def _let_through(result: Result) -> Iterator[Finding]:
 
 def _left_to_the_server(result: Result, through: list[tuple[Case, AnswerRow]]) -> Iterator[Finding]:
     """The stand-in checks nothing, and the user's own server is never called."""
-    message = "Bad arguments for {it} pass the MCP client, and reach your server"
-    fix = "check them in the server, as the protocol requires. arena cannot see whether it does."
+    message = "Bad arguments for {it} reach your server unchecked"
     for case, row in through:
         details = (f"{case.id}: {case.turns[0].answer}",)
-        yield found(result, "unenforced", "", message, fix, row, details=details)
+        yield found(result, "unenforced", "", message, fixes.IN_THE_SERVER, row, details=details)
 
 
 def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Finding]:

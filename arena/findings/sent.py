@@ -10,6 +10,7 @@ from arena.escaping import one_line
 from arena.findings import fixes
 from arena.findings.finding import ABOUT_THE_SCHEMA, EVERYTHING, Finding, Kind
 from arena.findings.words import found, shown
+from arena.generate.from_schema import VIOLATION
 from arena.judge.wire import CONVERSATION_RULE
 from arena.model import Evidence
 from arena.results import Flaw, WireRow
@@ -149,12 +150,24 @@ def _difference(result: Result, row: WireRow, finding: Flaw, *, is_shut: bool) -
         return told("tightened", message, fixes.fix("map" if is_map else "describe", language))
     if keyword == "required":
         message = f"{{it}} is required, but the model is told{where} that it may leave it out"
+    elif part == "null" and _drops_null(result, field):
+        message = "The model may send null for {it}, and the framework then drops the null"
+        return told("loosened", message, "nothing, if a missing member means the same to you.")
     elif finding.get("in_prose"):
         message = f"The `{keyword}` of {{it}} reaches the model as words alone, so {part} fits"
         return told("loosened", message, "keep validating it in your own code.")
     else:
         message = f"The model is not told{where} of the `{keyword}` of {{it}}, so {part} fits"
     return told("loosened", message, fixes.fix("describe", language))
+
+
+def _drops_null(result: Result, field: str) -> bool:
+    """A trial sent null there, and a valid value arrived with no second request."""
+    return any(
+        row["outcome"] == "repaired" and row["score"]["valid"] and row["score"]["faithful"]
+        for case, row in result.rows(VIOLATION)
+        if case.details.get("field") == field and case.details.get("what", "").startswith("null ")
+    )
 
 
 def _lost_in_our_class(result: Result, row: WireRow, finding: Flaw) -> Finding:

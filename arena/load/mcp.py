@@ -7,6 +7,7 @@ import shlex
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import urlsplit
 
@@ -27,10 +28,12 @@ _TRY_URL = (
 )
 
 
-def read_server(server: str, seconds: float = SECONDS) -> list[NamedSchema]:
-    """`server` is a command line, for stdio, or a URL, for streamable HTTP."""
+def read_server(
+    server: str, seconds: float = SECONDS, folder: Path | None = None
+) -> list[NamedSchema]:
+    """`server` is a URL, for streamable HTTP, or a command for stdio, which runs in `folder`."""
     with tempfile.TemporaryFile("w+", errors="replace") as log, _quiet_sdk():
-        client = _client(server, log)
+        client = _client(server, log, folder)
         try:
             name, tools = asyncio.run(_listing(client, seconds))
         except Exception as error:
@@ -56,14 +59,16 @@ def _words(command: str) -> list[str]:
     return [word if os.name == "posix" else word.strip('"') for word in words]
 
 
-def _client(server: str, log: TextIO) -> Any:
+def _client(server: str, log: TextIO, folder: Path | None) -> Any:
     from mcp import Client, StdioServerParameters, stdio_client  # takes about a second
 
     if _is_url(server):
         return Client(server)
     program, *arguments = _words(server)
     # It is the user's own command, so it gets the variables that their shell would give it.
-    parameters = StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+    parameters = StdioServerParameters(
+        command=program, args=arguments, env=dict(os.environ), cwd=folder
+    )
     return Client(stdio_client(parameters, errlog=log))
 
 

@@ -32,13 +32,15 @@ class Chosen:
     found: Survey
 
 
-def choose(sources: Sources, adapters: Mapping[str, Adapter]) -> Chosen:
+def choose(
+    sources: Sources, adapters: Mapping[str, Adapter], *, may_be_empty: bool = False
+) -> Chosen:
     project = sources.project
     found = survey(project, project.root)
     entries = [entry for adapter in adapters.values() for entry in adapter.entries]
     used = _modes(entries, found, found.imports)
     schemas = _used_schemas(sources, found, entries)
-    if not schemas:
+    if not schemas and not may_be_empty:
         try:
             schemas = sources.read(shown(str(project.root)))
         except InputError:
@@ -47,7 +49,7 @@ def choose(sources: Sources, adapters: Mapping[str, Adapter]) -> Chosen:
                 "found no type, tool or schema to check", fix, file=project.root
             ) from None
     paired = {name for each in schemas for name in each.entries}
-    if all(each.entries or each.problems for each in schemas):
+    if schemas and all(each.entries or each.problems for each in schemas):
         used = [entry for entry in used if entry in paired] or sorted(paired)
     return Chosen(schemas, used, _models(sources, found), found)
 

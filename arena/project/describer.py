@@ -4,6 +4,7 @@ import json
 import subprocess
 import tempfile
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -20,8 +21,8 @@ class NoAnswerError(Exception):
 class Describer:
     """It starts at the first question, and again after one that ended it."""
 
-    def __init__(self, program: str, seconds: float) -> None:
-        self._program, self._seconds = program, seconds
+    def __init__(self, command: Sequence[str | Path], seconds: float) -> None:
+        self._command, self._seconds = command, seconds
         self._process: subprocess.Popen[bytes] | None = None
 
     def ask(self, question: Json) -> Json:
@@ -57,7 +58,7 @@ class Describer:
         self._home = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         self._process = subprocess.Popen(
-            [self._program, "-B", worker_process.LAUNCHER, "--describe"],
+            self._command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

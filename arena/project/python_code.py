@@ -18,6 +18,7 @@ from arena.project.layout import Project
 from arena.run import cache, fingerprint
 from arena.run.interpreters import Interpreter, interpreter_at
 from arena.run.memory import Memory
+from arena.run.worker_process import LAUNCHER
 
 # A module may build a client as it is imported, and a client insists on some key.
 STAND_IN_KEY = "local-key"
@@ -28,6 +29,12 @@ _KEYS = (
 _NAMES_A_KEY = re.compile(r"\w+_API_KEY")
 
 Lender = Callable[[str], Interpreter | None]  # an environment that has a missing module
+
+
+def variables_for(project: Project) -> dict[str, str]:
+    """Those that are set while the project's code loads."""
+    keys = (*_KEYS, *sorted(filter(_NAMES_A_KEY.fullmatch, os.environ)))
+    return dict.fromkeys(keys, STAND_IN_KEY) | dict(project.settings.env)
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,6 @@ class PythonCode:
         module, home = project.module_of(file) if file else (str(where), project.root)
         given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         paths = (home, *project.import_paths, *(Path(each).resolve() for each in given if each))
-        keys = (*_KEYS, *sorted(filter(_NAMES_A_KEY.fullmatch, os.environ)))
         return UserCode(
             "python",
             str(file or ""),
@@ -99,7 +105,7 @@ class PythonCode:
             str(project.root),
             tuple(dict.fromkeys(map(str, paths))),
             self._interpreter.sites,
-            dict.fromkeys(keys, STAND_IN_KEY) | dict(project.settings.env),
+            variables_for(project),
         )
 
     def _described(self, spec: UserCode, functions: bool) -> tuple[UserCode, str, Json]:
@@ -123,7 +129,9 @@ class PythonCode:
             raise bad_input(f"importing it {error}", fix, file=file) from None
 
     def _describer(self, program: str) -> Describer:
-        return self._describers.setdefault(program, Describer(program, self._seconds))
+        return self._describers.setdefault(
+            program, Describer([program, "-B", LAUNCHER, "--describe"], self._seconds)
+        )
 
     def _digest(self, files: Sequence[str]) -> str:
         digest = hashlib.blake2b(self._versions.encode(), digest_size=12)

@@ -9,16 +9,19 @@ from pathlib import Path
 
 from arena.errors import InputError, Problem, bad_input
 from arena.load.adapters import load_adapters
+from arena.load.mcp import read_server
 from arena.load.schemas import NamedSchema, all_checked, read_schemas
 from arena.project import discovery
 from arena.project.layout import Project, find_project, own_files
 from arena.project.python_code import PythonCode
+from arena.project.zod_code import SUFFIXES, ZodCode
 from arena.run import environments
 from arena.run.interpreters import Interpreter, interpreter_at
 from arena.run.memory import Memory
 from arena.run.processes import Children
 
 _PYTHON_FILE = re.compile(r"(.+\.py)(?::(.*))?")
+_SCRIPT_FILE = re.compile(rf"(.+(?:{'|'.join(map(re.escape, SUFFIXES))}))(?::([\w$]*))?")
 _DOTTED = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_].*)")
 _DATA = (".json", ".jsonl", ".yaml", ".yml")
 
@@ -32,22 +35,41 @@ class Sources(ExitStack):
         self.memory = self.enter_context(Memory(recalls=recalls))
         self.python = PythonCode(project, self.memory, _lender, seconds)
         self.callback(self.python.close)
+        self._zod = ZodCode(project, seconds)
+        self.callback(self._zod.close)
+        self._seconds = seconds
 
-    def read_all(self, sources: Sequence[str]) -> list[NamedSchema]:
+    def read_all(self, sources: Sequence[str], servers: Sequence[str] = ()) -> list[NamedSchema]:
         """Among several, one that cannot be read carries its `problems`. Alone, it raises."""
-        found = []
+        found, is_alone = [], len(sources) + len(servers) == 1
         for source in dict.fromkeys(sources):
             try:
                 found += self.read(source)
             except InputError as error:
-                if len(sources) == 1 or not is_code(source):
+                if is_alone or not is_code(source):
                     raise
                 found.append(unread(source, error.problems))
+        return found + self.read_servers(servers, is_alone=is_alone)
+
+    def read_servers(
+        self, servers: Sequence[str], folder: Path | None = None, *, is_alone: bool = False
+    ) -> list[NamedSchema]:
+        """MCP servers, by their commands, which run in `folder`, or by their URLs."""
+        found = []
+        for server in dict.fromkeys(servers):
+            try:
+                found += read_server(server, self._seconds, folder)
+            except InputError as error:
+                if is_alone:
+                    raise
+                found.append(unread("the MCP server", error.problems))
         return found
 
     def read(self, source: str) -> list[NamedSchema]:
         if os.path.isdir(source):  # noqa: PTH112 (which never raises, whatever the name)
             return self._folder(Path(source))
+        if named := _SCRIPT_FILE.fullmatch(source):
+            return all_checked(self._zod.schemas(Path(named[1]), named[2] or ""))
         if named := _PYTHON_FILE.fullmatch(source):
             found = self.python.schemas(Path(named[1]), named[2] or "", functions=True)
         elif is_code(source) and (named := _DOTTED.fullmatch(source)):
@@ -89,9 +111,13 @@ def project_for(sources: Sequence[str], python: str | None) -> Project:
 
 
 def is_code(source: str) -> bool:
-    if _PYTHON_FILE.fullmatch(source):
+    if _PYTHON_FILE.fullmatch(source) or _SCRIPT_FILE.fullmatch(source):
         return True
     return bool(_DOTTED.fullmatch(source)) and not os.path.exists(source)  # noqa: PTH110
+
+
+def is_dotted(source: str) -> bool:
+    return is_code(source) and not (".py" in source or _SCRIPT_FILE.fullmatch(source))
 
 
 def unread(source: str, problems: Sequence[Problem]) -> NamedSchema:

@@ -1,10 +1,11 @@
 """The answer of `arena check`: what breaks, worst first, then one table, then the count."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from arena.analysis.check import BAD_VALUES
+from arena.findings import fixes
 from arena.findings.check import Check, Verdict
 from arena.findings.finding import LEVELS, Kind
 from arena.generate.from_schema import VALID, VIOLATION
@@ -78,7 +79,15 @@ def overview(check: Check, *, full: bool = True) -> Document:
     routes = Routes(check)
     is_alone = len(check.subjects) == 1
     table = _by_entry(check, routes) if is_alone or full else _by_subject(check, routes)
-    return [table, Paragraph(routes.caption, "muted")]
+    return [table, Paragraph(" ".join([routes.caption, *_how_mcp_tools_went(check)]), "muted")]
+
+
+def _how_mcp_tools_went(check: Check) -> Iterator[str]:
+    results = [v.result for v in check.verdicts if v.is_asked and v.result.subject.mcp]
+    if any(result.entry.mcp for result in results):
+        yield "Each framework's own MCP client talked to a stand-in for the server."
+    if without := dict.fromkeys(result.entry.id for result in results if not result.entry.mcp):
+        yield f"With no MCP client, an ordinary tool is the stand-in in {', '.join(without)}."
 
 
 def _by_entry(check: Check, routes: Routes) -> Table:
@@ -124,6 +133,8 @@ def _cell(verdicts: Sequence[Verdict], routes: Routes | None = None) -> Cell:
     found = [each for verdict in asked for each in verdict.findings if each.level != "note"]
     if not found or not any(verdict.is_measured for verdict in asked):
         return Cell("not tested", "warn", trials=sent)
+    # Most MCP clients leave every check to the server, which must not hide what sets one apart.
+    found = [each for each in found if each.fix != fixes.IN_THE_SERVER] or found
     worst = min((each.kind for each in found), key=list(LEVELS).index)
     alike = [each for each in found if each.kind == worst]
     text = _WORDS[worst]

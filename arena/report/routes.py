@@ -17,6 +17,7 @@ class Routes:
         self._by_column = {self.column(route): route for route in every}
         self._models = Counter(route.dialect for route in self._by_column.values())
         self._names = Counter(subject.name for subject in check.subjects)
+        self._is_all_mcp = all(subject.mcp for subject in check.subjects)
         self.columns = list(self._by_column)
         self.headings = [self.heading(route) for route in self._by_column.values()]
 
@@ -59,6 +60,8 @@ class Routes:
         entry = self._run.entries[name]
         release = self._run.version(name).rpartition(" ")[2]
         framework = f"{entry.product_name} {release}".strip()
+        if entry.mcp and self._is_all_mcp:
+            return f"{framework}, through {entry.mcp.name} ({name})"
         return f"{framework}, {entry.description}" if entry.description else name
 
     def _where(self, columns: Sequence[str]) -> str:

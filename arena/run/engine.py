@@ -143,6 +143,7 @@ def _execute(
         current=current,
         project=options.project,
         own=own,
+        zod_file=options.zod_file if options.env == "project" else None,
         overrides=options.overrides,
         limits=limits,
     )

@@ -39,6 +39,7 @@ class Environment:
     folder: str | None = None  # for Node, where the adapter's files were installed
     caveat: str | None = None  # what a reader of its results must know
     is_the_projects: bool = False
+    variables: dict[str, str] = field(default_factory=dict)  # for its workers
 
 
 def missing_runtime(adapter: Adapter) -> str | None:
@@ -66,6 +67,16 @@ def of_the_project(adapter: Adapter, project: Interpreter) -> Environment | None
         return None
     runtime = f"python {project.version}"
     return Environment(project.program, runtime, project.packages, is_the_projects=True)
+
+
+def with_own_packages(adapter: Adapter, pinned: Environment, file: Path) -> Environment:
+    """A Node environment, in which the packages beside the user's file replace the pinned ones."""
+    own, caveat = node.own_packages(adapter, file)
+    if not caveat and adapter.package not in own:
+        caveat = pinned.caveat
+    hook = json.dumps({"project": file.as_uri(), "packages": list(own)})
+    variables = {"ARENA_OWN_PACKAGES": hook} if own else {}
+    return replace(pinned, packages=pinned.packages | own, caveat=caveat, variables=variables)
 
 
 async def prepare(

@@ -3,18 +3,20 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from arena.files import write_atomically
-from arena.load.text import read_text
+from arena.load.text import parse_json, read_text
 from arena.model import Adapter
 from arena.run import pins
 from arena.run.processes import Children
 
 WORKER = Path(__file__).parents[1] / "worker" / "node"
 INSTALLED_WORKER = "arena/worker.mjs"  # in an environment's folder
+INSTALLED_DESCRIBER = "arena/describe.mjs"
 
+_OF_THE_WORKER = {"tsx", "zod-to-json-schema"}
 _PACKAGE, _LOCK = "package.json", "package-lock.json"
 _QUIET = ("--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts")
 _EXACT = ("--save-exact", "--omit-lockfile-registry-resolved")
@@ -92,3 +94,33 @@ async def releases(package: str, children: Children) -> list[str]:
         await npm(children, children.scratch, "view", package, "versions", "--json")
     )
     return [version for version in listed if "-" not in version]
+
+
+def installed_beside(file: Path, names: Iterable[str]) -> dict[str, str]:
+    """The versions of those of these packages that Node would find from that file."""
+    found = {}
+    for name in names:
+        manifests = (folder / "node_modules" / name / _PACKAGE for folder in file.parents)
+        if manifest := next(filter(Path.is_file, manifests), None):
+            found[name] = str(parse_json(read_text(manifest), manifest).get("version", ""))
+    return found
+
+
+def own_packages(adapter: Adapter, file: Path) -> tuple[dict[str, str], str | None]:
+    """The adapter's packages that a project has itself, and a caveat if they cannot be used."""
+    own = installed_beside(file, sorted(pins.package_names(adapter) - _OF_THE_WORKER))
+    if adapter.package not in own:  # the rest are of no use without the framework
+        return {name: own[name] for name in own if name == "zod"}, None
+    locks = adapter.folder.glob(f"*{_LOCK}")
+    oldest = min((_major(pins.locked_by_npm(f).get(adapter.package, "")) for f in locks), default=0)
+    if _major(own[adapter.package]) >= oldest:
+        return own, None
+    return {name: own[name] for name in own if name == "zod"}, (
+        f"The project has {adapter.package} {own[adapter.package]}, and {adapter.id} needs "
+        f"{oldest} or newer, so the pinned release ran in its place."
+    )
+
+
+def _major(version: str) -> int:
+    first = version.partition(".")[0]
+    return int(first) if first.isdecimal() else 0

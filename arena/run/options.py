@@ -28,6 +28,7 @@ class RunOptions:
     shuffle: int | None = None
     env: str = "pinned"  # or "current", or for a check "project"
     project: Interpreter | None = None  # the user's own
+    zod_file: Path | None = None  # the user's: Node adapters take the packages beside it
     recalls: bool = False  # a trial whose fingerprint has a stored result is not run again
     overrides: Sequence[str] = ()  # --with
     adapters: Sequence[str | Path] = ()

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from arena.model import Adapter, Evidence, Trial
 from arena.provider.recorder import Responder
@@ -29,6 +30,7 @@ class Settings:
     current: bool = False
     project: Interpreter | None = None
     own: Mapping[str, Environment] = field(default_factory=dict)  # by adapter, in place of pins
+    zod_file: Path | None = None
     overrides: Sequence[str] = ()
     limits: Limits = field(default_factory=Limits)
 
@@ -128,6 +130,8 @@ class Pool:
             self.on_environment(queue.adapter, error)
             self._fail(queue, str(error))
         else:
+            if self.settings.zod_file and queue.adapter.runtime == "node":
+                built = environments.with_own_packages(queue.adapter, built, self.settings.zod_file)
             self.on_environment(queue.adapter, built)
             for _ in range(len(queue.trials)):
                 if evidence := self.recall(trial := queue.trials.popleft()):

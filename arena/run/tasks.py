@@ -37,7 +37,8 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
     case, entry, target = trial.case, trial.entry, trial.target
     tools_as = entry.tools_in(case)
     tools_take_class = tools_as in ("function", "class")
-    own_class = {case.slot: case.code}
+    is_foreign = case.code and case.code.language == "zod" and entry.runtime != "node"
+    own_class = {case.slot: None if is_foreign else case.code}
     tools = [
         {
             "name": tool.name,

@@ -66,7 +66,9 @@ class Worker:
                     stdout=subprocess.PIPE,
                     stderr=stderr,
                     cwd=home,
-                    env=variables(home, current=current) | dict(adapter.env),
+                    env=variables(home, current=current)
+                    | environment.variables
+                    | dict(adapter.env),
                     limit=MAX_LINE_BYTES,
                 )
         except OSError as error:

@@ -94,10 +94,15 @@ def channel_under_test(request: Request, asker: Asker) -> Channel:
     return Channel("tool", tool, tool.name) if tool else Channel("prompt")
 
 
+def other_tools(request: Request, asker: Asker) -> list[WireSchema]:
+    """Those that can be called, less the ordinary ones: an answer may travel through these."""
+    offered = callable_tools(request)
+    return [t for t in offered if not any(is_named(t.name, name) for name in asker.tools)]
+
+
 def output_channel(request: Request, asker: Asker, answer: str = "") -> Channel:
     """`answer` chooses among several output tools, as a model would."""
-    offered = callable_tools(request)
-    others = [t for t in offered if not any(is_named(t.name, name) for name in asker.tools)]
+    others = other_tools(request, asker)
     plain = _unenveloped(request, others if asker.has_output_tools else [], answer)
     for envelope in asker.envelopes:
         if envelope.when and not any(envelope.when in m.text for m in request.messages):

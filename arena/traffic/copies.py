@@ -12,8 +12,8 @@ from arena.schema.envelope import unwrapped
 from arena.schema.metaschema import malformed
 from arena.schema.tree import Tree
 from arena.traffic.asker import Asker
-from arena.traffic.channel import Channel, channel_under_test
-from arena.traffic.tools import callable_tools, lifted_parameter
+from arena.traffic.channel import Channel, channel_under_test, other_tools
+from arena.traffic.tools import lifted_parameter
 
 _OBJECT_START = re.compile(r'(?<!\{)\{\s*"')  # a template's doubled braces are not JSON
 _SCHEMA_KEYS = {"properties", "items", "prefixItems", "$ref", "anyOf", "oneOf", "allOf", "enum"}
@@ -55,7 +55,7 @@ def _on_the_wire(request: Request, channel: Channel, asker: Asker) -> Iterator[C
         return
     wires = [channel.wire]
     if channel.tool and asker.slot == "output" and not channel.envelope:
-        wires = callable_tools(request)  # a union may go out as one tool for each branch
+        wires = other_tools(request, asker)  # a union may go out as one tool for each branch
     words = [w.meaning.get(key) for w in wires for key in ("title", "description")]
     words += [text for wire in wires for text in (wire.name, wire.description)]
     meaning = unwrapped(channel.wire.meaning, channel.key)

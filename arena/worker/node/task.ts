@@ -3,6 +3,7 @@
 import { z } from "zod";
 
 type Json = any;
+type ToolRun = { tool: string; arguments: string };
 
 export interface Endpoint {
   dialect: string;
@@ -46,19 +47,21 @@ export class UnknownDialectError extends Error {
   }
 }
 
-export function readTask(message: Json, runs: { tool: string; arguments: string }[]): Task {
+/** `own` is the user's own Zod object, if that is what `message.handed` names. */
+export function readTask(message: Json, runs: ToolRun[], own?: z.ZodType): Task {
+  const ownFor = (handed: string) => (message.handed === handed ? own : undefined);
   const { endpoint, instructions, prompt, schema, options, model_options: modelOptions } = message;
-  const tools = message.tools.map(({ name, description, schema, result }: Json) => ({
+  const tools = message.tools.map(({ name, description, schema, result }: Json, index: number) => ({
     name,
     description,
     schema,
-    zod: () => converted(() => zodOf(schema)),
+    zod: () => (index === 0 && ownFor("tool_class")) || converted(() => zodOf(schema)),
     run(input: unknown) {
       runs.push({ tool: name, arguments: encode(input) });
       return result;
     },
   }));
-  const zod = () => converted(() => zodOf(schema));
+  const zod = () => ownFor("output_class") ?? converted(() => zodOf(schema));
   const reported: string[] = [];
   function report(field: string, value: unknown) {
     if (value) reported.push(`${field}: ${value}`);
@@ -104,8 +107,10 @@ function converted<T>(convert: () => T): T {
 /** JSON text, in which NaN and Infinity stay what they are. */
 export function encode(value: unknown): string {
   if (typeof value === "number" || typeof value === "bigint") return String(value);
+  if (value instanceof Set) return encode([...value]);
+  if (value instanceof Map) return encode(Object.fromEntries(value));
   if (Array.isArray(value)) return `[${value.map(encode).join(", ")}]`;
-  if (value === null || typeof value !== "object" || value instanceof Date) {
+  if (value === null || typeof value !== "object" || typeof (value as Json).toJSON === "function") {
     return JSON.stringify(value) ?? "null";
   }
   const members = Object.entries(value).filter(([, member]) => member !== undefined);

@@ -3,6 +3,7 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { Console } from "node:console";
+import * as module from "node:module";
 import { createInterface } from "node:readline";
 import { setImmediate } from "node:timers/promises";
 import { format } from "node:util";
@@ -14,10 +15,15 @@ import { allowNothingElse } from "./loopback.mjs";
 const PROTOCOL = 1;
 
 register(); // Node 20 does not read TypeScript by itself
+if (process.env.ARENA_OWN_PACKAGES) {
+  const data = JSON.parse(process.env.ARENA_OWN_PACKAGES);
+  module.register("./own_packages.mjs", import.meta.url, { data });
+}
 globalThis.console = new Console(process.stderr); // stdout is kept for the protocol
 const blocked = allowNothingElse();
 const adapter = await import("../adapter.ts");
 const { InexpressibleError, UnknownDialectError, encode, meaning, readTask } = await import("./task.ts");
+const { readings } = await import("./readings.mjs");
 
 const warned = new AsyncLocalStorage();
 console.warn = (...said) => warned.getStore()?.push(`WARNING console: ${format(...said)}`);
@@ -34,18 +40,44 @@ async function attempt(message) {
     const fix = `Install ${message.mcp.install} (${error.code ?? error.message})`;
     return { ...result, error: `its MCP client cannot be imported here. ${fix}` };
   }
+  let task;
   try {
-    const task = readTask(message, result.tool_runs);
+    const own = await usersOwn(message);
+    task = readTask(message, result.tool_runs, own?.schema);
     result.reported = task.reported;
-    if (message.handed) {
-      result.class_schema = meaning((message.handed === "output_class" ? task : task.tools[0]).zod());
-    }
+    if (message.handed) Object.assign(result, await aboutTheZod(task, message, own));
+  } catch (error) {
+    if (error instanceof InexpressibleError) return { ...result, unsupported: error.message };
+    return { ...result, error: error?.stack ?? String(error) };
+  }
+  try {
     return { ...result, value: encode(await warned.run(result.warnings, call, task)) };
   } catch (error) {
     if (error instanceof InexpressibleError) return { ...result, unsupported: error.message };
     if (error instanceof UnknownDialectError) return { ...result, error: error.message };
+    const misfit = adapter.misfits?.[error?.name];
+    if (misfit) return { ...result, error: `${misfit} (${error.message})` };
     return { ...result, exception: described(error) };
   }
+}
+
+/** The user's own Zod object, if that is what the framework is handed. */
+async function usersOwn(message) {
+  const spec = message.handed === "output_class" ? message.class : message.tools[0]?.class;
+  if (!message.handed || spec?.language !== "zod") return undefined;
+  const { loadModule } = await import("./user_module.mjs");
+  const { members, converter } = await loadModule(spec);
+  return { schema: members[spec.name], converter };
+}
+
+/** What the object means and does by itself, so that the framework is not blamed for it. */
+async function aboutTheZod(task, message, own) {
+  const schema = (message.handed === "output_class" ? task : task.tools[0]).zod();
+  return {
+    class_schema: own ? await own.converter(schema) : meaning(schema),
+    users_class: Boolean(own),
+    readings: await readings(schema, message.to_read ?? [], { isUsers: Boolean(own) }),
+  };
 }
 
 function described(error) {

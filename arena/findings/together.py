@@ -1,0 +1,54 @@
+"""What is said of a whole list of tools, and not of any one of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from arena.analysis.check import Result
+from arena.findings import fixes
+from arena.findings.finding import Finding, Route
+from arena.model import Subject
+from arena.schema import rules
+from arena.store.reader import Run
+
+
+def findings(run: Run, results: Iterable[Result]) -> Iterator[Finding]:
+    """The limits on one request. Each trial offers one tool, so a route's trials are added up."""
+    lists: dict[tuple[str, Route], list[Result]] = defaultdict(list)
+    for result in results:
+        if result.subject.request and result.wire and result.wire["verdicts"]:
+            lists[result.subject.request, result.route].append(result)
+    for (name, route), members in lists.items():
+        sent = (each for member in members for each in _sent(run, member))
+        for over in rules.over_limits(sent) if len(members) > 1 else ():
+            message = f"The provider refuses a request with all of {name}: {over.message}"
+            file, details = members[0].subject.file, (f"rule {over.rule}",)
+            yield Finding(
+                name, "", "rejected", message, over.fix, file, routes=(route,), details=details
+            )
+
+
+def folded(findings: Iterable[Finding], subjects: Sequence[Subject]) -> Iterator[Finding]:
+    """An MCP client that checks no arguments would otherwise be named for every tool."""
+    sizes = Counter(subject.request for subject in subjects if subject.request)
+    lists = {(s.name, s.file): s.request for s in subjects if sizes[s.request] > 1}
+    for each in findings:
+        name = lists.get((each.subject, each.file))
+        if name and each.fix == fixes.IN_THE_SERVER:
+            message = f"Bad arguments for the tools of {name} reach the server unchecked"
+            details = tuple(f"{each.subject}, {text}" for text in each.details[:1])
+            yield replace(
+                each, subject=name, message=message, line=None, source="", details=details
+            )
+        else:
+            yield each
+
+
+def _sent(run: Run, result: Result) -> Iterator[rules.Sent]:
+    from arena.judge.traffic import Traffic
+
+    assert result.wire is not None
+    _, copies = Traffic(run.trial(result.wire), run.evidence(result.wire)).copies
+    for copy in copies:
+        for wire in copy.wires:
+            yield wire.sent, wire.rule_book, wire.strict, copy.slot, wire.name

@@ -1,0 +1,83 @@
+// Loads a user's TypeScript or JavaScript file, wherever it is and whatever kind of module it is.
+
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve, sep } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+import { build } from "esbuild"; // tsx brings it
+
+const HERE = dirname(fileURLToPath(import.meta.url));
+const IMPORT_REQUIRE = 'import { createRequire as requireFrom } from "node:module";';
+const loaded = new Map();
+
+/** Gives its `members`, the `files` and `packages` that it is made of, and its Zod's `converter`. */
+export function loadModule({ file, env }) {
+  Object.assign(process.env, env); // a client that is built on import insists on some key
+  if (!loaded.has(file)) loaded.set(file, load(file));
+  return loaded.get(file);
+}
+
+async function load(file) {
+  const { members, ...madeOf } = await run(`export * as members from ${JSON.stringify(file)}`, file);
+  const withCommonJs = { ...(isPlainObject(members.default) && members.default), ...members };
+  return { members: withCommonJs, ...madeOf, converter: converterFor(file) };
+}
+
+function isPlainObject(value) {
+  return value?.constructor === Object && !value._zod;
+}
+
+/** Zod 4 describes its own schemas, so the user's release must do it. Zod 3 needs a library. */
+function converterFor(file) {
+  let zod4;
+  return async (schema) => {
+    if (!schema._zod) {
+      const { zodToJsonSchema } = await import("zod-to-json-schema");
+      return zodToJsonSchema(schema, { pipeStrategy: "input", removeAdditionalStrategy: "strict" });
+    }
+    zod4 ??= run('export * as members from "zod/v4/core"', file);
+    return (await zod4).members.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+  };
+}
+
+/** The user's own files are joined into one module, and packages are imported where they lie. */
+async function run(contents, file) {
+  const folder = dirname(file);
+  const packages = new Set();
+  const { outputFiles, metafile } = await build({
+    stdin: { contents, resolveDir: folder },
+    absWorkingDir: folder,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    write: false,
+    metafile: true,
+    logLevel: "silent",
+    plugins: [{ name: "packages", setup: (bundler) => leavePackagesOut(bundler, packages) }],
+    define: {
+      "import.meta.url": JSON.stringify(pathToFileURL(file).href),
+      __dirname: JSON.stringify(folder),
+    },
+    banner: { js: `${IMPORT_REQUIRE} const require = requireFrom(${JSON.stringify(file)});` },
+  });
+  const joined = join(mkdtempSync(join(tmpdir(), "module-")), "joined.mjs");
+  writeFileSync(joined, outputFiles[0].text);
+  const { members } = await import(pathToFileURL(joined).href);
+  const inputs = Object.keys(metafile.inputs).filter((name) => name !== "<stdin>");
+  return { members, files: inputs.map((name) => resolve(folder, name)), packages: [...packages].sort() };
+}
+
+/** A package is the project's own if it has one, and otherwise the pinned one. */
+function leavePackagesOut(bundler, names) {
+  bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
+    if (pluginData) return undefined; // this plugin's own question
+    const from = (folder) => bundler.resolve(path, { kind, resolveDir: folder, pluginData: true });
+    let found = await from(resolveDir);
+    if (found.errors.length > 0) found = await from(HERE);
+    if (found.errors.length > 0 || !found.path.includes(`${sep}node_modules${sep}`)) return undefined;
+    names.add(path.match(/^(@[^/]+\/)?[^/]+/)[0]);
+    const isRequired = kind === "require-call";
+    return { path: isRequired ? found.path : pathToFileURL(found.path).href, external: true };
+  });
+}
