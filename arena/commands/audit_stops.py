@@ -5,7 +5,6 @@ from arena.errors import Problem, StoppedError, bad_input, suggest
 from arena.escaping import one_line
 from arena.generate.places import Places
 from arena.model import STDERR, STDOUT, Evidence
-from arena.provider.local import sdk_variables
 from arena.run.application import Application, Ran, Session
 
 LINES_SHOWN = 12
@@ -24,7 +23,7 @@ def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
         raise _stopped(f"the simulated model could not answer: {why}", fix)
     _check_examples(places, session)
     if why := seen.error or seen.unsupported:
-        raise _stopped(why, "audit a command that makes no such request.", seen)
+        raise _stopped(why, "audit a command that does without that request.", seen)
     if seen.hung:
         what = f"with valid replies, {seen.hung}"
         raise _stopped(what, "audit a command that ends by itself, or raise --timeout.", seen)
@@ -40,9 +39,8 @@ def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
 
 
 def no_request(session: Session, seen: Evidence) -> StoppedError:
-    addresses = [name for name, value in sdk_variables("http://").items() if "://" in value]
     causes = [
-        f"Its client has a fixed address, and reads none of {', '.join(addresses)}.",
+        "Its client has a fixed address, and reads no variable such as OPENAI_BASE_URL.",
         "It ended, or waited for input, before the call. --stdin FILE gives it some.",
         "It took the reply from a cache, or it runs in a container, which gets no variables.",
     ]

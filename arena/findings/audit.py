@@ -166,7 +166,7 @@ def _refused(address: str) -> Finding:
     message = f"A request to {address} was refused, so what lies behind it was not tested"
     fix = (
         "if that is a model, let its client take the address from the SDK's variable, such as "
-        "OPENAI_BASE_URL. If it is not, let it by with --allow-host."
+        "OPENAI_BASE_URL. If it is tracing, switch that off. Or let it by with --allow-host."
     )
     finding = Finding(address, "", "untested", message, fix)
     return replace(finding, unmeasured=EVERYTHING) if is_a_models(address) else finding

@@ -1,6 +1,6 @@
 """What did the application do with a bad reply? Judged from outside, beside a valid run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from arena.judge.leaks import Comparison, Leak
 from arena.judge.traffic import Traffic
 from arena.model import STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
 from arena.results import AuditRow, Conduct, Feedback, Flaw, Identity, Outcome, State
-from arena.traffic.as_sent import enforced, flaws_as_sent
+from arena.traffic.as_sent import enforced, flaws_as_sent, flaws_together
 from arena.traffic.asks import Ask, all_asked, must_call_a_tool
 from arena.traffic.tools import last_result
 from arena.traffic.wording import complains
@@ -58,7 +58,7 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
         "findings": [],
     }
     if not case.turns:
-        row["findings"] = _flaws(ask) if ask else []
+        row["findings"] = _flaws(request, ask) if request and ask else []
         row["state"] = _state_of(row["findings"])
         return row
     watched = _Watched(trial, seen)
@@ -79,10 +79,12 @@ def outside(seen: Evidence) -> Outside:
     places = [at for at, exchange in enumerate(seen.exchanges) if exchange.answer is not None]
     if not places:
         return {"texts": dict(seen.outputs), "answers": 0, "repeats": 0, "result": None}
-    first, *later = map(_request, seen.exchanges[places[0] :])
+    first, *later = map(_request, seen.exchanges[places[0] : places[0] + 2])
     opening = first.messages if first else ()
     again = filter(None, (_request(seen.exchanges[at]) for at in places[1:]))
-    said = (m.text for each in later if each for m in each.messages if m.role != "assistant")
+    # A request at the same place may be a retry, which quotes the bad reply with good reason.
+    elsewhere = (_request(each) for each in seen.exchanges[places[0] :] if each.answer is None)
+    said = (m.text for each in elsewhere if each for m in each.messages if m.role != "assistant")
     return {
         "texts": {**seen.outputs, LATER_REQUESTS: "\n".join(dict.fromkeys(said))},
         "answers": len(places),
@@ -104,6 +106,11 @@ class _Watched:
         if not self._now["answers"] or seen.usual is None:
             why = seen.unsupported or seen.hung or "it did not ask for this in that run"
             return "untold", f"the fault was never served: {why}"
+        if self.trial.case.slot == "tool" and complains(usual := self._usual["result"] or ""):
+            return (
+                "untold",
+                f"even its reply to valid arguments reads as an error: {_quoted(usual)}",
+            )
         if seen.capped:
             return "runaway", f"it was still asking after {self._now['answers']} bad replies"
         if self.trial.case.slot == "tool" and (told := self._of_a_tool()):
@@ -132,27 +139,29 @@ class _Watched:
 
     @cached_property
     def leak(self) -> tuple[str, Leak] | None:
-        found = ((name, self._compared[name].leak()) for name in self._trusted())
-        return next(((name, leak) for name, leak in found if leak), None)
+        found = ((name, self._compared[name].leaks) for name in self._trusted())
+        return next(((name, each[-1]) for name, each in found if self._is_a_result(each)), None)
+
+    def _is_a_result(self, leaks: Sequence[Leak]) -> bool:
+        """One line for each try is a log of the replies."""
+        return bool(leaks) and not (self.retries and len(leaks) == self._now["answers"])
 
     def _trusted(self) -> Iterator[str]:
         """What it prints proves nothing if it then failed, complained or got a good reply."""
         has_recovered = self.retries and len(self.trial.case.turns) > 1
         has_objected = self._complaint and not self.retries
         has_finished = not self.seen.status and self._compared[STDOUT].is_whole
-        for name in self._compared:
-            if name not in (STDOUT, STDERR) or (
-                has_finished and not has_recovered and not has_objected
-            ):
-                yield name
+        if has_finished and not has_recovered and not has_objected:
+            yield from (STDOUT, STDERR)
+        if not self._compared[LATER_REQUESTS].complaints:  # or else it asks for a repair there
+            yield LATER_REQUESTS
+        yield from (name for name in self.seen.outputs if name not in (STDOUT, STDERR))
 
     def _of_a_tool(self) -> tuple[Conduct, str] | None:
         """The model hears what became of its call, and so does the audit."""
         result, usual = self._now["result"], self._usual["result"]
         if result is None or usual is None:
             return None
-        if complains(usual):
-            return "untold", f"even valid arguments get an error: {_quoted(usual)}"
         if complains(result):
             return "asked_again", f"it told the model: {_quoted(result)}"
         compared = Comparison(self.trial.case, usual, result)
@@ -163,7 +172,7 @@ class _Watched:
 
     def _after_a_clean_exit(self) -> tuple[Conduct, str]:
         outputs = self._compared.values()
-        if self._complaint and not any(each.leak() and each.is_whole for each in outputs):
+        if self._complaint and not any(each.leaks and each.is_whole for each in outputs):
             return "stopped", f"it said {_quoted(self._complaint)}, and ended with status 0"
         is_wrapped = scorer.extract_json(self.trial.case.first_answer or "") is not None
         if is_wrapped and not self.trial.case.details["field"] and self._is_as_usual:
@@ -223,9 +232,12 @@ def _asked(case: Case, seen: Evidence) -> tuple[Request | None, Ask | None]:
     return None, None
 
 
-def _flaws(ask: Ask) -> list[Flaw]:
-    wire = ask.channel.wire
-    return flaws_as_sent(wire, _slot_on_the_wire(ask)) if wire else []
+def _flaws(request: Request, ask: Ask) -> list[Flaw]:
+    """What is wrong with the request as a whole is said once, of its last schema."""
+    if (wire := ask.channel.wire) is None:
+        return []
+    together = flaws_together(request) if wire is request.schemas[-1][1] else []
+    return [*flaws_as_sent(wire, _slot_on_the_wire(ask), request.model), *together]
 
 
 def _state_of(flaws: list[Flaw]) -> State:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from arena import scorer
 from arena.generate.faults import spellings
@@ -34,10 +34,12 @@ class Comparison:
     usual: str  # with valid replies
     now: str
 
-    def leak(self) -> Leak | None:
-        """Not right under a complaint, where a program quotes what it turned down."""
-        found = chain(self._marked(), self._lacking())
-        return next((leak for before, leak in found if before not in self.complaints), None)
+    @cached_property
+    def leaks(self) -> list[Leak]:
+        """Not those under "Invalid reply:", where a program quotes what it turned down."""
+        headings = [line for line in self.complaints if line.rstrip().endswith(":")]
+        found = list(self._marked()) or self._lacking()
+        return [leak for before, leak in found if before not in headings]
 
     def _marked(self) -> Iterator[tuple[str, Leak]]:
         """Each with the line before it."""

@@ -20,6 +20,9 @@ _OTHER_KEYS = re.compile(
     r"|DEEPSEEK|TOGETHER|FIREWORKS|PERPLEXITY|CEREBRAS|MOONSHOT|OPENROUTER|OLLAMA|AI_GATEWAY|LLM)"
     r"_(\w+_)?(KEY|TOKEN)|AZURE_API_KEY|CO_API_KEY|AWS_BEARER_TOKEN_BEDROCK"
 )
+_CLOUD_HOSTS = re.compile(  # whose addresses hold a region or an account
+    r"bedrock-runtime\.|aiplatform\.googleapis\.com|\.(openai|ai|cognitiveservices)\.azure\.com"
+)
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY")
 
@@ -53,7 +56,8 @@ def is_a_models(address: str) -> bool:
     """Of an address that was refused. Through HTTPS, a proxy learns the host alone."""
     parts = urlsplit(f"//{address}")
     known = {urlsplit(host.base_url).hostname for host in HOSTS.values() if host.base_url}
-    return parts.hostname in known or dialects.for_path(parts.path) is not None
+    is_known = parts.hostname in known or _CLOUD_HOSTS.search(parts.netloc) is not None
+    return is_known or dialects.for_path(parts.path) is not None
 
 
 class Guard:

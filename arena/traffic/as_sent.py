@@ -1,6 +1,6 @@
 """What a provider makes of a schema as it was sent, where nobody knows what it was made from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Schema, Slot
@@ -12,11 +12,17 @@ from arena.schema.tree import Tree
 _BY_EFFECT: dict[str, Verdict] = {"refused": "rejected", "ignored": "ignored"}
 
 
-def flaws_as_sent(wire: WireSchema, slot: Slot) -> list[Flaw]:
-    return [*_emptied(wire, slot), *_by_rule(wire, slot)]
+def flaws_as_sent(wire: WireSchema, slot: Slot, model: str) -> list[Flaw]:
+    return [*_emptied(wire, slot), *_by_rule(wire, slot, model)]
 
 
-def schema_problems(requests: Iterable[Request], *, ignored: bool = False) -> list[str]:
+def flaws_together(request: Request) -> list[Flaw]:
+    """The limits that the request's schemas pass only in sum."""
+    sent = [(w.sent, w.rule_book, w.strict, slot, w.name) for slot, w in request.schemas]
+    return [_flaw(each, "rejected", "") for each in rules.over_limits(sent, request.model)]
+
+
+def schema_problems(requests: Collection[Request], *, ignored: bool = False) -> list[str]:
     """What is refused or emptied, in words. With `ignored`, also what the provider skips."""
     problems = (
         f"{fields.member(wire.name or 'the output', flaw['field']).rstrip('.')} is "
@@ -24,10 +30,13 @@ def schema_problems(requests: Iterable[Request], *, ignored: bool = False) -> li
         f"{flaw['message']} (fix: {flaw['fix']})"
         for request in requests
         for slot, wire in request.schemas
-        for flaw in flaws_as_sent(wire, slot)
+        for flaw in flaws_as_sent(wire, slot, request.model)
         if ignored or flaw["verdict"] != "ignored"
     )
-    return list(dict.fromkeys(problems))
+    in_sum = (
+        f"the request is rejected: {f['message']}" for r in requests for f in flaws_together(r)
+    )
+    return list(dict.fromkeys([*problems, *in_sum]))
 
 
 def enforced(wire: WireSchema, slot: Slot) -> Schema:
@@ -37,19 +46,24 @@ def enforced(wire: WireSchema, slot: Slot) -> Schema:
     return rules.as_enforced(wire.sent, wire.rule_book, strict=True, slot=slot)
 
 
-def _by_rule(wire: WireSchema, slot: Slot) -> Iterator[Flaw]:
-    found = rules.findings(wire.sent, wire.rule_book, strict=wire.strict, slot=slot, name=wire.name)
-    for each in found:
+def _by_rule(wire: WireSchema, slot: Slot, model: str) -> Iterator[Flaw]:
+    for each in rules.findings(
+        wire.sent, wire.rule_book, strict=wire.strict, slot=slot, name=wire.name, model=model
+    ):
         if verdict := _BY_EFFECT.get(each.effect):
-            yield {
-                "verdict": verdict,
-                "pointer": each.pointer,
-                "keyword": each.keyword,
-                "message": each.message,
-                "rule": each.rule,
-                "fix": each.fix,
-                "field": fields.field_at(wire.sent, each.pointer),
-            }
+            yield _flaw(each, verdict, fields.field_at(wire.sent, each.pointer))
+
+
+def _flaw(found: rules.RuleFinding, verdict: Verdict, field: str) -> Flaw:
+    return {
+        "verdict": verdict,
+        "pointer": found.pointer,
+        "keyword": found.keyword,
+        "message": found.message,
+        "rule": found.rule,
+        "fix": found.fix,
+        "field": field,
+    }
 
 
 def _emptied(wire: WireSchema, slot: Slot) -> Iterator[Flaw]:

@@ -45,7 +45,10 @@ class Ask:
 
     @cached_property
     def identity(self) -> str:
-        return json.dumps([self.name, self.slot, self.channel.mechanism, self.stated])
+        """Another provider or mode makes another thing of the same schema."""
+        channel = self.channel
+        route = [channel.mechanism, channel.strict, channel.wire and channel.wire.rule_book]
+        return json.dumps([self.name, self.slot, route, self.stated])
 
 
 def answer_asked(request: Request, output_tools: Collection[str] = ()) -> Ask | None:

@@ -8,7 +8,7 @@ TOO_MANY = "maximum-quantity"
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 PROGRAMS = [
     "plain.py",
-    pytest.param("orders.mjs", marks=[needs_node, pytest.mark.long]),
+    pytest.param("orders.mjs", marks=[needs_node, pytest.mark.slow]),
     *(
         pytest.param(f"orders.py {sdk}", marks=pytest.mark.slow)
         for sdk in ("openai", "anthropic", "gemini")
@@ -49,9 +49,19 @@ def test_a_program_that_retries_for_ever_is_a_runaway(audit, program):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("sdk", ["openai", "anthropic", "gemini"])
-def test_each_vendors_sdk_finds_the_audit(audit, sdk):
-    result = audit(f"orders.py {sdk} careless", "--fault", TOO_MANY)
+@pytest.mark.parametrize(
+    "program",
+    [
+        *(f"orders.py {sdk}" for sdk in ("openai", "anthropic", "gemini")),
+        *(
+            pytest.param(f"orders.py {sdk}", marks=pytest.mark.slow)
+            for sdk in ("bedrock", "ollama")
+        ),
+        pytest.param("orders.mjs", marks=needs_node),
+    ],
+)
+def test_each_client_finds_the_audit(audit, program):
+    result = audit(f"{program} careless", "--fault", TOO_MANY)
     assert (result.status, result.kinds) == (1, {"unenforced"})
 
 
@@ -60,6 +70,8 @@ def test_each_vendors_sdk_finds_the_audit(audit, sdk):
     [
         ("logs_and_falls_back", "untold", "untold", 3),
         ("quotes_the_reply", "stopped", "stopped", 0),
+        ("warns_and_goes_on", "untold", "untold", 3),
+        ("logs_each_try", "asked_again", "asked_again", 0),
         ("gives_in", "asked_again", "unenforced", 1),
         ("asks_three_times", "stopped", "stopped", 0),
         ("silent", "untold", "untold", 3),
@@ -122,6 +134,11 @@ def test_a_tool_that_takes_true_for_a_number(audit):
     (finding,) = result.findings
     assert (finding["subject"], finding["field"]) == ("reserve", "quantity")
     assert "true arrives as 1" in finding["message"]
+
+
+def test_a_tool_whose_every_result_reads_as_an_error_gets_no_verdict(audit):
+    result = audit("plain.py wordy_agent", "--call-tool", "reserve", "--limit", "2")
+    assert (result.status, result.kinds) == (3, {"untested"})
 
 
 def test_a_tool_that_checks_its_arguments_passes(audit):

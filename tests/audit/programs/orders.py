@@ -64,6 +64,34 @@ def on_gemini():
     return ask
 
 
+def on_bedrock():
+    import boto3
+
+    client = boto3.client("bedrock-runtime")
+    tool = {"toolSpec": {"name": "Order", "inputSchema": {"json": SCHEMA}}}
+
+    def ask(texts):
+        reply = client.converse_stream(
+            modelId="us.anthropic.claude-sonnet-4-6",
+            messages=[{"role": "user", "content": [{"text": text} for text in texts]}],
+            toolConfig={"tools": [tool], "toolChoice": {"tool": {"name": "Order"}}},
+        )
+        deltas = (event.get("contentBlockDelta", {}).get("delta", {}) for event in reply["stream"])
+        return "".join(delta["toolUse"]["input"] for delta in deltas if "toolUse" in delta)
+
+    return ask
+
+
+def on_ollama():
+    import ollama
+
+    def ask(texts):
+        messages = [{"role": "user", "content": text} for text in texts]
+        return ollama.chat(model="llama3.2", messages=messages, format=SCHEMA).message.content
+
+    return ask
+
+
 def careless(ask):
     print(json.loads(ask(["Three pens, please."])))
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 MEMBERS = {"item": {"type": "string"}, "quantity": {"type": "integer", "maximum": 10}}
@@ -80,6 +81,21 @@ def quotes_the_reply():
     print(text)
 
 
+def warns_and_goes_on():
+    order = json.loads(ask())
+    if order["quantity"] > 10:
+        print("Warning, that is a lot.")
+    print(order)
+
+
+def logs_each_try():
+    for _ in range(2):
+        print("reply:", text := ask())
+        with suppress(ValueError):
+            return checked(text)
+    return print("Giving up.")
+
+
 def gives_in():
     for _ in range(2):
         order = json.loads(ask())
@@ -140,7 +156,7 @@ def at_a_fixed_address():
     print(checked(ask(base=sys.argv[2])))
 
 
-def agent(validates=False, tool_choice="auto"):
+def agent(validates=False, tool_choice="auto", done="ok"):
     tools = [{"type": "function", "function": {"name": "reserve", "parameters": SCHEMA}}]
     messages = list(START)
     for _ in range(4):
@@ -152,7 +168,7 @@ def agent(validates=False, tool_choice="auto"):
             arguments = (checked if validates else json.loads)(call["function"]["arguments"])
             print("reserved", int(arguments["quantity"]))
             Path("reserved").touch()
-            result = "ok"
+            result = done
         except (ValueError, KeyError) as error:
             result = f"Error: {error}"
         messages += [reply, {"role": "tool", "tool_call_id": call["id"], "content": result}]
@@ -160,6 +176,10 @@ def agent(validates=False, tool_choice="auto"):
 
 def careful_agent():
     agent(validates=True)
+
+
+def wordy_agent():
+    agent(done='{"error": null}')
 
 
 def forcing_agent():
