@@ -9,7 +9,7 @@ from arena.report.document import Cell, Items, Tone
 
 MOST_ERRORS, MOST_WITH_WARNINGS = 4, 3  # findings in the short answer
 MOST_DETAILS = 8
-SOURCE_WIDTH = 76
+SOURCE_WIDTH = 72
 TONES: dict[Level, Tone] = {"error": "bad", "warning": "warn", "note": "muted"}
 
 Namer = Callable[[Sequence[Route]], str]  # says where a finding happens
@@ -19,7 +19,8 @@ def blocks(findings: Sequence[Finding], named: Namer, *, full: bool) -> Iterator
     for finding in findings if full else shown(findings):
         lines = []
         if finding.file:
-            lines.append(one_line(f"{place(finding)}    {finding.source}", SOURCE_WIDTH).rstrip())
+            source = one_line(finding.source, max(SOURCE_WIDTH - len(place(finding)), 20))
+            lines.append(f"{place(finding)}    {source}".rstrip())
         if finding.routes:
             lines.append(named(finding.routes))
         if finding.warned:

@@ -1,5 +1,6 @@
 """Two schemas compared by meaning. A difference is claimed only with a value that shows it."""
 
+import copy
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,15 +14,21 @@ from arena.model import Json, Schema
 from arena.schema import effort
 from arena.schema.compare import descriptions
 from arena.schema.metaschema import malformed
-from arena.schema.tree import Node, Nodes, root_of
-from arena.schema.values.breaking import breaking_values
+from arena.schema.tree import Node, Nodes, Tree, root_of
+from arena.schema.values.breaking import Constraint, breaking_values
 from arena.schema.values.causes import Cause, causes_of, nodes_at
 from arena.schema.values.examples import examples_of
+from arena.schema.values.positions import Path, Position
 from arena.schema.values.search import NOTHING, Search
+from arena.schema.values.shapes import shapes
 from arena.schema.values.violations import MAX_STALLS, targets
 from arena.scoring.validation import UncheckableError
 
 MAX_PROBED = 1_500_000  # characters of JSON tried against one pair of schemas
+_BOUNDS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "pattern", "format", "minItems", "maxItems"),
+)
 _PROBE_COST = 200  # characters that each probe counts for, beyond its own
 
 Verdict = Literal["broken", "loosened", "tightened"]
@@ -95,8 +102,20 @@ def _compare(
     )
     if dangling := [node for node in sent.reachable() if node.dangles]:
         return Comparison(differences=tuple(map(_dangling, dangling)), lost=lost)
+    if _constraints(sent) in (_constraints(given), _constraints(handed)):
+        return Comparison(lost=lost)
     differences, complete = _differences(given, handed, sent, known)
     return Comparison(False, differences, lost, complete)
+
+
+@lru_cache(maxsize=1024)
+def _constraints(root: Node) -> str:
+    """The schema without its words. Most frameworks change nothing else, which needs no search."""
+    bare = copy.deepcopy(root.schema)
+    for node in Tree(bare).nodes:
+        for word in ("title", "description"):
+            node.schema.pop(word, None)
+    return _canonical(bare)
 
 
 def _dangling(node: Node) -> Difference:
@@ -162,6 +181,8 @@ def _probes(before: Nodes, sent: Node, known: str) -> Iterator[Json]:
     for roots in sources:
         for position, constraint in targets(roots, known):
             try:
+                if _all_state(sources[0], position, constraint):
+                    continue
                 for breaking in islice(
                     breaking_values(position, constraint), 10 if roots is sources[0] else 2
                 ):
@@ -169,6 +190,32 @@ def _probes(before: Nodes, sent: Node, known: str) -> Iterator[Json]:
             except UncheckableError:
                 if (stalls := stalls + 1) == MAX_STALLS:
                     return
+
+
+def _all_state(roots: Nodes, position: Position, constraint: Constraint) -> bool:
+    """Then each rejects what breaks it. Such values are the costliest to make, and show nothing."""
+    if constraint.keyword not in _BOUNDS:
+        return False
+    return all(
+        any(
+            node.keywords.get(constraint.keyword) == constraint.setting
+            for node in _surely_at(root, position.path)
+        )
+        for root in roots
+    )
+
+
+def _surely_at(root: Node, path: Path) -> Nodes:
+    """What applies at a place whichever branch a value takes. Past a real choice, nothing is."""
+    nodes: Nodes = (root,)
+    for key in (*path, None):
+        ways = [shape for shape in shapes(nodes) if shape.types != ["null"]]
+        if len(ways) != 1:
+            return ()
+        if key is None:
+            return ways[0].nodes
+        nodes = ways[0].member(key) if isinstance(key, str) else ways[0].item(key)
+    return nodes
 
 
 def _explain(
