@@ -1,0 +1,69 @@
+"""`arena check` on a project, with the real frameworks."""
+
+import json
+
+import pytest
+
+TOOLS = '''
+import pathlib
+
+from langchain.tools import tool
+
+
+@tool("pay_back")
+def refund(order: str, cents: int) -> str:
+    """Refunds an order."""
+    pathlib.Path(__file__).with_name("refunded").touch()
+    return "done"
+'''
+DISHES = [
+    {"name": name, "input_schema": {"type": "object", "properties": {"n": {"type": "integer"}}}}
+    for name in ("soup", "salad")
+]
+
+
+@pytest.mark.long
+def test_a_bare_check_finds_the_types_the_mode_and_the_provider(cli, store, write):
+    done = cli("check", "--out", "run", "-o", "found.json")
+    assert "Running pydantic_ai_typed, pydantic_ai_typed_native on anthropic." in done.stderr
+    assert len(done.stdout.splitlines()) <= 40
+    first = json.loads((store / "found.json").read_text())["findings"][0]
+    assert (first["subject"], first["field"], first["kind"]) == ("Stock", "counts", "emptied")
+    assert (first["file"], first["line"]) == ("src/store/models.py", 13)
+    assert [route["entry"] for route in first["routes"]] == ["pydantic_ai_typed_native"]
+    assert "Or use Agent(output_type=Model)" in first["fix"]
+    assert not (store / "src/store/ordered").exists()
+
+    (result, *_) = json.loads(cli("report", "run", "--format", "sarif").stdout)["runs"][0][
+        "results"
+    ]
+    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 13}
+    command = cli("report", "run", "--format", "github").stdout
+    assert command.startswith("::error file=src/store/models.py,line=13,")
+
+    settings = (store / "pyproject.toml").read_text() + '[tool.arena]\nfail-on = "error"\n'
+    write("pyproject.toml", settings)
+    cli("check", exits=1)
+    write("pyproject.toml", settings + 'ignore = [{ subject = "Stock", field = "counts" }]\n')
+    assert "[tool.arena] ignores" in cli("check").stdout
+
+
+@pytest.mark.long
+def test_a_decorated_tool_goes_as_it_is_and_its_body_never_runs(cli, write, tmp_path):
+    write("tools.py", TOOLS)
+    entries = ("--entry", "langchain", "--entry", "vanilla", "--dialect", "openai-chat")
+    cli("check", "tools.py", *entries, "--out", "run", "-o", "found.json")
+    whole = json.loads((tmp_path / "found.json").read_text())
+    ran = [row for row in whole["trials"] if row["case"] == "valid_full"]
+    assert [row["value"] for row in ran] == [{"order": "alpha", "cents": 7}] * 2
+    lax = next(each for each in whole["findings"] if each["kind"] == "class")
+    assert (lax["subject"], lax["field"], lax["line"]) == ("pay_back", "cents", 8)
+    assert not (tmp_path / "refunded").exists()
+
+
+def test_many_subjects_give_one_table_and_one_that_fails_is_no_pass(cli, write):
+    write("tools.json", json.dumps(DISHES))
+    write("bad.py", "raise RuntimeError('no database')")
+    done = cli("check", "tools.json", "bad.py", "--entry", "raw", "--dialect", "gemini", exits=3)
+    words = " ".join(done.stdout.split())
+    assert "soup unchecked salad unchecked" in words and "RuntimeError: no database" in words

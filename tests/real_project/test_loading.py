@@ -1,0 +1,103 @@
+"""Whatever people have loads, in their own environment, and a module that fails stops no other."""
+
+import sys
+import venv
+
+import psutil
+import pytest
+
+from arena.errors import InputError
+from arena.project.discovery import survey
+from arena.project.layout import find_project
+from arena.project.sources import Sources
+
+
+@pytest.fixture
+def read(store, monkeypatch):
+    monkeypatch.chdir(store)
+
+    def sources(*named, seconds=60):
+        with Sources(find_project(), seconds=seconds, recalls=False) as reader:
+            return reader.read_all(named)
+
+    return sources
+
+
+def test_each_way_to_name_a_type(read):
+    named = ("src/store/models.py:Stock", "store.models:Label", "store.models:list[Visit]")
+    stock, label, visits = read(*named)
+    assert label.schema["required"] == ["text"] and visits.schema["type"] == "array"
+    assert stock.locate("/properties/counts") == ("src/store/models.py", 13)
+    assert stock.locate("/$defs/Shelf/properties/row/minimum") == ("src/store/parts.py", 5)
+
+
+def test_a_file_gives_its_outermost_types(read):
+    assert [each.name for each in read("src/store/models.py")] == ["Stock", "Label", "Visit"]
+
+
+def test_a_misspelt_name_gets_a_suggestion(read):
+    with pytest.raises(InputError, match='did you mean "Stock"'):
+        read("store.models:Stok")
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("import time\ntime.sleep(600)", "did not finish in"),
+        ("import os\nos._exit(7)", "ended the process, with status 7"),
+        ("import sys\nsys.exit(2)", "line 2: importing it raised SystemExit"),
+        ("import not_installed", "No module named 'not_installed'"),
+        ("def broken(:\n", "line 1: importing it raised SyntaxError"),
+        ("import os\nos.environ['DATABASE_URL']", "set it under `env`"),
+    ],
+)
+def test_a_module_that_fails_is_named_and_the_others_load(read, write, source, said):
+    write("bad.py", source)
+    before = psutil.Process().children(recursive=True)
+    bad, good = read("bad.py:Thing", "store.parts:Shelf", seconds=8 if "sleep" in source else 60)
+    assert said in str(bad.problems[0]) and good.schema["required"] == ["row"]
+    assert psutil.Process().children(recursive=True) == before
+
+
+def test_the_users_code_sees_a_stand_in_for_each_key(read, write, monkeypatch):
+    monkeypatch.setenv("ACME_API_KEY", "a real one")
+    write("keys.py", "import os, typing\nKey = typing.Literal[os.environ['ACME_API_KEY']]")
+    assert read("keys.py:Key")[0].schema["const"] == "local-key"
+
+
+def test_a_package_of_the_projects_own_environment_loads_and_nothing_is_installed(
+    read, store, write
+):
+    venv.create(store / ".venv")
+    site = next((store / ".venv").glob("lib/*/site-packages"))
+    (site / "only_here.py").write_text("LIMIT = 41\n")
+    model = "class Box(pydantic.BaseModel):\n    size: int = pydantic.Field(le=only_here.LIMIT)"
+    write("box.py", f"import only_here, pydantic\n{model}")
+    assert read("box.py:Box")[0].schema["properties"]["size"]["maximum"] == 41
+    assert [each.name for each in site.iterdir()] == ["only_here.py"]
+
+
+def test_an_interpreter_that_is_none_is_named(store, monkeypatch):
+    monkeypatch.chdir(store)
+    assert find_project(python=sys.executable).interpreter.has("pytest")
+    with pytest.raises(InputError, match=r"cannot be run.*\n.*--python"):
+        assert find_project(python="nowhere").interpreter
+
+
+def test_discovery_follows_imports_and_runs_nothing(store, monkeypatch):
+    monkeypatch.chdir(store)
+    found = survey(find_project(), store)
+    uses = {(use.file.name, use.name, use.slot) for use in found.uses}
+    assert uses == {("models.py", "Stock", "output"), ("agent.py", "reorder", "tool")}
+    assert found.models == ["claude-sonnet-4-6"] and "NativeOutput" in found.names
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [('entrys = ["raw"]', 'did you mean "entries"'), ('ignore = ["lose"]', '"loosened"')],
+)
+def test_a_slip_in_the_settings_is_named(store, write, monkeypatch, table, said):
+    monkeypatch.chdir(store)
+    write("pyproject.toml", f"[tool.arena]\n{table}\n")
+    with pytest.raises(InputError, match=said):
+        find_project()
