@@ -17,6 +17,7 @@ if __name__ == "__main__":
     __import__("start").enter_environment()
 
 from audit_time import audit_ratios  # noqa: E402
+from check_time import of_many_tools, of_one_class  # noqa: E402
 from own_time import own_time  # noqa: E402
 from timing import Job, command, ratios  # noqa: E402
 
@@ -160,6 +161,25 @@ def audit() -> Iterator[Line]:
     yield at_most(what, 1.2, audit_ratios(ARENA, 3))
 
 
+def check() -> Iterator[Line]:
+    with tempfile.TemporaryDirectory() as folder:
+        floor, repeated = of_one_class(Path(folder))
+    yield at_most(
+        "check of one class on four dialects, against the framework's own time", 1.3, floor
+    )
+    yield faster("the same check repeated, from the cache", 10, repeated)
+
+
+def tools() -> Iterator[Line]:
+    if not (source := os.environ.get("MCP_TOOLS")):
+        print("Skipped: MCP_TOOLS names no file with 500 tools, one a line.", file=sys.stderr)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        together, scaled = of_many_tools(Path(source).resolve(), Path(folder))
+    yield faster("check of 50 real MCP tools in one command, against 50 commands", 6, together)
+    yield at_most("check of 500 of them, against 50", 11, scaled)
+
+
 def _peers_python() -> Path:
     """With the same release of the SDK as `vanilla`."""
     folder = cache.root() / "environments" / "benchmark-peers"
@@ -173,7 +193,8 @@ def _peers_python() -> Path:
 
 
 def main(arguments: list[str]) -> None:
-    rows = {row.__name__: row for row in (bare, peers, core, jobs, start, scale, lint, live, audit)}
+    measured = (bare, peers, core, jobs, start, scale, lint, live, audit, check, tools)
+    rows = {row.__name__: row for row in measured}
     chosen = [name for name in arguments if name != "--write"]
     if set(chosen) - set(rows):
         sys.exit(f"Give --write, and any of: {', '.join(rows)}.")

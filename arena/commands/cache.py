@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from arena.load.adapters import load_adapters
 from arena.model import Adapter
-from arena.run import cache, environments, pins
+from arena.run import cache, environments, memory, pins
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ def _pinned(adapter: Adapter) -> Iterator[Path]:
 def prune(*, everything: bool) -> list[Stored]:
     """Removes what no adapter pins, or all. What a command is building or running in stays."""
     commands = [" ".join(p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"])]
+    if everything:
+        memory.file().unlink(missing_ok=True)
     removed = []
     for item in stored():
         in_use = any(str(item.folder) in command for command in commands)

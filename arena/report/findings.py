@@ -43,7 +43,9 @@ def shown(findings: Sequence[Finding]) -> list[Finding]:
         turns.append((finding.level != "error", seen[finding.kind], number))
     errors = sum(finding.level == "error" for finding in matter)
     most = max(min(errors, MOST_ERRORS), MOST_WITH_WARNINGS)
-    return [matter[number] for number in sorted(turn[-1] for turn in sorted(turns)[:most])]
+    chosen = {turn[-1] for turn in sorted(turns)[:most]}
+    # A subject that could not be loaded has no cell in the table, so it is always named.
+    return [each for number, each in enumerate(matter) if number in chosen or not each.routes]
 
 
 def place(finding: Finding) -> str:

@@ -13,7 +13,7 @@ from arena.schema.metaschema import malformed
 from arena.schema.tree import Tree
 from arena.traffic.asker import Asker
 from arena.traffic.channel import Channel, channel_under_test, other_tools
-from arena.traffic.tools import lifted_parameter
+from arena.traffic.tools import callable_tools, lifted_parameter, offered_tool
 
 _OBJECT_START = re.compile(r'(?<!\{)\{\s*"')  # a template's doubled braces are not JSON
 _SCHEMA_KEYS = {"properties", "items", "prefixItems", "$ref", "anyOf", "oneOf", "allOf", "enum"}
@@ -56,6 +56,9 @@ def _on_the_wire(request: Request, channel: Channel, asker: Asker) -> Iterator[C
     wires = [channel.wire]
     if channel.tool and asker.slot == "output" and not channel.envelope:
         wires = other_tools(request, asker)  # a union may go out as one tool for each branch
+        # A union may go out as one tool for each branch.
+        ordinary = [offered_tool(request, name) for name in asker.tools]
+        wires = [tool for tool in callable_tools(request) if tool not in ordinary]
     words = [w.meaning.get(key) for w in wires for key in ("title", "description")]
     words += [text for wire in wires for text in (wire.name, wire.description)]
     meaning = unwrapped(channel.wire.meaning, channel.key)

@@ -27,7 +27,8 @@ def test_a_bare_check_finds_the_types_the_mode_and_the_provider(cli, store, writ
     done = cli("check", "--out", "run", "-o", "found.json")
     assert "Running pydantic_ai_typed, pydantic_ai_typed_native on anthropic." in done.stderr
     assert len(done.stdout.splitlines()) <= 40
-    first = json.loads((store / "found.json").read_text())["findings"][0]
+    findings = json.loads((store / "found.json").read_text())["findings"]
+    (first,) = [each for each in findings if each["level"] == "error"]
     assert (first["subject"], first["field"], first["kind"]) == ("Stock", "counts", "emptied")
     assert (first["file"], first["line"]) == ("src/store/models.py", 13)
     assert [route["entry"] for route in first["routes"]] == ["pydantic_ai_typed_native"]

@@ -3,7 +3,9 @@ description: Checks a schema or runs an arena, and fails on a regression from a 
 
 inputs:
   check:
-    description: The arguments of `arena check`, such as "schema.json --entry 'langchain*'".
+    description: The arguments of `arena check`, such as "--fail-on error" for the whole project.
+  python:
+    description: For `check`, the interpreter that has the project's packages, if that is not in .venv.
   run:
     description: The arguments of `arena run`, in place of `check`.
   baseline:
@@ -22,6 +24,7 @@ runs:
       env:
         COMMAND: ${{ inputs.check && 'check' || 'run' }}
         ARGUMENTS: ${{ inputs.check || inputs.run }}
+        PYTHON: ${{ inputs.check && inputs.python }}
         BASELINE: ${{ inputs.baseline }}
       run: |
         start="$GITHUB_ACTION_PATH/../../../start.py"
@@ -31,9 +34,11 @@ runs:
         xargs -r printf '%s\0' <<< "$ARGUMENTS" > "$folder.words"
         words=()
         while IFS= read -r -d '' word; do words+=("$word"); done < "$folder.words"
+        [ -z "${PYTHON:-}" ] || words+=(--python "$(command -v "$PYTHON" || echo "$PYTHON")")
         status=0
         python3 "$start" "$COMMAND" --out "$folder" ${words[@]+"${words[@]}"} || status=$?
         [ -f "$folder/run.json" ] || exit "$status"
+        [ "$COMMAND" != check ] || python3 "$start" report "$folder" --format github
         if [ -n "$BASELINE" ]; then
           python3 "$start" diff "$BASELINE" "$folder" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
         else
