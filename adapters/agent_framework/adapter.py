@@ -21,6 +21,16 @@ def client(endpoint: Endpoint):
             from agent_framework.openai import OpenAIChatClient as ChatClient
         case "openai-chat":
             from agent_framework.openai import OpenAIChatCompletionClient as ChatClient
+        case "bedrock":
+            import boto3
+            from agent_framework.amazon import BedrockChatClient
+
+            sdk = boto3.client("bedrock-runtime", endpoint_url=endpoint.base_url)
+            return BedrockChatClient(model=endpoint.model, client=sdk)
+        case "ollama":
+            from agent_framework.ollama import OllamaChatClient
+
+            return OllamaChatClient(model=endpoint.model, host=endpoint.base_url)
         case unknown:
             raise UnknownDialectError(unknown)
     return ChatClient(base_url=endpoint.base_url, **settings)

@@ -1,4 +1,4 @@
-from functools import cache
+from functools import cache, partial
 
 from agno.agent import Agent
 from agno.run.agent import RunErrorEvent
@@ -23,6 +23,19 @@ def model(endpoint: Endpoint):
             from agno.models.openai import OpenAIResponses as Model
         case "openai-chat":
             from agno.models.openai import OpenAIChat as Model
+        case "bedrock":
+            import aioboto3
+            import boto3
+            from agno.models.aws import AwsBedrock
+
+            sdk = boto3.client("bedrock-runtime", endpoint_url=endpoint.base_url)
+            session = aioboto3.Session()  # for MCP. Agno passes no address to its clients
+            session.client = partial(session.client, endpoint_url=endpoint.base_url)
+            return AwsBedrock(endpoint.model, client=sdk, async_session=session, **endpoint.options)
+        case "ollama":
+            from agno.models.ollama import Ollama
+
+            return Ollama(id=endpoint.model, host=endpoint.base_url, **endpoint.options)
         case unknown:
             raise UnknownDialectError(unknown)
     return Model(id=endpoint.model, api_key=endpoint.api_key, **address, **endpoint.options)

@@ -1,9 +1,13 @@
+import os
+import threading
 from functools import cache
 
 import crewai
 from crewai.tools import tool
 
 from arena.worker import Endpoint, Task
+
+ONE_AT_A_TIME = threading.Lock()  # the trials of a live run share a process
 
 
 @cache
@@ -14,10 +18,14 @@ def llm(endpoint: Endpoint):
         "openai-responses": {"provider": "openai", "api": "responses", **address},
         "anthropic": {"provider": "anthropic", **address},
         "gemini": {"provider": "gemini", "client_params": {"http_options": address}},
+        "bedrock": {"provider": "bedrock"},
+        "ollama": {"provider": "ollama", "base_url": f"{endpoint.base_url}/v1"},
     }
     settings = endpoint.pick(by_dialect)
     settings |= {"api_key": endpoint.api_key, "stream": endpoint.stream, **endpoint.options}
-    return crewai.LLM(model=endpoint.model, **settings)
+    with ONE_AT_A_TIME:  # its Bedrock client takes an address from the environment alone
+        os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"] = endpoint.base_url
+        return crewai.LLM(model=endpoint.model, **settings)
 
 
 def servers(task: Task):

@@ -10,6 +10,8 @@ ROUTES = {
     "openai-responses": ("openai", "responses", ""),
     "anthropic": ("anthropic", "auto", ""),
     "gemini": ("gemini", "auto", "/v1beta"),
+    "bedrock": ("bedrock", "auto", ""),
+    "ollama": ("ollama_chat", "auto", "/v1"),
 }
 CONSTRAINTS = ("gt", "ge", "lt", "le", "multiple_of", "min_length", "max_length", "pattern")
 

@@ -27,6 +27,12 @@ def model(endpoint: Endpoint):
             from google.adk.integrations.openai import OpenAIResponsesLlm as Model
         case "openai-chat":
             from google.adk.integrations.openai import OpenAILlm as Model
+        case "bedrock" | "ollama":
+            from google.adk.models.lite_llm import LiteLlm
+
+            prefix = endpoint.pick({"bedrock": "bedrock", "ollama": "ollama_chat"})
+            name = f"{prefix}/{endpoint.model}"
+            return LiteLlm(model=name, api_base=endpoint.base_url, **endpoint.options)
         case unknown:
             raise UnknownDialectError(unknown)
     return Model(model=endpoint.model, **access, **endpoint.options)

@@ -26,20 +26,27 @@ ONE_AT_A_TIME = threading.Lock()  # the trials of a live run share a process
 
 
 def connect(generator, variable: str, base_url: str):
-    """Anthropic's and Google's generators take their address from the environment alone."""
+    """Most generators take their address from the environment alone."""
     with ONE_AT_A_TIME:
         os.environ[variable] = base_url
         generator.warm_up()  # builds the client, which reads the variable
 
 
 def new_generator(endpoint: Endpoint, **settings):
-    kind, variable = endpoint.pick(GENERATORS)
-    generator = kind(
-        model=endpoint.model,
-        api_key=Secret.from_token(endpoint.api_key),
-        streaming_callback=(lambda chunk: None) if endpoint.stream else None,
-        **settings | endpoint.options,
-    )
+    callback = (lambda chunk: None) if endpoint.stream else None
+    settings |= {"model": endpoint.model, "streaming_callback": callback, **endpoint.options}
+    if endpoint.dialect == "ollama":
+        from haystack_integrations.components.generators.ollama import OllamaChatGenerator
+
+        return OllamaChatGenerator(url=endpoint.base_url, **settings)
+    if endpoint.dialect == "bedrock":
+        from haystack_integrations.components.generators import amazon_bedrock
+
+        generator = amazon_bedrock.AmazonBedrockChatGenerator(**settings)
+        variable = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"
+    else:
+        kind, variable = endpoint.pick(GENERATORS)
+        generator = kind(api_key=Secret.from_token(endpoint.api_key), **settings)
     connect(generator, variable, endpoint.base_url)
     return generator
 
@@ -64,6 +71,8 @@ def run_agent(task: Task, tools, settings):
     # Unstreamed, an output format goes through the SDK's `parse`, which takes strict tools alone.
     if settings and task.endpoint.dialect == "openai-chat" and not task.endpoint.stream:
         llm = generator(task.endpoint, tools_strict=True)
+    elif settings and task.endpoint.dialect == "ollama":  # its format is set when it is made
+        llm, settings = new_generator(task.endpoint, **settings), {}
     else:
         llm = generator(task.endpoint)
     agent = Agent(chat_generator=llm, tools=tools, **task.options)
@@ -91,6 +100,8 @@ def typed_dict(task: Task):
         "openai-responses": {"text": {"format": {"type": "json_schema", **named}}},
         "anthropic": {"output_config": {"format": {"type": "json_schema", "schema": task.schema}}},
         "gemini": {"response_format": task.schema},
+        "bedrock": {"response_format": named},
+        "ollama": {"response_format": task.schema},
     }
     tools = [Tool(tool.name, tool.description, tool.schema, tool.run) for tool in task.tools]
     return ask(task, tools, **task.endpoint.pick(formats))

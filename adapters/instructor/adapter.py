@@ -25,6 +25,14 @@ def client(endpoint: Endpoint, mode: Mode):
             from openai import OpenAI
 
             return instructor.from_openai(OpenAI(**access), **settings)
+        case "bedrock":
+            import boto3
+
+            sdk = boto3.client("bedrock-runtime", endpoint_url=endpoint.base_url)
+            return instructor.from_bedrock(sdk, **settings)
+        case "ollama":
+            name = f"ollama/{settings.pop('model')}"
+            return instructor.from_provider(name, base_url=f"{endpoint.base_url}/v1", **settings)
         case unknown:
             raise UnknownDialectError(unknown)
 

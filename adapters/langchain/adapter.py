@@ -15,15 +15,16 @@ PROVIDERS = {
     "openai-responses": {"model_provider": "openai", "use_responses_api": True},
     "anthropic": {"model_provider": "anthropic"},
     "gemini": {"model_provider": "google_genai"},
+    "bedrock": {"model_provider": "bedrock_converse"},
+    "ollama": {"model_provider": "ollama"},
 }
 
 
 @cache
 def model(endpoint: Endpoint):
     settings = endpoint.pick(PROVIDERS) | endpoint.options
-    return init_chat_model(
-        endpoint.model, base_url=endpoint.base_url, api_key=endpoint.api_key, **settings
-    )
+    key = {} if endpoint.dialect in ("bedrock", "ollama") else {"api_key": endpoint.api_key}
+    return init_chat_model(endpoint.model, base_url=endpoint.base_url, **key, **settings)
 
 
 def new_agent(task: Task, tools, response_format):

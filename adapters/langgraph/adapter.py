@@ -23,6 +23,16 @@ def model(endpoint: Endpoint):
             return ChatOpenAI(use_responses_api=True, **settings)
         case "openai-chat":
             return ChatOpenAI(**settings)
+        case "bedrock":
+            from langchain_aws import ChatBedrockConverse
+
+            del settings["api_key"]
+            return ChatBedrockConverse(**settings)
+        case "ollama":
+            from langchain_ollama import ChatOllama
+
+            del settings["api_key"]
+            return ChatOllama(**settings)
         case unknown:
             raise UnknownDialectError(unknown)
 

@@ -10,6 +10,8 @@ ROUTES = {
     "openai-responses": ("openai/responses", ""),
     "anthropic": ("anthropic", ""),
     "gemini": ("gemini", "/v1beta"),
+    "bedrock": ("bedrock", ""),
+    "ollama": ("ollama_chat", ""),
 }
 
 

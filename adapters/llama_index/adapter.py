@@ -25,6 +25,16 @@ def llm(endpoint: Endpoint):
             from llama_index.llms.openai import OpenAIResponses as Model
         case "openai-chat":
             from llama_index.llms.openai import OpenAI as Model
+        case "bedrock":
+            from llama_index.llms.bedrock_converse import BedrockConverse
+
+            return BedrockConverse(
+                endpoint.model, endpoint_url=endpoint.base_url, **endpoint.options
+            )
+        case "ollama":
+            from llama_index.llms.ollama import Ollama
+
+            return Ollama(endpoint.model, base_url=endpoint.base_url, **endpoint.options)
         case unknown:
             raise UnknownDialectError(unknown)
     return Model(model=endpoint.model, api_key=endpoint.api_key, **settings | endpoint.options)

@@ -18,6 +18,13 @@ MODELS = {"openai-chat": OpenAIChatCompletionsModel, "openai-responses": OpenAIR
 
 @cache
 def model(endpoint: Endpoint):
+    if endpoint.dialect == "bedrock":
+        from agents.extensions.models.litellm_model import LitellmModel
+
+        return LitellmModel(f"bedrock/{endpoint.model}", base_url=endpoint.base_url)
+    if endpoint.dialect == "ollama":
+        client = AsyncOpenAI(base_url=f"{endpoint.base_url}/v1", api_key=endpoint.api_key)
+        return OpenAIChatCompletionsModel(endpoint.model, client)
     client = AsyncOpenAI(base_url=endpoint.base_url, api_key=endpoint.api_key)
     return endpoint.pick(MODELS)(endpoint.model, client)
 

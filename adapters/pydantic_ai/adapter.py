@@ -23,6 +23,16 @@ def model(endpoint: Endpoint):
         case "openai-chat":
             from pydantic_ai.models.openai import OpenAIChatModel as Model
             from pydantic_ai.providers.openai import OpenAIProvider as Provider
+        case "bedrock":
+            from pydantic_ai.models.bedrock import BedrockConverseModel as Model
+            from pydantic_ai.providers.bedrock import BedrockProvider as Provider
+
+            access = {"base_url": endpoint.base_url}
+        case "ollama":
+            from pydantic_ai.models.ollama import OllamaModel as Model
+            from pydantic_ai.providers.ollama import OllamaProvider as Provider
+
+            access = {"base_url": f"{endpoint.base_url}/v1"}
         case unknown:
             raise UnknownDialectError(unknown)
     return Model(endpoint.model, provider=Provider(**access), **endpoint.options)

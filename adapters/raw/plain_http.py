@@ -14,9 +14,18 @@ def connection(endpoint: Endpoint):
 
 
 def post(task: Task, path: str, body: dict, headers: dict) -> list[dict]:
-    """The events of a stream, or the one whole reply. `model_options` join the request's body."""
+    """The events of a stream, or the one whole reply."""
+    content = send(task, path, {key: value for key, value in body.items() if value}, headers)
+    if not task.endpoint.stream:
+        return [json.loads(content)]
+    events = [line[5:].strip() for line in content.splitlines() if line.startswith(b"data:")]
+    return [json.loads(event) for event in events if event != b"[DONE]"]
+
+
+def send(task: Task, path: str, body: dict, headers: dict) -> bytes:
+    """`model_options` join the request's body."""
     endpoint = task.endpoint
-    body = {key: value for key, value in body.items() if value} | endpoint.options
+    body = body | endpoint.options
     headers = {"Content-Type": "application/json", **headers}
     url = urlsplit(endpoint.base_url).path.rstrip("/") + path
     connection(endpoint).request("POST", url, json.dumps(body).encode(), headers)
@@ -24,10 +33,7 @@ def post(task: Task, path: str, body: dict, headers: dict) -> list[dict]:
     content = response.read()
     if response.status != 200:
         raise HTTPException(f"{response.status}: {content.decode()}")
-    if not endpoint.stream:
-        return [json.loads(content)]
-    events = [line[5:].strip() for line in content.splitlines() if line.startswith(b"data:")]
-    return [json.loads(event) for event in events if event != b"[DONE]"]
+    return content
 
 
 def run_tool(task: Task, name: str, arguments) -> str:

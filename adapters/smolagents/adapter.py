@@ -6,7 +6,12 @@ from smolagents import CodeAgent, LiteLLMModel, LogLevel, OpenAIModel, ToolCalli
 from arena.worker import Endpoint, InexpressibleError, Task, written_out
 
 # The model's prefix, and what LiteLLM expects at the end of the base URL.
-LITELLM_ROUTES = {"anthropic": ("anthropic", ""), "gemini": ("gemini", "/v1beta")}
+LITELLM_ROUTES = {
+    "anthropic": ("anthropic", ""),
+    "gemini": ("gemini", "/v1beta"),
+    "bedrock": ("bedrock", ""),
+    "ollama": ("ollama_chat", ""),
+}
 BEYOND_INPUTS = {"allOf", "anyOf", "oneOf", "not", "if", "dependentRequired", "patternProperties"}
 
 

@@ -23,6 +23,15 @@ def model(endpoint: Endpoint):
         case "openai-chat":
             from openai import AsyncOpenAI as Client
             from strands.models.openai import OpenAIModel as Model
+        case "bedrock":
+            from strands.models import BedrockModel
+
+            address = endpoint.base_url
+            return BedrockModel(endpoint_url=address, model_id=endpoint.model, **endpoint.options)
+        case "ollama":
+            from strands.models.ollama import OllamaModel
+
+            return OllamaModel(endpoint.base_url, model_id=endpoint.model, **endpoint.options)
         case unknown:
             raise UnknownDialectError(unknown)
     return Model(client=Client(**access), model_id=endpoint.model, **endpoint.options)

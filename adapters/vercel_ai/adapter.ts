@@ -12,7 +12,7 @@ export const misfits = {
   AI_UnsupportedModelVersionError: "the project lacks this provider's @ai-sdk package. Install it",
 };
 
-function model({ dialect, base_url, api_key: apiKey, model }: Endpoint) {
+async function model({ dialect, base_url, api_key: apiKey, model }: Endpoint) {
   switch (dialect) {
     case "anthropic":
       return createAnthropic({ baseURL: `${base_url}/v1`, apiKey })(model);
@@ -22,6 +22,12 @@ function model({ dialect, base_url, api_key: apiKey, model }: Endpoint) {
       return createOpenAI({ baseURL: base_url, apiKey }).responses(model);
     case "openai-chat":
       return createOpenAI({ baseURL: base_url, apiKey }).chat(model);
+    case "bedrock": {
+      const { createAmazonBedrock } = await import("@ai-sdk/amazon-bedrock");
+      return createAmazonBedrock({ baseURL: base_url, apiKey, region: "us-east-1" })(model);
+    }
+    case "ollama": // its providers for Ollama's own API are the community's
+      return createOpenAI({ baseURL: `${base_url}/v1`, apiKey }).chat(model);
   }
   throw new UnknownDialectError(dialect);
 }
@@ -46,7 +52,7 @@ async function ask(task: Task, input: (tool: Tool) => FlexibleSchema, output?: O
 
 async function generate(task: Task, tools: ToolSet, output?: Output.Output) {
   const request = {
-    model: model(task.endpoint),
+    model: await model(task.endpoint),
     system: task.instructions,
     prompt: task.prompt,
     tools,

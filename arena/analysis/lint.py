@@ -17,6 +17,7 @@ class Linted:
     strict: bool
     slot: Slot
     findings: tuple[RuleFinding, ...] = ()
+    model: str = ""  # for the rules that hold for some models only
     changes: tuple[Change, ...] | None = None  # None unless the schema was put through `fix`
     # The limits that it passes together with the other schemas of its request.
     of_its_request: tuple[RuleFinding, ...] = ()

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from arena.analysis.kinds import answer, wire
 from arena.analysis.tally import Tally
 from arena.analysis.tiers import UNRANKED
-from arena.dialects import DEFAULT_DIALECTS
+from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS, DIALECTS
 from arena.judge.wire import CONVERSATION_RULE
 from arena.model import KEYLESS_PROVIDERS, Entry, Json, Trial
 from arena.results import HARMS, AnswerRow, Flaw, Harm, Row, State, WireRow
@@ -16,6 +16,7 @@ from arena.store.reader import Run
 ANSWERS, ARGUMENTS, SCHEMAS = ARENAS = ("schema_violation", "tool_arguments", "wire_fidelity")
 REPLAYING, ENFORCING = KEYLESS_PROVIDERS
 DIALECT = "openai-chat"  # of ANSWERS and ARGUMENTS
+HOSTS = tuple(name for name in DIALECTS if name not in DEFAULT_DIALECTS)
 UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor's own list
 
 Record = dict[str, Json]
@@ -45,6 +46,25 @@ def needed(trials: Iterable[Trial]) -> list[Trial]:
     return kept + renamed
 
 
+def on_hosts(trials: Iterable[Trial]) -> list[Trial]:
+    """For the recommended entries, on the dialects that are no default: each schema, and each
+    fault once, against the host's rules."""
+
+    def is_needed(trial: Trial) -> bool:
+        if trial.arena.id == SCHEMAS:
+            return trial.target.provider == REPLAYING
+        is_enforced = (trial.arena.id, trial.target.provider) == (ANSWERS, ENFORCING)
+        return is_enforced and not trial.case.id.endswith("_then_valid")
+
+    return [
+        replace(trial, target=replace(trial.target, dialect=host, model=DEFAULT_MODELS[host]))
+        for trial in trials
+        if trial.entry.recommended and trial.target.dialect == DIALECT and is_needed(trial)
+        for host in HOSTS
+        if host in trial.entry.dialects
+    ]
+
+
 def measure(run: Run) -> dict[str, Record]:
     order = {
         (a.id, case.id): index for a in run.arenas.values() for index, case in enumerate(a.cases)
@@ -64,7 +84,9 @@ def upgraded(record: Record, entry: Entry) -> Record:
 
 
 def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
-    answered = [row for row in rows if row["kind"] == "answer"]
+    answered = [row for row in rows if row["kind"] == "answer" and row["dialect"] == DIALECT]
+    spoken = {row["dialect"] for row in rows}
+    hosts = {host: _on_a_host(rows, host) for host in HOSTS if host in spoken}
 
     def of(arena: str, provider: str = REPLAYING) -> list[AnswerRow]:
         own = (row for row in answered if (row["arena"], row["provider"]) == (arena, provider))
@@ -94,6 +116,22 @@ def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
         },
         "cells": _cells(run, answers),
         "by_fault": _by_fault(run, answers) if entry.recommended else {},
+        **({"hosts": hosts} if hosts else {}),
+    }
+
+
+def _on_a_host(rows: Sequence[Row], dialect: str) -> Record:
+    answers = [row for row in rows if row["kind"] == "answer" and row["dialect"] == dialect]
+    valid = next(row for row in answers if row["case"] == "valid")
+    schemas = [row for row in rows if row["kind"] == "wire"]
+    return {
+        "mechanism": valid["mechanism"],
+        "strict": bool(valid["strict"]),
+        "valid": valid["outcome"],
+        "most_calls": max(row["calls"] for row in answers),
+        "faults": len(Tally.of(answers).faults),
+        **_enforced(answers),
+        "schema_features": _features(schemas, [dialect])[dialect],
     }
 
 
@@ -175,7 +213,7 @@ def _arguments(rows: Sequence[AnswerRow]) -> Record:
     return {"checked": len(faulty) - reached, "of": len(faulty)}
 
 
-def _features(rows: Sequence[WireRow]) -> Record:
+def _features(rows: Sequence[WireRow], dialects: Sequence[str] = DEFAULT_DIALECTS) -> Record:
     def kept(dialect: str, slot: str) -> Record | None:
         sent = wire.counted(row for row in rows if (row["dialect"], row["slot"]) == (dialect, slot))
         changed = [
@@ -186,7 +224,7 @@ def _features(rows: Sequence[WireRow]) -> Record:
         counts = {"kept": len(sent) - len(changed), "of": len(sent)}
         return counts | {"changed": ", ".join(changed)} | _one_cause(sent) if sent else None
 
-    return {d: {slot: kept(d, slot) for slot in ("output", "tool")} for d in DEFAULT_DIALECTS}
+    return {d: {slot: kept(d, slot) for slot in ("output", "tool")} for d in dialects}
 
 
 def _one_cause(rows: Sequence[WireRow]) -> Record:

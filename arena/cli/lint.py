@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     help=f"{', '.join(PROVIDERS)}, or all. May be repeated. "
     f"Default: those up to {DEFAULT_PROVIDERS[-1]}.",
 )
+@click.option("--model", default="", help="For the rules that hold for some models only.")
 @click.option("--strict", is_flag=True, help="As sent with strict: true.")
 @click.option(
     "--slot",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 def command(
     sources: tuple[str, ...],
     providers: tuple[str, ...],
+    model: str,
     strict: bool,
     slot: "Slot | None",
     python: str | None,
@@ -52,7 +54,9 @@ def command(
     from arena.commands.lint import lint
     from arena.report.lint import data, document
 
-    results = lint(sources, providers, strict=strict, slot=slot, fix=fix, python=python)
+    results = lint(
+        sources, providers, strict=strict, slot=slot, fix=fix, python=python, model=model
+    )
     if as_json:
         show_json(data.as_json(results))
     elif fix:

@@ -30,12 +30,13 @@ def lint(
     slot: Slot | None = None,
     fix: bool = False,
     python: str | None = None,
+    model: str = "",
 ) -> list[Linted]:
     """With `fix`, each result holds the rewritten schema, and the findings are about that one."""
     _chosen(providers, fix)  # a misspelt name is refused before any source is read
     with Sources(project_for(sources := list(sources), python)) as reader:
         found = reader.read_all(sources)
-    return lint_schemas(found, providers, strict=strict, slot=slot, fix=fix)
+    return lint_schemas(found, providers, strict=strict, slot=slot, fix=fix, model=model)
 
 
 def lint_schemas(
@@ -45,6 +46,7 @@ def lint_schemas(
     strict: bool = False,
     slot: Slot | None = None,
     fix: bool = False,
+    model: str = "",
 ) -> list[Linted]:
     """As `lint`, for schemas that have been read."""
     chosen = _chosen(providers, fix)
@@ -53,7 +55,8 @@ def lint_schemas(
         raise InputError(*found[0].problems)
     results = []
     for named in found:
-        result = Linted(named, chosen, strict or named.strict, slot or named.slot or "tool")
+        sent_as = slot or named.slot or "tool"
+        result = Linted(named, chosen, strict or named.strict, sent_as, model=model)
         if not named.problems:
             result = _judged(_fixed(result) if fix else result)
             if named.code and not (slot or named.slot or fix):
@@ -73,7 +76,9 @@ def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
 
 def _fixed(result: Linted) -> Linted:
     named = result.named
-    fixed = fix_schema(named.schema, result.providers, strict=result.strict, slot=result.slot)
+    fixed = fix_schema(
+        named.schema, result.providers, strict=result.strict, slot=result.slot, model=result.model
+    )
     origins = None if fixed.changes else named.origins  # the file's lines are the old schema's
     rewritten = replace(named, schema=fixed.schema, as_gemini=None, origins=origins)
     return replace(result, named=rewritten, changes=fixed.changes)
@@ -85,7 +90,9 @@ def _judged(result: Linted) -> Linted:
     found: list[rules.RuleFinding] = []
     for provider in (*result.providers, rules.PORTABILITY):
         schema = _as_sent(named, provider)
-        found += rules.findings(schema, provider, strict=result.strict, slot=result.slot, name=name)
+        found += rules.findings(
+            schema, provider, strict=result.strict, slot=result.slot, name=name, model=result.model
+        )
     return replace(result, findings=tuple(found))
 
 
@@ -109,7 +116,7 @@ def _over_limits(members: list[Linted]) -> tuple[rules.RuleFinding, ...]:
     found: list[rules.RuleFinding] = []
     for provider in members[0].providers:
         sent = ((m.named.schema, provider, m.strict, m.slot, m.named.name) for m in members)
-        found += rules.over_limits(sent)
+        found += rules.over_limits(sent, members[0].model)
     return tuple(found)
 
 

@@ -6,23 +6,23 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from arena.analysis.matrix import ARENAS, Record, measure, needed, upgraded
+from arena.analysis.matrix import ARENAS, Record, measure, needed, on_hosts, upgraded
 from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load.adapters import load_adapters
 from arena.load.text import parse_json, read_text
 from arena.model import KEYLESS_PROVIDERS
-from arena.report.matrix import headline, pages, words
+from arena.report.matrix import headline, hosts, pages, words
 from arena.report.matrix.changes import changes
 from arena.run.engine import carry_out
 from arena.run.options import Observer, RunOptions
-from arena.run.plan import make_plan
+from arena.run.plan import make_plan, plan_of
 from arena.store.header import check_format
 from arena.store.reader import Run
 
 PAGE, DATA, PICTURE = (f"docs/feature-matrix.{suffix}" for suffix in ("md", "json", "svg"))
 FORMAT = 1
-README = "README.md"
+README, HOSTS_PAGE = "README.md", "docs/hosts.md"
 START, END = "<!-- arena matrix -->", "<!-- /arena matrix -->"
 
 
@@ -30,7 +30,11 @@ def run_matrix(options: RunOptions, observer: Observer | None = None) -> Run:
     options = replace(options, providers=KEYLESS_PROVIDERS, report="matrix")
     observer = observer or Observer()
     planned = make_plan(ARENAS, options, observer)
-    return carry_out(replace(planned, trials=needed(planned.trials)), options, observer)
+    trials = needed(planned.trials)
+    if options.entries:  # the core entries alone must need no host's packages
+        trials += on_hosts(planned.trials)
+    planned = plan_of(planned.arenas, planned.adapters, trials, options, observer)
+    return carry_out(planned, options, observer)
 
 
 def files_from(stored: Run, root: Path = Path()) -> dict[Path, str]:
@@ -38,7 +42,12 @@ def files_from(stored: Run, root: Path = Path()) -> dict[Path, str]:
     _check_whole(stored)
     known = {entry.id: entry for adapter in load_adapters().values() for entry in adapter.entries}
     entries = known | stored.entries
-    found = read_records(root) | (measured := measure(stored))
+    found, measured = read_records(root), measure(stored)
+    has_hosts = any("hosts" in record for record in measured.values())
+    for name, record in measured.items():
+        old = found.get(name)
+        keeps_hosts = not has_hosts and isinstance(old, dict) and "hosts" in old
+        found[name] = record | {"hosts": found[name]["hosts"]} if keeps_hosts else record
     names = [name for name in (*known, *measured) if name in found]
     try:
         records = {name: upgraded(found[name], entries[name]) for name in names}
@@ -80,12 +89,16 @@ def _texts(records: Mapping[str, Record], root: Path) -> Iterator[tuple[str, str
     yield DATA, json.dumps(data, indent=1, ensure_ascii=False) + "\n"
     yield PAGE, pages.page(records)
     yield PICTURE, headline.picture(records)
-    if (root / README).exists():
-        block = f"{START}\n{headline.headline(records, PAGE)}\n{END}"
+    yield from _between_marks(root, README, headline.headline(records, PAGE))
+    yield from _between_marks(root, HOSTS_PAGE, hosts.tables(records))
+
+
+def _between_marks(root: Path, name: str, block: str) -> Iterator[tuple[str, str]]:
+    if (root / name).exists():
         marked = re.compile(f"{START}.*?{END}", re.DOTALL)
-        text, found = marked.subn(lambda _: block, read_text(root / README))
+        text, found = marked.subn(lambda _: f"{START}\n{block}\n{END}", read_text(root / name))
         if found:
-            yield README, text
+            yield name, text
 
 
 def _check_whole(stored: Run) -> None:

@@ -9,7 +9,11 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from arena.bodies import Body
 from arena.commands.excerpt import excerpt, names_in, with_own_modules
+from arena.dialects import BY_NAME
+from arena.dialects.bedrock import dummy_credentials, event_stream
+from arena.dialects.dialect import Dialect
 from arena.errors import bad_input
 from arena.escaping import one_line
 from arena.load.adapters import load_adapters
@@ -24,6 +28,7 @@ from arena.store.reader import Run
 _WORKER = Path(__file__).parents[1] / "worker"
 _WORKER_MODULES = ("annotations", "user_code", "user_tools", "classes", "references", "task")
 _FOR_ADAPTERS = ("InexpressibleError", "UnknownDialectError", "last", "wait", "written_out")
+_SIDE_ROUTES = ("/messages/count_tokens", ":countTokens", "/count-tokens", "/api/show")
 _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}
 
 
@@ -39,8 +44,7 @@ def repro_script(run: Run, row: Row, adapter_paths: Sequence[str] = ()) -> str:
         task = task_message(trial, "")
     except InexpressibleError as error:
         why_not = str(error)
-    if any(isinstance(exchange.reply, bytes) for exchange in evidence.exchanges):
-        why_not = "the replies are binary, and a script holds only text"
+    adapter = pins.with_layers(adapter, [trial.target.dialect])
     if trial.entry.tools_in(trial.case) == "mcp":
         why_not = "the trial needs the stand-in for an MCP server, which a script does not hold"
     if why_not or not trial.entry.call.isidentifier():
@@ -56,6 +60,7 @@ def repro_script(run: Run, row: Row, adapter_paths: Sequence[str] = ()) -> str:
     context = {
         "about": list(map(one_line, about)),
         "task": task,
+        "binary_type": event_stream.CONTENT_TYPE,
         "shows_request": row["kind"] == "wire",
         "replies": [[x.status, x.reply] for x in evidence.exchanges if not x.retry]
         or [[400, "{}"]],
@@ -112,13 +117,19 @@ def _python(adapter: Adapter, packages: dict[str, str], task: Json) -> dict[str,
     return {
         "python": adapter.python,
         "requirements": [f"{n}=={v}" for n, v in packages.items() if n in pinned],
-        "env": _QUIET | dict(adapter.env),
+        "env": _QUIET | dummy_credentials(task["endpoint"]["api_key"]) | dict(adapter.env),
+        "side_routes": _side_routes(BY_NAME[task["endpoint"]["dialect"]]),
         "adapter": code,
         "annotations": sorted(names & {"Task", "Endpoint", "Tool"}),
         "shared": shared,
         "helpers": excerpt(worker, ["Task", *shared], attributes=attributes),
         "task": _with_own_classes(task),
     }
+
+
+def _side_routes(dialect: Dialect) -> dict[str, Body]:
+    answer = dialect.side_route
+    return {p: reply.body for p in _SIDE_ROUTES if answer and (reply := answer("POST", p, ""))}
 
 
 def _with_own_classes(task: Json) -> Json:
@@ -153,7 +164,7 @@ def _render(template: str, context: dict[str, Json]) -> str:
         undefined=StrictUndefined,
         keep_trailing_newline=True,
     )
-    templates.policies["json.dumps_kwargs"] = {"sort_keys": False}
+    templates.policies["json.dumps_kwargs"] = {"sort_keys": False, "default": list}  # of bytes
     templates.filters["quoted"] = json.dumps
     templates.filters["literal"] = lambda value: pprint.pformat(value, width=96, sort_dicts=False)
     return templates.get_template(template).render(context)

@@ -13,13 +13,27 @@ from arena.generate.from_schema import VALID
 # Frameworks read a host from the start of a model's name, and then take another route.
 _OTHER_HOST = re.compile(
     r"(azure\w*|bedrock\w*|vertex\w*|google[-_]vertex\w*|ollama\w*|groq|openrouter|mistral\w*"
-    r"|together\w*|fireworks\w*|deepseek|cohere|xai|hosted_vllm)[/:]|(us|eu|global)\.anthropic\."
+    r"|together\w*|fireworks\w*|deepseek|cohere|xai|hosted_vllm)[/:]"
+)
+_ON_BEDROCK = re.compile(
+    r"arn:aws[\w-]*:bedrock:|((us|us-gov|eu|apac|jp|au|global)\.)?(anthropic|amazon|meta)\.[a-z]"
 )
 _BAD_VALUE_KINDS = frozenset(("unenforced", "runaway"))
 
 
 def names_another_host(result: Result) -> bool:
-    return bool(_OTHER_HOST.match(result.route.model))
+    model, dialect = result.route.model, result.route.dialect
+    if dialect == "ollama":  # where a colon comes before a tag, as in mistral:7b
+        return bool(_OTHER_HOST.match(model)) and bool(re.match(r"ollama|[^:]+/", model))
+    return bool(_OTHER_HOST.match(model) or (dialect != "bedrock" and _ON_BEDROCK.match(model)))
+
+
+def _to_measure_its_route(model: str) -> str:
+    if _ON_BEDROCK.match(model):
+        return "add --dialect bedrock."
+    if host := re.match(r"(bedrock|ollama)\w*[/:]", model):
+        return f"use --dialect {host[1]}, and give --model the name without {host[0]}"
+    return "give --model the bare name, to measure this route."
 
 
 def findings(result: Result) -> Iterator[Finding]:
@@ -40,7 +54,7 @@ def findings(result: Result) -> Iterator[Finding]:
             f"{{it}} was not tested on the route that {result.route.model} names: "
             f"the trials went by {result.route.dialect}, with that name as the model's"
         )
-        yield untested(message, "give --model the bare name, to measure this route.")
+        yield untested(message, _to_measure_its_route(result.route.model))
     of_the_schema = list(sent.findings(result, row))
     yield from of_the_schema
     if sent.is_unsent(row) or {"rejected", "broken"} & {*row["verdicts"]}:

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from yarl import URL
 
 from arena import __version__
 from arena.bodies import as_bytes, as_text, body_of
@@ -104,7 +105,7 @@ class Upstream:
         )
         outgoing = self._outgoing(incoming)
         async with self._session.post(
-            outgoing.url,
+            URL(outgoing.url, encoded=True),  # as it was signed
             data=outgoing.body,
             headers=outgoing.headers,
             proxy=self._proxy,

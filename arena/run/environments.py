@@ -176,7 +176,7 @@ def _has_requirements(adapter: Adapter) -> bool:
 def _recipe(adapter: Adapter) -> str:
     if adapter.runtime == "node":
         files = map(cache.folder_digest, (adapter.folder, node.WORKER))
-        return " ".join([*files, pins.node_version()])
+        return " ".join([*files, pins.node_version(), *adapter.layers])
     return pins.pinned(adapter) or pins.direct(adapter)
 
 

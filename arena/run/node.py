@@ -37,7 +37,9 @@ async def install(
         shutil.copytree(WORKER, (folder / INSTALLED_WORKER).parent, dirs_exist_ok=True)
     _copy_pins(adapter, folder)
     verb = "ci" if (folder / _LOCK).exists() and not overrides else "install"
-    await npm(children, folder, verb, *overrides)
+    # An adapter with layers keeps their packages in its devDependencies.
+    omitted = ["--omit=dev"] if pins.with_layers(adapter).layers and not adapter.layers else []
+    await npm(children, folder, verb, *omitted, *overrides)
     locked = pins.locked_by_npm(folder / _LOCK)
     return {name: v for name, v in locked.items() if (folder / "node_modules" / name).exists()}
 
@@ -46,7 +48,7 @@ async def pin_newest(adapter: Adapter, children: Children) -> None:
     """Rewrites the pins that this Node uses."""
     folder, own = Path(tempfile.mkdtemp(dir=children.scratch)), pins.npm_files(adapter)
     _copy_pins(adapter, folder)
-    newest = await exact_overrides(adapter, [pins.LATEST], children)
+    newest = await exact_overrides(pins.with_layers(adapter), [pins.LATEST], children)
     await npm(children, folder, "install", "--package-lock-only", *newest)
     write_atomically(own.package, read_text(folder / _PACKAGE))
     write_atomically(own.lock, read_text(folder / _LOCK))

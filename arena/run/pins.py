@@ -88,7 +88,9 @@ def package_name(requirement: str) -> str:
 def package_names(adapter: Adapter) -> set[str]:
     if adapter.runtime == "node":
         file = npm_files(adapter).package
-        lines = list(parse_json(read_text(file), file).get("dependencies", {}))
+        listed = parse_json(read_text(file), file)
+        lines = list(listed.get("dependencies", {}))
+        lines += listed.get("devDependencies", {}) if adapter.layers else ()
     else:
         lines = [*pinned(adapter).splitlines(), *direct(adapter).splitlines()]
     return set(map(package_name, lines)) - {""}

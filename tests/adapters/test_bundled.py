@@ -29,7 +29,7 @@ def entries(adapter):
 
 
 def test_it_conforms(cli, bundled):
-    cli("adapter", "test", bundled.id)
+    cli("adapter", "test", bundled.id, "--dialect", "all")
 
 
 def test_no_trial_ends_in_error(cli, bundled, tmp_path):

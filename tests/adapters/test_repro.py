@@ -13,6 +13,7 @@ from arena.load.adapters import load_adapters
 from arena.run.engine import run
 from arena.run.environments import READY, pinned_folder
 from arena.run.options import RunOptions
+from arena.run.pins import with_layers
 from tests.adapters.conftest import needs_node
 
 ADAPTERS = load_adapters()
@@ -65,6 +66,24 @@ def test_the_script_does_what_the_cell_says(tmp_path, entry, arena, case, dialec
         assert done.returncode and evidence.exception.name in done.stderr
     else:
         assert done.returncode == 0 and "the caller got:" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("entry", "dialect"),
+    [
+        ("raw", "bedrock"),
+        pytest.param("strands_typed", "bedrock", marks=pytest.mark.slow),
+        pytest.param("vercel_ai_typed", "bedrock", marks=[pytest.mark.slow, needs_node]),
+        pytest.param("llama_index_typed_parser", "ollama", marks=pytest.mark.slow),
+    ],
+)
+def test_a_script_replays_a_binary_stream_and_side_routes(tmp_path, entry, dialect):
+    chosen = {"entries": [entry], "cases": ["valid"], "dialects": [dialect], "stream": True}
+    stored = run(["schema_violation"], RunOptions(**chosen, out=tmp_path / "run"))
+    (row,) = stored.rows()
+    adapter = with_layers(ADAPTERS[stored.entries[entry].adapter], [dialect])
+    done = execute(repro_script(stored, row), adapter, tmp_path)
+    assert "model calls: 1\n" in done.stdout and "Eiffel Tower" in done.stdout, done.stderr
 
 
 def test_a_cases_words_stay_text_and_the_note_is_shown(adapter, cli, write, tmp_path):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from arena import dialects
+from arena.bodies import as_bytes
 from arena.dialects.neutral import Reply
 
 
@@ -22,6 +23,7 @@ class Seen:
     request: object  # in the neutral form
     at: float
     http: web.BaseRequest
+    text: str
 
     @property
     def prompt(self):
@@ -70,7 +72,9 @@ class Endpoint:
         path, text = http.raw_path, await http.text()
         request = dialects.for_path(path).read_request(path, text)
         headers = {name.lower(): value for name, value in http.headers.items()}
-        self.seen.append(seen := Seen(path, headers, json.loads(text), request, time.time(), http))
+        self.seen.append(
+            seen := Seen(path, headers, json.loads(text), request, time.time(), http, text)
+        )
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
@@ -81,4 +85,4 @@ class Endpoint:
         if isinstance(answer, web.StreamResponse):
             return answer
         response = seen.written(Reply(answer) if isinstance(answer, str) else answer)
-        return web.Response(text=response.body, content_type=response.content_type)
+        return web.Response(body=as_bytes(response.body), content_type=response.content_type)

@@ -27,11 +27,17 @@ class Fixed:
     left: tuple[RuleFinding, ...]  # what is still refused, or ignored
 
 
-def fix(schema: Schema, providers: Sequence[str], *, strict: bool, slot: Slot) -> Fixed:
+def fix(
+    schema: Schema, providers: Sequence[str], *, strict: bool, slot: Slot, model: str = ""
+) -> Fixed:
     """`schema` must have passed `check_schema`. One that needs no repair comes back as it is."""
 
     def troubles(current: Schema) -> list[RuleFinding]:
-        found = (f for p in providers for f in findings(current, p, strict=strict, slot=slot))
+        found = (
+            f
+            for p in providers
+            for f in findings(current, p, strict=strict, slot=slot, model=model)
+        )
         return [f for f in found if f.effect in ("refused", "ignored")]
 
     left = troubles(schema)
