@@ -278,6 +278,7 @@ class Entry:
     tools: Literal["function", "class", "schema", "none"] = "function"
     dialects: tuple[str, ...] = ("openai-chat",)
     streams: bool = False
+    unstreamed: tuple[str, ...] = ()  # the dialects on which it cannot stream all the same
     supplies: tuple[str, ...] = ()  # pieces that the adapter wrote, since the framework has none
     envelopes: tuple[Envelope, ...] = ()
     options: Mapping[str, Json] = field(default_factory=dict)

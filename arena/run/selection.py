@@ -97,6 +97,8 @@ def why_unsupported(trial: Trial) -> str | None:
         return f"the entry does not speak {target.dialect}"
     if target.stream and not entry.streams:
         return "the entry does not stream"
+    if target.stream and target.dialect in entry.unstreamed:
+        return f"the entry does not stream on {target.dialect}"
     if trial.case.slot == "tool" and entry.tools == "none":
         return "the entry takes no tools"
     if not target.is_scripted or trial.case.single_reply:
