@@ -25,9 +25,12 @@ def gaps(run: Run) -> list[Gap]:
 
 def _gaps(run: Run) -> Iterator[Gap]:
     stored, errors, expected = run.outcomes.total(), run.outcomes["error"], run.header["trials"]
+    is_audit = run.header["report"] == "audit"
+    flag, again = (
+        ("--fault", "Run it again") if is_audit else ("--case", "Run it again with --resume")
+    )
     if stored < expected:
-        text = f"Unfinished: {stored} of {expected} trials. Run it again with --resume."
-        yield Gap("unfinished", text)
+        yield Gap("unfinished", f"Unfinished: {stored} of {expected} trials. {again}.")
     if errors:
         yield Gap("errors", f"{errors} of {stored} trials ended in error.")
     if shard := run.header["shard"]:
@@ -38,5 +41,5 @@ def _gaps(run: Run) -> Iterator[Gap]:
             chosen = [c for c in cases if c in globs or any(fnmatchcase(c, g) for g in globs)]
             if len(chosen) < len(cases):
                 yield Gap(
-                    "cases", f"--case chose {len(chosen)} of the {len(cases)} cases of {name}."
+                    "cases", f"{flag} chose {len(chosen)} of the {len(cases)} cases of {name}."
                 )

@@ -39,6 +39,8 @@ def command(
         script, enforcing=provider != "mock", output_tool=output_tool, port=port, log=click.echo
     )
     with suppress(KeyboardInterrupt), server as local:
+        if not (valid or replies or case):
+            say(f"It serves a case of {arena}. For valid answers to your own schemas, add --valid.")
         say("A simulated model is listening. Ctrl-C stops it. To point the SDKs at it:")
         say("\n".join(f"export {name}={value}" for name, value in local.environment.items()))
         threading.Event().wait()

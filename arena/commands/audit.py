@@ -19,7 +19,7 @@ from arena.run.application import Application, Ran, run_attached, run_once
 from arena.run.engine import new_folder
 from arena.run.header import header_of_audit
 from arena.store.reader import Run
-from arena.store.writer import Writer, check_empty, writing
+from arena.store.writer import Writer, writing
 
 ARENA, ENTRY = "audit", "app"
 
@@ -38,6 +38,8 @@ class AuditOptions:
 
 def audit(app: Application, options: AuditOptions, say: Say = lambda text: None) -> Run:
     _check(app, options)
+    if options.out and (Path(options.out).is_file() or any(Path(options.out).glob("[!.]*"))):
+        raise bad_input("is not empty", "give --out a new folder.", file=options.out)
     places = Places([json_or_file(text, "--example") for text in options.examples])
     return asyncio.run(_audit(app, options, places, say))
 
@@ -168,5 +170,3 @@ def _check(app: Application, options: AuditOptions) -> None:
         raise bad_input(what, "leave out --jobs.")
     if app.stdin and not Path(app.stdin).is_file():
         raise bad_input("is not a file", "give --stdin a file.", file=app.stdin)
-    if options.out:
-        check_empty(Path(options.out))

@@ -71,6 +71,10 @@ class Audit:
     @cached_property
     def findings(self) -> list[Finding]:
         found = [finding for place in self.places for finding in _of_a_place(place)]
+        if not any(place.faults for place in self.places):
+            found += [
+                _never_called(p.sent) for p in self.places if p.is_a_tool and not p.has_faults
+            ]
         ranked = merged([*found, *map(_refused, self._blocked)])
         return sorted(ranked, key=lambda f: (f.level != "error", CANNOT_HAPPEN in f.details))
 
@@ -146,8 +150,7 @@ def _runaway(alike: Sequence[Tried]) -> Finding:
     first = alike[0]
     message = f"{first.row['subject']}: your application never stops asking while replies are bad"
     fix = "put a limit on the retries, or on the agent's steps."
-    faults = ", ".join(each.case.id.partition(":")[2] for each in alike)
-    return _found(alike, "runaway", "", message, fix, details=(*_seen(first), f"faults: {faults}"))
+    return _found(alike, "runaway", "", message, fix, details=_seen(first))
 
 
 def _untested(alike: Sequence[Tried]) -> Finding:
@@ -160,6 +163,13 @@ def _untested(alike: Sequence[Tried]) -> Finding:
     reasons = dict.fromkeys(f"seen: {each.row['reason']}" for each in alike)
     details = (*reasons, _replay(first))
     return _found(alike, "untested", "", message, fix, details=details, unmeasured=ABOUT_VALUES)
+
+
+def _never_called(sent: Tried) -> Finding:
+    """Only where nothing else was tried. Beside an answer, tools are left alone by default."""
+    message = f"{sent.row['subject']} got no bad arguments, since the model may not call it"
+    fix = f"add --call-tool {sent.case.details['name']}, which runs its real code."
+    return _found([sent], "untested", "", message, fix, unmeasured=ABOUT_VALUES)
 
 
 def _refused(address: str) -> Finding:

@@ -72,7 +72,8 @@ def _broken_constraints(schema: Schema, valid: Json, parts: list[Position]) -> I
         part, keyword = holders[-1], violation.keyword
         bad = _at(violation.value, part)
         if keyword in _DIRECTIONS:
-            bad += _DIRECTIONS[keyword] * FAR
+            far = bad + _DIRECTIONS[keyword] * FAR
+            bad = bad if root_of(schema).accepts(part.holding(far)) else far  # in another branch
         seen[keyword] += 1
         turns.append((seen[keyword], _holding(schema, part, bad, keyword, keyword)))
     return (fault for _, fault in sorted(turns, key=lambda turn: turn[0]))

@@ -97,7 +97,7 @@ class Places:
 
     def _name(self, ask: Ask) -> str:
         taken = {place.name for place in self._known.values()}
-        name = stem = re.sub(r"[^\w.-]+", "_", ask.name)
+        name = stem = re.sub(r"[^\w.-]+", "_", ask.label)
         number = 1
         while name in taken:
             number += 1

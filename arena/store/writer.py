@@ -46,12 +46,12 @@ def writing(
     if folder.exists() and not folder.is_dir():
         raise bad_input("is a file", "give --out a new folder.", file=folder)
     if not (resume and (folder / HEADER).exists()):
-        check_empty(folder)
+        _check_empty(folder)
     with locked(folder):
         if resume and (folder / HEADER).exists():
             header = _reopen(folder, header)
         else:
-            check_empty(folder)  # again: another command may have finished in between
+            _check_empty(folder)  # again: another command may have finished in between
         header["closed"] = True
         _write_header(folder, header)
         for arena in arenas:
@@ -125,7 +125,7 @@ def _cannot_resume(folder: Path, changed: Sequence[str], command: str = "") -> I
     return bad_input(f"cannot be resumed: {'; '.join(changed[:10])}", fix, file=folder)
 
 
-def check_empty(folder: Path) -> None:
+def _check_empty(folder: Path) -> None:
     if (folder / HEADER).exists():
         fix = "give --out a new folder, or add --resume to finish that run."
         raise bad_input("holds another run", fix, file=folder)

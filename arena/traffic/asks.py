@@ -43,6 +43,12 @@ class Ask:
     def schema(self) -> Schema | None:
         return None if self.stated is None else with_described_constraints(self.stated)
 
+    @property
+    def label(self) -> str:
+        """What its author calls it, where a framework gave the tool a name of its own."""
+        title = _title(self.stated or {})
+        return title if _FOR_THE_ANSWER.fullmatch(self.name) and title != UNNAMED else self.name
+
     @cached_property
     def identity(self) -> str:
         """Another provider or mode makes another thing of the same schema."""

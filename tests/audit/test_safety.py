@@ -11,7 +11,7 @@ from arena.traffic.asks import answer_asked
 def test_no_tool_is_called_unless_it_is_allowed(audit, tmp_path):
     result = audit("plain.py agent")
     assert result.status == 3
-    assert "--call-tool" in result.text
+    assert "add --call-tool reserve" in result.findings[0]["fix"]
     forcing = audit("plain.py forcing_agent", out="other")
     assert forcing.status == 3
     assert "reserve, and each may be real code" in forcing.text
