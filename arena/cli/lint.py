@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 
 @click.command("lint")
-@click.argument("sources", metavar="SCHEMA...", nargs=-1, required=True)
+@click.argument("sources", metavar="[SCHEMA]...", nargs=-1)
+@_options.mcp
 @click.option(
     "--provider",
     "providers",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def command(
     sources: tuple[str, ...],
+    mcp: tuple[str, ...],
     providers: tuple[str, ...],
     model: str,
     strict: bool,
@@ -47,15 +49,18 @@ def command(
 
     SCHEMA is a JSON Schema, a tool definition, an MCP tools/list result, a request body, an OpenAPI
     document or a list of those, in JSON, YAML or Markdown; FILE#/pointer for a part of one;
-    a folder, module.py:Name or package.module:Name for your own code; or - for standard input.
+    a folder, module.py:Name, package.module:Name or schema.ts:Name for your own code; or - for
+    standard input.
     Exits with 1 if a provider refuses it.
     """
     from arena.cli._output import show, show_json
     from arena.commands.lint import lint
     from arena.report.lint import data, document
 
+    if not (sources or mcp):
+        raise click.UsageError("Missing argument 'SCHEMA...', or --mcp.")
     results = lint(
-        sources, providers, strict=strict, slot=slot, fix=fix, python=python, model=model
+        sources, providers, strict=strict, slot=slot, fix=fix, python=python, model=model, mcp=mcp
     )
     if as_json:
         show_json(data.as_json(results))

@@ -31,11 +31,12 @@ def lint(
     fix: bool = False,
     python: str | None = None,
     model: str = "",
+    mcp: Sequence[str] = (),
 ) -> list[Linted]:
     """With `fix`, each result holds the rewritten schema, and the findings are about that one."""
     _chosen(providers, fix)  # a misspelt name is refused before any source is read
     with Sources(project_for(sources := list(sources), python)) as reader:
-        found = reader.read_all(sources)
+        found = reader.read_all(sources, mcp)
     return lint_schemas(found, providers, strict=strict, slot=slot, fix=fix, model=model)
 
 

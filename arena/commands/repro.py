@@ -75,6 +75,9 @@ def _as_it_ran(run: Run, row: Row) -> Trial:
     if not (own := run.header["arenas"][row["arena"]].get("class")):
         return trial
     file = Path(own["file"])
+    if file.suffix != ".py":
+        fix = "use the requests and replies that `arena show --full` prints."
+        raise bad_input("holds a Zod object, which a script cannot carry", fix, file=file)
     if not file.is_file() or digest(read_text(file)) != own["text"]:
         fix = "ask from the folder where the check ran, or run it again."
         raise bad_input("is not here, or has changed since this run", fix, file=file)

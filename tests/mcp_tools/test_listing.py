@@ -79,3 +79,9 @@ def test_a_server_that_does_not_run(server, words):
 def test_no_other_command_imports_the_sdk():
     code = "import sys, arena.commands.check, arena.commands.lint; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.slow
+def test_lint_reads_a_server(cli):
+    done = cli("lint", "--mcp", command("stdio"), "--provider", "openai-chat", "--strict", exits=1)
+    assert all(name in done.stdout for name in NAMES)
