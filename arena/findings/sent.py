@@ -24,6 +24,10 @@ def is_unsent(row: WireRow) -> bool:
 def findings(result: Result, row: WireRow) -> Iterator[Finding]:
     if is_unsent(row):
         yield _unsent(result, row)
+    elif not row["verdicts"] and _was_left_out(row):
+        message = "The MCP client lists {it}, and then leaves it out of the request"
+        fix = "give the tool a description, if it has none. Otherwise, see it with `arena show`."
+        yield found(result, "unsent", "", message, fix, row)
     elif not row["verdicts"]:
         yield _not_compared(result, row)
     elif "rejected" in row["verdicts"] and not row["findings"]:
@@ -54,6 +58,10 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
             message = "The description of {it} never reaches the model"
         fix = "say it in the prompt, if it matters."
         yield found(result, "cosmetic", field, message, fix, row, details=(f"at {pointer}",))
+
+
+def _was_left_out(row: WireRow) -> bool:
+    return row["handed"] == "mcp" and "allows no call to the tool" in (row["reason"] or "")
 
 
 def _field(result: Result, finding: Flaw) -> str:

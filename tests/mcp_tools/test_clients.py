@@ -19,9 +19,10 @@ HUT = {
 }
 
 
-def check(cli, tmp_path, *options, tools=None, exits=0):
+def check(cli, tmp_path, *options, tools=None, exits=0, described=True):
     if tools:
-        listed = [{"name": name, "inputSchema": schema} for name, schema in tools.items()]
+        words = {"description": "Does it."} if described else {}
+        listed = [{"name": name, **words, "inputSchema": schema} for name, schema in tools.items()]
         (tmp_path / "tools.json").write_text(json.dumps({"tools": listed}))
         options = ("tools.json", *options)
     done = cli("check", *options, "--out", "run", "-o", "found.json", exits=exits)
@@ -65,7 +66,7 @@ def test_a_name_after_the_servers_address(offered, name, fits):
 @pytest.mark.long
 def test_a_servers_tools_go_through_the_client_and_are_never_called(cli, tmp_path):
     server = [sys.executable, str(Path(__file__).with_name("server.py")), "stdio", "called"]
-    entries = ("--entry", "pydantic_ai", "--entry", "raw", "--dialect", "anthropic")
+    entries = ("--entry", "pydantic_ai", "--entry", "raw", "--dialect", "anthropic", "--limit", 1)
     run, findings, said = check(cli, tmp_path, "--mcp", shlex.join(server), *entries)
     assert len(run.subjects) == 5 and not (tmp_path / "called").exists()
     handed = {(row["entry"], row["handed"], row["outcome"]) for row in run.wire_rows()}
@@ -109,6 +110,13 @@ def test_crewai_drops_the_null_that_it_asks_for(cli, tmp_path):
     assert row["value"] == {"valley": "alpha"}
     assert any("drops the null" in each["message"] for each in findings)
     assert not any(each["level"] == "error" for each in findings)
+
+
+@pytest.mark.slow
+def test_crewai_leaves_out_a_tool_with_no_description(cli, tmp_path):
+    options = ("--entry", "crewai", "--dialect", "openai-chat", "--limit", 0)
+    _, findings, _ = check(cli, tmp_path, *options, tools={"find_hut": HUT}, described=False)
+    assert findings[0]["kind"] == "unsent" and "leaves it out" in findings[0]["message"]
 
 
 @pytest.mark.slow
