@@ -10,7 +10,7 @@ from itertools import islice
 from arena import scorer
 from arena.model import Json, Schema
 from arena.schema.metaschema import malformed
-from arena.schema.tree import root_of
+from arena.schema.tree import accept, root_of
 from arena.schema.values.examples import examples
 from arena.schema.values.positions import Position, positions, replaced
 from arena.schema.values.search import NOTHING
@@ -64,8 +64,10 @@ def _derived(schema_text: str) -> Json:
     parts = (each for each in positions((root,), value) if type(each.value) in (str, int, float))
     taken: list[Json] = []
     for position in islice(parts, MOST_PARTS):
-        for other in _candidates(position):
-            if other not in taken and root.accepts(whole := replaced(value, position.path, other)):
+        free = (other for other in _candidates(position) if other not in taken)
+        # The whole is checked for few, since a large schema takes long.
+        for other in islice((other for other in free if accept(position.nodes, other)), 2):
+            if root.accepts(whole := replaced(value, position.path, other)):
                 value = whole
                 taken.append(other)
                 break
