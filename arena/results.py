@@ -173,7 +173,11 @@ class Flaw(_FlawDetails):
     message: str
 
 
-class ProviderChange(TypedDict):
+class _ChangedKeyword(TypedDict, total=False):
+    keyword: str
+
+
+class ProviderChange(_ChangedKeyword):
     pointer: str
     message: str
     fix: str

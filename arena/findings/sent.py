@@ -45,7 +45,8 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
             yield _difference(result, row, each, is_shut=is_shut)
     for change in row["provider_changes"]:
         message = f"{{it}} is changed by the provider: {change['message']}"
-        fix = fixes.for_rule("required", "", change["fix"], result.subject.language)
+        keyword = change.get("keyword", "required")  # older rows know of that change alone
+        fix = fixes.for_rule(keyword, "", change["fix"], result.subject.language)
         field = fields.field_at(result.schema, change["pointer"])
         yield found(result, "tightened", field, message, fix, row)
     for each in row["class"]["findings"] if row["class"] else ():

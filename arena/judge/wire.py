@@ -98,7 +98,8 @@ def _compare(row: WireRow, traffic: Traffic, sent: list[Copy]) -> None:
     row["findings"] = _first_of_each(flaws)
     row["lost"] = list(comparisons[0].lost[:MOST_FINDINGS])
     row["provider_changes"] = [
-        {"pointer": each.pointer, "message": each.message, "fix": each.fix} for each in rewrites
+        {"pointer": each.pointer, "keyword": each.keyword, "message": each.message, "fix": each.fix}
+        for each in rewrites
     ]
     row["complete"] = all(each.complete for each in comparisons)
     row["class"] = _made_a_class(case, seen, invited)

@@ -46,8 +46,11 @@ class Server:
     def takes(self, schema):
         return self.chat(_cue(0), format=schema)[0] == 200
 
+    def cue_for(self, text):
+        return _cue(self._texts.index(text))
+
     def lets_through(self, schema, text):
-        _, reply = self.chat(_cue(self._texts.index(text)), format=schema)
+        _, reply = self.chat(self.cue_for(text), format=schema)
         return reply["message"]["content"] == text
 
 

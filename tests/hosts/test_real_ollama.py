@@ -8,8 +8,11 @@ import os
 import shutil
 
 import pytest
+import tomli_w
 
 from arena.load.arenas import load_arena
+from arena.run.engine import run
+from arena.run.options import RunOptions
 from arena.schema import rules
 from arena.schema.keywords import CONSTRAINTS
 from arena.schema.tree import Tree
@@ -102,3 +105,20 @@ def test_a_format_is_refused_or_enforced_as_the_rules_say(server, name):
     expected = [is_valid(enforced, value) for value in values(schema)]
     wrong = [(v, p) for v, p, e in zip(values(schema), passes, expected, strict=True) if p != e]
     assert [(value, passed) for value, passed in wrong if passed or not is_narrowed] == []
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("name", "outcome"), [("plain_group", "passed_through"), ("unanchored", "provider_rejected")]
+)
+def test_a_live_run_reads_the_servers_reply(server, write, tmp_path, name, outcome, stream):
+    answer = text_of(values(SCHEMAS[name])[0])
+    case = {"id": name, "schema": SCHEMAS[name], "replies": [answer]}
+    table = {"id": "real", "kind": "answer", "prompt": server.cue_for(answer), "cases": [case]}
+    target = f"ollama:{real_ollama.MODEL},base_url={server.address},temperature=0,max_tokens=1"
+    options = RunOptions(
+        entries=["raw"], target_specs=[target], stream=stream, out=tmp_path / "run"
+    )
+    (row,) = run([write("real.toml", tomli_w.dumps(table))], options).rows()
+    assert (row["outcome"], row["calls"]) == (outcome, 1)
+    assert outcome == "provider_rejected" or row["value"] == answer
