@@ -188,6 +188,18 @@ def test_what_the_class_lost_is_not_the_frameworks():
     assert judged(exchange(GOOD), exception=FAILURE, class_schema=tight)["owner"] == "class"
 
 
+def test_what_the_class_lost_of_a_correct_repair_is_not_the_frameworks():
+    meant = json.dumps({"name": "A", "year": 1889, "open": False})
+
+    def owner(class_makes):
+        seen = {"class_schema": SCHEMA, "readings": {meant: {"value": class_makes}}}
+        row = judged(exchange(json.dumps(meant)), value=GOOD, case={"intended": meant}, **seen)
+        assert row["silent_failure"]
+        return row["owner"]
+
+    assert (owner(class_makes=GOOD), owner(class_makes=meant)) == ("class", "framework")
+
+
 def test_what_the_caller_supplies_is_not_the_frameworks():
     entry = replace(TYPED, supplies=("check",))
     assert judged(exchange(AS_TEXT), entry=entry, exception=FAILURE)["owner"] == "caller"

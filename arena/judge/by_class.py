@@ -74,6 +74,15 @@ def made_class_explains(
     return got is not None and scorer.same(without_defaults(got.value, made, schema), made)
 
 
+def made_class_spoils_a_repair(case: Case, seen: Evidence, got: Received) -> bool:
+    """The caller has what a class made from the schema leaves of the correct repair."""
+    reading = None if seen.users_class else reading_of(seen, case.intended)
+    if reading is None or "objections" in reading:
+        return False
+    is_whole = scorer.same(json.loads(reading["value"]), scorer.parse_json(case.intended or ""))
+    return not is_whole and made_class_explains(case.schema, seen, case.intended, got)
+
+
 def keeps_the_fault(case: Case, value: Json, *, rejected: bool) -> bool:
     """The value has what was wrong with the script's first answer, which the class may reject."""
     if (said := scorer.extract_json(case.first_answer or "")) is None:

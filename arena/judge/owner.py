@@ -29,9 +29,11 @@ def owner(
 def _is_the_stand_ins_doing(trial: Trial, wire: Traffic, bad: Received | None) -> bool:
     """What we made from the schema cannot hold a valid reply, or lacks the class's validators."""
     case, seen, answer = trial.case, wire.seen, wire.answers[-1].answer
-    found = scorer.valid_value(case.schema, answer or "")
-    if found is None or seen.class_schema is None or (bad and bad.is_text):
+    if seen.class_schema is None or (bad and bad.is_text):
         return False
+    found = scorer.valid_value(case.schema, answer or "")
+    if found is None:
+        return bad is not None and by_class.made_class_spoils_a_repair(case, seen, bad)
     is_function = case.slot == "tool" and trial.entry.tools_in(case) == "function"
     if is_function and by_class.users_class_rejects(seen, answer):
         return True

@@ -60,6 +60,8 @@ def as_type(model: Any) -> Any:
     ours = is_generated and model.__name__.isidentifier()
     if not (ours and model.__pydantic_root_model__):
         return model
+    if "regex_engine" in model.model_config:  # a bare type has nowhere to keep that setting
+        return model
     field = model.model_fields["root"]
     if get_origin(field.annotation) in (Union, types.UnionType) and not field.metadata:
         return field.annotation  # bare, since frameworks look for a union's members

@@ -75,6 +75,11 @@ def test_a_generated_root_comes_as_the_type_that_it_wraps():
     assert classes.as_type(users_own := RootModel[list[int]]) is users_own
 
 
+def test_a_generated_root_with_a_lookahead_stays_usable():
+    schema = {"type": "array", "items": {"type": "string", "pattern": "^(?!x)"}}
+    assert TypeAdapter(classes.as_type(tool(schema)[0].input_class)).validate_python(["a"])
+
+
 @pytest.mark.parametrize(
     "annotation", ["list['Tree']", "Optional[dict[str, list['Tree']]]", "list['Tree'] | None"]
 )
