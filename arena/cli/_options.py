@@ -12,6 +12,11 @@ from arena.dialects.hosts import HOSTS
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 _POSITIVE = click.IntRange(min=1)
+GATES = (
+    *("error", "warning", "any", "rejected", "broken", "unsent", "emptied", "unenforced"),
+    *("wrong-value", "false-rejection", "runaway", "loosened", "tightened", "ignored"),
+    *("untested", "cosmetic", "class"),
+)
 
 entry = click.option(
     "--entry", "entries", multiple=True, metavar="GLOB",

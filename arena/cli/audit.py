@@ -4,7 +4,6 @@ import click
 
 from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
 from arena.cli._output import say, status_of
-from arena.cli.check import _GATES
 from arena.escaping import for_shell
 
 
@@ -48,7 +47,7 @@ from arena.escaping import for_shell
     help="For one run of the command. Default: 60.",
 )  # fmt: skip
 @click.option(
-    "--fail-on", multiple=True, type=click.Choice(_GATES), metavar="WHAT",
+    "--fail-on", multiple=True, type=click.Choice(_options.GATES), metavar="WHAT",
     help="Exit with 1 on this level or kind of finding, as in `check`. Default: error.",
 )  # fmt: skip
 @_output.full

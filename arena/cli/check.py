@@ -6,12 +6,6 @@ from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
 from arena.cli._output import say, status_of
 from arena.escaping import for_shell
 
-_GATES = (
-    *("error", "warning", "any", "rejected", "broken", "unsent", "emptied", "unenforced"),
-    *("wrong-value", "false-rejection", "runaway", "loosened", "tightened", "ignored"),
-    *("untested", "cosmetic", "class"),
-)
-
 
 @click.command()
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
@@ -43,8 +37,8 @@ _GATES = (
 )  # fmt: skip
 @click.option("--save", metavar="PATH", help="Keep the derived arena: a .toml file, or a folder.")
 @click.option(
-    "--fail-on", multiple=True, type=click.Choice(_GATES), metavar="WHAT",
-    help=f"Exit with 1 if this is found: {', '.join(_GATES)}.",
+    "--fail-on", multiple=True, type=click.Choice(_options.GATES), metavar="WHAT",
+    help=f"Exit with 1 if this is found: {', '.join(_options.GATES)}.",
 )  # fmt: skip
 @_output.full
 @_output.formats(*_output.FORMATS, *_output.OF_FINDINGS)

@@ -16,6 +16,8 @@ from arena.model import Evidence
 from arena.results import Flaw, WireRow
 from arena.schema import fields
 
+_CHAINED = "The above exception was the direct cause"  # Python's own words, in a traceback
+
 
 def is_unsent(row: WireRow) -> bool:
     return row["unsent"] or (row["outcome"], row["calls"]) == ("hung", 0)
@@ -24,7 +26,7 @@ def is_unsent(row: WireRow) -> bool:
 def findings(result: Result, row: WireRow) -> Iterator[Finding]:
     if is_unsent(row):
         yield _unsent(result, row)
-    elif not row["verdicts"] and _was_left_out(row):
+    elif not row["verdicts"] and _was_left_out(result, row):
         message = "The MCP client lists {it}, and then leaves it out of the request"
         fix = "give the tool a description, if it has none. Otherwise, see it with `arena show`."
         yield found(result, "unsent", "", message, fix, row)
@@ -61,8 +63,11 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
         yield found(result, "cosmetic", field, message, fix, row, details=(f"at {pointer}",))
 
 
-def _was_left_out(row: WireRow) -> bool:
-    return row["handed"] == "mcp" and "allows no call to the tool" in (row["reason"] or "")
+def _was_left_out(result: Result, row: WireRow) -> bool:
+    """The model was asked, and no request so much as names the tool."""
+    if (row["handed"], row["outcome"]) != ("mcp", "unsupported") or not result.seen.exchanges:
+        return False
+    return not any(f'{result.subject.name}"' in each.request for each in result.seen.exchanges)
 
 
 def _field(result: Result, finding: Flaw) -> str:
@@ -76,7 +81,9 @@ def _unsent(result: Result, row: WireRow) -> Finding:
     else:
         why = one_line(_raised(result.seen), 200)
         message = f"{{it}} is never sent: the framework raises {why}"
-    fix = "change the part that it names, or use another mode."
+    fix = "change what the framework objects to."
+    if cause := _first_cause(result.seen):
+        message += f" (caused by: {one_line(cause, 120)})"
     return found(result, "unsent", "", message, fix, row)
 
 
@@ -196,6 +203,13 @@ def _lost_in_our_class(result: Result, row: WireRow, finding: Flaw) -> Finding:
 def _warning(result: Result) -> str | None:
     own = (text for text in result.seen.warnings if text.startswith(("UserWarning", "WARNING")))
     return next(own, None)
+
+
+def _first_cause(seen: Evidence) -> str | None:
+    """Of a chain of exceptions, the first often names the part that the last one does not."""
+    first, is_chained, _ = (seen.exception.traceback if seen.exception else "").partition(_CHAINED)
+    lines = [line for line in first.splitlines()[1:] if line and not line[0].isspace()]
+    return lines[0].partition(": ")[2] if is_chained and lines else None
 
 
 def _raised(seen: Evidence) -> str:
