@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from arena.commands import check as _check
 from arena.commands import lint as _lint
@@ -37,6 +37,7 @@ __all__ = [
     "run",
 ]
 
+_T = TypeVar("_T")
 Names = str | Sequence[str]
 SchemaSource = str | Path | Mapping[str, Json] | type  # a file, a schema, or a Pydantic class
 
@@ -134,7 +135,9 @@ def lint(
 ) -> list[Linted]:
     """Would these providers accept it? One result for each schema that the source holds."""
     with _as_source(schema) as source:
-        return _lint.lint([source], _names(providers), strict=strict, slot=slot, fix=fix)
+        return _outside_any_loop(
+            lambda: _lint.lint([source], _names(providers), strict=strict, slot=slot, fix=fix)
+        )
 
 
 def _names(names: Names) -> Sequence[str]:
@@ -162,7 +165,7 @@ def _class_source(model: type) -> str:
     return f"{file}:{model.__name__}"
 
 
-def _outside_any_loop(work: Callable[[], Run]) -> Run:
+def _outside_any_loop(work: Callable[[], _T]) -> _T:
     """A notebook already runs an event loop, and a run needs one of its own."""
     try:
         asyncio.get_running_loop()

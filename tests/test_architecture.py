@@ -17,6 +17,7 @@ ORDER = (
     *("bodies", "errors", "files", "escaping", "model", "results", "worker", "scoring", "scorer"),
     *("dialects", "schema", "traffic", "load", "generate", "provider", "judge", "store", "run"),
     *(
+        "engines",
         "project",
         "analysis",
         "findings",

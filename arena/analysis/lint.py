@@ -1,13 +1,14 @@
-"""What the providers' rules found in one schema."""
+"""What the providers' rules, and any grammar engines, found in one schema."""
 
 from dataclasses import dataclass
 
+from arena.engines.measured import Measured
 from arena.load.schemas import NamedSchema
 from arena.model import Slot
 from arena.schema.fix import Change
 from arena.schema.rules import RuleFinding
 
-_WORST_FIRST = ("refused", "ignored", "unknown")
+_WORST_FIRST = ("refused", "ignored", "blocks", "unknown")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Linted:
     of_its_request: tuple[RuleFinding, ...] = ()
     # For a class whose slot was assumed: what would refuse it as a strict output format.
     if_strict_output: tuple[RuleFinding, ...] | None = None
+    measured: tuple[Measured, ...] = ()  # by the providers that are grammar engines
 
     @property
     def failed(self) -> bool:

@@ -5,6 +5,7 @@ import click
 
 from arena.cli import FAILED, _options
 from arena.dialects import DEFAULT_PROVIDERS, PROVIDERS
+from arena.engines import ENGINES
 
 if TYPE_CHECKING:
     from arena.analysis.lint import Linted
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     metavar="P",
     multiple=True,
     help=f"{', '.join(PROVIDERS)}, or all. May be repeated. "
-    f"Default: those up to {DEFAULT_PROVIDERS[-1]}.",
+    f"Default: those up to {DEFAULT_PROVIDERS[-1]}. "
+    f"A real grammar engine runs only when named: {', '.join(ENGINES)}.",
 )
 @click.option("--model", default="", help="For the rules that hold for some models only.")
 @click.option("--strict", is_flag=True, help="As sent with strict: true.")

@@ -10,6 +10,8 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
+from arena.engines import ENGINES
+from arena.engines.process import as_adapter
 from arena.load.adapters import load_adapters
 from arena.model import Adapter
 from arena.run import cache, environments, memory, pins
@@ -28,7 +30,8 @@ class Stored:
 
 
 def stored() -> list[Stored]:
-    pinned = {folder for adapter in load_adapters().values() for folder in _pinned(adapter)}
+    adapters = [*load_adapters().values(), *map(as_adapter, ENGINES)]
+    pinned = {folder for adapter in adapters for folder in _pinned(adapter)}
     found = []
     for folder in sorted(
         path for path in (cache.root() / "environments").glob("*") if path.is_dir()

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from arena.analysis.lint import Linted
+from arena.engines import ENGINES, by_name
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.load.schemas import NamedSchema
 from arena.model import Schema, Slot
@@ -60,25 +61,48 @@ def lint_schemas(
         result = Linted(named, chosen, strict or named.strict, sent_as, model=model)
         if not named.problems:
             result = _judged(_fixed(result) if fix else result)
-            if named.code and not (slot or named.slot or fix):
+            if named.code and _by_rules(chosen) and not (slot or named.slot or fix):
                 result = replace(result, if_strict_output=_refusals_as_strict_output(result))
         results.append(result)
-    return _with_request_limits(results)
+    return _with_request_limits(_with_engines(results, [p for p in chosen if p in ENGINES]))
 
 
 def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
+    providers, known = list(map(by_name, providers)), (*rules.PROVIDERS, *ENGINES)
     for provider in providers:
-        if provider not in (*rules.PROVIDERS, "all"):
-            raise bad_input(f'unknown provider "{provider}"', suggest(provider, rules.PROVIDERS))
+        if provider not in (*known, "all"):
+            raise bad_input(f'unknown provider "{provider}"', suggest(provider, known))
+    if fix and providers and not _by_rules(providers):
+        what = "--fix rewrites a schema by a provider's rules, and a grammar engine has none"
+        raise bad_input(what, "name a provider too, or leave out --fix.")
     if "all" in providers:
-        return tuple(p for p in rules.PROVIDERS if not (fix and p in rules.OPENAPI_SUBSETS))
+        every = [p for p in rules.PROVIDERS if not (fix and p in rules.OPENAPI_SUBSETS)]
+        providers = [*every, *(p for p in providers if p in ENGINES)]
     return tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else rules.DEFAULT_PROVIDERS)
 
 
+def _by_rules(providers: Sequence[str]) -> tuple[str, ...]:
+    return tuple(provider for provider in providers if provider not in ENGINES)
+
+
+def _with_engines(results: list[Linted], engines: Sequence[str]) -> list[Linted]:
+    if not engines:
+        return results
+    from arena.engines.measure import measure
+
+    found = iter(measure(engines, [r.named.schema for r in results if not r.named.problems]))
+    done = []
+    for result in results:
+        measured = () if result.named.problems else tuple(next(found))
+        findings = (*result.findings, *(f for each in measured for f in each.findings()))
+        done.append(replace(result, findings=findings, measured=measured))
+    return done
+
+
 def _fixed(result: Linted) -> Linted:
-    named = result.named
+    named, providers = result.named, _by_rules(result.providers)
     fixed = fix_schema(
-        named.schema, result.providers, strict=result.strict, slot=result.slot, model=result.model
+        named.schema, providers, strict=result.strict, slot=result.slot, model=result.model
     )
     origins = None if fixed.changes else named.origins  # the file's lines are the old schema's
     rewritten = replace(named, schema=fixed.schema, as_gemini=None, origins=origins)
@@ -89,7 +113,7 @@ def _judged(result: Linted) -> Linted:
     named = result.named
     name = named.name if named.slot else None  # a bare schema's title is never sent as a name
     found: list[rules.RuleFinding] = []
-    for provider in (*result.providers, rules.PORTABILITY):
+    for provider in (*_by_rules(result.providers), rules.PORTABILITY):
         schema = _as_sent(named, provider)
         found += rules.findings(
             schema, provider, strict=result.strict, slot=result.slot, name=name, model=result.model
@@ -115,7 +139,7 @@ def _with_request_limits(results: list[Linted]) -> list[Linted]:
 
 def _over_limits(members: list[Linted]) -> tuple[rules.RuleFinding, ...]:
     found: list[rules.RuleFinding] = []
-    for provider in members[0].providers:
+    for provider in _by_rules(members[0].providers):
         sent = ((m.named.schema, provider, m.strict, m.slot, m.named.name) for m in members)
         found += rules.over_limits(sent, members[0].model)
     return tuple(found)

@@ -140,7 +140,10 @@ async def _build_python(
     await children.output(pins.uv(), "venv", "--no-project", "--python", wanted, folder)
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     (folder / "requirements.txt").write_text(pinned, encoding="utf-8")
-    install = (pins.uv(), "pip", "install", "--python", python, "-r", "requirements.txt")
+    install = [pins.uv(), "pip", "install", "--python", str(python), "-r", "requirements.txt"]
+    if (left_out := adapter.folder / "requirements.overrides.txt").exists():
+        shutil.copy(left_out, folder / "overrides.txt")
+        install += ("--override", "overrides.txt")
     await children.output(*install, cwd=folder)
     return await _describe(str(python), children)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from arena.analysis.lint import Linted as Linted
+from arena.engines import ENGINES
 from arena.report.document import Block, Document, Heading, Paragraph
 from arena.report.lint import findings, tables
 from arena.report.lint.words import counted, how_sent, notes, title
@@ -19,12 +20,26 @@ def document(results: Sequence[Linted], *, full: bool = False) -> Document:
     blocks += (findings.items(group, full=full) for group in shown)
     blocks += [tables.of_one(results[0])] if is_one else tables.of_many(results, full=full)
     blocks += _assumed(results, full)
-    closing = "From recorded answers, vendors' docs and bug reports; no provider was called."
-    if not all(result.strict for result in results):
-        closing += " Without --strict, an accepted schema is mostly not enforced."
+    closing = " ".join(_grounds(results))
     if hidden := len(grouped) - len(shown):
         closing += f" --full shows {counted(hidden, 'more note')}, and each schema's row."
     return [*blocks, Paragraph(closing, "muted")]
+
+
+def _grounds(results: Sequence[Linted]) -> Iterator[str]:
+    measured = [each for result in results for each in result.measured]
+    for release in dict.fromkeys(each.release for each in measured):
+        own = [each for each in measured if each.release == release]
+        valid, stopped = sum(each.valid for each in own), sum(len(each.stopped) for each in own)
+        yield (
+            f"Measured in {release}, which let {counted(valid, 'valid value')} through "
+            f"and stopped {counted(stopped, 'violation')}."
+        )
+    if set(results[0].providers) - set(ENGINES):
+        start = "The rest is from" if measured else "From"
+        yield f"{start} recorded answers, vendors' docs and bug reports; no provider was called."
+        if not all(result.strict for result in results):
+            yield "Without --strict, an accepted schema is mostly not enforced."
 
 
 def _assumed(results: Sequence[Linted], full: bool) -> Iterator[Block]:

@@ -37,6 +37,15 @@ def _schema(result: Linted) -> Json:
         "problems": list(map(asdict, named.problems)),
         "findings": [_placed(finding, named) for finding in result.findings],
     }
+    if result.measured:
+        fields["engines"] = {
+            each.engine: {
+                "release": each.release,
+                "valid": each.valid,
+                "stopped": len(each.stopped),
+            }
+            for each in result.measured
+        }
     if result.if_strict_output is not None:
         fields["if_strict_output"] = [_placed(each, named) for each in result.if_strict_output]
     if result.changes is not None:
@@ -46,6 +55,8 @@ def _schema(result: Linted) -> Json:
 
 def _finding(finding: RuleFinding) -> dict[str, Json]:
     own = {key: getattr(finding, key) for key in _OF_A_FINDING}
+    if finding.value is not None:
+        own["value"] = finding.value
     return own | {key: getattr(finding.source, key) for key in _OF_ITS_RULE}
 
 

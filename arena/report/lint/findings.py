@@ -16,6 +16,7 @@ MAX_KEYWORDS = 4  # named in the message of one finding
 _EFFECTS: dict[Effect, tuple[str, Tone, str]] = {  # worst first: the level, its tone, and who
     "refused": ("error", "bad", "refused by"),
     "ignored": ("warning", "warn", "accepted, and then ignored, by"),
+    "blocks": ("warning", "warn", "blocked by"),
     "unknown": ("note", "muted", "uncertain on"),
     "advice": ("note", "muted", "applies to"),
 }
@@ -109,11 +110,18 @@ def requests(results: Sequence[Linted]) -> dict[str, tuple[RuleFinding, ...]]:
     return {each.named.request: each.of_its_request for each in results if each.of_its_request}
 
 
+def _detail(finding: RuleFinding) -> str:
+    keyword = one_line(finding.keyword, 60)
+    if finding.value is not None and keyword:
+        return f"{finding.detail} ({keyword})"
+    return finding.detail or keyword
+
+
 def _place(named: NamedSchema, here: list[RuleFinding], with_detail: bool) -> tuple[str, str]:
     first = here[0]
     said = subject(named, first.pointer)
     if with_detail:
-        details = dict.fromkeys(each.detail or one_line(each.keyword, 60) for each in here)
+        details = dict.fromkeys(map(_detail, here))
         said += f": {', '.join(details)}"
     where = named.locate(first.at)
     return said, f"{where.file}:{where.line}" if where else f"at {first.pointer or 'the root'}"

@@ -14,14 +14,16 @@ _VERDICTS = {  # worst first
     "invalid": Cell("invalid", "bad"),
     "refused": Cell("refused", "bad"),
     "ignored": Cell("accepted, partly ignored", "warn"),
+    "blocks": Cell("blocks a valid value", "warn"),
     "unknown": Cell("no known refusal", "warn"),
     "accepted": Cell("accepted", "good"),
 }
 _IN_A_GRID = _VERDICTS | {
     "ignored": Cell("partly\nignored", "warn"),
+    "blocks": Cell("blocks a\nvalid value", "warn"),
     "unknown": Cell("uncertain", "muted"),
 }
-_TROUBLES = {"refused", "ignored"}
+_TROUBLES = {"refused", "ignored", "blocks"}
 
 
 def of_one(result: Linted) -> Table:
@@ -69,6 +71,7 @@ def _summary(results: Sequence[Linted], left_out: list[str]) -> str:
         "not valid": worst.count("invalid"),
         "refused by some provider": worst.count("refused"),
         "partly ignored": worst.count("ignored"),
+        "with a valid value blocked": worst.count("blocks"),
         "with no known refusal": worst.count("unknown") + worst.count("accepted"),
     }
     parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)

@@ -16,7 +16,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-Effect = Literal["refused", "ignored", "unknown", "advice"]
+Effect = Literal["refused", "ignored", "blocks", "unknown", "advice"]
 
 PORTABILITY = "any"  # in place of a provider, for advice that holds everywhere
 AUTO_SUFFIX = "-auto"  # after a provider, for a tool that leaves `strict` to the API
@@ -29,7 +29,7 @@ class Rule:
     effect: Effect
     message: str
     fix: str
-    evidence: Literal["recorded", "vendor", "report", "none"]
+    evidence: Literal["recorded", "vendor", "report", "none", "measured"]
     date: str
     sources: tuple[str, ...]
     when: Mapping[str, Json] = field(default_factory=dict)  # what it looks for in a subschema

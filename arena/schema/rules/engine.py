@@ -35,6 +35,7 @@ class RuleFinding:
     keyword: str  # the one at fault there, or missing; "" for the subschema as a whole
     source: Rule = field(repr=False, compare=False)
     detail: str = field(default="", repr=False)  # the part of the message that is this place's own
+    value: str | None = None  # what a grammar engine let through or blocked, as JSON text
 
     @property
     def at(self) -> str:

@@ -1,0 +1,137 @@
+"""What an engine does with a schema: it is offered valid values, and then single violations."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+from arena import scorer
+from arena.engines.measured import Lapse, Measured
+from arena.engines.process import Engine, GaveOutError
+from arena.model import Json, Schema
+from arena.run.processes import Children
+from arena.schema import effort
+from arena.schema.tree import root_of
+from arena.schema.values.examples import examples
+from arena.schema.values.positions import Path, positions, replaced
+from arena.schema.values.violations import Violation, violations
+from arena.scoring.validation import UncheckableError
+
+
+def measure(engines: Sequence[str], schemas: Sequence[Schema]) -> list[list[Measured]]:
+    """For each schema, what each engine does with it."""
+    return asyncio.run(_measure_all(engines, schemas)) if engines else [[] for _ in schemas]
+
+
+async def _measure_all(names: Sequence[str], schemas: Sequence[Schema]) -> list[list[Measured]]:
+    async with Children() as children:
+        engines = [Engine(name, children) for name in names]
+        return [
+            list(await asyncio.gather(*(_measure(engine, schema) for engine in engines)))
+            for schema in schemas
+        ]
+
+
+async def _measure(engine: Engine, schema: Schema) -> Measured:
+    try:
+        refusal = await engine.compile(schema)
+    except GaveOutError as error:
+        return Measured(engine.name, engine.release, [Lapse("limit", why=str(error))])
+    if refusal:
+        return Measured(engine.name, engine.release, [Lapse("refused", why=refusal)])
+    found = Measured(engine.name, engine.release)
+    try:
+        await _offer_violations(engine, schema, await _offer_valid(engine, schema, found), found)
+    except GaveOutError as error:
+        found.lapses.append(Lapse("untested", why=f"on one of the values, {error}"))
+    except (UncheckableError, RecursionError):
+        found.lapses.append(Lapse("untested", why="arena cannot apply this schema to its values"))
+    return found
+
+
+async def _offer_valid(engine: Engine, schema: Schema, found: Measured) -> list[Json]:
+    """Those that get through. One that is blocked is tried again without the blocked member."""
+    waiting = [example.value for example in examples(schema)]
+    if not waiting:
+        found.lapses.append(Lapse("untested", why="arena found no valid value"))
+    through = []
+    for value in waiting:
+        while "text" not in (answer := await engine.offer(value)):
+            lapse = _blocked(schema, value, path := tuple(answer["stopped_at"]))
+            if not any(each.pointer == lapse.pointer for each in found.lapses):
+                found.lapses.append(lapse)
+            if (value := _without(schema, value, path)) is None:
+                break
+        else:
+            through.append(value)
+    found.valid = len(through)
+    return through
+
+
+async def _offer_violations(
+    engine: Engine, schema: Schema, valid: list[Json], found: Measured
+) -> None:
+    """A violation that is stopped proves something only if nothing else could have stopped it."""
+    for violation in _violations(json.dumps(schema), json.dumps(valid)):
+        answer = await engine.offer(violation.value)
+        about = Lapse("untested", _holder(violation), violation.keyword)
+        if "text" in answer:
+            lapse = replace(about, kind="ignored", value=answer["text"])
+            found.lapses.append(replace(lapse, part=_changed(violation.base, violation.value)))
+        elif violation.base in valid or "text" in await engine.offer(violation.base):
+            found.stopped.append((about.pointer, about.keyword))
+        else:
+            found.lapses.append(replace(about, why="it also blocks the valid value beside it"))
+
+
+@lru_cache(maxsize=4)
+def _violations(schema: str, given: str) -> list[Violation]:
+    """Engines mostly let the same valid values through, and then share these."""
+    return violations(json.loads(schema), json.loads(given))
+
+
+def _holder(violation: Violation) -> str:
+    """The pointer of the subschema that states the constraint."""
+    return violation.pointer.rpartition(scorer.pointer([violation.keyword]))[0]
+
+
+@effort.limited()
+def _blocked(schema: Schema, value: Json, path: Path) -> Lapse:
+    """At the nearest place that the schema describes."""
+    places = positions((root_of(schema),), value)
+    *_, place = (each for each in places if each.nodes and each.path == path[: len(each.path)])
+    return Lapse("blocks", place.nodes[0].pointer, value=_text(value), part=_text(place.value))
+
+
+@effort.limited()
+def _without(schema: Schema, value: Json, path: Path) -> Json:
+    """The value less the innermost member on this path that it can do without, or else None."""
+    holders = [value]
+    for step in path[:-1]:
+        holders.append(holders[-1][step])
+    for depth in reversed(range(len(path))):
+        smaller = holders[depth].copy()
+        del smaller[path[depth]]
+        with suppress(UncheckableError):
+            if root_of(schema).accepts(whole := replaced(value, path[:depth], smaller)):
+                return whole
+    return None
+
+
+def _changed(base: Json, value: Json) -> str:
+    """The innermost part of the value that holds all its differences from the base."""
+    keys: list[Json] = []
+    if isinstance(base, dict) and isinstance(value, dict) and base.keys() == value.keys():
+        keys = list(value)
+    elif isinstance(base, list) and isinstance(value, list) and len(base) == len(value):
+        keys = list(range(len(value)))
+    differing = [key for key in keys if _text(base[key]) != _text(value[key])]
+    if len(differing) != 1:
+        return _text(value)
+    return _changed(base[differing[0]], value[differing[0]])
+
+
+def _text(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
