@@ -100,6 +100,7 @@ def check(
     env: Literal["project", "pinned", "current"] = "project",
     python: str | None = None,
     cache: bool = True,
+    engines: Names = (),
     out: str | Path | None = None,
 ) -> Run:
     """The whole study on one schema. Rows of kind "wire" say what was sent."""
@@ -110,6 +111,7 @@ def check(
         replies=_names(replies),
         intended=list(map(json.dumps, intended)),
         python=python,
+        engines=_names(engines),
     )
     options = RunOptions(
         entries=_names(entries),

@@ -24,6 +24,7 @@ from timing import Job, command, ratios  # noqa: E402
 from arena import api  # noqa: E402
 from arena.dialects import BY_NAME  # noqa: E402
 from arena.dialects.neutral import Reply, Response  # noqa: E402
+from arena.engines import ENGINES  # noqa: E402
 from arena.load.adapters import load_adapters  # noqa: E402
 from arena.provider.local import LocalProvider  # noqa: E402
 from arena.provider.server import HttpRequest, serving  # noqa: E402
@@ -137,6 +138,15 @@ def _linting(count: int, folder: Path) -> Job:
     return command(ARENA, "lint", file, watch_memory=True, status=1)  # gemini-openapi has no $ref
 
 
+def engines() -> Iterator[Line]:
+    plain = (ARENA, "lint", ONE_CALL / "schema.json")
+    measured = command(*plain, *(f"--provider={engine}" for engine in ENGINES))
+    measured()  # builds their environments
+    # Of the default providers, gemini-openapi refuses `additionalProperties`.
+    found = ratios(measured, command(*plain, status=1), rounds=9)
+    yield at_most("arena lint in three grammar engines, against a plain lint", 4, found)
+
+
 def live() -> Iterator[Line]:
     in_flight, latency, count = 64, 0.5, 64 * 40
 
@@ -193,7 +203,7 @@ def _peers_python() -> Path:
 
 
 def main(arguments: list[str]) -> None:
-    measured = (bare, peers, core, jobs, start, scale, lint, live, audit, check, tools)
+    measured = (bare, peers, core, jobs, start, scale, lint, engines, live, audit, check, tools)
     rows = {row.__name__: row for row in measured}
     chosen = [name for name in arguments if name != "--write"]
     if set(chosen) - set(rows):

@@ -4,6 +4,7 @@ import click
 
 from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
 from arena.cli._output import say, status_of
+from arena.engines import ENGINES
 from arena.escaping import for_shell
 
 
@@ -19,6 +20,11 @@ from arena.escaping import for_shell
 @_options.dialect
 @_options.model
 @_options.stream
+@click.option(
+    "--engine", "engines", multiple=True, metavar="NAME",
+    help=f"Also judge what is sent in a real grammar engine: {', '.join(ENGINES)}. "
+    "The default dialect is then openai-chat.",
+)  # fmt: skip
 @click.option(
     "--example", "examples", multiple=True, metavar="JSON|FILE",
     help="A valid value, for a schema where none can be derived.",

@@ -13,6 +13,7 @@ MOST_CHANGES = 40  # shown for one file
 @click.option("--check", is_flag=True, help="Write nothing. Exit with 1 if the files are stale.")
 @click.option("--core", is_flag=True, help="Only the core entries and your own.")
 @click.option("--entry", "entries", multiple=True, metavar="GLOB", help="Only these entries.")
+@click.option("--engines", is_flag=True, help="Only the table of grammar engines.")
 @click.option("--from", "source", metavar="RUN", help="Use a stored run of the matrix.")
 @click.option("--shard", metavar="I/N", help="Only run one of N parts, for `arena merge`.")
 @click.option("--shuffle", type=int, metavar="SEED", help="Run the trials in a random order.")
@@ -21,7 +22,7 @@ MOST_CHANGES = 40  # shown for one file
 @_options.recalls
 @_options.jobs
 @_options.timeout
-def command(check: bool, core: bool, source: str | None, **options: Any) -> int:
+def command(check: bool, core: bool, engines: bool, source: str | None, **options: Any) -> int:
     """Regenerate the feature matrix from a keyless run.
 
     Writes docs/feature-matrix.md, its JSON and its picture, and the marked table of README.md.
@@ -33,6 +34,10 @@ def command(check: bool, core: bool, source: str | None, **options: Any) -> int:
     from arena.run.options import RunOptions
     from arena.store.reader import Run
 
+    if engines:
+        if core or source or any(options[name] for name in ("entries", "shard", "out", "resume")):
+            raise click.UsageError("--engines runs no framework, so it goes with --check alone.")
+        return _engine_table(check)
     if source and (core or any(options[name] for name in ("entries", "shard", "out", "resume"))):
         raise click.UsageError("--from runs nothing, so it goes with --check alone.")
     if options["shard"] and check:
@@ -63,3 +68,19 @@ def command(check: bool, core: bool, source: str | None, **options: Any) -> int:
     if check and stale:
         say(f"To update it: arena matrix --from {for_shell(run.folder)}")
     return FAILED if check and stale else 0
+
+
+def _engine_table(check: bool) -> int:
+    from arena.commands import engine_table, matrix
+
+    files = {engine_table.PAGE: engine_table.page()}
+    if not (stale := matrix.stale(files)):
+        say(f"{engine_table.PAGE} is current.")
+    elif check:
+        say("\n".join(stale[engine_table.PAGE][:MOST_CHANGES]))
+        say(f"{engine_table.PAGE} is stale. To update it: arena matrix --engines")
+        return FAILED
+    else:
+        matrix.write(files)
+        say(f"Wrote {engine_table.PAGE}")
+    return 0

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from arena.commands import engines
 from arena.commands.questions import CheckOptions as CheckOptions
 from arena.commands.rounds import Rounds
 from arena.commands.subjects import subjects_of
@@ -32,6 +33,7 @@ def check(
     """`sources` are whatever `arena lint` reads. With none, it is the project that we are in."""
     options, settings = options or CheckOptions(), settings or RunOptions()
     observer = observer or Observer()
+    behind = engines.chosen(options.engines)
     named = [sources] if isinstance(sources, str) else list(sources)
     project = project_for(named, options.python)
     own = project.settings
@@ -49,6 +51,9 @@ def check(
         "ignore": [dict(each) for each in own.ignore],
     }
     dialects = selection.select_dialects(settings.dialects or own.dialects)
+    if behind:
+        asked_for["engines"] = behind
+        dialects = dialects or ["openai-chat"]  # what the servers that use these engines speak
     models = choosing.models_by_dialect(own.models, dialects or DEFAULT_DIALECTS)
     with Sources(project, seconds=settings.timeout, recalls=settings.recalls) as reader:
         if named or options.mcp:
@@ -97,9 +102,11 @@ def check(
     }
     if not (trials := rounds.belongs(planned.trials)):
         raise bad_input("no chosen entry can run here", "choose others: see `arena list`.")
-    return carry_out(
+    run = carry_out(
         replace(planned, trials=trials, origin=origin), settings, observer, rounds.in_order()
     )
+    behind = run.header.get("engines", behind)  # a resumed run keeps its own
+    return engines.put_behind(run, behind) if behind else run
 
 
 def _from_the_root(source: str, root: str) -> str:

@@ -40,6 +40,7 @@ class CheckOptions:
     save: str | Path | None = None
     python: str | None = None
     mcp: Sequence[str] = ()
+    engines: Sequence[str] = ()
 
 
 def questions(

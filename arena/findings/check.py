@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from arena.analysis.check import Cell, Result, cell_of, results_of
-from arena.findings import route, subject, together
+from arena.findings import engines, route, subject, together
 from arena.findings.finding import Finding, Route, merged
 from arena.results import Row
 from arena.store.reader import Run
@@ -33,8 +33,10 @@ class Check:
         results = results_of(run)
         asked = [result for result in results if result.entry.id not in self._alternatives]
         is_asked = _Asked(asked, run)
-        found = [_verdict(result, is_asked=is_asked(result)) for result in asked]
-        others = [_verdict(r, is_asked=True) for r in results if r.entry.id in self._alternatives]
+        found = [_verdict(run, result, is_asked=is_asked(result)) for result in asked]
+        others = [
+            _verdict(run, r, is_asked=True) for r in results if r.entry.id in self._alternatives
+        ]
         self._tried = [*found, *others]
         every = [*(each for verdict in found for each in verdict.findings), *subject.findings(run)]
         every += together.findings(run, asked)
@@ -137,8 +139,8 @@ class _Asked:
         return bool(result.not_asked or (result.seen.lacks_package and not self._names_dialects))
 
 
-def _verdict(result: Result, *, is_asked: bool) -> Verdict:
-    findings = merged(route.findings(result)) if is_asked else []
+def _verdict(run: Run, result: Result, *, is_asked: bool) -> Verdict:
+    findings = merged([*route.findings(result), *engines.findings(run, result)]) if is_asked else []
     if route.names_another_host(result):
         return Verdict(result, findings, is_asked, is_measured=False)
     has_error = any(each.level == "error" for each in findings)

@@ -61,6 +61,7 @@ class Origin(TypedDict, total=False):
     named_dialects: list[str]
     alternatives: list[str]  # entries that ran only where another mode had an error
     fail_on: list[str]
+    engines: list[str]  # the grammar engines behind the frameworks
     ignore: list[dict[str, str]]
     replayed: str  # the folder of the live run, and its date
     recorded: str

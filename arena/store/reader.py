@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from arena.errors import bad_input
+from arena.load.text import parse_json, read_text
 from arena.model import Arena, Case, Entry, Evidence, Json, Subject, Target, Trial, Unread
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, first_release, rows
@@ -15,6 +16,7 @@ from arena.store.evidence import EvidenceReader
 from arena.store.header import read_header
 
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
+ENGINES = "engines.json"
 
 
 class Run:
@@ -79,6 +81,12 @@ class Run:
     @cached_property
     def unread(self) -> list[Unread]:
         return msgspec.convert(self.header.get("unread", []), list[Unread])
+
+    @cached_property
+    def engines(self) -> dict[str, list[Json]]:
+        """By a trial's key: each `schema` that it sent, and what grammar engines `measured`."""
+        file = self.folder / ENGINES
+        return parse_json(read_text(file), file) if file.exists() else {}
 
     def trial(self, row: Row) -> Trial:
         target = self._targets[rows.target_fields(row)]

@@ -3,12 +3,15 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from arena import api
+from arena.commands import engine_table
 from arena.engines import ENGINES, process
 from arena.engines.measure import measure
+from arena.findings.check import Check
 from arena.run import environments
 
 pytestmark = pytest.mark.slow
@@ -83,3 +86,26 @@ def test_xgrammar_comes_without_torch():
     api.lint(STARS, providers="xgrammar")
     ready = environments.pinned_folder(process.as_adapter("xgrammar")) / environments.READY
     assert {"torch", "transformers"}.isdisjoint(json.loads(ready.read_text())["packages"])
+
+
+def test_an_engine_judges_what_each_framework_sent(tmp_path):
+    schema = STARS | {"title": "Rating", "additionalProperties": False}
+    entries = ["raw", "vanilla_typed", "pydantic_ai_typed"]
+    api.check(schema, entries=entries, engines="outlines", jobs=1, out=tmp_path / "run")
+    findings = Check(api.Run(tmp_path / "run")).findings
+
+    def routes(words):
+        [found] = [each for each in findings if words in each.message]
+        return found.kind, found.field, {route.entry for route in found.routes}
+
+    assert routes("Nobody enforces the `minimum`") == ("unenforced", "stars", {"raw"})
+    assert routes("does not hold the model to the `minimum`") == (
+        "ignored",
+        "stars",
+        set(entries[1:]),
+    )
+
+
+def test_the_table_of_features_is_current():
+    stored = Path(__file__).parents[2] / engine_table.PAGE
+    assert stored.read_text(encoding="utf-8") == engine_table.page()

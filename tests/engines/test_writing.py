@@ -67,6 +67,11 @@ def test_no_engine_runs_unless_it_is_named():
     assert "xgrammar" not in result.providers
 
 
+def test_a_misspelt_engine_stops_a_check_before_it_runs():
+    with pytest.raises(InputError, match='did you mean "xgrammar"'):
+        api.check({"type": "object"}, engines="xgramar")
+
+
 def test_an_engine_has_no_rules_to_fix_by():
     with pytest.raises(InputError, match="a grammar engine has none"):
         api.lint({"type": "object"}, providers="xgrammar", fix=True)
