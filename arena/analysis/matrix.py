@@ -22,7 +22,7 @@ UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor
 Record = dict[str, Json]
 Records = Mapping[str, Record]
 
-_STATE_OF_HARM: dict[Harm, State] = {
+STATE_OF_HARM: dict[Harm, State] = {
     "bad_data": "silent",
     "signalled_bad_data": "signalled",
     "nothing": "silent",
@@ -195,7 +195,7 @@ def _by_fault(run: Run, rows: Sequence[AnswerRow]) -> Record:
     by_group: Record = defaultdict(dict)
     for row in rows:
         harm = harms.get(row["fault"])
-        shown = _STATE_OF_HARM[harm] if harm else row["state"]
+        shown = STATE_OF_HARM[harm] if harm else row["state"]
         by_group[run.trial(row).case.group].setdefault(row["fault"], shown)
     return dict(by_group)
 

@@ -21,7 +21,7 @@ REPLY_LEFT_OUT = (
 )
 
 
-def show(run: Run, row: Row, *, full: bool = False) -> Document:
+def show(run: Run, row: Row, *, full: bool = False, portable: bool = False) -> Document:
     trial, evidence = run.trial(row), run.evidence(row)
     by_rule = is_refused_by_rule(row)
     facts = {
@@ -43,7 +43,7 @@ def show(run: Run, row: Row, *, full: bool = False) -> Document:
         *_exchanges(evidence.exchanges, full=full, with_replies=not by_rule),
         *([Paragraph(REPLY_LEFT_OUT, "muted")] if by_rule else _result(evidence)),
         Heading("To run it again"),
-        Code(command_for(run, trial)),
+        Code(command_for(run, trial, portable=portable)),
         *([Paragraph(f"Packages: {packages}", "muted")] if packages else []),
     ]
 

@@ -68,10 +68,10 @@ def render(page: Page) -> str:
         "groups": groups,
         "index": packing.index(trials),
     }
-    style = "".join(_asset(f"{name}.css") for name in _STYLES) + _colours()
-    script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    environment = Environment(autoescape=True, finalize=_printable, keep_trailing_newline=True)
-    return environment.from_string(_asset("page.html")).render(
+    style = "".join(asset(f"{name}.css") for name in _STYLES) + colours()
+    script = "".join(asset(f"{name}.js") for name in _SCRIPTS)
+    environment = Environment(autoescape=True, finalize=printable, keep_trailing_newline=True)
+    return environment.from_string(asset("page.html")).render(
         page=page,
         version=__version__,
         **rendered,
@@ -105,7 +105,7 @@ def _packages(run: Run) -> dict[str, str]:
     }
 
 
-def _colours() -> str:
+def colours() -> str:
     rules = (
         f".c-{name}{{--fill:light-dark({light[0]},{dark[0]});--mark:light-dark({light[1]},{dark[1]})}}"
         for name, (light, dark) in COLOURS.items()
@@ -113,11 +113,11 @@ def _colours() -> str:
     return "".join(rules).replace("none,none", "transparent,transparent")
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
 
 
-def _printable(value: object) -> object:
+def printable(value: object) -> object:
     return for_terminal(value) if type(value) is str else value
 
 

@@ -34,7 +34,7 @@ not know. † marks a check or a retry loop that the docs have the caller write.
 
 def headline(records: Records, page: str) -> str:
     """`page` is the address of the whole matrix."""
-    shown = _one_a_framework(records)
+    shown = one_a_framework(records)
     rows: list[list[str]] = []
     meanings = []
     for key, tier in TIERS.items():
@@ -56,7 +56,7 @@ def picture(records: Records) -> str:
             for group, own in record["by_fault"].items()
             for fault, state in own.items()
         }
-        for record in _one_a_framework(records).values()
+        for record in one_a_framework(records).values()
     }
     columns = list(dict.fromkeys(column for own in cells.values() for column in own))
     rows = {name: [own.get(c, "unsupported") for c in columns] for name, own in cells.items()}
@@ -82,7 +82,7 @@ def safest(framework: str, records: Records) -> str | None:
     return min(candidates, key=harm, default=None)
 
 
-def _one_a_framework(records: Records) -> Records:
+def one_a_framework(records: Records) -> Records:
     """By tier, and then by name: a tier has no order of merit."""
 
     def place(name: str) -> tuple[int, str]:

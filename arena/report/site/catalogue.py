@@ -1,0 +1,135 @@
+"""A run of the matrix, arranged by what a reader looks up. The ranking is the matrix's own."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from arena.analysis.kinds.wire import counted
+from arena.analysis.matrix import (
+    ANSWERS,
+    ARGUMENTS,
+    DIALECT,
+    REPLAYING,
+    SCHEMAS,
+    UNKNOWN_MODEL,
+    measure,
+)
+from arena.analysis.tiers import TIERS
+from arena.dialects import DIALECTS
+from arena.model import Case
+from arena.report.matrix.headline import one_a_framework, safest
+from arena.report.site.names import Named, read_names
+from arena.report.site.words import came_back
+from arena.results import Row, WireRow
+from arena.store.reader import Run
+
+
+@dataclass(frozen=True)
+class Framework:
+    id: str
+    product: str
+    lead: str  # the entry that stands for it in a grid
+    safest: str | None
+    modes: Sequence[str]  # its typed entries, by tier
+    tier: str | None  # None where its docs offer no typed output
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A schema feature or a fault, with the cases that try it."""
+
+    arena: str
+    id: str
+    names: Sequence[str]
+    instead: Mapping[str, str]
+    cases: Sequence[Case]
+
+
+class Catalogue:
+    def __init__(self, run: Run) -> None:
+        self.run, self.records = run, measure(run)
+        self._rows = {
+            (row["arena"], row["case"], row["entry"], row["provider"], row["dialect"]): row
+            for row in run.rows()
+            if (row["dialect"], row["model"]) != (DIALECT, UNKNOWN_MODEL)
+        }
+        spoken = {row["dialect"]: row["model"] for row in self._rows.values()}
+        self.models = {dialect: spoken[dialect] for dialect in DIALECTS if dialect in spoken}
+        self.frameworks = self._frameworks()
+        self.features = self._topics(SCHEMAS)
+        self.faults = {arena: self._topics(arena) for arena in (ANSWERS, ARGUMENTS)}
+
+    def row(
+        self, arena: str, case: str, entry: str, provider: str = REPLAYING, dialect: str = DIALECT
+    ) -> Row | None:
+        return self._rows.get((arena, case, entry, provider, dialect))
+
+    def framework_of(self, entry: str) -> Framework:
+        return next(each for each in self.frameworks if entry in (each.lead, *each.modes))
+
+    def topic_of(self, row: Row) -> Topic:
+        topics = self.features if row["arena"] == SCHEMAS else self.faults[row["arena"]]
+        return topics[_topic_id(row["arena"], self.run.trial(row).case)]
+
+    def spellings(self, row: WireRow) -> list[tuple[str, WireRow]]:
+        """Other schemas for the same data that this entry kept here, each with how to use it."""
+        others = (
+            (how, self._working(f"{name}.{row['slot']}", row["entry"], row["dialect"]))
+            for name, how in self.topic_of(row).instead.items()
+        )
+        return [(how, other) for how, other in others if other]
+
+    def other_mode(self, row: WireRow) -> WireRow | None:
+        """The same schema and provider, through the framework's best-tiered mode that kept it."""
+        for name in self.framework_of(row["entry"]).modes:
+            entry = self.run.entries[name]
+            is_offered = not entry.deprecated and "converter" not in entry.supplies
+            if is_offered and (other := self._working(row["case"], name, row["dialect"])):
+                return other
+        return None
+
+    def _working(self, case: str, entry: str, dialect: str) -> WireRow | None:
+        """The trial, if its schema was kept and its valid answer came back."""
+        row = self.row(SCHEMAS, case, entry, dialect=dialect)
+        if row is None or row["kind"] != "wire" or not counted([row]):
+            return None
+        return row if row["kept"] and came_back(row) else None
+
+    def _frameworks(self) -> list[Framework]:
+        ranked = one_a_framework(self.records)
+        frameworks = [self._framework(name, record["tier"]) for name, record in ranked.items()]
+        untyped = {r["framework"] for r in self.records.values() if r["no_typed_output"]}
+        leads = (safest(framework, self.records) for framework in sorted(untyped))
+        return frameworks + [self._framework(lead, None) for lead in leads if lead]
+
+    def _framework(self, lead: str, tier: str | None) -> Framework:
+        record = self.records[lead]
+        modes = [
+            name
+            for name, other in self.records.items()
+            if other["framework"] == record["framework"] and not other["control"]
+        ]
+        modes.sort(key=lambda name: (list(TIERS).index(self.records[name]["tier"]), name != lead))
+        best = safest(record["framework"], self.records)
+        return Framework(self.run.entries[lead].adapter, record["product"], lead, best, modes, tier)
+
+    def _topics(self, arena: str) -> dict[str, Topic]:
+        cases: dict[str, list[Case]] = defaultdict(list)
+        for case in self.run.arenas[arena].cases:
+            cases[_topic_id(arena, case)].append(case)
+        named = read_names(arena)
+        topics = {}
+        for name, own in cases.items():
+            known = named.get(name) or Named([_title(arena, own[0])])
+            topics[name] = Topic(arena, name, known.names, known.instead, own)
+        return topics
+
+
+def _topic_id(arena: str, case: Case) -> str:
+    return case.details["name"] if arena == SCHEMAS else case.fault or case.id
+
+
+def _title(arena: str, case: Case) -> str:
+    """Without the end that says how a fault's script goes on, such as ", every time"."""
+    is_scripted = arena != SCHEMAS and case.id != _topic_id(arena, case)
+    return (case.title.rsplit(", ", 1)[0] if is_scripted else case.title) or case.id

@@ -1,0 +1,38 @@
+"""Writes the site's files, into a folder that is new or holds an earlier site."""
+
+from pathlib import Path
+
+from arena.errors import bad_input
+from arena.report.site.catalogue import Catalogue
+from arena.report.site.pages import FOLDERS, STYLE, pages
+from arena.store.reader import Run
+
+
+def write_site(run: Run, folder: Path) -> int:
+    """Returns how many files it wrote. Pages of an earlier site that this run lacks are removed."""
+    catalogue = Catalogue(run)
+    if not catalogue.frameworks:
+        what = "has no call that a framework's docs put first, so there is nothing to rank"
+        raise bad_input(what, "run `arena matrix` on more entries.", file=run.folder)
+    try:
+        return _write(catalogue, folder)
+    except OSError as error:
+        fix = "name a folder that you can write to."
+        raise bad_input(f"cannot be written: {error.strerror}", fix, file=folder) from None
+
+
+def _write(catalogue: Catalogue, folder: Path) -> int:
+    if folder.exists() and any(folder.iterdir()) and not (folder / STYLE).exists():
+        fix = "name a new or empty folder, or one that `arena site` wrote."
+        raise bad_input("holds other files", fix, file=folder)
+    for name in FOLDERS:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    written = set()
+    for name, text in pages(catalogue):
+        (folder / name).write_text(text, encoding="utf-8", newline="\n")
+        written.add(folder / name)
+    for name in FOLDERS:
+        for path in set((folder / name).iterdir()) - written:
+            if path.suffix in (".html", ".svg"):
+                path.unlink()
+    return len(written)

@@ -1,0 +1,132 @@
+"""Each file of the site. All pages but the first are one folder deep, and links are relative."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from arena import __version__
+from arena.analysis import matrix
+from arena.analysis.kinds import wire
+from arena.analysis.tiers import HARM_WORDS, TIERS
+from arena.model import Case
+from arena.report.html import blocks
+from arena.report.html.page import asset, colours, printable
+from arena.report.matrix.words import SIMULATED, retries
+from arena.report.show import show
+from arena.report.site import words
+from arena.report.site.catalogue import Catalogue, Framework, Topic
+from arena.report.states import COLOURS
+from arena.results import Row
+
+STYLE = "arena-site.css"
+FOLDERS = ("features", "faults", "frameworks", "evidence")
+
+
+def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+    """Each file's path and text. Evidence comes last: a page for each trial that was linked to."""
+    site = _Site(catalogue)
+    own = files(__package__) / "assets"
+    shared = asset("page.css") + asset("blocks.css") + colours()
+    yield STYLE, shared + (own / "site.css").read_text(encoding="utf-8")
+    yield "search.js", (own / "search.js").read_text(encoding="utf-8")
+    yield "index.html", site.render("home.html", root="")
+    for topic in catalogue.features.values():
+        yield _address(topic), site.render("feature.html", topic=topic)
+    for faults in catalogue.faults.values():
+        for topic in faults.values():
+            yield _address(topic), site.render("fault.html", topic=topic)
+    for framework in catalogue.frameworks:
+        yield _address(framework), site.render("framework.html", framework=framework)
+        yield _address(framework, "svg"), site.render("badge.svg", framework=framework)
+    while site.unwritten:
+        path, row = site.unwritten.pop()
+        shown = blocks.render(show(catalogue.run, row, portable=True)[1:])
+        yield path, site.render("evidence.html", row=row, shown=Markup(shown))
+
+
+class _Site:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self.unwritten: list[tuple[str, Row]] = []
+        self._linked: set[str] = set()
+        self._templates = Environment(
+            loader=PackageLoader(__package__),
+            autoescape=True,
+            finalize=printable,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.filters["pretty"] = lambda v: json.dumps(v, indent=2, ensure_ascii=False)
+        self._templates.globals.update(
+            catalogue=catalogue,
+            records=catalogue.records,
+            matrix=matrix,
+            words=words,
+            TIERS=TIERS,
+            HARM_WORDS=HARM_WORDS,
+            COLOURS=COLOURS,
+            SIMULATED=SIMULATED,
+            STYLE=STYLE,
+            version=__version__,
+            retries=retries,
+            address=_address,
+            evidence=self._evidence,
+            schema_rows=self._schema_rows,
+            losses=self._losses,
+            kept=self._kept,
+        )
+
+    def render(self, template: str, root: str = "../", **values: object) -> str:
+        return self._templates.get_template(template).render(root=root, **values)
+
+    def _evidence(self, row: Row) -> str:
+        parts = (row["entry"], row["arena"], row["case"], row["dialect"], row["provider"])
+        path = f"evidence/{_file_name('.'.join(parts))}.html"
+        if path not in self._linked:
+            self._linked.add(path)
+            self.unwritten.append((path, row))
+        return path
+
+    def _schema_rows(self, case: Case, framework: Framework) -> list[Row | None]:
+        """One for each provider."""
+        return [
+            self.catalogue.row(matrix.SCHEMAS, case.id, framework.lead, dialect=dialect)
+            for dialect in self.catalogue.models
+        ]
+
+    def _losses(self, case: Case) -> dict[str, list[Row]]:
+        """Each thing that goes wrong, with the trials where it does. The commonest is first."""
+        found: dict[str, list[Row]] = defaultdict(list)
+        for row in self._shown(case):
+            if (result := words.result(row)).is_lost:
+                found[result.sentence].append(row)
+        return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+
+    def _kept(self, case: Case) -> tuple[int, int]:
+        """How many cells kept the schema, and how many tested it."""
+        rows = wire.counted(row for row in self._shown(case) if row["kind"] == "wire")
+        return sum(bool(row["kept"]) for row in rows), len(rows)
+
+    def _shown(self, case: Case) -> Iterator[Row]:
+        for framework in self.catalogue.frameworks:
+            yield from filter(None, self._schema_rows(case, framework))
+
+
+def _address(subject: Topic | Framework, suffix: str = "html") -> str:
+    if isinstance(subject, Framework):
+        return f"frameworks/{_file_name(subject.id)}.{suffix}"
+    if subject.arena == matrix.SCHEMAS:
+        return f"features/{_file_name(subject.id)}.{suffix}"
+    return f"faults/{_file_name(f'{subject.arena}.{subject.id}')}.{suffix}"
+
+
+def _file_name(text: str) -> str:
+    """Safe in a path and in an address, and different for different texts."""
+    return re.sub(r"[^a-z0-9_.-]", lambda match: f"~{ord(match[0]):x}~", text)

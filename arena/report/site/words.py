@@ -1,0 +1,124 @@
+"""A trial in a word, and in a sentence."""
+
+from dataclasses import dataclass
+
+from arena.analysis.kinds.wire import counted
+from arena.analysis.matrix import STATE_OF_HARM
+from arena.analysis.tiers import HARM_WORDS
+from arena.escaping import one_line
+from arena.report.states import STATES
+from arena.results import AnswerRow, Flaw, Row, State, WireRow
+
+LONGEST_QUOTE = 160
+PROVIDERS = {
+    "openai-chat": "OpenAI Chat",
+    "openai-responses": "OpenAI Responses",
+    "anthropic": "Anthropic",
+    "gemini": "Gemini",
+    "bedrock": "Bedrock",
+    "ollama": "Ollama",
+}
+SLOTS = {"output": "As the output schema", "tool": "As a tool's input"}
+TIER_COLOURS = {"loud": "green", "quiet": "sand", "signalled": "amber", "silent": "red"}
+SUPPLIES = {
+    "check": "Your own code does the check.",
+    "retry_loop": "Your own code does the retries.",
+    "converter": "The adapter converts the schema, so this is no mode of the framework's.",
+}
+_SCHEMA_WORDS: dict[State, str] = {
+    "looser": "loosened",
+    "tighter": "narrowed",
+    "altered": "changed",
+    "ignored": "partly ignored",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    word: str
+    colour: str
+    sentence: str
+    is_lost: bool = False  # a schema that counts against the entry
+
+
+def result(row: Row) -> Result:
+    if row["kind"] == "wire":
+        return _of_schema(row)
+    if row["kind"] != "answer":
+        raise ValueError(f"the matrix has no trial of the kind {row['kind']}")
+    return _of_reply(row)
+
+
+def came_back(row: WireRow) -> bool:
+    """Whether the one valid answer of a schema's trial reached the caller."""
+    return row["score"]["valid"] and row["score"]["faithful"]
+
+
+def _of_reply(row: AnswerRow) -> Result:
+    look = STATES[STATE_OF_HARM[row["harm"]] if row["harm"] else row["state"]]
+    word, sentence = look.label, look.meaning
+    if row["harm"]:
+        said = HARM_WORDS[row["harm"]]
+        word, sentence = said[0].lower() + said[1:], f"{said}."
+    if row["owner"] == "caller" and row["state"] not in ("valid", "provider", "unsupported"):
+        word += " (in your code)"
+        sentence += " The framework leaves this step to the caller, so the adapter wrote it."
+    return Result(word, look.colour, sentence)
+
+
+def _of_schema(row: WireRow) -> Result:
+    look = STATES[row["state"]]
+    if row["kept"] is None:
+        why = one_line(row["reason"] or look.meaning, LONGEST_QUOTE).rstrip(".")
+        return Result("not tested", "none", f"Not tested: {why}.")
+    if not counted([row]):
+        why = "the class or function that was made from the schema does not mean the same"
+        return Result(
+            "not tested", "none", f"Not tested: {why}, which is not the framework's doing."
+        )
+    if row["kept"] and not came_back(row):
+        sentence = "What is sent means what was given, but no valid answer came back."
+        return Result("kept, no answer", "sand", sentence)
+    if row["kept"]:
+        minor = ", but for a minor change, such as an object that is closed to unnamed members"
+        ending = minor if row["state"] == "minor" else ""
+        return Result("kept", "green", f"What is sent means what was given{ending}.")
+    if row["unsent"] and row["reason"]:
+        why = one_line(row["reason"], LONGEST_QUOTE)  # it ends in the framework's own words
+        return Result(look.label, look.colour, why[0].upper() + why[1:], is_lost=True)
+    flaw = _worst(row)
+    is_emptied = flaw is not None and flaw.get("emptied") and "copy" not in flaw
+    word = "always empty" if is_emptied else _SCHEMA_WORDS.get(row["state"], look.label)
+    sentence = _consequence(flaw) if flaw else look.meaning
+    return Result(word, "red" if is_emptied else look.colour, sentence, is_lost=True)
+
+
+def _worst(row: WireRow) -> Flaw | None:
+    """A request that fails comes first, and then a field that is lost."""
+
+    def rank(flaw: Flaw) -> tuple[bool, ...]:
+        verdict = flaw["verdict"]
+        traits = (verdict == "rejected", verdict == "broken", "copy" not in flaw)
+        return (*traits, bool(flaw.get("emptied")), verdict == row["harms"][0])
+
+    counting = (f for f in row["findings"] if f["verdict"] in row["harms"] and not f.get("minor"))
+    return max(counting, key=rank, default=None)
+
+
+def _consequence(flaw: Flaw) -> str:
+    field = f"“{flaw['field']}”" if flaw.get("field") else "the root"
+    sent = "The prompt's copy of the schema" if "copy" in flaw else "The schema that is sent"
+    message = one_line(flaw["message"], LONGEST_QUOTE).rstrip(".")
+    witness = one_line(flaw.get("witness", "a value"), LONGEST_QUOTE)
+    if flaw["verdict"] == "rejected":
+        return f"By its rules, the provider refuses the request: {message}."
+    if flaw["verdict"] == "ignored":
+        return f"By its rules, the provider does not hold the model to all of {field}: {message}."
+    if flaw["verdict"] == "broken":
+        return f"{sent} is broken at {field}: {message}."
+    if flaw.get("emptied"):
+        return f"{sent} leaves no room for data in {field}, so it forbids {witness}."
+    if flaw["verdict"] == "tightened":
+        return f"{sent} forbids {witness}, which yours allows."
+    prose = ": the constraint is only in a description" if flaw.get("in_prose") else ""
+    return f"{sent} allows {witness}, which yours forbids{prose}."

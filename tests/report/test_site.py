@@ -1,0 +1,215 @@
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+from urllib.parse import urlsplit
+from xml.etree import ElementTree
+
+import pytest
+
+from arena.analysis.matrix import ANSWERS, SCHEMAS, measure
+from arena.commands import matrix
+from arena.errors import InputError
+from arena.escaping import for_terminal
+from arena.report.site.catalogue import Catalogue, Framework
+from arena.report.site.folder import write_site
+from arena.report.site.names import read_names
+from arena.run.options import RunOptions
+from arena.store.reader import Run
+from tests.report.hostile import HOSTILE
+
+ENTRY = "vanilla_typed"
+CASES = ["valid", "nan_*", "fence_always", "map.*", "ref_in_items.*", "tuple.*", "if_then.*"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text, self.cells = [], "", []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+        tag, attributes = self.tags[-1] if self.tags else ("", {})
+        if tag == "a" and attributes.get("class", "").startswith("result") and data.strip():
+            self.cells.append((attributes["href"].removeprefix("../"), data))
+
+    def values(self, *names):
+        return [own[name] for _, own in self.tags for name in names if name in own]
+
+
+def pages_of(folder):
+    return {path.relative_to(folder).as_posix(): Page(path) for path in folder.rglob("*.html")}
+
+
+def evidence_of(row):
+    parts = (row[name] for name in ("entry", "arena", "case", "dialect", "provider"))
+    return f"evidence/{'.'.join(parts)}.html"
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("matrix")
+    return matrix.run_matrix(RunOptions(entries=[ENTRY], cases=CASES, out=folder))
+
+
+@pytest.fixture(scope="module")
+def site(run, tmp_path_factory):
+    write_site(run, folder := tmp_path_factory.mktemp("site"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def pages(site):
+    return pages_of(site)
+
+
+@pytest.fixture(scope="module")
+def rows(run):
+    return {evidence_of(row): row for row in run.rows() if row["model"] != "llama3.1"}
+
+
+def test_every_link_is_relative_and_leads_somewhere_and_every_file_is_linked(site, pages):
+    reached = set()
+    for name, page in pages.items():
+        for link in map(urlsplit, set(page.values("href", "src")) - {"data:,"}):
+            assert not (link.scheme or link.netloc or link.path.startswith("/")), (name, link)
+            file = ((site / name).parent / link.path).resolve() if link.path else site / name
+            reached.add(target := file.relative_to(site).as_posix())
+            assert not link.fragment or link.fragment in pages[target].values("id")
+    assert reached == {p.relative_to(site).as_posix() for p in site.rglob("*") if p.is_file()}
+
+
+def test_every_page_says_that_it_is_simulated_and_names_no_local_folder(run, site, pages):
+    for name, page in pages.items():
+        assert "simulated model" in page.text and str(run.folder) not in page.text, name
+        assert (site / name).stat().st_size < 500_000
+    assert "simulated" in (site / "frameworks/vanilla.svg").read_text()
+
+
+def test_each_trial_has_a_cell_that_agrees_with_its_row(pages, rows):
+    cells = {cell for page in pages.values() for cell in page.cells}
+    assert sorted(address for address, _ in cells) == sorted(rows)
+    for address, word in cells:
+        row = rows[address]
+        assert word in pages[address].text
+        if row["kind"] == "wire":
+            is_tested = row["kept"] is not None and not row["class_changed"]
+            assert (word != "not tested") == is_tested
+            assert word.startswith("kept") == (is_tested and row["kept"])
+        else:
+            assert word.startswith("let through") == (row["harm"] == "lenient")
+    assert {"kept", "refused", "not tested", "raised"} <= {word for _, word in cells}
+
+
+def test_the_counts_are_the_runs(run, pages, rows):
+    for name in ("map", "ref_in_items", "tuple"):
+        own = (row for row in rows.values() if row["case"] == f"{name}.output")
+        kept = [row["kept"] for row in own if row["kept"] is not None and not row["class_changed"]]
+        assert f"kept in {sum(kept)} of the {len(kept)} " in pages[f"features/{name}.html"].text
+        assert f"Kept in {sum(kept)} of {len(kept)}" in pages["index.html"].text
+    assert measure(run)[ENTRY]["harms"] == {"lenient": ["nan"]}
+    assert "as Pydantic itself does: 1 kind of reply" in pages["index.html"].text
+    assert f"from {len(list(run.rows()))} trials" in pages["index.html"].text
+
+
+def test_a_lost_feature_has_its_reason_a_measured_spelling_and_the_request(pages, rows):
+    page = pages[f"evidence/{ENTRY}.{SCHEMAS}.map.output.openai-chat.mock.html"]
+    assert "the provider refuses the request" in page.text and "Request 1: POST" in page.text
+    (link,) = (own["href"] for _, own in page.tags if own.get("class") == "instead")
+    offered = rows[link.removeprefix("../")]
+    assert (offered["case"], offered["dialect"]) == ("ref_in_items.output", "openai-chat")
+    assert offered["kept"]
+    unmeasured = pages[f"evidence/{ENTRY}.{SCHEMAS}.tuple.output.openai-chat.mock.html"]
+    assert "No other spelling was measured" in unmeasured.text
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"kept": False}, {"class_changed": True}, {"score": {"valid": False, "faithful": False}}],
+)
+def test_a_spelling_that_did_not_work_is_not_offered(run, change):
+    catalogue = Catalogue(run)
+    lost = catalogue.row(SCHEMAS, "map.output", ENTRY)
+    ((_, offered),) = catalogue.spellings(lost)
+    offered.update(change)
+    assert catalogue.spellings(lost) == []
+
+
+def test_the_tier_is_the_matrixs(run):
+    tier = measure(run)[ENTRY]["tier"]
+    expected = Framework("vanilla", "OpenAI SDK", ENTRY, ENTRY, [ENTRY], tier)
+    assert Catalogue(run).frameworks == [expected]
+
+
+def test_the_names_are_of_real_cases(run):
+    def ids(arena):
+        text = (run.folder / "arenas" / arena / "arena.toml").read_text(encoding="utf-8")
+        return set(re.findall(r'(?m)^(?:id|fault) = "(.*)"', text)) - {arena}
+
+    features = read_names(SCHEMAS)
+    assert set(features) == ids(SCHEMAS)
+    assert all(set(each.instead) <= set(features) - {name} for name, each in features.items())
+    assert set(read_names(ANSWERS)) <= ids(ANSWERS)
+
+
+def test_hostile_text_stays_text(run, pages, tmp_path):
+    folder = shutil.copytree(run.folder, tmp_path / "run")
+    hostile = json.dumps(HOSTILE)[1:-1]
+    texts = ("OpenAI SDK", "parse(response_format=Model)", "A map of strings", "every object needs")
+    for file in (folder / "run.json", folder / "trials.jsonl", *folder.glob("cases/*")):
+        text = file.read_text(encoding="utf-8")
+        for ordinary in (*texts, "NaN for a number"):
+            text = text.replace(ordinary, hostile)
+        file.write_text(text.replace('"vanilla"', '"../<b>"'), encoding="utf-8")
+    write_site(Run(folder), tmp_path / "site")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["run", "site"]
+    after = pages_of(tmp_path / "site")
+    assert len(after) == len(pages)
+    for name, page in after.items():
+        assert for_terminal(HOSTILE) in page.text and "\x1b" not in page.text, name
+        assert not page.values("onerror") and "x" not in page.values("src"), name
+    (badge,) = (tmp_path / "site/frameworks").glob("*.svg")
+    assert for_terminal(HOSTILE) in ElementTree.parse(badge).find("{*}title").text
+
+
+def test_a_second_build_replaces_the_first_and_spares_other_files(cli, run, site, tmp_path):
+    shutil.copytree(site, tmp_path / "site")
+    stale, own = tmp_path / "site/evidence/old.html", tmp_path / "site/CNAME"
+    stale.touch()
+    own.touch()
+    cli("site", run.folder, "-o", "site")
+    assert own.exists() and not stale.exists()
+    assert (tmp_path / "site/index.html").read_text() == (site / "index.html").read_text()
+
+
+def test_a_folder_of_other_files_is_left_alone(run, write, tmp_path):
+    mine = write("mine/index.html", "mine")
+    for folder in (mine.parent, mine):
+        with pytest.raises(InputError):
+            write_site(run, folder)
+    assert mine.read_text() == "mine" and list(mine.parent.iterdir()) == [mine]
+
+
+def test_an_unfinished_run_is_refused(cli, run, tmp_path):
+    trials = shutil.copytree(run.folder, tmp_path / "run") / "trials.jsonl"
+    trials.write_bytes(b"".join(trials.read_bytes().splitlines(keepends=True)[:-1]))
+    assert "is unfinished" in cli("site", "run", "-o", "site", exits=2).stderr
+    assert not (tmp_path / "site").exists()
+
+
+@pytest.mark.slow
+def test_search_leads_to_the_request_in_two_clicks(site, chromium):
+    with chromium() as browser:
+        page, mishaps = browser.new_page(viewport={"width": 390, "height": 800}), []
+        page.on("console", lambda message: mishaps.append(message.text))
+        page.on("request", lambda r: r.url.startswith(site.as_uri()) or mishaps.append(r.url))
+        page.goto((site / "index.html").as_uri())
+        page.fill("#query", "dict[str, int]")
+        page.click("#found a")
+        page.click("a.result")
+        assert "Request 1: POST" in page.inner_text("main") and "map.output" in page.url
+        assert page.evaluate("document.documentElement.scrollWidth") == 390 and mishaps == []
