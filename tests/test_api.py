@@ -46,7 +46,8 @@ def test_lint_takes_a_schema_a_file_or_a_class(write):
 
 def test_check_says_what_was_sent(tmp_path):
     stored = api.check(Pet, entries="raw", dialects="openai-chat", out=tmp_path)
-    assert [row["verdicts"] for row in stored.rows() if row["kind"] == "wire"] == [["verbatim"]]
+    sent = {row["arena"]: row["verdicts"] for row in stored.rows() if row["kind"] == "wire"}
+    assert sent == {"Pet_wire": ["verbatim"], "Pet_wire_with_tool": ["verbatim"]}
 
 
 def test_bad_input_is_one_exception():
