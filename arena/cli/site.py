@@ -2,22 +2,37 @@ from pathlib import Path
 
 import click
 
+from arena.cli import _options
 from arena.cli._output import say
 
 
 @click.command()
-@click.argument("folder", metavar="RUN")
+@click.argument("source", metavar="[RUN]", required=False)
 @click.option("-o", "--out", required=True, metavar="FOLDER", help="Write the site here.")
-def command(folder: str, out: str) -> None:
+@click.option("--entry", "entries", multiple=True, metavar="GLOB", help="Measure only these.")
+def command(source: str | None, out: str, entries: tuple[str, ...]) -> None:
     """Write a static site from a run of the matrix.
 
-    RUN is a folder that `arena matrix --out` or `arena merge` wrote. The site has a page for each
-    schema feature, fault and framework, and the evidence for each cell.
+    RUN is a folder that `arena matrix --out` or `arena merge` wrote. With no RUN, every framework
+    is measured first, which is a large download. The site has a page for each schema feature,
+    fault and framework, and the evidence for each cell.
     """
-    from arena.commands.matrix import _check_whole
-    from arena.report.site.folder import write_site
+    from arena.cli._progress import Progress
+    from arena.commands import matrix
+    from arena.report.site.folder import check_may_fill, write_site
+    from arena.run.options import RunOptions
     from arena.store.reader import Run
 
-    _check_whole(run := Run(folder))
+    if source and entries:
+        raise click.UsageError("give RUN or --entry, not both.")
+    check_may_fill(Path(out))  # before minutes are spent
+    if source:
+        run = Run(source)
+    else:
+        with Progress() as progress:
+            options = RunOptions(entries=entries or ("*",), command=_options.command_line())
+            run = matrix.run_matrix(options, progress)
+        say(f"The run is in {run.folder}.")
+    matrix.check_whole(run)
     count = write_site(run, Path(out))
     say(f"Wrote {count:,} files. Open {Path(out) / 'index.html'}")

@@ -39,7 +39,7 @@ def run_matrix(options: RunOptions, observer: Observer | None = None) -> Run:
 
 def files_from(stored: Run, root: Path = Path()) -> dict[Path, str]:
     """What each file should hold. An entry that the run left out keeps its stored row."""
-    _check_whole(stored)
+    check_whole(stored)
     known = {entry.id: entry for adapter in load_adapters().values() for entry in adapter.entries}
     entries = known | stored.entries
     found, measured = read_records(root), measure(stored)
@@ -101,7 +101,7 @@ def _between_marks(root: Path, name: str, block: str) -> Iterator[tuple[str, str
             yield name, text
 
 
-def _check_whole(stored: Run) -> None:
+def check_whole(stored: Run) -> None:
     folder, header = stored.folder, stored.header
     if header["report"] != "matrix":
         fix = "name a folder that `arena matrix --out` or `arena merge` wrote."

@@ -194,6 +194,12 @@ def test_a_folder_of_other_files_is_left_alone(run, write, tmp_path):
     assert mine.read_text() == "mine" and list(mine.parent.iterdir()) == [mine]
 
 
+@pytest.mark.slow
+def test_with_no_run_it_measures_first(cli, tmp_path):
+    cli("site", "--out", "site", "--entry", ENTRY)
+    assert "OpenAI SDK" in Page(tmp_path / "site/index.html").text
+
+
 def test_an_unfinished_run_is_refused(cli, run, tmp_path):
     trials = shutil.copytree(run.folder, tmp_path / "run") / "trials.jsonl"
     trials.write_bytes(b"".join(trials.read_bytes().splitlines(keepends=True)[:-1]))

@@ -21,10 +21,14 @@ def write_site(run: Run, folder: Path) -> int:
         raise bad_input(f"cannot be written: {error.strerror}", fix, file=folder) from None
 
 
-def _write(catalogue: Catalogue, folder: Path) -> int:
-    if folder.exists() and any(folder.iterdir()) and not (folder / STYLE).exists():
+def check_may_fill(folder: Path) -> None:
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / STYLE).exists():
         fix = "name a new or empty folder, or one that `arena site` wrote."
         raise bad_input("holds other files", fix, file=folder)
+
+
+def _write(catalogue: Catalogue, folder: Path) -> int:
+    check_may_fill(folder)
     for name in FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)
     written = set()
