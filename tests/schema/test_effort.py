@@ -19,7 +19,8 @@ def test_an_analysis_that_runs_out_keeps_what_it_has_verified(monkeypatch):
     some = violations(wide("b"))
     assert 0 < len(some) < len(everything) == 182
     assert not any(scorer.is_valid(wide("b"), each.value) for each in some)
-    comparison = compare(wide("c"), {**wide("c"), "title": "Other words"})
+    respelt = {f"c{n}": {"type": "integer", "exclusiveMinimum": n - 1} for n in range(60)}
+    comparison = compare(wide("c"), record(**respelt))
     assert (comparison.verdicts, comparison.complete) == (["rebuilt"], False)
 
 
