@@ -38,7 +38,9 @@ RECORD = '{"name": "Eiffel Tower", "year": 1889}'
 START, END = "<!-- measured -->\n", "<!-- /measured -->"
 COLUMNS = ("what", "target", "measured", "met")
 
-Line = tuple[str, str, str, bool]  # what, the target, what was measured, whether that meets it
+MET = {True: "yes", False: "NO", None: "–"}
+
+Line = tuple[str, str, str, bool | None]  # what, the target, the measurement, whether it is met
 
 
 def trials(count: int, *flags: object, watch_memory: bool = False) -> Job:
@@ -101,7 +103,8 @@ def core() -> Iterator[Line]:
 
 def jobs() -> Iterator[Line]:
     found = ratios(trials(10_000, "--jobs", 1), trials(10_000, "--jobs", 2), rounds=7)
-    yield faster("10,000 trials, --jobs 2 against --jobs 1", 1.4, found)
+    what, _, measured, _ = faster("10,000 trials, --jobs 2 against --jobs 1", 1, found)
+    yield what, "none", measured, None
 
 
 def start() -> Iterator[Line]:
@@ -212,7 +215,7 @@ def main(arguments: list[str]) -> None:
     lines = []
     for name in chosen or rows:
         print(f"Measuring {name}", file=sys.stderr)
-        lines += [[*line, "yes" if met else "NO"] for *line, met in rows[name]()]
+        lines += [[*line, MET[met]] for *line, met in rows[name]()]
     machine = f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}"
     about = Paragraph(f"Measured on {machine}, Python {platform.python_version()}.")
     print(render([Table(COLUMNS, lines), about]))

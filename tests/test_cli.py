@@ -1,7 +1,10 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
+import arena.cli
 from arena.store.reader import Run
 
 CONTRACT = {
@@ -89,3 +92,9 @@ def test_a_parameter_leaves_the_arenas_own_dialects(cli, project, write):
     file = write("arenas/landmark/MINE.TOML", f'dialects = ["anthropic", "gemini"]\n{own}')
     cli("run", file, "--entry", "raw", "--param", "temperature=0", "--out", "R")
     assert {row["dialect"] for row in Run(project / "R").rows()} == {"anthropic", "gemini"}
+
+
+def test_help_leads_with_check_and_lists_each_command_once(cli):
+    listed = re.findall(r"^  ([a-z]+)  +[A-Z]", cli("--help").stdout, re.MULTILINE)
+    modules = (Path(arena.cli.__file__).parent).glob("[a-z]*.py")
+    assert listed[0] == "check" and sorted(listed) == sorted(path.stem for path in modules)

@@ -15,6 +15,14 @@ from arena.escaping import for_terminal
 
 FAILED, BAD_INPUT, TRIALS_IN_ERROR, INTERRUPTED = 1, 2, 3, 130
 
+# The groups of `--help`. A command that none of them names goes under the last.
+_GROUPS = {
+    "Check your own code": ("check", "audit", "lint"),
+    "Compare frameworks": ("run", "list", "show", "report"),
+    "Follow upgrades": ("diff", "baseline", "bisect"),
+    "Other commands": (),
+}
+
 
 class _Commands(click.Group):
     """Imports a command when it is asked for. Commands import the harness only when they run."""
@@ -28,11 +36,25 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"arena.cli.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        named = {name for names in _GROUPS.values() for name in names}
+        others = [name for name in self.list_commands(ctx) if name not in named]
+        for title, names in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, self._summary(ctx, name)) for name in names or others])
+
+    def _summary(self, ctx: click.Context, name: str) -> str:
+        command = self.get_command(ctx, name)
+        return command.get_short_help_str(limit=200) if command else ""
+
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="arena")
 def cli() -> None:
-    """See what LLM frameworks really do with structured output. Start with: arena run"""
+    """See what LLM frameworks really do with structured output.
+
+    In your own project, start with `arena check`. To compare frameworks, start with `arena run`.
+    """
 
 
 def main() -> None:
