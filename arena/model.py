@@ -16,6 +16,7 @@ Finish = Literal["stop", "length", "refusal"]
 
 KEYLESS_PROVIDERS = ("mock", "mock-enforcing")
 REPLAY = "replay"  # the provider of a trial whose replies come from a stored live run
+GATEWAY_DIALECT = "openai-chat"  # what a client speaks to a gateway
 
 # The fields of a row that name its trial, in the order of its key.
 COORDINATES = (
@@ -328,6 +329,20 @@ class Adapter:
 
 
 @dataclass(frozen=True)
+class Gateway:
+    """A server that stands between the frameworks and the provider."""
+
+    name: str
+    dialects: tuple[str, ...]  # the providers' that it translates to
+    adapter: Adapter  # its folder and its environment, with no entries
+
+    @staticmethod
+    def id_of(name: str) -> str:
+        """Among a run's adapters and environments, where a framework may have the same name."""
+        return f"{name}-gateway"
+
+
+@dataclass(frozen=True)
 class Target:
     """Where requests go: a model, on a host, through one endpoint."""
 
@@ -340,6 +355,12 @@ class Target:
     variant: str = ""  # tells apart targets that differ only in `base_url` or `parameters`
     key_env: str | None = None  # the variable with the key, if it is not the provider's usual one
     concurrency: int | None = None  # the most requests in flight, if fewer than the run allows
+    gateway: str = ""  # that requests pass through. `variant` says so too, so keys differ
+
+    @property
+    def client_dialect(self) -> str:
+        """What the framework speaks."""
+        return GATEWAY_DIALECT if self.gateway else self.dialect
 
     @property
     def name(self) -> str:
@@ -399,6 +420,14 @@ class Exchange:
     retry: bool = False  # an extra attempt that a transport failure cost: not a model call
     seconds: float = 0.0
     local: bool = False  # the harness replied, where a live or a single reply is under test
+
+
+@dataclass(frozen=True)
+class Hop:
+    """One request of a framework to a gateway, and the gateway's response."""
+
+    exchange: Exchange
+    calls: int  # that the gateway made for it: the next so many of the trial's exchanges
 
 
 @dataclass(frozen=True)
@@ -471,3 +500,5 @@ class Evidence:
     outputs: Mapping[str, str] = field(default_factory=dict)  # stdout, stderr and watched files
     capped: bool = False  # it was ended, since it would not stop asking
     usual: Outside | None = None  # the run with valid replies
+    # Of a trial through a gateway, whose own requests `exchanges` then holds:
+    hops: tuple[Hop, ...] = ()

@@ -19,8 +19,9 @@ Outcome = Literal[
     "returned_nothing", "reprompted", "passed_through", "repaired",
 ]  # fmt: skip
 Mechanism = Literal["prompt", "json_object", "json_schema", "tool"]
-CaughtBy = Literal["scorer", "provider", "framework"]
-Owner = Literal["framework", "class", "caller"]
+CaughtBy = Literal["scorer", "provider", "framework", "gateway"]
+Owner = Literal["framework", "class", "caller", "gateway"]
+Maker = Literal["framework", "gateway", "provider"]
 FirstReply = Literal["valid", "wrapped", "invalid"]
 Handling = Literal["validated", "repaired", "passed_through"]
 Feedback = Literal["told", "not_told", "same_request"]
@@ -67,11 +68,24 @@ class Usage(TypedDict):
     latencies: Annotated[list[float], doc("The seconds that each whole reply took.")]
 
 
-class _Live(TypedDict, total=False):
+class Passage(TypedDict):
+    """The way through a gateway. The row's other fields are of what the provider saw."""
+
+    name: str
+    requests: Annotated[Count, doc("Of the framework, to the gateway.")]
+    mechanism: Annotated[Mechanism | None, doc("How the framework sent the schema.")]
+    strict: Annotated[bool | None, doc("The framework asked for constrained decoding.")]
+    refused: Annotated[bool, doc("The gateway refused the last request, and asked no model.")]
+    change: Annotated[str | None, doc("What it did to an answer, other than carry it.")]
+    lost: Annotated[list[str], doc("Those of the row's `lost` that the framework still sent.")]
+
+
+class _OfSomeTargets(TypedDict, total=False):
     usage: Annotated[Usage, doc("Live trials: tokens and latency.")]
+    gateway: Annotated[Passage, doc("Trials through a gateway: its part.")]
 
 
-class Identity(_Live):
+class Identity(_OfSomeTargets):
     """Which trial a row is of."""
 
     key: Annotated[str, doc("Names the trial for resume, merge and diff.")]
@@ -161,6 +175,7 @@ class _FlawDetails(TypedDict, total=False):
     sent_as: Annotated[str, doc("The other name under which the field was offered.")]
     copy: Annotated[Literal["prompt"], doc("It is in the prompt's copy of the schema.")]
     rule: Annotated[str, doc("The provider's rule.")]
+    made_by: Annotated[Maker, doc("With a gateway: on which hop it arose.")]
     fix: str
 
 

@@ -35,6 +35,10 @@ provider = click.option(
 )  # fmt: skip
 model = click.option("--model", "models", multiple=True, metavar="M", help="The model's name.")
 stream = click.option("--stream", is_flag=True, help="Ask for streamed replies.")
+gateway = click.option(
+    "--gateway", metavar="NAME",
+    help="A real gateway from gateways/, between each framework and the provider of --dialect.",
+)  # fmt: skip
 jobs = click.option("--jobs", type=_POSITIVE, help="Workers at once. Default: one a core, up to 8.")
 out = click.option("--out", metavar="DIR", help="The run folder. Default: a new one in runs/.")
 resume = click.option("--resume", is_flag=True, help="Run only what --out lacks, or has in error.")

@@ -20,6 +20,7 @@ from arena.escaping import for_shell
 @_options.dialect
 @_options.model
 @_options.stream
+@_options.gateway
 @click.option(
     "--engine", "engines", multiple=True, metavar="NAME",
     help=f"Also judge what is sent in a real grammar engine: {', '.join(ENGINES)}. "

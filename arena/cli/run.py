@@ -15,6 +15,7 @@ from arena.escaping import for_shell
 @_options.dialect
 @_options.model
 @_options.stream
+@_options.gateway
 @click.option("--repeats", type=click.IntRange(min=1), help="Trials a cell.")
 @_options.jobs
 @_options.out

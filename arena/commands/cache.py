@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from arena.engines import ENGINES
 from arena.engines.process import as_adapter
 from arena.load.adapters import load_adapters
+from arena.load.gateways import gateway_names, load_gateway
 from arena.model import Adapter
 from arena.run import cache, environments, memory, pins
 
@@ -32,6 +33,8 @@ class Stored:
 def stored() -> list[Stored]:
     adapters = [*load_adapters().values(), *map(as_adapter, ENGINES)]
     pinned = {folder for adapter in adapters for folder in _pinned(adapter)}
+    gateways = map(load_gateway, gateway_names())
+    pinned |= {environments.pinned_folder(gateway.adapter) for gateway in gateways}
     found = []
     for folder in sorted(
         path for path in (cache.root() / "environments").glob("*") if path.is_dir()

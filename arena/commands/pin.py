@@ -9,6 +9,7 @@ from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load import find
 from arena.load.adapters import load_adapters
+from arena.load.gateways import gateway_names, load_gateway
 from arena.model import Adapter
 from arena.run import node, pins, selection
 from arena.run.processes import Children
@@ -17,6 +18,7 @@ from arena.run.processes import Children
 def pin(names: Sequence[str], paths: Sequence[str] = ()) -> dict[str, list[str]]:
     """Rewrites the named adapters' pins, or all of this project's. Returns what moved."""
     adapters = load_adapters(paths)
+    adapters |= {each.adapter.id: each.adapter for each in map(load_gateway, gateway_names())}
     in_checkout = Path.cwd().resolve() == find.BUNDLED.resolve()
     own = [name for name, adapter in adapters.items() if in_checkout or not adapter.bundled]
     chosen = selection.matching("adapter", list(adapters), names) if names else set(own)

@@ -47,6 +47,8 @@ def repro_script(run: Run, row: Row, adapter_paths: Sequence[str] = ()) -> str:
     adapter = pins.with_layers(adapter, [trial.target.dialect])
     if trial.entry.tools_in(trial.case) == "mcp":
         why_not = "the trial needs the stand-in for an MCP server, which a script does not hold"
+    if trial.target.gateway:
+        why_not = "the trial needs its gateway, which a script does not hold"
     if why_not or not trial.entry.call.isidentifier():
         raise bad_input(f"there is nothing to reproduce: {why_not}", "choose another cell.")
     packages = run.packages(trial.entry.id)

@@ -125,6 +125,7 @@ class _Asked:
     def __init__(self, results: list[Result], run: Run) -> None:
         self._entries = run.header.get("named_entries", [])
         self._names_dialects = bool(run.header.get("named_dialects"))
+        self._spoken = {target.dialect: target.client_dialect for target in run.targets}
         open_ones = [result for result in results if not self._is_ruled_out(result)]
         self._served = {result.subject.wire for result in open_ones}
         self._busy = {result.entry.id for result in open_ones}
@@ -133,7 +134,7 @@ class _Asked:
         if not self._is_ruled_out(result) or result.subject.wire not in self._served:
             return True
         is_idle = result.entry.id in self._entries and result.entry.id not in self._busy
-        return is_idle and result.route.dialect in result.entry.dialects
+        return is_idle and self._spoken[result.route.dialect] in result.entry.dialects
 
     def _is_ruled_out(self, result: Result) -> bool:
         return bool(result.not_asked or (result.seen.lacks_package and not self._names_dialects))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from arena.analysis.check import Route as Route
 from arena.model import Json
+from arena.results import Maker
 
 Level = Literal["error", "warning", "note"]
 Kind = Literal[
@@ -54,6 +55,7 @@ class Finding:
     warned: str | None = None  # the framework's own warning
     unmeasured: frozenset[Kind] = frozenset()  # what an `untested` finding leaves unknown
     also: frozenset[Kind] = frozenset()  # other kinds whose gates it fails
+    made_by: Maker | None = None  # only with a gateway
 
     @property
     def level(self) -> Level:
@@ -62,7 +64,9 @@ class Finding:
     def as_json(self) -> dict[str, Json]:
         names = ("subject", "field", "kind", "level", "message", "fix", "file", "line")
         routes = [asdict(route) for route in self.routes]
-        more = {"routes": routes, "details": self.details, "trials": self.trials}
+        more: dict[str, Json] = {"routes": routes, "details": self.details, "trials": self.trials}
+        if self.made_by:
+            more["made_by"] = self.made_by
         return {name: getattr(self, name) for name in names} | more | {"warning": self.warned}
 
 

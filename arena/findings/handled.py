@@ -67,7 +67,8 @@ def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Findin
         yield found(result, "runaway", "", message, fix, row, details=details)
     if row["false_rejection"] and not row["told_otherwise"] and case.group in (VALID, REPLY):
         how = f"raises {row['exception']}" if row["outcome"] == "raised" else "asks again"
-        message = f"A valid {{it}} is turned down: the framework {how}"
+        who = "the call" if row["owner"] == "gateway" else "the framework"
+        message = f"A valid {{it}} is turned down: {who} {how}"
         fix = "see why with `arena show`, or use another mode."
         yield found(result, "false-rejection", "", message, fix, row, details=details)
     if case.group == LAX and row["outcome"] == "repaired" and not row["silent_failure"]:

@@ -9,11 +9,11 @@ from arena.analysis.check import Result
 from arena.escaping import one_line
 from arena.findings import fixes
 from arena.findings.finding import ABOUT_THE_SCHEMA, EVERYTHING, Finding, Kind
-from arena.findings.words import found, shown
+from arena.findings.words import found, made_by, shown
 from arena.generate.from_schema import VIOLATION
 from arena.judge.wire import CONVERSATION_RULE
 from arena.model import Evidence
-from arena.results import Flaw, WireRow
+from arena.results import Flaw, Maker, WireRow
 from arena.schema import fields
 
 _CHAINED = "The above exception was the direct cause"  # Python's own words, in a traceback
@@ -24,12 +24,18 @@ def is_unsent(row: WireRow) -> bool:
 
 
 def findings(result: Result, row: WireRow) -> Iterator[Finding]:
+    passage = row.get("gateway")
+    framework: Maker | None = "framework" if passage else None  # said only beside a gateway
     if is_unsent(row):
-        yield _unsent(result, row)
+        yield made_by(framework, _unsent(result, row))
+    elif passage and passage["refused"]:
+        message = f"The request for {{it}} reaches no model: {one_line(row['reason'] or '', 300)}"
+        fix = "change the gateway's settings, or use another mode."
+        yield made_by("gateway", found(result, "rejected", "", message, fix, row))
     elif not row["verdicts"] and _was_left_out(result, row):
         message = "The MCP client lists {it}, and then leaves it out of the request"
         fix = "give the tool a description, if it has none. Otherwise, see it with `arena show`."
-        yield found(result, "unsent", "", message, fix, row)
+        yield made_by(framework, found(result, "unsent", "", message, fix, row))
     elif not row["verdicts"]:
         yield _not_compared(result, row)
     elif "rejected" in row["verdicts"] and not row["findings"]:
@@ -38,13 +44,13 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
     renamed = [each["field"] for each in row["findings"] if "sent_as" in each]
     is_shut = any(each["verdict"] == "broken" and "witness" in each for each in row["findings"])
     for each in row["findings"]:
-        field = _field(result, each)
+        field, maker = _field(result, each), each.get("made_by")
         if "sent_as" in each:
-            yield _renamed(result, row, each)
+            yield made_by(maker, _renamed(result, row, each))
         elif each["verdict"] in ("rejected", "ignored"):
-            yield _by_rule(result, row, each)
+            yield made_by(maker, _by_rule(result, row, each))
         elif not (renamed and _follows_from_a_renaming(each, field, renamed)):
-            yield _difference(result, row, each, is_shut=is_shut)
+            yield made_by(maker, _difference(result, row, each, is_shut=is_shut))
     for change in row["provider_changes"]:
         message = f"{{it}} is changed by the provider: {change['message']}"
         keyword = change.get("keyword", "required")  # older rows know of that change alone
@@ -60,7 +66,8 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
             field = fields.field_at(result.schema, pointer)
             message = "The description of {it} never reaches the model"
         fix = "say it in the prompt, if it matters."
-        yield found(result, "cosmetic", field, message, fix, row, details=(f"at {pointer}",))
+        lost = found(result, "cosmetic", field, message, fix, row, details=(f"at {pointer}",))
+        yield made_by("gateway" if passage and pointer in passage["lost"] else framework, lost)
 
 
 def _was_left_out(result: Result, row: WireRow) -> bool:

@@ -6,12 +6,19 @@ from typing import Any
 
 from arena.analysis.check import Result
 from arena.escaping import one_line
-from arena.findings.finding import Finding, Kind
+from arena.findings.finding import ABOUT_VALUES, Finding, Kind
 from arena.model import Json, Schema, Subject
-from arena.results import Row
+from arena.results import Maker, Row
 from arena.schema import fields
 
 VALUE_WIDTH = 60
+
+_MAKERS: dict[Maker, str] = {
+    "framework": "made by the framework",
+    "gateway": "made by the gateway",
+    "provider": "the gateway passed on what the framework sent",
+}
+_PAST_THE_GATEWAY = "Or check the direct route, without --gateway."
 
 
 def named(subject: Subject, field: str) -> str:
@@ -46,7 +53,22 @@ def found(
         trials=(row["key"],) if row else (),
         **more,
     )
+    if row and row["kind"] == "answer" and "gateway" in row and kind in ABOUT_VALUES:
+        if row["owner"] == "gateway":
+            how = row["gateway"]["change"] or "refused a request"
+            finding = made_by("gateway", finding, f"which {how}")
+        else:
+            finding = made_by("framework", finding)
     return placed(finding, subject, result.schema)
+
+
+def made_by(maker: Maker | None, finding: Finding, how: str = "") -> Finding:
+    """It is said in the message, so that every format shows it, and unlike ones never merge."""
+    if maker is None:
+        return finding
+    words = ", ".join(filter(None, (_MAKERS[maker], how)))
+    fix = f"{finding.fix} {_PAST_THE_GATEWAY}" if maker == "gateway" else finding.fix
+    return replace(finding, message=f"{finding.message} ({words})", fix=fix, made_by=maker)
 
 
 def placed(finding: Finding, subject: Subject, schema: Schema) -> Finding:

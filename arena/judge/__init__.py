@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Protocol
 
-from arena.judge import answer, audit, tool_call, wire
+from arena.judge import answer, audit, gateway, tool_call, wire
+from arena.judge.traffic import Traffic
 from arena.judge.usage import usage
 from arena.model import Evidence, Trial
 from arena.results import Identity, Row
@@ -24,6 +25,8 @@ def judge(trial: Trial, evidence: Evidence, fingerprint: str | None = None) -> R
     if not trial.target.is_scripted:  # a real model never saw the script
         trial = replace(trial, case=replace(trial.case, turns=(), intended=None))
     try:
+        if trial.target.gateway:
+            identity["gateway"] = gateway.passage(Traffic(trial, evidence))
         return kind.judge(trial, evidence, identity)
     except (UncheckableError, RecursionError) as error:
         unjudged = Evidence(error=f"the trial could not be judged: {error}")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from arena import scorer
-from arena.judge import by_class, conclusions, harm
+from arena.judge import by_class, conclusions, gateway, harm
 from arena.judge.owner import owner
 from arena.judge.traffic import Traffic
 from arena.judge.values import (
@@ -175,12 +175,16 @@ def _caught_by(
         return None
     if wire.answers and wire.answers[0].status != 200:  # the host withheld a bad reply
         return "provider"
+    if first == "invalid" and gateway.withheld_first_answer(wire):
+        return "gateway"
     if wire.answers and not wire.answers[0].constrained:
         return "framework" if first == "invalid" else None
     if case.first_answer is None or scorer.valid_value(case.schema, case.first_answer):
         return None
     if wire.answers:
         return "framework" if first == "invalid" else "provider"
+    if wire.gateway_refusal:
+        return "gateway"
     return "provider" if outcome == "provider_rejected" else "framework"
 
 

@@ -1,7 +1,7 @@
 """Whose doing a bad outcome is. A framework is blamed only where it is the cause."""
 
 from arena import scorer
-from arena.judge import by_class, harm
+from arena.judge import by_class, gateway, harm
 from arena.judge.traffic import Traffic
 from arena.judge.values import Received, leniently
 from arena.model import Evidence, Json, Schema, Trial
@@ -20,6 +20,10 @@ def owner(
             return "class"
     if (bad or rejected) and wire.answers and _is_the_stand_ins_doing(trial, wire, bad):
         return "class"
+    if gateway.altered_last_answer(wire) if bad else wire.gateway_refusal:
+        return "gateway"
+    if rejected and gateway.changed_first_answer(wire):
+        return "gateway"
     if wire.hit_call_cap and harm.supplies_the_loop(trial.entry):
         return "caller"
     piece = "tool_loop" if case.slot == "tool" else "check"

@@ -25,6 +25,14 @@ _COMPLAINT = re.compile(
 )
 
 
+def _message(refused: Exchange) -> str:
+    body = as_text(refused.reply)
+    try:
+        return str(json.loads(body)["error"]["message"]) or "refused"
+    except (ValueError, LookupError, TypeError):
+        return body or "refused"
+
+
 @dataclass(frozen=True)
 class Traffic:
     trial: Trial
@@ -44,20 +52,30 @@ class Traffic:
 
     @property
     def hit_call_cap(self) -> bool:
-        return self.calls > CALL_CAP
+        return max(self.calls, len(self.seen.hops)) > CALL_CAP
+
+    @property
+    def unforwarded(self) -> Exchange | None:
+        """The last request, if a gateway answered it with an error, and asked no model."""
+        last = self.seen.hops[-1] if self.seen.hops else None
+        return last.exchange if last and not last.calls and last.exchange.status != 200 else None
+
+    @property
+    def gateway_refusal(self) -> str | None:
+        last = self.unforwarded
+        is_refused = last and last.status in _REFUSED and not (self.hit_call_cap or self.seen.error)
+        return _message(last) if last and is_refused else None
 
     @property
     def refusal(self) -> str | None:
         """Of the last request only: a framework that finds another way was not stopped."""
+        if self.gateway_refusal:
+            return f"the gateway refused: {self.gateway_refusal}"
         if not self.seen.exchanges or self.seen.exchanges[-1].status not in _REFUSED:
             return None
         if self.seen.exchanges[-1].answer is not None:  # the host refused the model's reply
             return None
-        body = as_text(self.seen.exchanges[-1].reply)
-        try:
-            return str(json.loads(body)["error"]["message"]) or "refused"
-        except (ValueError, LookupError, TypeError):
-            return body or "refused"
+        return _message(self.seen.exchanges[-1])
 
     @property
     def failure(self) -> Raised | None:
@@ -75,8 +93,12 @@ class Traffic:
             return seen.error
         if seen.exchanges and seen.exchanges[-1].status not in (200, *_REFUSED):
             return f"the endpoint answered {seen.exchanges[-1].status}"
+        if (last := self.unforwarded) and last.status not in _REFUSED:
+            return f"the gateway answered {last.status}, and asked no model: {_message(last)}"
+        if seen.hops and not seen.exchanges and not self.unforwarded:
+            return "the gateway answered without asking the local provider"
         if raised is None:
-            idle = not (seen.exchanges or seen.hung or seen.unsupported)
+            idle = not (seen.exchanges or seen.hops or seen.hung or seen.unsupported)
             return "the entry returned without asking the local provider" if idle else None
         why = next(filter(None, map(_NOT_A_FINDING.get, raised.causes)), None)
         return why and f"{why}: {raised.name}: {raised.message}"
@@ -84,7 +106,7 @@ class Traffic:
     @property
     def raised_first(self) -> Raised | None:
         """What the framework raised before it sent the schema."""
-        if not self.seen.exchanges:
+        if not (self.seen.exchanges or self.seen.hops):
             return self.failure
         drafts = any(envelope.draft for envelope in self.trial.entry.envelopes)
         has_got_further = self.answers or self.refusal or self.seen.unsupported

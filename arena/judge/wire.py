@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from arena import dialects, scorer
 from arena.dialects import hosts
-from arena.judge import answer, conclusions, differences
+from arena.judge import answer, conclusions, differences, gateway
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Target, Trial
 from arena.results import VERDICTS, ClassChanges, Flaw, Identity, Verdict, WireRow
@@ -18,6 +18,13 @@ CONVERSATION_RULE = "CONVERSATION"  # marks a refusal that is the entry's fault,
 MOST_FINDINGS = 40  # of one verdict in one row
 
 _BY_EFFECT: dict[str, Verdict] = {"refused": "rejected", "ignored": "ignored"}
+_DROPPED: Flaw = {
+    "verdict": "broken",
+    "pointer": "",
+    "keyword": "",
+    "message": "the framework sent a JSON Schema, and the provider gets none",
+    "made_by": "gateway",
+}
 
 
 def judge(trial: Trial, seen: Evidence, identity: Identity) -> WireRow:
@@ -25,7 +32,9 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> WireRow:
     traffic = Traffic(trial, seen)
     row = _before_comparing(traffic, identity)
     channel, sent = traffic.copies
-    if row["outcome"] == "error" or (not sent and row["outcome"] in ("hung", "unsupported")):
+    if row["outcome"] != "error" and _gateway_dropped_it(traffic):
+        row["verdicts"], row["findings"] = ["broken"], [_DROPPED.copy()]
+    elif row["outcome"] == "error" or (not sent and row["outcome"] in ("hung", "unsupported")):
         row["unsent"] = row["outcome"] == "unsupported" and traffic.raised_first is not None
     elif channel is not None:
         row["mechanism"], row["strict"] = channel.mechanism, channel.strict
@@ -76,11 +85,7 @@ def _before_comparing(traffic: Traffic, identity: Identity) -> WireRow:
 
 def _compare(row: WireRow, traffic: Traffic, sent: list[Copy]) -> None:
     case, seen = traffic.trial.case, traffic.seen
-    known = [scorer.parse_json(case.first_answer or "")] if case.details["has_example"] else []
-    comparisons = [
-        compare(case.schema, copy.meaning, copy.beside, handed=seen.class_schema, known=known)
-        for copy in sent
-    ]
+    comparisons = _comparisons(traffic, sent)
     ruled = [list(_ruled(copy, traffic.trial.target)) for copy in sent]
     flaws = [
         _in_its_copy(flaw, copy, case)
@@ -103,6 +108,59 @@ def _compare(row: WireRow, traffic: Traffic, sent: list[Copy]) -> None:
     ]
     row["complete"] = all(each.complete for each in comparisons)
     row["class"] = _made_a_class(case, seen, invited)
+    if "gateway" in row:
+        _say_who_made_each(row, traffic, sent)
+
+
+def _comparisons(traffic: Traffic, sent: list[Copy]) -> list[Comparison]:
+    case, handed = traffic.trial.case, traffic.seen.class_schema
+    known = [scorer.parse_json(case.first_answer or "")] if case.details["has_example"] else []
+    return [
+        compare(case.schema, copy.meaning, copy.beside, handed=handed, known=known) for copy in sent
+    ]
+
+
+def _gateway_dropped_it(traffic: Traffic) -> bool:
+    """A request that held the schema went on to the provider, and none arrived."""
+    if traffic.copies[1] or not traffic.seen.hops or traffic.gateway_refusal:
+        return False
+    return bool(gateway.first_hop(traffic).copies[1])
+
+
+def _say_who_made_each(row: WireRow, traffic: Traffic, arrived: list[Copy]) -> None:
+    """A flaw is the gateway's only if what the framework sent is free of it."""
+    case, target = traffic.trial.case, traffic.trial.target
+    sent = gateway.first_hop(traffic).copies[1]
+    comparisons = _comparisons(traffic, sent)
+    earlier = []
+    for copy, comparison in zip(sent, comparisons, strict=True):
+        ruled = _as_if_it_had_arrived(copy, arrived[0])
+        found = [*_differences(comparison, case, copy), *_by_rule([*_ruled(ruled, target)], ruled)]
+        earlier += [_in_its_copy(flaw, copy, case) for flaw in found]
+    known = set(map(_identity, earlier))
+    for flaw in row["findings"]:
+        if flaw.get("rule") == CONVERSATION_RULE:
+            continue  # the two dialects have different rules for a conversation
+        if _identity(flaw) not in known:
+            flaw["made_by"] = "gateway"
+        else:
+            flaw["made_by"] = "provider" if "rule" in flaw else "framework"
+    lost_before = comparisons[0].lost if comparisons else row["lost"]
+    row["gateway"]["lost"] = [pointer for pointer in row["lost"] if pointer not in lost_before]
+
+
+def _as_if_it_had_arrived(sent: Copy, arrived: Copy) -> Copy:
+    """The framework's schema, in the place where the provider's rules met the gateway's."""
+    if not (sent.wires and arrived.wires):
+        return replace(sent, wires=())
+    book, strict = arrived.wires[0].rule_book, arrived.wires[0].strict
+    wires = tuple(replace(wire, rule_book=book, strict=strict) for wire in sent.wires)
+    return replace(sent, where=arrived.where, wires=wires)
+
+
+def _identity(flaw: Flaw) -> tuple[str | None, ...]:
+    """By the field, since a gateway that writes a `$ref` out moves every pointer."""
+    return flaw["verdict"], flaw["keyword"], flaw.get("field"), flaw.get("rule"), flaw.get("copy")
 
 
 def _refused_conversation(traffic: Traffic) -> list[Flaw]:

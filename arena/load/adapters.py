@@ -92,15 +92,19 @@ def _read(file: Path, check_bundled: bool) -> dict[str, Json]:
     return table
 
 
-def check_manifest(table: Json, file: Path) -> None:
+def check_python(table: Json, file: Path) -> None:
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-    check_structure(table, format_schema("adapter"), file)
     try:
         SpecifierSet(table.get("python", ""))
     except InvalidSpecifier:
         fix = 'write a range, such as ">=3.11".'
         raise bad_input("not a range of versions", fix, file=file, place="python") from None
+
+
+def check_manifest(table: Json, file: Path) -> None:
+    check_structure(table, format_schema("adapter"), file)
+    check_python(table, file)
     for name, own in table["entries"].items():
         if not re.fullmatch(r"\w[\w.-]*", name):
             fix = "use letters, digits, underscores, dots and hyphens."

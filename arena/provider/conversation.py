@@ -6,10 +6,11 @@ import time
 from arena import dialects
 from arena.bodies import Body
 from arena.dialects.neutral import Request, Response
-from arena.model import CALL_CAP, Exchange, Trial
+from arena.model import CALL_CAP, Exchange, Hop, Trial
 from arena.provider import mcp
 from arena.provider.parameters import with_parameters
 from arena.provider.recorder import CallCap, Recorder, Responder, not_served
+from arena.provider.relay import Forward, Relay
 from arena.provider.server import HttpRequest
 
 _CAP = CallCap(CALL_CAP, f"This trial has used its {CALL_CAP} calls.")
@@ -20,7 +21,7 @@ class NotRunError(Exception):
 
 
 class Conversation:
-    def __init__(self, trial: Trial, responder: Responder) -> None:
+    def __init__(self, trial: Trial, responder: Responder, gateway: Forward | None = None) -> None:
         self._trial, target = trial, trial.target
         has_parameters = target.is_live or target.parameters or trial.case.parameters
         self.exchanges: list[Exchange] = []
@@ -32,6 +33,8 @@ class Conversation:
             rewrite=self._with_parameters if has_parameters else None,
             is_scripted=target.is_scripted,
         )
+        self._relay = Relay(target, gateway, self.recorder, _CAP) if gateway else None
+        self._front = self._relay.recorder if self._relay else self.recorder  # hears the entry
         uses_mcp = trial.case.tools and trial.entry.tools_in(trial.case) == "mcp"
         self.mcp = mcp.McpStandIn(trial.case.tools) if uses_mcp else None
         self.will_not_stop = False  # the entry keeps asking, although every request is refused
@@ -41,10 +44,16 @@ class Conversation:
     @property
     def error(self) -> str | None:
         """A route that was not served counts only if the entry could not do without it."""
-        recorder = self.recorder
-        if recorder.unserved and not recorder.calls:
-            return recorder.error or not_served(recorder.unserved[-1])
-        return recorder.error
+        for recorder in (self._front, self.recorder):
+            if recorder.error:
+                return recorder.error
+            if recorder.unserved and not recorder.calls:
+                return not_served(recorder.unserved[-1])
+        return None
+
+    @property
+    def hops(self) -> tuple[Hop, ...]:
+        return tuple(self._relay.hops) if self._relay else ()
 
     @property
     def quiet_seconds(self) -> float:
@@ -60,16 +69,16 @@ class Conversation:
             response = self.mcp.respond(http)
             self.recorder.tool_has_run = bool(self.mcp.runs)
             return response
-        calls_before = self.recorder.calls
+        calls_before = self._front.calls
         if calls_before >= 2 * CALL_CAP:
             self.will_not_stop = True
             await asyncio.Event().wait()  # until the worker is ended, so the record is the same
         self._owed += 1
         try:
-            return await self.recorder.respond(http)
+            return await self._front.respond(http)
         finally:
             self._owed -= 1
-            if self.recorder.calls > calls_before:
+            if self._front.calls > calls_before:
                 self._last_heard = time.monotonic()
 
     def _with_parameters(self, request: Request, body: Body) -> Body:

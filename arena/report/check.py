@@ -9,7 +9,7 @@ from arena.findings import fixes
 from arena.findings.check import Check, Verdict
 from arena.findings.finding import LEVELS, Kind
 from arena.generate.from_schema import VALID, VIOLATION
-from arena.model import Subject
+from arena.model import GATEWAY_DIALECT, Subject
 from arena.report import findings as listing
 from arena.report.document import Cell, Document, Heading, Paragraph, Table
 from arena.report.findings import TONES, count
@@ -79,7 +79,10 @@ def overview(check: Check, *, full: bool = True) -> Document:
     routes = Routes(check)
     is_alone = len(check.subjects) == 1
     table = _by_entry(check, routes) if is_alone or full else _by_subject(check, routes)
-    return [table, Paragraph(" ".join([routes.caption, *_how_mcp_tools_went(check)]), "muted")]
+    notes = [routes.caption, *_how_mcp_tools_went(check)]
+    if gateway := check.run.gateway():
+        notes.append(f"Each framework spoke {GATEWAY_DIALECT} to the real gateway, {gateway}.")
+    return [table, Paragraph(" ".join(notes), "muted")]
 
 
 def _how_mcp_tools_went(check: Check) -> Iterator[str]:

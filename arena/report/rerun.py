@@ -61,6 +61,8 @@ def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
     if target.stream:
         wire.append("--stream")
     setup = stored.only(*_OF_THE_SETUP) or _setup(run.header, trial.entry.adapter)
+    if target.gateway:
+        setup = [*setup, "--gateway", target.gateway]
     own_class = run.header["arenas"][trial.arena.id].get("class")  # which no arena can hold
     is_repeatable = "-" not in stored.arguments and MASK not in run.header["command"]
 

@@ -30,6 +30,7 @@ def show(run: Run, row: Row, *, full: bool = False, portable: bool = False) -> D
         "calls": str(row["calls"]),
         "transport retries": str(row["transport_retries"] or ""),
         "mechanism": mechanism_of(row),
+        "gateway": _passage(run, row),
         "configuration": trial.entry.description,
         "version": run.version(trial.entry.id),
     }
@@ -40,6 +41,7 @@ def show(run: Run, row: Row, *, full: bool = False, portable: bool = False) -> D
         Table(("trial", ""), [(name, text) for name, text in facts.items() if text]),
         *kinds.detail(trial, row, evidence),
         *(Paragraph(f"Intended: {n.text} {n.link}") for n in notes(trial)),
+        *_hops(evidence, full=full, with_replies=not by_rule),
         *_exchanges(evidence.exchanges, full=full, with_replies=not by_rule),
         *([Paragraph(REPLY_LEFT_OUT, "muted")] if by_rule else _result(evidence)),
         Heading("To run it again"),
@@ -70,6 +72,24 @@ def refusal(row: Row) -> str | None:
 def is_refused_by_rule(row: Row) -> bool:
     """The simulated provider answered all the same, so what came after is no evidence."""
     return row["outcome"] != "provider_rejected" and refusal(row) is not None
+
+
+def _passage(run: Run, row: Row) -> str | None:
+    if not (passage := row.get("gateway")):
+        return None
+    asked = passage["mechanism"] and f"It was asked by {passage['mechanism']}"
+    asked = f"{asked}, strict" if passage["strict"] else asked
+    change = passage["change"] and f"It {passage['change']}"
+    return ". ".join(filter(None, (run.gateway(), asked, change)))
+
+
+def _hops(evidence: Evidence, *, full: bool, with_replies: bool) -> Iterator[Block]:
+    if evidence.hops:
+        yield Heading("Between the framework and the gateway")
+        first = tuple(hop.exchange for hop in evidence.hops)
+        yield from _exchanges(first, full=full, with_replies=with_replies)
+    if evidence.hops and evidence.exchanges:
+        yield Heading("Between the gateway and the provider")
 
 
 def _exchanges(

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -29,6 +29,7 @@ from arena.store.writer import Writer, writing
 
 if TYPE_CHECKING:
     from arena.provider.proxy import Proxy
+    from arena.run.gateway import GatewayProcess
 
 Round = Callable[[Sequence[Trial], Run], Sequence[Trial]]  # picks trials, given the run so far
 
@@ -59,14 +60,18 @@ def carry_out(
         (folder / ".gitignore").write_text("*\n")
     header = header_of(planned, options, len(trials))
     memory = Memory(recalls=options.recalls) if options.report else nullcontext()
-    with writing(folder, header, planned.arenas, resume=options.resume) as writer, memory as kept:
+    with (
+        writing(folder, header, planned.arenas, resume=options.resume) as writer,
+        memory as kept,
+        _gateway(planned) as gateway,
+    ):
         total = 0
         for choose in rounds:
             chosen = choose(trials, Run(folder))
             writer.expect(total := total + len(chosen))
             missing = [trial for trial in chosen if trial.key not in writer.done]
             if missing:
-                _execute(missing, planned.adapters, options, writer, observer, proxy, kept)
+                _execute(missing, planned.adapters, options, writer, observer, proxy, kept, gateway)
     return Run(folder)
 
 
@@ -84,6 +89,14 @@ def _proxy(planned: Plan, options: RunOptions, observer: Observer) -> "Proxy | N
     )
 
 
+def _gateway(planned: Plan) -> "AbstractContextManager[GatewayProcess | None]":
+    if not planned.gateway:
+        return nullcontext()
+    from arena.run.gateway import GatewayProcess
+
+    return GatewayProcess(planned.gateway, planned.targets)
+
+
 def _responder(trial: Trial, proxy: "Proxy | None") -> Responder:
     live = proxy.responder_for(trial) if proxy and trial.target.is_live else None
     return responder_for(trial, live)
@@ -97,6 +110,7 @@ def _execute(
     observer: Observer,
     proxy: "Proxy | None",
     memory: Memory | None,
+    gateway: "GatewayProcess | None",
 ) -> None:
     limits = Limits(options.timeout, options.max_memory)
     fingerprints = Fingerprints(adapters, (float(limits.seconds), limits.megabytes))
@@ -135,7 +149,12 @@ def _execute(
         if not (name in own or (current and adapters[name].runtime == "python"))
         and environments.needs_download(adapters[name], options.overrides)
     ]
+    gateway = gateway if needed else None
+    if gateway and environments.needs_download(gateway.adapter, options.overrides):
+        downloads.append(gateway.adapter.id)
     observer.started(writer.folder, len(trials), downloads)
+    if gateway:
+        on_environment(gateway.adapter, gateway.install(options.overrides))
     settings = Settings(
         jobs=options.jobs or min(_cores(), 8),
         lanes=max(1, min(options.concurrency, len(trials))) if proxy else 1,
@@ -156,6 +175,7 @@ def _execute(
         on_environment,
         on_evidence,
         recall.evidence,
+        gateway,
     )
 
     async def run_all() -> None:

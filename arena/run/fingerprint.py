@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache as remember
 from pathlib import Path
 
-from arena.model import Adapter, Json, Trial
+from arena.model import Adapter, Gateway, Json, Trial
 from arena.run import cache, selection
 
 _HARNESS = Path(__file__).parents[1]
@@ -32,12 +32,16 @@ class Fingerprints:
         runs = not selection.why_unsupported(trial)  # else it meets no environment
         parts = [self._digest(part) for part in (trial.case, trial.entry, trial.target)]
         environment = self._environments.get(trial.entry.adapter, "") if runs else ""
+        if runs and trial.target.gateway:
+            environment += self._environments.get(Gateway.id_of(trial.target.gateway), "")
         whole = (harness(), environment, trial.arena.kind, *parts, str(trial.repeat))
         return hashlib.blake2b("|".join(whole).encode(), digest_size=12).hexdigest()
 
     def _digest(self, part: object) -> str:
         if id(part) not in self._parts:  # the part is kept too, so that its id stays its own
             said = {name: value for name, value in vars(part).items() if name != "concurrency"}
+            if not said.get("gateway"):
+                said.pop("gateway", None)
             self._parts[id(part)] = part, cache.digest(json.dumps(said, default=vars))
         return self._parts[id(part)][1]
 

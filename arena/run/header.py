@@ -61,7 +61,7 @@ def header_of_audit(trials: Sequence[Trial], command: str, cases: Sequence[str])
         "arenas": {arena.id: {"kind": arena.kind, "files": {}, "cases": [*cases], "repeats": 1}},
         "adapters": {entry.adapter: {"package": None, "files": "", "env": "current", "with": []}},
         "entries": as_stored({entry.id: entry}),
-        "targets": as_stored(list(targets.values())),
+        "targets": _without_secrets("", list(targets.values()))[1],
         "environments": {},
     }
 
@@ -92,6 +92,9 @@ def _described(arena: Arena, options: RunOptions) -> StoredArena:
 def _without_secrets(command: str, targets: Sequence[Target]) -> tuple[str, list[Json]]:
     """A run may be resumed at another concurrency, so that is not stored either."""
     stored = [asdict(target) | {"concurrency": None} for target in targets]
+    for table in stored:
+        if not table["gateway"]:  # as in the runs from before gateways, which may be resumed
+            del table["gateway"]
     if "://" not in command and not any(target.is_live for target in targets):
         return command, stored
     from arena.provider.secrets import Secrets

@@ -20,6 +20,7 @@ class RunOptions:
     dialects: Sequence[str] = ()
     models: Sequence[str] = ()
     stream: bool = False
+    gateway: str | None = None
     repeats: int | None = None
     jobs: int | None = None
     out: str | Path | None = None

@@ -1,16 +1,19 @@
 """From options to trials. Bad input stops here, before anything is written."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.errors import bad_input
 from arena.load.adapters import load_adapters
 from arena.load.arenas import load_arena
-from arena.model import KEYLESS_PROVIDERS, Adapter, Arena, Target, Trial
+from arena.load.gateways import load_gateway
+from arena.model import KEYLESS_PROVIDERS, Adapter, Arena, Gateway, Target, Trial
 from arena.run import environments, pins, selection
 from arena.run.options import Observer, RunOptions
 from arena.store.header import Origin
+
+_NO_GATEWAY = "leave out --gateway."
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Plan:
     adapters: dict[str, Adapter]
     trials: list[Trial]  # before sharding
     origin: Origin = field(default_factory=lambda: Origin())  # joins run.json
+    gateway: Gateway | None = None  # of every trial. Its folder is among the adapters
 
     @property
     def targets(self) -> list[Target]:
@@ -40,10 +44,13 @@ def make_plan(
     if len({arena.id for arena in arenas}) < len(arenas):
         raise bad_input("two of these arenas have the same id", "name each once, or change an id.")
     adapters = load_adapters(options.adapters)
+    gateway = load_gateway(options.gateway) if options.gateway else None
     trials: list[Trial] = []
     for arena in selection.select_cases(arenas, options.cases):
         entries = selection.select_entries(adapters, options.entries or arena.entries)
         targets = _targets(arena, options)
+        if gateway:
+            targets = [_behind(gateway, target, arena) for target in targets]
         trials += selection.trials_of(arena, entries, targets, options.repeats or arena.repeats)
         is_live = any(target.is_live for target in targets)
         if is_live and (same := len(arena.cases) - len(selection.distinct_questions(arena))):
@@ -51,7 +58,7 @@ def make_plan(
                 f"{arena.id}: {same} cases differ from another only in their scripts, "
                 "so a live model is not asked them."
             )
-    return plan_of(arenas, adapters, trials, options, observer)
+    return plan_of(arenas, adapters, trials, options, observer, gateway)
 
 
 def plan_of(
@@ -60,6 +67,7 @@ def plan_of(
     trials: Sequence[Trial],
     options: RunOptions,
     observer: Observer,
+    gateway: Gateway | None = None,
 ) -> Plan:
     """Leaves out the adapters that cannot run on this machine."""
     if options.env == "current" and options.overrides:
@@ -70,12 +78,30 @@ def plan_of(
             observer.notice(f"Skipping {name}: {why}.")
             del used[name]
     spoken = {
-        (t.entry.adapter, t.target.dialect) for t in trials if not selection.why_unsupported(t)
+        (t.entry.adapter, t.target.client_dialect)
+        for t in trials
+        if not selection.why_unsupported(t)
     }
     for name, adapter in used.items():
         used[name] = pins.with_layers(adapter, [dialect for of, dialect in spoken if of == name])
+    if gateway:
+        used[gateway.adapter.id] = gateway.adapter
     pins.check_overrides(list(used.values()), options.overrides)
-    return Plan(arenas, used, [trial for trial in trials if trial.entry.adapter in used])
+    runnable = [trial for trial in trials if trial.entry.adapter in used]
+    return Plan(arenas, used, runnable, gateway=gateway)
+
+
+def _behind(gateway: Gateway, target: Target, arena: Arena) -> Target:
+    if arena.kind not in ("answer", "wire"):
+        raise bad_input(f"{arena.id} studies models, and not what carries them", _NO_GATEWAY)
+    if not target.is_scripted:
+        what = f"a gateway runs before the simulated providers only, and not {target.provider}"
+        raise bad_input(what, _NO_GATEWAY)
+    if target.dialect not in gateway.dialects:
+        what = f"the gateway {gateway.name} does not reach {target.dialect}"
+        raise bad_input(what, f"choose with --dialect from {', '.join(gateway.dialects)}.")
+    variant = f"{target.variant} via {gateway.name}".lstrip()
+    return replace(target, gateway=gateway.name, variant=variant)
 
 
 def _targets(arena: Arena, options: RunOptions) -> list[Target]:

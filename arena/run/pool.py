@@ -6,9 +6,11 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from arena.model import Adapter, Evidence, Trial
 from arena.provider.recorder import Responder
+from arena.provider.relay import GatewayError
 from arena.provider.server import Lanes, serving
 from arena.run import environments, selection
 from arena.run.environments import Environment, InstallError
@@ -16,6 +18,9 @@ from arena.run.interpreters import Interpreter
 from arena.run.processes import Children
 from arena.run.supervisor import Limits, Supervisor
 from arena.run.worker_process import Worker, WorkerError
+
+if TYPE_CHECKING:
+    from arena.run.gateway import GatewayProcess
 
 BUILDS_AT_ONCE = 4
 TRIALS_WORTH_A_WORKER = 500  # until there are timings to go by
@@ -68,6 +73,7 @@ class Pool:
     on_environment: Callable[[Adapter, Environment | InstallError], None]
     on_evidence: Callable[[Trial, Evidence], None]
     recall: Callable[[Trial], Evidence | None] = lambda _: None  # once its environment is known
+    gateway: "GatewayProcess | None" = None
 
     async def run(self, trials: Sequence[Trial]) -> None:
         self._seen: asyncio.Queue[tuple[Trial, Evidence]] = asyncio.Queue()
@@ -167,6 +173,9 @@ class Pool:
 
         queue.workers += 1
         try:
+            if self.gateway:
+                await asyncio.shield(asyncio.wrap_future(self.gateway.start()))
+                started = time.monotonic()
             worker = await Worker.start(
                 queue.adapter,
                 queue.environment,
@@ -174,14 +183,15 @@ class Pool:
                 lanes=settings.lanes,
                 current=settings.current,
             )
-        except WorkerError as error:
+        except (WorkerError, GatewayError) as error:
             self._fail(queue, str(error))
         else:
             queue.start_seconds = time.monotonic() - started
             try:
                 address = await asyncio.shield(self._address)
+                forward = self.gateway.forward if self.gateway else None
                 supervisor = Supervisor(
-                    worker, self._lanes, address, self.responder_for, settings.limits
+                    worker, self._lanes, address, self.responder_for, settings.limits, forward
                 )
                 lanes = settings.lanes + (settings.ahead and worker.in_turn)
                 await supervisor.work(queue.trials, lanes, finished)
@@ -198,7 +208,7 @@ class Pool:
 def _in_the_project(evidence: Evidence) -> Evidence:
     """A provider's package that the user never installed is no error of anybody's."""
     raised = evidence.exception
-    if raised is None or "ImportError" not in raised.causes or evidence.exchanges:
+    if raised is None or "ImportError" not in raised.causes or evidence.exchanges or evidence.hops:
         return evidence
     why = f"the project's environment lacks a package: {raised.message}"
     return Evidence(unsupported=why, lacks_package=True)

@@ -93,12 +93,13 @@ def shuffled(trials: Sequence[Trial], seed: int) -> list[Trial]:
 def why_unsupported(trial: Trial) -> str | None:
     """What the entry's own declaration rules out, with no need for a worker."""
     entry, target = trial.entry, trial.target
-    if target.dialect not in entry.dialects:
-        return f"the entry does not speak {target.dialect}"
+    dialect = target.client_dialect
+    if dialect not in entry.dialects:
+        return f"the entry does not speak {dialect}"
     if target.stream and not entry.streams:
         return "the entry does not stream"
-    if target.stream and target.dialect in entry.unstreamed:
-        return f"the entry does not stream on {target.dialect}"
+    if target.stream and dialect in entry.unstreamed:
+        return f"the entry does not stream on {dialect}"
     if trial.case.slot == "tool" and entry.tools == "none":
         return "the entry takes no tools"
     if not target.is_scripted or trial.case.single_reply:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from arena.model import Call, Evidence, Json, Raised, Trial
 from arena.provider.conversation import Conversation, NotRunError
 from arena.provider.recorder import Responder
+from arena.provider.relay import Forward
 from arena.provider.server import Lanes
 from arena.run.tasks import InexpressibleError, task_message
 from arena.run.worker_process import Worker
@@ -31,6 +32,7 @@ class Supervisor:
     address: str
     responder_for: Callable[[Trial], Responder]
     limits: Limits
+    gateway: Forward | None = None
     _running: dict[int, Conversation] = field(default_factory=dict)
     _finished: int = 0
     _turn_began: float = 0
@@ -63,7 +65,7 @@ class Supervisor:
         except NotRunError as error:
             return Evidence(error=str(error))
         started = time.monotonic()
-        self._running[lane] = conversation = Conversation(trial, responder)
+        self._running[lane] = conversation = Conversation(trial, responder, self.gateway)
         self.lanes.running[prefix] = conversation.respond
         try:
             result = await self.worker.ask(lane, task)
@@ -112,6 +114,7 @@ def _evidence(result: Json, conversation: Conversation, seconds: float) -> Evide
         runs += conversation.mcp.runs
     return Evidence(
         exchanges=tuple(conversation.exchanges),
+        hops=conversation.hops,
         value=result.get("value"),
         exception=raised and Raised(**raised | {"causes": tuple(raised.get("causes", ()))}),
         warnings=tuple(result.get("warnings", ())),

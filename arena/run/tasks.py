@@ -59,8 +59,8 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
     return {
         "call": entry.call,
         "endpoint": {
-            "dialect": target.dialect,
-            "base_url": address + dialects.BY_NAME[target.dialect].base_path,
+            "dialect": target.client_dialect,
+            "base_url": address + dialects.BY_NAME[target.client_dialect].base_path,
             "api_key": API_KEY,
             "model": target.model,
             "stream": target.stream,

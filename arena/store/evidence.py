@@ -8,12 +8,12 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from arena.bodies import Body, as_text
 from arena.errors import InputError, bad_input
-from arena.model import Call, Evidence, Exchange, Json, Raised
+from arena.model import Call, Evidence, Exchange, Hop, Json, Raised
 from arena.store.lines import Appender, whole_lines
 
 _FIRST_MEMBER = re.compile(rb'\{"(body|key)": ("(?:[ !#-\[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")')
@@ -34,13 +34,19 @@ class EvidenceWriter:
                 lines.append(json.dumps({"body": name, **_stored(body, base)}))
             return name
 
+        def store_all(exchanges: Sequence[Exchange]) -> list[Json]:
+            before = ("", *(exchange.request for exchange in exchanges))
+            return [
+                vars(exchange)
+                | {"request": store(exchange.request, base), "reply": store(exchange.reply)}
+                for exchange, base in zip(exchanges, before, strict=False)
+            ]
+
         record = {"key": key} | {name: v for name, v in vars(evidence).items() if v}
-        before = ("", *(exchange.request for exchange in evidence.exchanges))
-        record["exchanges"] = [
-            vars(exchange)
-            | {"request": store(exchange.request, base), "reply": store(exchange.reply)}
-            for exchange, base in zip(evidence.exchanges, before, strict=False)
-        ]
+        record["exchanges"] = store_all(evidence.exchanges)
+        if hops := evidence.hops:
+            stored = zip(hops, store_all([hop.exchange for hop in hops]), strict=True)
+            record["hops"] = [vars(hop) | {"exchange": exchange} for hop, exchange in stored]
         if evidence.class_schema is not None:
             record["class_schema"] = store(json.dumps(evidence.class_schema))
         lines.append(json.dumps(record, default=vars))
@@ -96,13 +102,14 @@ def _evidence(key: str, line: Callable[[str, str], Json]) -> Evidence:
                 bodies[name] = head + stored["text"] + tail
         return bodies[name]
 
+    def exchange(x: Json) -> Exchange:
+        return Exchange(**x | {"request": body(x["request"]), "reply": body(x["reply"])})
+
     stored = line("key", key)
     record: Json = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
     del record["key"]
-    record["exchanges"] = tuple(
-        Exchange(**x | {"request": body(x["request"]), "reply": body(x["reply"])})
-        for x in record["exchanges"]
-    )
+    record["exchanges"] = tuple(map(exchange, record["exchanges"]))
+    record["hops"] = tuple(Hop(exchange(x["exchange"]), x["calls"]) for x in record.get("hops", ()))
     record["tool_runs"] = tuple(Call(**run) for run in record.get("tool_runs", ()))
     if raised := record.get("exception"):
         record["exception"] = Raised(**raised | {"causes": tuple(raised["causes"])})

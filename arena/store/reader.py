@@ -9,7 +9,7 @@ import msgspec
 
 from arena.errors import bad_input
 from arena.load.text import parse_json, read_text
-from arena.model import Arena, Case, Entry, Evidence, Json, Subject, Target, Trial, Unread
+from arena.model import Arena, Case, Entry, Evidence, Gateway, Json, Subject, Target, Trial, Unread
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, first_release, rows
 from arena.store.evidence import EvidenceReader
@@ -103,8 +103,18 @@ class Run:
 
     def version(self, entry: str) -> str:
         """The framework's package and release, such as "openai 3.1.0"."""
-        package = self.header["adapters"][self.entries[entry].adapter]["package"]
-        release = self.packages(entry).get((package or "").lower().replace("_", "-"))
+        return self._release(self.entries[entry].adapter)
+
+    def gateway(self) -> str:
+        """That the run went through, with its release where that is known. Empty for none."""
+        name = next((target.gateway for target in self.targets if target.gateway), "")
+        return name and (self._release(Gateway.id_of(name)) or name)
+
+    def _release(self, adapter: str) -> str:
+        package = self.header["adapters"][adapter]["package"]
+        environment = self.header["environments"].get(adapter)
+        packages = environment["packages"] if environment else {}
+        release = packages.get((package or "").lower().replace("_", "-"))
         return f"{package} {release}" if release else ""
 
     def caveat(self, entry: str) -> str | None:

@@ -18,6 +18,10 @@ if __name__ == "__main__":
         from arena.worker import describe
 
         describe.main()
+    elif sys.argv[1] == "--gateway":
+        from arena.worker import gateway
+
+        gateway.main(sys.argv[2])
     else:
         from arena.worker import serve
 

@@ -94,13 +94,21 @@ def _evidence(shown: Shown) -> dict[str, Json]:
     raised = seen.exception
     numbered = list(enumerate(seen.exchanges, 1))
     kept = numbered[:FIRST_EXCHANGES] + numbered[FIRST_EXCHANGES:][-1:]
+    remarks = [_remarks(exchange) for _, exchange in kept]
+    if seen.hops:
+        first = [(number, hop.exchange) for number, hop in enumerate(seen.hops, 1)]
+        first = first[:FIRST_EXCHANGES] + first[FIRST_EXCHANGES:][-1:]
+        onward = (", ".join(filter(None, ("gateway to provider", each))) for each in remarks)
+        kept, remarks = first + kept, [*("framework to gateway" for _ in first), *onward]
     return {
         "refusal": refusal(row),
         "withoutReplies": REPLY_LEFT_OUT if is_refused_by_rule(row) else None,
         "reason": None if row["outcome"] == "raised" or refusal(row) else row["reason"],
         "detail": blocks.render(kinds.detail(trial, row, seen)),
         "notes": tuple((note.text, note.link) for note in notes(trial)),
-        "exchanges": tuple((number, x.path, x.status, _remarks(x)) for number, x in kept),
+        "exchanges": tuple(
+            (n, x.path, x.status, said) for (n, x), said in zip(kept, remarks, strict=True)
+        ),
         "answers": tuple(exchange.answer for _, exchange in kept),
         "requests": tuple(for_display(exchange.request) for _, exchange in kept),
         "replies": tuple(for_display(exchange.reply) for _, exchange in kept),

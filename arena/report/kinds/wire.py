@@ -102,6 +102,7 @@ def _finding(finding: Flaw) -> Code:
         (side or "why") + (f" at {finding['at']}" if "at" in finding else ""): finding["message"],
         "note": finding.get("in_prose") and "the constraint moved into a description",
         "rule": finding.get("rule"),
+        "made by": finding.get("made_by"),
         "fix": finding.get("fix"),
     }
     told = "".join(f"\n  {name}: {text}" for name, text in lines.items() if text)
