@@ -13,6 +13,8 @@ from arena.report.matrix import headline, pages
 from arena.run.options import RunOptions
 from tests.check.test_wire import DISH, OPEN, judged
 
+pytestmark = pytest.mark.long
+
 ROOT = Path(__file__).parents[1]
 FILES = ("README.md", *(f"docs/feature-matrix.{suffix}" for suffix in ("md", "json", "svg")))
 README = f"Before\n{matrix.START}\n{matrix.END}\nAfter\n"
@@ -106,7 +108,6 @@ def test_a_row_that_the_first_release_stored_is_kept_with_no_tier(cli, write, wr
     assert "| **Not ranked** |" in file.parents[1].joinpath("README.md").read_text("utf-8")
 
 
-@pytest.mark.long
 def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
     for index in (1, 2):
         cli(

@@ -15,6 +15,8 @@ from arena.run.engine import RunOptions, run
 from arena.store.reader import Run
 from tests.test_workers import wait_until
 
+pytestmark = pytest.mark.long
+
 RUN = ("run", "mishaps")
 RESUME = (*RUN, "--out", "R", "--resume")
 

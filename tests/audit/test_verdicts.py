@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+pytestmark = pytest.mark.long
+
 TOO_MANY = "maximum-quantity"
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 PROGRAMS = [
@@ -48,7 +50,6 @@ def test_a_program_that_retries_for_ever_is_a_runaway(audit, program):
     assert result.rows[TOO_MANY]["feedback"] == "same_request"
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     "program",
     [

@@ -16,6 +16,8 @@ from arena.worker import constants, readings
 from arena.worker.annotations import left_as_json
 from tests.check import shop
 
+pytestmark = pytest.mark.long
+
 SHOP = Path(shop.__file__)
 
 

@@ -16,6 +16,8 @@ from arena.model import Call
 from arena.store.reader import Run
 from tests.live.endpoint import error
 
+pytestmark = pytest.mark.long
+
 GOOD = '{"name": "Eiffel Tower", "year": 1889}'
 BAD = '{"name": "Eiffel Tower", "year": "long ago"}'
 

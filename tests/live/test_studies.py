@@ -21,6 +21,8 @@ from arena.run.engine import run
 from arena.run.options import RunOptions
 from tests.live.endpoint import error
 
+pytestmark = pytest.mark.long
+
 FIDELITY = load_arena("tool_fidelity")
 SEEDED = ["seed=0"]  # so that the endpoint can tell which repeat it is asked for
 

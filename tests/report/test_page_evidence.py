@@ -30,6 +30,8 @@ from tests.live.test_blame import GOOD, STUDY
 from tests.report.browser import expect
 from tests.report.test_coverage import PARTS, clean_runs
 
+pytestmark = pytest.mark.long
+
 REWRITER = Path(__file__).parents[1] / "check/adapters/rewriter"
 DISH = {"type": "object", "properties": {"spice": {"type": "integer", "maximum": 5}}}
 
