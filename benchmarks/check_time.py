@@ -42,8 +42,10 @@ def of_one_class(folder: Path) -> tuple[list[float], list[float]]:
     for name, arena in run.arenas.items():  # a run folder only names the class
         cases = tuple(replace(case, code=code) for case in arena.cases)
         run.arenas[name] = replace(arena, cases=cases)
-    fresh = command(ARENA, "check", f"{file}:Order", "--entry", ENTRY, "--no-cache")
-    cached = command(ARENA, "check", f"{file}:Order", "--entry", ENTRY)
+    words = (ARENA, "check", f"{file}:Order", "--entry", ENTRY)
+    fresh = command(*words, "--no-cache", cwd=folder)
+    cached = command(*words, cwd=folder)  # another folder is another project, and so a miss
+    cached()
     floor, repeated = [], []
     for _ in range(3):
         seconds = fresh().seconds

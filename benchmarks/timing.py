@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -23,16 +24,20 @@ Job = Callable[[], Cost]
 
 
 def command(
-    *words: object, watch_memory: bool = False, certificates: bool = True, status: int = 0
+    *words: object,
+    watch_memory: bool = False,
+    certificates: bool = True,
+    status: int = 0,
+    cwd: Path | None = None,
 ) -> Job:
-    """Runs in an empty folder. It must exit with `status`, so no failure can pass for speed."""
+    """Runs in `cwd`, or an empty folder. It must exit with `status`: a failure is no speed."""
 
     def job() -> Cost:
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
             variables = WITH_BYTECODE | ({} if certificates else {"SSL_CERT_DIR": folder})
             started, most = time.perf_counter(), 0
             process = psutil.Popen(
-                list(map(str, words)), cwd=folder, env=variables, stdout=log, stderr=log
+                list(map(str, words)), cwd=cwd or folder, env=variables, stdout=log, stderr=log
             )
             while watch_memory and process.poll() is None:
                 with suppress(psutil.Error):
