@@ -14,7 +14,7 @@ from arena.generate.accepted import Acceptor
 from arena.generate.from_schema import Questions, Reply
 from arena.generate.values import derive
 from arena.load.schemas import NamedSchema
-from arena.load.text import parse_json, read_text
+from arena.load.text import json_or_file, names_a_file, read_text
 from arena.model import Json, Slot, Subject
 from arena.run import cache, fingerprint
 from arena.run.memory import Memory
@@ -118,7 +118,7 @@ def _error(named: NamedSchema, pointer: str, what: str, fix: str) -> InputError:
 
 
 def _replies(named: NamedSchema, options: CheckOptions) -> list[Reply]:
-    texts = [read_text(Path(text)) if _is_file(text) else text for text in options.replies]
+    texts = [read_text(Path(text)) if names_a_file(text) else text for text in options.replies]
     if any(text != text.encode(errors="replace").decode() for text in texts):
         raise bad_input("--reply is not UTF-8 text", "save it in a file as UTF-8, and name that.")
     meant = [json.dumps(_valid_value(text, "--intended", named)) for text in options.intended]
@@ -129,8 +129,8 @@ def _replies(named: NamedSchema, options: CheckOptions) -> list[Reply]:
 
 
 def _valid_value(text: str, flag: str, named: NamedSchema) -> Json:
-    file = text if _is_file(text) else flag
-    value = parse_json(read_text(Path(text)) if file == text else text, file)
+    value = json_or_file(text, flag)
+    file = text if names_a_file(text) else flag
     try:
         broken = scorer.mismatches(named.schema, value)
     except UncheckableError as error:
@@ -144,10 +144,3 @@ def _valid_value(text: str, flag: str, named: NamedSchema) -> Json:
         what = f"{named.name} rejects it: {objection['message']}"
         raise bad_input(what, "give a value that the class accepts.", file=file, place=place)
     return value
-
-
-def _is_file(text: str) -> bool:
-    try:
-        return Path(text).is_file()
-    except (OSError, ValueError):  # too long for a name
-        return False

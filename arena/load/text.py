@@ -86,9 +86,13 @@ def parse_json(text: str, file: object, *, first_line: int = 1) -> Json:
     return value
 
 
+def names_a_file(text: str) -> bool:
+    return os.path.isfile(text)  # noqa: PTH113 (a Path raises where the text is too long for a name)
+
+
 def json_or_file(text: str, flag: str) -> Json:
     """A flag's value, which is JSON or the name of a file that holds it."""
-    if os.path.isfile(text):  # noqa: PTH113 (a Path raises where the text is too long for a name)
+    if names_a_file(text):
         return parse_json(read_text(Path(text)), text)
     return parse_json(text, flag)
 
