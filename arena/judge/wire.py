@@ -8,16 +8,15 @@ from arena.dialects import hosts
 from arena.judge import answer, conclusions, differences, gateway
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Target, Trial
-from arena.results import VERDICTS, ClassChanges, Flaw, Identity, Verdict, WireRow
+from arena.results import VERDICTS, ClassChanges, Flaw, Identity, WireRow
 from arena.schema import rules
 from arena.schema.compare import Comparison, compare
 from arena.schema.keywords import takes_no_arguments
+from arena.traffic.as_sent import VERDICT_BY_EFFECT, flaw_by_rule
 from arena.traffic.copies import Copy
 
 CONVERSATION_RULE = "CONVERSATION"  # marks a refusal that is the entry's fault, not the schema's
 MOST_FINDINGS = 40  # of one verdict in one row
-
-_BY_EFFECT: dict[str, Verdict] = {"refused": "rejected", "ignored": "ignored"}
 _DROPPED: Flaw = {
     "verdict": "broken",
     "pointer": "",
@@ -218,16 +217,9 @@ def _differences(comparison: Comparison, case: Case, copy: Copy) -> Iterator[Fla
 
 def _by_rule(ruled: list[rules.RuleFinding], copy: Copy) -> Iterator[Flaw]:
     for found in ruled:
-        if verdict := _BY_EFFECT.get(found.effect):
-            yield {
-                "verdict": verdict,
-                "pointer": found.pointer,
-                "keyword": found.keyword,
-                "message": found.message,
-                "rule": found.rule,
-                "fix": found.fix,
-                "field": differences.field_as_sent(found.pointer, copy.wires[0].sent, copy.meaning),
-            }
+        if verdict := VERDICT_BY_EFFECT.get(found.effect):
+            field = differences.field_as_sent(found.pointer, copy.wires[0].sent, copy.meaning)
+            yield flaw_by_rule(found, verdict, field)
 
 
 def _ruled(copy: Copy, target: Target) -> Iterator[rules.RuleFinding]:

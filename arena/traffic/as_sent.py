@@ -9,7 +9,7 @@ from arena.schema import fields, rules
 from arena.schema.metaschema import malformed
 from arena.schema.tree import Tree
 
-_BY_EFFECT: dict[str, Verdict] = {"refused": "rejected", "ignored": "ignored"}
+VERDICT_BY_EFFECT: dict[str, Verdict] = {"refused": "rejected", "ignored": "ignored"}
 
 
 def flaws_as_sent(wire: WireSchema, slot: Slot, model: str) -> list[Flaw]:
@@ -19,7 +19,7 @@ def flaws_as_sent(wire: WireSchema, slot: Slot, model: str) -> list[Flaw]:
 def flaws_together(request: Request) -> list[Flaw]:
     """The limits that the request's schemas pass only in sum."""
     sent = [(w.sent, w.rule_book, w.strict, slot, w.name) for slot, w in request.schemas]
-    return [_flaw(each, "rejected", "") for each in rules.over_limits(sent, request.model)]
+    return [flaw_by_rule(each, "rejected", "") for each in rules.over_limits(sent, request.model)]
 
 
 def schema_problems(requests: Collection[Request], *, ignored: bool = False) -> list[str]:
@@ -50,11 +50,11 @@ def _by_rule(wire: WireSchema, slot: Slot, model: str) -> Iterator[Flaw]:
     for each in rules.findings(
         wire.sent, wire.rule_book, strict=wire.strict, slot=slot, name=wire.name, model=model
     ):
-        if verdict := _BY_EFFECT.get(each.effect):
-            yield _flaw(each, verdict, fields.field_at(wire.sent, each.pointer))
+        if verdict := VERDICT_BY_EFFECT.get(each.effect):
+            yield flaw_by_rule(each, verdict, fields.field_at(wire.sent, each.pointer))
 
 
-def _flaw(found: rules.RuleFinding, verdict: Verdict, field: str) -> Flaw:
+def flaw_by_rule(found: rules.RuleFinding, verdict: Verdict, field: str) -> Flaw:
     return {
         "verdict": verdict,
         "pointer": found.pointer,
