@@ -22,9 +22,11 @@ def findings(run: Run, results: Iterable[Result]) -> Iterator[Finding]:
         sent = (each for member in members for each in _sent(run, member))
         for over in rules.over_limits(sent) if len(members) > 1 else ():
             message = f"The provider refuses a request with all of {name}: {over.message}"
-            file, details = members[0].subject.file, (f"rule {over.rule}",)
             yield Finding(
-                name, "", "rejected", message, over.fix, file, routes=(route,), details=details
+                *(name, "", "rejected", message, over.fix, members[0].subject.file),
+                routes=(route,),
+                details=(f"rule {over.rule}",),
+                trials=tuple(member.wire["key"] for member in members if member.wire),
             )
 
 

@@ -26,8 +26,12 @@ def entries(page):
 
 def test_it_opens_with_the_scorecards_answer(visit, report, ordinary):
     page = visit(report)
-    expect(page.locator("h1")).to_have_text("1 of 2 typed entries fails silently")
-    expect(page.locator("#ranking li")).to_contain_text(["raw"])
+    headline = "In the part that ran, 1 of 2 calls can fail quietly or return bad data"
+    expect(page.locator("h1")).to_have_text(headline)
+    expect(page.locator("#ranking h3")).to_contain_text(["No verdict", "Bad data, with no signal"])
+    expect(page.locator("#ranking li b")).to_have_text(
+        ["OpenAI SDK", ordinary.entries["raw"].product_name]
+    )
     expect(page.locator("#ranking .faults a")).to_have_text(["missing"])
     expect(page.locator("#origin")).to_contain_text("simulated")
     tallies = tally_by_target(ordinary.rows("schema_violation"))["mock · openai-chat · gpt-4.1"]
@@ -39,7 +43,10 @@ def test_filters(visit, report):
     page = visit(report)
     expect(entries(page)).to_have_count(3)
     page.select_option("[name=mechanism]", "json_schema")
-    expect(entries(page)).to_contain_text(["raw", "vanilla_typed"])
+    assert entries(page).evaluate_all("all => all.map(row => row.dataset.entry)") == [
+        "vanilla_typed",
+        "raw",
+    ]
     page.select_option("[name=framework]", "openai SDK")
     expect(entries(page)).to_have_count(1)
     page.select_option("[name=provider]", "mock-enforcing")
@@ -57,14 +64,14 @@ def test_a_cell_opens_and_its_link_leads_back_to_it(visit, report):
     expect(page.locator("dialog")).to_contain_text("ValidationError")
     fragment = "#" + page.url.partition("#")[2]
     dialog = visit(report, fragment).locator("dialog")
-    expect(dialog.locator("h2")).to_have_text("vanilla_typed × missing_always")
+    expect(dialog.locator("header code")).to_have_text("vanilla_typed × missing_always")
     expect(dialog).to_contain_text(
         "arena run schema_violation --entry vanilla_typed --case missing_a"
     )
     for folded, text in (("Request 1", '"strict": true'), ("Traceback", "most recent call last")):
         dialog.get_by_text(folded).click()
         expect(dialog).to_contain_text(text)
-    dialog.get_by_role("link", name="vanilla", exact=True).click()  # the control, on the same case
+    dialog.locator(".chips a[href*='entry=vanilla&']").click()  # the control, on the same case
     expect(dialog.locator(".verdict")).to_contain_text("silent failure")
 
 
@@ -73,7 +80,7 @@ def test_the_keyboard_is_enough(visit, report):
     page.locator("#grid [tabindex='0']").focus()
     for key in ("ArrowDown", "End", "ArrowLeft", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("dialog h2")).to_have_text("vanilla × missing_then_valid")
+    expect(page.locator("dialog header code")).to_have_text("vanilla × missing_then_valid")
     page.keyboard.press("Escape")
     expect(page.get_by_label("vanilla × missing_then_valid").first).to_be_focused()
     page.wait_for_url(lambda url: "case=" not in url)
@@ -85,6 +92,9 @@ def test_a_control_stands_beside_its_typed_entry(visit, report):
     expect(page.locator("#compare li").first.locator(".chip")).to_have_text(
         ["!silent failure", "↑raised"]
     )
+    totals = page.locator("#compare .totals > div")
+    expect(totals.first).to_contain_text("silent failure: 2")
+    expect(totals.last).not_to_contain_text("silent")
     page.select_option("[name=right]", "raw")
     expect(page.locator("#compare")).to_contain_text("They differ on 0 of 4 cases")
 
@@ -111,6 +121,14 @@ def test_it_fits_a_phone_and_follows_the_theme(visit, report):
     expect(page.locator("html")).to_have_css("background-color", "rgb(13, 17, 23)")
     page.click("#theme")
     expect(page.locator("html")).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_a_phone_shows_the_new_side_of_a_diff(visit, hostile, hostile_before):
+    result = diff(baseline_of(hostile_before), baseline_of(hostile))
+    compared = export.of_diff(result, "html", {"old": hostile_before, "new": hostile})
+    page = visit(compared, viewport={"width": 360, "height": 740})
+    box = page.locator("td[data-column=new]").first.bounding_box()
+    assert 0 < box["x"] + box["width"] <= 360
 
 
 def test_hostile_text_stays_text_in_a_run_a_check_and_a_diff(

@@ -12,6 +12,7 @@ import pytest
 from arena.analysis.baseline import baseline_of
 from arena.analysis.diff import diff
 from arena.analysis.studies import pairings_of, pooled
+from arena.analysis.tally import tally_by_target
 from arena.cli import cli as commands
 from arena.dialects.neutral import Reply
 from arena.load.arenas import load_arena
@@ -64,6 +65,10 @@ def runs(tmp_path_factory):
         "after": studied(folder / "after", study, lambda s: later[s.body["seed"]], repeats=20),
         "migrated": studied(folder / "migrated", "schema_mutation", migrated, **few),
         "lost": studied(folder / "lost", "schema_mutation", lambda seen: bad, **few),
+        "violations": run(
+            ["schema_violation"],
+            RunOptions(entries=["raw", "pydantic_ai_typed"], out=folder / "violations"),
+        ),
         "wire": run(["wire_fidelity"], replace(wire, dialects=["openai-chat"])),
     }
 
@@ -80,15 +85,33 @@ def compared(old, new):
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_a_part_of_a_run_earns_no_tick(visit, runs, part):
+def test_a_part_of_a_run_earns_no_tier(visit, runs, part):
     page = visit(export.of_run(runs[part], "html"))
     expect(page.locator("h1")).to_contain_text("No verdict")
-    expect(page.locator("#ranking")).not_to_contain_text("✓")
+    expect(page.locator("#ranking")).not_to_contain_text("Fails loudly")
 
 
-def test_a_whole_run_does(visit, runs):
-    page = visit(export.of_run(runs["whole"], "html"))
-    expect(page.locator("#ranking")).to_contain_text("✓ No silent failure")
+def test_a_whole_run_does_if_a_bad_reply_reached_it(visit, runs):
+    page = visit(export.of_run(runs["violations"], "html"))
+    expect(page.locator("h1")).to_have_text("1 of 2 calls fails loudly on a bad reply")
+    expect(page.locator("#ranking h3")).to_contain_text(
+        ["Fails loudly", "Bad data, with no signal"]
+    )
+    expect(visit(export.of_run(runs["whole"], "html")).locator("h1")).to_contain_text("No verdict")
+
+
+def test_every_fault_that_does_harm_can_be_opened(visit, runs):
+    (tallies,) = tally_by_target(runs["violations"].rows()).values()
+    line = visit(export.of_run(runs["violations"], "html")).locator("#ranking li").last
+    assert line.locator("a").count() < len(tallies["raw"].harm_by_fault)
+    while line.locator("button").count():
+        line.locator("button").first.click()
+    expect(line.locator("a")).to_have_count(len(tallies["raw"].harm_by_fault))
+
+
+def test_a_whole_arena_fits_a_laptop(visit, runs):
+    page = visit(export.of_run(runs["violations"], "html"), viewport={"width": 1280, "height": 700})
+    assert page.locator("#grid").evaluate("grid => grid.scrollWidth <= grid.clientWidth")
 
 
 def test_a_refused_cell_opens_on_the_refusal(visit, runs):
@@ -168,7 +191,7 @@ def test_the_command_on_each_kind_of_page_runs_its_cell(visit, cli, project, wri
         cli("diff", first.relative_to(project), "other", "-o", "page.html", exits=1)
     page = visit((project / "page.html").read_text(encoding="utf-8"))
     page.locator("#opening a" if kind == "diff" else "#grid a").first.click()
-    entry, case = page.locator("dialog h2").inner_text().split(" × ")
+    entry, case = page.locator("dialog header code").inner_text().split(" × ")
     command = page.locator("dialog section", has_text="To run it again").locator("pre").inner_text()
     cli(*shlex.split(command)[1:], "--out", "again")
 

@@ -22,6 +22,7 @@ from arena.report.document import (
 from arena.report.html import charts
 
 UNFOLDED = 5  # items of a list
+MOST_STACKED = 5  # columns of a table whose rows become cards on a phone
 
 Linker = Callable[[Sequence[str]], str | None]  # from trials' keys to an address in the page
 
@@ -72,10 +73,15 @@ def _table(table: Table, link: Linker) -> str:
         pairs = (f"<dt>{_cell(k, link)}</dt><dd>{_cell(v, link)}</dd>" for k, v in table.rows)
         return f"<dl>{''.join(pairs)}</dl>"
     head = "".join(f'<th scope="col">{text(name)}</th>' for name in table.header)
-    rows = ("".join(f"<td>{_cell(cell, link)}</td>" for cell in row) for row in table.rows)
+    stacks = len(table.header) <= MOST_STACKED
+    openings = [f'<td data-column="{text(name)}">' if stacks else "<td>" for name in table.header]
+    rows = (
+        "".join(f"{td}{_cell(cell, link)}</td>" for td, cell in zip(openings, row, strict=False))
+        for row in table.rows
+    )
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     inner = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    return f'<div class="table" tabindex="0">{inner}</div>'
+    return f'<div class="table{" stacks" if stacks else ""}" tabindex="0">{inner}</div>'
 
 
 def _cell(cell: Cell | str, link: Linker) -> str:

@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.analysis.kinds import label
+from arena.analysis.kinds.wire import counted
+from arena.analysis.matrix import STATE_OF_HARM
 from arena.bodies import for_display
 from arena.model import Exchange, Json
 from arena.report import kinds
 from arena.report.html import blocks
 from arena.report.rerun import command_for
 from arena.report.show import REPLY_LEFT_OUT, is_refused_by_rule, notes, refusal
-from arena.results import Row
+from arena.results import Row, State
 from arena.store.reader import Run
 
 TRIALS_A_CHUNK = 1000  # compressed together, and unpacked together
@@ -82,10 +84,19 @@ def _summary(shown: Shown) -> dict[str, Json]:
         "calls": row["calls"],
         "mechanism": row["mechanism"],
         "strict": row["strict"],
-        "state": row["state"],
+        "state": _state(row),
         "grade": label(row) if row["kind"] == "tool_call" and row["verdict"] else "",
+        "harm": row["harm"] if row["kind"] == "answer" else None,
+        "kept": row["kept"] if row["kind"] == "wire" and counted([row]) else None,
         "byCaller": row.get("owner") == "caller",
     }
+
+
+def _state(row: Row) -> State:
+    """As the ranking has it: a failure that is signalled, or Pydantic's own, is not silent."""
+    if row["kind"] == "answer" and row["state"] == "silent" and row["harm"]:
+        return STATE_OF_HARM[row["harm"]]
+    return row["state"]
 
 
 def _evidence(shown: Shown) -> dict[str, Json]:

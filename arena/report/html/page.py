@@ -12,6 +12,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from arena import __version__
+from arena.analysis.tiers import HARM_WORDS, TIERS
 from arena.escaping import for_terminal
 from arena.model import Json
 from arena.report.document import Document
@@ -22,7 +23,16 @@ from arena.store.reader import Run
 
 _ASSETS = files(__package__) / "assets"
 _STYLES = ("page", "blocks", "heatmap", "evidence")
-_SCRIPTS = ("dom", "data", "address", "filters", "answer", "heatmap", "compare", "evidence", "main")
+_SCRIPTS = (
+    *("dom", "theme", "data", "address", "filters", "ranking", "answer"),
+    *("heatmap", "compare", "evidence", "main"),
+)
+_MECHANISMS = {
+    "prompt": "the prompt alone",
+    "json_object": "JSON mode, with no schema",
+    "json_schema": "the response format",
+    "tool": "a tool call",
+}
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,9 @@ def render(page: Page) -> str:
         "entries": {side: _entries(run) for side, run in page.runs.items()},
         "packages": {side: _packages(run) for side, run in page.runs.items()},
         "states": {name: asdict(state) for name, state in STATES.items()},
+        "tiers": {name: asdict(tier) for name, tier in TIERS.items()},
+        "harms": HARM_WORDS,
+        "mechanisms": _MECHANISMS,
         "trialsAChunk": packing.TRIALS_A_CHUNK,
         "hasHeadline": bool(page.headline),
         "lacksTrials": page.lacks_trials,
@@ -90,6 +103,8 @@ def _entries(run: Run) -> Json:
             "id": name,
             "adapter": entry.adapter,
             "framework": entry.framework,
+            "product": entry.product_name,
+            "recommended": bool(entry.recommended),
             "description": entry.description,
             "control": entry.is_control,
             "version": run.version(name),

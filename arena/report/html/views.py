@@ -7,6 +7,7 @@ from itertools import groupby
 from arena.analysis.baseline import cell_keys
 from arena.analysis.coverage import gaps
 from arena.analysis.diff import Change, Diff
+from arena.analysis.tally import Tally, tally_by_target
 from arena.findings.audit import Audit
 from arena.findings.check import Check
 from arena.model import Arena, Case, Json, Target
@@ -128,20 +129,21 @@ def _arena(run: Run, arena: Arena) -> Json:
 
 def _described(run: Run, arena: Arena) -> Json:
     groups = list(dict.fromkeys(case.group for case in arena.cases))
+    tallies = tally_by_target(run.answer_rows(arena.id)) if arena.kind == "answer" else {}
     return {
         "id": arena.id,
         "kind": arena.kind,
         "title": arena.title or arena.id,
         "description": arena.description,
         "ranksControls": arena.kind != "answer" or arena.cases[0].slot == "tool",
-        "targets": [_target(run, arena, target) for target in run.targets],
+        "targets": [_target(run, arena, each, tallies.get(each.name, {})) for each in run.targets],
         "cases": [
             _case(arena, c) for c in sorted(arena.cases, key=lambda c: groups.index(c.group))
         ],
     }
 
 
-def _target(run: Run, arena: Arena, target: Target) -> Json:
+def _target(run: Run, arena: Arena, target: Target, tallies: Mapping[str, Tally]) -> Json:
     about = about_provider(target.provider, run.header.get("recorded") or run.header["date"])
     label = target.name
     if arena.kind == "wire" and target.is_scripted:
@@ -149,7 +151,8 @@ def _target(run: Run, arena: Arena, target: Target) -> Json:
     elif arena.kind == "tool_call" and target.is_scripted:  # no score of the model that it names
         label = f"simulated · {target.provider} · {target.dialect}"
     origin = "live" if target.is_live else "simulated" if target.is_scripted else "replayed"
-    return where(vars(target)) | {"label": label, "about": about, "origin": origin}
+    tiers = {entry: tally.tier for entry, tally in tallies.items()}
+    return where(vars(target)) | {"label": label, "about": about, "origin": origin, "tiers": tiers}
 
 
 def _case(arena: Arena, case: Case) -> Json:

@@ -21,3 +21,17 @@ function trialAt(fields) {
 function go(fields) {
   location.hash = fragment(fields);
 }
+
+/** The first thing that the address names and no trial has, in words. */
+function whatIsMissing(fields) {
+  const stated = PLACE.filter((name) => fields[name] && fields[name] !== ALL);
+  const unknown = stated.find((name) => !trials.some((trial) => trial[name] === fields[name]));
+  if (unknown) return `${unknown} “${fields[unknown]}”`;
+  if (fields.entry && fields.case) return `trial with ${stated.map((name) => `${name} “${fields[name]}”`).join(", ")}`;
+  const entries = Object.values(data.entries).flat();
+  const { framework = ALL, left, right } = fields;
+  if (framework !== ALL && !entries.some((entry) => entry.framework === framework)) return `framework “${framework}”`;
+  const compared = [left, right].find((row) => row && !entries.some((entry) => entry.id === row.split(" · ")[0]));
+  return compared && `entry “${compared}”`;
+}
+

@@ -26,8 +26,7 @@ function drawComparison(view) {
   const differing = view.cases.filter(differs).sort((one, other) => oneFails(other) - oneFails(one));
   const lineOf = (each) =>
     h("li", {}, h("span", {}, each.title, h("small", {}, ` ${each.id}`)), cellsOf(each).map((own) => h("span", {}, own && chipOf(own))));
-  const folded = (cases, words) =>
-    cases.length > 0 && h("details", {}, h("summary", {}, words), h("ul", {}, cases.map(lineOf)));
+  const folded = (name, cases, words) => cases.length > 0 && fold(name, words, h("ul", {}, cases.map(lineOf)));
   const rest = differing.slice(DIFFERENCES_SHOWN);
   const alike = view.cases.filter((each) => !differs(each));
   fill(
@@ -39,21 +38,30 @@ function drawComparison(view) {
       h("p", {}, `They differ on ${differing.length} of ${plural(view.cases.length, "case")}.`),
       Object.keys(pair).map((side) => chooserOf(view, pair, side)),
     ),
+    h("div.pair.totals", {}, h("b", {}, "In all"), Object.values(pair).map(totalsOf)),
     h("ul", {}, differing.slice(0, DIFFERENCES_SHOWN).map(lineOf)),
-    folded(rest, `${rest.length} more where they differ`),
-    folded(alike, `${alike.length} where they agree`),
+    folded("differing", rest, `${rest.length} more where they differ`),
+    folded("alike", alike, `${alike.length} where they agree`),
   );
   if (focused in pair) $(`#compare [name=${focused}]`).focus();
 }
 
+/** How many of its trials ended in each way, the worst first. */
+function totalsOf(row) {
+  const byState = groupBy(row.findings, (trial) => trial.state);
+  const total = (state) => h("span.chip", {}, markOf(state), `${STATES[state].label}: ${byState.get(state).length}`);
+  return h("div", {}, WORST_FIRST.filter((state) => byState.has(state)).map(total));
+}
+
 function chooserOf(view, pair, side) {
   const kept = { ...view.asked, arena: view.arena.id, left: pair.left.id, right: pair.right.id };
-  const option = (row) => h("option", { value: row.id, selected: row === pair[side] }, row.id);
+  const nameOf = (row) => [`${row.entry.product}: ${callOf(row.entry)}`, row.where].filter(Boolean).join(" · ");
+  const option = (row) => h("option", { value: row.id, selected: row === pair[side] }, nameOf(row));
   const onchange = (event) => go({ ...kept, [side]: event.target.value });
   return h(
     "div",
     {},
     h("select", { name: side, "aria-label": `The entry on the ${side}`, onchange }, view.every.map(option)),
-    h("small", {}, pair[side].isControl && "control: ", pair[side].entry.description),
+    h("small", {}, `${callOf(pair[side].entry)} (${pair[side].id})`),
   );
 }

@@ -38,8 +38,17 @@ function escapedBlocks(html) {
   return element;
 }
 
+const openFolds = new Set();
+
+/** Stays as the reader left it when the page is drawn again. */
+function fold(name, summary, ...content) {
+  const ontoggle = ({ target }) => (target.open ? openFolds.add(name) : openFolds.delete(name));
+  return h("details", { open: openFolds.has(name), ontoggle }, h("summary", {}, summary), content);
+}
+
 const distinct = (values) => [...new Set(values)];
 const plural = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+const breakable = (call) => call.split(/(?<=[(=.])/).map((piece) => [piece, h("wbr")]);
 const spaced = (name) => name.replaceAll("_", " ");
 
 function groupBy(items, keyOf) {

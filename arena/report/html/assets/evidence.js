@@ -50,7 +50,7 @@ async function drawEvidence(trial) {
   const story = !record.withoutReplies && storyOf(record);
   fill(
     dialog,
-    headingOf(trial, arena),
+    headingOf(trial),
     h(
       "div.body",
       {},
@@ -71,8 +71,8 @@ async function drawEvidence(trial) {
   dialog.querySelector(".close").focus();
 }
 
-function headingOf(trial, arena) {
-  const title = arena.cases.find((each) => each.id === trial.case)?.title;
+function headingOf(trial) {
+  const entry = entryOf(trial);
   const close = { type: "button", "aria-label": "Close", onclick: () => $("#evidence").close() };
   return h(
     "header",
@@ -80,8 +80,8 @@ function headingOf(trial, arena) {
     h(
       "div",
       {},
-      h("h2", { id: "evidence-title" }, trial.entry, h("span.muted", {}, " × "), trial.case),
-      h("p.muted", {}, trial.side && h("b.tag", {}, trial.side), " ", title),
+      h("h2", { id: "evidence-title" }, `${entry.product}: ${caseOf(trial).title || trial.case}`),
+      h("p.muted", {}, trial.side && h("b.tag", {}, trial.side), " ", h("code", {}, `${trial.entry} × ${trial.case}`)),
     ),
     copyButton("Copy link", new URL(linkTo(trial), location.href).href),
     h("button.close", close, "×"),
@@ -106,12 +106,11 @@ function groupOf(trial) {
 function verdictOf(trial, entry, { refusal, withoutReplies }) {
   const { label, meaning } = STATES[trial.state];
   const target = targetOf(trial);
-  const mechanism = trial.mechanism && trial.mechanism + (trial.strict ? ", strict" : "");
   const facts = {
-    configuration: entry.description,
+    call: entry.description,
     version: entry.version,
-    outcome: !withoutReplies && `${spaced(trial.outcome)}, after ${plural(trial.calls, "call")}`,
-    mechanism,
+    outcome: !withoutReplies && `${spaced(trial.outcome)}, after ${plural(trial.calls, "request")}`,
+    "asks by": mechanismOf(trial),
     model: target && `${target.label}. ${target.about}`,
   };
   const stated = Object.entries(facts).filter(([, value]) => value);
@@ -159,9 +158,9 @@ function neighboursOf(trial, entry) {
     ["Before and after", differing("side"), (other) => other.side],
     ["Repeats", differing("repeat").sort((a, b) => a.repeat - b.repeat), (other) => Number(other.repeat) + 1],
     [
-      `This case in ${entry.framework}`,
+      `This case in other calls of ${entry.product}`,
       differing("entry").filter((other) => entryOf(other).framework === entry.framework),
-      (other) => other.entry,
+      (other) => callOf(entryOf(other)),
     ],
   ];
   const chip = (other, words) => {

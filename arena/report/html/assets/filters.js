@@ -71,8 +71,13 @@ function rowOf(arena, entry, seat, varying) {
     isControl: entry.control && !arena.ranksControls,
     byCaller: findings.some((trial) => trial.byCaller),
     mechanisms: distinct(asked.map((trial) => trial.mechanism)).sort(),
-    starred: distinct(asked.map((trial) => trial.mechanism + (trial.strict ? "*" : ""))).sort().join(", "),
+    asksBy: distinct(asked.map(mechanismOf)).sort().join("; "),
   };
+}
+
+function labelOf(filter, option) {
+  if (filter === "framework") return data.entries[""].find((entry) => entry.framework === option)?.product ?? option;
+  return filter === "mechanism" ? (data.mechanisms[option] ?? option) : option;
 }
 
 function drawFilters(view) {
@@ -81,7 +86,7 @@ function drawFilters(view) {
     h(
       "select",
       { name, onchange: (event) => go({ ...view.asked, arena: view.arena.id, [name]: event.target.value }) },
-      options.map((option) => h("option", { value: option, selected: option === view.chosen[name] }, option)),
+      options.map((option) => h("option", { value: option, selected: option === view.chosen[name] }, labelOf(name, option))),
     );
   fill($("#filters"), view.filters.map((filter) => h("label", {}, h("span", {}, filter.name), select(filter))));
   if (focused) $("#filters").elements[focused]?.focus();

@@ -11,9 +11,10 @@ function drawHeatMap(view) {
   if (!view.rows.length) return fill($("#grid"), h("p.empty", {}, "No entry fits these filters."));
 
   const starts = new Set(runsOf(view.cases, (each) => each.group).map(([first]) => first));
-  const bodies = [...groupBy(view.rows, (row) => row.entry.framework)].map(([framework, rows]) => {
+  const ordered = WORDING[view.arena.kind].lede ? rowsBestFirst(view) : view.rows;
+  const bodies = [...groupBy(ordered, (row) => row.entry.product)].map(([product, rows]) => {
     const versions = distinct(rows.map((row) => row.entry.version.split(" ").at(-1))).join(", ");
-    const title = h("th", { scope: "rowgroup", colspan: 2 }, framework, h("small", {}, ` ${versions}`));
+    const title = h("th", { scope: "rowgroup" }, product, h("small", {}, ` ${versions}`));
     const lines = rows.map((row) => lineOf(view, row, starts));
     return h("tbody", {}, h("tr.framework", {}, title, h("td", { colspan: view.cases.length + 1 })), lines);
   });
@@ -21,16 +22,26 @@ function drawHeatMap(view) {
   $("#grid").style.setProperty("--columns", view.cases.length);
   fill($("#grid"), table);
   table.querySelector("a")?.setAttribute("tabindex", 0);
+  sayIfItScrolls();
 }
+
+/** Controls come last, so that a framework stands where its best call does. */
+function rowsBestFirst(view) {
+  const sorted = (isControl) => bestFirst(view, view.rows.filter((row) => row.isControl === isControl));
+  return [...sorted(false), ...sorted(true)].map(({ row }) => row);
+}
+
+function sayIfItScrolls() {
+  $("#scrolls").hidden = $("#grid").scrollWidth <= $("#grid").clientWidth;
+}
+
+addEventListener("resize", sayIfItScrolls);
 
 function guideTo({ cases, rows }) {
   const sentences = [
     "Open a cell for its evidence. Arrow keys move between cells.",
     cases.some((each, at) => each.fault === cases[at + 1]?.fault) &&
       "In a pair of cells, the model errs once and then answers well (left), or errs for ever (right).",
-    rows.some((row) => row.isControl) && "A control only asks for JSON in the prompt, and promises nothing.",
-    rows.some((row) => row.starred.includes("*")) && "*\u00a0asks for strict decoding.",
-    rows.some((row) => row.byCaller) && "†\u00a0The framework's docs leave this piece to the caller.",
     rows.some((row) => [...row.cells.values()].some(isMixed)) && "A number says how many of a cell's repeats failed.",
   ];
   return sentences.filter(Boolean).join(" ");
@@ -45,25 +56,25 @@ function headOf(view, starts) {
   const faults = runsOf(view.cases, (each) => `${each.group} ${each.fault}`).map((own) =>
     spanning(own, h("span", { title: own[0].title }, spaced(own[0].fault))),
   );
-  const named = ["entry", WORDING[view.arena.kind].column, "mechanism"];
+  const named = ["call", WORDING[view.arena.kind].column];
   return h(
     "thead",
     {},
-    h("tr.groups", {}, named.map((name, at) => h(`th.side${at}`, { scope: "col", rowspan: 2 }, name)), groups),
+    h("tr.groups", {}, named.map((name, at) => h(`th.side${at}`, { scope: "col", rowspan: 2 }, h("span", {}, name))), groups),
     h("tr.names", {}, faults),
   );
 }
 
 function lineOf(view, row, starts) {
   const failures = failuresOf(view, row).length;
-  const control = row.isControl && h("small", {}, " control");
+  const about = [callOf(row.entry), `Entry: ${row.entry.id}`, row.asksBy && `Asks by: ${row.asksBy}`];
+  const aside = [row.where, row.isControl && "prompt only", row.byCaller && "your own code does a part"].filter(Boolean).join(" · ");
   const cell = (each) => h(starts.has(each) ? "td.start" : "td", {}, cellOf(row, each));
   return h(
     row.isControl ? "tr.control" : "tr",
     { "data-entry": row.entry.id },
-    h("th.side0", { scope: "row", title: row.entry.description }, nameOf(row), control),
+    h("th.side0", { scope: "row", title: about.filter(Boolean).join("\n") }, breakable(callOf(row.entry)), aside && h("small", {}, ` ${aside}`)),
     h(failures ? "td.side1.some" : "td.side1", {}, WORDING[view.arena.kind].column && failures),
-    h("td.side2", {}, row.starred),
     view.cases.map(cell),
   );
 }
