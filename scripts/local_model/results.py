@@ -1,4 +1,4 @@
-"""Puts the local model's stored runs into docs/live-runs.md."""
+"""Puts the local model's stored runs into results.md."""
 
 import json
 import re
@@ -12,14 +12,14 @@ from arena.report.formats.markdown import render
 from arena.report.targets import usage_by_target
 from arena.store.reader import Run
 
-PAGE = Path(__file__).parents[2] / "docs" / "live-runs.md"
+PAGE = Path(__file__).with_suffix(".md")
 _GENERATED = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- /results -->)", re.DOTALL)
 
 
 def write(folders: Sequence[Path]) -> None:
     runs = [Run(folder) for folder in folders]
     blocks = [*_method(runs), *(block for run in runs for block in _results(run))]
-    text = re.sub(r"(?m)^## ", "### ", render(blocks))
+    text = render(blocks)
     page = _GENERATED.sub(lambda _: text, PAGE.read_text(encoding="utf-8"))
     PAGE.write_text(page, encoding="utf-8", newline="\n")
 

@@ -30,7 +30,7 @@ def main() -> int:
     parser.add_argument("--port", type=int, default=PORT)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--serve", action="store_true", help="only serve the model, until Ctrl-C")
-    parser.add_argument("--write", action="store_true", help="put the results in the docs")
+    parser.add_argument("--write", action="store_true", help="put the results in results.md")
     options = parser.parse_args()
     enter_environment()
     from arena.errors import InputError
