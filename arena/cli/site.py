@@ -10,7 +10,10 @@ from arena.cli._output import say
 @click.argument("source", metavar="[RUN]", required=False)
 @click.option("-o", "--out", required=True, metavar="FOLDER", help="Write the site here.")
 @click.option("--entry", "entries", multiple=True, metavar="GLOB", help="Measure only these.")
-def command(source: str | None, out: str, entries: tuple[str, ...]) -> None:
+@click.option(
+    "--no-engines", is_flag=True, help="Leave out the grammar engines, and their download."
+)
+def command(source: str | None, out: str, entries: tuple[str, ...], no_engines: bool) -> None:
     """Write a static site from a run of the matrix.
 
     RUN is a folder that `arena matrix --out` or `arena merge` wrote. With no RUN, every framework
@@ -18,8 +21,8 @@ def command(source: str | None, out: str, entries: tuple[str, ...]) -> None:
     fault and framework, and the evidence for each cell.
     """
     from arena.cli._progress import Progress
-    from arena.commands import matrix
-    from arena.report.site.folder import check_may_fill, write_site
+    from arena.commands import matrix, site
+    from arena.report.site.folder import check_may_fill
     from arena.run.options import RunOptions
     from arena.store.reader import Run
 
@@ -33,6 +36,5 @@ def command(source: str | None, out: str, entries: tuple[str, ...]) -> None:
             options = RunOptions(entries=entries or ("*",), command=_options.command_line())
             run = matrix.run_matrix(options, progress)
         say(f"The run is in {run.folder}.")
-    matrix.check_whole(run)
-    count = write_site(run, Path(out))
+    count = site.build(run, Path(out), with_engines=not no_engines)
     say(f"Wrote {count:,} files. Open {Path(out) / 'index.html'}")

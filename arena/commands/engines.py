@@ -1,14 +1,17 @@
 """Grammar engines behind the frameworks of a check, which judge each schema as it was sent."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from arena.engines import ENGINES, by_name
 from arena.engines.measure import measure
+from arena.engines.measured import Measured
 from arena.errors import bad_input, suggest
 from arena.files import write_atomically
 from arena.judge.traffic import Traffic
+from arena.model import Schema
+from arena.results import WireRow
 from arena.store.reader import ENGINES as FILE
 from arena.store.reader import Run
 
@@ -22,19 +25,23 @@ def chosen(names: Sequence[str]) -> list[str]:
 
 
 def put_behind(run: Run, engines: Sequence[str]) -> Run:
-    """Stores what they did in the run's folder. Each distinct schema is measured once."""
+    """Stores what they did in the run's folder."""
+    stored = {
+        key: [{"schema": schema, "measured": list(map(asdict, found))} for schema, found in sent]
+        for key, sent in behind(run, run.wire_rows(), engines).items()
+    }
+    write_atomically(run.folder / FILE, json.dumps(stored) + "\n")
+    return Run(run.folder)
+
+
+def behind(
+    run: Run, rows: Iterable[WireRow], engines: Sequence[str]
+) -> dict[str, list[tuple[Schema, list[Measured]]]]:
+    """By a trial's key: each schema that it sent, and what the engines did. Each is tried once."""
     sent = {}
-    for row in run.wire_rows():
+    for row in rows:
         _, copies = Traffic(run.trial(row), run.evidence(row)).copies
         sent[row["key"]] = [json.dumps(wire.meaning) for copy in copies for wire in copy.wires]
     distinct = list(dict.fromkeys(text for texts in sent.values() for text in texts))
     found = dict(zip(distinct, measure(engines, list(map(json.loads, distinct))), strict=True))
-    stored = {
-        key: [
-            {"schema": json.loads(text), "measured": list(map(asdict, found[text]))}
-            for text in texts
-        ]
-        for key, texts in sent.items()
-    }
-    write_atomically(run.folder / FILE, json.dumps(stored) + "\n")
-    return Run(run.folder)
+    return {key: [(json.loads(text), found[text]) for text in texts] for key, texts in sent.items()}

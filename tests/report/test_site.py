@@ -58,7 +58,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def site(run, tmp_path_factory):
-    write_site(run, folder := tmp_path_factory.mktemp("site"))
+    write_site(Catalogue(run), folder := tmp_path_factory.mktemp("site"))
     return folder
 
 
@@ -165,7 +165,7 @@ def test_hostile_text_stays_text(run, pages, tmp_path):
         for ordinary in (*texts, "NaN for a number"):
             text = text.replace(ordinary, hostile)
         file.write_text(text.replace('"vanilla"', '"../<b>"'), encoding="utf-8")
-    write_site(Run(folder), tmp_path / "site")
+    write_site(Catalogue(Run(folder)), tmp_path / "site")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["run", "site"]
     after = pages_of(tmp_path / "site")
     assert len(after) == len(pages)
@@ -181,7 +181,7 @@ def test_a_second_build_replaces_the_first_and_spares_other_files(cli, run, site
     stale, own = tmp_path / "site/evidence/old.html", tmp_path / "site/CNAME"
     stale.touch()
     own.touch()
-    cli("site", run.folder, "-o", "site")
+    cli("site", run.folder, "-o", "site", "--no-engines")
     assert own.exists() and not stale.exists()
     assert (tmp_path / "site/index.html").read_text() == (site / "index.html").read_text()
 
@@ -190,7 +190,7 @@ def test_a_folder_of_other_files_is_left_alone(run, write, tmp_path):
     mine = write("mine/index.html", "mine")
     for folder in (mine.parent, mine):
         with pytest.raises(InputError):
-            write_site(run, folder)
+            write_site(Catalogue(run), folder)
     assert mine.read_text() == "mine" and list(mine.parent.iterdir()) == [mine]
 
 

@@ -18,8 +18,9 @@ from arena.analysis.tiers import TIERS
 from arena.dialects import DIALECTS
 from arena.model import Case
 from arena.report.matrix.headline import one_a_framework, safest
+from arena.report.site import engines
 from arena.report.site.names import Named, read_names
-from arena.report.site.words import came_back
+from arena.report.site.words import Result, came_back
 from arena.results import Row, WireRow
 from arena.store.reader import Run
 
@@ -58,6 +59,7 @@ class Catalogue:
         self.frameworks = self._frameworks()
         self.features = self._topics(SCHEMAS)
         self.faults = {arena: self._topics(arena) for arena in (ANSWERS, ARGUMENTS)}
+        self.engines: engines.Behind = {}  # empty if the site has no columns for them
 
     def row(
         self, arena: str, case: str, entry: str, provider: str = REPLAYING, dialect: str = DIALECT
@@ -70,6 +72,25 @@ class Catalogue:
     def topic_of(self, row: Row) -> Topic:
         topics = self.features if row["arena"] == SCHEMAS else self.faults[row["arena"]]
         return topics[_topic_id(row["arena"], self.run.trial(row).case)]
+
+    def self_hosted_rows(self) -> list[WireRow]:
+        """The trials whose requests an engine is given: its servers speak OpenAI's chat API."""
+        cases = self.run.arenas[SCHEMAS].cases
+        rows = (self.row(SCHEMAS, case.id, each.lead) for each in self.frameworks for case in cases)
+        return [row for row in rows if row and row["kind"] == "wire"]
+
+    def behind(self, row: WireRow, engine: str) -> Result:
+        measured = [each for each in self.engines[row["key"]] if each.engine == engine]
+        return engines.result(row, measured)
+
+    def spellings_behind(self, row: WireRow, engine: str) -> list[tuple[str, WireRow]]:
+        """Other schemas for the same data that both this entry and that engine kept."""
+        found = []
+        for name, how in self.topic_of(row).instead.items():
+            other = self.row(SCHEMAS, f"{name}.{row['slot']}", row["entry"])
+            if other and other["kind"] == "wire" and self.behind(other, engine).is_kept:
+                found.append((how, other))
+        return found
 
     def spellings(self, row: WireRow) -> list[tuple[str, WireRow]]:
         """Other schemas for the same data that this entry kept here, each with how to use it."""

@@ -5,15 +5,13 @@ from pathlib import Path
 from arena.errors import bad_input
 from arena.report.site.catalogue import Catalogue
 from arena.report.site.pages import FOLDERS, STYLE, pages
-from arena.store.reader import Run
 
 
-def write_site(run: Run, folder: Path) -> int:
+def write_site(catalogue: Catalogue, folder: Path) -> int:
     """Returns how many files it wrote. Pages of an earlier site that this run lacks are removed."""
-    catalogue = Catalogue(run)
     if not catalogue.frameworks:
         what = "has no call that a framework's docs put first, so there is nothing to rank"
-        raise bad_input(what, "run `arena matrix` on more entries.", file=run.folder)
+        raise bad_input(what, "run `arena matrix` on more entries.", file=catalogue.run.folder)
     try:
         return _write(catalogue, folder)
     except OSError as error:

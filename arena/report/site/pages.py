@@ -18,7 +18,7 @@ from arena.report.html import blocks
 from arena.report.html.page import asset, colours, printable
 from arena.report.matrix.words import SIMULATED, retries
 from arena.report.show import show
-from arena.report.site import words
+from arena.report.site import engines, words
 from arena.report.site.catalogue import Catalogue, Framework, Topic
 from arena.report.states import COLOURS
 from arena.results import Row
@@ -69,6 +69,7 @@ class _Site:
             records=catalogue.records,
             matrix=matrix,
             words=words,
+            ENGINES=engines.NAMES if catalogue.engines else {},
             TIERS=TIERS,
             HARM_WORDS=HARM_WORDS,
             COLOURS=COLOURS,

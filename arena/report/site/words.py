@@ -1,5 +1,6 @@
 """A trial in a word, and in a sentence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.analysis.kinds.wire import counted
@@ -7,7 +8,7 @@ from arena.analysis.matrix import STATE_OF_HARM
 from arena.analysis.tiers import HARM_WORDS
 from arena.escaping import one_line
 from arena.report.states import STATES
-from arena.results import AnswerRow, Flaw, Row, State, WireRow
+from arena.results import AnswerRow, Flaw, Row, State, Verdict, WireRow
 
 LONGEST_QUOTE = 160
 PROVIDERS = {
@@ -39,6 +40,13 @@ class Result:
     colour: str
     sentence: str
     is_lost: bool = False  # a schema that counts against the entry
+    is_kept: bool = False  # a schema that arrives, and whose answer comes back
+
+
+NO_ANSWER = Result(
+    "kept, no answer", "sand", "What is sent means what was given, but no valid answer came back."
+)
+_THE_PROVIDERS: tuple[Verdict, ...] = ("rejected", "ignored")
 
 
 def result(row: Row) -> Result:
@@ -77,31 +85,50 @@ def _of_schema(row: WireRow) -> Result:
             "not tested", "none", f"Not tested: {why}, which is not the framework's doing."
         )
     if row["kept"] and not came_back(row):
-        sentence = "What is sent means what was given, but no valid answer came back."
-        return Result("kept, no answer", "sand", sentence)
+        return NO_ANSWER
     if row["kept"]:
         minor = ", but for a minor change, such as an object that is closed to unnamed members"
         ending = minor if row["state"] == "minor" else ""
-        return Result("kept", "green", f"What is sent means what was given{ending}.")
+        return Result("kept", "green", f"What is sent means what was given{ending}.", is_kept=True)
     if row["unsent"] and row["reason"]:
         why = one_line(row["reason"], LONGEST_QUOTE)  # it ends in the framework's own words
         return Result(look.label, look.colour, why[0].upper() + why[1:], is_lost=True)
-    flaw = _worst(row)
+    return _of_loss(row["state"], _worst(row, row["harms"]))
+
+
+def is_tested(row: WireRow) -> bool:
+    return bool(counted([row]))
+
+
+def by_the_framework(row: WireRow) -> Result | None:
+    """What is lost before any provider reads the request."""
+    if not (harms := [harm for harm in row["harms"] if harm not in _THE_PROVIDERS]):
+        return None
+    state: State = "looser" if "loosened" in harms else "tighter"
+    if "broken" in harms:
+        state = "broken"
+    elif {"loosened", "tightened"} <= set(harms):
+        state = "altered"
+    return _of_loss(state, _worst(row, harms))
+
+
+def _of_loss(state: State, flaw: Flaw | None) -> Result:
+    look = STATES[state]
     is_emptied = flaw is not None and flaw.get("emptied") and "copy" not in flaw
-    word = "always empty" if is_emptied else _SCHEMA_WORDS.get(row["state"], look.label)
+    word = "always empty" if is_emptied else _SCHEMA_WORDS.get(state, look.label)
     sentence = _consequence(flaw) if flaw else look.meaning
     return Result(word, "red" if is_emptied else look.colour, sentence, is_lost=True)
 
 
-def _worst(row: WireRow) -> Flaw | None:
+def _worst(row: WireRow, harms: Sequence[Verdict]) -> Flaw | None:
     """A request that fails comes first, and then a field that is lost."""
 
     def rank(flaw: Flaw) -> tuple[bool, ...]:
         verdict = flaw["verdict"]
         traits = (verdict == "rejected", verdict == "broken", "copy" not in flaw)
-        return (*traits, bool(flaw.get("emptied")), verdict == row["harms"][0])
+        return (*traits, bool(flaw.get("emptied")), verdict == harms[0])
 
-    counting = (f for f in row["findings"] if f["verdict"] in row["harms"] and not f.get("minor"))
+    counting = (f for f in row["findings"] if f["verdict"] in harms and not f.get("minor"))
     return max(counting, key=rank, default=None)
 
 

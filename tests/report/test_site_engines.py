@@ -1,0 +1,68 @@
+"""The site's columns for grammar engines."""
+
+import pytest
+
+from arena.commands import matrix, site
+from arena.engines.measured import Lapse, Measured
+from arena.report.site import engines
+from arena.run.options import RunOptions
+from tests.report.test_site import pages_of
+
+KEPT = {
+    "kind": "wire",
+    "state": "intact",
+    "kept": True,
+    "class_changed": False,
+    "unsent": False,
+    "reason": None,
+    "harms": [],
+    "findings": [],
+    "mechanism": "json_schema",
+    "strict": True,
+    "score": {"valid": True, "faithful": True},
+}
+REFUSED, IGNORED = Lapse("refused", why="no"), Lapse("ignored", keyword="minimum", part="-1")
+
+
+def lost(state, *verdicts, **more):
+    flaws = [{"verdict": each, "message": "so", "witness": "1", **more} for each in verdicts]
+    return {"kept": False, "state": state, "harms": list(verdicts), "findings": flaws}
+
+
+@pytest.mark.parametrize(
+    ("change", "lapses", "word"),
+    [
+        ({}, [], "kept"),
+        ({}, [REFUSED], "refused"),
+        ({}, [IGNORED], "partly ignored"),
+        ({}, [Lapse("blocks", part="1")], "narrowed"),
+        ({}, [Lapse("untested", why="no value")], "partly tested"),
+        ({"mechanism": "prompt"}, None, "no grammar"),
+        ({"mechanism": "tool", "strict": False}, [], "kept, not strict"),
+        ({"score": {"valid": False, "faithful": False}}, [], "kept, no answer"),
+        ({"class_changed": True}, [REFUSED], "not tested"),
+        (lost("refused", "rejected"), [], "kept"),  # OpenAI's rule is not the engine's
+        (lost("refused", "rejected", "loosened"), [], "loosened"),
+        (lost("tighter", "tightened", emptied=True), [IGNORED], "always empty"),
+        (lost("looser", "loosened"), [REFUSED], "refused"),
+    ],
+)
+def test_a_cell_is_the_worse_of_the_frameworks_part_and_the_engines(change, lapses, word):
+    measured = [] if lapses is None else [Measured("xgrammar", "xgrammar 1", lapses)]
+    result = engines.result(KEPT | change, measured)
+    assert result.word == word
+    assert result.is_kept == (word in ("kept", "kept, not strict"))
+
+
+@pytest.mark.slow
+def test_the_real_engines_get_what_the_framework_sent(tmp_path):
+    cases = ["valid", "nan_*", "map.*", "nullable_object.*", "ref_in_items.*"]
+    run = matrix.run_matrix(RunOptions(entries=["vanilla_typed"], cases=cases, out=tmp_path / "r"))
+    site.build(run, tmp_path / "site")
+    pages = pages_of(tmp_path / "site")
+    cells = dict(pages["features/map.html"].cells)
+    evidence = "evidence/vanilla_typed.wire_fidelity.map.output.openai-chat.mock.html"
+    assert cells[evidence] == "refused"
+    for engine in engines.NAMES:
+        assert cells[f"{evidence}#{engine}"] == "kept"
+        assert engine in pages[evidence].values("id")
