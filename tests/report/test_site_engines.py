@@ -39,6 +39,7 @@ def lost(state, *verdicts, **more):
         ({}, [Lapse("untested", why="no value")], "partly tested"),
         ({"mechanism": "prompt"}, None, "no grammar"),
         ({"mechanism": "tool", "strict": False}, [], "kept, not strict"),
+        ({"mechanism": "tool", "strict": False}, [REFUSED], "may be refused"),
         ({"score": {"valid": False, "faithful": False}}, [], "kept, no answer"),
         ({"class_changed": True}, [REFUSED], "not tested"),
         (lost("refused", "rejected"), [], "kept"),  # OpenAI's rule is not the engine's

@@ -52,13 +52,15 @@ def result(row: WireRow, measured: Sequence[Measured]) -> Result:
 
 def _of_lapse(engine: str, lapse: Lapse, is_optional: bool) -> Result:
     detail = one_line(lapse.detail, LONGEST_QUOTE).rstrip(".")
+    value = one_line(lapse.value or "", LONGEST_QUOTE)
     word, colour, sentence = {
         "refused": ("refused", "plum", f"{engine} refuses what is sent: {detail}."),
         "limit": ("too large", "plum", f"{engine} does not compile it within arena's limits."),
-        "blocks": ("narrowed", "amber", f"{engine} blocks a valid value: {detail}."),
-        "ignored": ("partly ignored", "sand", f"{engine} ignores {lapse.keyword}: {detail} fits."),
+        "blocks": ("narrowed", "amber", f"{engine} blocks a valid value: {value}."),
+        "ignored": ("partly ignored", "sand", f"{engine} ignores {lapse.keyword}: {value} fits."),
         "untested": ("partly tested", "none", f"Not all was tested in {engine}: {detail}."),
     }[lapse.kind]
     if is_optional:
         sentence += f" {_NOT_STRICT}"
+        word = f"may be {word}" if lapse.kind in ("refused", "limit", "blocks") else word
     return Result(word, colour, sentence, is_lost=lapse.kind != "untested")
