@@ -21,6 +21,7 @@ ORDER = (
         "project",
         "analysis",
         "findings",
+        "repro",
         "report",
         "commands",
         "api",

@@ -23,8 +23,9 @@ def llm(endpoint: Endpoint):
     }
     settings = endpoint.pick(by_dialect)
     settings |= {"api_key": endpoint.api_key, "stream": endpoint.stream, **endpoint.options}
-    with ONE_AT_A_TIME:  # its Bedrock client takes an address from the environment alone
-        os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"] = endpoint.base_url
+    with ONE_AT_A_TIME:
+        if endpoint.dialect == "bedrock":  # that client takes an address from the environment alone
+            os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"] = endpoint.base_url
         return crewai.LLM(model=endpoint.model, **settings)
 
 

@@ -56,11 +56,13 @@ def ask(task: Task, response_format):
         for t in task.tools
     ]
     messages = opening(task)
-    while (message := complete(task, messages, offered, response_format)).tool_calls:
+    message = complete(task, messages, offered, response_format)
+    while tools and message.tool_calls:
         messages.append(message)
         for call in message.tool_calls:
             result = tools[call.function.name].run(json.loads(call.function.arguments))
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+        message = complete(task, messages, offered, response_format)
     return message.content
 
 

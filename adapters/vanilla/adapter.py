@@ -29,7 +29,8 @@ def chat(task: Task, tools, **output):
     if tools:
         request["tools"] = tools
     send = api.parse if output else api.create
-    while True:
+
+    def ask():
         if task.endpoint.stream:
             with api.stream(messages=messages, **request) as stream:
                 completion = stream.get_final_completion()
@@ -37,34 +38,46 @@ def chat(task: Task, tools, **output):
             completion = send(messages=messages, **request)
         message = completion.choices[0].message
         task.report("refusal", message.refusal)
-        if not message.tool_calls:
-            return message
+        return message
+
+    message = ask()
+    while tools and message.tool_calls:
         messages.append(message)
         for call in message.tool_calls:
             result = run_tool(task, call.function)
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+        message = ask()
+    return message
 
 
 def responses(task: Task, tools, **output):
     api, items = client(task.endpoint).responses, opening(task)
     request = {"model": task.endpoint.model, "tools": tools, **output, **task.options}
     send = api.parse if output else api.create
-    while True:
+
+    def ask():
         if task.endpoint.stream:
             with api.stream(input=items, **request) as stream:
                 response = stream.get_final_response()
         else:
             response = send(input=items, **request)
-        calls = [item for item in response.output if item.type == "function_call"]
         for message in (item for item in response.output if item.type == "message"):
             for part in message.content:
                 task.report("refusal", getattr(part, "refusal", None))
-        if not calls:
-            return response
-        items += response.output
-        for call in calls:
+        return response
+
+    response = ask()
+    while tools and function_calls(response):
+        items.extend(response.output)
+        for call in function_calls(response):
             result = {"call_id": call.call_id, "output": run_tool(task, call)}
             items.append({"type": "function_call_output", **result})
+        response = ask()
+    return response
+
+
+def function_calls(response):
+    return [item for item in response.output if item.type == "function_call"]
 
 
 def control(task: Task):

@@ -20,6 +20,7 @@ from arena.cli._output import deliver, say, show
 @click.option("--repeat", type=int)
 @click.option("--full", is_flag=True, help="Show every exchange of a long trial.")
 @click.option("--repro", is_flag=True, help="Print a script that needs the framework alone.")
+@click.option("--exact", is_flag=True, help="With --repro: pin every package, and shorten nothing.")
 @click.option("-o", "--output", metavar="FILE", help="With --repro: write the script here.")
 @_options.adapters
 def command(
@@ -28,6 +29,7 @@ def command(
     case: str,
     full: bool,
     repro: bool,
+    exact: bool,
     output: str | None,
     adapters: tuple[str, ...],
     **narrowed: Any,
@@ -39,12 +41,14 @@ def command(
 
     if output and not repro:
         raise click.UsageError("--output takes the script of --repro. Add that, or use `>`.")
+    if exact and not repro:
+        raise click.UsageError("--exact is a setting of --repro. Add that.")
     run = Run(folder)
     rows = find_rows(run, entry=entry, case=case, **narrowed)
     if repro:
         from arena.commands.repro import repro_script
 
-        deliver(repro_script(run, rows[0], adapters), output)
+        deliver(repro_script(run, rows[0], adapters, exact=exact, say=say), output)
     else:
         show(evidence_of(run, rows[0], full=full))
     for name in narrowed:

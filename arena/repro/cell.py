@@ -1,0 +1,115 @@
+"""One stored trial, with all that a script of it needs."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from arena.dialects import BY_NAME
+from arena.dialects.bedrock import dummy_credentials
+from arena.escaping import one_line
+from arena.model import CALL_CAP, Adapter, Evidence, Exchange, Json, Trial
+from arena.repro.layout import WIDTH
+from arena.results import Row, flaws_of
+from arena.store.reader import Run
+
+_QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}
+_SIDE_ROUTES = ("/messages/count_tokens", ":countTokens", "/count-tokens", "/api/show")
+_LONGEST = 160  # of a message that is quoted
+
+
+@dataclass(frozen=True)
+class Cell:
+    run: Run
+    row: Row
+    trial: Trial
+    evidence: Evidence
+    adapter: Adapter
+    task: Json  # the worker's message
+    exact: bool  # every pin, every description and the replies' own bytes
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return [each for each in self.evidence.exchanges if not each.retry]
+
+    @property
+    def packages(self) -> dict[str, str]:
+        return self.run.packages(self.trial.entry.id)
+
+    @property
+    def shows_request(self) -> bool:
+        return self.row["kind"] == "wire"
+
+    @property
+    def env(self) -> dict[str, str]:
+        """Keeps the framework from calling home, and an AWS SDK from looking for credentials."""
+        endpoint = self.task["endpoint"]
+        aws = dummy_credentials(endpoint["api_key"]) if endpoint["dialect"] == "bedrock" else {}
+        return _QUIET | aws | dict(self.adapter.env)
+
+    @property
+    def side_routes(self) -> dict[str, str]:
+        """What a client may ask first, by the end of its path."""
+        answer = BY_NAME[self.task["endpoint"]["dialect"]].side_route
+        replies = {path: answer and answer("POST", path, "") for path in _SIDE_ROUTES}
+        return {path: str(reply.body) for path, reply in replies.items() if reply}
+
+    def comment(self, mark: str) -> str:
+        """What happens, and what should, for someone who has never heard of `arena`."""
+        indents = {"initial_indent": f"{mark} ", "subsequent_indent": f"{mark}   "}
+        return "\n".join(
+            textwrap.fill(one_line(line), WIDTH, break_on_hyphens=False, **indents)  # type: ignore[arg-type]
+            for line in self._about()
+        )
+
+    def _about(self) -> Iterator[str]:
+        case = self.trial.case
+        subject = "The schema" if self.shows_request else "A scripted model sends"
+        yield f"Needs no key. {subject}: {one_line(case.title or case.id, _LONGEST)}"
+        yield f"Expected: {self._expected()}"
+        flaws = [flaw for flaw in flaws_of(self.row) if not flaw.get("minor")]
+        for flaw in flaws[:3]:
+            yield f"Got, at {flaw['pointer'] or 'the root'}: {one_line(flaw['message'], _LONGEST)}"
+        if not flaws or self.evidence.exception:
+            yield f"Got: {self._got()}"
+        signal = self.row.get("signal") or next(iter(self.evidence.warnings), None)
+        if signal and self.row["outcome"] != "runaway":  # that would be about the server's refusal
+            yield f"The framework says: {one_line(str(signal), _LONGEST)}"
+
+    def _expected(self) -> str:
+        row = self.row
+        if self.shows_request:
+            return "a request whose schema means the same, and that the provider accepts."
+        if row.get("false_rejection"):
+            return "the first reply is accepted, since it fits the schema."
+        if row["outcome"] in ("runaway", "hung"):
+            return "an exception, after a few attempts."
+        if row.get("first_reply") == "valid":
+            return "the value that the model sent."
+        if self.trial.case.slot == "tool":
+            return "the tool runs with valid arguments that the model sent, or not at all."
+        return "a valid value that the model sent, or an exception."
+
+    def _got(self) -> str:
+        row, raised = self.row, self.evidence.exception
+        calls = f" after {row['calls']} calls" if row["calls"] > 1 else ""
+        if row["outcome"] == "runaway":
+            return f"it is still asking after {CALL_CAP} calls, so the server refuses the next."
+        if row["outcome"] == "hung":
+            return f"no end. {self.evidence.hung}"
+        if raised:
+            return f"{raised.name}{calls}: {one_line(_without_address(raised.message), _LONGEST)}"
+        if row["outcome"] == "returned_nothing":
+            nothing = "no run of the tool" if self.trial.case.slot == "tool" else "no value"
+            return f"{nothing}{calls}, and no exception."
+        if row.get("silent_failure"):
+            problem = next(iter(row["score"]["problems"]), "it is not what the model sent")
+            if isinstance(row["value"], str) and re.fullmatch("/: .* is not of type .*", problem):
+                problem = "plain text, in place of the type that was asked for"
+            problem = one_line(problem.removeprefix("/: "), _LONGEST)
+            return f"no exception{calls}, and a bad value: {problem}"
+        return f"a valid value{calls}."
+
+
+def _without_address(message: str) -> str:
+    return re.sub(r"http://127\.0\.0\.1:\d+\S*", "the server", message)

@@ -1,0 +1,1 @@
+from tests.adapters.conftest import adapter  # noqa: F401

@@ -1,0 +1,181 @@
+"""A script from --repro runs with the framework alone, and shows what the cell shows."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from arena.commands.repro import repro_script
+from arena.load.adapters import load_adapters
+from arena.run.engine import run
+from arena.run.options import RunOptions
+from arena.run.pins import with_layers
+from tests.adapters.conftest import needs_node
+from tests.repro.running import differences, run_all, run_in
+
+ADAPTERS = load_adapters()
+ENTRIES = {entry.id: entry for each in ADAPTERS.values() for entry in each.entries}
+MATRIX = json.loads((Path(__file__).parents[2] / "docs/feature-matrix.json").read_text())["entries"]
+MOST_LINES = 60
+
+
+def marks(entry):
+    if ENTRIES[entry].runtime == "node":
+        return [pytest.mark.slow, needs_node]
+    return [pytest.mark.long if ENTRIES[entry].core else pytest.mark.slow]
+
+
+def reproduced(folder, arena, entry, cases, exact=False, **options):
+    """Runs the cells and then their scripts, which must do the same. Returns rows and scripts."""
+    stored = run([arena], RunOptions(entries=[entry], cases=cases, out=folder / "run", **options))
+    rows, notes = list(stored.rows()), []
+    scripts = [repro_script(stored, row, exact=exact, say=notes.append) for row in rows]
+    assert rows and not notes
+    own = with_layers(ADAPTERS[ENTRIES[entry].adapter], [rows[0]["dialect"]])
+    for row, seen in zip(rows, run_all(scripts, own, folder), strict=True):
+        assert differences(seen, row, stored.evidence(row)) == {}, (row["key"], seen.stderr)
+    return rows, scripts
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [pytest.param(name, marks=marks(name)) for name in MATRIX if MATRIX[name]["recommended"]],
+)
+def test_every_failing_cell_of_the_readmes_table_is_reproduced(tmp_path, entry):
+    record = MATRIX[entry]
+    rows, scripts = reproduced(tmp_path, "schema_violation", entry, list(record["failures"]))
+    counted = {(fault, harm) for harm, faults in record["harms"].items() for fault in faults}
+    assert {(row["fault"], row["harm"]) for row in rows} >= counted
+    for script in scripts:
+        assert "task." not in script and "arena" not in script and "Expected: " in script
+    lengths = sorted(script.count("\n") for script in scripts)
+    assert lengths[len(lengths) // 2] <= MOST_LINES + 12  # a call in a coroutine, or a long one
+
+
+def test_a_typical_script_is_short_and_names_only_direct_dependencies(tmp_path):
+    cases = ["refusal_always", "nan_always", "enum_always"]
+    for script in reproduced(tmp_path, "schema_violation", "vanilla_typed", cases)[1]:
+        assert script.count("\n") <= MOST_LINES
+        assert "client.chat.completions.parse(" in script and "class Landmark(BaseModel)" in script
+        assert "httpx" not in script and "exclude-newer" in script
+        assert ("The framework says: refusal" in script) == ("refuses" in script)
+
+
+def test_exact_keeps_every_pin_and_the_replies_own_bytes(tmp_path):
+    _, (script,) = reproduced(tmp_path, "schema_violation", "vanilla_typed", ["valid"], exact=True)
+    assert '"pydantic-core==' in script and "system_fingerprint" in script
+    assert "A record of one landmark." in script and "exclude-newer" not in script
+
+
+@pytest.mark.parametrize(
+    ("entry", "arena", "cases", "dialect", "stream"),
+    [
+        (
+            "vanilla_typed",
+            "tool_arguments",
+            ["valid", "enum_then_valid"],
+            "openai-responses",
+            False,
+        ),
+        ("raw", "wire_fidelity", ["ref.output", "map.tool"], "gemini", False),
+        ("raw", "schema_violation", ["valid"], "bedrock", True),
+        *(
+            pytest.param(*cell, marks=marks(cell[0]))
+            for cell in (
+                (
+                    "pydantic_ai_typed",
+                    "wire_fidelity",
+                    ["root_*", "optional.*"],
+                    "anthropic",
+                    False,
+                ),
+                (
+                    "smolagents",
+                    "tool_arguments",
+                    ["null_optional_then_valid"],
+                    "openai-chat",
+                    False,
+                ),
+                ("haystack_typed", "wire_fidelity", ["ref.*", "default.*"], "openai-chat", False),
+                ("strands_typed", "schema_violation", ["valid"], "bedrock", True),
+                ("llama_index_typed_parser", "schema_violation", ["valid"], "ollama", True),
+            )
+        ),
+    ],
+)
+def test_tools_streams_and_other_dialects(tmp_path, entry, arena, cases, dialect, stream):
+    reproduced(tmp_path, arena, entry, cases, dialects=[dialect], stream=stream)
+
+
+def test_the_users_class_comes_with_what_it_needs_and_nothing_else(cli, write, tmp_path):
+    write("app/__init__.py", "")
+    write("app/money.py", MONEY)
+    write("app/models.py", MODELS)
+    cli(
+        "check", "app/models.py:Invoice", "--entry", "vanilla_typed", "--limit", "0", "--out", "run"
+    )
+    shown = cli("show", "run", "vanilla_typed", "valid_full", "--repro")
+    assert "long form" not in shown.stderr
+    assert "    total: Amount  # with tax\n" in shown.stdout and "class Money" in shown.stdout
+    assert "hunter2" not in shown.stdout and "Unrelated" not in shown.stdout
+    write("elsewhere/repro.py", shown.stdout)
+    done = run_in(ADAPTERS["vanilla"], tmp_path / "elsewhere", "repro.py")
+    assert "got: Invoice(total=Money(cents=" in done.stdout, done.stderr
+
+
+MONEY = """
+from pydantic import BaseModel, Field
+LEAST = 1
+class Money(BaseModel):
+    cents: int = Field(ge=LEAST)
+"""
+MODELS = """
+from __future__ import annotations
+import pydantic
+from .money import Money as Amount
+password = "hunter2"
+class Unrelated: ...
+class Invoice(pydantic.BaseModel):
+    total: Amount  # with tax
+    note: Note
+    def opens(self, password):
+        return password
+class Note(pydantic.BaseModel):
+    text: str
+Invoice.model_rebuild()
+print(password)
+"""
+
+
+def test_what_cannot_be_shortened_gets_the_long_form(adapter, cli, tmp_path):
+    adapter("mine", "def ask(task):\n vars(task)\n return post(task)")
+    cli("run", "--entry", "mine", "--case", "valid", "--out", "run")
+    shown = cli("show", "run", "mine", "valid", "--repro", "-o", "repro.py")
+    assert "long form" in shown.stderr and "vars" in shown.stderr
+    printed = subprocess.check_output([sys.executable, "-I", tmp_path / "repro.py"], text=True)
+    assert printed.startswith("got: ") and "Eiffel Tower" in printed
+    assert "--repro" in cli("show", "run", "mine", "valid", "--exact", exits=2).stderr
+
+
+def test_a_cases_words_stay_text_and_the_note_is_shown(adapter, cli, write, tmp_path):
+    words = json.dumps("'''\"\"\"\nraise SystemExit(9)\r# {{ x }}\\")
+    head = 'id = "odd"\nkind = "answer"\nschema = {}\n[[cases]]\nid = "c"'
+    write("odd/arena.toml", f"{head}\ntitle = {words}\nprompt = {words}\nreplies = [{words}]")
+    note = 'notes = [{ cases = ["odd/c"], text = "As meant.", link = "https://example.com/a" }]'
+    adapter("mine", "def ask(task):\n return post(task)", f"description = {words}\n{note}")
+    cli("run", "odd", "--entry", "mine", "--out", "run")
+    assert "Intended: As meant. https://example.com/a" in cli("show", "run", "mine", "c").stdout
+    cli("show", "run", "mine", "c", "--repro", "-o", "repro.py")
+    printed = subprocess.check_output([sys.executable, "-I", tmp_path / "repro.py"], text=True)
+    assert f"got: {json.loads(words)!r}" in printed
+
+
+def test_no_script_is_made_that_would_mislead(adapter, cli):
+    file = adapter("mine", "def ask(task):\n return post(task)")
+    cli("run", "--entry", "mine", "--case", "valid", "--dialect", "all", "--out", "run")
+    show = ("show", "run", "mine", "valid", "--repro")
+    assert "does not speak gemini" in cli(*show, "--dialect", "gemini", exits=2).stderr
+    file.with_name("adapter.py").write_text("def ask(task): ...")
+    assert "has changed since this run" in cli(*show, exits=2).stderr
