@@ -11,6 +11,7 @@ from arena.model import Adapter, Trial, UserCode
 from arena.repro import python, whole
 from arena.repro.cell import Cell
 from arena.repro.specialise.values import TooDynamicError
+from arena.repro.typescript import script as typescript
 from arena.results import Row
 from arena.run import cache, pins, selection
 from arena.run.header import digest
@@ -28,10 +29,12 @@ def repro_script(
 ) -> str:
     cell = _cell(run, row, adapter_paths, exact)
     try:
-        if cell.adapter.runtime == "node":
-            raise TooDynamicError("node")
-        return python.script(cell)
+        return typescript.script(cell) if cell.adapter.runtime == "node" else python.script(cell)
     except TooDynamicError as error:
+        code = cell.trial.case.code
+        if cell.task["mcp"] or (code and code.language == "zod" and cell.adapter.runtime == "node"):
+            fix = "use the requests and replies that `arena show --full` prints."
+            raise bad_input(f"no script can be made of this cell, because {error}", fix) from None
         say(f"This is the long form, with the adapter's code as it stands, because {error}.")
         return whole.script(cell)
 
@@ -48,8 +51,6 @@ def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> Cell
         task = task_message(trial, "")
     except InexpressibleError as error:
         why_not = str(error)
-    if trial.entry.tools_in(trial.case) == "mcp":
-        why_not = "the trial needs the stand-in for an MCP server, which a script does not hold"
     if trial.target.gateway:
         why_not = "the trial needs its gateway, which a script does not hold"
     if why_not or not trial.entry.call.isidentifier():
@@ -63,13 +64,11 @@ def _as_it_ran(run: Run, row: Row) -> Trial:
     if not (own := run.header["arenas"][row["arena"]].get("class")):
         return trial
     file = Path(own["file"])
-    if file.suffix != ".py":
-        fix = "use the requests and replies that `arena show --full` prints."
-        raise bad_input("holds a Zod object, which a script cannot carry", fix, file=file)
     if not file.is_file() or digest(read_text(file)) != own["text"]:
         fix = "ask from the folder where the check ran, or run it again."
         raise bad_input("is not here, or has changed since this run", fix, file=file)
-    return replace(trial, case=replace(trial.case, code=UserCode("python", str(file), own["name"])))
+    code = UserCode("python" if file.suffix == ".py" else "zod", str(file), own["name"])
+    return replace(trial, case=replace(trial.case, code=code))
 
 
 def _adapter(run: Run, name: str, paths: Sequence[str]) -> Adapter:

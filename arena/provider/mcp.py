@@ -36,9 +36,9 @@ class McpStandIn:
             return _reply(None, _error(_PARSE_ERROR, "The body is not one JSON-RPC message."), 400)
         if "id" not in message or "method" not in message:
             return Response(202, "")
-        return _reply(message["id"], self._answer(message["method"], message.get("params") or {}))
+        return _reply(message["id"], self.answer(message["method"], message.get("params") or {}))
 
-    def _answer(self, method: str, parameters: Json) -> Json:
+    def answer(self, method: str, parameters: Json) -> Json:
         match method:
             case "initialize":
                 return {"result": _greeting(parameters.get("protocolVersion"))}

@@ -9,12 +9,15 @@ from arena.dialects import BY_NAME
 from arena.dialects.bedrock import dummy_credentials
 from arena.escaping import one_line
 from arena.model import CALL_CAP, Adapter, Evidence, Exchange, Json, Trial
+from arena.provider import mcp
 from arena.repro.layout import WIDTH
+from arena.repro.task import BASE_URL, MCP_URL
 from arena.results import Row, flaws_of
 from arena.store.reader import Run
 
 _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}
 _SIDE_ROUTES = ("/messages/count_tokens", ":countTokens", "/count-tokens", "/api/show")
+_MCP_REVISION = "2025-06-18"  # that old clients and new ones all take
 _LONGEST = 160  # of a message that is quoted
 
 
@@ -53,6 +56,20 @@ class Cell:
         answer = BY_NAME[self.task["endpoint"]["dialect"]].side_route
         replies = {path: answer and answer("POST", path, "") for path in _SIDE_ROUTES}
         return {path: str(reply.body) for path, reply in replies.items() if reply}
+
+    @property
+    def paths(self) -> dict[str, str]:
+        """Of the script's server, by the variable that holds each address."""
+        paths = {BASE_URL: self.task["endpoint"]["base_url"]}
+        return paths | ({MCP_URL: mcp.PATH} if self.task["mcp"] else {})
+
+    @property
+    def mcp_results(self) -> dict[str, Json]:
+        """What the stand-in for an MCP server answers, by the method or by the tool's name."""
+        tools, greeting = self.trial.case.tools, {"protocolVersion": _MCP_REVISION}
+        asked = {method: (method, greeting) for method in ("initialize", "ping", "tools/list")}
+        asked |= {tool.name: ("tools/call", {"name": tool.name}) for tool in tools}
+        return {key: mcp.McpStandIn(tools).answer(*each)["result"] for key, each in asked.items()}
 
     def comment(self, mark: str) -> str:
         """What happens, and what should, for someone who has never heard of `arena`."""
@@ -102,8 +119,10 @@ class Cell:
         if row["outcome"] == "returned_nothing":
             nothing = "no run of the tool" if self.trial.case.slot == "tool" else "no value"
             return f"{nothing}{calls}, and no exception."
+        if self.shows_request:
+            return "just that. This trial shows no fault."
         if row.get("silent_failure"):
-            problem = next(iter(row["score"]["problems"]), "it is not what the model sent")
+            problem = next(iter(row["score"]["problems"]), "no valid reply held it")
             if isinstance(row["value"], str) and re.fullmatch("/: .* is not of type .*", problem):
                 problem = "plain text, in place of the type that was asked for"
             problem = one_line(problem.removeprefix("/: "), _LONGEST)

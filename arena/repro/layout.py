@@ -46,8 +46,12 @@ def _broken(line: str, step: str, aligns: bool) -> list[str]:
     if not groups:
         return [line]
     marks = max(groups, key=lambda group: group[-1] - group[0])
+    start = marks[0] + 1
+    inner = [[start + mark for mark in group] for group in _groups(line[start : marks[-1]])]
+    if not aligns and inner and (inner[0][0], inner[0][-1]) == (start, marks[-1] - 1):
+        marks = inner[0]  # an object that is the only argument stays beside its parentheses
     head, tail = line[: marks[0] + 1], line[marks[-1] :]
-    items = [line[start + 1 : end].strip() for start, end in pairwise(marks)]
+    items = [line[left + 1 : right].strip() for left, right in pairwise(marks)]
     comma = "," if line[marks[1]] != " " else ""  # a comprehension breaks before each `for`
     items = [item + comma for item in items[:-1]] + [items[-1]]
     if aligns and len(head) <= _FURTHEST_BRACKET:

@@ -2,14 +2,12 @@
 
 import ast
 import builtins
-import re
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from arena.bodies import Body, as_bytes
-from arena.dialects.bedrock import event_stream
+from arena.bodies import as_bytes
 from arena.model import CALL_CAP, Json
 from arena.repro import layout, requirements
 from arena.repro.cell import Cell
@@ -22,10 +20,10 @@ from arena.repro.definitions import (
     meanings,
     names_bound,
 )
-from arena.repro.replies import Numbered, Retold, literal, retold
+from arena.repro.replies import Numbered, Retold, literal, recorded, retold
 from arena.repro.specialise.naming import give_names
 from arena.repro.specialise.values import TooDynamicError, expression
-from arena.repro.task import BASE_URL, KnownTask
+from arena.repro.task import KnownTask
 
 _SERVER_IMPORTS = (
     *(Import("json"), Import("os"), Import("threading")),
@@ -136,7 +134,10 @@ def _server(cell: Cell) -> str:
         constants = [f"{name} = {_code(said)}" for name, said in brief.said.items()]
         answering = list(_answer_briefly(brief))
     else:
-        replies = [_recorded(x.status, x.reply) for x in exchanges] or [_recorded(400, "{}")]
+        replies = [
+            [_status(status), kind, list(map(as_bytes, pieces))]
+            for status, kind, pieces in recorded(exchanges)
+        ]
         constants = [f"REPLIES = {_code(replies)}"]
         answering = [
             "status, kind, body = REPLIES[min(len(requests), len(REPLIES)) - 1]",
@@ -145,7 +146,11 @@ def _server(cell: Cell) -> str:
         ]
     request = 'environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"]))'
     is_counted = any("len(requests)" in line for line in answering)
-    lines = []
+    lines: list[str] = []
+    if cell.task["mcp"]:
+        request = request.replace('"])', '"] or 0)')  # a client may also GET
+        constants.append(f"MCP_RESULTS = {_code(cell.mcp_results)}")
+        lines += _mcp(cell)
     for path, body in cell.side_routes.items():
         lines += [
             f'if environ["PATH_INFO"].endswith({layout.quoted(path)}):',
@@ -160,13 +165,13 @@ def _server(cell: Cell) -> str:
     lines.insert(0, f"request = {request}")
     if lines[1:] == ["requests.append(request)"]:
         lines = [f"requests.append({request})"]
-    address = f"http://127.0.0.1:{{server.server_port}}{endpoint['base_url']}"
+    address = "http://127.0.0.1:{server.server_port}"
     parts = [
         "\n".join(constants),
         "def provider(environ, respond):\n" + textwrap.indent("\n".join(lines + answering), "    "),
         'server = make_server("127.0.0.1", 0, provider)\n'
         "threading.Thread(target=server.serve_forever, daemon=True).start()\n"
-        f'{BASE_URL} = f"{address}"',
+        + "\n".join(f'{word} = f"{address}{path}"' for word, path in cell.paths.items()),
     ]
     return layout.wrapped("\n\n".join(filter(None, parts)))
 
@@ -191,15 +196,23 @@ def _answer_briefly(brief: Retold) -> Iterator[str]:
         yield "return [json.dumps(reply).encode()]"
 
 
-def _recorded(status: int, body: Body) -> list[Json]:
-    """A stream is given event by event."""
-    phrase = next((each.phrase for each in HTTPStatus if each == status), "Error")
-    if isinstance(body, bytes):
-        return [f"{status} {phrase}", event_stream.CONTENT_TYPE, [body]]
-    is_stream = body.startswith(("data:", "event:"))
-    pieces = re.split(r"(?<=\n\n)(?=.)" if is_stream else r"(?<=}\n)(?=.)", body)
-    kind = "text/event-stream" if is_stream else "application/json"
-    return [f"{status} {phrase}", kind, [as_bytes(piece) for piece in pieces]]
+def _mcp(cell: Cell) -> Iterator[str]:
+    yield 'if environ["PATH_INFO"] == "/mcp":'
+    yield '    asked = json.loads(request or "{}")'
+    yield '    if "id" not in asked:'
+    yield '        respond("202 Accepted" if asked else "405 Method Not Allowed", [])'
+    yield "        return []"
+    yield '    if (wanted := asked["method"]) == "tools/call":'
+    yield '        wanted = asked["params"]["name"]'
+    yield '        print(wanted, "ran with:", asked["params"].get("arguments"))'
+    yield '    unknown = {"error": {"code": -32601, "message": "Method not found"}}'
+    yield '    outcome = {"result": MCP_RESULTS[wanted]} if wanted in MCP_RESULTS else unknown'
+    yield '    respond("200 OK", [("Content-Type", "application/json")])'
+    yield '    return [json.dumps({"jsonrpc": "2.0", "id": asked["id"], **outcome}).encode()]'
+
+
+def _status(code: int) -> str:
+    return f"{code} {next((each.phrase for each in HTTPStatus if each == code), 'Error')}"
 
 
 def _code(value: Json) -> str:

@@ -9,6 +9,7 @@ from itertools import count
 
 from arena.bodies import Body, as_text
 from arena.dialects import BY_NAME
+from arena.dialects.bedrock import event_stream
 from arena.dialects.common import reading
 from arena.model import CALL_CAP, Exchange, Json
 
@@ -83,14 +84,32 @@ def retold(exchanges: Sequence[Exchange], dialect: str, *, asked_to_stream: bool
     return Retold(teller.said, turns, parts, True in streamed, is_capped)
 
 
-def literal(value: Json, plain: Callable[[Json], str]) -> str:
+def recorded(exchanges: Sequence[Exchange]) -> list[list[Json]]:
+    """Each reply's status, content type and body as it was. A stream is given event by event."""
+    replies: list[list[Json]] = []
+    for each in exchanges:
+        if isinstance(each.reply, bytes):
+            replies.append([each.status, event_stream.CONTENT_TYPE, [each.reply]])
+        elif reading.is_stream(each.reply):
+            replies.append(
+                [each.status, "text/event-stream", re.split("(?<=\n\n)(?=.)", each.reply)]
+            )
+        else:
+            replies.append([each.status, "application/json", re.split("(?<=}\n)(?=.)", each.reply)])
+    return replies or [[400, "application/json", ["{}"]]]
+
+
+def literal(value: Json, plain: Callable[[Json], str], spread: str = "**") -> str:
     """As code. `plain` spells all that is no list, object or variable."""
     if isinstance(value, Variable):
         return value.name
     if isinstance(value, list):
-        return f"[{', '.join(literal(item, plain) for item in value)}]"
+        return f"[{', '.join(literal(item, plain, spread) for item in value)}]"
     if isinstance(value, dict):
-        members = (f"{plain(key)}: {literal(item, plain)}" for key, item in value.items())
+        members = (
+            spread + TURN.name if key is TURN else f"{plain(key)}: {literal(item, plain, spread)}"
+            for key, item in value.items()
+        )
         return f"{{{', '.join(members)}}}"
     return plain(value)
 
@@ -140,6 +159,9 @@ def _shared(values: list[Json]) -> tuple[Json, list[Json]]:
             shared = first.copy()
             shared[differing[0]], turns = _shared([each[differing[0]] for each in values])
             return shared, turns
+        if isinstance(first, dict) and len(first) > len(differing) + 1:
+            shared = {key: item for key, item in first.items() if key not in differing}
+            return shared | {TURN: TURN}, [{key: v[key] for key in differing} for v in values]
     return TURN, values
 
 

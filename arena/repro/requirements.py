@@ -1,7 +1,7 @@
 """The packages that a script asks for, at the versions that the trial ran with."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from packaging.requirements import InvalidRequirement, Requirement
 
@@ -15,6 +15,7 @@ _ONLY_FOR = {
     "gemini": ("gemini",),
     "mcp": (),
 }
+_FOR_ONE_PLATFORM = re.compile(r"^@esbuild/|^fsevents$|-(x64|arm64)\b")
 _NEEDED_BY = {"EmailStr": "email-validator", "NameEmail": "email-validator"}
 
 
@@ -31,7 +32,8 @@ def for_python(cell: Cell, imported: Collection[str] = (), *, trimmed: bool = Fa
     def is_needed(name: str) -> bool:
         dialect = cell.task["endpoint"]["dialect"]
         parts = set(re.split("[-_]", name)) & _ONLY_FOR.keys()
-        is_foreign = any(dialect not in _ONLY_FOR[part] and part not in words for part in parts)
+        parts -= words | ({"mcp"} if cell.task["mcp"] else set())
+        is_foreign = any(dialect not in _ONLY_FOR[part] for part in parts)
         return not (trimmed and is_foreign) or name == cell.adapter.package
 
     extras = dict.fromkeys(sorted(named & packages.keys()), "")
@@ -45,3 +47,15 @@ def for_python(cell: Cell, imported: Collection[str] = (), *, trimmed: bool = Fa
             listed = ",".join(sorted(filter(is_needed, wanted.extras)))
             extras[name] = f"[{listed}]" if listed else extras.get(name, "")
     return [f"{name}{extras[name]}=={packages[name]}" for name in sorted(extras)]
+
+
+def for_node(cell: Cell, imported: Iterable[str] | None) -> list[str]:
+    """`imported` has the script's sources, such as `zod/v4`. None stands for any."""
+    names = pins.package_names(cell.adapter)
+    if cell.exact:
+        names = {name for name in cell.packages if "node_modules" not in name}
+        names = {name for name in names if not _FOR_ONE_PLATFORM.search(name)}
+    elif imported is not None:
+        used = {"/".join(each.split("/")[: 2 if each[0] == "@" else 1]) for each in imported}
+        names = used | (names & {"tsx", "zod"})  # which frameworks leave to the user to install
+    return [f"{name}@{cell.packages[name]}" for name in sorted(names) if name in cell.packages]

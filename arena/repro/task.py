@@ -26,7 +26,7 @@ from arena.repro.specialise.values import (
 )
 from arena.worker.classes import Style
 
-BASE_URL = "base_url"
+BASE_URL, MCP_URL = "base_url", "mcp_url"
 _STYLES: dict[str, Style] = {
     "function": "field",
     "documented_function": "docstring",
@@ -41,6 +41,7 @@ class KnownTask:
         self.definitions = Definitions()
         self._message, self._described, self._reports = message, described, reports
         self._walker = Statements()
+        self._walker.addresses.add(MCP_URL)
         self._endpoint = self._known_endpoint()
         self._tools = [self._tool(spec) for spec in message["tools"]]
 
@@ -59,11 +60,11 @@ class KnownTask:
         message = self._message
         return Record(
             {
-                **_members(message, "instructions", "prompt", "options"),
+                **known_members(message, "instructions", "prompt", "options"),
                 "endpoint": lambda: self._endpoint,
                 "schema": partial(self._constant, "SCHEMA", message["schema"]),
                 "tools": lambda: ast.List(list(self._tools), ast.Load()),
-                "mcp_url": lambda: ast.Constant(None),
+                "mcp_url": lambda: name(MCP_URL) if message["mcp"] else ast.Constant(None),
                 "report": lambda: Builtin(self._report),
                 "output_class": partial(self._class, message["class"]),
                 "output_type": partial(self._type, message["class"]),
@@ -75,7 +76,7 @@ class KnownTask:
         pick = partial(self._walker.subscript, key=ast.Constant(endpoint["dialect"]))
         return Record(
             {
-                **_members(endpoint, "dialect", "api_key", "model", "stream"),
+                **known_members(endpoint, "dialect", "api_key", "model", "stream"),
                 "base_url": lambda: name(BASE_URL),
                 "options": partial(of_json, self._message["model_options"]),
                 "pick": lambda: Builtin(pick),
@@ -86,7 +87,7 @@ class KnownTask:
         title = spec["name"] if _is_identifier(spec["name"]) else "tool"
         return Record(
             {
-                **_members(spec, "name", "description"),
+                **known_members(spec, "name", "description"),
                 **{form: partial(self._function, spec, style) for form, style in _STYLES.items()},
                 "schema": partial(self._constant, f"{title.upper()}_SCHEMA", spec["schema"]),
                 "run": partial(self._body, f"run_{title}", spec),
@@ -170,7 +171,7 @@ class KnownTask:
         return self._walker.call_as_code(run, [work], [])
 
 
-def _members(table: Json, *names: str) -> dict[str, Callable[[], ast.expr]]:
+def known_members(table: Json, *names: str) -> dict[str, Callable[[], ast.expr]]:
     return {each: partial(of_json, table[each]) for each in names}
 
 

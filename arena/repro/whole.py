@@ -13,7 +13,8 @@ from arena.model import Json
 from arena.repro import python
 from arena.repro.cell import Cell
 from arena.repro.excerpt import excerpt, names_in, with_own_modules
-from arena.run import node, pins
+from arena.repro.typescript import script as typescript
+from arena.run import node
 
 _WORKER = Path(__file__).parents[1] / "worker"
 _WORKER_MODULES = ("annotations", "user_code", "user_tools", "classes", "references", "task")
@@ -68,10 +69,8 @@ def _typescript(cell: Cell) -> dict[str, Json]:
     if not adapter.command:
         files.insert(0, node.WORKER / "task.ts")
     sources = "\n".join(map(read_text, files))
-    names = sorted(pins.package_names(adapter))
     return {
-        "about": cell.comment("//"),
-        "requirements": [f"{name}@{cell.packages[name]}" for name in names],
+        "header": typescript.header(cell, None),
         "adapter": re.sub(r'^import [^;]*"\./[^"]+";\n', "", sources, flags=re.MULTILINE),
     }
 

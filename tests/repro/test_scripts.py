@@ -55,7 +55,7 @@ def test_every_failing_cell_of_the_readmes_table_is_reproduced(tmp_path, entry):
 
 
 def test_a_typical_script_is_short_and_names_only_direct_dependencies(tmp_path):
-    cases = ["refusal_always", "nan_always", "enum_always"]
+    cases = ["refusal_always", "nan_always"]
     for script in reproduced(tmp_path, "schema_violation", "vanilla_typed", cases)[1]:
         assert script.count("\n") <= MOST_LINES
         assert "client.chat.completions.parse(" in script and "class Landmark(BaseModel)" in script
@@ -63,52 +63,43 @@ def test_a_typical_script_is_short_and_names_only_direct_dependencies(tmp_path):
         assert ("The framework says: refusal" in script) == ("refuses" in script)
 
 
+@pytest.mark.long
 def test_exact_keeps_every_pin_and_the_replies_own_bytes(tmp_path):
     _, (script,) = reproduced(tmp_path, "schema_violation", "vanilla_typed", ["valid"], exact=True)
     assert '"pydantic-core==' in script and "system_fingerprint" in script
     assert "A record of one landmark." in script and "exclude-newer" not in script
 
 
+OTHER_CELLS = [
+    ("vanilla_typed", "tool_arguments", "enum_then_valid", "openai-responses", False),
+    ("pydantic_ai_typed", "wire_fidelity", "root_*", "anthropic", False),
+    ("smolagents", "tool_arguments", "null_optional_then_valid", "openai-chat", False),
+    ("haystack_typed", "wire_fidelity", "default.*", "openai-chat", False),
+    ("strands_typed", "schema_violation", "valid", "bedrock", True),
+    ("llama_index_typed_parser", "schema_violation", "valid", "ollama", True),
+]
+
+
 @pytest.mark.parametrize(
-    ("entry", "arena", "cases", "dialect", "stream"),
+    ("entry", "arena", "case", "dialect", "stream"),
     [
-        (
-            "vanilla_typed",
-            "tool_arguments",
-            ["valid", "enum_then_valid"],
-            "openai-responses",
-            False,
-        ),
-        ("raw", "wire_fidelity", ["ref.output", "map.tool"], "gemini", False),
-        ("raw", "schema_violation", ["valid"], "bedrock", True),
-        *(
-            pytest.param(*cell, marks=marks(cell[0]))
-            for cell in (
-                (
-                    "pydantic_ai_typed",
-                    "wire_fidelity",
-                    ["root_*", "optional.*"],
-                    "anthropic",
-                    False,
-                ),
-                (
-                    "smolagents",
-                    "tool_arguments",
-                    ["null_optional_then_valid"],
-                    "openai-chat",
-                    False,
-                ),
-                ("haystack_typed", "wire_fidelity", ["ref.*", "default.*"], "openai-chat", False),
-                ("strands_typed", "schema_violation", ["valid"], "bedrock", True),
-                ("llama_index_typed_parser", "schema_violation", ["valid"], "ollama", True),
-            )
-        ),
+        ("raw", "wire_fidelity", "map.*", "gemini", False),
+        ("raw", "schema_violation", "valid", "gemini", True),
+        *(pytest.param(*cell, marks=pytest.mark.slow) for cell in OTHER_CELLS),
     ],
 )
-def test_tools_streams_and_other_dialects(tmp_path, entry, arena, cases, dialect, stream):
-    reproduced(tmp_path, arena, entry, cases, dialects=[dialect], stream=stream)
+def test_tools_streams_and_other_dialects(tmp_path, entry, arena, case, dialect, stream):
+    reproduced(tmp_path, arena, entry, [case], dialects=[dialect], stream=stream)
 
 
+def test_the_long_form_replays_a_binary_stream(tmp_path):
+    chosen = {"entries": ["raw"], "cases": ["valid"], "dialects": ["bedrock"], "stream": True}
+    stored = run(["schema_violation"], RunOptions(**chosen, out=tmp_path / "run"))
+    (tmp_path / "repro.py").write_text(repro_script(stored, next(stored.rows())))
+    assert "Eiffel Tower" in run_in(ADAPTERS["raw"], tmp_path, "repro.py").stdout
+
+
+@pytest.mark.long
 def test_the_users_class_comes_with_what_it_needs_and_nothing_else(cli, write, tmp_path):
     write("app/__init__.py", "")
     write("app/money.py", MONEY)

@@ -36,6 +36,8 @@ def specialised(
 def _named(code: ast.expr, walker: Statements) -> ast.expr:
     """`agent.run(...).output` becomes `result = agent.run(...)`, and then `result.output`."""
     match code:
+        case ast.Await(value=ast.Attribute() as awaited):
+            return ast.Await(_named(awaited, walker))
         case ast.Attribute():
             return ast.Attribute(_named(code.value, walker), code.attr, ast.Load())
         case ast.Subscript(slice=ast.Constant() | ast.UnaryOp(operand=ast.Constant())):

@@ -19,6 +19,8 @@ from arena.repro.specialise.values import (
 class Contents(ABC):
     def __init__(self) -> None:
         self.output = Output()
+        self.classes: set[str] = set()  # names in the script that stand for plain classes
+        self.addresses: set[str] = set()  # ... and for texts that are not empty
 
     @abstractmethod
     def define(self, function: Function) -> ast.Name:
@@ -93,6 +95,8 @@ class Contents(ABC):
     def truth(self, value: ast.expr) -> bool | None:
         if isinstance(value, ast.Constant):
             return bool(value.value)
+        if isinstance(value, ast.Name) and value.id in self.classes | self.addresses:
+            return True
         if (items := self.items(value)) is not None:
             return bool(items)
         return True if isinstance(value, Static) and not isinstance(value, Held) else None

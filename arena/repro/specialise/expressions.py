@@ -36,7 +36,6 @@ _SEES_ITS_SCOPE = ("locals", "globals", "vars", "eval", "exec", "__name__")
 class Expressions(Contents):
     def __init__(self) -> None:
         super().__init__()
-        self.classes: set[str] = set()  # names in the script that stand for plain classes
         self.callbacks: list[Scope] = []  # of the functions that are being written
 
     @abstractmethod
@@ -77,7 +76,7 @@ class Expressions(Contents):
                 items = self._spread(self.values(node.elts, scope))
                 made = type(node)(items, ast.Load())
                 if is_display(made):
-                    return type(node)([self._item(item) for item in items], ast.Load())
+                    return type(node)([self.item(item) for item in items], ast.Load())
                 return self.residual(made)
             case ast.Starred():
                 inner = self.value(node.value, scope)
@@ -166,9 +165,9 @@ class Expressions(Contents):
             return value
         if isinstance(value, ast.FormattedValue | ast.Slice):
             raise TooDynamicError("a helper is called inside a formatted string or a slice")
-        return value if isinstance(value, ast.Name) else self._item(value)
+        return value if isinstance(value, ast.Name) else self.item(value)
 
-    def _item(self, value: ast.expr, hint: str = "") -> ast.expr:
+    def item(self, value: ast.expr, hint: str = "") -> ast.expr:
         """A display holds no call, so that it can be copied, searched and thrown away."""
         return value if is_display(value) else self.atom(value, hint)
 
@@ -205,7 +204,7 @@ class Expressions(Contents):
                 made.values.append(value)
         if not is_display(made):
             return self.residual(made)
-        made.values = [self._item(value) for value in made.values]
+        made.values = [self.item(value) for value in made.values]
         return dict_of(members(made))
 
     def _operation(self, operator: ast.operator, left: ast.expr, right: ast.expr) -> ast.expr:
@@ -278,7 +277,7 @@ class Expressions(Contents):
         inner, made = Scope(scope, len(self.output.regions)), []
         for item in items:
             self.bind(node.generators[0].target, item, inner)
-            made += [self._item(self.value(part, inner)) for part in parts]
+            made += [self.item(self.value(part, inner)) for part in parts]
         if isinstance(node, ast.ListComp):
             return ast.List(made, ast.Load())
         table = ast.Dict([self.residual(key) for key in made[::2]], made[1::2])
@@ -295,7 +294,7 @@ class Expressions(Contents):
                 named += _keywords(table)
             else:
                 named.append(ast.keyword(keyword.arg, value))
-        if method and not named and (known := self._dict_method(owner, method, args)):
+        if method and not named and (known := self.known_method(owner, method, args)):
             return known
         called = self._attribute(owner, method) if method else owner
         if isinstance(called, Function):
@@ -325,7 +324,7 @@ class Expressions(Contents):
                 return ast.Constant(truth)
         return None
 
-    def _dict_method(self, owner: ast.expr, method: str, args: list[ast.expr]) -> ast.expr | None:
+    def known_method(self, owner: ast.expr, method: str, args: list[ast.expr]) -> ast.expr | None:
         match method, args:
             case "get", [ast.Constant(value=key), *default] if all(map(self.is_atom, default)):
                 if (table := self.table(owner)) is not None:
@@ -355,8 +354,8 @@ def _joined(node: ast.expr) -> ast.expr:
     parts: list[ast.expr] = []
     for part in node.values:
         match part:
-            case ast.FormattedValue(value=ast.Constant() as known, conversion=-1, format_spec=None):
-                parts.append(ast.Constant(str(known.value)))
+            case ast.FormattedValue(ast.Constant(value=str()) as known, -1, None):
+                parts.append(known)
             case _:
                 parts.append(part)
     texts = [str(part.value) for part in parts if isinstance(part, ast.Constant)]
