@@ -82,7 +82,7 @@ def test_a_run_from_end_to_end(cli, project):
 
     assert len(json.loads(cli("report", "R", "--format", "json").stdout)["trials"]) == 4
     assert "| vanilla_typed |" in cli("report", "R", "--format", "markdown").stdout
-    shown = cli("show", "R", "vanilla_typed", CASE, "--provider", "mock").stdout
+    shown = cli("show", "R", "vanilla_typed", CASE, "--provider", "mock", "--full").stdout
     for evidence in ("Request 1", "Reply 1", "The caller got", "openai=="):
         assert evidence in shown
 

@@ -45,7 +45,7 @@ def test_the_figures_are_the_runs(written, stored):
     assert (record["mechanism"], record["strict"], record["bounded"]) == ("json_schema", True, True)
     assert 0 < record["enforced"]["silent_failures"] < record["silent_failures"] == len(silent)
     assert record["schema_features"]["gemini"] == {"output": None, "tool": None}
-    assert f"| {len(silent)}/{record['trials']} |" in written[matrix.PAGE]
+    assert f"| {len(silent)} of {record['trials']} |" in written[matrix.PAGE]
     assert written["README.md"].startswith("Before\n") and written["README.md"].endswith("After\n")
     assert all("simulated model" in text for text in written.values())
 
@@ -59,11 +59,11 @@ def test_a_fault_counts_once_by_its_harm(written):
     }
     assert (record["tier"], record["faults"], record["silent_failures"]) == ("quiet", 30, 10)
     table = [line for line in written["README.md"].splitlines() if line.startswith("| ")]
-    assert table[2].startswith("| **Can fail quietly** |") and len(table) == 4
+    assert table[2].startswith("| **Can fail quietly** |") and len(table) == 7
     assert table[3].startswith("| [OpenAI SDK](") and record["recommended"] in table[3]
-    assert table[3].endswith(
-        "| 0 | 1, and 1 signalled | 3 | 0 | never | 1 | no change | the same |"
-    )
+    nothing = "for 1 reply silently, and for 1 reply with a warning or flag"
+    assert table[3].endswith(f"| no | {nothing} | for 3 replies | never |")
+    assert table[6].endswith("| no | for 1 reply | no change | the one that its docs put first |")
 
 
 def test_the_headline_goes_by_what_an_entry_declares(written):
@@ -78,21 +78,25 @@ def test_the_headline_goes_by_what_an_entry_declares(written):
         "bare": harmless | {"framework": "b", "product": "B", "no_typed_output": "https://b.test"},
     }
     text = headline.headline(records, "page.md")
-    ((row,), (bare,)) = (
+    ((first_row, row), (bare,)) = (
         [line for line in text.splitlines() if line.startswith(f"| [{name}]")]
         for name in ("OpenAI SDK", "B")
     )
-    assert "(page.md#plain)" in row and "| asks by tool call; retries: no limit |" in row
-    assert row.endswith("(page.md#safe): fails loudly; lax 1 |")
-    assert "(https://b.test) | – |" in bare and text.endswith("An older release ran.")
+    assert "(page.md#plain)" in first_row
+    assert "| asks by strict tool call; retries with no limit |" in row
+    assert row.endswith(
+        "(page.md#safe): fails loudly; lets through what Pydantic does for 1 reply |"
+    )
+    assert "| does not apply |" in bare and "[its docs](https://b.test) leave the check" in text
+    assert text.endswith("An older release ran.")
 
 
 def test_a_cell_has_one_fraction_on_the_page_and_on_the_scorecard(cli, written, stored):
     features = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]["schema_features"]
     report = cli("report", stored, "--brief", "--format", "markdown").stdout
-    shown = re.findall(r"(?m)^\| vanilla_typed \| class \| (\d+/\d+) ", report)
+    shown = re.findall(r"(?m)^\| OpenAI SDK: parse.*? \| (\d+ of \d+) kept", report)
     cells = [cell for slots in features.values() for cell in slots.values() if cell]
-    assert shown == [f"{cell['kept']}/{cell['of']}" for cell in cells] != []
+    assert shown == [f"{cell['kept']} of {cell['of']}" for cell in cells] != []
 
 
 def test_a_row_that_the_first_release_stored_is_kept_with_no_tier(cli, write, written, stored):
@@ -121,11 +125,11 @@ def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
 @pytest.mark.parametrize(
     ("file", "old", "new", "named"),
     [
-        (FILES[0], "| never |", "| often |", "OpenAI SDK › retries was often"),
-        (FILES[1], "| never |", "| often |", "vanilla_typed › re-prompts was often"),
+        (FILES[0], "| never |", "| often |", "OpenAI SDK (vanilla_typed) › retries was often"),
+        (FILES[1], "| never |", "| often |", "(vanilla_typed) › retries was often"),
         (FILES[1], "# Feature matrix", "# Mine", "-# Mine"),
         (FILES[2], '"bounded": true', '"bounded": false', "vanilla › bounded was False"),
-        (FILES[3], "OpenAI SDK", "mine", "feature-matrix.svg is stale"),
+        (FILES[3], "OpenAI", "mine", "feature-matrix.svg is stale"),
     ],
 )
 def test_check_names_a_cell_that_was_edited(cli, write, written, stored, file, old, new, named):
@@ -161,14 +165,15 @@ def test_a_damaged_file_is_named(cli, write, stored, text):
 
 def test_a_cell_that_one_keyword_sinks_says_so(written):
     records = json.loads(written[matrix.DATA])["entries"]
-    assert "‡" not in written[matrix.PAGE]
+    assert "all over" not in written[matrix.PAGE]
     refused = judged(OPEN, OPEN, strict=True) | {"case": "open"}
-    for kept, cell in ((1, "| 1/3 ‡ · – |"), (4, "| 4/6 · – |")):
-        rows = [refused, refused, *[judged(DISH, DISH)] * kept]
+    answered = judged(DISH, DISH) | {"score": {"valid": True, "faithful": True}}
+    for kept, cell in ((1, "| 1 of 3<br>"), (4, "| 4 of 6 |")):
+        rows = [refused, refused, *[answered] * kept]
         records["vanilla"]["schema_features"] = _features(rows)
-        page = pages.page(records)
+        page = pages.page(records, {})
         assert cell in page
-        assert ("2 of 3 are rejected over additionalProperties" in page) == (kept == 1)
+        assert ("2 refused by the provider, all over additionalProperties" in page) == (kept == 1)
 
 
 def test_the_committed_matrix_has_every_entry():

@@ -68,7 +68,7 @@ def test_it_is_served_judged_stored_and_shown(toy, tmp_path):
     assert pattern["outcome"] == "provider_rejected" and "TOY-PATTERN" in pattern["reason"]
     (exchange,) = EvidenceReader(tmp_path / "run/evidence.jsonl").read(quoted["key"]).exchanges
     assert exchange.reply.startswith(b"\xff\x00\x00\x00")
-    assert r"\xff\x00\x00\x00" in toy("show", "run", "toy_client", "quoted")
+    assert r"\xff\x00\x00\x00" in toy("show", "run", "toy_client", "quoted", "--full")
     assert "toy_client" in toy("report", "run", "--format", "html")
 
 

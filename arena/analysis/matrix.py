@@ -221,8 +221,12 @@ def _features(rows: Sequence[WireRow], dialects: Sequence[str] = DEFAULT_DIALECT
             for row in sent
             if not row["kept"]
         ]
-        counts = {"kept": len(sent) - len(changed), "of": len(sent)}
-        return counts | {"changed": ", ".join(changed)} | _one_cause(sent) if sent else None
+        cell = {"kept": sum(map(wire.works, sent)), "of": len(sent), "changed": ", ".join(changed)}
+        if unanswered := [
+            row["case"].removesuffix(f".{slot}") for row in sent if wire.is_unanswered(row)
+        ]:
+            cell["unanswered"] = unanswered
+        return cell | _one_cause(sent) if sent else None
 
     return {d: {slot: kept(d, slot) for slot in ("output", "tool")} for d in dialects}
 

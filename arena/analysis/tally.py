@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from arena.analysis.tiers import tier_of
+from arena.analysis.tiers import rank_of, tier_of
 from arena.model import KEYLESS_PROVIDERS
 from arena.results import HARMS, AnswerRow, Harm, target_of
 
@@ -13,7 +13,7 @@ from arena.results import HARMS, AnswerRow, Harm, target_of
 class Tally:
     trials: int = 0  # those that are findings: not `error`, not `unsupported`
     calls: int = 0
-    most_calls: int = 0
+    call_counts: set[int] = field(default_factory=set)
     silent: int = 0
     false_rejections: int = 0
     lost_in_class: int = 0  # silent failures and false rejections that are not the framework's
@@ -26,6 +26,8 @@ class Tally:
     unsupported: Counter[str] = field(default_factory=Counter)  # by reason
     faults: set[str] = field(default_factory=set)  # those that reached the entry, or its provider
     harm_by_fault: dict[str, Harm] = field(default_factory=dict)  # the worst of the fault's trials
+    valid: set[str] = field(default_factory=set)  # as `faults`, for replies that have no fault
+    looping: set[str] = field(default_factory=set)  # faults on which the caller's own loop ran on
 
     @classmethod
     def of(cls, rows: Iterable[AnswerRow]) -> "Tally":
@@ -42,7 +44,7 @@ class Tally:
             return
         self.trials += 1
         self.calls += row["calls"]
-        self.most_calls = max(self.most_calls, row["calls"])
+        self.call_counts.add(row["calls"])
         self.by_caller |= row["owner"] == "caller"
         if row["mechanism"]:
             self.mechanisms[row["mechanism"], bool(row["strict"])] += 1
@@ -63,6 +65,10 @@ class Tally:
         was_enforced = row["first_reply"] == "valid" and row["caught_by"] == "provider"
         if row["first_reply"] in ("invalid", "wrapped") or was_enforced:
             self.faults.add(fault)
+        elif row["first_reply"] == "valid":
+            self.valid.add(fault)
+        if row["outcome"] == "runaway" and not row["harm"]:
+            self.looping.add(fault)
         if harm := row["harm"]:
             before = self.harm_by_fault.get(fault, harm)
             self.harm_by_fault[fault] = min(before, harm, key=HARMS.index)
@@ -77,10 +83,8 @@ class Tally:
         return tier_of(self.harms, was_tested=bool(self.faults))
 
     @property
-    def mechanism(self) -> str:
-        """A star marks a request for constrained decoding."""
-        names = (f"{name}*" if strict else name for name, strict in sorted(self.mechanisms))
-        return ", ".join(names) or "–"
+    def rank(self) -> tuple[int, ...]:
+        return rank_of(self.tier, self.harms)
 
 
 def tally_by_target(rows: Iterable[AnswerRow]) -> dict[str, dict[str, Tally]]:

@@ -1,9 +1,9 @@
-"""Entries are ranked in tiers, by the worst harm that any fault does. A tier has no order."""
+"""Entries are ranked in tiers, by the worst harm that any fault does."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from arena.results import Harm
+from arena.results import HARMS, Harm
 
 
 @dataclass(frozen=True)
@@ -56,3 +56,8 @@ def tier_of(harms: Collection[Harm], *, was_tested: bool) -> str:
         if any(harm in harms for harm in TIERS[name].harms):
             return name
     return "loud" if was_tested else UNRANKED
+
+
+def rank_of(tier: str, harms: Mapping[Harm, int]) -> tuple[int, ...]:
+    """Sorts the best first: by tier, and then by how many faults do each harm, worst harm first."""
+    return list(TIERS).index(tier), *(harms.get(harm, 0) for harm in HARMS)

@@ -21,7 +21,7 @@ OF_FINDINGS = ("sarif", "github")
 _BY_SUFFIX = {"md": "markdown", "htm": "html", "xml": "junit", "txt": "table"}
 
 full = click.option(
-    "--full", is_flag=True, help="List every finding of a check, with its witness or its fix."
+    "--full", is_flag=True, help="Add the detail: every count and case, or every finding."
 )
 
 

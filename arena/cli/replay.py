@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from arena.cli import _options
+from arena.cli import _options, _output
 from arena.cli._output import say, show, status_of
 from arena.escaping import for_shell
 
@@ -21,7 +21,8 @@ from arena.escaping import for_shell
 @_options.adapters
 @_options.timeout
 @_options.brief
-def command(source: str, brief: bool, **options: Any) -> int:
+@_output.full
+def command(source: str, brief: bool, full: bool, **options: Any) -> int:
     """Replay a live run's replies through any entry, offline.
 
     It needs no key and costs nothing. The dialect is the recorded one unless --dialect names some.
@@ -33,6 +34,6 @@ def command(source: str, brief: bool, **options: Any) -> int:
 
     with Progress() as progress:
         stored = replay(source, RunOptions(**options, command=_options.command_line()), progress)
-    show(summary(stored, brief=brief))
+    show(summary(stored, brief=brief, full=full))
     say(f"\nA cell's evidence:  arena show {for_shell(stored.folder)} ENTRY CASE")
     return status_of(stored)

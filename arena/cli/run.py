@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from arena.cli import _options
+from arena.cli import _options, _output
 from arena.cli._output import say, show, status_of
 from arena.escaping import for_shell
 
@@ -33,7 +33,8 @@ from arena.escaping import for_shell
 @_options.live
 @click.option("--dry-run", is_flag=True, help="Print the number of requests, and send none.")
 @_options.brief
-def command(arenas: tuple[str, ...], brief: bool, dry_run: bool, **options: Any) -> int:
+@_output.full
+def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **options: Any) -> int:
     """Run arenas, and print the scorecard.
 
     ARENA is an id from `arena list`, or a path. Default: schema_violation.
@@ -53,7 +54,7 @@ def command(arenas: tuple[str, ...], brief: bool, dry_run: bool, **options: Any)
             show(document(estimates(sources, settings, progress), settings.max_calls))
             return 0
         stored = run(sources, settings, progress)
-    show(summary(stored, brief=brief))
-    say(f"\nA cell's evidence:    arena show {for_shell(stored.folder)} ENTRY CASE")
-    say(f"The scorecard alone:  arena report {for_shell(stored.folder)} --brief")
+    show(summary(stored, brief=brief, full=full))
+    say(f"\nOne case's evidence:  arena show {for_shell(stored.folder)} ID CASE")
+    say(f"This report again:    arena report {for_shell(stored.folder)} [--brief] [--full]")
     return status_of(stored)

@@ -18,7 +18,7 @@ from arena.cli._output import deliver, say, show
 @click.option("--model")
 @click.option("--stream/--no-stream", default=None)
 @click.option("--repeat", type=int)
-@click.option("--full", is_flag=True, help="Show every exchange of a long trial.")
+@click.option("--full", is_flag=True, help="Add each request and reply, and the traceback.")
 @click.option("--repro", is_flag=True, help="Print a script that needs the framework alone.")
 @click.option("--exact", is_flag=True, help="With --repro: pin every package, and shorten nothing.")
 @click.option("-o", "--output", metavar="FILE", help="With --repro: write the script here.")
@@ -34,8 +34,9 @@ def command(
     adapters: tuple[str, ...],
     **narrowed: Any,
 ) -> None:
-    """Show one cell's evidence."""
+    """Show what happened in one trial."""
     from arena.commands.show import field, find_rows
+    from arena.report.show import at_a_glance
     from arena.report.show import show as evidence_of
     from arena.store.reader import Run
 
@@ -50,7 +51,7 @@ def command(
 
         deliver(repro_script(run, rows[0], adapters, exact=exact, say=say), output)
     else:
-        show(evidence_of(run, rows[0], full=full))
+        show(evidence_of(run, rows[0], full=True) if full else at_a_glance(run, rows[0]))
     for name in narrowed:
         if len(others := sorted({str(field(row, name)) for row in rows})) > 1:
             say(f"This is the first of several. Choose with --{name}: {', '.join(others[:8])}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from arena.analysis.matrix import ARENAS, Record, measure, needed, on_hosts, upgraded
+from arena.analysis.matrix import ANSWERS, ARENAS, Record, measure, needed, on_hosts, upgraded
 from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load.adapters import load_adapters
@@ -14,6 +14,8 @@ from arena.load.text import parse_json, read_text
 from arena.model import KEYLESS_PROVIDERS
 from arena.report.matrix import headline, hosts, pages, words
 from arena.report.matrix.changes import changes
+from arena.report.matrix.picture import picture
+from arena.report.names import fault_titles
 from arena.run.engine import carry_out
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import make_plan, plan_of
@@ -51,7 +53,8 @@ def files_from(stored: Run, root: Path = Path()) -> dict[Path, str]:
     names = [name for name in (*known, *measured) if name in found]
     try:
         records = {name: upgraded(found[name], entries[name]) for name in names}
-        return {root / name: text for name, text in _texts(records, root)}
+        titles = fault_titles(stored.arenas[ANSWERS])
+        return {root / name: text for name, text in _texts(records, titles, root)}
     except (LookupError, TypeError, AttributeError):
         raise _damaged(root / DATA) from None
 
@@ -84,11 +87,13 @@ def read_records(root: Path = Path()) -> dict[str, Record]:
     return dict(data["entries"])
 
 
-def _texts(records: Mapping[str, Record], root: Path) -> Iterator[tuple[str, str]]:
+def _texts(
+    records: Mapping[str, Record], titles: Mapping[str, str], root: Path
+) -> Iterator[tuple[str, str]]:
     data = {"format": FORMAT, "about": words.SIMULATED, "entries": records}
     yield DATA, json.dumps(data, indent=1, ensure_ascii=False) + "\n"
-    yield PAGE, pages.page(records)
-    yield PICTURE, headline.picture(records)
+    yield PAGE, pages.page(records, titles)
+    yield PICTURE, picture(records, titles)
     yield from _between_marks(root, README, headline.headline(records, PAGE))
     yield from _between_marks(root, HOSTS_PAGE, hosts.tables(records))
 

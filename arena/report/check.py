@@ -12,9 +12,10 @@ from arena.generate.from_schema import VALID, VIOLATION
 from arena.model import GATEWAY_DIALECT, Subject
 from arena.report import findings as listing
 from arena.report.document import Cell, Document, Heading, Paragraph, Table
-from arena.report.findings import TONES, count
+from arena.report.findings import TONES
 from arena.report.replies import replies
 from arena.report.routes import Routes
+from arena.report.words import FIRST_COLUMN, count, named_with_id
 from arena.store.reader import Run
 
 MOST_COLUMNS = 5  # of a table of many subjects; past that, a column stands for a framework
@@ -38,7 +39,7 @@ _WORDS: dict[Kind, str] = {
 def summary(run: Run, *, full: bool = False) -> Document:
     check = Check(run)
     opening = [Heading(title(check)), *findings(check, full=full), *replies(check)]
-    return [*opening, *overview(check, full=full), headline(check, full=full)]
+    return [*opening, *overview(check, full=full, by_name=full), headline(check, full=full)]
 
 
 def title(check: Check) -> str:
@@ -75,10 +76,15 @@ def findings(check: Check, *, full: bool) -> Document:
     return list(listing.blocks(check.findings, named, full=full))
 
 
-def overview(check: Check, *, full: bool = True) -> Document:
+def overview(check: Check, *, full: bool = True, by_name: bool = False) -> Document:
+    """`by_name` spends a line on each entry's product and call."""
     routes = Routes(check)
     is_alone = len(check.subjects) == 1
-    table = _by_entry(check, routes) if is_alone or full else _by_subject(check, routes)
+    table = (
+        _by_entry(check, routes, by_name=by_name)
+        if is_alone or full
+        else _by_subject(check, routes)
+    )
     notes = [routes.caption, *_how_mcp_tools_went(check)]
     if gateway := check.run.gateway():
         notes.append(f"Each framework spoke {GATEWAY_DIALECT} to the real gateway, {gateway}.")
@@ -93,19 +99,21 @@ def _how_mcp_tools_went(check: Check) -> Iterator[str]:
         yield f"With no MCP client, an ordinary tool is the stand-in in {', '.join(without)}."
 
 
-def _by_entry(check: Check, routes: Routes) -> Table:
+def _by_entry(check: Check, routes: Routes, *, by_name: bool) -> Table:
     lines: dict[tuple[str, str], dict[str, list[Verdict]]] = defaultdict(lambda: defaultdict(list))
     for verdict in check.verdicts:
         result = verdict.result
-        line = (routes.subject(result.subject), result.entry.id)
+        subject, entry = routes.subject(result.subject), result.entry
+        line = (named_with_id(entry), subject) if by_name else (subject, entry.id)
         lines[line][routes.column(result.route)].append(verdict)
-    named = slice(1, None) if len(check.subjects) == 1 else slice(None)
+    header = (FIRST_COLUMN, "subject") if by_name else ("subject", "entry")
+    kept = [n for n, name in enumerate(header) if name != "subject" or len(check.subjects) > 1]
     rows = [
-        [*map(Cell, line[named]), *(_cell(own[column]) for column in routes.columns)]
+        [*(Cell(line[n]) for n in kept), *(_cell(own[column]) for column in routes.columns)]
         for line, own in lines.items()
         if any(verdict.is_asked for verdicts in own.values() for verdict in verdicts)
     ]
-    return Table([*("subject", "entry")[named], *routes.headings], rows)
+    return Table([*(header[n] for n in kept), *routes.headings], rows, stacked=by_name)
 
 
 def _by_subject(check: Check, routes: Routes) -> Table:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from arena.analysis.coverage import Gap
-from arena.report.document import Block, Cell, Document, Paragraph, Table, Tone
+from arena.report.document import Block, Cell, Document, Folded, Paragraph, Table, Tone
 
 _UNPRAISED: dict[Tone, Tone] = {"good": "plain"}
 
@@ -29,6 +29,8 @@ def _without_praise(block: Block) -> Block:
 
     if isinstance(block, Table):
         return replace(block, rows=[list(map(plain, row)) for row in block.rows])
+    if isinstance(block, Folded):
+        return replace(block, blocks=without_praise(list(block.blocks)))
     if isinstance(block, Paragraph):
         return replace(block, tone=_UNPRAISED.get(block.tone, block.tone))
     return block

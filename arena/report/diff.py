@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from arena.analysis.diff import NO_REGRESSION, Diff
 from arena.report.document import Cell, Document, Heading, Paragraph, Table
+from arena.report.words import of_label
 
 CASES_NAMED = 6
 
@@ -30,12 +31,16 @@ def document(result: Diff) -> Document:
     for (verdict, where), lines in groups.items():
         is_bad = verdict not in NO_REGRESSION
         rows = [
-            (entry, _some(cases), Cell(f"{was}\n→ {now}", "bad" if is_bad else "plain"))
+            (
+                entry,
+                _some(cases),
+                Cell(f"was: {in_words(was)}\nnow: {in_words(now)}", "bad" if is_bad else "plain"),
+            )
             for (entry, was, now), cases in lines.items()
         ]
         title = f"{'Regression: ' if is_bad else ''}{verdict}"
         blocks += [Heading(title[0].upper() + title[1:]), Paragraph(where, "muted")]
-        blocks.append(Table(("entry", "cases", "old → new"), rows))
+        blocks.append(Table(("entry", "cases", "what it did"), rows))
     if result.packages:
         blocks += [Heading("Packages that differ")]
         blocks += [Table(("adapter", "package", "old", "new"), result.packages)]
@@ -46,6 +51,12 @@ def closing(result: Diff) -> Document:
     if any(change.is_simulated for change in result.changes):
         return [Paragraph("Under mock and mock-enforcing, the model is simulated.", "muted")]
     return []
+
+
+def in_words(side: str) -> str:
+    """One side of a change: its stored label, and then the facts that differ."""
+    label, *facts = side.split("\n")
+    return "\n".join([of_label(label), *facts])
 
 
 def _some(cases: list[str]) -> str:

@@ -38,6 +38,7 @@ class Table:
 
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
+    stacked: bool = False  # a terminal gives each row's first cell a line of its own
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,28 @@ class Ladder:
     measures: Mapping[str, Sequence[Point]]
 
 
+@dataclass(frozen=True)
+class Folded:
+    """Detail that waits for a click, or in a terminal for --full."""
+
+    title: str  # what it holds, as a noun phrase in lower case
+    blocks: Sequence["Block"]
+
+
 Chart = Rates | Ladder
-Block = Heading | Paragraph | Code | Table | Items | Beside | Chart
+Block = Heading | Paragraph | Code | Table | Items | Beside | Chart | Folded
 Document = list[Block]
+
+
+def unfolded(document: Sequence[Block]) -> Document:
+    blocks: Document = []
+    for block in document:
+        if isinstance(block, Folded):
+            blocks += [Heading(capital(block.title)), *unfolded(block.blocks)]
+        else:
+            blocks.append(block)
+    return blocks
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

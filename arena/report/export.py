@@ -16,6 +16,7 @@ from arena.model import KEYLESS_PROVIDERS, Json
 from arena.report import diff, heatmap
 from arena.report import findings as listing
 from arena.report.formats import annotations, csv, junit, markdown, terminal
+from arena.report.paths import short_paths
 from arena.report.states import STATES
 from arena.report.summary import summary
 from arena.results import Row, flaws_of, target_of
@@ -136,7 +137,7 @@ def _test(run: Run, row: Row) -> junit.Test:
     if row["repeat"]:
         name += f" #{row['repeat'] + 1}"
     message = f"{STATES[word].label}: {label(row)}"
-    text = "\n".join(filter(None, lines))
+    text = short_paths("\n".join(filter(None, lines)))
     return junit.Test(f"{row['arena']}.{row['entry']}", name, status, message, text)
 
 

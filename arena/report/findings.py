@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from arena.escaping import one_line
 from arena.findings.finding import Finding, Kind, Level, Route
 from arena.report.document import Cell, Items, Tone
+from arena.report.words import count
 
 MOST_ERRORS, MOST_WITH_WARNINGS = 4, 3  # findings in the short answer
 MOST_DETAILS = 8
@@ -66,7 +67,3 @@ def tone(findings: Sequence[Finding]) -> Tone:
     if "error" in levels:
         return "bad"
     return "warn" if "warning" in levels else "good"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

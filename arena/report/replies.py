@@ -4,40 +4,41 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
-from arena.analysis.kinds.answer import label
 from arena.escaping import one_line
 from arena.findings.check import Check
 from arena.findings.finding import Route
 from arena.generate.from_schema import REPLY
 from arena.model import Case, Slot
-from arena.report.document import Block, Cell, Items, Paragraph
+from arena.report.document import Block, Cell, Items
 from arena.report.routes import Routes
+from arena.report.words import happened
 from arena.results import AnswerRow
 
 WIDTH = 160
 
-_LEGEND = (
-    "then valid: a valid reply follows, if asked for. always: the reply repeats. cut off: the "
-    "provider says that it ran out of tokens. beside a call: it shares its turn with a call to "
-    "another tool. Calls are in brackets. ! marks a silent failure."
-)
+_SCRIPTS = {
+    "then_valid": "sent once",
+    "always": "sent every time",
+    "cut_off": "cut off at the token limit",
+    "beside_a_call": "beside a call to another tool",
+}
 
 
 def replies(check: Check) -> Iterator[Block]:
     by_reply: dict[tuple[str, str], dict[str, list[Route]]] = defaultdict(lambda: defaultdict(list))
+    trials: dict[tuple[str, str], list[str]] = defaultdict(list)
     for result in (verdict.result for verdict in check.verdicts if verdict.is_asked):
         own = defaultdict(list)
         for case, row in result.rows(REPLY):
             own[case.title, case.turns[0].answer or ""].append((case, row))
         for reply, rows in own.items():
+            trials[reply] += [row["key"] for _, row in rows]
             by_reply[reply]["\n".join(_fates(rows, result.subject.slot))].append(result.route)
     routes = Routes(check)
     for (title, text), by_fate in by_reply.items():
-        heading = Cell(f"Your {title}: {one_line(text, WIDTH)}", "warn")
+        heading = Cell(f"Your {title}: {one_line(text, WIDTH)}", "warn", tuple(trials[title, text]))
         fates = [(fate, routes.named(own)) for fate, own in by_fate.items() if fate]
         yield Items(heading, fates or [("no entry got as far as a reply", "")])
-    if by_reply:
-        yield Paragraph(_LEGEND, "muted")
 
 
 def ending(row: AnswerRow, slot: Slot) -> str:
@@ -57,13 +58,16 @@ def _fates(rows: list[tuple[Case, AnswerRow]], slot: Slot) -> Iterator[str]:
     for case, row in rows:
         if row["outcome"] == "unsupported" and (case.turns[0].calls or not row["calls"]):
             continue
-        parts = [label(row)]
-        if row["silent_failure"] or not row["score"]["valid"] or row["outcome"] == "repaired":
+        parts = [happened(row, slot)]
+        if row["outcome"] == "raised":
+            parts[0] = parts[0].replace("an exception", row["exception"] or "an exception")
+        elif row["silent_failure"] or not row["score"]["valid"] or row["outcome"] == "repaired":
             parts.append(ending(row, slot))
         if row["unjudged_repair"]:
-            parts.append("which is not judged without --intended")
+            parts[-1] += ", which is not judged without --intended"
         if slot == "tool" and row["silent_failure"] and row["feedback"] != "told":
             parts.append("the model is not told")
-        scripts[", ".join(parts)].append(row["case"].split("_", 2)[2].replace("_", " "))
+        script = row["case"].split("_", 2)[2]
+        scripts["; ".join(parts)].append(_SCRIPTS.get(script, script.replace("_", " ")))
     for fate, names in scripts.items():
-        yield fate if len(scripts) == 1 else f"{', '.join(names)}: {fate}"
+        yield fate if len(scripts) == 1 else f"{' or '.join(names)}: {fate}"

@@ -51,10 +51,16 @@ class Routes:
         together: dict[str, list[str]] = defaultdict(list)
         for entry, own in columns.items():
             together[self._where(own)].append(entry)
-        text = "; ".join(f"{', '.join(entries)} on {where}" for where, entries in together.items())
+        text = "; ".join(f"{self._products(own)} on {where}" for where, own in together.items())
         if briefly and len(text) > WIDTH:
             return f"{one}; and {len(others)} more entries{beside}"
         return text + beside
+
+    def _products(self, names: Sequence[str]) -> str:
+        ids = defaultdict(list)
+        for name in names:
+            ids[self._run.entries[name].product_name].append(name)
+        return ", ".join(f"{product} ({', '.join(own)})" for product, own in ids.items())
 
     def _mode(self, name: str) -> str:
         entry = self._run.entries[name]

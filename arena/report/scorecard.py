@@ -1,133 +1,192 @@
-"""One row an entry: typed entries in tiers of harm, then how every entry's trials went."""
+"""One row an entry, in tiers of harm, with the counts of its trials folded away."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from arena.analysis.tally import Tally
 from arena.analysis.tiers import TIERS
 from arena.escaping import one_line
 from arena.model import Entry, Slot
-from arena.report.document import Cell, Document, Paragraph, Table, Tone
+from arena.report.document import Block, Cell, Document, Folded, Heading, Paragraph, Table, Tone
+from arena.report.paths import short_paths
+from arena.report.words import (
+    FIRST_COLUMN,
+    SIGNALLED,
+    SILENTLY,
+    asks_by,
+    count,
+    named,
+    named_with_id,
+)
+from arena.results import HARMS, Harm
 
-_HARM_HEADER = (
-    *("entry", "bad\ndata", "nothing", "signalled\nbad/none"),
-    *("no\nlimit", "valid\nrefused", "lax", "faults"),
-)
-_HARM_LEGEND = (
-    "Each fault counts once, by the worst that it did. Bad data, nothing: returned with no "
-    "exception and no signal. Signalled: the same two, with a warning, a log record or an error "
-    "field. No limit: only the call cap or the time limit stopped it. Lax: what Pydantic itself "
-    "lets through. Faults: how many it met. A tier has no order within it."
-)
-_HEADER = (
-    "entry",
-    "mechanism",
-    "silent\nfails",
-    "false\nrej.",
-    "caught\nP/F/S",
-    "handled\nV/R/P",
-    "calls",
-)
-_LEGEND = (
-    "These count trials. * strict. "
-    "Silent fails: no exception, yet a missing, invalid or invented value, signalled or not. "
-    "False rejections: a valid reply was raised on or asked for again. "
-    "Caught by the Provider, the Framework, or only our Scorer. "
-    "Faulty replies Validated, Repaired or Passed through. Calls: the mean of a trial."
-)
+REASONS_SHOWN = 4
+
+_CONTROLS = "These only ask for JSON in the prompt. They promise nothing, so they are not ranked."
+_ANY_SLOT: dict[Harm, str] = {
+    "unbounded": "went on until arena stopped it",
+    "refused": "refused by the provider",
+    "false_rejection": "turned down",
+    "lenient": "let through, as Pydantic does",
+}
+_HARMS: dict[Slot, dict[Harm, str]] = {
+    "output": {
+        "bad_data": f"gave bad data, {SILENTLY}",
+        "signalled_bad_data": f"gave bad data, {SIGNALLED}",
+        "nothing": f"gave nothing, {SILENTLY}",
+        "signalled_nothing": f"gave nothing, {SIGNALLED}",
+        **_ANY_SLOT,
+    },
+    "tool": {
+        "bad_data": f"ran with bad data, {SILENTLY}",
+        "signalled_bad_data": f"ran with bad data, {SIGNALLED}",
+        "nothing": f"never ran, {SILENTLY}",
+        "signalled_nothing": f"never ran, {SIGNALLED}",
+        **_ANY_SLOT,
+    },
+}
+_TONES: dict[str, Tone] = {"quiet": "warn", "signalled": "bad", "silent": "bad"}
+_CAUGHT = {
+    "provider": "the provider",
+    "gateway": "the gateway",
+    "framework": "the framework",
+    "scorer": "nobody",
+}
+_HANDLING = {
+    "validated": "raised or asked again",
+    "repaired": "changed it",
+    "passed_through": "passed it on",
+}
 _FEEDBACK = {
-    "not_told": "Asked again without saying what was wrong",
-    "same_request": "Sent the same request again",
-}
-_OUTCOMES = {
-    "runaway": "Stopped only by the call cap",
-    "provider_rejected": "Refused by the provider",
-    "hung": "Hung",
-    "error": "Ended in error, and not counted",
+    "told": "asked again, saying why",
+    "not_told": "asked again, not saying why",
+    "same_request": "sent the same request again",
 }
 
 
-def scorecard(tallies: Mapping[str, Tally], entries: Mapping[str, Entry], slot: Slot) -> Document:
-    def lines(names: list[str]) -> list[list[Cell | str]]:
-        return [_line(name, tallies[name]) for name in names]
+def scorecard(
+    tallies: Mapping[str, Tally], entries: Mapping[str, Entry], slot: Slot, *, is_scripted: bool
+) -> Document:
+    """Scripted cases of one fault count once. A real model's replies each count."""
+    ordered = best_first(tallies, entries, slot)
+    one, many = ("reply", "replies") if slot == "output" else ("tool call", "tool calls")
+    counted = f"each kind of bad {one}" if is_scripted else f"the bad {many}"
+    header = (FIRST_COLUMN, f"what became of {counted}", "model\ncalls", "id")
+    document: Document = []
+    for title, meaning, own in _sections(ordered, tallies, slot):
+        rows = [_line(entry, tallies[entry.id], slot) for entry in own]
+        document += [Heading(title), Paragraph(meaning), Table(header, rows, stacked=True)]
+    document += _left_out(tallies, entries)
+    if ordered:
+        document.append(Folded("the counts of trials", [_counts(ordered, tallies)]))
+    return document
 
-    ran = [name for name in entries if name in tallies and tallies[name].trials]
-    # What a tool's body receives does not depend on the output's mechanism.
-    controls = [name for name in ran if entries[name].is_control and slot == "output"]
-    typed = [name for name in ran if name not in controls]
-    typed.sort(key=lambda name: list(TIERS).index(tallies[name].tier))
-    rows = lines(typed)
-    if controls:
-        rows += [[Cell("controls, not ranked:", "muted"), *[""] * 6], *lines(controls)]
-    ordered = {name: tallies[name] for name in entries if name in tallies}
-    table: Document = [Table(_HEADER, rows), Paragraph(_LEGEND, "muted")] if rows else []
-    tiers = _tiers({name: tallies[name] for name in typed})
-    return [*tiers, *table, *map(Paragraph, _remarks(ordered, slot))]
+
+def best_first(
+    tallies: Mapping[str, Tally], entries: Mapping[str, Entry], slot: Slot
+) -> list[Entry]:
+    """Those that have a result. Controls are last, in no order of merit."""
+
+    def place(entry: Entry) -> tuple[int, ...]:
+        return (len(TIERS),) if _is_control(entry, slot) else tallies[entry.id].rank
+
+    ran = (entry for name, entry in entries.items() if name in tallies and tallies[name].trials)
+    return sorted(ran, key=place)
 
 
-def _tiers(tallies: Mapping[str, Tally]) -> Document:
-    rows: list[list[Cell | str]] = []
+def _is_control(entry: Entry, slot: Slot) -> bool:
+    """What a tool's body receives does not depend on the output's mechanism."""
+    return entry.is_control and slot == "output"
+
+
+def _sections(
+    ordered: Sequence[Entry], tallies: Mapping[str, Tally], slot: Slot
+) -> Iterator[tuple[str, str, list[Entry]]]:
+    controls = [entry for entry in ordered if _is_control(entry, slot)]
     for key, tier in TIERS.items():
-        if names := [name for name, tally in tallies.items() if tally.tier == key]:
-            rows.append([Cell(f"{tier.label}:", "muted"), *[""] * (len(_HARM_HEADER) - 1)])
-            rows += [_harm_line(name, tallies[name]) for name in names]
-    return [Table(_HARM_HEADER, rows), Paragraph(_HARM_LEGEND, "muted")] if rows else []
+        if own := [e for e in ordered if tallies[e.id].tier == key and e not in controls]:
+            yield tier.label, tier.meaning, own
+    if controls:
+        yield "Controls, for comparison", _CONTROLS, controls
 
 
-def _harm_line(name: str, tally: Tally) -> list[Cell | str]:
-    def count(number: int, tone: Tone) -> Cell:
-        return Cell(str(number), tone if number else "plain")
-
-    harms = tally.harms
-    return [
-        _name(name, tally),
-        count(harms["bad_data"], "bad"),
-        count(harms["nothing"], "bad"),
-        f"{harms['signalled_bad_data']}/{harms['signalled_nothing']}",
-        count(harms["unbounded"], "bad"),
-        count(harms["false_rejection"], "warn"),
-        str(harms["lenient"]),
-        str(len(tally.faults)),
-    ]
+def _line(entry: Entry, tally: Tally, slot: Slot) -> list[Cell | str]:
+    tone = _TONES.get(tally.tier, "plain" if tally.harm_by_fault or tally.looping else "good")
+    said = "\n".join([*_fates(tally, slot), *_asides(tally, slot)])
+    return [named(entry), Cell(said, tone), _calls(tally), Cell(entry.id, "muted")]
 
 
-def _name(name: str, tally: Tally) -> str:
-    return f"{name} †" if tally.by_caller else name
+def _fates(tally: Tally, slot: Slot) -> Iterator[str]:
+    """The lines about bad replies add up to their number. Those about valid ones say so."""
+    harmed, looping = tally.harm_by_fault, tally.looping - tally.harm_by_fault.keys()
+    if tally.faults:
+        yield f"{len(tally.faults - harmed.keys() - looping)} of {len(tally.faults)} handled safely"
+    else:
+        yield "no bad reply reached it"
+    sound = tally.valid - tally.faults
+    counts = Counter((harm, fault in sound) for fault, harm in harmed.items())
+    for was_valid in (False, True):
+        for harm in HARMS:
+            if number := counts[harm, was_valid]:
+                valid = count(number, "valid one")
+                yield f"{valid if was_valid else number} {_HARMS[slot][harm]}"
+    if looping:
+        yield f"{len(looping)} went on in your own loop, with no limit"
 
 
-def _line(name: str, tally: Tally) -> list[Cell | str]:
-    caught = (tally.caught[by] for by in ("provider", "framework", "scorer"))
-    handled = (tally.handling[way] for way in ("validated", "repaired", "passed_through"))
-    return [
-        _name(name, tally),
-        tally.mechanism,
-        Cell(str(tally.silent), "bad" if tally.silent else "good"),
-        Cell(str(tally.false_rejections), "bad" if tally.false_rejections else "good"),
-        "/".join(map(str, caught)),
-        "/".join(map(str, handled)),
-        f"{tally.calls / tally.trials:.1f}",
-    ]
+def _asides(tally: Tally, slot: Slot) -> Iterator[str]:
+    if tally.by_caller:
+        piece = "checks or retries" if slot == "output" else "runs the tools"
+        yield f"(your own code {piece})"
+    if errors := tally.outcomes["error"]:
+        yield f"({count(errors, 'trial')} ended in error: not counted)"
+    if lost := tally.lost_in_class:
+        yield f"({count(lost, 'trial')} not counted: the class made from the schema is at fault)"
 
 
-def _remarks(tallies: Mapping[str, Tally], slot: Slot) -> Iterator[str]:
-    if any(tally.by_caller for tally in tallies.values()):
-        piece = "the check or the retry loop" if slot == "output" else "the tool loop"
-        yield f"† The docs leave {piece} to the caller: no credit or blame to the framework for it."
-    counted = {
-        **{text: {n: t.feedback[k] for n, t in tallies.items()} for k, text in _FEEDBACK.items()},
-        **{text: {n: t.outcomes[k] for n, t in tallies.items()} for k, text in _OUTCOMES.items()},
-        "Lost in making a class from the schema, and not counted against the framework": {
-            name: tally.lost_in_class for name, tally in tallies.items()
-        },
-    }
-    for text, counts in counted.items():
-        if listed := [f"{name}\u00a0({count})" for name, count in counts.items() if count]:
-            yield f"{text}: {', '.join(listed)}."
-    if told := sum(tally.feedback["told"] for tally in tallies.values()):
-        asked = sum(tally.feedback.total() for tally in tallies.values())
-        yield f"Of {asked} trials that asked again, {told} told the model what was wrong."
+def _calls(tally: Tally) -> str:
+    if tally.outcomes["runaway"]:
+        return "no limit"
+    fewest, most = min(tally.call_counts), max(tally.call_counts)
+    return str(most) if fewest == most else f"{fewest} to {most}"
+
+
+def _left_out(tallies: Mapping[str, Tally], entries: Mapping[str, Entry]) -> Iterator[Block]:
+    if idle := [name for name in entries if name in tallies and not tallies[name].trials]:
+        yield Paragraph(f"No trial of these has a result: {', '.join(idle)}.", "warn")
     reasons = sum((tally.unsupported for tally in tallies.values()), Counter[str]())
-    for reason, count in sorted(reasons.items(), key=lambda item: (-item[1], item[0]))[:4]:
-        yield f"Unsupported, and not counted ({count}): {one_line(reason, 160)}."
-    if len(reasons) > 4:
-        yield f"Other cells are unsupported for {len(reasons) - 4} more reasons: see `arena show`."
+    for reason, number in sorted(reasons.items(), key=lambda i: (-i[1], i[0]))[:REASONS_SHOWN]:
+        trials = count(number, "trial")
+        yield Paragraph(
+            f"Not applicable, so not counted ({trials}): {one_line(short_paths(reason), 160)}."
+        )
+    if (more := len(reasons) - REASONS_SHOWN) > 0:
+        yield Paragraph(f"Other trials do not apply, for {count(more, 'more reason')}.")
+
+
+def _counts(entries: Sequence[Entry], tallies: Mapping[str, Tally]) -> Table:
+    def listed(words: Mapping[str, str], counts: Counter[str] | Counter[str | None]) -> list[str]:
+        return [f"{text}: {counts[key]}" for key, text in words.items() if counts[key]]
+
+    rows = []
+    for entry in entries:
+        tally = tallies[entry.id]
+        trials = [
+            f"in all: {tally.trials}",
+            f"silent failures: {tally.silent}",
+            f"valid, turned down: {tally.false_rejections}",
+            f"mean calls: {tally.calls / tally.trials:.1f}",
+            *(f"by {asks_by(*way)}: {n}" for way, n in sorted(tally.mechanisms.items())),
+        ]
+        endings = {"runaway": "stopped by arena", "hung": "hung", "provider_rejected": "refused"}
+        handling = listed(_HANDLING, tally.handling)
+        handling += listed(_FEEDBACK, tally.feedback) + listed(endings, tally.outcomes)
+        cells = (trials, listed(_CAUGHT, tally.caught), handling)
+        rows.append([named_with_id(entry), *map("\n".join, cells)])
+    header = (
+        FIRST_COLUMN,
+        "trials",
+        "who caught an\ninvalid reply",
+        "what it did with a bad reply",
+    )
+    return Table(header, rows, stacked=True)

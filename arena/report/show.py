@@ -1,4 +1,4 @@
-"""One cell's evidence."""
+"""One cell's evidence: what happened, in a screen, and then all that was recorded."""
 
 import json
 from collections.abc import Iterator
@@ -9,9 +9,12 @@ from arena.bodies import for_display
 from arena.model import Evidence, Exchange, Note, Trial
 from arena.report import kinds
 from arena.report.document import Block, Code, Document, Heading, Paragraph, Table
+from arena.report.glance import clipped
+from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
-from arena.report.targets import about_provider
-from arena.results import Row, flaws_of, mechanism_of, target_of
+from arena.report.targets import about_target
+from arena.report.words import asks_by, named_with_id
+from arena.results import Row, flaws_of, mechanism_of
 from arena.store.reader import Run
 
 EXCHANGES_SHOWN = 3
@@ -19,34 +22,64 @@ REPLY_LEFT_OUT = (
     "By its published rules, the provider refuses this. The simulated one answered, so that every "
     "request could be read, and its replies are left out here."
 )
+_THE_REST = "--full adds each request and reply, the traceback, every verdict and the packages."
+
+
+def at_a_glance(run: Run, row: Row) -> Document:
+    trial, evidence = run.trial(row), with_short_paths(run.evidence(row))
+    again = Code(command_for(run, trial))
+    return [
+        *_opening(run, row, evidence),
+        Paragraph(f"{_THE_REST} To run it again:", "muted"),
+        again,
+    ]
 
 
 def show(run: Run, row: Row, *, full: bool = False, portable: bool = False) -> Document:
-    trial, evidence = run.trial(row), run.evidence(row)
+    """`full` keeps the middle of a long trial too."""
+    trial, evidence = run.trial(row), with_short_paths(run.evidence(row))
     by_rule = is_refused_by_rule(row)
     facts = {
         "outcome": "refused by the provider's rules" if by_rule else row["outcome"],
-        "reason": refusal(row) or row["reason"],
-        "calls": str(row["calls"]),
+        "reason": short_paths(refusal(row) or row["reason"] or ""),
         "transport retries": str(row["transport_retries"] or ""),
         "mechanism": mechanism_of(row),
-        "gateway": _passage(run, row),
-        "configuration": trial.entry.description,
-        "version": run.version(trial.entry.id),
     }
     packages = ", ".join(f"{n}=={v}" for n, v in run.packages(trial.entry.id).items())
     return [
-        Heading(f"{trial.entry.id} on {trial.arena.id} / {trial.case.id}"),
-        Paragraph(f"{target_of(row)}. {about_provider(row['provider'], run.header['date'])}"),
+        *_opening(run, row, evidence),
+        Heading("In detail"),
         Table(("trial", ""), [(name, text) for name, text in facts.items() if text]),
         *kinds.detail(trial, row, evidence),
-        *(Paragraph(f"Intended: {n.text} {n.link}") for n in notes(trial)),
         *_hops(evidence, full=full, with_replies=not by_rule),
         *_exchanges(evidence.exchanges, full=full, with_replies=not by_rule),
         *([Paragraph(REPLY_LEFT_OUT, "muted")] if by_rule else _result(evidence)),
         Heading("To run it again"),
         Code(command_for(run, trial, portable=portable)),
         *([Paragraph(f"Packages: {packages}", "muted")] if packages else []),
+    ]
+
+
+def _opening(run: Run, row: Row, evidence: Evidence) -> Document:
+    trial = run.trial(row)
+    result, own = kinds.glance(trial, row, evidence)
+    is_explained = row["outcome"] in ("raised", "runaway") or is_refused_by_rule(row)
+    case = f"{trial.case.id} of {trial.arena.id}"
+    facts = [
+        ("the case", f"{trial.case.title} ({case})" if trial.case.title else case),
+        ("asked by", asks_by(row["mechanism"], row["strict"])),
+        ("gateway", _passage(run, row)),
+        *own,
+        ("why", None if is_explained else clipped(short_paths(row["reason"] or ""))),
+        ("model calls", str(row["calls"])),
+        ("version", run.version(trial.entry.id)),
+    ]
+    return [
+        Heading(named_with_id(trial.entry)),
+        result,
+        Table(("what happened", ""), [(name, text) for name, text in facts if text]),
+        *(Paragraph(f"Intended: {n.text} {n.link}") for n in notes(trial)),
+        Paragraph(about_target(trial.target, run.header["date"]), "muted"),
     ]
 
 
@@ -105,7 +138,9 @@ def _exchanges(
                 yield Heading(f"Reply {index + 1}: {exchange.status or 'none came whole'}{source}")
                 yield Code(_pretty(for_display(exchange.reply)))
         elif index == hidden[0]:
-            yield Paragraph(f"… {len(hidden)} more exchanges. --full shows them.", "muted")
+            yield Paragraph(
+                f"… {len(hidden)} more exchanges. `arena show --full` has them.", "muted"
+            )
 
 
 def _result(evidence: Evidence) -> Iterator[Block]:

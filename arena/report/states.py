@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from arena.results import State
+from arena.analysis.matrix import STATE_OF_HARM
+from arena.results import Row, State
 
 
 @dataclass(frozen=True)
@@ -66,3 +67,10 @@ COLOURS = {
     "ink": (("#1f2328", "#ffffff"), ("#e6edf3", "#0d1117")),
     "none": (("none", "#59636e"), ("none", "#9aa4b0")),
 }
+
+
+def shown_state(row: Row) -> State:
+    """As the ranking has it: a failure that is signalled, or Pydantic's own, is not silent."""
+    if row["kind"] == "answer" and row["state"] == "silent" and row["harm"]:
+        return STATE_OF_HARM[row["harm"]]
+    return row["state"]

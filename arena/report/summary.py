@@ -4,14 +4,15 @@ from collections import Counter
 
 from arena.analysis.coverage import gaps
 from arena.report import check, coverage, kinds
-from arena.report.document import Code, Document, Heading, Paragraph
+from arena.report.document import Code, Document, Heading, Paragraph, unfolded
 from arena.report.kinds import audit
+from arena.report.paths import short_paths
 from arena.report.targets import live_targets
 from arena.store.reader import EVIDENCE, Run
 
 
 def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
-    """`brief` leaves out an arena's grids. `full` lists every finding of a check or an audit."""
+    """`brief` leaves out each case's result. `full` opens every fold, and lists every finding."""
     document: Document = []
     if is_check(run):
         document += check.summary(run, full=full)
@@ -20,6 +21,8 @@ def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
     else:
         for arena in run.arenas.values():
             document += kinds.KINDS[arena.kind].summary(run, arena, brief=brief)
+    if full:
+        document = unfolded(document)
     if left_out := gaps(run):
         document = [*coverage.notice(left_out), *coverage.without_praise(document)]
     return [*document, *live_targets(run), *versions(run), *shortfalls(run)]
@@ -43,7 +46,7 @@ def shortfalls(run: Run) -> Document:
     causes: Counter[tuple[str, str]] = Counter()
     for row in run.rows():
         if row["outcome"] == "error":
-            causes[row["framework"], row["reason"] or ""] += 1
+            causes[row["framework"], short_paths(row["reason"] or "")] += 1
     document: Document = [Heading("Errors, which are not findings")] if causes else []
     for (framework, reason), count in causes.most_common(10):
         document += [Paragraph(f"{framework}, {count} trials:", "bad"), Code(reason)]

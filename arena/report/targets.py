@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from arena.model import REPLAY, Json, Target
 from arena.report.document import Document, Heading, Paragraph, Table
+from arena.report.words import provider
 from arena.results import target_of
 
 if TYPE_CHECKING:
@@ -25,10 +26,24 @@ _ABOUT = {
 }
 
 
-def about_provider(provider: str, date: str) -> str:
-    return _ABOUT.get(provider) or (
+def about_provider(name: str, date: str) -> str:
+    return _ABOUT.get(name) or (
         f"Live, on {date[:10]}. This holds for these cases, this host and this configuration only."
     )
+
+
+def about_target(target: Target, date: str) -> str:
+    return f"{about_provider(target.provider, date)} {route_of(target)}"
+
+
+def route_of(target: Target) -> str:
+    """A sentence that names every part of a target."""
+    parts = [
+        f"the {provider(target.dialect)} API ({target.dialect})",
+        f"provider {target.provider}",
+    ]
+    parts += [f"model name {target.model}", target.variant, "streamed" if target.stream else ""]
+    return f"Asked through {', '.join(filter(None, parts))}."
 
 
 def flags_for(target: Target) -> list[str]:
@@ -87,7 +102,17 @@ def live_targets(run: "Run") -> Document:
         ]
         document += [
             Paragraph(f"{target.name}, at {base_url(target)}, with {settings}."),
-            Table(("requests", "retries", "tokens in", "tokens out", "median", "p95"), [figures]),
+            Table(
+                (
+                    "requests",
+                    "retries",
+                    "tokens in",
+                    "tokens out",
+                    "median\nlatency",
+                    "95% took\nat most",
+                ),
+                [figures],
+            ),
         ]
     return document
 

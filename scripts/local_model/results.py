@@ -3,11 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from arena.report import kinds
-from arena.report.document import Cell, Document, Heading, Paragraph, Table
+from arena.report.document import Document, Folded, Heading, Paragraph, Table
 from arena.report.formats.markdown import render
 from arena.report.targets import usage_by_target
 from arena.store.reader import Run
@@ -54,21 +53,12 @@ def _results(run: Run) -> Document:
     (arena,) = run.arenas.values()
     blocks = kinds.KINDS[arena.kind].summary(run, arena, brief=arena.kind == "answer")
     kept = [
-        _on_one_line(block) if isinstance(block, Table) else block
+        block
         for block in blocks
-        if isinstance(block, Table)
+        if isinstance(block, Table | Folded)
         or (isinstance(block, Paragraph) and "Live, on" not in block.text and not _is_legend(block))
     ]
     return [Heading(arena.id), *kept]
-
-
-def _on_one_line(table: Table) -> Table:
-    def joined(cell: Cell | str) -> Cell:
-        cell = Cell(cell) if isinstance(cell, str) else cell
-        first, _, rest = cell.text.partition("\n")
-        return replace(cell, text=f"{first} ({rest})" if rest else first)
-
-    return Table(table.header, [list(map(joined, row)) for row in table.rows])
 
 
 def _is_legend(paragraph: Paragraph) -> bool:

@@ -97,7 +97,7 @@ def test_a_repair_is_judged_only_once_the_user_says_what_was_meant(check, tmp_pa
 def test_a_saved_arena_runs_and_replays_a_reply(check, cli, tmp_path):
     reply = '{"dish": "dal", "level": "hot"}'
     done = check(DISH, "trusting", "--reply", reply, "--save", "kept/dish.toml", "-o", "out.html")
-    assert f"passed (1)!, the caller gets {reply} [trusting, on" in done.words
+    assert f"returned bad data, silently; the caller gets {reply} [trusting, on" in done.words
     assert "is not checked" in (tmp_path / "out.html").read_text(encoding="utf-8")
     cli("run", "kept/dish.toml", "kept/dish.wire.toml", "--entry", "trusting", *QUICK[:-1], "again")
     rows = {row["case"]: row for row in Run(tmp_path / "again").rows()}

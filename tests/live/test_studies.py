@@ -111,12 +111,12 @@ def test_hosts_are_compared_and_each_way_to_fail_has_its_mark(live, endpoint, mo
 
     monkeypatch.setenv("HF_TOKEN", "the-key-of-this-test")
     marks = {
-        "loose": "✗",
-        "good": "✓",
-        "picky": "⊘",
-        "chatty": "n/s",
-        "toolless": "n/s",
-        "absent": "–",
+        "loose": "always invalid",
+        "good": "always",
+        "picky": "refused by the API",
+        "chatty": "not served",
+        "toolless": "not served",
+        "absent": "not offered",
     }
     named = {"providers": ["huggingface"], "models": [f"org/Model:{host}" for host in marks]}
     stored = live("tool_fidelity", endpoint(router), cases=["tuple.coached"], repeats=3, **named)
@@ -236,7 +236,10 @@ def test_the_enforcing_provider_refuses_what_strict_mode_refuses(tmp_path):
         {n: fidelity.mark(c).text for n, c in s.cases.items()}
         for s in pairings(run(["tool_fidelity"], options))
     ]
-    assert [list(marks.values()) for marks in found] == [["⊘", "⊘"], ["⊘", "✓"]]
+    assert [list(marks.values()) for marks in found] == [
+        ["refused by the API", "refused by the API"],
+        ["refused by the API", "always"],
+    ]
 
 
 OWN_LADDER = """

@@ -11,9 +11,9 @@ from arena.analysis.matrix import ANSWERS, SCHEMAS, measure
 from arena.commands import matrix
 from arena.errors import InputError
 from arena.escaping import for_terminal
+from arena.report.names import read_names
 from arena.report.site.catalogue import Catalogue, Framework
 from arena.report.site.folder import write_site
-from arena.report.site.names import read_names
 from arena.run.options import RunOptions
 from arena.store.reader import Run
 from tests.report.hostile import HOSTILE

@@ -44,7 +44,7 @@ def test_it_reports_in_every_format_and_shows_each_trial(name):
     assert "<html" in export.of_run(run, "html")
     assert ElementTree.fromstring(export.of_run(run, "junit")).find(".//testcase") is not None
     for row in run.rows():
-        assert f"{row['entry']} on {row['arena']}" in terminal.render(show(run, row), 200)
+        assert f"{row['case']} of {row['arena']}" in terminal.render(show(run, row), 200)
 
 
 @pytest.mark.parametrize("name", RUNS)

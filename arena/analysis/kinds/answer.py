@@ -7,14 +7,14 @@ from arena.model import Arena, Case
 from arena.results import AnswerRow
 from arena.store.reader import Run
 
-_SHORT = {"passed_through": "passed", "returned_nothing": "nothing", "provider_rejected": "refused"}
+SHORT = {"passed_through": "passed", "returned_nothing": "nothing", "provider_rejected": "refused"}
 
 
 def label(row: AnswerRow) -> str:
     outcome = row["outcome"]
     if outcome in ("error", "unsupported"):
         return outcome
-    text = f"{_SHORT.get(outcome, outcome)} ({row['calls']})"
+    text = f"{SHORT.get(outcome, outcome)} ({row['calls']})"
     if row["owner"] == "class":
         return f"{text}~"
     if row["silent_failure"]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from arena.analysis.kinds.cell import Facts, Measured
-from arena.model import Arena, Case
+from arena.model import KEYLESS_PROVIDERS, Arena, Case
 from arena.results import VERDICTS, Flaw, Verdict, WireRow
 from arena.store.reader import Run
 
@@ -15,6 +15,7 @@ HARMS: dict[Verdict, str] = {
     "tightened": "tightened schema",
     "ignored": "ignored keyword",
 }
+NO_ANSWER = "kept, no answer"
 
 
 def label(row: WireRow) -> str:
@@ -36,6 +37,21 @@ def place(flaw: Flaw) -> str:
 def counted(rows: Iterable[WireRow]) -> list[WireRow]:
     """The rows behind every "kept" fraction. A feature that the class lost was never tried."""
     return [row for row in rows if row["kept"] is not None and not row["class_changed"]]
+
+
+def came_back(row: WireRow) -> bool:
+    """Whether the one valid answer of a schema's trial reached the caller."""
+    return row["score"]["valid"] and row["score"]["faithful"]
+
+
+def is_unanswered(row: WireRow) -> bool:
+    """The schema went out whole, and is of no use all the same. A real model may be to blame."""
+    return bool(row["kept"]) and row["provider"] in KEYLESS_PROVIDERS and not came_back(row)
+
+
+def works(row: WireRow) -> bool:
+    """What every table counts as kept."""
+    return bool(row["kept"]) and not is_unanswered(row)
 
 
 def cells(run: Run, arena: Arena) -> Iterator[Measured]:

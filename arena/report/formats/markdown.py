@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from arena.escaping import for_markdown, for_terminal
+from arena.escaping import for_html, for_markdown, for_terminal
 from arena.report.document import (
     Beside,
     Block,
     Cell,
     Code,
     Document,
+    Folded,
     Heading,
     Items,
     Paragraph,
     Table,
+    capital,
 )
 
 # GitHub drops a step's summary that is over 1 MiB. This leaves room for the step's other lines.
@@ -23,6 +25,11 @@ _CUT = "**The rest is left out, to fit GitHub's limit.** `--format html` holds a
 
 def render(document: Document) -> str:
     return "\n\n".join(filter(None, map(_block, document))) + "\n"
+
+
+def details(title: str, body: str) -> str:
+    """`title` is HTML already, and `body` is Markdown."""
+    return f"<details>\n<summary>{title}</summary>\n\n{body}\n\n</details>"
 
 
 def fits(text: str) -> bool:
@@ -62,6 +69,8 @@ def _block(block: Block) -> str:
     if isinstance(block, Table):
         lines = [_row(map(for_markdown, block.header)), _row("---" for _ in block.header)]
         return "\n".join([*lines, *(_row(map(_cell, row)) for row in block.rows)])
+    if isinstance(block, Folded):
+        return details(for_html(capital(block.title)), render(list(block.blocks)).rstrip())
     return ""
 
 
@@ -70,7 +79,8 @@ def _paragraph(text: str) -> str:
 
 
 def _cell(cell: Cell | str) -> str:
-    text = for_markdown(cell if isinstance(cell, str) else cell.text)
+    lines = (cell if isinstance(cell, str) else cell.text).split("\n")
+    text = "<br>".join(filter(None, map(for_markdown, lines)))
     return f"**{text}**" if isinstance(cell, Cell) and cell.tone == "bad" and text else text
 
 

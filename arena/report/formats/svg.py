@@ -1,6 +1,7 @@
-"""A heat map as one byte-stable SVG, which reads on a light page and on a dark one."""
+"""Heat maps as byte-stable SVG, which read on a light page and on a dark one."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 from textwrap import wrap
@@ -12,6 +13,7 @@ from arena.results import State
 MARGIN, STEP, ROW, GAP = 20, 12, 17, 7  # STEP is a column's width; GAP parts groups of columns
 LETTER = 6.7  # an upper bound on the mean width of a character of 11 or 12 pixels
 NARROWEST = 560
+LABEL_WIDTH, TILE_WIDTH, TILE_HEIGHT, LINE = 225, 50, 26, 10  # of a grid of words
 
 # The page's ground, its border, its text and its muted text; light, then dark.
 _PAGE = (("#ffffff", "#d1d9e0", "#1f2328", "#59636e"), ("#0d1117", "#3d444d", "#e6edf3", "#9aa4b0"))
@@ -19,6 +21,7 @@ _STYLE = (
     "text{font:11px -apple-system,'Segoe UI','Noto Sans',Helvetica,Arial,sans-serif}"
     ".title{font-size:16px;font-weight:600}.row{font-size:12px}.group{font-weight:600}"
     ".count{font-weight:600;text-anchor:end}"
+    ".word,.name{font-size:9.5px;text-anchor:middle}.name{font-size:8.2px;font-weight:600}"
     "g text{font-size:10px;font-weight:700;text-anchor:middle}"
 )
 
@@ -48,6 +51,49 @@ def heat_map(
         parts += (_use(name, x, y) for name, x in zip(row, starts, strict=True) if name in used)
     legend, bottom = _legend(used, top + len(rows) * ROW + 14, width)
     return _framed(title, [_definitions(used), *parts, *legend], width, bottom + MARGIN)
+
+
+@dataclass(frozen=True)
+class Tile:
+    words: str  # one or two short lines
+    colour: str  # a key of `COLOURS`
+
+
+def word_grid(
+    title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, str, Sequence[Tile]]]
+) -> str:
+    """Each cell says what it is, so there is no key. Each row is a group, a label and its tiles."""
+    left = MARGIN + LABEL_WIDTH
+    width = max(left + TILE_WIDTH * len(columns) + MARGIN, NARROWEST)
+    notes = _wrapped(one_line(note), width)
+    parts = [_text(MARGIN, MARGIN + 14, one_line(title), "title")]
+    parts += (_text(MARGIN, MARGIN + 34 + 15 * n, line, "muted") for n, line in enumerate(notes))
+    y = MARGIN + 30 + 15 * len(notes)
+    for group, own in groupby(rows, lambda row: row[0]):
+        y += 3 * LINE + 12  # the names again, since the picture is taller than a screen
+        parts.append(_text(MARGIN, y - 6, one_line(group, 40), "group row"))
+        for number, name in enumerate(columns):
+            lines = wrap(one_line(name, 30), 9, break_long_words=False)[:3]
+            x, top = left + (number + 0.5) * TILE_WIDTH, y - 6 - LINE * (len(lines) - 1)
+            parts += (_text(x, top + LINE * n, line, "name") for n, line in enumerate(lines))
+        for _, label, tiles in own:
+            lines = wrap(one_line(label), 38, max_lines=2, placeholder="…")
+            parts += _centred(MARGIN, y, lines, "label")
+            for number, tile in enumerate(tiles):
+                parts.append(_tile(tile, left + number * TILE_WIDTH, y))
+            y += TILE_HEIGHT
+    return _framed(title, parts, width, y + MARGIN)
+
+
+def _tile(tile: Tile, x: int, y: int) -> str:
+    size = f'width="{TILE_WIDTH - 2}" height="{TILE_HEIGHT - 2}"'
+    lines = _centred(x + TILE_WIDTH // 2, y, tile.words.split("\n"), f"word {tile.colour}")
+    return f'<rect class="{tile.colour}" x="{x + 1}" y="{y}" {size} rx="3"/>{"".join(lines)}'
+
+
+def _centred(x: int, top: int, lines: Sequence[str], style: str) -> Iterator[str]:
+    first = top + 15 - (LINE // 2) * (len(lines) - 1)
+    return (_text(x, first + LINE * n, line, style) for n, line in enumerate(lines))
 
 
 def _framed(title: str, parts: Sequence[str], width: int, height: int) -> str:

@@ -12,19 +12,22 @@ from arena.report.document import (
     Cell,
     Code,
     Document,
+    Folded,
     Heading,
     Items,
     Paragraph,
     Table,
 )
 
-GAP = "  "
+GAP, INDENT = "  ", "  "
 NARROWEST_PROSE = 20
 
 _STYLES = {"good": "32", "warn": "33", "bad": "1;31", "muted": "2", "heading": "1"}
 
 
 def render(document: Document, width: int = 80, *, colour: bool = False) -> str:
+    if folded := dict.fromkeys(block.title for block in document if isinstance(block, Folded)):
+        document = [*document, Paragraph(f"--full adds {'; '.join(folded)}.", "muted")]
     blocks = ("\n".join(_lines(block, width, colour)) for block in document)
     return "\n\n".join(block for block in blocks if block) + "\n"
 
@@ -39,6 +42,8 @@ def _lines(block: Block, width: int, colour: bool) -> Iterator[str]:
         yield from _items(block, width, colour)
     elif isinstance(block, Beside):
         yield from _table(Table(block.titles, [block.texts]), width, colour)
+    elif isinstance(block, Table) and block.stacked:
+        yield from _stacked(block, width, colour)
     elif isinstance(block, Table):
         yield from _table(block, width, colour)
 
@@ -74,13 +79,45 @@ def _table(table: Table, width: int, colour: bool) -> Iterator[str]:
             yield from _row([row[column] for column in part], sizes, gap, colour)
 
 
+def _stacked(table: Table, width: int, colour: bool) -> Iterator[str]:
+    header = [Cell(text) for text in table.header[1:]]
+    rows = [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in table.rows]
+    columns = list(zip(header, *(row[1:] for row in rows), strict=True))
+    sizes = [max(cell_len(line) for c in cells for line in _split(c.text)) for cells in columns]
+    room = width - len(INDENT)
+    sizes = _shrunk(sizes, [_is_prose(cells) for cells in columns], room)
+    while _span(sizes) > room:  # a narrow terminal: better a broken name than a broken line
+        sizes[sizes.index(max(sizes))] -= 1
+    yield from (INDENT + line for line in _row(header, sizes, GAP, colour, is_header=True))
+    yield INDENT + _painted(GAP.join("─" * size for size in sizes), "muted", colour)
+    for first, *rest in rows:
+        yield from (_painted(line, "heading", colour) for line in _wrapped(first.text, width))
+        cells = [_hung(cell, size) for cell, size in zip(rest, sizes, strict=True)]
+        yield from ((INDENT + line).rstrip() for line in _row(cells, sizes, GAP, colour))
+
+
+def _hung(cell: Cell, width: int) -> Cell:
+    """Where a line of a list wraps, the rest is indented, so that it is not read as the next."""
+    lines = []
+    for line in _split(cell.text):
+        first, *rest = _wrapped(line, width)
+        lines.append(first)
+        if rest and width > 2 * len(INDENT):
+            remainder = line.removeprefix(first).lstrip()
+            rest = [INDENT + text for text in _wrapped(remainder, width - len(INDENT))]
+        lines += rest
+    return Cell("\n".join(lines), cell.tone)
+
+
 def _is_prose(cells: Sequence[Cell]) -> bool:
     return any(len(line) > 30 and " " in line for cell in cells for line in _split(cell.text))
 
 
 def _shrunk(widths: list[int], prose: list[bool], width: int) -> list[int]:
     """Sentences wrap. Names and figures stay whole, unless one alone would fill the line."""
-    widths = [min(size, width * 2 // 3 if _span(widths) > width else size) for size in widths]
+    if _span(widths) > width:
+        most = (width if is_prose else width * 2 // 3 for is_prose in prose)
+        widths = list(map(min, widths, most))
     wrappable = [column for column, is_prose in enumerate(prose) if is_prose]
     while wrappable and _span(widths) > width:
         widest = max(wrappable, key=widths.__getitem__)

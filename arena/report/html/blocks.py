@@ -12,12 +12,14 @@ from arena.report.document import (
     Cell,
     Code,
     Document,
+    Folded,
     Heading,
     Items,
     Ladder,
     Paragraph,
     Rates,
     Table,
+    capital,
 )
 from arena.report.html import charts
 
@@ -49,6 +51,9 @@ def _block(block: Block, link: Linker) -> str:
             return charts.ladder(block)
         case Table():
             return _table(block, link)
+        case Folded():
+            inner = render(list(block.blocks), link)
+            return f"<details><summary>{text(capital(block.title))}</summary>{inner}</details>"
 
 
 def _items(block: Items, link: Linker) -> str:

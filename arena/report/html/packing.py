@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.analysis.kinds import label
-from arena.analysis.kinds.wire import counted
-from arena.analysis.matrix import STATE_OF_HARM
+from arena.analysis.kinds.wire import counted, works
 from arena.bodies import for_display
 from arena.model import Exchange, Json
 from arena.report import kinds
 from arena.report.html import blocks
+from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
 from arena.report.show import REPLY_LEFT_OUT, is_refused_by_rule, notes, refusal
-from arena.results import Row, State
+from arena.report.states import shown_state
+from arena.results import Row
 from arena.store.reader import Run
 
 TRIALS_A_CHUNK = 1000  # compressed together, and unpacked together
@@ -84,25 +85,18 @@ def _summary(shown: Shown) -> dict[str, Json]:
         "calls": row["calls"],
         "mechanism": row["mechanism"],
         "strict": row["strict"],
-        "state": _state(row),
+        "state": shown_state(row),
         "grade": label(row) if row["kind"] == "tool_call" and row["verdict"] else "",
         "harm": row["harm"] if row["kind"] == "answer" else None,
-        "kept": row["kept"] if row["kind"] == "wire" and counted([row]) else None,
+        "kept": works(row) if row["kind"] == "wire" and counted([row]) else None,
         "byCaller": row.get("owner") == "caller",
     }
 
 
-def _state(row: Row) -> State:
-    """As the ranking has it: a failure that is signalled, or Pydantic's own, is not silent."""
-    if row["kind"] == "answer" and row["state"] == "silent" and row["harm"]:
-        return STATE_OF_HARM[row["harm"]]
-    return row["state"]
-
-
 def _evidence(shown: Shown) -> dict[str, Json]:
     run, row = shown.run, shown.row
-    trial, seen = run.trial(row), run.evidence(row)
-    raised = seen.exception
+    trial, seen = run.trial(row), with_short_paths(run.evidence(row))
+    raised, reason = seen.exception, row["reason"] and short_paths(row["reason"])
     numbered = list(enumerate(seen.exchanges, 1))
     kept = numbered[:FIRST_EXCHANGES] + numbered[FIRST_EXCHANGES:][-1:]
     remarks = [_remarks(exchange) for _, exchange in kept]
@@ -114,7 +108,7 @@ def _evidence(shown: Shown) -> dict[str, Json]:
     return {
         "refusal": refusal(row),
         "withoutReplies": REPLY_LEFT_OUT if is_refused_by_rule(row) else None,
-        "reason": None if row["outcome"] == "raised" or refusal(row) else row["reason"],
+        "reason": None if row["outcome"] == "raised" or refusal(row) else reason,
         "detail": blocks.render(kinds.detail(trial, row, seen)),
         "notes": tuple((note.text, note.link) for note in notes(trial)),
         "exchanges": tuple(

@@ -25,10 +25,6 @@ from arena.results import Row
 from arena.store.reader import Run
 
 _SLOTS = {"output": "output schema", "tool": "tool input"}
-_DIFF_LEGEND = (
-    "An underlined result opens its evidence. Calls are in brackets. "
-    "! marks a silent failure, and ? a false rejection."
-)
 
 
 def of_run(run: Run) -> Page:
@@ -56,7 +52,7 @@ def of_diff(result: Diff, runs: Mapping[str, Run]) -> Page:
     arenas = {a.id: _described(run, a) for run in runs.values() for a in run.arenas.values()}
     opening = diff.opening(result)
     if result.changes:
-        opening.append(Paragraph(_DIFF_LEGEND, "muted"))
+        opening.append(Paragraph("An underlined result opens its evidence.", "muted"))
     for verdict, changes in groupby(result.changes, lambda change: change.verdict):
         own = list(changes)
         title = f"Regression: {verdict}" if own[0].is_regression else verdict
@@ -85,8 +81,8 @@ def _change(change: Change, trials: Sequence[Shown]) -> list[Cell | str]:
     tone: Tone = "good" if improved else "plain"
     if change.is_regression:
         tone = "bad"
-    old = Cell(change.old, "plain", trials=keys("old", failures_first=improved))
-    new = Cell(change.new, tone, trials=keys("new", failures_first=not improved))
+    old = Cell(diff.in_words(change.old), "plain", trials=keys("old", failures_first=improved))
+    new = Cell(diff.in_words(change.new), tone, trials=keys("new", failures_first=not improved))
     return [change.entry, change.case, old, new, Cell(change.where, "muted")]
 
 

@@ -4,6 +4,7 @@ from typing import Protocol, TypeVar
 
 from arena.model import Arena, Evidence, Trial
 from arena.report.document import Document
+from arena.report.glance import Glance
 from arena.report.kinds import answer, audit, tool_call, wire
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store.reader import Run
@@ -20,8 +21,11 @@ class Kind(Protocol):
 
 
 class Detailed(Kind, Protocol[_Row]):
+    def glance(self, trial: Trial, row: _Row, evidence: Evidence) -> Glance:
+        """What `arena show` leads with."""
+
     def detail(self, trial: Trial, row: _Row, evidence: Evidence) -> Document:
-        """What `arena show` says before the exchanges."""
+        """What `arena show --full` says before the exchanges."""
 
 
 _ANSWER: Detailed[AnswerRow] = answer
@@ -44,3 +48,13 @@ def detail(trial: Trial, row: Row, evidence: Evidence) -> Document:
     if row["kind"] == "audit":
         return _AUDIT.detail(trial, row, evidence)
     return _TOOL_CALL.detail(trial, row, evidence)
+
+
+def glance(trial: Trial, row: Row, evidence: Evidence) -> Glance:
+    if row["kind"] == "answer":
+        return _ANSWER.glance(trial, row, evidence)
+    if row["kind"] == "wire":
+        return _WIRE.glance(trial, row, evidence)
+    if row["kind"] == "audit":
+        return _AUDIT.glance(trial, row, evidence)
+    return _TOOL_CALL.glance(trial, row, evidence)

@@ -1,69 +1,76 @@
-"""Reports on `kind = "answer"`: the scorecard, and the entry × fault grid under it."""
+"""Reports on `kind = "answer"`: the scorecard, and under it what each entry did with each case."""
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from arena.analysis.kinds.answer import label
 from arena.analysis.tally import tally_by_target
 from arena.analysis.tiers import HARM_WORDS
 from arena.judge.traffic import Traffic
-from arena.model import Arena, Case, Evidence, Trial
+from arena.model import Arena, Entry, Evidence, Trial
 from arena.report.caveats import caveats
-from arena.report.document import Cell, Code, Document, Heading, Paragraph, Table, Tone
-from arena.report.scorecard import scorecard
-from arena.report.targets import about_provider
-from arena.results import AnswerRow, State, target_of
+from arena.report.document import (
+    Cell,
+    Code,
+    Document,
+    Folded,
+    Heading,
+    Items,
+    Paragraph,
+    Table,
+    Tone,
+)
+from arena.report.glance import Facts, Glance, clipped, ending, replies, warnings
+from arena.report.paths import short_paths
+from arena.report.scorecard import best_first, scorecard
+from arena.report.states import STATES, shown_state
+from arena.report.targets import about_target
+from arena.report.words import happened, named_with_id, titled
+from arena.results import HARMS, AnswerRow, State, target_of
 from arena.store.reader import Run
 
-_LEGEND = (
-    "Each cell: outcome (calls). ! a silent failure. !s the same, but signalled in a warning, a "
-    "log record or an error field. ? a false rejection. "
-    "~ either, but lost in making a class from the schema."
-)
-_TOOL_LEGEND = (
-    " The value is what the tool's body received. passed: it ran with the model's arguments. "
-    "repaired: with others. reprompted: with a later call's. nothing: it never ran, "
-    "which is silent unless the model was told why."
-)
-
-_BAD: tuple[State, ...] = ("error", "silent", "false_rejection")
-Grid = dict[tuple[str, str], Counter[tuple[str, State]]]
+FEW_CASES = 4  # up to so many, every result is in the open
 
 _TONES: dict[State, Tone] = {
-    **dict.fromkeys(_BAD, "bad"),
+    "error": "bad",
+    "silent": "bad",
+    "false_rejection": "bad",
+    "signalled": "warn",
+    "lenient": "warn",
     "class": "warn",
     "runaway": "warn",
     "hung": "warn",
     "refused": "warn",
     "unsupported": "muted",
 }
+_SENTENCES: dict[State, str] = {
+    "error": "The trial ended in error, which says nothing about the framework",
+    "unsupported": "This case does not apply to this call",
+}
+_Result = tuple[tuple[int, int], Cell]  # its place, worst first, and its words
+_Results = dict[str, dict[_Result, Counter[str]]]  # by entry: the cases that had each result
 
 
 def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
-    grids: dict[str, Grid] = defaultdict(lambda: defaultdict(Counter))
-    providers: dict[str, str] = {}
+    slot = arena.cases[0].slot
+    results: dict[str, _Results] = defaultdict(lambda: defaultdict(lambda: defaultdict(Counter)))
 
     def rows() -> Iterator[AnswerRow]:
         for row in run.answer_rows(arena.id):
-            providers[target := target_of(row)] = row["provider"]
-            grids[target][row["entry"], row["case"]][_shown(row)] += 1
+            results[target_of(row)][row["entry"]][_result(row, arena)][row["case"]] += 1
             yield row
 
-    slot = arena.cases[0].slot
+    targets = {target.name: target for target in run.targets}
     document: Document = []
-    for target, tallies in sorted(tally_by_target(rows()).items()):
+    for name, tallies in sorted(tally_by_target(rows()).items()):
         document += [
-            Heading(f"{arena.id}: {arena.title}"),
-            Paragraph(f"{target}. {about_provider(providers[target], run.header['date'])}"),
-            *scorecard(tallies, run.entries, slot),
+            Heading(titled(arena)),
+            Paragraph(about_target(targets[name], run.header["date"])),
+            *scorecard(tallies, run.entries, slot, is_scripted=targets[name].is_scripted),
             *caveats(run, tallies),
         ]
-        entries = [name for name in run.entries if name in tallies and tallies[name].trials]
-        if entries and not brief:
-            legend = _LEGEND + _TOOL_LEGEND if slot == "tool" else _LEGEND
-            document.append(Paragraph(legend, "muted"))
-            document += _grid(arena, entries, grids[target])
+        if not brief and (entries := best_first(tallies, run.entries, slot)):
+            document += _case_by_case(arena, entries, results[name])
     return document
 
 
@@ -71,8 +78,69 @@ def charts(run: Run, arena: Arena) -> Document:
     return []
 
 
-def _shown(row: AnswerRow) -> tuple[str, State]:
-    return label(row), row["state"]
+def _result(row: AnswerRow, arena: Arena) -> _Result:
+    harm = HARMS.index(row["harm"]) if row["harm"] else len(HARMS)
+    tone = _TONES.get(shown_state(row), "plain")
+    return (harm, list(STATES).index(row["state"])), Cell(happened(row, arena.cases[0].slot), tone)
+
+
+def _case_by_case(arena: Arena, entries: Sequence[Entry], results: _Results) -> Document:
+    every = list(_lists(arena, entries, results))
+    ran = {case for own in results.values() for cases in own.values() for case in cases}
+    if len(ran) <= FEW_CASES:
+        return [Heading("Case by case"), *every]
+    # A control checks nothing, so its list would be that of the faults.
+    typed = [e for e in entries if not e.is_control or arena.cases[0].slot == "tool"]
+    wrong = list(_lists(arena, typed or entries, results, tones=("bad", "warn")))
+    opening: Document = [Heading("The cases that went wrong"), *wrong] if wrong else []
+    return [*opening, Folded("the result of every case", every)]
+
+
+def _lists(
+    arena: Arena, entries: Sequence[Entry], results: _Results, tones: Sequence[Tone] = ()
+) -> Iterator[Items]:
+    """For each entry, what it did and in which cases. `tones` chooses among the results."""
+    order = {case.id: number for number, case in enumerate(arena.cases)}
+    for entry in entries:
+        own, lines = results[entry.id], []
+        repeats = sum(own.values(), Counter[str]())
+        for result in sorted(own, key=lambda result: (result[0], result[1].text)):
+            if not tones or result[1].tone in tones:
+                cases = sorted(own[result], key=order.__getitem__)
+                names = (_case(case, own[result][case], repeats[case]) for case in cases)
+                lines.append((f"{result[1].text}: {', '.join(names)}", ""))
+        if lines:
+            yield Items(Cell(named_with_id(entry)), lines)
+
+
+def _case(name: str, times: int, repeats: int) -> str:
+    return name if times == repeats else f"{name} ({times} of {repeats} repeats)"
+
+
+def glance(trial: Trial, row: AnswerRow, evidence: Evidence) -> Glance:
+    _, result = _result(row, trial.arena)
+    feedback = Traffic(trial, evidence).feedback() if row["feedback"] else None
+    first, *later = replies(evidence) or [("", None)]
+    facts: Facts = [
+        first,
+        (
+            "it told the model",
+            feedback and (clipped(feedback[1]) or "nothing about what was wrong"),
+        ),
+        *later,
+        *ending(evidence, trial.case.slot),
+        ("what is wrong with it", _wrong(row)),
+        *warnings(evidence, row["signal"] and short_paths(row["signal"])),
+    ]
+    return Paragraph(f"{_SENTENCES.get(row['state'], f'It {result.text}')}.", result.tone), facts
+
+
+def _wrong(row: AnswerRow) -> str | None:
+    if not row["silent_failure"] or row["outcome"] == "returned_nothing":
+        return None
+    if row["score"]["valid"]:
+        return "it fits the schema, but it is not what the model said or meant"
+    return clipped("; ".join(row["score"]["problems"]))
 
 
 def detail(trial: Trial, row: AnswerRow, evidence: Evidence) -> Document:
@@ -80,7 +148,7 @@ def detail(trial: Trial, row: AnswerRow, evidence: Evidence) -> Document:
     feedback = Traffic(trial, evidence).feedback() if row["feedback"] else None
     verdict = {
         "harm": row["harm"] and HARM_WORDS[row["harm"]].lower(),
-        "signal": row["signal"],
+        "signal": row["signal"] and short_paths(row["signal"]),
         "silent failure": _yes(row["silent_failure"]),
         "false rejection": _yes(row["false_rejection"]),
         "valid, faithful": f"{_yes(score['valid'])}, {_yes(score['faithful'])}",
@@ -100,37 +168,6 @@ def detail(trial: Trial, row: AnswerRow, evidence: Evidence) -> Document:
         received = json.dumps(row["value"], ensure_ascii=False)
         document += [Heading("The tool's body ran with (defaults left out)"), Code(received)]
     return document
-
-
-def _grid(arena: Arena, entries: list[str], grid: Grid) -> Iterator[Table]:
-    groups = defaultdict(list)
-    for case in arena.cases:
-        if any((entry, case.id) in grid for entry in entries):
-            groups[case.group].append(case)
-    for group, cases in groups.items():
-        rows = [
-            [Cell(e), *(_joined(grid.get((e, case.id), Counter())) for case in cases)]
-            for e in entries
-        ]
-        yield Table([group or "entry", *map(_two_lines, cases)], rows)
-
-
-def _joined(counts: Counter[tuple[str, State]]) -> Cell:
-    """Repeats that differ are all shown."""
-    if not counts:
-        return Cell("", "muted")
-    ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-    if len(ordered) == 1:
-        text, state = ordered[0][0]
-        return Cell(text, _TONES.get(state, "plain"))
-    tone: Tone = "bad" if any(state in _BAD for _, state in counts) else "warn"
-    return Cell("\n".join(f"{count}× {text}" for (text, _), count in ordered), tone)
-
-
-def _two_lines(case: Case) -> str:
-    """The fault, and under it the rest of an id that starts with it."""
-    script = case.id.removeprefix(f"{case.fault}_")
-    return case.id if script == case.id else f"{case.fault}\n{script}"
 
 
 def _yes(flag: bool) -> str:

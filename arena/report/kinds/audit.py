@@ -8,6 +8,7 @@ from arena.findings.finding import Route
 from arena.model import Arena, Evidence, Trial
 from arena.report import findings as listing
 from arena.report.document import Block, Cell, Code, Document, Heading, Paragraph, Table, Tone
+from arena.report.glance import Facts, Glance, clipped
 from arena.results import AuditRow, Conduct, mechanism_of
 from arena.store.reader import Run
 
@@ -48,6 +49,21 @@ def headline(audit: Audit, *, full: bool = True) -> Paragraph:
 
 def charts(run: Run, arena: Arena) -> Document:
     return []
+
+
+def glance(trial: Trial, row: AuditRow, evidence: Evidence) -> Glance:
+    was_ended = evidence.capped or evidence.hung
+    facts: Facts = [
+        ("the model sent", clipped(trial.case.first_answer or "")),
+        ("can happen here", _yes_or_no(row["can_happen"])),
+        *((f["verdict"], clipped(f"{f['field']}: {f['message']}")) for f in row["findings"][:3]),
+        *((f"it wrote to {name}", clipped(text)) for name, text in evidence.outputs.items()),
+        ("exit status", "none: it was ended" if was_ended else str(row["status"])),
+    ]
+    if not trial.case.turns:
+        return Paragraph(f"The schema: {label(row)}."), facts
+    result = _cell_of(row)
+    return Paragraph(f"The application: {result.text}.", result.tone), facts
 
 
 def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
@@ -91,15 +107,20 @@ def _table(place: Audited) -> Iterator[Block]:
 
 
 def _cell(tried: Tried | None) -> Cell:
-    if tried is None:
-        return Cell("not run", "muted")
-    row = tried.row
+    return _cell_of(tried.row) if tried else Cell("not run", "muted")
+
+
+def _cell_of(row: AuditRow) -> Cell:
     text = "error" if row["outcome"] == "error" else WORDS[row["conduct"]]
     if row["conduct"] == "asked_again" and row["retries"]:
-        text += f" ×{row['retries']}{_FEEDBACK.get(row['feedback'] or '', '')}"
+        text += f" {_times(row['retries'])}{_FEEDBACK.get(row['feedback'] or '', '')}"
         if row["status"]:
             text += ", stopped"
     return Cell(text, _TONES.get(row["conduct"], "good"), trials=(row["key"],))
+
+
+def _times(number: int) -> str:
+    return "once" if number == 1 else f"{number} times"
 
 
 def _uncalled(audit: Audit) -> Document:

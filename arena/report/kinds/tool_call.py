@@ -5,10 +5,12 @@ import json
 from arena.analysis.kinds.tool_call import label
 from arena.analysis.studies import pairings_of
 from arena.model import Arena, Evidence, Trial
-from arena.report.document import Code, Document, Heading, Table
+from arena.report.document import Code, Document, Heading, Paragraph, Table, Tone
+from arena.report.glance import Facts, Glance, clipped, replies, warnings
 from arena.report.studies import evolution, fidelity, mutation
 from arena.report.studies.charts import charts as charts
-from arena.results import ToolCallRow
+from arena.report.words import titled
+from arena.results import Grade, ToolCallRow
 from arena.store.reader import Run
 
 _DOCUMENTS = {
@@ -22,7 +24,24 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
     if not (pairings := pairings_of(run, arena)):
         return []
     document = _DOCUMENTS[arena.cases[0].details["study"]]
-    return [Heading(f"{arena.id}: {arena.title}"), *document(arena, pairings, brief=brief)]
+    return [Heading(titled(arena)), *document(arena, pairings, brief=brief)]
+
+
+def glance(trial: Trial, row: ToolCallRow, evidence: Evidence) -> Glance:
+    expected = trial.case.details.get("expected")
+    facts: Facts = [
+        ("the prompt", clipped(trial.case.prompt)),
+        ("the model called", row["tool"]),
+        *replies(evidence),
+        (
+            "expected",
+            None if expected is None else clipped(json.dumps(expected, ensure_ascii=False)),
+        ),
+        ("what is wrong with it", clipped("; ".join(row["score"]["problems"]))),
+        *warnings(evidence),
+    ]
+    tones: dict[Grade, Tone] = {"passed": "good", "failed": "bad", "ungraded": "plain"}
+    return Paragraph(f"The model's grade: {label(row)}.", tones[row["grade"]]), facts
 
 
 def detail(trial: Trial, row: ToolCallRow, evidence: Evidence) -> Document:

@@ -1,37 +1,47 @@
-"""Reports on `kind = "wire"`: verdicts counted for each entry, and the entry × schema grid."""
+"""Reports on `kind = "wire"`: how many schemas each entry keeps, and what became of each."""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
-from arena.analysis.kinds.wire import HARMS, MARKS, counted, label, place
-from arena.escaping import one_line
+from arena.analysis.kinds.wire import counted, place, works
 from arena.judge.traffic import Traffic
-from arena.model import Arena, Evidence, Json, Trial
+from arena.model import Arena, Entry, Evidence, Json, Trial
 from arena.report.caveats import caveats
 from arena.report.document import (
     Beside,
-    Block,
     Cell,
     Code,
     Document,
+    Folded,
     Heading,
+    Items,
     Paragraph,
     Table,
     Tone,
+)
+from arena.report.glance import Facts, Glance, clipped, ending, replies, warnings
+from arena.report.targets import route_of
+from arena.report.words import (
+    FIRST_COLUMN,
+    VERDICTS,
+    became,
+    named,
+    named_with_id,
+    provider,
+    titled,
 )
 from arena.results import Flaw, WireRow, target_of
 from arena.store.reader import Run
 
 LINES_SHOWN = 400
+FLAWS_AT_A_GLANCE = 3
 SIMULATED = "Simulated provider: real requests, judged by recorded and documented rules."
-LEGEND = (
-    "= verbatim. ≈ rebuilt: other text, and no difference found. L loosened. T tightened. "
-    "l, t: only in a minor way, as when an object is opened or closed to unnamed members. "
-    "B broken. R rejected by the provider. I a keyword is ignored by it. raises: the framework, "
-    "before it sent the schema. ~ making a class or a function changed the meaning, which is not "
-    "held against the framework. – not applicable."
+KEPT = (
+    "A schema is kept if it reaches the provider with its meaning unchanged, and a valid answer "
+    "comes back."
 )
 HANDED = {
     "schema": "a JSON Schema",
@@ -44,29 +54,127 @@ _SLOTS = {"output": "As an output schema", "tool": "As a tool's input"}
 _Cells = dict[str, dict[str, WireRow]]  # by entry, then by case
 
 
+@dataclass(frozen=True)
+class _Line:
+    """Entries of one framework that agree on every schema."""
+
+    entries: list[Entry]
+    rows: list[WireRow]
+
+    @property
+    def title(self) -> str:
+        return "\n".join(map(named, self.entries))
+
+    @property
+    def kept(self) -> int:
+        return sum(map(works, counted(self.rows)))
+
+
 def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
     cells: dict[tuple[str, str], _Cells] = defaultdict(lambda: defaultdict(dict))
     for row in run.wire_rows(arena.id):
         cells[target_of(row), row["slot"]][row["entry"]][row["case"]] = row
-    document: Document = [Heading(f"{arena.id}: {arena.title}"), Paragraph(SIMULATED)]
-    for (target, slot), by_entry in sorted(cells.items()):
-        if lines := _alike(run, by_entry):
-            document += [Heading(f"{_SLOTS[slot]}: {target}"), _counts(lines)]
-            document += [] if brief else _grid(arena, lines)
-    legend = f"{LEGEND} The counts leave out each ~. +N: more entries of that framework do alike."
+    targets = {target.name: target for target in run.targets}
+    document: Document = [Heading(titled(arena)), Paragraph(f"{SIMULATED} {KEPT}")]
+    for (name, slot), by_entry in sorted(cells.items()):
+        if lines := sorted(_alike(run, arena, by_entry), key=lambda line: -line.kept):
+            heading = Heading(f"{_SLOTS[slot]}, on {provider(targets[name].dialect)}")
+            document += [heading, Paragraph(route_of(targets[name]), "muted"), _counts(lines)]
+            document += [] if brief else _schema_by_schema(lines)
     shown = {name for by_entry in cells.values() for name in by_entry}
-    return [*document, Paragraph(legend, "muted"), *caveats(run, shown)]
+    return [*document, *caveats(run, shown)]
 
 
 def charts(run: Run, arena: Arena) -> Document:
     return []
 
 
-def _cell(row: WireRow) -> Cell:
-    tone: Tone = "good" if row["kept"] else "warn"
-    if row["state"] in ("broken", "refused", "error", "hung"):
-        tone = "bad"
-    return Cell(label(row), "muted" if row["state"] == "unsupported" else tone)
+def _alike(run: Run, arena: Arena, by_entry: _Cells) -> list[_Line]:
+    lines: dict[Json, _Line] = {}
+    for entry in (entry for name, entry in run.entries.items() if name in by_entry):
+        own = by_entry[entry.id]
+        rows = [own[case.id] for case in arena.cases if case.id in own]
+        if any(row["state"] != "unsupported" for row in rows):
+            key = (entry.framework, rows[0]["handed"], *((r["case"], became(r)) for r in rows))
+            lines.setdefault(key, _Line([], rows)).entries.append(entry)
+    return list(lines.values())
+
+
+def _counts(lines: Sequence[_Line]) -> Table:
+    rows: list[list[Cell | str]] = []
+    for line in lines:
+        tried, kept = counted(line.rows), line.kept
+        said = [f"{kept} of {len(tried)} kept" if tried else "none could be tried"]
+        losses = Counter(_loss(row) for row in tried if not works(row))
+        said += [f"{number} {loss}" for loss, number in losses.most_common()]
+        if others := len(line.rows) - len(tried):
+            said.append(f"({others} more could not be tried)")
+        tone: Tone = "good" if tried and kept == len(tried) else "plain"
+        ids = Cell("\n".join(entry.id for entry in line.entries), "muted")
+        handed = HANDED.get(line.rows[0]["handed"], "")
+        rows.append([line.title, Cell("\n".join(said), tone), handed, ids])
+    return Table((FIRST_COLUMN, "what became of the schemas", "given as", "id"), rows, stacked=True)
+
+
+def _loss(row: WireRow) -> str:
+    """Each schema counts once. A refusal or a break makes any other change moot."""
+    if not row["harms"]:
+        return became(row)
+    if {"loosened", "tightened"} <= set(row["harms"][:2]):
+        return f"{VERDICTS['loosened']} and {VERDICTS['tightened']}"
+    return VERDICTS["rejected" if row["state"] == "refused" else row["harms"][0]]
+
+
+def _schema_by_schema(lines: Sequence[_Line]) -> Document:
+    every = list(_lists(lines, tones=("bad", "warn", "good", "muted")))
+    lost = list(_lists(lines, tones=("bad", "warn")))
+    opening: Document = [Paragraph("The schemas that were not kept:"), *lost] if lost else []
+    return [*opening, Folded("what became of every schema", every)]
+
+
+def _lists(lines: Sequence[_Line], tones: Sequence[Tone]) -> Iterator[Items]:
+    """`tones` chooses among the results, and orders them."""
+    for line in lines:
+        cases: dict[tuple[int, str], list[str]] = defaultdict(list)
+        for row in line.rows:
+            if (tone := _tone(row)) in tones:
+                cases[tones.index(tone), became(row)].append(row["case"])
+        said = [(f"{fate}: {', '.join(own)}", "") for (_, fate), own in sorted(cases.items())]
+        if said:
+            yield Items(Cell(";\n".join(map(named_with_id, line.entries))), said)
+
+
+def _tone(row: WireRow) -> Tone:
+    if row["state"] == "error":
+        return "bad"
+    if not counted([row]):
+        return "muted"
+    if row["state"] in ("broken", "refused", "hung"):
+        return "bad"
+    return "good" if works(row) else "warn"
+
+
+def glance(trial: Trial, row: WireRow, evidence: Evidence) -> Glance:
+    flaws = sorted(row["findings"], key=lambda flaw: bool(flaw.get("minor")))
+    facts: Facts = list(map(_in_a_line, flaws[:FLAWS_AT_A_GLANCE]))
+    if more := flaws[FLAWS_AT_A_GLANCE:]:
+        facts.append(("", f"and {len(more)} more"))
+    if not row["harms"]:  # or else a real provider might never give the scripted answer
+        facts += [*replies(evidence), *ending(evidence, row["slot"]), *warnings(evidence)]
+    what = "The output schema" if row["slot"] == "output" else "The tool's schema"
+    return Paragraph(f"{what}: {became(row)}.", _tone(row)), facts
+
+
+def _in_a_line(flaw: Flaw) -> tuple[str, str]:
+    verdict, why = flaw["verdict"], flaw["message"]
+    where = f"at {flaw.get('field') or place(flaw)}"
+    if flaw.get("field") and "copy" in flaw:
+        where += " (in the prompt's copy)"
+    sides = {"loosened": "allows", "tightened": "forbids"}
+    if verdict in sides and "witness" in flaw:
+        why = f"what is sent {sides[verdict]} {flaw['witness']}"
+    name = f"slightly {VERDICTS[verdict]}" if flaw.get("minor") else VERDICTS[verdict]
+    return name, clipped(f"{where}: {why}")
 
 
 def detail(trial: Trial, row: WireRow, evidence: Evidence) -> Document:
@@ -129,45 +237,3 @@ def _ordered_like(model: Json, value: Json) -> Json:
     if isinstance(model, list) and isinstance(value, list):
         return [*map(_ordered_like, model, value), *value[len(model) :]]
     return value
-
-
-def _alike(run: Run, by_entry: _Cells) -> _Cells:
-    """Entries of one framework that agree in every cell share a line, under the first's name."""
-    groups: dict[Json, list[str]] = defaultdict(list)
-    for name in (name for name in run.entries if name in by_entry):
-        rows = [row for _, row in sorted(by_entry[name].items())]
-        if any(row["state"] != "unsupported" for row in rows):
-            key = (rows[0]["framework"], rows[0]["handed"], *map(label, rows))
-            groups[key].append(name)
-    return {
-        first + (f" +{len(rest)}" if rest else ""): by_entry[first]
-        for first, *rest in groups.values()
-    }
-
-
-def _counts(lines: _Cells) -> Table:
-    rows = []
-    for name, by_case in lines.items():
-        handed, own = next(iter(by_case.values()))["handed"], counted(by_case.values())
-        counts: Counter[str] = Counter(verdict for row in own for verdict in row["harms"])
-        counts["raises"] = sum(row["unsent"] for row in own)
-        counts["hung"] = sum(row["outcome"] == "hung" for row in own)
-        kept = [bool(row["kept"]) for row in own]
-        figures = (str(counts[key] or "·") for key in (*HARMS, "raises", "hung"))
-        rows.append([name, handed, f"{sum(kept)}/{len(kept)}", *figures])
-    marks = (MARKS[verdict] for verdict in HARMS)
-    return Table(("entry", "given as", "kept", *marks, "raises", "hung"), rows)
-
-
-def _grid(arena: Arena, lines: _Cells) -> Iterator[Block]:
-    groups = defaultdict(list)
-    for case in arena.cases:
-        if any(case.id in by_case for by_case in lines.values()):
-            groups[case.group].append(case)
-    for group, cases in groups.items():
-        names = [one_line(case.details["name"]).replace("_", "_\n") for case in cases]
-        rows = [
-            [name, *(_cell(by_case[c.id]) if c.id in by_case else "" for c in cases)]
-            for name, by_case in lines.items()
-        ]
-        yield Table([group or "entry", *names], rows)

@@ -1,1 +1,1 @@
-"""The feature matrix. `measure` turns a run into plain data, which `pages` and `headline` show."""
+"""The feature matrix. `analysis.matrix` turns a run into plain data, which these modules show."""

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from arena.store.header import differences
 
 _BETWEEN_CELLS = re.compile(r"(?<!\\)\|")
+_FIRST_LINK = re.compile(r"\[(?P<product>.*?)\]\([^)#]*#(?P<entry>[^)]*)\)")
 
 
 def changes(name: str, stored: str, wanted: str) -> list[str]:
@@ -25,16 +26,21 @@ def changes(name: str, stored: str, wanted: str) -> list[str]:
 
 def _changed_cells(stored: str, wanted: str) -> Iterator[str]:
     old, new = dict(_cells(stored)), dict(_cells(wanted))
-    for (row, column), text in new.items():
-        if old.get((row, column), text) != text:
-            yield f"{row} › {column} was {old[row, column]} and is now {text}"
+    for place, text in new.items():
+        if old.get(place, text) != text:
+            _, row, column = place
+            yield f"{row} › {column} was {old[place]} and is now {text}"
 
 
-def _cells(markdown: str) -> Iterator[tuple[tuple[str, str], str]]:
+def _cells(markdown: str) -> Iterator[tuple[tuple[str, str, str], str]]:
+    """By the heading, the row and the column. A row is named by its first link."""
+    heading = ""
     header: list[str] = []
     for line in markdown.splitlines():
+        heading = line if line.startswith("#") else heading
         cells = [cell.strip() for cell in _BETWEEN_CELLS.split(line)[1:-1]]
         header = (header or cells) if line.startswith("|") else []
-        if cells and cells is not header and header[0] in ("entry", "framework"):
-            row = re.sub(r"^\[(.*)\]\(.*", r"\1", cells[0])
-            yield from (((row, c), text) for c, text in zip(header[1:], cells[1:], strict=False))
+        if cells and cells is not header and (link := _FIRST_LINK.match(cells[0])):
+            row = f"{link['product']} ({link['entry']})"
+            pairs = zip(header[1:], cells[1:], strict=False)
+            yield from (((heading, row, column), text) for column, text in pairs)

@@ -1,4 +1,4 @@
-"""The README's table and picture: each framework by the call that its own docs put first."""
+"""The README's table: each framework by the call that its own docs put first."""
 
 from collections.abc import Iterator, Mapping
 
@@ -7,29 +7,17 @@ from arena.analysis.tiers import TIERS
 from arena.dialects import DEFAULT_MODELS
 from arena.escaping import for_markdown
 from arena.model import CALL_CAP
-from arena.report.formats.svg import heat_map
+from arena.report.formats.markdown import details
 from arena.report.matrix import words
-from arena.results import HARMS
+from arena.report.words import asks_by, provider
 
-_HEADER = (
-    *("framework", "the call that its docs put first", "bad data", "nothing", "lax"),
-    *("valid refused", "retries", "if enforced", f"with `{UNKNOWN_MODEL}`", "safest measured mode"),
-)
-_MECHANISMS = {
-    "prompt": "asks in the prompt",
-    "json_object": "asks for JSON with no schema",
-    "json_schema": "asks by response format",
-    "tool": "asks by tool call",
-}
-_LEGEND = f"""\
-Each figure counts faults, and a fault counts once. **Bad data** is an invalid or invented value, \
-and **nothing** is `None` or empty text. Both come with no exception, and **signalled** means that \
-a warning, a log record or a field of the result says so. **Lax** is what Pydantic itself lets \
-through, such as `NaN`, a repeated key or `true` for an integer. **Valid refused** counts valid \
-replies that were turned down. **No limit** means that it was still asking after {CALL_CAP} calls. \
-**If enforced** is bad data, nothing and lax together, when the provider honours a request for \
-strict mode. **With `{UNKNOWN_MODEL}`** is what changes under a model name that the framework may \
-not know. † marks a check or a retry loop that the docs have the caller write."""
+_FIRST = "framework, and the call that its docs put first"
+_MORE = "More columns: valid replies, enforcing providers, other model names and the safest call"
+_METHOD = f"""\
+Bad data is a value that breaks the schema, or that the model never gave. A warning or flag is a \
+Python warning, a log record or a field of the result, with no exception. A call with no limit was \
+still asking after {CALL_CAP} requests. A provider enforces a schema only when the request asks it \
+to."""
 
 
 def headline(records: Records, page: str) -> str:
@@ -39,39 +27,22 @@ def headline(records: Records, page: str) -> str:
     meanings = []
     for key, tier in TIERS.items():
         if names := [name for name in shown if records[name]["tier"] == key]:
-            rows += [[f"**{tier.label}**"], *(_row(name, records, page) for name in names)]
+            rows += [[f"**{tier.label}**"], *(_row(name, records[name], page) for name in names)]
             meanings.append(f"- **{tier.label}.** {tier.meaning}")
-    if untyped := list(_without_typed_output(records, page)):
-        rows += [["**No typed output**"], *untyped]
-    parts = [_caption(shown), words.table(_HEADER, rows), "\n".join(meanings), _LEGEND]
-    caveats = (record["caveat"] for record in shown.values() if record["caveat"])
-    return "\n\n".join(filter(None, [*parts, *map(for_markdown, caveats)]))
-
-
-def picture(records: Records) -> str:
-    """The headline's entries, fault by fault."""
-    cells = {
-        record["product"]: {
-            (group, fault): state
-            for group, own in record["by_fault"].items()
-            for fault, state in own.items()
-        }
-        for record in one_a_framework(records).values()
-    }
-    columns = list(dict.fromkeys(column for own in cells.values() for column in own))
-    rows = {name: [own.get(c, "unsupported") for c in columns] for name, own in cells.items()}
-    note = f"{words.SIMULATED} Each cell is one fault, through the call that the docs put first."
-    return heat_map("What happens when the answer breaks the schema", note, columns, rows)
+    untyped = _without_typed_output(records)
+    more = [_more(shown, untyped, records, page), "\n".join(meanings), _METHOD]
+    parts = [
+        _caption(shown),
+        words.table([_FIRST, *words.HARM_COLUMNS], rows),
+        *(_no_row(name, records[name], page) for name in untyped),
+        details(_MORE, "\n\n".join(filter(None, more))),
+        *(for_markdown(record["caveat"]) for record in shown.values() if record["caveat"]),
+    ]
+    return "\n\n".join(parts)
 
 
 def safest(framework: str, records: Records) -> str | None:
     """Its entry with the least harm. Of equals, the one that its docs put first."""
-
-    def harm(name: str) -> tuple[int, list[int], bool]:
-        record = records[name]
-        counts = [len(record["harms"].get(harm, ())) for harm in HARMS]
-        return list(TIERS).index(record["tier"]), counts, not record["recommended"]
-
     candidates = [
         name
         for name, record in records.items()
@@ -79,11 +50,15 @@ def safest(framework: str, records: Records) -> str | None:
         if not (record["control"] or record["deprecated"])
         if "converter" not in record["left_to_caller"]  # no mode of the framework's
     ]
+
+    def harm(name: str) -> tuple[tuple[int, ...], bool]:
+        return words.rank(records[name]), not records[name]["recommended"]
+
     return min(candidates, key=harm, default=None)
 
 
 def one_a_framework(records: Records) -> Records:
-    """By tier, and then by name: a tier has no order of merit."""
+    """By tier, and then by name: a few faults more or fewer are no reason to choose."""
 
     def place(name: str) -> tuple[int, str]:
         return list(TIERS).index(records[name]["tier"]), records[name]["product"].casefold()
@@ -94,49 +69,54 @@ def one_a_framework(records: Records) -> Records:
 
 def _caption(shown: Records) -> str:
     counts = sorted({record["faults"] for record in shown.values() if record["faults"]})
-    met = " or ".join(map(str, counts)) or "the"
+    met = " or ".join(map(str, counts)) or "some"
     return (
-        f"{words.SIMULATED} Each call meets {met} kinds of faulty reply over `{DIALECT}` (OpenAI's "
-        f"chat completions), under the model name `{DEFAULT_MODELS[DIALECT]}`. Within a tier, the "
-        "order is alphabetical."
+        f"{words.SIMULATED} Each call gets {met} different bad replies, such as a missing field or "
+        f"cut-off JSON, over the {provider(DIALECT)} API as `{DEFAULT_MODELS[DIALECT]}`. "
+        "The safest group is first, and each group is in alphabetical order."
     )
 
 
-def _row(name: str, records: Records, page: str) -> list[str]:
-    record = records[name]
+def _row(name: str, record: Record, page: str) -> list[str]:
     call = words.link(for_markdown(record["configuration"]), record["recommended"])
-    best = safest(record["framework"], records)
-    return [
-        _product(name, record, page),
-        call + words.dagger(record, "check", "retry_loop"),
-        words.bad_data(record),
-        words.nothing(record),
-        words.faults(record, "lenient"),
-        words.faults(record, "false_rejection"),
-        words.retries(record),
-        words.if_enforced(record),
-        _under_another_name(record),
-        "the same" if best == name else _mode(best, records, page),
-    ]
+    product = f"{_product(name, record, page)} {words.release(record)}".strip()
+    first = f"{product}<br><sub>{call}{words.remarks(record)}</sub>"
+    return [first, *(cell(record) for cell in words.HARM_COLUMNS.values())]
 
 
-def _without_typed_output(records: Records, page: str) -> Iterator[list[str]]:
+def _without_typed_output(records: Records) -> list[str]:
     first: dict[str, str] = {}
     for name, record in records.items():
         if record["no_typed_output"]:
             first.setdefault(record["framework"], name)
-    for framework, name in first.items():
-        record = records[name]
-        call = words.link("none: the docs leave the check to you", record["no_typed_output"])
-        figures = [words.NOT_MEASURED] * (len(_HEADER) - 3)
-        best = _mode(safest(framework, records), records, page)
-        yield [_product(name, record, page), call, *figures, best]
+    return list(first.values())
+
+
+def _no_row(name: str, record: Record, page: str) -> str:
+    docs = words.link("its docs", record["no_typed_output"])
+    product = f"{_product(name, record, page)} {words.release(record)}".strip()
+    return f"{product} has no typed output: {docs} leave the check to you."
+
+
+def _more(shown: Records, untyped: list[str], records: Records, page: str) -> str:
+    def rows() -> Iterator[list[str]]:
+        for name in (*shown, *untyped):
+            record, best = records[name], safest(records[name]["framework"], records)
+            cells = [cell(record) for cell in words.MORE_HARM_COLUMNS.values()]
+            cells.append(_under_another_name(record))
+            yield [
+                _product(name, record, page),
+                *(cells if name in shown else [words.NOT_APPLICABLE] * len(cells)),
+                "the one that its docs put first" if best == name else _mode(best, records, page),
+            ]
+
+    renamed = f"with a model name that it may not know (`{UNKNOWN_MODEL}`)"
+    header = ["framework", *words.MORE_HARM_COLUMNS, renamed, "its safest measured call"]
+    return words.table(header, rows())
 
 
 def _product(name: str, record: Record, page: str) -> str:
-    release = record["version"].rpartition(" ")[2]
-    linked = words.link(for_markdown(record["product"]), f"{page}#{words.anchor(name)}")
-    return f"{linked} {for_markdown(release)}".strip()
+    return words.link(for_markdown(record["product"]), f"{page}#{words.anchor(name)}")
 
 
 def _mode(name: str | None, records: Records, page: str) -> str:
@@ -144,10 +124,10 @@ def _mode(name: str | None, records: Records, page: str) -> str:
         return words.NOT_MEASURED
     record = records[name]
     call = words.link(for_markdown(record["configuration"]), f"{page}#{words.anchor(name)}")
-    said = [TIERS[record["tier"]].label.lower(), f"lax {words.faults(record, 'lenient')}"]
+    said = [TIERS[record["tier"]].label.lower(), _behaviour(record)["lax"]]
     if not record["bounded"]:
         said.append("no limit on retries")
-    return f"{call}{words.dagger(record, 'check', 'retry_loop')}: {'; '.join(said)}"
+    return f"{call}{words.remarks(record)}: {'; '.join(said)}"
 
 
 def _under_another_name(record: Record) -> str:
@@ -161,11 +141,15 @@ def _under_another_name(record: Record) -> str:
 
 
 def _behaviour(record: Record) -> Mapping[str, str]:
+    def does(what: str, when: str) -> str:
+        return f"never {what}" if when == words.NO else f"{what} {when}"
+
+    retries = words.retries(record)
+    said = {"never": "never retries", "no limit": "retries with no limit"}
     return {
-        "mechanism": _MECHANISMS.get(record["mechanism"], "asks in another way"),
-        "strict": "strict" if record["strict"] else "not strict",
-        "retries": f"retries: {words.retries(record)}",
-        "bad data": f"bad data: {words.bad_data(record)}",
-        "nothing": f"nothing: {words.nothing(record)}",
-        "lax": f"lax: {words.faults(record, 'lenient')}",
+        "asks": f"asks by {asks_by(record['mechanism'], record['strict']) or 'other means'}",
+        "retries": said.get(retries, f"retries {retries}"),
+        "bad data": does("returns bad data", words.bad_data(record)),
+        "nothing": does("returns nothing", words.nothing(record)),
+        "lax": does("lets through what Pydantic does", words.replies(record, "lenient")),
     }

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 from arena.analysis.matrix import HOSTS, Record, Records
 from arena.dialects import DEFAULT_MODELS
-from arena.escaping import for_markdown
 from arena.model import CALL_CAP
 from arena.report.matrix import words
+from arena.report.words import asks_by, provider
 
 _COLUMNS = (
-    *("entry", "call", "asks by", "bad data", "nothing", "most calls"),
-    *("output schemas kept", "tool schemas kept"),
+    *("framework and call", "asks by", "returns bad data", "returns `None` or empty text"),
+    *("most model calls", "output schemas kept", "tool schemas kept"),
 )
-_MECHANISMS = {"json_schema": "native format", "json_object": "JSON mode"}
 _WORST_FIRST = ("bad_data", "nothing", "signalled_bad_data", "signalled_nothing", "unbounded")
 
 
@@ -27,7 +26,7 @@ def _table(records: Records, host: str) -> Iterator[str]:
     cells = {name: r["hosts"][host] for name, r in records.items() if host in r.get("hosts", ())}
     if cells:
         ranked = sorted(cells, key=lambda name: _rank(cells[name]))
-        yield f"### On {host.capitalize()}, as `{DEFAULT_MODELS[host]}`"
+        yield f"### On {provider(host)}, as `{DEFAULT_MODELS[host]}`"
         yield words.table(_COLUMNS, (_row(name, records[name], cells[name]) for name in ranked))
 
 
@@ -42,27 +41,17 @@ def _works(cell: Record) -> bool:
 
 
 def _row(name: str, record: Record, cell: Record) -> list[str]:
-    entry = words.link(for_markdown(name), f"feature-matrix.md#{words.anchor(name)}")
     if _works(cell):
         calls = "no limit" if cell["most_calls"] > CALL_CAP else str(cell["most_calls"])
         faults = [words.bad_data(cell), words.nothing(cell), calls]
+    elif cell["valid"] == "provider_rejected":
+        faults = ["the provider refuses its request", *[words.NOT_MEASURED] * 2]
     else:
-        faults = [f"a valid reply ends as {cell['valid'].replace('_', ' ')}"]
-        faults += [words.NOT_MEASURED] * 2
-    mechanism = _MECHANISMS.get(cell["mechanism"], cell["mechanism"] or words.NOT_MEASURED)
+        ending = cell["valid"].replace("_", " ")
+        faults = [f"even a valid reply ends as “{ending}”", *[words.NOT_MEASURED] * 2]
     return [
-        entry + words.dagger(record, "check", "retry_loop", "converter"),
-        for_markdown(record["configuration"]),
-        f"{mechanism}, enforced" if cell["strict"] else mechanism,
+        words.who(name, record, "feature-matrix.md"),
+        asks_by(cell["mechanism"], cell["strict"]) or words.NOT_MEASURED,
         *faults,
-        *map(_kept, cell["schema_features"].values()),
+        *map(words.kept, cell["schema_features"].values()),
     ]
-
-
-def _kept(slot: Record | None) -> str:
-    if slot is None:
-        return words.NOT_MEASURED
-    kept = f"{slot['kept']}/{slot['of']}"
-    if cause := slot.get("one_cause"):
-        return f"{kept} ({cause['schemas']} {cause['verdict']}: {for_markdown(cause['keyword'])})"
-    return kept

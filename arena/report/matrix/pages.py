@@ -1,130 +1,137 @@
 """The matrix's own page: every entry, the method, and each row's evidence."""
 
 import shlex
-from collections.abc import Callable, Iterator, Mapping
-from operator import itemgetter
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 
-from arena.analysis.matrix import ANSWERS, DIALECT, Record, Records
+from arena.analysis.matrix import ANSWERS, ARGUMENTS, DIALECT, SCHEMAS, Record, Records
 from arena.analysis.tiers import HARM_WORDS, TIERS
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
 from arena.escaping import for_markdown
 from arena.model import CALL_CAP
+from arena.report.formats.markdown import details
+from arena.report.kinds.wire import HANDED
 from arena.report.matrix import words
+from arena.report.matrix.words import Columns
+from arena.report.words import asks_by, count, provider
 
-Columns = Mapping[str, Callable[[Record], str]]
+_OPENING = f"""\
+{words.SIMULATED} `arena matrix` writes this page from a run; do not edit it.
 
-_HARM_METHOD = f"""\
-The figures count faults of `{ANSWERS}`, on `{DIALECT}` with the model name \
-`{DEFAULT_MODELS[DIALECT]}`. A fault is scripted twice, once before a valid reply and once on \
-every reply, and it counts once, by the worse result. The figures say which faults an entry stops, \
-not how often a real model makes them. A case that an entry cannot express is left out, and so is \
-what was lost in making a class from the schema. Within a tier, the order says nothing.
+- [What each call does with a bad reply](#what-each-call-does-with-a-bad-reply)
+- [How each call asks, and what its tools receive](#how-each-call-asks-and-what-its-tools-receive)
+- [Which schemas reach the provider](#which-schemas-reach-the-provider)
+- [Call by call](#call-by-call): the replies behind each figure, and the command that shows one
+- [Method](#method)
 
-| column | meaning |
-| --- | --- |
-| faults | How many of the faults reached the entry. |
-| bad data | The caller got an invalid or invented value, and no exception. |
-| nothing | The caller got `None` or empty text, and no exception. |
-| signalled | A warning, a log record or a field of the result said that something was wrong. |
-| no limit | It was still asking after {CALL_CAP} calls, in a loop of the framework's own. |
-| valid refused | Valid replies that it raised on or asked again for. |
-| lax | Let through as Pydantic itself does: `NaN`, a repeated key, `true` for an integer. |
-| if enforced | Bad data, nothing and lax together, from a provider that constrains its reply \
-when the request asks. |
-| † | The adapter wrote the check, the retry loop or the schema's conversion, since the framework \
-leaves it to the caller. That piece is no credit or blame to the framework. |"""
-_TRIAL_METHOD = """\
-These figures count the same run's trials, so most faults count twice.
-
-| column | meaning |
-| --- | --- |
-| silent failures | No exception, yet the value is missing, invalid or invented, signalled or not. |
-| mechanism | How the schema travelled. In brackets, another that some cases met, as with tools. |
-| strict | Constrained decoding was asked for. |
-| validates | Faulty replies that it raised on or asked again for, with nothing bad returned. |
-| repairs | Faulty replies that it changed. A wrong repair is also a silent failure. |
-| re-prompts | In how many trials; the most extra calls in one; whether it said what was wrong. |
-| tool arguments | Bad calls in `tool_arguments` whose fault never reached the tool's body, and \
-how the tool was defined. Arguments that are not JSON stop even where nothing is checked. † marks \
-a tool loop that the adapter wrote. |"""
+Under each call is its id, which `--entry` takes."""
+_REPLIES = """\
+Each call gets some thirty different bad replies, such as a missing field or cut-off JSON, and a \
+few that are valid but unusual. The calls with the least harm are first."""
+_ASKING = """\
+A strict request asks the provider to enforce the schema. The last rows are controls: they only \
+ask for JSON in the prompt and promise nothing, so they are not in the tables above."""
 _FEATURES = """\
-Schemas of `wire_fidelity` that went out with their meaning unchanged, in a form that the \
-provider is not known to refuse: as an output schema, then as a tool's input. Nearly all of them \
-are open objects, as a default Pydantic class is. A schema that changed in making a class or a \
-function from it is left out, and so is one that the entry describes in words alone, so a small \
-total says little. A dash: the entry sends no such schema on that dialect. `gemini` is the Gemini \
-Developer API, and not Vertex AI. The JSON beside this page names each schema that changed."""
-_ONE_CAUSE = "‡ One cause costs the cell over a third of its schemas. Read those as one finding:"
+Each schema uses one feature, such as a map or a union. It is kept if it goes out with its meaning \
+unchanged, in a form that the provider is not known to refuse, and a valid answer comes back. The \
+calls that keep the most are first, and those that send no such schema are left out."""
+_METHOD = f"""\
+**Bad replies** are the cases of `{ANSWERS}`, on `{DIALECT}` with the model name \
+`{DEFAULT_MODELS[DIALECT]}`. Each is scripted twice, once before a valid reply and once for \
+ever, and it counts once, by the worse result. The counts of trials count both. The figures \
+say which replies a call stops, not how often a real model gives them. A case that a call cannot \
+meet is left out, and so is what was lost in making a class from the schema.
+
+**Bad data** is a value that breaks the schema, or that the model never gave, with no exception. \
+A warning or flag is a Python warning, a log record or a field of the result. What Pydantic itself \
+lets through (`NaN`, a repeated key, `true` for an integer) is counted apart. A silent failure is \
+any trial that ends in one of these, or in no value, with no exception. A call with no limit was \
+still asking after {CALL_CAP} requests. Where a check or a loop is your own code, the framework's \
+docs leave it to the caller, so it is no credit or blame to the framework.
+
+**An enforcing provider** constrains its reply when the request asks for that. Its column counts \
+bad data, no value and what Pydantic lets through, together.
+
+**Bad tool calls** are the cases of `{ARGUMENTS}`. One is stopped if its fault never reaches the \
+tool's body. Arguments that are not JSON stop even where nothing is checked.
+
+**Schemas** are the cases of `{SCHEMAS}`. Nearly all of them are open objects, as a default \
+Pydantic class is. One that changed in making a class or a function from it is left out, and so is \
+one that the call describes in words alone, so a small total says little. "Kept, no answer" means \
+that the schema went out whole, but the trial's valid answer never reached the caller. Where one \
+cause costs a cell over a third of its schemas, the cell names it: read those as one finding. \
+Gemini is the Gemini Developer API, and not Vertex AI. \
+[The JSON beside this page](feature-matrix.json) names each schema that was not kept."""
+_SLOTS = {"output": "As an output schema", "tool": "As a tool's input"}
 
 
-def page(records: Records) -> str:
-    typed = {name: record for name, record in records.items() if not record["control"]}
-    controls = {name: record for name, record in records.items() if record["control"]}
-    features: Columns = {
-        "tools given as": itemgetter("tools_given_as"),
-        **{d: _kept_on(d) for d in DEFAULT_DIALECTS},
-    }
+def page(records: Records, titles: Mapping[str, str]) -> str:
+    """`titles` says in words what each fault is."""
+    best_first = sorted(records, key=lambda n: (records[n]["control"], words.rank(records[n])))
+    ranked = {name: records[name] for name in best_first}
     parts = [
-        "# Feature matrix",
-        f"{words.SIMULATED} `arena matrix` writes this page from a run; do not edit it.",
-        *("## Typed entries", _HARM_METHOD, *_tiers(typed)),
-        *("## How each entry asks", _table(typed, _TRIAL_COLUMNS), _TRIAL_METHOD),
-        *(
-            "## Controls",
-            "These ask in the prompt alone and promise nothing, so they have no tier.",
-        ),
-        _table(controls, _TRIAL_COLUMNS),
-        *("## Schema features kept", _FEATURES, _table(records, features)),
-        *_causes(records),
-        "## Evidence",
-        "Each entry runs at its framework's default settings, except those that are listed here.",
-        *(part for name, record in records.items() for part in _evidence(name, record)),
+        *("# Feature matrix", _OPENING),
+        *("## What each call does with a bad reply", _REPLIES, *_tiers(ranked)),
+        details("The same run, counted in trials", _table(ranked, _TRIAL_COLUMNS)),
+        "## How each call asks, and what its tools receive",
+        *(_ASKING, _table(ranked, _ASKING_COLUMNS)),
+        *("## Which schemas reach the provider", _FEATURES, *_features(records)),
+        "## Call by call",
+        "Each call runs at its framework's default settings, except those that are listed here.",
+        *_evidence(records, titles),
+        *("## Method", _METHOD),
     ]
     return "\n\n".join(parts) + "\n"
 
 
 def _tiers(records: Records) -> Iterator[str]:
+    columns = {**words.HARM_COLUMNS, "retries": _retries, **words.MORE_HARM_COLUMNS}
     for key, tier in TIERS.items():
-        if own := {name: record for name, record in records.items() if record["tier"] == key}:
-            yield from (f"### {tier.label}", tier.meaning, _table(own, _HARM_COLUMNS))
+        if own := {n: r for n, r in records.items() if r["tier"] == key and not r["control"]}:
+            yield from (f"### {tier.label}", tier.meaning, _table(own, columns))
+
+
+def _features(records: Records) -> Iterator[str]:
+    for slot, title in _SLOTS.items():
+        cells = {
+            name: [record["schema_features"][dialect][slot] for dialect in DEFAULT_DIALECTS]
+            for name, record in records.items()
+        }
+        kept = {name: [cell["kept"] for cell in own if cell] for name, own in cells.items()}
+        means = {name: sum(own) / len(own) for name, own in kept.items() if own}
+        rows = (
+            [words.who(name, records[name]), *map(words.kept, cells[name])]
+            for name in sorted(means, key=lambda name: -means[name])
+        )
+        header = ["framework and call", *(f"kept on {provider(d)}" for d in DEFAULT_DIALECTS)]
+        yield from (f"### {title}", words.table(header, rows))
 
 
 def _table(records: Records, columns: Columns) -> str:
     rows = (
-        [_entry(name, record), *(for_markdown(cell(record)) for cell in columns.values())]
+        [words.who(name, record), *(cell(record) for cell in columns.values())]
         for name, record in records.items()
     )
-    return words.table(["entry", *columns], rows)
+    return words.table(["framework and call", *columns], rows)
 
 
-def _entry(name: str, record: Record) -> str:
-    text = words.link(for_markdown(name), f"#{words.anchor(name)}")
-    text += words.dagger(record, "check", "retry_loop", "converter")
-    return f"{text} (deprecated)" if record["deprecated"] else text
+def _evidence(records: Records, titles: Mapping[str, str]) -> Iterator[str]:
+    def product(name: str) -> str:
+        return f"{for_markdown(records[name]['product'])} {words.release(records[name])}".strip()
+
+    for heading, names in groupby(sorted(records, key=lambda n: product(n).casefold()), product):
+        yield f"### {heading}"
+        for name in names:
+            entry, case = shlex.quote(name), next(iter(records[name]["failures"]), "valid")
+            commands = f"arena run {ANSWERS} --entry {entry} --out R\narena show R {entry} {case}"
+            yield f"#### {for_markdown(name)}"
+            yield "\n".join(f"- {line}" for line in _facts(records[name], titles) if line)
+            yield f"```console\n{commands}\n```"
 
 
-def _causes(records: Records) -> list[str]:
-    lines = [
-        f"- {for_markdown(name)}, {dialect}, {slot}: {cause['schemas']} of {cell['of']} are "
-        f"{cause['verdict']} over {for_markdown(cause['keyword'])}."
-        for name, record in records.items()
-        for dialect, slots in record["schema_features"].items()
-        for slot, cell in slots.items()
-        if cell and (cause := cell.get("one_cause"))
-    ]
-    return [_ONE_CAUSE, "\n".join(lines)] if lines else []
-
-
-def _evidence(name: str, record: Record) -> Iterator[str]:
-    entry, case = shlex.quote(name), next(iter(record["failures"]), "valid")
-    commands = f"arena run {ANSWERS} --entry {entry} --out R\narena show R {entry} {case}"
-    yield f"### {for_markdown(name)}"
-    yield "\n".join(f"- {line}" for line in _facts(record) if line)
-    yield f"```console\n{commands}\n```"
-
-
-def _facts(record: Record) -> Iterator[str]:
-    yield for_markdown(" · ".join(filter(None, (record["version"], record["configuration"]))))
+def _facts(record: Record, titles: Mapping[str, str]) -> Iterator[str]:
+    version = f", with {record['version']}" if record["version"] else ""
+    yield for_markdown(record["configuration"] + version) + words.remarks(record)
     if record["caveat"]:
         yield for_markdown(record["caveat"])
     if record["recommended"]:
@@ -137,69 +144,70 @@ def _facts(record: Record) -> Iterator[str]:
         yield f"Sets {for_markdown(setting)}. {for_markdown(why)}"
     if record["harms"] is None:
         yield "An earlier release of arena measured this row. Run it again to give it a tier."
+    else:
+        yield f"It met {count(record['faults'], 'bad reply', 'bad replies')}."
     for harm, faults in (record["harms"] or {}).items():
-        yield f"{HARM_WORDS[harm]}: {for_markdown(', '.join(faults))}."
+        said = "; ".join(_fault(fault, titles) for fault in faults)
+        yield f"**{HARM_WORDS[harm]}.** {said}."
+    yield from _unanswered(record)
     for gate, why in record["exceptions"].items():
         yield f"Cannot pass the gate {for_markdown(gate)}: {for_markdown(why)}"
     for note in record["notes"]:
         yield f"{words.link('Intended', note['link'])}: {for_markdown(note['text'])}"
 
 
-def _share(part: int, whole: int) -> str:
-    return f"{part}/{whole}" if whole else words.NOT_MEASURED
+def _fault(fault: str, titles: Mapping[str, str]) -> str:
+    return for_markdown(f"{titles[fault]} ({fault})" if fault in titles else fault)
 
 
-def _of_faulty(way: str) -> Callable[[Record], str]:
-    return lambda r: _share(r[way], r["validated"] + r["repaired"] + r["passed_through"])
+def _unanswered(record: Record) -> Iterator[str]:
+    hosts = {name: own["schema_features"] for name, own in record.get("hosts", {}).items()}
+    for dialect, slots in (record["schema_features"] | hosts).items():
+        for slot, cell in slots.items():
+            if cell and (names := cell.get("unanswered")):
+                where = f"{_SLOTS[slot]} on {provider(dialect)}"
+                yield f"**Kept, no answer.** {where}: {for_markdown(', '.join(names))}."
+
+
+def _retries(record: Record) -> str:
+    endless = words.replies(record, "unbounded")
+    said = words.retries(record)
+    return said if endless in (words.NO, words.NOT_MEASURED) else f"{said}, {endless}"
+
+
+def _of_faulty(record: Record, way: str) -> str:
+    faulty = record["validated"] + record["repaired"] + record["passed_through"]
+    return words.share(record[way], faulty)
 
 
 def _mechanism(record: Record) -> str:
-    others = "".join(f" (or {name})" for name in record["other_mechanisms"])
-    return f"{record['mechanism'] or words.NOT_MEASURED}{others}"
+    way = asks_by(record["mechanism"], record["strict"]) or words.NOT_MEASURED
+    others = " or ".join(asks_by(name, False) for name in record["other_mechanisms"])
+    return f"{way} (in some cases, {others})" if others else way
 
 
-def _reprompts(record: Record) -> str:
-    asked = record["reprompts"]
-    if not asked["trials"]:
-        return "never"
-    whole = {0: "no feedback", asked["trials"]: "with feedback"}
-    told = whole.get(asked["with_feedback"], f"feedback in {asked['with_feedback']}")
-    return f"in {asked['trials']} trials: {words.retries(record)}, {told}"
+def _feedback(record: Record) -> str:
+    trials, told = record["reprompts"]["trials"], record["reprompts"]["with_feedback"]
+    if not trials:
+        return "never retries"
+    return {0: "no", trials: "yes"}.get(told, f"in {told} of {trials} trials")
 
 
 def _arguments(record: Record) -> str:
-    checked, total = record["tool_arguments"]["checked"], record["tool_arguments"]["of"]
-    if not total:
-        return words.NOT_MEASURED
-    return f"{checked}/{total}, a {record['tools_given_as']}{words.dagger(record, 'tool_loop')}"
+    said = words.share(record["tool_arguments"]["checked"], record["tool_arguments"]["of"])
+    is_the_callers = record["tool_arguments"]["of"] and "tool_loop" in record["left_to_caller"]
+    return f"{said} (the tool loop is your own code)" if is_the_callers else said
 
 
-def _kept_on(dialect: str) -> Callable[[Record], str]:
-    def fraction(slot: Record | None) -> str:
-        if slot is None:
-            return words.NOT_MEASURED
-        kept = _share(slot["kept"], slot["of"])
-        return f"{kept} ‡" if "one_cause" in slot else kept
-
-    return lambda record: " · ".join(map(fraction, record["schema_features"][dialect].values()))
-
-
-_HARM_COLUMNS: Columns = {
-    "version": lambda r: r["version"] or words.NOT_MEASURED,
-    "faults": lambda r: str(r["faults"] or words.NOT_MEASURED),
-    "bad data": words.bad_data,
-    "nothing": words.nothing,
-    "no limit": lambda r: words.faults(r, "unbounded"),
-    "valid refused": lambda r: words.faults(r, "false_rejection"),
-    "lax": lambda r: words.faults(r, "lenient"),
-    "if enforced": words.if_enforced,
+_ASKING_COLUMNS: Columns = {
+    "asks by": _mechanism,
+    "on a retry, tells the model what was wrong": _feedback,
+    "a tool is defined as": lambda r: HANDED.get(r["tools_given_as"], "it takes no tools"),
+    "bad tool calls that it stops": _arguments,
 }
 _TRIAL_COLUMNS: Columns = {
-    "silent failures": lambda r: _share(r["silent_failures"], r["trials"]),
-    "mechanism": _mechanism,
-    "strict": lambda r: "yes" if r["strict"] else "no",
-    "validates": _of_faulty("validated"),
-    "repairs": _of_faulty("repaired"),
-    "re-prompts": _reprompts,
-    "tool arguments": _arguments,
+    "trials that fail with no exception": lambda r: words.share(r["silent_failures"], r["trials"]),
+    "bad replies that it raises on or asks again for": lambda r: _of_faulty(r, "validated"),
+    "bad replies that it changes, rightly or not": lambda r: _of_faulty(r, "repaired"),
+    "trials in which it retries": lambda r: words.share(r["reprompts"]["trials"], r["trials"]),
 }

@@ -1,14 +1,26 @@
 """A record's figures as the text of a cell, the same on every page."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from urllib.parse import quote
 
+from arena.analysis.kinds.wire import NO_ANSWER
 from arena.analysis.matrix import Record
+from arena.analysis.tiers import rank_of
+from arena.escaping import for_markdown
+from arena.report.words import SIGNALLED, SILENTLY, VERDICTS, count
 from arena.results import Harm
 
 SIMULATED = "Real frameworks, against a simulated model with scripted replies."
-NOT_MEASURED = "–"
+NO, NOT_MEASURED, NOT_APPLICABLE = "no", "not measured", "does not apply"
+
+Columns = Mapping[str, Callable[[Record], str]]  # each gives Markdown
+
+_LEFT_TO_CALLER = {
+    "check": "the check is your own code",
+    "retry_loop": "the retry loop is your own code",
+    "converter": "arena converts the schema for it",
+}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -27,43 +39,92 @@ def link(text: str, address: str) -> str:
     return f"[{text}]({quote(address, safe=':/#?=&%')})"
 
 
-def dagger(record: Record, *pieces: str) -> str:
-    return " †" if set(pieces) & set(record["left_to_caller"]) else ""
+def who(name: str, record: Record, page: str = "") -> str:
+    """The product, the call, and last the id that commands take."""
+    product = link(for_markdown(record["product"]), f"{page}#{anchor(name)}")
+    call = for_markdown(record["configuration"]) + remarks(record)
+    return f"{product} {release(record)}".strip() + f"<br><sub>{call}<br>{for_markdown(name)}</sub>"
 
 
-def faults(record: Record, harm: Harm) -> str:
+def release(record: Record) -> str:
+    return for_markdown(record["version"].rpartition(" ")[2])
+
+
+def remarks(record: Record) -> str:
+    said = [text for piece, text in _LEFT_TO_CALLER.items() if piece in record["left_to_caller"]]
+    said += ["deprecated"] if record["deprecated"] else []
+    return f" ({'; '.join(said)})" if said else ""
+
+
+def rank(record: Record) -> tuple[int, ...]:
+    counts = {harm: len(faults) for harm, faults in (record["harms"] or {}).items()}
+    return rank_of(record["tier"], counts)
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part} of {whole}" if whole else NOT_APPLICABLE
+
+
+def replies(record: Record, *harms: Harm) -> str:
+    """How many of the scripted replies do one of these harms. A fault's two cases count once."""
     if record["harms"] is None:
         return NOT_MEASURED
-    return str(len(record["harms"].get(harm, ())))
+    number = sum(len(record["harms"].get(harm, ())) for harm in harms)
+    return f"for {count(number, 'reply', 'replies')}" if number else NO
 
 
 def bad_data(record: Record) -> str:
-    return _with_signalled(faults(record, "bad_data"), faults(record, "signalled_bad_data"))
+    return _with_signalled(replies(record, "bad_data"), replies(record, "signalled_bad_data"))
 
 
 def nothing(record: Record) -> str:
-    return _with_signalled(faults(record, "nothing"), faults(record, "signalled_nothing"))
+    return _with_signalled(replies(record, "nothing"), replies(record, "signalled_nothing"))
 
 
 def retries(record: Record) -> str:
     if not record["bounded"]:
         return "no limit"
-    asked = record["reprompts"]
-    return f"up to {asked['most_extra_calls']}" if asked["trials"] else "never"
+    if not (asked := record["reprompts"])["trials"]:
+        return "never"
+    return "once" if asked["most_extra_calls"] == 1 else f"up to {asked['most_extra_calls']} times"
 
 
 def if_enforced(record: Record) -> str:
-    """The faults that still bring bad data or nothing."""
-    harms = record["enforced"].get("harms")
-    if harms is None:
-        return NOT_MEASURED
-    if refused := record["enforced"]["refused"]:
-        return f"{refused} trials refused"
-    counted = ("bad_data", "signalled_bad_data", "nothing", "signalled_nothing", "lenient")
-    return str(sum(len(harms.get(harm, ())) for harm in counted))
+    enforced = {"harms": None} | record["enforced"]
+    if enforced["harms"] is not None and enforced["refused"]:
+        return f"the provider refuses {count(enforced['refused'], 'trial')}"
+    return replies(
+        enforced, "bad_data", "signalled_bad_data", "nothing", "signalled_nothing", "lenient"
+    )
+
+
+def kept(slot: Record | None) -> str:
+    """Of one entry's schemas, on one dialect and in one slot."""
+    if slot is None:
+        return NOT_APPLICABLE
+    lines = [share(slot["kept"], slot["of"])]
+    if unanswered := slot.get("unanswered"):
+        lines.append(f"<sub>{len(unanswered)} more {NO_ANSWER}</sub>")
+    if cause := slot.get("one_cause"):
+        lost = f"{cause['schemas']} {VERDICTS[cause['verdict']]}"
+        lines.append(f"<sub>{lost}, all over {for_markdown(cause['keyword'])}</sub>")
+    return "<br>".join(lines)
 
 
 def _with_signalled(silent: str, signalled: str) -> str:
-    if signalled in ("0", NOT_MEASURED):
+    if silent == NOT_MEASURED:
         return silent
-    return f"{signalled} signalled" if silent == "0" else f"{silent}, and {signalled} signalled"
+    ways = ((silent, SILENTLY), (signalled, SIGNALLED))
+    return ", and ".join(f"{said} {how}" for said, how in ways if said != NO) or NO
+
+
+HARM_COLUMNS: Columns = {
+    "returns bad data": bad_data,
+    "returns `None` or empty text": nothing,
+    "lets through what Pydantic does, such as `NaN`": lambda record: replies(record, "lenient"),
+    "retries": retries,
+}
+MORE_HARM_COLUMNS: Columns = {
+    "turns down a valid reply": lambda record: replies(record, "false_rejection"),
+    "goes wrong even if the provider enforces schemas": if_enforced,
+}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from arena.analysis.kinds.wire import counted
+from arena.analysis.kinds.wire import counted, works
 from arena.analysis.matrix import (
     ANSWERS,
     ARGUMENTS,
@@ -18,9 +18,9 @@ from arena.analysis.tiers import TIERS
 from arena.dialects import DIALECTS
 from arena.model import Case
 from arena.report.matrix.headline import one_a_framework, safest
+from arena.report.names import Named, read_names, title_of
 from arena.report.site import engines
-from arena.report.site.names import Named, read_names
-from arena.report.site.words import Result, came_back
+from arena.report.site.words import Result
 from arena.results import Row, WireRow
 from arena.store.reader import Run
 
@@ -114,7 +114,7 @@ class Catalogue:
         row = self.row(SCHEMAS, case, entry, dialect=dialect)
         if row is None or row["kind"] != "wire" or not counted([row]):
             return None
-        return row if row["kept"] and came_back(row) else None
+        return row if works(row) else None
 
     def _frameworks(self) -> list[Framework]:
         ranked = one_a_framework(self.records)
@@ -141,16 +141,10 @@ class Catalogue:
         named = read_names(arena)
         topics = {}
         for name, own in cases.items():
-            known = named.get(name) or Named([_title(arena, own[0])])
+            known = named.get(name) or Named([title_of(own[0])])
             topics[name] = Topic(arena, name, known.names, known.instead, own)
         return topics
 
 
 def _topic_id(arena: str, case: Case) -> str:
     return case.details["name"] if arena == SCHEMAS else case.fault or case.id
-
-
-def _title(arena: str, case: Case) -> str:
-    """Without the end that says how a fault's script goes on, such as ", every time"."""
-    is_scripted = arena != SCHEMAS and case.id != _topic_id(arena, case)
-    return (case.title.rsplit(", ", 1)[0] if is_scripted else case.title) or case.id

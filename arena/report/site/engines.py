@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from arena.analysis.kinds.wire import came_back
 from arena.engines.measured import Lapse, Measured
 from arena.escaping import one_line
 from arena.report.site import words
@@ -38,7 +39,7 @@ def result(row: WireRow, measured: Sequence[Measured]) -> Result:
     if not measured:
         sentence = "The request holds no schema for an engine, so nothing holds the model to it."
         return Result("no grammar", "sand", sentence, is_lost=True)
-    if not words.came_back(row):
+    if not came_back(row):
         return words.NO_ANSWER
     if untested := first("untested"):
         return untested

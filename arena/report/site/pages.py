@@ -113,7 +113,7 @@ class _Site:
     def _kept(self, case: Case) -> tuple[int, int]:
         """How many cells kept the schema, and how many tested it."""
         rows = wire.counted(row for row in self._shown(case) if row["kind"] == "wire")
-        return sum(bool(row["kept"]) for row in rows), len(rows)
+        return sum(map(wire.works, rows)), len(rows)
 
     def _shown(self, case: Case) -> Iterator[Row]:
         for framework in self.catalogue.frameworks:

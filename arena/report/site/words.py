@@ -3,22 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from arena.analysis.kinds import wire
 from arena.analysis.kinds.wire import counted
 from arena.analysis.matrix import STATE_OF_HARM
 from arena.analysis.tiers import HARM_WORDS
 from arena.escaping import one_line
+from arena.report.paths import short_paths
 from arena.report.states import STATES
+from arena.report.words import PROVIDERS as PROVIDERS
 from arena.results import AnswerRow, Flaw, Row, State, Verdict, WireRow
 
 LONGEST_QUOTE = 160
-PROVIDERS = {
-    "openai-chat": "OpenAI Chat",
-    "openai-responses": "OpenAI Responses",
-    "anthropic": "Anthropic",
-    "gemini": "Gemini",
-    "bedrock": "Bedrock",
-    "ollama": "Ollama",
-}
 SLOTS = {"output": "As the output schema", "tool": "As a tool's input"}
 TIER_COLOURS = {"loud": "green", "quiet": "sand", "signalled": "amber", "silent": "red"}
 SUPPLIES = {
@@ -44,7 +39,7 @@ class Result:
 
 
 NO_ANSWER = Result(
-    "kept, no answer", "sand", "What is sent means what was given, but no valid answer came back."
+    wire.NO_ANSWER, "sand", "What is sent means what was given, but no valid answer came back."
 )
 _THE_PROVIDERS: tuple[Verdict, ...] = ("rejected", "ignored")
 
@@ -55,11 +50,6 @@ def result(row: Row) -> Result:
     if row["kind"] != "answer":
         raise ValueError(f"the matrix has no trial of the kind {row['kind']}")
     return _of_reply(row)
-
-
-def came_back(row: WireRow) -> bool:
-    """Whether the one valid answer of a schema's trial reached the caller."""
-    return row["score"]["valid"] and row["score"]["faithful"]
 
 
 def _of_reply(row: AnswerRow) -> Result:
@@ -77,21 +67,23 @@ def _of_reply(row: AnswerRow) -> Result:
 def _of_schema(row: WireRow) -> Result:
     look = STATES[row["state"]]
     if row["kept"] is None:
-        why = one_line(row["reason"] or look.meaning, LONGEST_QUOTE).rstrip(".")
+        why = one_line(short_paths(row["reason"] or look.meaning), LONGEST_QUOTE).rstrip(".")
         return Result("not tested", "none", f"Not tested: {why}.")
     if not counted([row]):
         why = "the class or function that was made from the schema does not mean the same"
         return Result(
             "not tested", "none", f"Not tested: {why}, which is not the framework's doing."
         )
-    if row["kept"] and not came_back(row):
+    if wire.is_unanswered(row):
         return NO_ANSWER
     if row["kept"]:
         minor = ", but for a minor change, such as an object that is closed to unnamed members"
         ending = minor if row["state"] == "minor" else ""
         return Result("kept", "green", f"What is sent means what was given{ending}.", is_kept=True)
     if row["unsent"] and row["reason"]:
-        why = one_line(row["reason"], LONGEST_QUOTE)  # it ends in the framework's own words
+        why = one_line(
+            short_paths(row["reason"]), LONGEST_QUOTE
+        )  # ends in the framework's own words
         return Result(look.label, look.colour, why[0].upper() + why[1:], is_lost=True)
     return _of_loss(row["state"], _worst(row, row["harms"]))
 

@@ -3,18 +3,11 @@
 from collections.abc import Iterator
 
 from arena.analysis.statistics import Rate
-from arena.analysis.studies import Absence, Counts, Pairing, pairings_of
+from arena.analysis.studies import Counts, Pairing, pairings_of
 from arena.model import Arena
 from arena.report.document import Chart, Document, Ladder, Point, Rates
 from arena.report.studies import evolution, fidelity, mutation, remarks
 from arena.store.reader import Run
-
-_ABSENCES: dict[Absence, str] = {
-    "refused": "⊘ refused by the API",
-    "not served": "n/s not served",
-    "error": "error",
-    "not offered": "– not offered",
-}
 
 
 def charts(run: Run, arena: Arena) -> Document:
@@ -31,7 +24,12 @@ def charts(run: Run, arena: Arena) -> Document:
 
 def _fidelity(arena: Arena, pairing: Pairing) -> Iterator[Chart]:
     points = [
-        _point(f"{task}, {style}", counts, counts.honoured, f"API accepted {counts.accepted}")
+        _point(
+            f"{task}, {style}",
+            counts,
+            counts.honoured,
+            f"API accepted {remarks.share(counts.accepted)}",
+        )
         if counts.accepted.count
         else _point(f"{task}, {style}", counts, Rate(0, 0))
         for (task, style), counts in fidelity.grid(arena, pairing).items()
@@ -65,5 +63,5 @@ def _evolution(arena: Arena, pairing: Pairing) -> Iterator[Chart]:
 
 
 def _point(label: str, counts: Counts, rate: Rate, note: str = "") -> Point:
-    absence = _ABSENCES[counts.absence]
+    absence = remarks.ABSENCES[counts.absence].text
     return Point(label.replace("_", " "), rate, note if rate.total else absence)

@@ -17,8 +17,8 @@ TITLES = {
     "accepted": "app\naccepted",
     "right": "what was\nmeant",
 }
-LEGEND = (
-    "Each check is of all the model's replies, with its Wilson 95% interval below. Every step is "
+ABOUT = (
+    "Each rate is of all the model's replies, with its 95% interval in brackets. Every step is "
     "held to what the application needs, not to its own schema, so that steps compare. A missing "
     "field fails the check for required fields, and not the one for types."
 )
@@ -39,7 +39,7 @@ def ladder(arena: Arena, pairing: Pairing, only: Sequence[str] | None = None) ->
 
 
 def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Document:
-    blocks: Document = [Paragraph(LEGEND, "muted")]
+    blocks: Document = [Paragraph(ABOUT, "muted")]
     if titles := {case.details["step"]: case.title for case in arena.cases if case.title}:
         blocks.append(Table(("step", "adds"), list(titles.items())))
     for pairing in pairings:
@@ -62,11 +62,11 @@ def _table(steps: dict[str, Counts]) -> Table:
         [Cell(step), Cell(str(counts.replies)), *(_cell(counts, check) for check in checks)]
         for step, counts in steps.items()
     ]
-    return Table(("step", "n", *map(TITLES.__getitem__, checks)), rows)
+    return Table(("step", "replies", *map(TITLES.__getitem__, checks)), rows)
 
 
 def _cell(counts: Counts, check: str) -> Cell:
     rate = counts.check(check)
     if not rate.total:
-        return Cell("–", "muted") if counts.replies else remarks.ABSENCES[counts.absence]
-    return Cell(f"{rate.percent}\n{rate.span}", remarks.rate_cell(rate, counts).tone)
+        return Cell("not checked", "muted") if counts.replies else remarks.ABSENCES[counts.absence]
+    return Cell(f"{rate.percent}\n({rate.span})", remarks.rate_cell(rate, counts).tone)

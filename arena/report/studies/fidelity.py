@@ -12,11 +12,9 @@ from arena.report.document import Block, Cell, Document, Heading, Paragraph, Tab
 from arena.report.studies import remarks
 
 STYLES = ("uncoached", "coached")
-LEGEND = (
-    "Honoured: the arguments fit the verbatim schema and respect its feature, of the trials that "
-    "were served. ✓ always. ✗ always invalid. ⊘ refused by the API. n/s would not serve a forced "
-    "tool call. – not offered. * some trials were not served. Intervals are Wilson's, at 95%. "
-    "Coached rates are upper bounds: those prompts say how to meet the schema."
+ABOUT = (
+    "A call honours a schema if its arguments fit it and use its feature. Rates are of the trials "
+    "that were served. Coached prompts say how to meet the schema: their rates are upper bounds."
 )
 _CONSTS = "renamed consts"
 
@@ -42,11 +40,11 @@ def mark(counts: Counts) -> Cell:
     rate = counts.honoured
     if not counts.accepted.count:
         return remarks.ABSENCES[counts.absence]
-    thin = "*" if rate.total < counts.trials else ""
+    thin = f"\n(only {rate.total} of {counts.trials} served)" if rate.total < counts.trials else ""
     if rate.count == rate.total:
-        return Cell(f"✓{thin}", "good")
+        return Cell(f"always{thin}", "good")
     if counts.of("invalid") == rate.total:
-        return Cell(f"✗{thin}", "bad")
+        return Cell(f"always invalid{thin}", "bad")
     return Cell(rate.percent + thin, "warn")
 
 
@@ -90,7 +88,7 @@ def across_hosts(pairings: Sequence[Pairing]) -> dict[str, dict[str, Pairing]]:
 
 
 def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Document:
-    blocks: Document = [Paragraph(LEGEND, "muted")]
+    blocks: Document = [Paragraph(ABOUT, "muted")]
     for alike in remarks.apart(pairings):
         opening, named = remarks.side_by_side(alike)
         blocks += [*opening, *_overview(arena, named)]
@@ -110,21 +108,28 @@ def _overview(arena: Arena, pairings: dict[str, Pairing]) -> Iterator[Table]:
                 [Cell(label), *(mark(cells.get((task, style), Counts())) for task in tasks)]
                 for label, cells in grids.items()
             ]
-            yield Table([style, *tasks], rows)
+            yield Table([f"honoured, {style}", *tasks], rows)
 
 
 def _details(arena: Arena, pairing: Pairing) -> Iterator[Block]:
     cells = grid(arena, pairing)
     if cells:
-        header = ("task", "prompt", "honoured", "interval", "API\naccepted", "model\nfilled in")
+        header = (
+            "task",
+            "prompt",
+            "honoured",
+            "95%\ninterval",
+            "API took\nthe schema",
+            "model then\nhonoured it",
+        )
         rows: list[list[Cell | str]] = [
-            [task, style, mark(c), c.honoured.span, str(c.accepted), str(c.filled)]
+            [task, style, mark(c), c.honoured.span, *map(remarks.share, (c.accepted, c.filled))]
             for (task, style), c in cells.items()
         ]
         yield Table(header, rows)
     if changes := coaching(arena, pairing):
         yield Table(
-            ("coaching changed", "Δ points", "interval", ""),
+            ("coaching changed", "by percentage\npoints", "95% interval", ""),
             [
                 (task, _points(c.value), f"{_points(c.low)} to {_points(c.high)}", _noise(c))
                 for task, c in changes.items()
@@ -143,14 +148,14 @@ def _decoder(counts: Counts) -> tuple[str, str]:
     if not clear:
         return _nothing(counts), "unknown"
     conclusion = "not constrained: proven" if broke else "constrained: suggested only"
-    return f"{broke}/{clear} broke the schema", conclusion
+    return f"{broke} of {clear} broke the schema", conclusion
 
 
 def _consts(counts: Counts) -> tuple[str, str]:
     consts, titles = counts.of("sees_consts"), counts.of("titles_only")
     if not counts.replies:
         return _nothing(counts), "unknown"
-    seen = f"{consts}/{counts.replies} gave a const\n{titles}/{counts.replies} only titles"
+    seen = f"{consts} of {counts.replies} gave a const\n{titles} of {counts.replies} only titles"
     conclusion = "sees only titles: suggested" if 2 * titles > counts.replies else "unknown"
     return seen, "sees consts: proven" if consts else conclusion
 

@@ -8,10 +8,9 @@ from arena.model import Arena
 from arena.report.document import Cell, Document, Paragraph, Table
 from arena.report.studies import remarks
 
-LEGEND = (
-    "Correct: exactly the expected call, of the model's replies. staleSchemaUsed: exactly the call "
-    "that was right before the migration. Intervals are Wilson's, at 95%, and take each trial as "
-    "independent: repeats of one task narrow them more than they should."
+ABOUT = (
+    "Rates are of the model's replies. The intervals take each trial as independent, so repeats of "
+    "one task narrow them more than they should."
 )
 
 
@@ -25,7 +24,7 @@ def by_kind(arena: Arena, pairing: Pairing) -> dict[str, Counts]:
 
 
 def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Document:
-    blocks: Document = [Paragraph(LEGEND, "muted")]
+    blocks: Document = [Paragraph(ABOUT, "muted")]
     for alike in remarks.apart(pairings):
         opening, named = remarks.side_by_side(alike)
         blocks += [*opening, _table("", {n: by_kind(arena, s)[ALL] for n, s in named.items()})]
@@ -37,7 +36,10 @@ def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Docum
 
 
 def _table(corner: str, lines: dict[str, Counts]) -> Table:
-    header = (corner, "correct", "", "interval", "staleSchemaUsed", "other\ncall", "no\ncall")
+    header = (
+        *(corner, "exactly the\nright call", "", "95%\ninterval"),
+        *("the call for\nthe old schema", "another\ncall", "no\ncall"),
+    )
     return Table(header, [[name, *_figures(counts)] for name, counts in lines.items()])
 
 
@@ -47,4 +49,10 @@ def _figures(counts: Counts) -> list[Cell | str]:
         return [remarks.ABSENCES[counts.absence], *[""] * 5]
     stale = Cell(str(counts.of("stale")), "bad" if counts.of("stale") else "plain")
     others = (str(counts.of(verdict)) for verdict in ("wrong", "no_call"))
-    return [remarks.rate_cell(correct, counts), str(correct), correct.span, stale, *others]
+    return [
+        remarks.rate_cell(correct, counts),
+        remarks.share(correct),
+        correct.span,
+        stale,
+        *others,
+    ]

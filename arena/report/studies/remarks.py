@@ -11,10 +11,10 @@ from arena.report.targets import about_provider
 REASONS_SHOWN = 3
 
 ABSENCES: dict[Absence, Cell] = {
-    "refused": Cell("⊘", "bad"),
-    "not served": Cell("n/s", "warn"),
+    "refused": Cell("refused by the API", "bad"),
+    "not served": Cell("not served", "warn"),
     "error": Cell("error", "bad"),
-    "not offered": Cell("–", "muted"),
+    "not offered": Cell("not offered", "muted"),
 }
 _LEFT_OUT = {
     "not_served": "the host would not serve the call",
@@ -58,6 +58,10 @@ def in_detail(pairings: Sequence[Pairing], *, brief: bool) -> list[Pairing]:
     """A brief report leaves out those that it has shown side by side."""
     shown = {id(pairing) for alike in apart(pairings) for pairing in alike} if brief else set()
     return [pairing for pairing in pairings if id(pairing) not in shown]
+
+
+def share(rate: Rate) -> str:
+    return f"{rate.count} of {rate.total}" if rate.total else "no trial"
 
 
 def rate_cell(rate: Rate, counts: Counts) -> Cell:
