@@ -5,6 +5,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from arena.engines import ENGINES
+from arena.engines.process import as_adapter
 from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load import find
@@ -19,6 +21,7 @@ def pin(names: Sequence[str], paths: Sequence[str] = ()) -> dict[str, list[str]]
     """Rewrites the named adapters' pins, or all of this project's. Returns what moved."""
     adapters = load_adapters(paths)
     adapters |= {each.adapter.id: each.adapter for each in map(load_gateway, gateway_names())}
+    adapters |= {each.id: each for each in map(as_adapter, ENGINES)}
     in_checkout = Path.cwd().resolve() == find.BUNDLED.resolve()
     own = [name for name, adapter in adapters.items() if in_checkout or not adapter.bundled]
     chosen = selection.matching("adapter", list(adapters), names) if names else set(own)

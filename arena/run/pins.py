@@ -164,9 +164,11 @@ async def _compiled(
     folder = Path(mkdtemp(dir=children.scratch))
     (folder / "in.txt").write_text("\n".join(wanted), encoding="utf-8")
     (folder / "out.txt").write_text(preferred, encoding="utf-8")
+    left_out = adapter.folder / "requirements.overrides.txt"
     await children.output(
         *(uv(), "pip", "compile", "in.txt", "--output-file", "out.txt", "--universal"),
         *(*_for_its_python(adapter), "--no-header", "--no-annotate"),
+        *(("--override", left_out.resolve()) if left_out.exists() else ()),
         cwd=folder,
     )
     return read_text(folder / "out.txt")
