@@ -20,6 +20,7 @@ ORDER = (
         "engines",
         "project",
         "analysis",
+        "history",
         "findings",
         "repro",
         "report",

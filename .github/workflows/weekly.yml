@@ -16,7 +16,7 @@ jobs:
   # New releases of other people's code run here, so this job cannot write to the repository.
   measure:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v5
         with:
@@ -30,16 +30,23 @@ jobs:
       - run: python start.py matrix --out runs/old
       - run: python start.py adapter pin
       - run: python start.py matrix --out runs/new
+      - run: python start.py matrix --engines
+      # What was measured before a failure is saved, and must not hold the pins back.
+      - run: python start.py history --measure > runs/history.txt
+        continue-on-error: true
+        timeout-minutes: 60
       - run: python .github/scripts/report_structured_output.py
       # A regression exits with 1. It is what the pull request is there to show.
       - run: python start.py diff runs/old runs/new --format markdown --output runs/diff.md || [ $? = 1 ]
       - run: cat runs/diff.md >> "$GITHUB_STEP_SUMMARY"
-      - run: git diff -- adapters docs README.md > runs/changes.patch
+      - run: git add --intent-to-add history
+      - run: git diff -- adapters engines gateways history docs README.md > runs/changes.patch
       - uses: actions/upload-artifact@v7
         with:
           name: proposal
           path: |
             runs/diff.md
+            runs/history.txt
             runs/changes.patch
 
   propose:
@@ -60,7 +67,8 @@ jobs:
         run: |
           [ -s runs/changes.patch ] || exit 0
           git switch -c "newest-releases-$GITHUB_RUN_ID"
-          git apply --index --include 'adapters/*' --include 'docs/*' --include README.md runs/changes.patch
+          git apply --index --include README.md --include 'docs/*' --include 'history/*' \
+            --include 'adapters/*' --include 'engines/*' --include 'gateways/*' runs/changes.patch
           git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' commit -m "$TITLE"
           git push origin HEAD
           head -c 60000 runs/diff.md | gh pr create --title "$TITLE" --body-file -

@@ -70,11 +70,11 @@ def diff(old: Baseline, new: Baseline) -> Diff:
         before, after = old.cells.get(where, {}), new.cells.get(where, {})
         for case in sorted(before.keys() | after.keys()):
             was, now = old.results.get(before.get(case, "")), new.results.get(after.get(case, ""))
-            if verdict := _verdict(was, now):
+            if word := verdict(was, now):
                 named = " · ".join(str(part) for part in place if part)
                 labels = _labels(was, now)
                 key, is_simulated = key_of(where, case), place[1] in KEYLESS_PROVIDERS
-                changes.append(Change(verdict, entry, named, case, *labels, key, is_simulated))
+                changes.append(Change(word, entry, named, case, *labels, key, is_simulated))
             else:
                 unchanged += 1
     changes.sort(key=_severity)
@@ -95,7 +95,7 @@ def _gaps(old: Baseline, new: Baseline, changes: list[Change], same: int) -> tup
     return texts, unmeasured or bool(old.gaps and uncompared)
 
 
-def _verdict(was: Json, now: Json) -> str | None:
+def verdict(was: Json, now: Json) -> str | None:
     """A cell that is missing or in error is never unchanged: nobody knows what it would say."""
     if now is None or now["facts"]["outcome"] == "error":
         return "missing" if now is None else "ended in error"

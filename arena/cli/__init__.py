@@ -19,7 +19,7 @@ FAILED, BAD_INPUT, TRIALS_IN_ERROR, INTERRUPTED = 1, 2, 3, 130
 _GROUPS = {
     "Check your own code": ("check", "audit", "lint"),
     "Compare frameworks": ("run", "list", "show", "report"),
-    "Follow upgrades": ("diff", "baseline", "bisect"),
+    "Follow upgrades": ("diff", "baseline", "bisect", "history"),
     "Other commands": (),
 }
 

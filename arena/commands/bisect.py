@@ -15,6 +15,7 @@ from arena.analysis.kinds import label
 from arena.errors import Problem, StoppedError, bad_input, suggest
 from arena.load.arenas import arena_headers, load_arena
 from arena.model import Adapter, Arena
+from arena.report.words import of_label
 from arena.run import node, pins, selection
 from arena.run.engine import run
 from arena.run.options import Observer, RunOptions
@@ -67,7 +68,7 @@ def bisect(
             overrides = [*options.overrides, f"{moved}=={version}"]
             stored = run([source], replace(options, overrides=overrides, out=Path(folder) / "run"))
             row = next(stored.rows())
-            observer.notice(f"{moved} {version}: {label(row)}")
+            observer.notice(f"{moved} {version}: {of_label(label(row))}")
             return (row["reason"] or "") if row["outcome"] == "error" else baseline_of(stored)
 
     observer.notice(f"Listing the releases of {moved} between {good} and {bad}")
@@ -93,19 +94,36 @@ def search(
     if not diff(before, after).changes:
         what = f"the cell is the same at {package} {releases[0]} and {releases[-1]}"
         raise bad_input(what, "widen the range, or move a dependency with --package.")
-    low, high, skipped = 0, len(releases) - 1, set[int]()
-    while untried := [index for index in range(low + 1, high) if index not in skipped]:
-        middle = untried[len(untried) // 2]
-        result = measure(releases[middle])
+    seen = {0: before, len(releases) - 1: after}
+
+    def differs(index: int) -> bool | None:
+        result = measure(releases[index])
         # A release whose API the adapter does not fit says nothing about the cell.
         if isinstance(result, str) or (_unsupported(result) and not any(map(_unsupported, ends))):
-            skipped.add(middle)
-        elif diff(before, result).changes:
-            high, after = middle, result
-        else:
-            low, before = middle, result
+            return None
+        seen[index] = result
+        return bool(diff(before, result).changes)
+
+    low, high = first_change(len(releases), differs)
     between = releases[low + 1 : high]
-    return Bisection(package, releases[low], releases[high], between, diff(before, after))
+    return Bisection(package, releases[low], releases[high], between, diff(seen[low], seen[high]))
+
+
+def first_change(count: int, differs: Callable[[int], bool | None]) -> tuple[int, int]:
+    """The last step differs from the first. Returns one that does not, and the next that does.
+
+    `differs` gives None for a step that says nothing. Only such steps lie between the two.
+    """
+    low, high, skipped = 0, count - 1, set[int]()
+    while untried := [index for index in range(low + 1, high) if index not in skipped]:
+        middle = untried[len(untried) // 2]
+        if (is_different := differs(middle)) is None:
+            skipped.add(middle)
+        elif is_different:
+            high = middle
+        else:
+            low = middle
+    return low, high
 
 
 def _unsupported(cell: Baseline) -> bool:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from arena.analysis.check import Cell, Result, cell_of, results_of
 from arena.findings import engines, route, subject, together
 from arena.findings.finding import Finding, Route, merged
+from arena.findings.mended import Mended
 from arena.results import Row
 from arena.store.reader import Run
 
@@ -42,7 +43,8 @@ class Check:
         every += together.findings(run, asked)
         self.ignored = merged(filter(self._is_ignored, every))
         kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)
-        self.findings = [self._with_another_mode(each) for each in merged(kept)]
+        mended = Mended(run)
+        self.findings = [mended.told(self._with_another_mode(each)) for each in merged(kept)]
         self.verdicts = [
             replace(each, findings=[f for f in each.findings if not self._is_ignored(f)])
             for each in found

@@ -142,7 +142,7 @@ def _execute(
     needed = dict.fromkeys(t.entry.adapter for t in trials if not selection.why_unsupported(t))
     project = options.project if options.env == "project" else None
     in_project = {n: environments.of_the_project(adapters[n], project) for n in needed if project}
-    own = {name: found for name, found in in_project.items() if found}
+    own = {name: found for name, found in in_project.items() if found} | dict(options.prepared)
     downloads = [
         name
         for name in needed

@@ -88,7 +88,7 @@ async def prepare(
     project: Interpreter | None = None,
 ) -> Environment:
     """A `project` on another Python gets environments of that one, so that its packages load."""
-    if project and project.minor != sys.version_info[:2] and _fits(adapter, project.version):
+    if project and project.minor != sys.version_info[:2] and fits(adapter, project.version):
         adapter = replace(adapter, python="=={}.{}.*".format(*project.minor), base=project.program)
     try:
         if adapter.runtime == "python" and current:
@@ -117,7 +117,7 @@ async def _cached(adapter: Adapter, overrides: Sequence[str], children: Children
                 if adapter.runtime == "node":
                     found = await _build_node(adapter, folder, overrides, children)
                 else:
-                    found = await _build_python(adapter, folder, recipe, children)
+                    found = await build_python(adapter, folder, recipe, children)
                 write_atomically(folder / READY, json.dumps(asdict(found)))
     return found
 
@@ -132,10 +132,10 @@ def _built(folder: Path) -> Environment | None:
     return found if Path(found.program).exists() else None
 
 
-async def _build_python(
-    adapter: Adapter, folder: Path, pinned: str, children: Children
+async def build_python(
+    adapter: Adapter, folder: Path, pinned: str, children: Children, *flags: str
 ) -> Environment:
-    ours_fits = _fits(adapter, platform.python_version())
+    ours_fits = fits(adapter, platform.python_version())
     wanted = adapter.base or (sys.executable if ours_fits else adapter.python)
     await children.output(pins.uv(), "venv", "--no-project", "--python", wanted, folder)
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -144,11 +144,11 @@ async def _build_python(
     if (left_out := adapter.folder / "requirements.overrides.txt").exists():
         shutil.copy(left_out, folder / "overrides.txt")
         install += ("--override", "overrides.txt")
-    await children.output(*install, cwd=folder)
+    await children.output(*install, *flags, cwd=folder)
     return await _describe(str(python), children)
 
 
-def _fits(adapter: Adapter, version: str) -> bool:
+def fits(adapter: Adapter, version: str) -> bool:
     from packaging.specifiers import SpecifierSet
 
     return SpecifierSet(adapter.python).contains(version, prereleases=True)

@@ -31,10 +31,7 @@ async def install(
     adapter: Adapter, folder: Path, overrides: Sequence[str], children: Children
 ) -> dict[str, str]:
     """Returns the version of each package that was installed."""
-    # Node looks for packages beside the file that imports them, so the files go there too.
-    shutil.copytree(adapter.folder, folder, ignore=shutil.ignore_patterns("node_modules"))
-    if not adapter.command:
-        shutil.copytree(WORKER, (folder / INSTALLED_WORKER).parent, dirs_exist_ok=True)
+    copy_sources(adapter, folder)
     _copy_pins(adapter, folder)
     verb = "ci" if (folder / _LOCK).exists() and not overrides else "install"
     # An adapter with layers keeps their packages in its devDependencies.
@@ -42,6 +39,13 @@ async def install(
     await npm(children, folder, verb, *omitted, *overrides)
     locked = pins.locked_by_npm(folder / _LOCK)
     return {name: v for name, v in locked.items() if (folder / "node_modules" / name).exists()}
+
+
+def copy_sources(adapter: Adapter, folder: Path) -> None:
+    # Node looks for packages beside the file that imports them, so the files go there too.
+    shutil.copytree(adapter.folder, folder, ignore=shutil.ignore_patterns("node_modules"))
+    if not adapter.command:
+        shutil.copytree(WORKER, (folder / INSTALLED_WORKER).parent, dirs_exist_ok=True)
 
 
 async def pin_newest(adapter: Adapter, children: Children) -> None:

@@ -1,11 +1,12 @@
 """What every command that runs trials is given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena.model import Target
 from arena.results import Row
+from arena.run.environments import Environment
 from arena.run.interpreters import Interpreter
 from arena.run.supervisor import Limits
 
@@ -47,6 +48,7 @@ class RunOptions:
     one_worker: bool = False  # for each adapter, so that its trials share a process, in order
     command: str = ""  # stored in run.json
     report: str | None = None  # a module of `arena.report` that sums up the whole run
+    prepared: Mapping[str, Environment] = field(default_factory=dict)  # by adapter, for its pins
 
 
 class Observer:

@@ -99,7 +99,11 @@ def package_names(adapter: Adapter) -> set[str]:
 def versions(adapter: Adapter) -> dict[str, str]:
     if adapter.runtime == "node":
         return locked_by_npm(npm_files(adapter).lock)
-    return dict(_PIN.findall(pinned(adapter)))
+    return versions_in(pinned(adapter))
+
+
+def versions_in(requirements: str) -> dict[str, str]:
+    return dict(_PIN.findall(requirements))
 
 
 def locked_by_npm(file: Path) -> dict[str, str]:

@@ -1,0 +1,69 @@
+"""`arena history`: what past releases did, and in which release each cell changed."""
+
+from collections.abc import Sequence
+from datetime import datetime, timezone
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arena.commands.history.bench import Bench
+from arena.commands.history.survey import Survey
+from arena.errors import bad_input
+from arena.history import files
+from arena.history.cells import ARENAS, NOT_TESTED, is_gap
+from arena.history.record import History
+from arena.load.adapters import load_adapters
+from arena.load.arenas import load_arena
+from arena.model import Arena, Entry
+from arena.run import past, selection
+from arena.run.options import Observer
+
+
+def chosen_entries(globs: Sequence[str]) -> list[Entry]:
+    """With no glob, the recommended entries and any that has a history. Core ones are first."""
+    adapters = load_adapters()
+    entries = [
+        entry
+        for entry in selection.select_entries(adapters, globs or ["*"])
+        if adapters[entry.adapter].package and not entry.is_control
+        if globs or entry.recommended or files.read(entry)
+    ]
+    if not entries:
+        what = "history follows a framework's typed entries, and this names none"
+        raise bad_input(what, "see them with `arena list`.")
+    return sorted(entries, key=lambda entry: not entry.core)
+
+
+def arenas() -> list[Arena]:
+    return [load_arena(name) for name in ARENAS]
+
+
+def measure(entries: Sequence[Entry], months: int, observer: Observer, *, retry: bool) -> bool:
+    """Adds what each history lacks. Returns whether this machine could run them all."""
+    adapters, questions, is_complete = load_adapters(), arenas(), True
+    for entry in entries:
+        if why := past.why_not_here(adapters[entry.adapter]):
+            observer.notice(f"Skipping {entry.id}: {why}.")
+            is_complete = False
+            continue
+        with TemporaryDirectory(prefix="arena-history-") as folder:
+            _extend(entry, Bench(entry, questions, Path(folder)), months, observer, retry=retry)
+    return is_complete
+
+
+def _extend(entry: Entry, bench: Bench, months: int, observer: Observer, *, retry: bool) -> None:
+    history = files.read(entry) or History(entry.id, bench.package, files.call_digest(entry))
+    asked = files.Asked.of(bench.arenas)
+    history.forget(asked.outdated(history) | (history.cells() - bench.trials.keys()))
+    history.models, history.cases = asked.models, asked.cases
+    if retry:
+        _forget_gaps(history)
+    survey = Survey(history, bench, lambda: files.write(history, entry), observer.notice)
+    survey.extend(datetime.now(timezone.utc), months)
+
+
+def _forget_gaps(history: History) -> None:
+    for sample in history.samples:
+        sample.gap = ""
+        cells = sample.cells.items()
+        sample.cells = {cell: v for cell, v in cells if v == NOT_TESTED or not is_gap(v)}
+    history.causes = {key: cause for key, cause in history.causes.items() if not cause.skipped}

@@ -1,0 +1,85 @@
+"""Runs one entry's cells on any mix of past packages, through the usual engine."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache as remember
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arena.analysis.kinds.cell import Facts
+from arena.history.cells import MODEL_DAYS, Cell, cell_of, control_of, gap, passes, results_of
+from arena.model import Arena, Entry, Trial
+from arena.run import cache, fingerprint, pins, selection
+from arena.run.engine import carry_out
+from arena.run.options import Observer, RunOptions
+from arena.run.past import Past, Pins, Release, stamp
+from arena.run.plan import make_plan
+from arena.store.reader import Run
+
+MANY_CELLS = 150  # worth a second start of the worker, to learn first whether the adapter fits
+
+
+class Bench:
+    def __init__(self, entry: Entry, arenas: Sequence[Arena], folder: Path) -> None:
+        self.arenas = arenas
+        self._options = RunOptions(entries=[entry.id], jobs=1)
+        self._plan = make_plan(arenas, self._options, Observer())
+        self._adapter, self._folder = self._plan.adapters[entry.adapter], folder
+        self.trials = {
+            _cell(trial): trial
+            for trial in self._plan.trials
+            if not selection.why_unsupported(trial)
+        }
+        self.package = pins.package_name(self._adapter.package or "")
+        self.method = cache.digest(fingerprint.harness(), cache.folder_digest(self._adapter.folder))
+        self.method = self.method[:8]
+        self._past = Past(self._adapter, self.package, folder)
+        self.newest = remember(self._past.newest)
+        self.pins_of = remember(self._past.pins_of)
+        self.between = self._past.between
+        self.direct = set(map(pins.package_name, pins.direct(self._adapter).splitlines()))
+
+    def run(
+        self, release: Release, cells: Collection[Cell], mix: Pins | None = None
+    ) -> dict[Cell, Facts]:
+        """With the release's own packages, or with a mix. Raises `InstallError`."""
+        results = {cell: gap(why) for cell in cells if (why := self._too_early(release, cell))}
+        if not (asked := [cell for cell in cells if cell not in results]):
+            return results
+        environment = self._past.install(mix or self.pins_of(release), release)
+        controls = list(dict.fromkeys(map(control_of, asked)))
+        others = [cell for cell in asked if cell not in controls]
+
+        def the_controls(_: Sequence[Trial], __: Run) -> list[Trial]:
+            return [self.trials[cell] for cell in controls]
+
+        def those_that_fit(_: Sequence[Trial], run: Run) -> list[Trial]:
+            passed = {cell_of(row) for row in run.rows() if passes(row)}
+            return [self.trials[cell] for cell in others if control_of(cell) in passed]
+
+        plan = replace(self._plan, trials=[self.trials[cell] for cell in (*controls, *others)])
+        with TemporaryDirectory(dir=self._folder) as scratch:
+            prepared = {self._adapter.id: environment}
+            options = replace(self._options, out=Path(scratch) / "run", prepared=prepared)
+            if len(asked) > MANY_CELLS:
+                stored = carry_out(plan, options, Observer(), (the_controls, those_that_fit))
+            else:
+                stored = carry_out(plan, options, Observer())
+            return results | results_of(stored, asked)
+
+    def _too_early(self, release: Release, cell: Cell) -> str | None:
+        model = self.trials[cell].target.model
+        if stamp(release.published) < MODEL_DAYS[model]:
+            return f"it is older than {model}, so it cannot know that model"
+        return None
+
+
+def why_not_installed(error: Exception) -> str:
+    """The resolver's own words, less the lines that it draws around them."""
+    said = " ".join(re.sub(r"[×╰─▶│├]|npm error", " ", str(error)).split())
+    return str(gap(f"it does not install: {said.partition('dependencies:')[2] or said}")["gap"])
+
+
+def _cell(trial: Trial) -> Cell:
+    return Cell(trial.target.dialect, trial.arena.id, trial.case.id)

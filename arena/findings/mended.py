@@ -1,0 +1,86 @@
+"""Says so where the history of a framework shows a finding gone in a later release."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from arena.analysis.matrix import ANSWERS, SCHEMAS
+from arena.escaping import for_shell
+from arena.findings.finding import Finding
+from arena.history import claims, files
+from arena.history.cells import Cell, control_of, flaw_key, harm_key, is_gap, result_of
+from arena.history.claims import Since
+from arena.history.record import History
+from arena.results import Row, WireRow
+from arena.store.reader import Run
+
+_OF_VALUES = ("unenforced", "wrong-value", "runaway")
+_OF_THE_SCHEMA = ("emptied", "rejected", "broken", "loosened", "tightened", "ignored")
+
+
+class Mended:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._histories: dict[str, History | None] = {}
+
+    def told(self, finding: Finding) -> Finding:
+        if finding.kind not in (*_OF_VALUES, *_OF_THE_SCHEMA):
+            return finding
+        entries = dict.fromkeys(route.entry for route in finding.routes if route.entry)
+        sentences = (self._sentence(finding, entry) for entry in entries)
+        return replace(finding, fix=" ".join([finding.fix, *filter(None, sentences)]))
+
+    def _sentence(self, finding: Finding, name: str) -> str | None:
+        """Only where one release ends every trial of this entry that shows the finding."""
+        entry = self._run.entries[name]
+        if name not in self._histories:
+            self._histories[name] = files.read(entry)
+        if (history := self._histories[name]) is None:
+            return None
+        rows = [row for key in finding.trials if (row := self._rows[key])["entry"] == name]
+        ends = {end for row in rows for end in self._ends(history, finding, row)}
+        if len(ends) != 1 or (end := ends.pop()) is None:
+            return None
+        what = entry.product_name if end.package == history.package else end.package
+        has = self._run.packages(name)[end.package]
+        flag = for_shell("--with", f"{end.package}=={end.version}")
+        return (
+            f"Fixed {'in' if end.is_exact else 'by'} {what} {end.version}, as measured on arena's "
+            f"own cases; this run had {has}. To confirm it on yours, add {flag}"
+        )
+
+    def _ends(self, history: History, finding: Finding, row: Row) -> Iterator[Since | None]:
+        trial = self._run.trial(row)
+        case, target, today = trial.case, trial.target, result_of(row, trial.case)
+        is_plain = not (target.stream or target.gateway or target.variant or case.mcp)
+        is_followed = history.models.get(target.dialect) == target.model
+        flaws: Sequence[str | None] = []
+        if row["kind"] == "wire" and not (case.slot == "output" and case.tools):
+            flaws = _flaws_behind(finding, row)
+        elif row["kind"] == "answer":
+            flaws = [harm_key(row, case)]
+        if not (is_plain and is_followed and flaws) or is_gap(today):
+            yield None
+            return
+        arena = SCHEMAS if row["kind"] == "wire" else ANSWERS
+        like = control_of(Cell(target.dialect, arena, case.slot))
+        packages = self._run.packages(row["entry"])
+        for flaw in flaws:
+            yield claims.mended(history, like, flaw, today, packages) if flaw else None
+
+    @cached_property
+    def _rows(self) -> dict[str, Row]:
+        return {row["key"]: row for row in self._run.rows()}
+
+
+def _flaws_behind(finding: Finding, row: WireRow) -> list[str]:
+    """All that could be its source: those of its kind, at its field."""
+    if finding.kind == "tightened" and row["provider_changes"]:
+        return []
+    verdict = "tightened" if finding.kind == "emptied" else finding.kind
+    return [
+        flaw_key(flaw)
+        for flaw in row["findings"]
+        if (flaw["verdict"], flaw.get("field")) == (verdict, finding.field)
+        if not flaw.get("minor")
+    ]

@@ -1,0 +1,151 @@
+"""A trial as history remembers it: a result, or a gap where the release proves nothing."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from arena import scorer
+from arena.analysis.kinds.cell import Facts
+from arena.analysis.matrix import ANSWERS, SCHEMAS
+from arena.escaping import one_line
+from arena.model import Case, Raised
+from arena.results import AnswerRow, Flaw, Row, WireRow
+from arena.store.reader import Run
+
+ARENAS = (ANSWERS, SCHEMAS)
+# The day on which each simulated model came out. Frameworks choose how to ask by its name.
+MODEL_DAYS = {
+    "gpt-4.1": "2025-04-14",
+    "claude-sonnet-4-6": "2026-02-17",
+    "gemini-3.5-flash": "2026-05-19",
+}
+# The matrix cannot judge such a cell either, so it says nothing of one release.
+NOT_TESTED: Facts = {"gap": "the case cannot be put to this entry"}
+
+_LONGEST_REASON = 200
+_OF_AN_ADDRESS_OR_PATH = re.compile(r"""\w+://[^\s'"`)]*|(?<![\w@.])(\w:)?[/\\][^\s'"`()]*[/\\]""")
+_INNERMOST_FILE = re.compile(r'.*File "([^"]+)"', re.DOTALL)
+_WRONG_CALL = re.compile(r"unexpected keyword argument|required (positional|keyword-only) argument")
+
+
+class Cell(NamedTuple):
+    dialect: str
+    arena: str
+    case: str
+
+
+def cell_of(row: Row) -> Cell:
+    return Cell(row["dialect"], row["arena"], row["case"])
+
+
+def control_of(cell: Cell) -> Cell:
+    """The plainest case on the same route. A release that fails it does not fit the adapter."""
+    if cell.arena == ANSWERS:
+        return cell._replace(case="valid")
+    return cell._replace(case=f"flat.{cell.case.rpartition('.')[2]}")
+
+
+def gap(reason: str) -> Facts:
+    """The reason is committed, so it names no folder and no host."""
+    return {"gap": one_line(_OF_AN_ADDRESS_OR_PATH.sub("", reason), _LONGEST_REASON)}
+
+
+def is_gap(result: Facts) -> bool:
+    return "gap" in result
+
+
+def results_of(run: Run, cells: Iterable[Cell]) -> dict[Cell, Facts]:
+    """The run holds each cell's control, and the cell too if that passed."""
+    rows = {cell_of(row): row for row in run.rows()}
+    return {cell: _earned(run, rows, cell) for cell in cells}
+
+
+def passes(control: Row) -> bool:
+    score = control["score"]
+    came_back = control["outcome"] in ("passed_through", "repaired")
+    return came_back and score["valid"] and score["faithful"]
+
+
+def _earned(run: Run, rows: Mapping[Cell, Row], cell: Cell) -> Facts:
+    if not passes(control := rows[control_of(cell)]):
+        return gap(f"a valid reply does not come through: {_why(control)}")
+    row = rows[cell]
+    if row["outcome"] in ("error", "hung"):  # a busy machine may be the cause
+        return gap(_why(row))
+    if row["reason"] and (raised := run.evidence(row).exception) and _is_a_misfit(raised):
+        return gap(f"the adapter does not fit: {raised.name}: {raised.message}")
+    return result_of(row, run.trial(row).case)
+
+
+def _why(row: Row) -> str:
+    """A worker that dies leaves a traceback, whose last line says the most."""
+    reason = row["reason"] or row["outcome"].replace("_", " ")
+    lines = reason.strip().splitlines()
+    if "Traceback" in reason or reason.startswith("the worker ended"):
+        return next((line for line in reversed(lines) if "Error" in line), lines[-1])
+    return reason
+
+
+def _is_a_misfit(raised: Raised) -> bool:
+    """The adapter, or a package, used a name or an argument that this release lacks."""
+    innermost = _INNERMOST_FILE.match(raised.traceback)
+    is_in_adapter = innermost is not None and innermost[1].endswith("adapter.py")
+    if is_in_adapter and raised.name in ("AttributeError", "TypeError"):
+        return True
+    return "TypeError" in raised.causes and bool(_WRONG_CALL.search(raised.message))
+
+
+def result_of(row: Row, case: Case) -> Facts:
+    """What `arena diff` compares, less what moves with no consequence, such as a lost title."""
+    if row["kind"] == "answer" and row["state"] not in ("class", "unsupported", "error"):
+        return _of_an_answer(row, case)
+    if row["kind"] == "wire" and row["kept"] is not None and not row["class_changed"]:
+        return _of_a_schema(row)
+    return NOT_TESTED
+
+
+def _of_an_answer(row: AnswerRow, case: Case) -> Facts:
+    return {
+        "outcome": row["outcome"],
+        "mechanism": row["mechanism"],
+        "strict": row["strict"],
+        "calls": row["calls"],
+        "feedback": row["feedback"],
+        "silent_failure": row["silent_failure"],
+        "false_rejection": row["false_rejection"],
+        "state": row["state"],
+        "harm": row["harm"],
+        "findings": list(filter(None, [harm_key(row, case)])),
+    }
+
+
+def _of_a_schema(row: WireRow) -> Facts:
+    is_sent = bool(row["verdicts"])
+    return {
+        "outcome": "sent" if is_sent else "unsent",
+        "mechanism": row["mechanism"],
+        "strict": row["strict"],
+        "verdicts": (row["harms"] or ["kept"]) if is_sent else [],
+        "state": "intact" if row["kept"] else row["state"],
+        "findings": sorted({flaw_key(flaw) for flaw in row["findings"] if not flaw.get("minor")}),
+    }
+
+
+def flaw_key(flaw: Flaw) -> str:
+    """A flaw apart from its place, so that it is the same in any schema."""
+    traits = [name for name in ("emptied", "copy", "sent_as") if flaw.get(name)]
+    return " ".join([flaw["verdict"], flaw["keyword"] or "-", flaw.get("rule", "-"), *traits])
+
+
+def harm_key(row: AnswerRow, case: Case) -> str | None:
+    """A harm and its cause in any schema, where the reply is bare JSON that breaks one keyword."""
+    turn = case.turns[0]
+    if not row["harm"] or case.tools or turn.plain or turn.finish != "stop":
+        return None
+    found = scorer.extract_json(turn.answer or "")
+    if found is None or found.step != "whole" or not isinstance(found.value, dict):
+        return None
+    keywords = {each.keyword for each in scorer.mismatches(case.schema, found.value)}
+    if len(keywords) != 1:
+        return None
+    return f"{row['harm']} {keywords.pop()} {'once' if case.turns[1:] else 'always'}"

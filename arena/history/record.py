@@ -1,0 +1,98 @@
+"""One entry's history: the releases that were measured, and what caused each change."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from packaging.version import Version
+
+from arena.analysis.diff import verdict
+from arena.analysis.kinds.cell import Facts
+from arena.analysis.matrix import ANSWERS
+from arena.history.cells import Cell, is_gap
+
+
+@dataclass
+class Sample:
+    """What is known of one release, with the dependencies of its day."""
+
+    version: str
+    published: str
+    method: str  # a digest of the code and the adapter that first measured it
+    is_whole: bool = False  # a month's release. Any other has only the cells that were bisected
+    gap: str = ""  # why none of its cells could be measured
+    cells: dict[Cell, Facts] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Cause:
+    packages: dict[str, tuple[str, str]]  # old and new. Several are suspects; none means unknown
+    skipped: tuple[str, ...] = ()  # releases in between that gave no result
+
+
+@dataclass(frozen=True)
+class Change:
+    """A cell that differs between two releases, with no result for it in between."""
+
+    cell: Cell
+    old: Sample
+    new: Sample
+    cause: Cause | None  # None until it is bisected
+
+    @property
+    def was(self) -> Facts:
+        return self.old.cells[self.cell]
+
+    @property
+    def now(self) -> Facts:
+        return self.new.cells[self.cell]
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.old.version, self.new.version
+
+    @property
+    def verdict(self) -> str:
+        """In the words of `arena diff`."""
+        kind = "answer" if self.cell.arena == ANSWERS else "wire"
+        was, now = ({"kind": kind, "facts": facts} for facts in (self.was, self.now))
+        return verdict(was, now) or "changed"
+
+
+@dataclass
+class History:
+    entry: str
+    package: str
+    call: str  # a digest of how the entry calls the framework
+    models: dict[str, str] = field(default_factory=dict)  # by dialect
+    cases: dict[str, dict[str, str]] = field(default_factory=dict)  # digests, by arena and case
+    samples: list[Sample] = field(default_factory=list)  # oldest first
+    causes: dict[tuple[str, str, Cell], Cause] = field(default_factory=dict)  # by a change's ends
+
+    def sample(self, version: str) -> Sample | None:
+        return next((each for each in self.samples if each.version == version), None)
+
+    def add(self, sample: Sample) -> None:
+        self.samples = sorted([*self.samples, sample], key=lambda each: Version(each.version))
+
+    def cells(self) -> list[Cell]:
+        return sorted({cell for sample in self.samples for cell in sample.cells})
+
+    def measured(self, cell: Cell) -> list[Sample]:
+        """The releases that have a result for it, oldest first."""
+        return [s for s in self.samples if cell in s.cells and not is_gap(s.cells[cell])]
+
+    def changes_of(self, cell: Cell) -> Iterator[Change]:
+        measured = self.measured(cell)
+        for old, new in pairwise(measured):
+            if old.cells[cell] != new.cells[cell]:
+                yield Change(cell, old, new, self.causes.get((old.version, new.version, cell)))
+
+    def changes(self) -> list[Change]:
+        return [change for cell in self.cells() for change in self.changes_of(cell)]
+
+    def forget(self, cells: Collection[Cell]) -> None:
+        """In every release, so that results from two methods are never compared."""
+        for sample in self.samples:
+            sample.cells = {cell: v for cell, v in sample.cells.items() if cell not in cells}
+        self.causes = {key: cause for key, cause in self.causes.items() if key[2] not in cells}

@@ -1,0 +1,240 @@
+"""A framework's history in plain words, for the terminal and for the site."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from packaging.version import Version
+
+from arena.analysis.diff import NO_REGRESSION
+from arena.analysis.kinds.cell import Facts
+from arena.analysis.matrix import ANSWERS
+from arena.analysis.tiers import HARM_WORDS
+from arena.history import files
+from arena.history.cells import NOT_TESTED, is_gap
+from arena.history.record import Change, History, Sample
+from arena.model import Arena, Entry
+from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
+from arena.report.states import STATES
+from arena.report.words import PROVIDERS, asks_by, count, named
+
+MOST_CASES = 3
+METHOD = (
+    "Each release ran with the dependencies of its day, against a simulated model. One release a "
+    "month was measured, so a change that was undone within a month can be missing."
+)
+_BY_VERDICT = {
+    "loosened": "loosens {}",
+    "tightened": "narrows {}",
+    "broken": "breaks {}",
+    "rejected": "is refused over {}",
+    "ignored": "sends {}, which the provider ignores",
+}
+_FEEDBACK = {
+    "told": "saying why",
+    "not_told": "not saying why",
+    "same_request": "with the same request",
+}
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Cells that went from one result to another together."""
+
+    changes: Sequence[Change]
+    was: str
+    now: str
+
+    @property
+    def direction(self) -> str:
+        verdicts = {change.verdict for change in self.changes}
+        if verdicts == {"improved"}:
+            return "better"
+        return "changed" if verdicts & {*NO_REGRESSION, "changed mechanism"} else "worse"
+
+    @property
+    def providers(self) -> str:
+        dialects = {change.cell.dialect for change in self.changes}
+        return ", ".join(name for dialect, name in PROVIDERS.items() if dialect in dialects)
+
+    @property
+    def cases(self) -> list[tuple[str, str]]:
+        """Each one's arena and id."""
+        return list(dict.fromkeys((each.cell.arena, each.cell.case) for each in self.changes))
+
+    @property
+    def sentence(self) -> str:
+        nouns = ("reply", "replies") if self.changes[0].cell.arena == ANSWERS else ("schema",)
+        counted = count(len(self.cases), *nouns)
+        return f"{counted} on {self.providers}. Before: {self.was}. After: {self.now}."
+
+
+@dataclass(frozen=True)
+class Event:
+    """All that one cause changed."""
+
+    title: str
+    day: str
+    remark: str
+    shifts: Sequence[Shift]
+
+
+def current(entry: Entry, asked: files.Asked) -> History | None:
+    """Without the cells whose question has changed since."""
+    if history := files.read(entry):
+        history.forget(asked.outdated(history))
+    return history
+
+
+def document(entries: Sequence[Entry], arenas: Sequence[Arena], *, full: bool) -> Document:
+    asked, blocks, unknown = files.Asked.of(arenas), Document(), []
+    for entry in entries:
+        if history := current(entry, asked):
+            blocks += _of_one(entry, history, full=full)
+        else:
+            unknown.append(entry.id)
+    if blocks:
+        blocks.append(Paragraph(METHOD, "muted"))
+    if unknown:
+        blocks.append(Paragraph(f"No history yet: {', '.join(unknown)}. Add --measure."))
+    return blocks
+
+
+def _of_one(entry: Entry, history: History, *, full: bool) -> Document:
+    blocks: Document = [Heading(named(entry))]
+    blocks.append(Paragraph(extent(history)))
+    tones: Mapping[str, Tone] = {"better": "good", "worse": "bad"}
+    for event in events(history, entry.product_name):
+        directions = {shift.direction for shift in event.shifts}
+        tone = tones.get(directions.pop(), "plain") if len(directions) == 1 else "plain"
+        items = [(shift.sentence, _cases(shift, full=full)) for shift in event.shifts]
+        blocks.append(Items(Cell(f"{event.title} ({event.day}){event.remark}", tone), items))
+    if found := gaps(history):
+        title = Cell("Gaps, which say nothing of the framework", "muted")
+        blocks.append(Items(title, found))
+    return blocks
+
+
+def _cases(shift: Shift, *, full: bool) -> str:
+    names = [case for _, case in shift.cases]
+    if full or len(names) <= MOST_CASES + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:MOST_CASES])} and {len(names) - MOST_CASES} more"
+
+
+def extent(history: History) -> str:
+    measured = [sample for sample in history.samples if sample.is_whole and sample.cells]
+    if not measured:
+        return "No release could be measured."
+    first, last = (f"{s.version} ({s.published[:10]})" for s in (measured[0], measured[-1]))
+    if len(measured) == 1:
+        return f"One release was measured: {first}."
+    ending = "" if history.changes() else " No result changed."
+    return f"{len(measured)} releases were measured in full, from {first} to {last}.{ending}"
+
+
+def events(history: History, product: str) -> list[Event]:
+    """The newest first."""
+    together: dict[tuple[str, str], list[Change]] = defaultdict(list)
+    for change in sorted(history.changes(), key=lambda c: Version(c.new.version), reverse=True):
+        together[_headline(history, product, change)].append(change)
+    return [
+        Event(title, changes[0].new.published[:10], remark, _shifts(changes))
+        for (title, remark), changes in together.items()
+    ]
+
+
+def _headline(history: History, product: str, change: Change) -> tuple[str, str]:
+    old, new = change.ends
+    between, cause = f"Between {product} {old} and {new}", change.cause
+    if cause is None:
+        return between, ": not yet traced to a release"
+    if not cause.packages:
+        return between, ": its own change or a dependency's, which could not be told apart"
+    if history.package not in cause.packages:
+        moves = (f"{name} {was} → {now}" for name, (was, now) in cause.packages.items())
+        return " or ".join(moves), f": a dependency's change, seen from {product} {old} to {new}"
+    if cause.skipped:
+        return between, f": {count(len(cause.skipped), 'release')} in between gave no result"
+    return f"{product} {new}", f", after {old}"
+
+
+def _shifts(changes: Sequence[Change]) -> list[Shift]:
+    """Providers share a line where the same cases moved in the same way on each."""
+    alike: dict[tuple[str, ...], list[Change]] = defaultdict(list)
+    for change in changes:
+        was, now = _said(change.was, change.now), _said(change.now, change.was)
+        alike[was, now, change.cell.arena, change.cell.dialect].append(change)
+    joined: dict[tuple[str, ...], list[Change]] = defaultdict(list)
+    for (was, now, *_), own in alike.items():
+        joined[(was, now, *(change.cell.case for change in own))] += own
+    shifts = [Shift(own, was, now) for (was, now, *_), own in joined.items()]
+    return sorted(shifts, key=lambda shift: (shift.direction == "changed", -len(shift.changes)))
+
+
+def _said(result: Facts, other: Facts) -> str:
+    """As much of a result as tells it from the other."""
+    words = _of_a_schema(result, other) if "verdicts" in result else _of_a_reply(result, other)
+    way = (result["mechanism"], result["strict"])
+    if result["mechanism"] and other["mechanism"] and way != (other["mechanism"], other["strict"]):
+        words.append(f"asks by {asks_by(*way)}")
+    return ", ".join(words)
+
+
+def _of_a_reply(result: Facts, other: Facts) -> list[str]:
+    harm = HARM_WORDS[result["harm"]] if result["harm"] else ""
+    words = [harm[0].lower() + harm[1:] if harm else STATES[result["state"]].label]
+    if result["feedback"] and other["feedback"] and result["feedback"] != other["feedback"]:
+        words.append(_FEEDBACK[result["feedback"]])
+    if result["calls"] != other["calls"]:
+        words.append(count(result["calls"], "call"))
+    return words
+
+
+def _of_a_schema(result: Facts, other: Facts) -> list[str]:
+    if not result["verdicts"]:
+        return ["raises, and sends no schema"]
+    if result["state"] == "intact":
+        return ["kept"]
+    own = [key for key in result["findings"] if key not in other["findings"]]
+    if own:
+        return list(dict.fromkeys(map(_flaw, own)))
+    if result["findings"] == other["findings"] and result["state"] == other["state"]:
+        return ["not kept"]
+    return ["not kept, for another reason" if result["findings"] else STATES[result["state"]].label]
+
+
+def _flaw(key: str) -> str:
+    verdict, keyword, _, *traits = key.split()
+    where = " in the prompt's copy" if "copy" in traits else ""
+    if "emptied" in traits:
+        return f"leaves a field no room for data{where}"
+    return _BY_VERDICT[verdict].format("the schema" if keyword == "-" else f"`{keyword}`") + where
+
+
+def gaps(history: History) -> list[tuple[str, str]]:
+    """Which of the months' releases gave no result, and why. Neighbours share a line."""
+    monthly = [sample for sample in history.samples if sample.is_whole]
+    holes = {sample.version: set(_holes(sample)) for sample in monthly}
+    lines = []
+    for hole in sorted(set().union(*holes.values())):
+        for has_it, run in groupby(holes, key=lambda version: hole in holes[version]):
+            if has_it:
+                first, *rest = run
+                releases = f"{first} to {rest[-1]}" if rest else first
+                lines.append((Version(first), f"{releases}{hole[0]}", hole[1]))
+    return [(what, why) for _, what, why in sorted(lines, reverse=True)]
+
+
+def _holes(sample: Sample) -> Iterator[tuple[str, str]]:
+    if sample.gap:
+        yield "", sample.gap
+    by_reason = defaultdict(list)
+    for cell, result in sample.cells.items():
+        if is_gap(result) and result != NOT_TESTED:
+            by_reason[result["gap"]].append(cell)
+    for reason, cells in by_reason.items():
+        dialects = {cell.dialect for cell in cells}
+        where = ", ".join(name for dialect, name in PROVIDERS.items() if dialect in dialects)
+        yield f", {count(len(cells), 'case')} on {where}", reason
