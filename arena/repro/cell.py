@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from arena.dialects import BY_NAME
@@ -11,6 +11,7 @@ from arena.escaping import one_line
 from arena.model import CALL_CAP, Adapter, Evidence, Exchange, Json, Trial
 from arena.provider import mcp
 from arena.repro.layout import WIDTH
+from arena.repro.requirements import Packages
 from arena.repro.task import BASE_URL, MCP_URL
 from arena.results import Row, flaws_of
 from arena.store.reader import Run
@@ -34,10 +35,6 @@ class Cell:
     @property
     def exchanges(self) -> list[Exchange]:
         return [each for each in self.evidence.exchanges if not each.retry]
-
-    @property
-    def packages(self) -> dict[str, str]:
-        return self.run.packages(self.trial.entry.id)
 
     @property
     def shows_request(self) -> bool:
@@ -70,6 +67,12 @@ class Cell:
         asked = {method: (method, greeting) for method in ("initialize", "ping", "tools/list")}
         asked |= {tool.name: ("tools/call", {"name": tool.name}) for tool in tools}
         return {key: mcp.McpStandIn(tools).answer(*each)["result"] for key, each in asked.items()}
+
+    def requirements(self, imported: Collection[str] | None) -> list[str]:
+        """For a script with these imports. None stands for any."""
+        uses = [self.task["endpoint"]["dialect"], *(["mcp"] if self.task["mcp"] else [])]
+        packages = Packages(self.adapter, self.run.packages(self.trial.entry.id), uses)
+        return packages.every_pin(imported) if self.exact else packages.direct(imported)
 
     def comment(self, mark: str) -> str:
         """What happens, and what should, for someone who has never heard of `arena`."""

@@ -9,7 +9,7 @@ from http import HTTPStatus
 
 from arena.bodies import as_bytes
 from arena.model import CALL_CAP, Json
-from arena.repro import layout, requirements
+from arena.repro import layout
 from arena.repro.cell import Cell
 from arena.repro.definitions import (
     Definitions,
@@ -38,6 +38,10 @@ class Program:
     definitions: list[str]
     call: str
 
+    @property
+    def imported(self) -> list[str]:
+        return [each.origin for each in self.imports if not each.is_standard]
+
 
 def script(cell: Cell) -> str:
     """Raises TooDynamicError."""
@@ -50,7 +54,7 @@ def script(cell: Cell) -> str:
     standard = import_lines(each for each in made.imports if each.is_standard)
     future = [line for line in standard if line.startswith("from __future__")]
     paragraphs = [
-        "\n".join([header(cell, made.imports), *dict.fromkeys(future + standard)]),
+        "\n".join([header(cell, made.imported), *dict.fromkeys(future + standard)]),
         "\n".join([_settings(cell), *import_lines(e for e in made.imports if not e.is_standard)]),
         *made.definitions,
         server,
@@ -95,10 +99,9 @@ def checked(code: str) -> str:
     return code
 
 
-def header(cell: Cell, imports: Collection[Import] | None) -> str:
+def header(cell: Cell, imported: Collection[str] | None) -> str:
     """The block that `uv run` reads, and what the script shows. None stands for any imports."""
-    origins = [each.origin for each in imports or () if not each.is_standard]
-    wanted = requirements.for_python(cell, origins, trimmed=imports is not None)
+    wanted = cell.requirements(imported)
     listed = layout.wrapped(f"# dependencies = {literal(wanted, layout.quoted)}")
     lines = ["# /// script", f"# requires-python = {layout.quoted(cell.adapter.python)}"]
     lines += [f"# {line.removeprefix('# ').removeprefix('  ')}" for line in listed.splitlines()]

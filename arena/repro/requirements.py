@@ -1,61 +1,78 @@
-"""The packages that a script asks for, at the versions that the trial ran with."""
+"""The packages that a piece of code asks for, at the versions that a run had."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from arena.repro.cell import Cell
+from arena.model import Adapter
 from arena.run import pins
 
-# A word in the name of a package or an extra, and the dialects that have a use for it.
+# A word in the name of a package or an extra, and what has a use for it: a dialect, or MCP.
 _ONLY_FOR = {
-    "anthropic": ("anthropic", "bedrock"),
-    "google": ("gemini",),
-    "gemini": ("gemini",),
-    "mcp": (),
+    "anthropic": {"anthropic", "bedrock"},
+    "google": {"gemini"},
+    "gemini": {"gemini"},
+    "mcp": {"mcp"},
 }
-_FOR_ONE_PLATFORM = re.compile(r"^@esbuild/|^fsevents$|-(x64|arm64)\b")
 _NEEDED_BY = {"EmailStr": "email-validator", "NameEmail": "email-validator"}
+_FOR_ONE_PLATFORM = re.compile(r"node_modules|^@esbuild/|^fsevents$|-(x64|arm64)\b")
 
 
-def for_python(cell: Cell, imported: Collection[str] = (), *, trimmed: bool = False) -> list[str]:
-    """`imported` has the script's dotted names. `trimmed` leaves other providers' packages out."""
-    packages = cell.packages
-    words = {word for name in imported for word in name.split(".")}
-    named = {pins.package_name(name.partition(".")[0]) for name in imported}
-    named |= {package for name, package in _NEEDED_BY.items() if name in words}
-    if cell.exact:
-        named |= pins.package_names(cell.adapter)  # `--env current` lists others too
-        return [f"{name}=={version}" for name, version in packages.items() if name in named]
+@dataclass(frozen=True)
+class Packages:
+    adapter: Adapter
+    versions: Mapping[str, str]
+    uses: Collection[str]  # the dialect, and perhaps "mcp"
 
-    def is_needed(name: str) -> bool:
-        dialect = cell.task["endpoint"]["dialect"]
-        parts = set(re.split("[-_]", name)) & _ONLY_FOR.keys()
-        parts -= words | ({"mcp"} if cell.task["mcp"] else set())
-        is_foreign = any(dialect not in _ONLY_FOR[part] for part in parts)
-        return not (trimmed and is_foreign) or name == cell.adapter.package
+    def every_pin(self, imported: Collection[str] | None) -> list[str]:
+        if self.adapter.runtime == "node":
+            return self._for_npm([n for n in self.versions if not _FOR_ONE_PLATFORM.search(n)])
+        # `--env current` lists packages that are beside the point.
+        names = pins.package_names(self.adapter) | _packages_of(imported or ())
+        return [f"{name}=={version}" for name, version in self.versions.items() if name in names]
 
-    extras = dict.fromkeys(sorted(named & packages.keys()), "")
-    for line in pins.direct(cell.adapter).splitlines():
+    def direct(self, imported: Collection[str] | None) -> list[str]:
+        """Given what the code imports, it leaves out the packages for other providers."""
+        if self.adapter.runtime != "node":
+            return self._for_pip(imported)
+        names = pins.package_names(self.adapter)
+        if imported is None:
+            return self._for_npm(names)
+        used = {"/".join(each.split("/")[: 2 if each[0] == "@" else 1]) for each in imported}
+        return self._for_npm(used | (names & {"tsx", "zod"}))  # no framework installs those two
+
+    def _for_npm(self, names: Collection[str]) -> list[str]:
+        return [f"{name}@{self.versions[name]}" for name in sorted(self.versions.keys() & names)]
+
+    def _for_pip(self, imported: Collection[str] | None) -> list[str]:
+        words = {word for name in imported or () for word in re.split("[._]", name)}
+
+        def is_needed(name: str) -> bool:
+            special = (set(name.split("-")) & _ONLY_FOR.keys()) - words
+            is_foreign = any(_ONLY_FOR[word].isdisjoint(self.uses) for word in special)
+            return imported is None or name == self.adapter.package or not is_foreign
+
+        extras = dict.fromkeys(_packages_of(imported or ()), "")
+        for wanted in _requirements(pins.direct(self.adapter)):
+            if is_needed(name := pins.package_name(wanted.name)):
+                listed = ",".join(sorted(filter(is_needed, wanted.extras)))
+                extras[name] = f"[{listed}]" if listed else extras.get(name, "")
+        names = sorted(extras.keys() & self.versions.keys())
+        return [f"{name}{extras[name]}=={self.versions[name]}" for name in names]
+
+
+def _packages_of(imported: Collection[str]) -> set[str]:
+    """A guess from each dotted name, which counts only if the run had such a package."""
+    names = {pins.package_name(each.partition(".")[0]) for each in imported}
+    members = {each.rpartition(".")[2] for each in imported}
+    return names | {package for member, package in _NEEDED_BY.items() if member in members}
+
+
+def _requirements(text: str) -> Iterator[Requirement]:
+    for line in text.splitlines():
         try:
-            wanted = Requirement(line.partition(" #")[0])
+            yield Requirement(line.partition(" #")[0])
         except InvalidRequirement:  # a comment, or one of pip's options
             continue
-        name = pins.package_name(wanted.name)
-        if name in packages and (name in named or is_needed(name)):
-            listed = ",".join(sorted(filter(is_needed, wanted.extras)))
-            extras[name] = f"[{listed}]" if listed else extras.get(name, "")
-    return [f"{name}{extras[name]}=={packages[name]}" for name in sorted(extras)]
-
-
-def for_node(cell: Cell, imported: Iterable[str] | None) -> list[str]:
-    """`imported` has the script's sources, such as `zod/v4`. None stands for any."""
-    names = pins.package_names(cell.adapter)
-    if cell.exact:
-        names = {name for name in cell.packages if "node_modules" not in name}
-        names = {name for name in names if not _FOR_ONE_PLATFORM.search(name)}
-    elif imported is not None:
-        used = {"/".join(each.split("/")[: 2 if each[0] == "@" else 1]) for each in imported}
-        names = used | (names & {"tsx", "zod"})  # which frameworks leave to the user to install
-    return [f"{name}@{cell.packages[name]}" for name in sorted(names) if name in cell.packages]

@@ -1,12 +1,15 @@
 """An entry's call as a user would write it against the real provider: code to paste."""
 
 import ast
+from collections.abc import Mapping
 from dataclasses import replace
 
 from arena.dialects import DEFAULT_MODELS
+from arena.escaping import for_shell
 from arena.model import Adapter, Arena, Case, Entry, Json, Target, Trial
 from arena.repro import python
 from arena.repro.definitions import import_lines, imports_of
+from arena.repro.requirements import Packages
 from arena.repro.specialise.values import TooDynamicError
 from arena.repro.task import BASE_URL, KnownTask
 from arena.repro.typescript import script as typescript
@@ -32,36 +35,40 @@ _ZOD = "z.object({ name: z.string(), population: z.number().int() })"
 _CLASS = {"name": "City", "source": _PYDANTIC, "zod": _ZOD}
 
 
-def set_up(adapter: Adapter, entry: Entry, dialect: str) -> str | None:
+def set_up(adapter: Adapter, entry: Entry, dialect: str, versions: Mapping[str, str]) -> str | None:
     """The SDK finds the provider and the key by itself. None if there is no plain way to say it."""
+    if adapter.command:
+        return None
     case = Case("example", PROMPT, SCHEMA, ())
     target = Target(dialect=dialect, model=DEFAULT_MODELS[dialect])
     classless = replace(entry, takes="schema")  # the class is written here, and not generated
     trial = Trial(Arena("example", "answer", "", (case,), {}), case, classless, target)
     message = task_message(trial, "") | {"class": _CLASS}
-    if adapter.command:
-        return None
+    write = _for_node if adapter.runtime == "node" else _for_python
     try:
-        return (_for_node if adapter.runtime == "node" else _for_python)(adapter, message)
+        return write(message, Packages(adapter, versions, [dialect]))
     except TooDynamicError:
         return None
 
 
-def _for_python(adapter: Adapter, message: Json) -> str:
+def _for_python(message: Json, packages: Packages) -> str:
     task = KnownTask(message, described=True, reports=None)
-    statements = _without_access(task.through(adapter.folder / "adapter.py"))
+    statements = _without_access(task.through(packages.adapter.folder / "adapter.py"))
     made = python.program(statements, task.definitions, "print(_)")
     standard = import_lines(each for each in made.imports if each.is_standard)
     others = import_lines(each for each in made.imports if not each.is_standard)
     paragraphs = ["\n".join(standard), "\n".join(others), *made.definitions, made.call]
-    return python.checked("\n\n".join(filter(None, paragraphs)) + "\n")
+    code = python.checked("\n\n".join(filter(None, paragraphs)))
+    return f"# {for_shell('pip', 'install', *packages.direct(made.imported))}\n{code}\n"
 
 
-def _for_node(adapter: Adapter, message: Json) -> str:
+def _for_node(message: Json, packages: Packages) -> str:
     task = NodeTask(message, described=True, reports=None)
-    statements = _without_access(task.through(adapter.folder / "adapter.ts"))
+    statements = _without_access(task.through(packages.adapter.folder / "adapter.ts"))
     imports, call = typescript.program(statements, task)
-    return "\n\n".join(["\n".join(imports), *task.definitions.values(), call]) + "\n"
+    code = "\n\n".join(["\n".join(imports), *task.definitions.values(), call])
+    wanted = packages.direct(typescript.sources(imports))
+    return f"// {for_shell('npm', 'install', *wanted)}\n{code}\n"
 
 
 def _without_access(statements: list[ast.stmt]) -> list[ast.stmt]:

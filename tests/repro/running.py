@@ -8,10 +8,23 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from arena.dialects import BY_NAME
+from arena.load.adapters import load_adapters
 from arena.run.environments import READY, pinned_folder
+from tests.adapters.conftest import needs_node
 
 FORKING = Path(__file__).with_name("forking.py")
+ADAPTERS = load_adapters()
+ENTRIES = {entry.id: entry for each in ADAPTERS.values() for entry in each.entries}
+MATRIX = json.loads((Path(__file__).parents[2] / "docs/feature-matrix.json").read_text())["entries"]
+
+
+def marks(entry, in_ci=True):
+    if ENTRIES[entry].runtime == "node":
+        return [pytest.mark.slow, needs_node]
+    return [pytest.mark.long if in_ci and ENTRIES[entry].core else pytest.mark.slow]
 
 
 @dataclass

@@ -3,28 +3,18 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from arena.commands.repro import repro_script
-from arena.load.adapters import load_adapters
 from arena.run.engine import run
 from arena.run.options import RunOptions
 from arena.run.pins import with_layers
+from arena.store.reader import Run
 from tests.adapters.conftest import needs_node
-from tests.repro.running import differences, run_all, run_in
+from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, differences, marks, run_all, run_in
 
-ADAPTERS = load_adapters()
-ENTRIES = {entry.id: entry for each in ADAPTERS.values() for entry in each.entries}
-MATRIX = json.loads((Path(__file__).parents[2] / "docs/feature-matrix.json").read_text())["entries"]
 MOST_LINES = 60
-
-
-def marks(entry):
-    if ENTRIES[entry].runtime == "node":
-        return [pytest.mark.slow, needs_node]
-    return [pytest.mark.long if ENTRIES[entry].core else pytest.mark.slow]
 
 
 def reproduced(folder, arena, entry, cases, exact=False, **options):
@@ -138,6 +128,51 @@ class Note(pydantic.BaseModel):
 Invoice.model_rebuild()
 print(password)
 """
+
+
+@pytest.mark.parametrize(
+    "entry", [pytest.param(n, marks=marks(n, in_ci=False)) for n in ("pydantic_ai", "vercel_ai")]
+)
+def test_an_mcp_cell_holds_its_server(entry, cli, write, tmp_path):
+    schema = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
+    tool = {"name": "count", "description": "Counts.", "inputSchema": schema}
+    write("tools.json", json.dumps({"tools": [tool]}))
+    checked(cli, tmp_path, "tools.json", entry, "MCP")
+
+
+@pytest.mark.slow
+@needs_node
+def test_a_zod_cell_holds_the_users_object(cli, write, tmp_path):
+    write("parts.ts", 'import { z } from "zod"\nexport const Cents = z.number().int().min(1)\n')
+    write("schemas.ts", ZOD)
+    script = checked(cli, tmp_path, "schemas.ts:Price", "vercel_ai_typed", "const Cents = z.number")
+    assert "hunter2" not in script
+
+
+ZOD = """import { z } from "zod";
+import { Cents } from "./parts.js";
+const cents = "hunter2";
+export const Price = z.object({
+  cents: Cents, // of a euro
+  code: z.string().regex(/^[A-Z]{3}$/),
+});
+"""
+
+
+def checked(cli, folder, subject, entry, mark):
+    """Each cell of a check has a script that holds `mark`, and does what the cell did."""
+    chosen = ("--entry", entry, "--dialect", "openai-chat", "--limit", "2")
+    cli("check", subject, *chosen, "--fail-on", "never", "--out", "run")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        stored = Run("run")
+        rows = [row for row in stored.rows() if row["outcome"] != "unsupported"]
+        scripts = [repro_script(stored, row) for row in rows]
+        seen = run_all(scripts, ADAPTERS[ENTRIES[entry].adapter], folder)
+        for row, script, its in zip(rows, scripts, seen, strict=True):
+            assert mark in script
+            assert differences(its, row, stored.evidence(row)) == {}, (row["key"], its.stderr)
+    return scripts[0]
 
 
 def test_what_cannot_be_shortened_gets_the_long_form(adapter, cli, tmp_path):

@@ -4,10 +4,9 @@ import ast
 import base64
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from arena.model import CALL_CAP, Json
-from arena.repro import requirements
 from arena.repro.cell import Cell
 from arena.repro.replies import Numbered, Retold, literal, recorded, retold
 from arena.repro.specialise.naming import give_names
@@ -32,9 +31,7 @@ def script(cell: Cell) -> str:
         'import { text } from "node:stream/consumers";',
     ]
     paragraphs = [
-        "\n".join(
-            [header(cell, re.findall(r'"([^"]+)";$', "\n".join(imports), re.M)), *own, *imports]
-        ),
+        "\n".join([header(cell, sources(imports)), *own, *imports]),
         *task.definitions.values(),
         _server(cell),
         call,
@@ -60,9 +57,13 @@ def program(
     return list(dict.fromkeys([*imports, *task.imports])), writer.code(body)
 
 
-def header(cell: Cell, imported: Iterable[str] | None) -> str:
+def sources(imports: list[str]) -> list[str]:
+    return re.findall(r'"([^"]+)";$', "\n".join(imports), re.MULTILINE)
+
+
+def header(cell: Cell, imported: Collection[str] | None) -> str:
     """How to run it, and what it shows. None stands for any imports."""
-    install = ["npm", "install", *requirements.for_node(cell, imported)]
+    install = ["npm", "install", *cell.requirements(imported)]
     if not cell.exact:  # holds the packages that these need where they were that day
         install.append(f"--before={cell.run.header['date']}")
     lines = ["// Save as repro.mts. Install these, and then run `npx tsx repro.mts`:"]

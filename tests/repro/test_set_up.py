@@ -1,0 +1,63 @@
+"""The code that the site offers for pasting runs as it stands, wherever the SDKs are pointed."""
+
+import subprocess
+import sys
+
+import pytest
+
+from arena.report.matrix.headline import safest
+from arena.repro.set_up import set_up
+from arena.run import pins
+from arena.run.engine import run
+from arena.run.options import RunOptions
+from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, marks, run_in
+
+SAFEST = sorted({safest(r["framework"], MATRIX) for r in MATRIX.values() if r["version"]} - {None})
+CITY = '{"name": "Lisbon", "population": 575739}'
+
+
+def code_of(entry):
+    adapter = ADAPTERS[ENTRIES[entry].adapter]
+    return set_up(adapter, ENTRIES[entry], "openai-chat", pins.versions(adapter))
+
+
+@pytest.fixture(scope="module")
+def served():
+    """The variables that `arena serve` tells its user to export."""
+    command = [sys.executable, "-m", "arena", "serve", "--reply", CITY]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+        variables = {}
+        while not {"OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE"} <= variables.keys():
+            line = next(server.stderr)
+            if line.startswith("export "):
+                variables.update([line.removeprefix("export ").strip().split("=", 1)])
+        yield variables
+        server.terminate()
+
+
+@pytest.mark.parametrize("entry", SAFEST)
+def test_it_is_what_a_user_would_write(entry):
+    code, package = code_of(entry), ADAPTERS[ENTRIES[entry].adapter].package
+    assert package in code.splitlines()[0] and code.count("\n") <= 32
+    for word in ("127.0.0.1", "base_url", "local-key", "api_key", "task.", "arena", "anthropic"):
+        assert word not in code
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [pytest.param(name, marks=marks(name, in_ci=name == "vanilla_typed")) for name in SAFEST],
+)
+def test_it_runs_against_arena_serve(entry, served, tmp_path):
+    run(["schema_violation"], RunOptions(entries=[entry], cases=["valid"], out=tmp_path / "run"))
+    adapter = ADAPTERS[ENTRIES[entry].adapter]  # whose environment that run has built
+    file = tmp_path / ("pasted.mts" if adapter.runtime == "node" else "pasted.py")
+    file.write_text(code_of(entry), encoding="utf-8")
+    quiet = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", **adapter.env}
+    done = run_in(adapter, tmp_path, file, env=served | quiet)
+    assert done.returncode == 0, done.stderr
+    assert "Lisbon" in done.stdout and "575739" in done.stdout
+
+
+def test_there_is_none_where_the_address_cannot_be_left_out():
+    assert code_of("raw") is None
