@@ -39,6 +39,11 @@ def repro_script(
         return whole.script(cell)
 
 
+def has_changed(adapter: Adapter, run: Run) -> bool:
+    then = run.header["adapters"][adapter.id]["files"]
+    return f"sha256:{cache.folder_digest(adapter.folder)}" != then
+
+
 def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> Cell:
     if row["kind"] == "audit":
         fix = f"run the audit's command with --replay {row['case']}."
@@ -75,7 +80,7 @@ def _adapter(run: Run, name: str, paths: Sequence[str]) -> Adapter:
     adapter = load_adapters(paths).get(name)
     if adapter is None:
         raise bad_input(f'the adapter "{name}" is not here', "name its folder with --adapter.")
-    if f"sha256:{cache.folder_digest(adapter.folder)}" != run.header["adapters"][name]["files"]:
+    if has_changed(adapter, run):
         fix = "run the cell again, and ask for its script from the new run."
         raise bad_input("has changed since this run", fix, file=adapter.folder)
     if not any((adapter.folder / file).exists() for file in ("adapter.py", "adapter.ts")):

@@ -1,11 +1,16 @@
 """`arena site`: a run of the matrix, with the grammar engines behind it, as static pages."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+from arena.analysis.matrix import DIALECT
 from arena.commands import engines, matrix
+from arena.commands.repro import has_changed
 from arena.engines import ENGINES
+from arena.load.adapters import load_adapters
 from arena.report.site.catalogue import Catalogue
 from arena.report.site.folder import write_site
+from arena.repro.set_up import set_up
 from arena.store.reader import Run
 
 
@@ -13,6 +18,7 @@ def build(run: Run, folder: Path, *, with_engines: bool = True) -> int:
     """Returns how many files it wrote."""
     matrix.check_whole(run)
     catalogue = Catalogue(run)
+    catalogue.set_ups = dict(_set_ups(catalogue))
     if with_engines:
         sent = engines.behind(run, catalogue.self_hosted_rows(), ENGINES)
         catalogue.engines = {
@@ -20,3 +26,15 @@ def build(run: Run, folder: Path, *, with_engines: bool = True) -> int:
             for key, schemas in sent.items()
         }
     return write_site(catalogue, folder)
+
+
+def _set_ups(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+    """Only from an adapter that is still as it was measured."""
+    run, adapters = catalogue.run, load_adapters()
+    for name in filter(None, (framework.safest for framework in catalogue.frameworks)):
+        entry = run.entries[name]
+        adapter = adapters.get(entry.adapter)
+        if adapter is None or has_changed(adapter, run):
+            continue
+        if code := set_up(adapter, entry, DIALECT, run.packages(name)):
+            yield name, code

@@ -15,9 +15,6 @@ _LIMITS = {"gt", "ge", "lt", "le", "multiple_of", "min_length", "max_length", "p
 def parsed(source: str, *, described: bool) -> list[ast.stmt]:
     """Unless `described`, without the words that are only there for a model to read."""
     module = ast.parse(source)
-    for node in ast.walk(module):
-        if isinstance(node, ast.ClassDef) and (text := ast.get_docstring(node)):
-            node.body[:1] = [ast.Expr(ast.Constant(text))] if described or not node.body[1:] else []
     return (module if described else _Undescribed().visit(module)).body
 
 
@@ -111,6 +108,11 @@ def _has_quoted_type(node: ast.AST) -> bool:
 
 
 class _Undescribed(ast.NodeTransformer):
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        if ast.get_docstring(node) and node.body[1:]:
+            del node.body[0]
+        return self.generic_visit(node)
+
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
         match node:

@@ -184,6 +184,8 @@ def test_a_second_build_replaces_the_first_and_spares_other_files(cli, run, site
     cli("site", run.folder, "-o", "site", "--no-engines")
     assert own.exists() and not stale.exists()
     assert (tmp_path / "site/index.html").read_text() == (site / "index.html").read_text()
+    pasted = Page(tmp_path / "site/frameworks/vanilla.html").text
+    assert "client = OpenAI()\n" in pasted and "# pip install openai==" in pasted
 
 
 def test_a_folder_of_other_files_is_left_alone(run, write, tmp_path):

@@ -162,7 +162,7 @@ export const Price = z.object({
 def checked(cli, folder, subject, entry, mark):
     """Each cell of a check has a script that holds `mark`, and does what the cell did."""
     chosen = ("--entry", entry, "--dialect", "openai-chat", "--limit", "2")
-    cli("check", subject, *chosen, "--fail-on", "never", "--out", "run")
+    cli("check", subject, *chosen, "--out", "run")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         stored = Run("run")

@@ -21,10 +21,18 @@ def code_of(entry):
     return set_up(adapter, ENTRIES[entry], "openai-chat", pins.versions(adapter))
 
 
-@pytest.fixture(scope="module")
-def served():
+@pytest.fixture
+def served(entry):
     """The variables that `arena serve` tells its user to export."""
-    command = [sys.executable, "-m", "arena", "serve", "--reply", CITY]
+    envelope = next((each.text for each in ENTRIES[entry].envelopes[::-1] if each.text), "$payload")
+    command = [
+        sys.executable,
+        "-m",
+        "arena",
+        "serve",
+        "--reply",
+        envelope.replace("$payload", CITY),
+    ]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as server:
         variables = {}

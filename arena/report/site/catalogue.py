@@ -60,6 +60,7 @@ class Catalogue:
         self.features = self._topics(SCHEMAS)
         self.faults = {arena: self._topics(arena) for arena in (ANSWERS, ARGUMENTS)}
         self.engines: engines.Behind = {}  # empty if the site has no columns for them
+        self.set_ups: dict[str, str] = {}  # code to paste, by the entry
 
     def row(
         self, arena: str, case: str, entry: str, provider: str = REPLAYING, dialect: str = DIALECT
