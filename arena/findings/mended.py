@@ -44,9 +44,12 @@ class Mended:
         what = entry.product_name if end.package == history.package else end.package
         has = self._run.packages(name)[end.package]
         flag = for_shell("--with", f"{end.package}=={end.version}")
+        # A fix can hold for a request with no tools alone, and history sends an output with none.
+        is_output = self._run.trial(rows[0]).case.slot == "output"
+        cases = "arena's own cases, which have no tools" if is_output else "arena's own cases"
         return (
-            f"Fixed {'in' if end.is_exact else 'by'} {what} {end.version}, as measured on arena's "
-            f"own cases; this run had {has}. To confirm it on yours, add {flag}"
+            f"Fixed {'in' if end.is_exact else 'by'} {what} {end.version} (this run had {has}), "
+            f"as measured on {cases}. To confirm it on yours, add {flag}"
         )
 
     def _ends(self, history: History, finding: Finding, row: Row) -> Iterator[Since | None]:

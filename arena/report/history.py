@@ -17,20 +17,13 @@ from arena.history.record import Change, History, Sample
 from arena.model import Arena, Entry
 from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
 from arena.report.states import STATES
-from arena.report.words import PROVIDERS, asks_by, count, named
+from arena.report.words import PROVIDERS, RAISED_FIRST, VERDICTS, asks_by, count, named
 
 MOST_CASES = 3
 METHOD = (
     "Each release ran with the dependencies of its day, against a simulated model. One release a "
     "month was measured, so a change that was undone within a month can be missing."
 )
-_BY_VERDICT = {
-    "loosened": "loosens {}",
-    "tightened": "narrows {}",
-    "broken": "breaks {}",
-    "rejected": "is refused over {}",
-    "ignored": "sends {}, which the provider ignores",
-}
 _FEEDBACK = {
     "told": "saying why",
     "not_told": "not saying why",
@@ -194,23 +187,20 @@ def _of_a_reply(result: Facts, other: Facts) -> list[str]:
 
 def _of_a_schema(result: Facts, other: Facts) -> list[str]:
     if not result["verdicts"]:
-        return ["raises, and sends no schema"]
+        return [RAISED_FIRST]
     if result["state"] == "intact":
         return ["kept"]
-    own = [key for key in result["findings"] if key not in other["findings"]]
-    if own:
-        return list(dict.fromkeys(map(_flaw, own)))
-    if result["findings"] == other["findings"] and result["state"] == other["state"]:
-        return ["not kept"]
-    return ["not kept, for another reason" if result["findings"] else STATES[result["state"]].label]
+    if _fate(result) != _fate(other) or result["findings"] == other["findings"]:
+        return [_fate(result)]
+    keywords = dict.fromkeys(key.split()[1] for key in result["findings"])
+    return [f"{_fate(result)} (over {', '.join(keywords).replace('-', 'the whole')})"]
 
 
-def _flaw(key: str) -> str:
-    verdict, keyword, _, *traits = key.split()
-    where = " in the prompt's copy" if "copy" in traits else ""
-    if "emptied" in traits:
-        return f"leaves a field no room for data{where}"
-    return _BY_VERDICT[verdict].format("the schema" if keyword == "-" else f"`{keyword}`") + where
+def _fate(result: Facts) -> str:
+    words = [VERDICTS.get(verdict, verdict) for verdict in result["verdicts"]]
+    if any(key.endswith(" emptied") for key in result["findings"]):
+        words = ["a field is always empty" if w == VERDICTS["tightened"] else w for w in words]
+    return " and ".join(words)
 
 
 def gaps(history: History) -> list[tuple[str, str]]:

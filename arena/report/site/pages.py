@@ -20,6 +20,7 @@ from arena.report.matrix.words import SIMULATED, retries
 from arena.report.show import show
 from arena.report.site import engines, words
 from arena.report.site.catalogue import Catalogue, Framework, Topic
+from arena.report.site.history import Past
 from arena.report.states import COLOURS
 from arena.results import Row
 
@@ -82,6 +83,7 @@ class _Site:
             schema_rows=self._schema_rows,
             losses=self._losses,
             kept=self._kept,
+            past=Past(catalogue),
         )
 
     def render(self, template: str, root: str = "../", **values: object) -> str:
