@@ -52,6 +52,14 @@ def test_bad_usage_exits_2_before_anything_runs(cli, tmp_path, arguments, told):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_validate_reads_a_gateway(cli, write):
+    write("gateways/mine/gateway.toml", 'dialects = ["openai-chat"]')
+    assert "gateways/mine/gateway.toml" in cli("validate", ".", exits=2).stderr
+    write("gateways/mine/gateway.toml", 'package = "mine"\ndialects = ["openai-chat"]')
+    write("gateways/mine/gateway.py", "")
+    assert "the gateway is valid" in cli("validate", ".").stdout
+
+
 def test_validate_reads_a_whole_project(cli, project, write):
     assert cli("validate", ".").stdout.count("is valid") == 2
     write("arenas/landmark/schema.json", '{"type": "thing"}')

@@ -6,7 +6,7 @@ from arena.escaping import for_terminal
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 def command(paths: tuple[str, ...]) -> None:
-    """Check arenas and adapters, and run nothing."""
+    """Check arenas, adapters and gateways, and run nothing."""
     from arena.commands.validate import validate
 
     for path in paths:

@@ -5,24 +5,33 @@ from pathlib import Path
 from arena.errors import InputError, Problem
 from arena.load.adapters import check_manifest, load_adapters
 from arena.load.arenas import load_arena
+from arena.load.gateways import read_gateway
 from arena.load.text import parse_toml, read_text
 
 
 def validate(source: str) -> list[str]:
-    """A line for each arena and adapter at `source`. Raises with the problems of them all."""
+    """A line for each arena, adapter and gateway at `source`. Raises with all their problems."""
     path = Path(source)
-    patterns = [f"{depth}a*.toml" for depth in ("", "*/", "arenas/*/", "adapters/*/")]
-    found = {f for p in patterns for f in path.glob(p) if f.stem in ("arena", "adapter")}
+    folders = ("", "*/", "arenas/*/", "adapters/*/", "gateways/*/")
+    names = ("arena.toml", "adapter.toml", "gateway.toml")
+    found = {file for folder in folders for name in names for file in path.glob(folder + name)}
     lines: list[str] = []
     problems: list[Problem] = []
     for file in sorted(found) or [path]:
         try:
-            lines.append(_adapter(file) if _is_adapter(file) else _arena(file))
+            lines.append(_read(file))
         except InputError as error:
             problems += error.problems
     if problems:
         raise InputError(*dict.fromkeys(problems))
     return lines
+
+
+def _read(file: Path) -> str:
+    if file.name == "gateway.toml":
+        dialects = ", ".join(read_gateway(file).dialects)
+        return f"{file}: the gateway is valid, with the dialects {dialects}"
+    return _adapter(file) if _is_adapter(file) else _arena(file)
 
 
 def _is_adapter(file: Path) -> bool:

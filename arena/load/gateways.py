@@ -19,7 +19,10 @@ def load_gateway(name: str) -> Gateway:
     files = _manifests()
     if name not in files:
         raise bad_input(f'unknown gateway "{name}"', suggest(name, files))
-    file = files[name]
+    return read_gateway(files[name])
+
+
+def read_gateway(file: Path) -> Gateway:
     table = parse_toml(read_text(file), file)
     check_structure(table, format_schema("gateway"), file)
     check_python(table, file)
@@ -28,6 +31,7 @@ def load_gateway(name: str) -> Gateway:
         raise bad_input("there is no gateway.py beside it", fix, file=file)
     dialects = tuple(table.pop("dialects"))
     folder, bundled = file.parent.resolve(), find.is_bundled(file)
+    name = file.absolute().parent.name
     return Gateway(
         name, dialects, Adapter(Gateway.id_of(name), folder, (), bundled=bundled, **table)
     )
