@@ -9,7 +9,7 @@ from arena.commands.rounds import Rounds
 from arena.commands.subjects import subjects_of
 from arena.dialects import BY_NAME, DEFAULT_DIALECTS
 from arena.errors import bad_input, suggest
-from arena.escaping import for_shell
+from arena.escaping import for_shell, one_line
 from arena.load.adapters import load_adapters
 from arena.load.schemas import NamedSchema, notes_of
 from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Target
@@ -18,6 +18,7 @@ from arena.project.python_code import shown
 from arena.project.sources import Sources, is_dotted, project_for
 from arena.run import selection
 from arena.run.engine import carry_out
+from arena.run.interpreters import Interpreter
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import make_plan
 from arena.store.header import Origin, as_stored
@@ -84,6 +85,8 @@ def check(
     alternatives = _other_modes(entries, adapters, ids) if has_output else []
     rounds = Rounds(found.subjects, found.arenas, alternatives, bool(settings.entries))
     is_pinned = settings.env != "project" or settings.overrides
+    if not is_pinned:
+        _say_what_is_pinned(entries, adapters, project.interpreter, observer)
     settings = replace(
         settings,
         entries=[*ids, *alternatives],
@@ -122,8 +125,31 @@ def _say_what_was_chosen(
     entries = ", ".join(settings.entries) or "the core entries, as no framework was found"
     if names:
         observer.notice(f"Found {', '.join(names[:8])}{more}.")
+    for each in chosen.lost:
+        observer.notice(
+            f"Not checked: {one_line(each.written, 60)}, at {shown(str(each.file))}:{each.line}, "
+            "which could not be followed to a class. Name one: arena check FILE:Name"
+        )
     observer.notice(f"Running {entries} on {', '.join(dialects)}.")
     observer.notice("To change that, use --entry and --dialect, or [tool.arena] in pyproject.toml.")
+
+
+def _say_what_is_pinned(
+    entries: Sequence[Entry],
+    adapters: Mapping[str, Adapter],
+    project: Interpreter | None,
+    observer: Observer,
+) -> None:
+    """A project may hold a part of a framework, and take the result for that of its own version."""
+    used = (adapters[entry.adapter] for entry in entries if entry.runtime == "python")
+    lacking = dict.fromkeys(
+        a.package for a in used if a.package and project and not project.has(a.package)
+    )
+    if lacking:
+        names = ", ".join(lacking)
+        observer.notice(
+            f"At arena's own versions, since the project's environment lacks them: {names}."
+        )
 
 
 def _picked(found: Sequence[NamedSchema], options: CheckOptions) -> list[NamedSchema]:

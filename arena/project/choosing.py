@@ -10,7 +10,7 @@ from arena.dialects import BY_NAME
 from arena.errors import InputError, bad_input
 from arena.load.schemas import NamedSchema, all_checked
 from arena.model import Adapter, Entry
-from arena.project.discovery import Survey, Use, survey, uses_any
+from arena.project.discovery import Lost, Survey, Use, survey, uses_any
 from arena.project.python_code import shown
 from arena.project.sources import Sources, unread
 
@@ -30,6 +30,7 @@ class Chosen:
     entries: list[str]
     models: dict[str, list[str]]  # by dialect
     found: Survey
+    lost: list[Lost]  # those in modules that import a framework
 
 
 def choose(
@@ -51,7 +52,8 @@ def choose(
     paired = {name for each in schemas for name in each.entries}
     if schemas and all(each.entries or each.problems for each in schemas):
         used = [entry for entry in used if entry in paired] or sorted(paired)
-    return Chosen(schemas, used, _models(sources, found), found)
+    lost = [each for each in found.lost if _modes(entries, found, each.imports)]
+    return Chosen(schemas, used, _models(sources, found), found, lost)
 
 
 def models_by_dialect(names: Sequence[str], dialects: Sequence[str]) -> dict[str, list[str]]:

@@ -13,6 +13,7 @@ from arena.load.mcp import read_server
 from arena.load.schemas import NamedSchema, all_checked, read_schemas
 from arena.project import discovery
 from arena.project.layout import Project, find_project, own_files
+from arena.project.modules import Module
 from arena.project.python_code import PythonCode
 from arena.project.zod_code import SUFFIXES, ZodCode
 from arena.run import environments
@@ -83,7 +84,7 @@ class Sources(ExitStack):
 
     def _folder(self, folder: Path) -> list[NamedSchema]:
         found: list[NamedSchema] = []
-        modules = map(discovery.Module, own_files(folder, ".py"))
+        modules = map(Module, own_files(folder, ".py"))
         wanted = [(module.file, "") for module in modules if module.may_define_subjects]
         uses = discovery.survey(self.project, folder).uses
         inside = (use for use in uses if folder.resolve() in use.file.parents)
