@@ -16,6 +16,7 @@ from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
 from arena.report.show import REPLY_LEFT_OUT, is_refused_by_rule, notes, refusal
 from arena.report.states import shown_state
+from arena.report.words import asks_by
 from arena.results import Row
 from arena.store.reader import Run
 
@@ -84,7 +85,7 @@ def _summary(shown: Shown) -> dict[str, Json]:
         "outcome": row["outcome"],
         "calls": row["calls"],
         "mechanism": row["mechanism"],
-        "strict": row["strict"],
+        "asksBy": asks_by(row["mechanism"], row["strict"]),
         "state": shown_state(row),
         "grade": label(row) if row["kind"] == "tool_call" and row["verdict"] else "",
         "harm": row["harm"] if row["kind"] == "answer" else None,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib.resources import files
+from typing import get_args
 from urllib.parse import urlencode
 
 from jinja2 import Environment
@@ -19,6 +20,8 @@ from arena.report.document import Document
 from arena.report.html import blocks, packing
 from arena.report.html.packing import Shown
 from arena.report.states import COLOURS, STATES
+from arena.report.words import asks_by
+from arena.results import Mechanism
 from arena.store.reader import Run
 
 _ASSETS = files(__package__) / "assets"
@@ -27,12 +30,6 @@ _SCRIPTS = (
     *("dom", "theme", "data", "address", "filters", "ranking", "answer"),
     *("heatmap", "compare", "evidence", "main"),
 )
-_MECHANISMS = {
-    "prompt": "the prompt alone",
-    "json_object": "JSON mode, with no schema",
-    "json_schema": "the response format",
-    "tool": "a tool call",
-}
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ def render(page: Page) -> str:
         "states": {name: asdict(state) for name, state in STATES.items()},
         "tiers": {name: asdict(tier) for name, tier in TIERS.items()},
         "harms": HARM_WORDS,
-        "mechanisms": _MECHANISMS,
+        "mechanisms": {name: asks_by(name, strict=False) for name in get_args(Mechanism)},
         "trialsAChunk": packing.TRIALS_A_CHUNK,
         "hasHeadline": bool(page.headline),
         "lacksTrials": page.lacks_trials,

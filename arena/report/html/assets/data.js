@@ -31,7 +31,6 @@ const entryOf = (trial) => data.entries[trial.side].find((entry) => entry.id ===
 const arenaOf = (trial) => data.arenas.find((arena) => arena.id === trial.arena);
 const caseOf = (trial) => arenaOf(trial).cases.find((each) => each.id === trial.case);
 const callOf = (entry) => entry.description || entry.id;
-const mechanismOf = (trial) => trial.mechanism && data.mechanisms[trial.mechanism] + (trial.strict ? ", strict" : "");
 const targetNumber = (trial) => arenaOf(trial).targets.findIndex((target) => agree(target, trial, TARGET));
 const targetOf = (trial) => arenaOf(trial).targets[targetNumber(trial)];
 

@@ -110,7 +110,7 @@ function verdictOf(trial, entry, { refusal, withoutReplies }) {
     call: entry.description,
     version: entry.version,
     outcome: !withoutReplies && `${spaced(trial.outcome)}, after ${plural(trial.calls, "request")}`,
-    "asks by": mechanismOf(trial),
+    "asks by": trial.asksBy,
     model: target && `${target.label}. ${target.about}`,
   };
   const stated = Object.entries(facts).filter(([, value]) => value);

@@ -71,7 +71,7 @@ function rowOf(arena, entry, seat, varying) {
     isControl: entry.control && !arena.ranksControls,
     byCaller: findings.some((trial) => trial.byCaller),
     mechanisms: distinct(asked.map((trial) => trial.mechanism)).sort(),
-    asksBy: distinct(asked.map(mechanismOf)).sort().join("; "),
+    asksBy: distinct(asked.map((trial) => trial.asksBy)).sort().join("; "),
   };
 }
 
