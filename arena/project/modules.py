@@ -57,6 +57,18 @@ class Module:
                 yield each.name
 
     @cached_property
+    def top_names(self) -> dict[str, list[ast.ClassDef | Function | ast.expr]]:
+        """What the module's own statements define or assign, by name."""
+        found: dict[str, list[ast.ClassDef | Function | ast.expr]] = defaultdict(list)
+        for each in self.statements:
+            if isinstance(each, ast.ClassDef | Function):
+                found[each.name].append(each)
+            for target, value in assignments(each):
+                if isinstance(target, ast.Name):
+                    found[target.id].append(value)
+        return found
+
+    @cached_property
     def origins(self) -> dict[str, list[tuple[str, int]]]:
         """For each name that an import gives: its dotted name, and how many dots lead that."""
         found = defaultdict(list)
@@ -69,7 +81,7 @@ class Module:
     def owner_of(self, name: ast.Name) -> Function | None:
         """The innermost function around it that has this name as its own."""
         functions = (each for each in self.around(name) if isinstance(each, Function))
-        return next((each for each in functions if name.id in _own_names(each)), None)
+        return next((each for each in functions if name.id in own_names(each)), None)
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         """What holds the node, from the inside out."""
@@ -83,12 +95,16 @@ class Module:
 
 
 @lru_cache(maxsize=4096)
-def _own_names(function: Function) -> set[str]:
-    found = set()
+def own_names(function: Function) -> dict[str, list[ast.expr]]:
+    """Each with what the function assigns to it."""
+    found: dict[str, list[ast.expr]] = {}
     for node in ast.walk(function):
         match node:
             case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name) | ast.ClassDef(name=name):
-                found.add(name)
+                found.setdefault(name, [])
+        for target, value in assignments(node):
+            if isinstance(target, ast.Name):
+                found.setdefault(target.id, []).append(value)
     return found
 
 
@@ -99,3 +115,14 @@ def last_name(node: ast.AST) -> str:
     if isinstance(node, ast.Attribute):
         return node.attr
     return node.id if isinstance(node, ast.Name) else ""
+
+
+def assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
+    match node:
+        case ast.Assign(targets=targets, value=value):
+            return [(target, value) for target in targets]
+        case ast.AnnAssign(target=target, value=ast.expr() as value):
+            return [(target, value)]
+        case ast.For(target=target, iter=value) | ast.comprehension(target=target, iter=value):
+            return [(target, value)]
+    return []

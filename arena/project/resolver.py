@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena.model import Slot
 from arena.project.layout import Project
-from arena.project.modules import Function, Module, last_name
+from arena.project.modules import Function, Module, assignments, last_name, own_names
 
 Definition = tuple[Path, str]  # a file, and a name or a type expression that holds at its top
 Written = tuple[Module, ast.expr]
@@ -77,13 +77,12 @@ class Resolver:
         self, module: Module, name: str, slot: Slot, passed: Sequence[Module] = ()
     ) -> Iterator[Definition | Written]:
         """A name at the top of a module, through any imports."""
-        for each in module.statements:
-            if isinstance(each, ast.ClassDef | Function) and each.name == name:
-                if slot == "tool" or isinstance(each, ast.ClassDef):
-                    yield module.file, name
-            elif value := _assigned(each, name):
-                is_alias = slot == "output" and isinstance(value, ast.Subscript | ast.BinOp)
-                yield (module.file, name) if is_alias else (module, value)
+        for each in module.top_names.get(name, ()):
+            is_alias = slot == "output" and isinstance(each, ast.Subscript | ast.BinOp)
+            if isinstance(each, ast.expr) and not is_alias:
+                yield module, each
+            elif slot == "tool" or not isinstance(each, Function):
+                yield module.file, name
         for dotted, level in module.origins.get(name, ()):
             source, _, own = dotted.rpartition(".")
             other = self._source(module, source, level) if source or level else None
@@ -92,7 +91,7 @@ class Resolver:
 
     def _given(self, module: Module, function: Function, name: str) -> Iterator[Written]:
         """What a function assigns to one of its names, and what its callers pass for it."""
-        yield from ((module, v) for node in ast.walk(function) if (v := _assigned(node, name)))
+        yield from ((module, value) for value in own_names(function)[name])
         arguments = function.args
         ordered = [each.arg for each in (*arguments.posonlyargs, *arguments.args)]
         by_name = [each.arg for each in arguments.kwonlyargs]
@@ -129,7 +128,7 @@ class Resolver:
         found = defaultdict(list)
         for module in self.modules:
             for node in module.nodes:
-                for target, value in _assignments(node):
+                for target, value in assignments(node):
                     is_own = isinstance(target, ast.Attribute) and last_name(target.value) == "self"
                     if is_own or isinstance(next(module.around(node)), ast.ClassDef):
                         found[last_name(target)].append((module, value))
@@ -178,21 +177,3 @@ class Resolver:
         if file not in self._read:
             self._read[file] = Module(file)
         return self._read[file]
-
-
-def _assigned(node: ast.AST, name: str) -> ast.expr | None:
-    named = (
-        v for target, v in _assignments(node) if isinstance(target, ast.Name) and target.id == name
-    )
-    return next(named, None)
-
-
-def _assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
-    match node:
-        case ast.Assign(targets=targets, value=value):
-            return [(target, value) for target in targets]
-        case ast.AnnAssign(target=target, value=ast.expr() as value):
-            return [(target, value)]
-        case ast.For(target=target, iter=value) | ast.comprehension(target=target, iter=value):
-            return [(target, value)]
-    return []
