@@ -40,6 +40,7 @@ class Check:
         ]
         self._tried = [*found, *others]
         every = [*(each for verdict in found for each in verdict.findings), *subject.findings(run)]
+        every += subject.left_out(run, {result.subject.wire for result in asked})
         every += together.findings(run, asked)
         self.ignored = merged(filter(self._is_ignored, every))
         kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)

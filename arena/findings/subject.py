@@ -1,6 +1,6 @@
 """Findings about a subject itself, whatever the framework."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from arena.findings.finding import EVERYTHING, Finding
 from arena.findings.words import named, placed
@@ -17,6 +17,17 @@ def findings(run: Run) -> Iterator[Finding]:
     for subject in run.subjects:
         if subject.stricter:
             yield placed(_stricter(subject), subject, run.arenas[subject.wire].cases[0].schema)
+
+
+def left_out(run: Run, tried: Collection[str]) -> Iterator[Finding]:
+    """`tried` has the wire arena of each subject that some entry was given."""
+    for subject in run.subjects:
+        if subject.wire not in tried:
+            message = f"{subject.name} was not checked: none of the chosen entries is for it"
+            fix = "name an entry that is, with --entry. `arena list` shows them."
+            yield Finding(
+                subject.name, "", "untested", message, fix, subject.file, unmeasured=EVERYTHING
+            )
 
 
 def _stricter(subject: Subject) -> Finding:

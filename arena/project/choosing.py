@@ -51,7 +51,8 @@ def choose(
             ) from None
     paired = {name for each in schemas for name in each.entries}
     if schemas and all(each.entries or each.problems for each in schemas):
-        used = [entry for entry in used if entry in paired] or sorted(paired)
+        used = [entry for entry in used if entry in paired]
+    used += sorted(paired - set(used))  # such as an SDK that one module calls by itself
     lost = [each for each in found.lost if _modes(entries, found, each.imports)]
     return Chosen(schemas, used, _models(sources, found), found, lost)
 

@@ -154,7 +154,10 @@ def _named(spec: UserCode, answer: Json, describer: Describer) -> Iterator[Named
             raise bad_input(what, suggest(name, answer["known"]), file=file)
         if "no_schema" in each:
             what = f"Pydantic cannot give its JSON Schema: {each['no_schema']}"
-            problem = Problem(what, "give each field a JSON type.", file, name)
+            fix = "give each field a JSON type."
+            if "typing_extensions.TypedDict" in each["no_schema"]:
+                fix = "import TypedDict from typing_extensions, or use Python 3.12 or newer."
+            problem = Problem(what, fix, file, name)
             yield NamedSchema(name, "", {}, None, file, name, problems=(problem,))
             continue
         schema, tool = each["schema"], each["tool"]

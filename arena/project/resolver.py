@@ -4,6 +4,7 @@ import ast
 import builtins
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -15,29 +16,60 @@ Definition = tuple[Path, str]  # a file, and a name or a type expression that ho
 Written = tuple[Module, ast.expr]
 
 
+@dataclass(eq=False)
+class _Question:
+    """What an expression stands for: some definitions, and whatever some others do."""
+
+    module: Module
+    value: ast.expr
+    slot: Slot
+    is_followed: bool = False
+    definitions: list[Definition] = field(default_factory=list)
+    others: dict["_Question", None] = field(default_factory=dict)  # a set that keeps its order
+
+
 class Resolver:
     """`files` are searched for the callers of a function, and for what sets an attribute."""
 
     def __init__(self, project: Project, files: Iterable[Path]) -> None:
         self._project = project
         self._read: dict[Path, Module] = {}
-        self._steps: dict[tuple[ast.expr, Slot], list[Definition | Written]] = {}
+        self._questions: dict[tuple[object, Slot], _Question] = {}
+        self._found: dict[_Question, list[Definition]] = {}
         self.modules = [self._module(file.resolve()) for file in files]
 
     def definitions(self, module: Module, value: ast.expr, slot: Slot) -> list[Definition]:
-        found: list[Definition] = []
-        waiting, seen = [(module, value)], {value}
-        for module, value in waiting:
-            if (value, slot) not in self._steps:
-                self._steps[value, slot] = list(self._step(module, value, slot))
-            for each in self._steps[value, slot]:
+        start = self._noted(module, value, slot)
+        if start not in self._found:
+            waiting, seen = [start], {start}
+            for each in waiting:
+                new = [other for other in self._follow(each).others if other not in seen]
+                waiting += new
+                seen.update(new)
+            found = (place for each in waiting for place in each.definitions)
+            self._found[start] = list(dict.fromkeys(found))
+        return self._found[start]
+
+    def _noted(self, module: Module, value: ast.expr, slot: Slot) -> _Question:
+        """Every mention of one variable or attribute is the same question, and is followed once."""
+        subject: object = value
+        match value:
+            case ast.Name(id=name):
+                subject = (module.owner_of(value) or module, name)
+            case ast.Attribute(value=ast.Name(id="self" | "cls"), attr=name):
+                subject = name
+        return self._questions.setdefault((subject, slot), _Question(module, value, slot))
+
+    def _follow(self, asked: _Question) -> _Question:
+        if not asked.is_followed:
+            asked.is_followed = True
+            for each in self._step(asked.module, asked.value, asked.slot):
                 match each:
                     case (Path() as file, str(name)):
-                        found.append((file, name))
-                    case (Module() as other, ast.expr() as part) if part not in seen:
-                        seen.add(part)
-                        waiting.append((other, part))
-        return list(dict.fromkeys(found))
+                        asked.definitions.append((file, name))
+                    case (Module() as module, ast.expr() as value):
+                        asked.others[self._noted(module, value, asked.slot)] = None
+        return asked
 
     def _step(self, module: Module, value: ast.expr, slot: Slot) -> Iterator[Definition | Written]:
         """What the expression names, or else the expressions that it takes its value from."""

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from arena.findings.check import Check
+from arena.store.reader import Run
+
 TOOLS = '''
 import pathlib
 
@@ -68,3 +71,15 @@ def test_many_subjects_give_one_table_and_one_that_fails_is_no_pass(cli, write):
     done = cli("check", "tools.json", "bad.py", "--entry", "raw", "--dialect", "gemini", exits=3)
     words = " ".join(done.stdout.split())
     assert "soup unchecked salad unchecked" in words and "RuntimeError: no database" in words
+
+
+def test_a_subject_that_no_entry_is_for_is_no_pass(cli, write, tmp_path):
+    write("tools.json", json.dumps(DISHES))
+    cli("check", "tools.json", "--entry", "raw", "--dialect", "gemini", "--out", "run")
+    assert not Check(Run(tmp_path / "run")).lacks_a_subject
+    header = json.loads((tmp_path / "run/run.json").read_text())
+    header["subjects"][1]["entries"] = ["vanilla_typed"]
+    write("run/run.json", json.dumps(header))
+    checked = Check(Run(tmp_path / "run"))
+    assert checked.lacks_a_subject
+    assert [each.subject for each in checked.findings if each.kind == "untested"] == ["salad"]
