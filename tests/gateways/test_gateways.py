@@ -154,3 +154,10 @@ def test_litellm_moves_a_bound_into_words_for_anthropic(cli, write):
     makers = {(each["kind"], each["field"]): each.get("made_by") for each in findings}
     assert makers["loosened", "n"] == "gateway"
     assert makers["tightened", "note"] == "framework"
+
+
+@pytest.mark.slow
+def test_the_manuals_table_is_what_its_command_gives():
+    script = Path(__file__).parents[2] / ".github" / "scripts" / "report_gateway.py"
+    done = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
