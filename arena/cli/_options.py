@@ -70,7 +70,7 @@ timeout = click.option(
     "--timeout", type=click.FloatRange(min=0, min_open=True), default=60.0, metavar="SECONDS",
     help="A framework that is silent this long has hung. Default: 60.",
 )  # fmt: skip
-brief = click.option("--brief", is_flag=True, help="Leave out the grid of cells.")
+brief = click.option("--brief", is_flag=True, help="The scorecard alone, with no list of cases.")
 
 _LIVE = (
     click.option(

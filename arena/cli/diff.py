@@ -18,11 +18,11 @@ def command(old: str, new: str, name: str, output: str | None) -> int:
     from arena.report import export
     from arena.report.diff import document
 
-    result = compare(old, new)
+    result, runs = compare(old, new), runs_among(old, new)
     if name != "table" or output:
-        deliver(export.of_diff(result, name, runs_among(old, new)), output)
+        deliver(export.of_diff(result, name, runs), output)
     if name == "table" or output:
-        show(document(result))
+        show(document(result, runs.values()))
     if result.regressions:
         return FAILED
     return TRIALS_IN_ERROR if result.unmeasured else 0

@@ -8,8 +8,6 @@ from arena.cli._output import show, show_json
 if TYPE_CHECKING:
     from arena.model import Entry
 
-_LEGEND = "• runs when there is no --entry. ★ the call that the framework's docs put first."
-
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="For scripts.")
@@ -20,7 +18,7 @@ def command(as_json: bool, adapters: tuple[str, ...]) -> None:
 
     from arena.load.adapters import load_adapters
     from arena.load.arenas import arena_headers
-    from arena.report.document import Paragraph, Table
+    from arena.report.document import Table
 
     arenas = [{k: a[k] for k in ("id", "kind", "title")} for a in arena_headers().values()]
     entries = [entry for adapter in load_adapters(adapters).values() for entry in adapter.entries]
@@ -28,25 +26,26 @@ def command(as_json: bool, adapters: tuple[str, ...]) -> None:
         listed = [asdict(entry) | {"control": entry.is_control} for entry in entries]
         show_json({"arenas": arenas, "entries": listed})
         return
-    rows = [(_marked(entry), _configuration(entry)) for entry in entries]
+    rows, last = [], ""
+    for entry in entries:
+        product = entry.product_name
+        rows.append(("" if product == last else product, _call(entry), entry.id))
+        last = product
     show(
         [
             Table(("arena", "kind", "title"), [list(arena.values()) for arena in arenas]),
-            Table(("entry", "configuration"), rows),
-            Paragraph(_LEGEND, "muted"),
+            Table(("framework", "call", "id, for --entry"), rows, stacked=True),
         ]
     )
 
 
-def _marked(entry: "Entry") -> str:
-    marks = {"•": entry.core, "★": entry.recommended}
-    return " ".join([entry.id, *(mark for mark, applies in marks.items() if applies)])
-
-
-def _configuration(entry: "Entry") -> str:
-    said = [entry.description or entry.framework]
-    if entry.deprecated:
-        said.append("(deprecated)")
-    if entry.no_typed_output and not entry.is_control:
-        said.append(f"({entry.framework} has no typed output)")
-    return " ".join(said)
+def _call(entry: "Entry") -> str:
+    remarks = {
+        "first in its docs": entry.recommended,
+        "runs by default": entry.core,
+        "deprecated": entry.deprecated,
+        "it has no typed output": entry.no_typed_output and not entry.is_control,
+    }
+    said = "; ".join(remark for remark, applies in remarks.items() if applies)
+    call = entry.description or entry.framework
+    return f"{call} ({said})" if said else call

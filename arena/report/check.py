@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 from arena.analysis.check import BAD_VALUES
 from arena.findings import fixes
@@ -18,6 +19,7 @@ from arena.report.routes import Routes
 from arena.report.words import FIRST_COLUMN, count, named_with_id
 from arena.store.reader import Run
 
+MOST_CALLS_NAMED = 4  # in the short table; past that, ids stand under their product
 MOST_COLUMNS = 5  # of a table of many subjects; past that, a column stands for a framework
 
 _WORDS: dict[Kind, str] = {
@@ -39,7 +41,7 @@ _WORDS: dict[Kind, str] = {
 def summary(run: Run, *, full: bool = False) -> Document:
     check = Check(run)
     opening = [Heading(title(check)), *findings(check, full=full), *replies(check)]
-    return [*opening, *overview(check, full=full, by_name=full), headline(check, full=full)]
+    return [*opening, *overview(check, full=full), headline(check, full=full)]
 
 
 def title(check: Check) -> str:
@@ -76,15 +78,10 @@ def findings(check: Check, *, full: bool) -> Document:
     return list(listing.blocks(check.findings, named, full=full))
 
 
-def overview(check: Check, *, full: bool = True, by_name: bool = False) -> Document:
-    """`by_name` spends a line on each entry's product and call."""
+def overview(check: Check, *, full: bool = True) -> Document:
     routes = Routes(check)
     is_alone = len(check.subjects) == 1
-    table = (
-        _by_entry(check, routes, by_name=by_name)
-        if is_alone or full
-        else _by_subject(check, routes)
-    )
+    table = _by_entry(check, routes, full=full) if is_alone or full else _by_subject(check, routes)
     notes = [routes.caption, *_how_mcp_tools_went(check)]
     if gateway := check.run.gateway():
         notes.append(f"Each framework spoke {GATEWAY_DIALECT} to the real gateway, {gateway}.")
@@ -99,21 +96,30 @@ def _how_mcp_tools_went(check: Check) -> Iterator[str]:
         yield f"With no MCP client, an ordinary tool is the stand-in in {', '.join(without)}."
 
 
-def _by_entry(check: Check, routes: Routes, *, by_name: bool) -> Table:
+def _by_entry(check: Check, routes: Routes, *, full: bool) -> Table:
     lines: dict[tuple[str, str], dict[str, list[Verdict]]] = defaultdict(lambda: defaultdict(list))
     for verdict in check.verdicts:
         result = verdict.result
-        subject, entry = routes.subject(result.subject), result.entry
-        line = (named_with_id(entry), subject) if by_name else (subject, entry.id)
+        line = (result.entry.id, routes.subject(result.subject))
         lines[line][routes.column(result.route)].append(verdict)
-    header = (FIRST_COLUMN, "subject") if by_name else ("subject", "entry")
-    kept = [n for n, name in enumerate(header) if name != "subject" or len(check.subjects) > 1]
-    rows = [
-        [*(Cell(line[n]) for n in kept), *(_cell(own[column]) for column in routes.columns)]
-        for line, own in lines.items()
-        if any(verdict.is_asked for verdicts in own.values() for verdict in verdicts)
-    ]
-    return Table([*(header[n] for n in kept), *routes.headings], rows, stacked=by_name)
+    asked = [line for line, own in lines.items() if any(v.is_asked for v in chain(*own.values()))]
+    names_calls = full or len(asked) <= MOST_CALLS_NAMED
+    rows: list[list[Cell | str]] = []
+    last = ""
+    for name, subject in sorted(asked, key=lambda line: list(check.run.entries).index(line[0])):
+        entry, own = check.run.entries[name], lines[name, subject]
+        title = named_with_id(entry) if names_calls else entry.product_name
+        row: list[Cell | str] = ["" if title == last else title]
+        if not names_calls:
+            row.append(name)
+        elif len(check.subjects) > 1:
+            row.append(subject)
+        rows.append([*row, *(_cell(own[column]) for column in routes.columns)])
+        last = title
+    if not names_calls:
+        return Table(["framework", "id", *routes.headings], rows, stacked=True)
+    subjects = ["subject"] if len(check.subjects) > 1 else []
+    return Table([FIRST_COLUMN, *subjects, *routes.headings], rows, stacked=True)
 
 
 def _by_subject(check: Check, routes: Routes) -> Table:
@@ -123,7 +129,9 @@ def _by_subject(check: Check, routes: Routes) -> Table:
     columns: dict[str, None] = {}
     for verdict in asked:
         entry, route = verdict.result.entry, verdict.result.route
-        column = f"{entry.id}\n{routes.heading(route)}" if is_few else entry.product_name
+        column = entry.product_name
+        if is_few:
+            column += f"\n{entry.id}\n{routes.heading(route)}"
         lines[routes.subject(verdict.result.subject)][column].append(verdict)
         columns[column] = None
     rows = [

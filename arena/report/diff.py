@@ -1,10 +1,12 @@
 """The cells that changed between two runs, as a document."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from arena.analysis.diff import NO_REGRESSION, Diff
 from arena.report.document import Cell, Document, Heading, Paragraph, Table
-from arena.report.words import of_label
+from arena.report.words import FIRST_COLUMN, named_with_id, of_label
+from arena.store.reader import Run
 
 CASES_NAMED = 6
 
@@ -23,7 +25,9 @@ def opening(result: Diff) -> Document:
     ]
 
 
-def document(result: Diff) -> Document:
+def document(result: Diff, runs: Iterable[Run] = ()) -> Document:
+    """`runs` are the sides that are run folders. A baseline knows an entry by its id alone."""
+    names = {name: named_with_id(entry) for run in runs for name, entry in run.entries.items()}
     blocks = opening(result)
     groups: dict[tuple[str, str], dict[tuple[str, ...], list[str]]] = defaultdict(dict)
     for c in result.changes:
@@ -32,7 +36,7 @@ def document(result: Diff) -> Document:
         is_bad = verdict not in NO_REGRESSION
         rows = [
             (
-                entry,
+                names.get(entry, entry),
                 _some(cases),
                 Cell(f"was: {in_words(was)}\nnow: {in_words(now)}", "bad" if is_bad else "plain"),
             )
@@ -40,7 +44,7 @@ def document(result: Diff) -> Document:
         ]
         title = f"{'Regression: ' if is_bad else ''}{verdict}"
         blocks += [Heading(title[0].upper() + title[1:]), Paragraph(where, "muted")]
-        blocks.append(Table(("entry", "cases", "what it did"), rows))
+        blocks.append(Table((FIRST_COLUMN, "cases", "what it did"), rows, stacked=True))
     if result.packages:
         blocks += [Heading("Packages that differ")]
         blocks += [Table(("adapter", "package", "old", "new"), result.packages)]

@@ -38,7 +38,7 @@ class Table:
 
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
-    stacked: bool = False  # a terminal gives each row's first cell a line of its own
+    stacked: bool = False  # a terminal gives each first cell that has text a line of its own
 
 
 @dataclass(frozen=True)

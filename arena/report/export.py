@@ -66,9 +66,9 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
 def of_diff(result: Diff, name: str, runs: Mapping[str, Run]) -> str:
     """`runs` holds "old" and "new", where they are run folders."""
     if name == "table":
-        return terminal.render(diff.document(result))
+        return terminal.render(diff.document(result, runs.values()))
     if name == "markdown":
-        return markdown.render_within_limit(diff.document(result))
+        return markdown.render_within_limit(diff.document(result, runs.values()))
     if name == "html":
         from arena.report.html import page, views
 

@@ -91,7 +91,8 @@ def _stacked(table: Table, width: int, colour: bool) -> Iterator[str]:
     yield from (INDENT + line for line in _row(header, sizes, GAP, colour, is_header=True))
     yield INDENT + _painted(GAP.join("─" * size for size in sizes), "muted", colour)
     for first, *rest in rows:
-        yield from (_painted(line, "heading", colour) for line in _wrapped(first.text, width))
+        title = _wrapped(first.text, width) if first.text else []
+        yield from (_painted(line, "heading", colour) for line in title)
         cells = [_hung(cell, size) for cell, size in zip(rest, sizes, strict=True)]
         yield from ((INDENT + line).rstrip() for line in _row(cells, sizes, GAP, colour))
 

@@ -4,12 +4,12 @@ import json
 
 from arena.analysis.kinds.tool_call import label
 from arena.analysis.studies import pairings_of
-from arena.model import Arena, Evidence, Trial
+from arena.model import Arena, Evidence, Json, Trial
 from arena.report.document import Code, Document, Heading, Paragraph, Table, Tone
 from arena.report.glance import Facts, Glance, clipped, replies, warnings
 from arena.report.studies import evolution, fidelity, mutation
 from arena.report.studies.charts import charts as charts
-from arena.report.words import titled
+from arena.report.words import named_with_id, titled
 from arena.results import Grade, ToolCallRow
 from arena.store.reader import Run
 
@@ -24,24 +24,27 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
     if not (pairings := pairings_of(run, arena)):
         return []
     document = _DOCUMENTS[arena.cases[0].details["study"]]
-    return [Heading(titled(arena)), *document(arena, pairings, brief=brief)]
+    entries = dict.fromkeys(named_with_id(run.entries[pairing.entry]) for pairing in pairings)
+    opening: Document = [Heading(titled(arena)), Paragraph(f"Asked through {'; '.join(entries)}.")]
+    return [*opening, *document(arena, pairings, brief=brief)]
 
 
 def glance(trial: Trial, row: ToolCallRow, evidence: Evidence) -> Glance:
-    expected = trial.case.details.get("expected")
     facts: Facts = [
         ("the prompt", clipped(trial.case.prompt)),
         ("the model called", row["tool"]),
-        *replies(evidence),
-        (
-            "expected",
-            None if expected is None else clipped(json.dumps(expected, ensure_ascii=False)),
-        ),
+        ("with", _in_a_line(row["value"])),
+        *(replies(evidence) if row["value"] is None else ()),
+        ("expected", _in_a_line(trial.case.details.get("expected"))),
         ("what is wrong with it", clipped("; ".join(row["score"]["problems"]))),
         *warnings(evidence),
     ]
     tones: dict[Grade, Tone] = {"passed": "good", "failed": "bad", "ungraded": "plain"}
     return Paragraph(f"The model's grade: {label(row)}.", tones[row["grade"]]), facts
+
+
+def _in_a_line(value: Json) -> str | None:
+    return None if value is None else clipped(json.dumps(value, ensure_ascii=False))
 
 
 def detail(trial: Trial, row: ToolCallRow, evidence: Evidence) -> Document:

@@ -140,7 +140,10 @@ def _details(arena: Arena, pairing: Pairing) -> Iterator[Block]:
         yield Paragraph(f"Valid, but without the feature, and so not honoured: {dropped}.")
     yield from remarks.closing(total, {"no_call": "no tool call, though one was forced"})
     if found := probes(arena, pairing):
-        yield Table(("probe", "seen", "so"), [(p.name, p.seen, p.conclusion) for p in found])
+        yield Table(
+            ("probe", "what was seen", "conclusion"),
+            [(p.name, p.seen, p.conclusion) for p in found],
+        )
 
 
 def _decoder(counts: Counts) -> tuple[str, str]:
