@@ -12,12 +12,13 @@ _ROOT = r"(?:(?:file://)?/|[A-Za-z]:\\)"
 _IN_A_FRAME = re.compile(
     rf'(File \\*"){_ROOT}[^"\n]{{0,400}}(?<=[/\\])(?={_PACKAGES}|{_OTHER_CODE})'
 )
+_CUT_SHORT = re.compile(rf'(File \\*"){_ROOT}[^"\n]{{0,400}}\Z')  # a row keeps the start of a text
 _ELSEWHERE = re.compile(rf"""(?:(?<![\w.:/\\-])|(?<=\\n)){_ROOT}[^\s"':]{{0,400}}(?={_PACKAGES})""")
 
 
 def short_paths(text: str) -> str:
     if "File " in text:
-        text = _IN_A_FRAME.sub(r"\1", text)
+        text = _CUT_SHORT.sub(r"\1…", _IN_A_FRAME.sub(r"\1", text))
     return _ELSEWHERE.sub("", text) if "-packages" in text or "node_modules" in text else text
 
 

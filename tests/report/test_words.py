@@ -132,6 +132,7 @@ def test_a_schema_whose_answer_never_comes_back_is_not_counted_as_kept():
         (r'File "C:\Users\a\Lib\site-packages\p\m.py"', r'File "site-packages\p\m.py"'),
         ('File "/home/a/.pyenv/lib/python3.11/inspect.py"', 'File "lib/python3.11/inspect.py"'),
         ('File "/home/a/src/arena/worker/classes.py"', 'File "arena/worker/classes.py"'),
+        ('File "/home/a/.cache/environments/cut-sho', 'File "…'),
         ("at f (file:///home/a/node_modules/p/i.js:1:2)", "at f (node_modules/p/i.js:1:2)"),
         (r"so:\n/home/a/site-packages/p.py:3: Warning", r"so:\nsite-packages/p.py:3: Warning"),
         ("see https://example.com/a/node_modules/b", "see https://example.com/a/node_modules/b"),
