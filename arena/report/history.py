@@ -22,7 +22,8 @@ from arena.report.words import PROVIDERS, RAISED_FIRST, VERDICTS, asks_by, count
 MOST_CASES = 3
 METHOD = (
     "Each release ran with the dependencies of its day, against a simulated model. One release a "
-    "month was measured, so a change that was undone within a month can be missing."
+    "month was measured, so a change that was undone within a month can be missing. Frameworks "
+    "choose how to ask by the model's name, so another model may have met a change at another time."
 )
 _FEEDBACK = {
     "told": "saying why",
@@ -124,7 +125,12 @@ def extent(history: History) -> str:
     if len(measured) == 1:
         return f"One release was measured: {first}."
     ending = "" if history.changes() else " No result changed."
-    return f"{len(measured)} releases were measured in full, from {first} to {last}.{ending}"
+    spoken = {cell.dialect for cell in history.cells()}
+    models = dict.fromkeys(model for name, model in history.models.items() if name in spoken)
+    return (
+        f"{len(measured)} releases were measured in full, from {first} to {last}, "
+        f"on {', '.join(models)}.{ending}"
+    )
 
 
 def events(history: History, product: str) -> list[Event]:
@@ -200,7 +206,7 @@ def _fate(result: Facts) -> str:
     words = [VERDICTS.get(verdict, verdict) for verdict in result["verdicts"]]
     if any(key.endswith(" emptied") for key in result["findings"]):
         words = ["a field is always empty" if w == VERDICTS["tightened"] else w for w in words]
-    return " and ".join(words)
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def gaps(history: History) -> list[tuple[str, str]]:

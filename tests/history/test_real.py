@@ -55,6 +55,7 @@ def arena(cli, adapter, write, tmp_path):  # noqa: F811
     write("adapters/mine/requirements.in", "kit\n")
     variables = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
     variables |= {"UV_DEFAULT_INDEX": (tmp_path / "index").as_uri(), "UV_NO_CACHE": "1"}
+    variables["ARENA_CACHE"] = str(tmp_path / "cache")
     return lambda *words, **options: cli(*words, env=variables, **options)
 
 
@@ -69,6 +70,7 @@ def test_each_change_is_traced_to_its_package_and_nothing_is_measured_twice(aren
     ]
     assert "enum_always" in str(causes[0][2]) and "range_always" in str(causes[1][2])
     assert "checker 1.0 → 2.0" in said and "1.1.1" not in stored and str(tmp_path) not in stored
+    assert not list((tmp_path / "cache/environments").glob("*/environment"))
     assert arena(*measure).stderr == ""
     assert (tmp_path / "history/mine.json").read_text() == stored
 

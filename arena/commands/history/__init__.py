@@ -1,9 +1,12 @@
 """`arena history`: what past releases did, and in which release each cell changed."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
 
 from arena.commands.history.bench import Bench
 from arena.commands.history.survey import Survey
@@ -14,7 +17,7 @@ from arena.history.record import History
 from arena.load.adapters import load_adapters
 from arena.load.arenas import load_arena
 from arena.model import Arena, Entry
-from arena.run import past, selection
+from arena.run import cache, past, selection
 from arena.run.options import Observer
 
 
@@ -45,9 +48,28 @@ def measure(entries: Sequence[Entry], months: int, observer: Observer, *, retry:
             observer.notice(f"Skipping {entry.id}: {why}.")
             is_complete = False
             continue
-        with TemporaryDirectory(prefix="arena-history-") as folder:
-            _extend(entry, Bench(entry, questions, Path(folder)), months, observer, retry=retry)
+        with _workplace(entry) as folder:
+            _extend(entry, Bench(entry, questions, folder), months, observer, retry=retry)
     return is_complete
+
+
+@contextmanager
+def _workplace(entry: Entry) -> Iterator[Path]:
+    """Among the cached environments, so that `arena cache prune` removes what a kill leaves."""
+    folder = cache.root() / "environments" / f"history-{cache.digest(Path.cwd(), entry.id)}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        held = FileLock(f"{folder}.lock").acquire(timeout=0)
+    except Timeout:
+        raise bad_input(f"another command is measuring {entry.id} here", "wait for it.") from None
+    except OSError as error:
+        what, fix = f"cannot be written: {error.strerror}", "set ARENA_CACHE to another folder."
+        raise bad_input(what, fix, file=cache.root()) from None
+    with held:
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _extend(entry: Entry, bench: Bench, months: int, observer: Observer, *, retry: bool) -> None:
