@@ -24,6 +24,8 @@ from arena.run.plan import make_plan
 from arena.store.header import Origin, as_stored
 from arena.store.reader import Run
 
+MOST_LOST = 5  # types that are named, of those that could not be followed
+
 
 def check(
     sources: str | Sequence[str],
@@ -125,11 +127,13 @@ def _say_what_was_chosen(
     entries = ", ".join(settings.entries) or "the core entries, as no framework was found"
     if names:
         observer.notice(f"Found {', '.join(names[:8])}{more}.")
-    for each in chosen.lost:
+    for each in chosen.lost[:MOST_LOST]:
         observer.notice(
             f"Not checked: {one_line(each.written, 60)}, at {shown(str(each.file))}:{each.line}, "
             "which could not be followed to a class. Name one: arena check FILE:Name"
         )
+    if others := len(chosen.lost[MOST_LOST:]):
+        observer.notice(f"Not checked, for the same reason: {others} more.")
     observer.notice(f"Running {entries} on {', '.join(dialects)}.")
     observer.notice("To change that, use --entry and --dialect, or [tool.arena] in pyproject.toml.")
 

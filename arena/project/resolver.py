@@ -2,18 +2,20 @@
 
 import ast
 import builtins
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from arena.model import Slot
 from arena.project.layout import Project
-from arena.project.modules import Function, Module, assignments, last_name, own_names
+from arena.project.modules import Function, Module, last_name
+from arena.project.values import Values, Written
 
 Definition = tuple[Path, str]  # a file, and a name or a type expression that holds at its top
-Written = tuple[Module, ast.expr]
+
+# A call that passes its first argument on, as `NativeOutput(Model)` and `function_tool(f)` do.
+_WRAPPER = re.compile(r"^\w*\.?[A-Z][a-z]|tool|format|^list$")
 
 
 @dataclass(eq=False)
@@ -37,6 +39,7 @@ class Resolver:
         self._questions: dict[tuple[object, Slot], _Question] = {}
         self._found: dict[_Question, list[Definition]] = {}
         self.modules = [self._module(file.resolve()) for file in files]
+        self._values = Values(self.modules)
 
     def definitions(self, module: Module, value: ast.expr, slot: Slot) -> list[Definition]:
         start = self._noted(module, value, slot)
@@ -57,7 +60,7 @@ class Resolver:
             case ast.Name(id=name):
                 subject = (module.owner_of(value) or module, name)
             case ast.Attribute(value=ast.Name(id="self" | "cls"), attr=name):
-                subject = name
+                subject = (_class_around(module, value), name)
         return self._questions.setdefault((subject, slot), _Question(module, value, slot))
 
     def _follow(self, asked: _Question) -> _Question:
@@ -84,14 +87,14 @@ class Resolver:
                 yield from (
                     self._named(module, name, slot)
                     if local is None
-                    else self._given(module, local, name)
+                    else self._values.of_local(module, local, name)
                 )
             case ast.Attribute(value=ast.Name(id="self" | "cls"), attr=name):
-                yield from self._attributes[name]
+                yield from self._values.of_attribute(_class_around(module, value), name)
             case ast.Attribute(value=owner, attr=name):
                 if other := self._imported_module(module, ast.unparse(owner)):
                     yield from self._named(other, name, slot)
-            case ast.Call():  # a wrapper, as in Wrapper(Model) or Tool(function)
+            case ast.Call() if _WRAPPER.search(ast.unparse(value.func)):
                 parts = [*value.args, *(keyword.value for keyword in value.keywords)][:1]
             case ast.List(elts=parts) | ast.Tuple(elts=parts) | ast.BoolOp(values=parts):
                 pass
@@ -110,7 +113,7 @@ class Resolver:
     ) -> Iterator[Definition | Written]:
         """A name at the top of a module, through any imports."""
         for each in module.top_names.get(name, ()):
-            is_alias = slot == "output" and isinstance(each, ast.Subscript | ast.BinOp)
+            is_alias = slot == "output" and _looks_like_a_type(each)
             if isinstance(each, ast.expr) and not is_alias:
                 yield module, each
             elif slot == "tool" or not isinstance(each, Function):
@@ -121,54 +124,9 @@ class Resolver:
             if other and other not in passed:
                 yield from self._named(other, own, slot, (*passed, module))
 
-    def _given(self, module: Module, function: Function, name: str) -> Iterator[Written]:
-        """What a function assigns to one of its names, and what its callers pass for it."""
-        yield from ((module, value) for value in own_names(function)[name])
-        arguments = function.args
-        ordered = [each.arg for each in (*arguments.posonlyargs, *arguments.args)]
-        by_name = [each.arg for each in arguments.kwonlyargs]
-        defaults = dict(zip(ordered[::-1], arguments.defaults[::-1], strict=False))
-        if default := (defaults | dict(zip(by_name, arguments.kw_defaults, strict=True))).get(name):
-            yield module, default
-        if name not in (*ordered, *by_name):
-            return
-        holder = next(module.around(function))
-        is_method = isinstance(holder, ast.ClassDef) and ordered[:1] in (["self"], ["cls"])
-        called = (
-            holder.name
-            if isinstance(holder, ast.ClassDef) and function.name == "__init__"
-            else function.name
-        )
-        for caller, call in self._calls[called]:
-            passed = dict(zip(ordered[1:] if is_method else ordered, call.args, strict=False))
-            passed |= {keyword.arg or "": keyword.value for keyword in call.keywords}
-            if name in passed:
-                yield caller, passed[name]
-
-    @cached_property
-    def _calls(self) -> dict[str, list[tuple[Module, ast.Call]]]:
-        found = defaultdict(list)
-        for module in self.modules:
-            for node in module.nodes:
-                if isinstance(node, ast.Call):
-                    found[last_name(node)].append((module, node))
-        return found
-
-    @cached_property
-    def _attributes(self) -> dict[str, list[Written]]:
-        """What any class gives an attribute of that name: in its body, or through `self`."""
-        found = defaultdict(list)
-        for module in self.modules:
-            for node in module.nodes:
-                for target, value in assignments(node):
-                    is_own = isinstance(target, ast.Attribute) and last_name(target.value) == "self"
-                    if is_own or isinstance(next(module.around(node)), ast.ClassDef):
-                        found[last_name(target)].append((module, value))
-        return found
-
     def _is_a_type(self, module: Module, value: ast.expr) -> bool:
         """Such as `list[models.Item]`: of the project's classes, and with no local name."""
-        if isinstance(value, ast.Subscript) and self._is_a_table(module, value.value):
+        if not _looks_like_a_type(value):
             return False
         nodes = list(ast.walk(value))
         imported = {
@@ -184,15 +142,11 @@ class Resolver:
             node
             for node in nodes
             if isinstance(node, ast.Name | ast.Attribute)
-            and any(self._step(module, node, "output"))
+            and any(isinstance(place, Path) for place, _ in self._step(module, node, "output"))
         ]
         return bool(own) and all(
             node in own or node.id in imported or hasattr(builtins, node.id) for node in names
         )
-
-    def _is_a_table(self, module: Module, name: ast.expr) -> bool:
-        found = self._step(module, name, "output")
-        return any(isinstance(value, ast.Dict | ast.List | ast.Tuple) for _, value in found)
 
     def _imported_module(self, module: Module, name: str) -> Module | None:
         found = (self._source(module, *origin) for origin in module.origins.get(name, ()))
@@ -209,3 +163,17 @@ class Resolver:
         if file not in self._read:
             self._read[file] = Module(file)
         return self._read[file]
+
+
+def _looks_like_a_type(value: ast.AST) -> bool:
+    """Such as `A | B`, `list[A]` or `Page[A]`, and not `KINDS[key]` or `SIZE * 2`."""
+    if isinstance(value, ast.Subscript):
+        name = last_name(value.value)
+        return name in ("list", "dict", "set", "tuple") or (
+            name[:1].isupper() and not name.isupper()
+        )
+    return isinstance(value, ast.BinOp) and isinstance(value.op, ast.BitOr)
+
+
+def _class_around(module: Module, node: ast.AST) -> ast.ClassDef | None:
+    return next((each for each in module.around(node) if isinstance(each, ast.ClassDef)), None)

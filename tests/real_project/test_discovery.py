@@ -77,6 +77,16 @@ def test_tools_are_followed_through_sums_and_helpers(surveyed):
         ("def f(kind): parse(text_format=list[kind])", "list[kind]"),
         ("parse(text_format=create_model('Row'))", "create_model('Row')"),
         ("def f():\n class Item: ...\n parse(text_format=Item)", "Item"),
+        ("SIZE = 2 * 8\nparse(text_format=SIZE)", "SIZE"),
+        ("parse(text_format=load(Item))", "load(Item)"),
+        (
+            "def run(k): parse(text_format=k)\nclass A:\n def run(self, x): ...\nA().run(Item)",
+            "k",
+        ),
+        (
+            "class A:\n kind = Item\nclass B:\n def f(self): parse(text_format=self.kind)",
+            "self.kind",
+        ),
         ("from app.llm import Loop\nparse(text_format=Loop)", "Loop"),
     ],
 )
