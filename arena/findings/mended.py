@@ -48,7 +48,7 @@ class Mended:
         is_output = self._run.trial(rows[0]).case.slot == "output"
         cases = "arena's own cases, which have no tools" if is_output else "arena's own cases"
         return (
-            f"Fixed {'in' if end.is_exact else 'by'} {what} {end.version} (this run had {has}), "
+            f"Fixed {'in' if end.is_exact else 'as of'} {what} {end.version} (this run had {has}), "
             f"as measured on {cases}. To confirm it on yours, add {flag}"
         )
 

@@ -46,7 +46,7 @@ def control_of(cell: Cell) -> Cell:
 
 
 def gap(reason: str) -> Facts:
-    """The reason is committed, so it names no folder and no host."""
+    """The reason is committed, so it holds no folder and no URL."""
     return {"gap": one_line(_OF_AN_ADDRESS_OR_PATH.sub("", reason), _LONGEST_REASON)}
 
 
@@ -68,6 +68,8 @@ def passes(control: Row) -> bool:
 
 def _earned(run: Run, rows: Mapping[Cell, Row], cell: Cell) -> Facts:
     if not passes(control := rows[control_of(cell)]):
+        if control["score"]["valid"] and control["outcome"] == "unsupported":
+            return gap(_why(control))  # the reply came through, but no schema was seen
         return gap(f"a valid reply does not come through: {_why(control)}")
     row = rows[cell]
     if row["outcome"] in ("error", "hung"):  # a busy machine may be the cause

@@ -34,7 +34,7 @@ def is_sound(result: Facts) -> bool:
 
 
 def is_a_fix(change: Change) -> bool:
-    return is_sound(change.now) and not is_sound(change.was) and change.verdict == "improved"
+    return is_sound(change.now) and not is_sound(change.was) and change.direction == "better"
 
 
 def behind(history: History, cell: Cell, today: Facts, version: str) -> Change | None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Literal
 
 from packaging.version import Version
 
@@ -10,6 +11,8 @@ from arena.analysis.diff import verdict
 from arena.analysis.kinds.cell import Facts
 from arena.analysis.matrix import ANSWERS
 from arena.history.cells import Cell, is_gap
+
+Direction = Literal["better", "worse", "changed"]
 
 
 @dataclass
@@ -52,11 +55,13 @@ class Change:
         return self.old.version, self.new.version
 
     @property
-    def verdict(self) -> str:
-        """In the words of `arena diff`."""
+    def direction(self) -> Direction:
+        """As `arena diff` sees it. One flaw in place of another is neither better nor worse."""
         kind = "answer" if self.cell.arena == ANSWERS else "wire"
         was, now = ({"kind": kind, "facts": facts} for facts in (self.was, self.now))
-        return verdict(was, now) or "changed"
+        if verdict(was, now) == "improved":
+            return "better"
+        return "worse" if verdict(now, was) == "improved" else "changed"
 
 
 @dataclass

@@ -7,13 +7,12 @@ from itertools import groupby
 
 from packaging.version import Version
 
-from arena.analysis.diff import NO_REGRESSION
 from arena.analysis.kinds.cell import Facts
 from arena.analysis.matrix import ANSWERS
 from arena.analysis.tiers import HARM_WORDS
 from arena.history import files
 from arena.history.cells import NOT_TESTED, is_gap
-from arena.history.record import Change, History, Sample
+from arena.history.record import Change, Direction, History, Sample
 from arena.model import Arena, Entry
 from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
 from arena.report.states import STATES
@@ -41,11 +40,9 @@ class Shift:
     now: str
 
     @property
-    def direction(self) -> str:
-        verdicts = {change.verdict for change in self.changes}
-        if verdicts == {"improved"}:
-            return "better"
-        return "changed" if verdicts & {*NO_REGRESSION, "changed mechanism"} else "worse"
+    def direction(self) -> Direction:
+        directions = {change.direction for change in self.changes}
+        return directions.pop() if len(directions) == 1 else "changed"
 
     @property
     def providers(self) -> str:
@@ -59,8 +56,11 @@ class Shift:
 
     @property
     def sentence(self) -> str:
-        nouns = ("reply", "replies") if self.changes[0].cell.arena == ANSWERS else ("schema",)
-        counted = count(len(self.cases), *nouns)
+        slots = {case.rpartition(".")[2] for _, case in self.cases}
+        noun = f"{slots.pop()} schema" if len(slots) == 1 else "schema"
+        counted = count(len(self.cases), noun)
+        if self.changes[0].cell.arena == ANSWERS:
+            counted = count(len(self.cases), "reply", "replies")
         return f"{counted} on {self.providers}. Before: {self.was}. After: {self.now}."
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from arena.history import claims
 from arena.history.claims import Since
-from arena.history.record import Cause
+from arena.history.record import Cause, Change, Sample
 from arena.report import history as words
 from tests.history.invented import ASKED, CUT, LET_IN, MISFIT, RAISED, Bench, reply, surveyed
 
@@ -90,7 +90,21 @@ def test_a_cell_gets_a_note_only_if_the_history_ends_in_its_result(history):
 
 def test_a_change_between_two_sound_results_is_no_fix():
     (change,) = past((0, RAISED), (26, ASKED)).changes()
-    assert change.verdict == "improved" and not claims.is_a_fix(change)
+    assert change.direction == "better" and not claims.is_a_fix(change)
+
+
+def test_one_flaw_in_place_of_another_is_neither_better_nor_worse():
+    def sent(*verdicts):
+        return {"outcome": "sent", "verdicts": verdicts or ["kept"], "findings": list(verdicts)}
+
+    def direction(was, now):
+        old, new = (Sample("1", "", "", cells={cell: result}) for result in (was, now))
+        return Change(cell, old, new, None).direction
+
+    cell = CUT._replace(arena="wire_fidelity")
+    assert direction(sent("rejected"), sent("loosened")) == "changed"
+    assert direction(sent(), sent("loosened")) == "worse"
+    assert direction(sent("rejected", "loosened"), sent("loosened")) == "better"
 
 
 def test_the_words_say_how_much_is_known(history):

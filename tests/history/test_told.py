@@ -75,7 +75,7 @@ def test_the_site_notes_a_change_on_its_cell_and_shows_gaps(run, results, invent
 
     invent(a_map, kept, refused, ("1.4.1", "1.4.2"), package="pydantic")
     write_site(Catalogue(run), site)
-    assert notes(site, "features/map.html") == ["changed by pydantic 1.4.2"]
+    assert notes(site, "features/map.html") == ["as of pydantic 1.4.2"]
 
     invent(a_map, refused, kept, ("1.4.1", "1.4.2"))  # and the run shows that it is refused
     write_site(Catalogue(run), site)

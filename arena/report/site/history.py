@@ -50,8 +50,8 @@ class Past:
         if since.package != history.package:
             release = f"{since.package} {release}"
         if claims.is_a_fix(change):
-            return f"fixed in {release}" if since.is_exact else f"fixed by {release}"
-        return f"since {release}" if since.is_exact else f"changed by {release}"
+            return f"fixed in {release}" if since.is_exact else f"fixed as of {release}"
+        return f"since {release}" if since.is_exact else f"as of {release}"
 
     def section(self, framework: Framework) -> Section | None:
         if (history := self._histories[framework.lead]) is None:
