@@ -20,6 +20,7 @@ LATEST = "latest"
 
 _PIN = re.compile(r"^([\w.-]+)(?:\[.*?\])?==([^\s;]+)", re.MULTILINE)
 _NAME = re.compile(r"^(@?[A-Za-z0-9][\w./-]*)", re.MULTILINE)
+_LEFT_OUT = "sys_platform == 'never'"  # how requirements.overrides.txt drops a package
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,8 @@ async def _compiled(
         *(("--override", left_out.resolve()) if left_out.exists() else ()),
         cwd=folder,
     )
-    return read_text(folder / "out.txt")
+    lines = read_text(folder / "out.txt").splitlines(keepends=True)
+    return "".join(line for line in lines if _LEFT_OUT not in line)
 
 
 async def newest_release(adapter: Adapter, requirement: str, children: Children) -> str | None:

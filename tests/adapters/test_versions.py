@@ -70,6 +70,12 @@ def test_latest_moves_everything_and_only_pin_writes_it_down(arena, tmp_path):
     assert file.read_text() == "checker==1.10\nkit==2.0\n"
 
 
+def test_pin_leaves_out_what_the_overrides_drop(arena, write, tmp_path):
+    write("adapters/mine/requirements.overrides.txt", "checker ; sys_platform == 'never'\n")
+    arena("adapter", "pin")
+    assert (tmp_path / "adapters/mine/requirements.txt").read_text() == "kit==2.0\n"
+
+
 def test_a_move_that_cannot_be_made_says_why(arena):
     assert 'did you mean "kit"' in arena("run", *CASES, "--with", "kits==1", exits=2).stderr
     assert "kit==9" in arena("run", *CASES, "--with", "kit==9", exits=3).stdout
