@@ -10,15 +10,17 @@ from arena.dialects.bedrock import dummy_credentials
 from arena.escaping import one_line
 from arena.model import CALL_CAP, Adapter, Evidence, Exchange, Json, Trial
 from arena.provider import mcp
+from arena.report.site import words
 from arena.repro.layout import WIDTH
 from arena.repro.requirements import Packages
 from arena.repro.task import BASE_URL, MCP_URL
-from arena.results import Row, flaws_of
+from arena.results import AnswerRow, Row
 from arena.store.reader import Run
 
 _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}
 _SIDE_ROUTES = ("/messages/count_tokens", ":countTokens", "/count-tokens", "/api/show")
 _MCP_REVISION = "2025-06-18"  # that old clients and new ones all take
+_AS_EXPECTED = ("valid", "raised", "reprompted", "repaired")
 _LONGEST = 160  # of a message that is quoted
 
 
@@ -83,18 +85,33 @@ class Cell:
         )
 
     def _about(self) -> Iterator[str]:
-        case = self.trial.case
-        subject = "The schema" if self.shows_request else "A scripted model sends"
-        yield f"Needs no key. {subject}: {one_line(case.title or case.id, _LONGEST)}"
+        yield f"Needs no key. {one_line(self._setting(), _LONGEST)}"
         yield f"Expected: {self._expected()}"
-        flaws = [flaw for flaw in flaws_of(self.row) if not flaw.get("minor")]
-        for flaw in flaws[:3]:
-            yield f"Got, at {flaw['pointer'] or 'the root'}: {one_line(flaw['message'], _LONGEST)}"
-        if not flaws or self.evidence.exception:
+        if self.row["kind"] == "wire":
+            yield f"Got: {words.result(self.row).sentence}"
+            if self.evidence.exception and self.exchanges:
+                yield f"And then: {self._got()}"
+        elif self.row["kind"] == "answer" and self._is_as_expected(self.row):
+            yield f"Got, as expected: {self._got()}"
+        else:
             yield f"Got: {self._got()}"
         signal = self.row.get("signal") or next(iter(self.evidence.warnings), None)
         if signal and self.row["outcome"] != "runaway":  # that would be about the server's refusal
             yield f"The framework says: {one_line(str(signal), _LONGEST)}"
+
+    @staticmethod
+    def _is_as_expected(row: AnswerRow) -> bool:
+        return row["state"] in _AS_EXPECTED and not row["harm"]
+
+    def _setting(self) -> str:
+        case = self.trial.case
+        if self.shows_request:
+            return f"The schema: {case.title or case.schema.get('title') or case.id}"
+        if what := case.details.get("what"):
+            return (
+                f"A scripted model gets {case.details.get('field') or 'the answer'} wrong: {what}"
+            )
+        return f"A scripted model sends: {case.title or case.id}"
 
     def _expected(self) -> str:
         row = self.row
@@ -104,7 +121,7 @@ class Cell:
             return "the first reply is accepted, since it fits the schema."
         if row["outcome"] in ("runaway", "hung"):
             return "an exception, after a few attempts."
-        if row.get("first_reply") == "valid":
+        if row.get("first_reply") == "valid" and row.get("class_accepts") is not False:
             return "the value that the model sent."
         if self.trial.case.slot == "tool":
             return "the tool runs with valid arguments that the model sent, or not at all."
@@ -122,8 +139,6 @@ class Cell:
         if row["outcome"] == "returned_nothing":
             nothing = "no run of the tool" if self.trial.case.slot == "tool" else "no value"
             return f"{nothing}{calls}, and no exception."
-        if self.shows_request:
-            return "just that. This trial shows no fault."
         if row.get("silent_failure"):
             problem = next(iter(row["score"]["problems"]), "no valid reply held it")
             if isinstance(row["value"], str) and re.fullmatch("/: .* is not of type .*", problem):

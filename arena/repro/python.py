@@ -94,6 +94,10 @@ def program(
 
 
 def checked(code: str) -> str:
+    try:
+        compile(code, "script", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise TooDynamicError(f"its shortened code would not be valid: {error.msg}") from None
     if unknown := globals_read(code) - names_bound(code) - set(dir(builtins)) - _fields(code):
         raise TooDynamicError(f"{min(unknown)} would not be defined")
     return code

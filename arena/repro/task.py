@@ -23,7 +23,9 @@ from arena.repro.specialise.values import (
     expression,
     name,
     of_json,
+    only_reads,
 )
+from arena.worker import references
 from arena.worker.classes import Style
 
 BASE_URL, MCP_URL = "base_url", "mcp_url"
@@ -53,6 +55,7 @@ class KnownTask:
             **dict.fromkeys(("Task", "Endpoint", "Tool"), Record()),
             **dict.fromkeys(("InexpressibleError", "UnknownDialectError"), NEVER_RAISED),
             "wait": Builtin(self._wait),
+            "written_out": Builtin(self._written_out),
         }
         return specialised(module, self._message["call"], self._task(), known, self._walker)
 
@@ -158,13 +161,21 @@ class KnownTask:
     def _report(self, field: ast.expr, value: ast.expr) -> ast.expr:
         if not isinstance(field, ast.Constant):
             raise TooDynamicError("it reports a field whose name is not known")
+        output, code = self._walker.output, self._walker.residual(value)
+        if not only_reads(code):
+            code = self._walker.atom(code)
         if self._reports is None or field.value in self._reports:
-            output, code = self._walker.output, self._walker.residual(value)
             label = ast.Constant(f"{field.value!s}:")
             printed = ast.Expr(ast.Call(name("print"), [label, code], []))
             is_tested = len(output.regions) > 1 and not output.regions[-1].repeats
             output.emit(printed if is_tested else ast.If(code, [printed], []))
         return ast.Constant(None)
+
+    def _written_out(self, schema: ast.expr) -> ast.expr:
+        """The script holds the worker's own function."""
+        source = f"{inspect.getsource(worker.InexpressibleError)}\n{inspect.getsource(references)}"
+        self.definitions.add(ast.parse(excerpt(source, ["written_out"])).body)
+        return self._walker.call_as_code(name("written_out"), [schema], [])
 
     def _wait(self, work: ast.expr) -> ast.expr:
         run = ast.Attribute(self._walker.output.imported("asyncio"), "run", ast.Load())

@@ -41,7 +41,7 @@ def test_every_failing_cell_of_the_readmes_table_is_reproduced(tmp_path, entry):
     for script in scripts:
         assert "task." not in script and "arena" not in script and "Expected: " in script
     lengths = sorted(script.count("\n") for script in scripts)
-    assert lengths[len(lengths) // 2] <= MOST_LINES + 12  # a call in a coroutine, or a long one
+    assert lengths[len(lengths) // 2] <= MOST_LINES + 10  # a call in a coroutine, or a long one
 
 
 def test_a_typical_script_is_short_and_names_only_direct_dependencies(tmp_path):

@@ -77,6 +77,12 @@ SHORT = {
                 pairs.append((before, last))
             return pairs
     """,
+    "an assignment in a loop's test": """
+        def ask(task):
+            while (last := lib.note(task.prompt)) < 3:
+                lib.note(last)
+            return last
+    """,
     "an early return": """
         def first(limit):
             for number in range(5):
@@ -140,6 +146,12 @@ SHORT = {
             for event in map(lib.note, "ab"):
                 task.report("error", None)
     """,
+    "a call within a report that is left out": """
+        def ask(task):
+            task.report("state", lib.note("finish"))
+            if lib.note("wait"):
+                task.report("late", True)
+    """,
     "names that two helpers share": """
         def double(item):
             value = [item * each for each in range(3)]
@@ -171,6 +183,21 @@ REFUSED = {
             for each in range(2):
                 lib.note(bool(seen))
                 seen.append(each)
+    """,
+    "a callback for each round of a loop": """
+        def keeping(number):
+            return lambda: number
+        def ask(task):
+            return [keeping(each) for each in range(2)]
+    """,
+    "a callback that keeps a changing variable": """
+        def keeping(number):
+            return lib.note(lambda: number)
+        def ask(task):
+            count = lib.note()
+            count += 1
+            keeping(count)
+            count += 1
     """,
     "a suppressed exception": """
         from contextlib import suppress

@@ -31,6 +31,8 @@ def specialised(
         return tidied(walker.output.statements(), walker.output.changing)
     except RecursionError:
         raise TooDynamicError("it calls itself") from None
+    except SyntaxError as error:  # such as a `yield` or a `break` that inlining has stranded
+        raise TooDynamicError(f"its shortened code would not be valid: {error.msg}") from None
 
 
 def _named(code: ast.expr, walker: Statements) -> ast.expr:

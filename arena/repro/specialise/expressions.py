@@ -104,9 +104,11 @@ class Expressions(Contents):
                 return self._comprehension(node, scope)
             case ast.Lambda():
                 return self.function(definition("", node.args, [ast.Return(node.body)]), scope)
-            case ast.NamedExpr() if len(self.output.regions) == scope.depth:
+            case ast.NamedExpr(target=ast.Name(id=text)) if (
+                len(self.output.regions) == scope.depth or text in scope.variables
+            ):
                 self.bind(node.target, self.value(node.value, scope), scope)
-                return self._name(node.target.id, scope)
+                return self._name(text, scope)
             case ast.Await() | ast.UnaryOp() | ast.Set() | ast.Slice() | ast.FormattedValue():
                 return self._with_code(node, scope)
         raise TooDynamicError(f"it has an expression of the kind {type(node).__name__}")
@@ -126,7 +128,7 @@ class Expressions(Contents):
         """As code, in a place that may not be reached and that has no room for statements."""
         with self.output.into([], Region(repeats)) as block:
             block.append(ast.Expr(self.code(node, scope)))
-        return as_one_expression(reread(block))
+        return as_one_expression(reread(block), self.output.changing)
 
     def subscript(self, owner: ast.expr, key: ast.expr) -> ast.expr:
         table = self.table(owner)
@@ -147,6 +149,9 @@ class Expressions(Contents):
             return name(text)
         if self.callbacks and owner.depth < self.callbacks[-1].depth:
             owner.captured.add(text)
+            is_changing = getattr(owner.names[text], "id", None) in self.output.changing
+            if is_changing and text not in owner.variables:
+                raise TooDynamicError(f"a callback keeps {text}, which its caller may change")
         return owner.names[text]
 
     def _attribute(self, owner: ast.expr, member: str) -> ast.expr:

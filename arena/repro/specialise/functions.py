@@ -32,7 +32,8 @@ class Functions(Expressions):
             *zip(given.kwonlyargs, given.kw_defaults, strict=True),
         ]
         values = {arg.arg: self.atom(self.value(d, scope), arg.arg) for arg, d in defaults if d}
-        return Function(node, scope, values, self.output.slot())
+        repeating = sum(region.repeats for region in self.output.regions)
+        return Function(node, scope, values, self.output.slot(), repeating > len(self.callbacks))
 
     def call(
         self, function: Function, args: list[ast.expr], named: list[ast.keyword], is_awaited: bool
@@ -46,17 +47,17 @@ class Functions(Expressions):
         if function.results is None:
             return self._inlined(function.node, scope, is_awaited)
         key = repr([_identity(value) for value in scope.names.values()])
-        if key not in function.results:
+        # An adapter caches a client only to save time, so another branch may make its own.
+        if key not in function.results or function.results[key][0] not in self.output.regions:
             value = self._inlined(function.node, scope, is_awaited)
             function.results[key] = self.output.regions[-1], self.atom(value, function.node.name)
-        region, value = function.results[key]
-        if region not in self.output.regions:
-            raise TooDynamicError(f"{function.node.name} is cached, and first called in a branch")
-        return value
+        return function.results[key][1]
 
     def define(self, function: Function) -> ast.Name:
         if function.results is not None:
             raise TooDynamicError(f"{function.node.name} is cached, and handed to other code")
+        if function.is_in_a_loop:
+            raise TooDynamicError("it makes a callback in a loop")
         if function.name is None:
             function.name = self.output.fresh(function.node.name)
             with self.output.into(function.slot.body):

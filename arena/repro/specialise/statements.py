@@ -16,6 +16,7 @@ from arena.repro.specialise.values import (
     assignment,
     is_display,
     name,
+    only_reads,
 )
 
 _OWN_SCOPES = (Definition, ast.Lambda, ast.ClassDef, ast.comprehension)
@@ -212,8 +213,8 @@ class Statements(Functions):
     def _if(self, node: ast.If, scope: Scope) -> ast.expr | None:
         match node:
             case ast.If(body=[ast.Raise(exc=ast.Call(func=ast.Name(id=error)))], orelse=[]):
-                if scope.find(error) is NEVER_RAISED and not _has(node.test, ast.NamedExpr):
-                    return None
+                if scope.find(error) is NEVER_RAISED:
+                    return None if only_reads(node.test) else self.run([ast.Expr(node.test)], scope)
         test = self.value(node.test, scope)
         if (truth := self.truth(test)) is not None:
             return self.run(node.body if truth else node.orelse, scope)
@@ -221,7 +222,7 @@ class Statements(Functions):
         made = ast.If(
             self.residual(test), *(self._branch(b, scope) for b in (node.body, node.orelse))
         )
-        if reread(made.body) or reread(made.orelse) or not self._only_reports(node, scope):
+        if reread(made.body) or reread(made.orelse) or not only_reads(node.test):
             self._emit_branching(made, scope)
         return None
 
@@ -261,6 +262,9 @@ class Statements(Functions):
         first = node.test.values[0] if _is_and(node.test) else node.test  # type: ignore[attr-defined]
         if isinstance(first, ast.Name) and self.truth(self.value(first, scope)) is False:
             return
+        if _has(node.test, ast.NamedExpr):  # its test needs room for statements
+            leaving = ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Break()], [])
+            node = ast.While(ast.Constant(True), [leaving, *node.body], [])
         self._pin_all(node, scope)
         test = self.alone(node.test, scope, repeats=True)
         self._emit_branching(ast.While(test, self._branch(node.body, scope, True), []), scope)
@@ -293,10 +297,6 @@ class Statements(Functions):
             handlers.append(ast.ExceptHandler(caught, bound, self._branch(each.body, scope)))
         ends = (self._branch(part, scope) for part in (node.orelse, node.finalbody))
         self._emit_branching(ast.Try(body, handlers, *ends), scope)
-
-    def _only_reports(self, node: ast.If, scope: Scope) -> bool:
-        """Its test is there for `task.report`, and the script leaves that call out."""
-        return any(isinstance(n, ast.Attribute) and n.attr == "report" for n in ast.walk(node))
 
 
 def _assigned(node: ast.AST) -> Iterator[str]:

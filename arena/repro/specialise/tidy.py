@@ -20,9 +20,9 @@ def tidied(statements: list[ast.stmt], changing: Collection[str]) -> list[ast.st
     return module.body
 
 
-def as_one_expression(statements: list[ast.stmt]) -> ast.expr:
+def as_one_expression(statements: list[ast.stmt], changing: Collection[str]) -> ast.expr:
     module = ast.Module(statements, [])
-    while _Pass(module, (), joins_all=True).changes_something():
+    while _Pass(module, changing, joins_all=True).changes_something():
         pass
     match module.body:
         case [ast.Expr(value=value)]:
@@ -61,7 +61,9 @@ class _Pass:
                     )
                     return True
             case ast.Assign(targets=[ast.Name(id=variable)], value=value):
-                if hint_of(variable) is not None and self._writes[variable] == 1:
+                is_read_outside = self._joins_all and variable in self._changing
+                is_ours = hint_of(variable) is not None and not is_read_outside
+                if is_ours and self._writes[variable] == 1:
                     return self._assignment(block, index, variable, value)
         return False
 

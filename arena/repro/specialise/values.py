@@ -4,6 +4,8 @@ import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+_READERS = ("isinstance", "getattr", "hasattr", "len", "get", "get_origin")
+
 
 class TooDynamicError(Exception):
     """The code does something that cannot be followed with certainty."""
@@ -72,6 +74,7 @@ class Function(Static):
     scope: "Scope"
     defaults: dict[str, ast.expr]
     slot: Slot
+    is_in_a_loop: bool  # so each round has variables of its own, which inlining would merge
     results: dict[str, tuple[Region, ast.expr]] | None = None  # of one under `functools.cache`
     name: ast.Name | None = None  # set once the script has it
 
@@ -106,6 +109,14 @@ def is_display(value: ast.expr) -> bool:
     if isinstance(value, ast.List | ast.Tuple):
         return not any(isinstance(item, ast.Starred) for item in value.elts)
     return False
+
+
+def only_reads(code: ast.expr) -> bool:
+    """Leaving it out changes nothing else."""
+    nodes = list(ast.walk(code))
+    called = (ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call))
+    has_effect = any(isinstance(node, ast.Await | ast.NamedExpr) for node in nodes)
+    return not has_effect and all(each.rpartition(".")[2] in _READERS for each in called)
 
 
 def members(display: ast.Dict) -> dict[object, ast.expr]:

@@ -19,6 +19,7 @@ from arena.repro.specialise.values import (
     dict_of,
     name,
     of_json,
+    only_reads,
 )
 from arena.repro.task import BASE_URL, MCP_URL, known_members
 from arena.repro.typescript import reader, users_code, writer
@@ -124,6 +125,8 @@ class KnownTask:
     def _report(self, field: ast.expr, value: ast.expr) -> ast.expr:
         if not isinstance(field, ast.Constant):
             raise TooDynamicError("it reports a field whose name is not known")
+        if not only_reads(value := self._walker.residual(value)):
+            value = self._walker.atom(value)
         if self._reports is None or field.value in self._reports:
             log = ast.Attribute(name("console"), "log", ast.Load())
             printed = self._walker.call_as_code(log, [ast.Constant(f"{field.value!s}:"), value], [])
