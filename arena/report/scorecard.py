@@ -45,7 +45,6 @@ _HARMS: dict[Slot, dict[Harm, str]] = {
         **_ANY_SLOT,
     },
 }
-_TONES: dict[str, Tone] = {"quiet": "warn", "signalled": "bad", "silent": "bad"}
 _CAUGHT = {
     "provider": "the provider",
     "gateway": "the gateway",
@@ -111,7 +110,7 @@ def _sections(
 
 
 def _line(entry: Entry, tally: Tally, slot: Slot) -> list[Cell | str]:
-    tone = _TONES.get(tally.tier, "plain" if tally.harm_by_fault or tally.looping else "good")
+    tone: Tone = "plain" if tally.harm_by_fault or tally.looping else "good"
     said = "\n".join([*_fates(tally, slot), *_asides(tally, slot)])
     return [named(entry), Cell(said, tone), _calls(tally), Cell(entry.id, "muted")]
 

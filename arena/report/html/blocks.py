@@ -86,7 +86,9 @@ def _table(table: Table, link: Linker) -> str:
     )
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     inner = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    return f'<div class="table{" stacks" if stacks else ""}" tabindex="0">{inner}</div>'
+    styles = {"table": True, "stacks": stacks, "titled": table.stacked}
+    classes = " ".join(name for name, applies in styles.items() if applies)
+    return f'<div class="{classes}" tabindex="0">{inner}</div>'
 
 
 def _cell(cell: Cell | str, link: Linker) -> str:
