@@ -210,6 +210,7 @@ class Subject:
     takes_field_names: bool = False  # the class accepts a field's own name beside its alias
     places: Mapping[str, Place] = field(default_factory=dict)  # by the pointer into its schema
     entries: tuple[str, ...] = ()  # those that the project uses it with. Empty for any
+    spotted: tuple[str, ...] = ()  # those of them whose mode the project's code names
     request: str = ""  # the list of tools that it is sent with
     mcp: bool = False  # it is a tool of an MCP server
     with_tool: tuple[str, ...] = ()  # the ids of its two arenas again, on an agent that has a tool

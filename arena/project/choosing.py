@@ -86,7 +86,9 @@ def _used_schemas(sources: Sources, found: Survey, entries: Sequence[Entry]) -> 
         modes = _modes(entries, found, imports)
         if own[0].slot == "tool":  # which does not depend on the output's mode
             modes = _one_for_each_framework(modes, entries)
-        schemas[file, name] = replace(named, slot=named.slot or own[0].slot, entries=tuple(modes))
+        spotted = tuple(e.id for e in entries if e.id in modes and e.spotted_by in found.names)
+        slot = named.slot or own[0].slot
+        schemas[file, name] = replace(named, slot=slot, entries=tuple(modes), spotted=spotted)
     return list(schemas.values())
 
 

@@ -82,10 +82,18 @@ def overview(check: Check, *, full: bool = True) -> Document:
     routes = Routes(check)
     is_alone = len(check.subjects) == 1
     table = _by_entry(check, routes, full=full) if is_alone or full else _by_subject(check, routes)
-    notes = [routes.caption, *_how_mcp_tools_went(check)]
+    notes = [routes.caption, *_what_the_code_names(check), *_how_mcp_tools_went(check)]
     if gateway := check.run.gateway():
         notes.append(f"Each framework spoke {GATEWAY_DIALECT} to the real gateway, {gateway}.")
     return [table, Paragraph(" ".join(notes), "muted")]
+
+
+def _what_the_code_names(check: Check) -> Iterator[str]:
+    """A framework's first call always runs, and nothing shows whether the project makes it."""
+    names = dict.fromkeys(name for subject in check.subjects for name in subject.spotted)
+    entries = [check.run.entries[name] for name in names if name in check.run.entries]
+    if said := [f"{entry.spotted_by}, so it seems to use {entry.id}" for entry in entries]:
+        yield f"Your code names {'; and '.join(said)}."
 
 
 def _how_mcp_tools_went(check: Check) -> Iterator[str]:

@@ -29,6 +29,8 @@ DISHES = [
 def test_a_bare_check_finds_the_types_the_mode_and_the_provider(cli, store, write):
     done = cli("check", "--out", "run", "-o", "found.json")
     assert "Running pydantic_ai_typed, pydantic_ai_typed_native on anthropic." in done.stderr
+    said = "Your code names NativeOutput, so it seems to use pydantic_ai_typed_native."
+    assert said in " ".join(done.stdout.split())
     assert len(done.stdout.splitlines()) <= 40
     findings = json.loads((store / "found.json").read_text())["findings"]
     (first,) = [each for each in findings if each["level"] == "error"]
