@@ -192,8 +192,6 @@ def _of_a_reply(result: Facts, other: Facts) -> list[str]:
 
 
 def _of_a_schema(result: Facts, other: Facts) -> list[str]:
-    if not result["verdicts"]:
-        return [RAISED_FIRST]
     if result["state"] == "intact":
         return ["kept"]
     if _fate(result) != _fate(other) or result["findings"] == other["findings"]:
@@ -203,6 +201,8 @@ def _of_a_schema(result: Facts, other: Facts) -> list[str]:
 
 
 def _fate(result: Facts) -> str:
+    if not result["verdicts"]:
+        return RAISED_FIRST
     words = [VERDICTS.get(verdict, verdict) for verdict in result["verdicts"]]
     if any(key.endswith(" emptied") for key in result["findings"]):
         words = ["a field is always empty" if w == VERDICTS["tightened"] else w for w in words]

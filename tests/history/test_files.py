@@ -1,15 +1,20 @@
 import json
 import re
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 
+from arena.analysis.matrix import SCHEMAS
 from arena.commands.history import arenas, chosen_entries
 from arena.errors import InputError
 from arena.history import files
+from arena.history.cells import ARENAS, is_gap
+from arena.history.record import History, Sample
 from arena.load.find import BUNDLED
 from arena.model import Entry, Turn
+from arena.report.history import events
 from tests.history.invented import ASKED, CUT, MISFIT, RAISED, Bench, surveyed
 
 ENTRY = Entry("lib_typed", "lib", "Lib", "typed", takes="class")
@@ -73,6 +78,20 @@ def test_the_committed_histories_are_of_todays_calls_and_cases():
     assert {name for name, history in found.items() if history} == {p.stem for p in COMMITTED}
     asked = files.Asked.of(arenas())
     assert not any(asked.outdated(history) for history in found.values() if history)
+
+
+@pytest.mark.parametrize("arena", ARENAS)
+def test_a_change_between_any_two_committed_results_has_words(arena):
+    stored = (json.loads(path.read_text(encoding="utf-8"))["results"] for path in COMMITTED)
+    results = {name: result for each in stored for name, result in each.items()}.values()
+    own = [r for r in results if not is_gap(r) and ("verdicts" in r) == (arena == SCHEMAS)]
+    by_state = {result["state"]: result for result in own}
+    cell = CUT._replace(arena=arena)
+    for pair in permutations(by_state.values(), 2):
+        samples = [Sample(f"1.{n}", "", "", cells={cell: r}) for n, r in enumerate(pair)]
+        (event,) = events(History("lib_typed", "lib", "", samples=samples), "Lib")
+        assert event.shifts[0].was and event.shifts[0].now and event.shifts[0].direction
+    assert len(by_state) > 4
 
 
 @pytest.mark.parametrize("path", COMMITTED, ids=lambda path: Path(path).stem)
