@@ -1,6 +1,7 @@
 """An entry's call as a user would write it against the real provider: code to paste."""
 
 import ast
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -57,9 +58,15 @@ def _for_python(message: Json, packages: Packages) -> str:
     made = python.program(statements, task.definitions, "print(_)")
     standard = import_lines(each for each in made.imports if each.is_standard)
     others = import_lines(each for each in made.imports if not each.is_standard)
-    paragraphs = ["\n".join(standard), "\n".join(others), *made.definitions, made.call]
+    paragraphs = ["\n".join(standard), "\n".join(others), *made.definitions, _spaced(made.call)]
     code = python.checked("\n\n".join(filter(None, paragraphs)))
     return f"# {for_shell('pip', 'install', *packages.direct(made.imported))}\n{code}\n"
+
+
+def _spaced(code: str) -> str:
+    """With a blank line on each side of a class or a function."""
+    spaced = re.sub(r"^(class|def) .*\n( .*\n)+", r"\n\g<0>\n", code, flags=re.MULTILINE)
+    return spaced.replace("\n\n\n", "\n\n").lstrip()
 
 
 def _for_node(message: Json, packages: Packages) -> str:

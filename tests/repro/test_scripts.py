@@ -15,6 +15,7 @@ from tests.adapters.conftest import needs_node
 from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, differences, marks, run_all, run_in
 
 MOST_LINES = 60
+SLOW_TO_IMPORT = ("litellm_typed_parsed",)
 
 
 def reproduced(folder, arena, entry, cases, exact=False, **options):
@@ -31,7 +32,11 @@ def reproduced(folder, arena, entry, cases, exact=False, **options):
 
 @pytest.mark.parametrize(
     "entry",
-    [pytest.param(name, marks=marks(name)) for name in MATRIX if MATRIX[name]["recommended"]],
+    [
+        pytest.param(name, marks=marks(name, in_ci=name not in SLOW_TO_IMPORT))
+        for name in MATRIX
+        if MATRIX[name]["recommended"]
+    ],
 )
 def test_every_failing_cell_of_the_readmes_table_is_reproduced(tmp_path, entry):
     record = MATRIX[entry]
@@ -62,7 +67,7 @@ def test_exact_keeps_every_pin_and_the_replies_own_bytes(tmp_path):
 
 OTHER_CELLS = [
     ("vanilla_typed", "tool_arguments", "enum_then_valid", "openai-responses", False),
-    ("pydantic_ai_typed", "wire_fidelity", "root_*", "anthropic", False),
+    ("pydantic_ai_typed", "wire_fidelity", "root_*.output", "anthropic", False),
     ("smolagents", "tool_arguments", "null_optional_then_valid", "openai-chat", False),
     ("haystack_typed", "wire_fidelity", "default.*", "openai-chat", False),
     ("strands_typed", "schema_violation", "valid", "bedrock", True),

@@ -83,6 +83,15 @@ SHORT = {
                 lib.note(last)
             return last
     """,
+    "a helper that branches, within a comprehension": """
+        def described(number, *, limit):
+            said = {"number": number}
+            if number > limit:
+                said["large"] = lib.note(number)
+            return said
+        def ask(task):
+            return [described(each, limit=task.options["retries"]) for each in range(5)]
+    """,
     "an early return": """
         def first(limit):
             for number in range(5):

@@ -126,7 +126,7 @@ class Expressions(Contents):
 
     def alone(self, node: ast.expr, scope: Scope, *, repeats: bool = False) -> ast.expr:
         """As code, in a place that may not be reached and that has no room for statements."""
-        with self.output.into([], Region(repeats)) as block:
+        with self.output.into([], Region(repeats, is_an_expression=True)) as block:
             block.append(ast.Expr(self.code(node, scope)))
         return as_one_expression(reread(block), self.output.changing)
 

@@ -38,7 +38,10 @@ class Functions(Expressions):
     def call(
         self, function: Function, args: list[ast.expr], named: list[ast.keyword], is_awaited: bool
     ) -> ast.expr:
-        if any(isinstance(arg, ast.Starred) for arg in args) or not all(k.arg for k in named):
+        is_spread = any(isinstance(arg, ast.Starred) for arg in args) or not all(
+            k.arg for k in named
+        )
+        if is_spread or self._would_not_fit(function, [*args, *(each.value for each in named)]):
             made = self.call_as_code(function, args, named)
             return ast.Await(made) if is_awaited else made
         scope = Scope(function.scope, len(self.output.regions))
@@ -52,6 +55,12 @@ class Functions(Expressions):
             value = self._inlined(function.node, scope, is_awaited)
             function.results[key] = self.output.regions[-1], self.atom(value, function.node.name)
         return function.results[key][1]
+
+    def _would_not_fit(self, function: Function, given: list[ast.expr]) -> bool:
+        """It branches on what only the script knows, in a place for an expression alone."""
+        branches = any(isinstance(each, ast.If | ast.For) for each in function.node.body)
+        is_plain = function.results is None and not any(isinstance(v, Record) for v in given)
+        return self.output.regions[-1].is_an_expression and branches and is_plain
 
     def define(self, function: Function) -> ast.Name:
         if function.results is not None:

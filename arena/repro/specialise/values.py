@@ -16,6 +16,7 @@ class Region:
     """Code that runs together. A branch may not run at all, and a loop's body may run again."""
 
     repeats: bool = False
+    is_an_expression: bool = False  # it has no room for statements
 
 
 class Slot(ast.stmt):
