@@ -1,6 +1,7 @@
 """Findings about what a framework sent in place of the schema."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from jsonpointer import resolve_pointer
@@ -208,8 +209,13 @@ def _lost_in_our_class(result: Result, row: WireRow, finding: Flaw) -> Finding:
 
 
 def _warning(result: Result) -> str | None:
-    own = (text for text in result.seen.warnings if text.startswith(("UserWarning", "WARNING")))
-    return next(own, None)
+    return next(filter(is_about_a_schema, result.seen.warnings), None)
+
+
+def is_about_a_schema(warning: str) -> bool:
+    """Not so a notice that comes whatever is sent, as of a download that failed."""
+    is_own = warning.startswith(("UserWarning", "WARNING"))
+    return is_own and bool(re.search(r"(?i)schema|strict|field|parameter|structured", warning))
 
 
 def _first_cause(seen: Evidence) -> str | None:
