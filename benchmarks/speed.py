@@ -163,8 +163,9 @@ def live() -> Iterator[Line]:
             target = ("--base-url", f"{address}/v1", "--model", "m", "--concurrency", in_flight)
             return (await asyncio.to_thread(trials(count, *target))).seconds
 
-    seconds, ideal = asyncio.run(measure()), count / in_flight * latency
-    measured = f"{ideal / seconds:.0%} ({seconds:.3g} s, {ideal:.3g} s)"
+    ideal, runs = count / in_flight * latency, [asyncio.run(measure()) for _ in range(5)]
+    seconds = median(runs)
+    measured = f"{ideal / seconds:.0%} ({ideal / max(runs):.0%} to {ideal / min(runs):.0%}, 5 runs)"
     what = f"{count:,} live trials, 64 in flight, 500 ms of latency, against the ideal rate"
     yield what, "at least 85%", measured, ideal / seconds >= 0.85
 
