@@ -56,5 +56,5 @@ def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **o
         stored = run(sources, settings, progress)
     show(summary(stored, brief=brief, full=full))
     say(f"\nOne case's evidence:  arena show {for_shell(stored.folder)} ID CASE")
-    say(f"This report again:    arena report {for_shell(stored.folder)} [--brief] [--full]")
+    say(f"The scorecard alone:  arena report {for_shell(stored.folder)} --brief")
     return status_of(stored)

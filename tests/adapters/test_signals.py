@@ -43,13 +43,12 @@ def test_each_kind_of_signal_is_told_apart_from_silence(cli, acme, tmp_path):
     done = cli("run", "--entry", "acme_*", "--case", "missing_*", "--brief", "--out", "R")
     seen = {row["entry"].removeprefix("acme_"): row["signal"] for row in rows(tmp_path / "R")}
     assert seen == SIGNALS
-    loud, _, quiet = done.stdout.partition("Each fault counts once")[0].partition(
-        "Can fail quietly"
-    )
+    loud, _, quiet = done.stdout.partition("Can fail quietly")
     assert all(f"acme_{way}" in loud for way in SIGNALS.keys() - {"mute"})
-    assert quiet.split()[1:] == ["acme_mute", "0", "1", "0/0", "0", "0", "0", "1"]
+    assert "acme_mute" not in loud and "acme_mute" in quiet
+    assert "1 gave nothing, silently" in quiet and "silently" not in loud
 
 
 def test_an_entry_that_met_no_fault_earns_no_tier(cli):
     report = cli("run", "--entry", "raw", "--case", "valid", "--brief").stdout
-    assert "Not ranked:" in report and "Fails loudly" not in report
+    assert "Not ranked" in report and "Fails loudly" not in report

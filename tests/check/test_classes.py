@@ -57,7 +57,7 @@ def test_a_validator_about_something_else_does_not_hide_a_constraint(tmp_path):
 def test_a_class_that_accepts_nothing_found_asks_for_an_example(cli):
     check = ("check", f"{SHOP}:Voucher", "--entry", "vanilla_typed", "--dialect", "openai-chat")
     said = " ".join(cli(*check, exits=3).stdout.split())
-    assert "vanilla_typed not tested" in said and "--example" in said
+    assert "(vanilla_typed) not tested" in said and "--example" in said
     assert "Voucher rejects it" in cli(*check, "--example", '{"code": "x"}', exits=2).stderr
 
 

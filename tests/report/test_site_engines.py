@@ -10,6 +10,7 @@ from tests.report.test_site import pages_of
 
 KEPT = {
     "kind": "wire",
+    "provider": "mock",
     "state": "intact",
     "kept": True,
     "class_changed": False,
