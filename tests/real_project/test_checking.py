@@ -39,6 +39,8 @@ def test_a_bare_check_finds_the_types_the_mode_and_the_provider(cli, store, writ
     assert [route["entry"] for route in first["routes"]] == ["pydantic_ai_typed_native"]
     assert "Or use Agent(output_type=Model)" in first["fix"]
     assert not (store / "src/store/ordered").exists()
+    shown = cli("show", "run", "pydantic_ai_typed_native", "schema", "--arena", "Stock_wire")
+    assert "always empty at counts" in " ".join(shown.stdout.split())
 
     (result, *_) = json.loads(cli("report", "run", "--format", "sarif").stdout)["runs"][0][
         "results"

@@ -174,6 +174,8 @@ def _in_a_line(flaw: Flaw) -> tuple[str, str]:
     if verdict in sides and "witness" in flaw:
         why = f"what is sent {sides[verdict]} {flaw['witness']}"
     name = f"slightly {VERDICTS[verdict]}" if flaw.get("minor") else VERDICTS[verdict]
+    if flaw.get("emptied") and "copy" not in flaw:
+        name = "always empty"
     return name, clipped(f"{where}: {why}")
 
 
