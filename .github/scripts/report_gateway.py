@@ -10,7 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from generated_page import ROOT, keep_current
+
 PAGE = ROOT / "docs" / "gateways.md"
 START, END = "<!-- generated from here -->", "<!-- generated up to here -->"
 SOURCE = re.compile(r"<!-- file: (\S+) -->\n```python\n(.*?)```", re.DOTALL)
@@ -67,20 +68,11 @@ def line(check, verdict) -> list[str]:
     ]
 
 
-def main() -> None:
-    stored = PAGE.read_text(encoding="utf-8")
+def regenerated(stored: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
         generated = table(run_the_example(stored, Path(folder)))
-    wanted = f"{stored.partition(START)[0]}{START}\n{generated}{END}{stored.partition(END)[2]}"
-    if "--check" not in sys.argv:
-        PAGE.write_text(wanted, encoding="utf-8", newline="\n")
-    elif stored != wanted:
-        sys.exit(f"docs/{PAGE.name} is stale. Run: python .github/scripts/{Path(__file__).name}")
+    return f"{stored.partition(START)[0]}{START}\n{generated}{END}{stored.partition(END)[2]}"
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(ROOT))
-    from start import enter_environment
-
-    enter_environment()
-    main()
+    keep_current(PAGE, regenerated)

@@ -3,9 +3,9 @@
 import sys
 import tempfile
 from collections import defaultdict
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from generated_page import ROOT, keep_current
+
 PAGE = ROOT / "docs" / "structured-output.md"
 MARK = "<!-- generated from here on -->\n"
 CASES = {
@@ -53,18 +53,9 @@ def together(fates: dict[str, str]) -> str:
     return "\n".join(f"{', '.join(own).capitalize()}: {fate}" for fate, own in faults.items())
 
 
-def main() -> None:
-    stored = PAGE.read_text(encoding="utf-8")
-    wanted = f"{stored.partition(MARK)[0]}{MARK}\n{table()}"
-    if "--check" not in sys.argv:
-        PAGE.write_text(wanted, encoding="utf-8", newline="\n")
-    elif stored != wanted:
-        sys.exit(f"docs/{PAGE.name} is stale. Run: python .github/scripts/{Path(__file__).name}")
+def regenerated(stored: str) -> str:
+    return f"{stored.partition(MARK)[0]}{MARK}\n{table()}"
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(ROOT))
-    from start import enter_environment
-
-    enter_environment()
-    main()
+    keep_current(PAGE, regenerated)
