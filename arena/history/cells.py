@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from arena import scorer
 from arena.analysis.kinds.cell import Facts
+from arena.analysis.kinds.wire import is_tested
 from arena.analysis.matrix import ANSWERS, SCHEMAS
 from arena.escaping import one_line
 from arena.model import Case, Raised
@@ -101,7 +102,7 @@ def result_of(row: Row, case: Case) -> Facts:
     """What `arena diff` compares, less what moves with no consequence, such as a lost title."""
     if row["kind"] == "answer" and row["state"] not in ("class", "unsupported", "error"):
         return _of_an_answer(row, case)
-    if row["kind"] == "wire" and row["kept"] is not None and not row["class_changed"]:
+    if row["kind"] == "wire" and is_tested(row):
         return _of_a_schema(row)
     return NOT_TESTED
 

@@ -35,8 +35,13 @@ def place(flaw: Flaw) -> str:
 
 
 def counted(rows: Iterable[WireRow]) -> list[WireRow]:
-    """The rows behind every "kept" fraction. A feature that the class lost was never tried."""
-    return [row for row in rows if row["kept"] is not None and not row["class_changed"]]
+    """The rows behind every "kept" fraction."""
+    return list(filter(is_tested, rows))
+
+
+def is_tested(row: WireRow) -> bool:
+    """A feature that the class lost was never tried."""
+    return row["kept"] is not None and not row["class_changed"]
 
 
 def came_back(row: WireRow) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.analysis.kinds import label
-from arena.analysis.kinds.wire import counted, works
+from arena.analysis.kinds.wire import is_tested, works
 from arena.bodies import for_display
 from arena.model import Exchange, Json
 from arena.report import kinds
@@ -89,7 +89,7 @@ def _summary(shown: Shown) -> dict[str, Json]:
         "state": shown_state(row),
         "grade": label(row) if row["kind"] == "tool_call" and row["verdict"] else "",
         "harm": row["harm"] if row["kind"] == "answer" else None,
-        "kept": works(row) if row["kind"] == "wire" and counted([row]) else None,
+        "kept": works(row) if row["kind"] == "wire" and is_tested(row) else None,
         "byCaller": row.get("owner") == "caller",
     }
 

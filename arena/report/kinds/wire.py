@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from arena.analysis.kinds.wire import counted, place, works
+from arena.analysis.kinds.wire import counted, is_tested, place, works
 from arena.judge.traffic import Traffic
 from arena.model import Arena, Entry, Evidence, Json, Trial
 from arena.report.caveats import caveats
@@ -147,7 +147,7 @@ def _lists(lines: Sequence[_Line], tones: Sequence[Tone]) -> Iterator[Items]:
 def _tone(row: WireRow) -> Tone:
     if row["state"] == "error":
         return "bad"
-    if not counted([row]):
+    if not is_tested(row):
         return "muted"
     if row["state"] in ("broken", "refused", "hung"):
         return "bad"

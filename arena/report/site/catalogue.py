@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from arena.analysis.kinds.wire import counted, works
+from arena.analysis.kinds.wire import is_tested, works
 from arena.analysis.matrix import (
     ANSWERS,
     ARGUMENTS,
@@ -113,7 +113,7 @@ class Catalogue:
     def _working(self, case: str, entry: str, dialect: str) -> WireRow | None:
         """The trial, if its schema was kept and its valid answer came back."""
         row = self.row(SCHEMAS, case, entry, dialect=dialect)
-        if row is None or row["kind"] != "wire" or not counted([row]):
+        if row is None or row["kind"] != "wire" or not is_tested(row):
             return None
         return row if works(row) else None
 

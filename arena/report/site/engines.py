@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from arena.analysis.kinds.wire import came_back
+from arena.analysis.kinds.wire import came_back, is_tested
 from arena.engines.measured import Lapse, Measured
 from arena.escaping import one_line
 from arena.report.site import words
@@ -18,9 +18,8 @@ _NOT_STRICT = "It is sent as a tool that is not strict, so a server may apply no
 
 def result(row: WireRow, measured: Sequence[Measured]) -> Result:
     """The simulated provider's rules are left out, since the engine takes that provider's place."""
-    direct = words.result(row)
-    if not words.is_tested(row) or row["unsent"]:
-        return direct
+    if not is_tested(row) or row["unsent"]:
+        return words.result(row)
     lapses = [(each.release, lapse) for each in measured for lapse in each.lapses]
     is_optional = row["mechanism"] == "tool" and not row["strict"]
 

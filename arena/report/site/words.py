@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.analysis.kinds import wire
-from arena.analysis.kinds.wire import counted
 from arena.analysis.matrix import STATE_OF_HARM
 from arena.analysis.tiers import HARM_WORDS
 from arena.escaping import one_line
@@ -69,7 +68,7 @@ def _of_schema(row: WireRow) -> Result:
     if row["kept"] is None:
         why = one_line(short_paths(row["reason"] or look.meaning), LONGEST_QUOTE).rstrip(".")
         return Result("not tested", "none", f"Not tested: {why}.")
-    if not counted([row]):
+    if not wire.is_tested(row):
         why = "the class or function that was made from the schema does not mean the same"
         return Result(
             "not tested", "none", f"Not tested: {why}, which is not the framework's doing."
@@ -86,10 +85,6 @@ def _of_schema(row: WireRow) -> Result:
         )  # ends in the framework's own words
         return Result(look.label, look.colour, why[0].upper() + why[1:], is_lost=True)
     return _of_loss(row["state"], _worst(row, row["harms"]))
-
-
-def is_tested(row: WireRow) -> bool:
-    return bool(counted([row]))
 
 
 def by_the_framework(row: WireRow) -> Result | None:
