@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from arena.run.confinement import why_unconfined
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
@@ -14,6 +16,8 @@ settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+needs_confinement = pytest.mark.skipif(bool(why_unconfined()), reason="this system cannot confine")
 
 
 @pytest.fixture
