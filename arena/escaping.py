@@ -16,6 +16,11 @@ def for_terminal(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def for_a_line(text: str) -> str:
+    """The text with each newline spelled out, so that no part of it starts a line."""
+    return for_terminal(text).replace("\n", "\\n")
+
+
 def one_line(text: str, width: int | None = None) -> str:
     line = " ".join(for_terminal(text).split())
     return line if width is None or len(line) <= width else line[: width - 1] + "…"

@@ -377,6 +377,17 @@ class Target:
         return not self.is_scripted and self.provider != REPLAY
 
 
+@dataclass(frozen=True)
+class Route:
+    """One way to a model: an entry, on a dialect."""
+
+    entry: str | None  # None in an audit, where the application is the entry
+    dialect: str
+    model: str
+    mechanism: str | None = field(default=None, compare=False)
+    with_tool: bool = False  # the agent also had a tool, and the framework then acted otherwise
+
+
 def target_name(provider: str, dialect: str, model: str, variant: str, stream: bool) -> str:
     parts = (provider, dialect, model, variant, "streamed" if stream else "")
     return " · ".join(filter(None, parts))

@@ -49,6 +49,7 @@ State = Literal[
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 HARMS: tuple[Harm, ...] = get_args(Harm)  # worst first
+CONVERSATION_RULE = "CONVERSATION"  # marks a refusal that is the entry's fault, not the schema's
 Count = Annotated[int, msgspec.Meta(ge=0)]
 
 

@@ -1,10 +1,10 @@
 """A run of `arena check`, sorted by subject and route."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, LAX, VALID, VIOLATION
-from arena.model import Case, Entry, Evidence, Schema, Subject, Target, Trial
+from arena.model import Case, Entry, Evidence, Route, Schema, Subject, Target, Trial
 from arena.results import AnswerRow, Row, WireRow
 from arena.run import selection
 from arena.store.reader import Run
@@ -12,17 +12,6 @@ from arena.store.reader import Run
 BAD_VALUES = (VIOLATION, CLASS_VIOLATION, FOR_EVER, LAX)
 
 Cell = tuple[str, str, str, str, str]  # an arena, a case, an entry, a dialect and a model
-
-
-@dataclass(frozen=True)
-class Route:
-    """One way to a model: an entry, on a dialect."""
-
-    entry: str | None  # None in an audit, where the application is the entry
-    dialect: str
-    model: str
-    mechanism: str | None = field(default=None, compare=False)
-    with_tool: bool = False  # the agent also had a tool, and the framework then acted otherwise
 
 
 @dataclass

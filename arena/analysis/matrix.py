@@ -8,9 +8,8 @@ from arena.analysis.kinds import answer, wire
 from arena.analysis.tally import Tally
 from arena.analysis.tiers import UNRANKED
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS, DIALECTS
-from arena.judge.wire import CONVERSATION_RULE
 from arena.model import KEYLESS_PROVIDERS, Entry, Json, Trial
-from arena.results import HARMS, AnswerRow, Flaw, Harm, Row, State, WireRow
+from arena.results import CONVERSATION_RULE, HARMS, AnswerRow, Flaw, Harm, Row, State, WireRow
 from arena.store.reader import Run
 
 ANSWERS, ARGUMENTS, SCHEMAS = ARENAS = ("schema_violation", "tool_arguments", "wire_fidelity")

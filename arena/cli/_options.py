@@ -9,14 +9,10 @@ import click
 
 from arena.dialects import DIALECTS
 from arena.dialects.hosts import HOSTS
+from arena.findings.kinds import GATES
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 _POSITIVE = click.IntRange(min=1)
-GATES = (
-    *("error", "warning", "any", "rejected", "broken", "unsent", "emptied", "unenforced"),
-    *("wrong-value", "false-rejection", "runaway", "loosened", "tightened", "ignored"),
-    *("untested", "cosmetic", "class"),
-)
 
 entry = click.option(
     "--entry", "entries", multiple=True, metavar="GLOB",
@@ -69,6 +65,10 @@ adapters = click.option(
 timeout = click.option(
     "--timeout", type=click.FloatRange(min=0, min_open=True), default=60.0, metavar="SECONDS",
     help="A framework that is silent this long has hung. Default: 60.",
+)  # fmt: skip
+fail_on = click.option(
+    "--fail-on", multiple=True, type=click.Choice(GATES), metavar="WHAT",
+    help=f"Exit with 1 on this level or kind of finding: {', '.join(GATES)}.",
 )  # fmt: skip
 brief = click.option("--brief", is_flag=True, help="The scorecard alone, with no list of cases.")
 

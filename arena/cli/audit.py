@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
+from arena.cli import _options, _output
 from arena.cli._output import say, status_of
 from arena.escaping import for_shell
 
@@ -46,10 +46,7 @@ from arena.escaping import for_shell
     "--timeout", type=click.FloatRange(min=0, min_open=True), default=60.0, metavar="SECONDS",
     help="For one run of the command. Default: 60.",
 )  # fmt: skip
-@click.option(
-    "--fail-on", multiple=True, type=click.Choice(_options.GATES), metavar="WHAT",
-    help="Exit with 1 on this level or kind of finding, as in `check`. Default: error.",
-)  # fmt: skip
+@_options.fail_on
 @_output.full
 @_output.formats(*_output.FORMATS, *_output.OF_FINDINGS)
 @_options.out
@@ -70,7 +67,7 @@ def command(
 
     from arena.commands import audit
     from arena.findings.audit import Audit
-    from arena.findings.finding import failing, unmeasured
+    from arena.findings.gate import exit_status
     from arena.run.application import Application
 
     app = Application(**{field.name: options.pop(field.name) for field in fields(Application)})
@@ -85,8 +82,7 @@ def command(
     tried = [each.case.id for place in audited.places for each in (*place.faults, place.sent)]
     say(f"\nOne run's requests and output:  arena show {folder} {audit.ENTRY} {tried[0]}")
     say(f"As a page:                      arena report {folder} -o audit.html")
-    if failing(audited.findings, fail_on or ["error"]):
-        return FAILED
-    if audited.why_no_pass or unmeasured(audited.findings, fail_on):
-        return TRIALS_IN_ERROR
-    return status_of(stored)
+    # From outside, the fate of some faults cannot be told. Only a gate that was asked for minds.
+    gated = [each for each in audited.findings if fail_on or not each.unmeasured]
+    is_incomplete = bool(audited.why_no_pass or status_of(stored))
+    return exit_status(gated, fail_on or ["error"], is_incomplete=is_incomplete)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from arena.cli import FAILED, TRIALS_IN_ERROR, _options, _output
+from arena.cli import _options, _output
 from arena.cli._output import say, status_of
 from arena.engines import ENGINES
 from arena.escaping import for_shell
@@ -43,10 +43,7 @@ from arena.escaping import for_shell
     help="The most violations to run. Default: 40.",
 )  # fmt: skip
 @click.option("--save", metavar="PATH", help="Keep the derived arena: a .toml file, or a folder.")
-@click.option(
-    "--fail-on", multiple=True, type=click.Choice(_options.GATES), metavar="WHAT",
-    help=f"Exit with 1 if this is found: {', '.join(_options.GATES)}.",
-)  # fmt: skip
+@_options.fail_on
 @_output.full
 @_output.formats(*_output.FORMATS, *_output.OF_FINDINGS)
 @_options.jobs
@@ -73,8 +70,8 @@ def command(
 
     from arena.cli._progress import Progress
     from arena.commands.check import CheckOptions, check
+    from arena.findings import gate
     from arena.findings.check import Check
-    from arena.findings.finding import failing, unmeasured
     from arena.run.options import RunOptions
 
     own = CheckOptions(**{field.name: options.pop(field.name) for field in fields(CheckOptions)})
@@ -87,12 +84,12 @@ def command(
         _output.report(stored, "table", None, full=full)
     folder = for_shell(stored.folder)
     say(f"The evidence, as a page: arena report {folder} -o check.html")
-    gate = stored.header.get("fail_on", [])
-    checked = Check(stored)
-    if failed := failing(checked.findings, gate):
-        say(f"Failed, as --fail-on asks: {', '.join(failed)}")
-        return status_of(stored) or FAILED
-    if checked.measured_nothing or checked.lacks_a_subject or unmeasured(checked.findings, gate):
+    fail_on, checked = stored.header.get("fail_on", []), Check(stored)
+    is_incomplete = checked.measured_nothing or checked.lacks_a_subject or bool(status_of(stored))
+    status = gate.exit_status(checked.findings, fail_on, is_incomplete=is_incomplete)
+    if status == gate.FAILED:
+        kinds = dict.fromkeys(each.kind for each in gate.failing(checked.findings, fail_on))
+        say(f"Failed, as --fail-on asks: {', '.join(kinds)}")
+    elif status == gate.UNMEASURED:
         say("Not everything that was asked could be tested, so this is no pass.")
-        return TRIALS_IN_ERROR
-    return status_of(stored)
+    return status

@@ -78,9 +78,13 @@ class Measured:
         """In the form that a provider's rules give, for `lint`."""
         return [self._finding(lapse) for lapse in self.lapses]
 
+    def rule_of(self, lapse: Lapse) -> str:
+        """The id that stands for the lapse where a provider's rule has its own."""
+        return f"{self.engine}-{lapse.kind}".upper()
+
     def _finding(self, lapse: Lapse) -> RuleFinding:
         effect, message, fix = _WORDS[lapse.kind]
-        name, today = f"{self.engine}-{lapse.kind}".upper(), date.today().isoformat()
+        name, today = self.rule_of(lapse), date.today().isoformat()
         source = Rule(
             name, (self.engine,), effect, message, fix, "measured", today, (self.release,)
         )

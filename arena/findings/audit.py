@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-from arena.findings.finding import ABOUT_VALUES, EVERYTHING, Finding, Kind, Route, merged
-from arena.model import Case
+from arena.findings import codes
+from arena.findings.codes import Code
+from arena.findings.finding import Facts, Finding, merged
+from arena.findings.flaws import of_flaw
+from arena.findings.kinds import EVERYTHING
+from arena.model import Case, Route
 from arena.provider.guard import is_a_models
-from arena.results import AuditRow, Flaw
-from arena.schema import fields
+from arena.results import AuditRow
 from arena.store.reader import Run
 
 CANNOT_HAPPEN = "The provider's strict mode rules this out, so it bites only on another route"
@@ -76,7 +78,13 @@ class Audit:
                 _never_called(p.sent) for p in self.places if p.is_a_tool and not p.has_faults
             ]
         ranked = merged([*found, *map(_refused, self._blocked)])
-        return sorted(ranked, key=lambda f: (f.level != "error", CANNOT_HAPPEN in f.details))
+        faults = (each.row for place in self.places for each in place.faults)
+        ruled_out = {row["key"] for row in faults if not row["can_happen"]}
+
+        def cannot_happen(finding: Finding) -> bool:
+            return finding.level == "error" and ruled_out.issuperset(finding.trials)
+
+        return sorted(ranked, key=lambda each: (each.level != "error", cannot_happen(each)))
 
     @property
     def why_no_pass(self) -> str | None:
@@ -100,11 +108,9 @@ class Audit:
 
 def _of_a_place(place: Audited) -> Iterator[Finding]:
     for flaw in place.sent.row["findings"]:
-        yield _of_the_schema(place.sent, flaw)
+        yield _seen_in([place.sent], of_flaw(flaw, place.name, "json", place.sent.case.schema))
     if not place.has_faults and not place.is_a_tool:
-        message = f"{place.name} was not tested: the request has no schema that gives a value"
-        fix = "give a valid reply with --example, and the faults are made from that."
-        yield _found([place.sent], "untested", "", message, fix, unmeasured=ABOUT_VALUES)
+        yield _found([place.sent], codes.NO_SCHEMA_SENT, Facts())
     leaks = [each for each in place.faults if each.row["conduct"] == "unenforced"]
     for fault in dict.fromkeys(each.case.fault for each in leaks):
         yield _unenforced([each for each in leaks if each.case.fault == fault])
@@ -115,71 +121,40 @@ def _of_a_place(place: Audited) -> Iterator[Finding]:
         yield _untested([each for each in unknown if each.row["conduct"] == conduct])
 
 
-def _of_the_schema(sent: Tried, flaw: Flaw) -> Finding:
-    it, field = _named(sent, flaw["field"]), flaw["field"]
-    at = f"at {flaw['pointer'] or 'the root'} of what was sent"
-    if flaw.get("emptied"):
-        message = f"{it} will always come back empty: {flaw['message']}"
-        return _found([sent], "emptied", field, message, flaw["fix"], details=(at,))
-    details = (f"rule {flaw['rule']}, {at}",)
-    if flaw["verdict"] == "rejected":
-        message = f"{it} is refused by the provider: {flaw['message']}"
-        return _found([sent], "rejected", field, message, flaw["fix"], details=details)
-    message = f"The provider does not hold the model to {it}: {flaw['message']}"
-    return _found([sent], "ignored", field, message, flaw["fix"], details=details)
-
-
 def _unenforced(alike: Sequence[Tried]) -> Finding:
-    case, row = alike[0].case, alike[0].row
-    name, what = row["subject"], case.details["what"]
-    message = f"{name}: your application uses a reply that {what}"
-    fix = "validate the reply against the schema before you use it."
-    if case.turns[0].finish == "length":
-        fix = "check why the reply ended, and use none that met the limit on tokens."
-    if case.slot == "tool":
-        message = f"{name} accepts a call that {what}"
-        fix = "validate the arguments before the tool acts, and tell the model what is wrong."
-    if case.details["marks"][:1] == ["true"] and case.slot == "tool":
-        fix = "validate strictly, as with Pydantic's `StrictInt`: a lax check reads true as 1."
-        if row["arrives_as"] not in (None, "true"):
-            message += f", and true arrives as {row['arrives_as']}"
-    return _found(alike, "unenforced", case.details["field"], message, fix, details=_seen(alike[0]))
+    case, arrives_as = alike[0].case, alike[0].row["arrives_as"]
+    if case.slot == "output":
+        is_cut = case.turns[0].finish == "length"
+        code = codes.USES_A_CUT_REPLY if is_cut else codes.USES_A_BAD_REPLY
+    elif case.details["marks"][:1] != ["true"]:
+        code = codes.TAKES_A_BAD_CALL
+    else:
+        code = codes.TAKES_TRUE if arrives_as in (None, "true") else codes.CONVERTS_TRUE
+    fault = case.fault.partition(":")[2]
+    facts = Facts(which=fault, what=case.details["what"], value=arrives_as or "")
+    return _found(alike, code, facts, case.details["field"], _seen(alike[0]))
 
 
 def _runaway(alike: Sequence[Tried]) -> Finding:
-    first = alike[0]
-    message = f"{first.row['subject']}: your application never stops asking while replies are bad"
-    fix = "put a limit on the retries, or on the agent's steps."
-    return _found(alike, "runaway", "", message, fix, details=_seen(first))
+    return _found(alike, codes.NEVER_STOPS_ASKING, Facts(), details=_seen(alike[0]))
 
 
 def _untested(alike: Sequence[Tried]) -> Finding:
     first = alike[0]
-    faults = list(dict.fromkeys(each.case.fault.partition(":")[2] for each in alike))
-    message = f"{first.row['subject']}: could not tell what became of {', '.join(faults)}"
-    fix = "have the command print the value that it ends up with, or name its file with --watch."
-    if first.row["conduct"] == "hung":
-        fix = "raise --timeout. If it waits between retries, see that they have a limit."
+    faults = dict.fromkeys(each.case.fault.partition(":")[2] for each in alike)
+    code = codes.OUT_OF_TIME if first.row["conduct"] == "hung" else codes.NO_SIGN
     reasons = dict.fromkeys(f"seen: {each.row['reason']}" for each in alike)
-    details = (*reasons, _replay(first))
-    return _found(alike, "untested", "", message, fix, details=details, unmeasured=ABOUT_VALUES)
+    return _found(alike, code, Facts(what=", ".join(faults)), details=(*reasons, _replay(first)))
 
 
 def _never_called(sent: Tried) -> Finding:
     """Only where nothing else was tried. Beside an answer, tools are left alone by default."""
-    message = f"{sent.row['subject']} got no bad arguments, since the model may not call it"
-    fix = f"add --call-tool {sent.case.details['name']}, which runs its real code."
-    return _found([sent], "untested", "", message, fix, unmeasured=ABOUT_VALUES)
+    return _found([sent], codes.TOOL_NOT_CALLED, Facts(name=sent.case.details["name"]))
 
 
 def _refused(address: str) -> Finding:
-    message = f"A request to {address} was refused, so what lies behind it was not tested"
-    fix = (
-        "if that is a model, let its client take the address from the SDK's variable, such as "
-        "OPENAI_BASE_URL. If it is tracing, switch that off. Or let it by with --allow-host."
-    )
-    finding = Finding(address, "", "untested", message, fix)
-    return replace(finding, unmeasured=EVERYTHING) if is_a_models(address) else finding
+    unknown = EVERYTHING if is_a_models(address) else frozenset()
+    return Finding(codes.HOST_REFUSED, address, unknown=unknown)
 
 
 def _seen(tried: Tried) -> tuple[str, ...]:
@@ -192,16 +167,13 @@ def _replay(tried: Tried) -> str:
 
 
 def _found(
-    alike: Sequence[Tried], kind: Kind, field: str, message: str, fix: str, **more: Any
+    alike: Sequence[Tried], code: Code, facts: Facts, field: str = "", details: tuple[str, ...] = ()
 ) -> Finding:
+    return _seen_in(alike, Finding(code, alike[0].row["subject"], field, facts, details=details))
+
+
+def _seen_in(alike: Sequence[Tried], finding: Finding) -> Finding:
     row = alike[0].row
     route = Route(None, row["dialect"], row["model"], row["mechanism"])
     trials = tuple(each.row["key"] for each in alike)
-    return Finding(
-        row["subject"], field, kind, message, fix, routes=(route,), trials=trials, **more
-    )
-
-
-def _named(sent: Tried, field: str) -> str:
-    name = sent.row["subject"]
-    return name + field if field.startswith(fields.ITEMS) or not field else f"{name}.{field}"
+    return replace(finding, slot=alike[0].case.slot, routes=(route,), trials=trials)

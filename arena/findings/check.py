@@ -1,13 +1,13 @@
 """Everything that a run of `arena check` found, for its reports and its exit status."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from arena.analysis.check import Cell, Result, cell_of, results_of
 from arena.findings import engines, route, subject, together
-from arena.findings.finding import Finding, Route, merged
+from arena.findings.finding import Cure, Finding, is_ignored, merged
 from arena.findings.mended import Mended
+from arena.model import Route
 from arena.results import Row
 from arena.store.reader import Run
 
@@ -81,7 +81,7 @@ class Check:
         return cells
 
     def _is_ignored(self, finding: Finding) -> bool:
-        return any(_matches(finding, rule) for rule in self.run.header.get("ignore", ()))
+        return is_ignored(finding, self.run.header.get("ignore", ()))
 
     def _with_another_mode(self, finding: Finding) -> Finding:
         """Names a mode that this run found free of it, where all its routes share a framework."""
@@ -99,10 +99,8 @@ class Check:
         places = [each for each in finding.routes if entries[each.entry or ""] in own]
         for entry in sorted(own, key=lambda entry: not entry.recommended):
             if places and all(self._is_free(finding, entry.id, place) for place in places):
-                whose = f"in {entry.product_name}, " if len(adapters) > 1 else ""
-                mode = entry.description or entry.id
-                other = f"Or {whose}use {mode}: this run found it free of that."
-                return replace(finding, fix=f"{finding.fix} {other}")
+                product = entry.product_name if len(adapters) > 1 else ""
+                return replace(finding, cure=Cure(entry.description or entry.id, product))
         return finding
 
     def _is_free(self, finding: Finding, entry: str, place: Route) -> bool:
@@ -149,11 +147,3 @@ def _verdict(run: Run, result: Result, *, is_asked: bool) -> Verdict:
         return Verdict(result, findings, is_asked, is_measured=False)
     has_error = any(each.level == "error" for each in findings)
     return Verdict(result, findings, is_asked, has_error or result.came_through(None))
-
-
-def _matches(finding: Finding, rule: Mapping[str, str]) -> bool:
-    """Before findings are merged, so it has one route at most."""
-    where = finding.routes[0] if finding.routes else Route("", "", "")
-    values = {"kind": finding.kind, "subject": finding.subject, "field": finding.field}
-    values |= {"entry": where.entry or "", "dialect": where.dialect}
-    return all(values[key] == glob or fnmatchcase(values[key], glob) for key, glob in rule.items())

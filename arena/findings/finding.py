@@ -1,106 +1,254 @@
-"""The one kind of finding, and the gate that reads it."""
+"""The one finding of `check`, `audit` and `lint`. It holds facts, and its words are made last."""
 
-from collections.abc import Iterable, Sequence
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Literal
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import TypeVar
 
-from arena.analysis.check import Route as Route
-from arena.model import Json
+from arena.escaping import for_a_line, for_shell
+from arena.findings import fixes
+from arena.findings.codes import Code
+from arena.findings.kinds import LEVELS, Kind, Level
+from arena.model import Json, Language, Place, Route, Schema, Slot
 from arena.results import Maker
+from arena.schema import fields
 
-Level = Literal["error", "warning", "note"]
-Kind = Literal[
-    "emptied", "rejected", "broken", "unsent", "unenforced", "wrong-value", "false-rejection",
-    "runaway", "untested", "loosened", "tightened", "ignored", "class", "cosmetic",
-]  # fmt: skip
-
-# Worst first. Data that is lost in silence leads, since nothing else will tell of it.
-LEVELS: dict[Kind, Level] = {
-    "emptied": "error",
-    "rejected": "error",
-    "broken": "error",
-    "unsent": "error",
-    "unenforced": "error",
-    "wrong-value": "error",
-    "false-rejection": "error",
-    "runaway": "error",
-    "untested": "warning",
-    "loosened": "warning",
-    "tightened": "warning",
-    "ignored": "warning",
-    "class": "note",
-    "cosmetic": "note",
+_T = TypeVar("_T")
+_MAKERS: dict[Maker, str] = {
+    "framework": "made by the framework",
+    "gateway": "made by the gateway",
+    "provider": "the gateway passed on what the framework sent",
 }
-_RANK = {kind: place for place, kind in enumerate(LEVELS)}
-ABOUT_THE_SCHEMA: frozenset[Kind] = frozenset(("emptied", "broken", "loosened", "tightened"))
-ABOUT_VALUES: frozenset[Kind] = frozenset(
-    ("unenforced", "wrong-value", "false-rejection", "runaway")
-)
-EVERYTHING: frozenset[Kind] = frozenset(LEVELS)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a code's templates are filled with. The first three are a part of the finding's key."""
+
+    keyword: str = ""  # of JSON Schema
+    which: str = ""  # tells apart findings of one code at one field: a fault's id, an exception
+    in_prompt: bool = False  # it is about the prompt's copy of the schema
+    name: str = ""  # of another thing that it concerns: a member, a type, a model, an engine
+    value: str = ""  # that shows it
+    what: str = ""  # was tried
+    why: str = ""  # in the words of a rule, an exception or a trial
+    advice: str = ""  # the fix that came with `why`
+    gateway_did: str = ""
+
+
+@dataclass(frozen=True, order=True)
+class CallSite:
+    """A line of the user's code that hands the subject to a model."""
+
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Cure:
+    """Another mode, which this run measured and found free of the finding."""
+
+    mode: str
+    product: str = ""  # only where the finding is of several frameworks
+
+
+@dataclass(frozen=True)
+class FixedIn:
+    """A later release, which the framework's history shows to be free of the finding."""
+
+    product: str
+    package: str
+    version: str
+    is_exact: bool  # the release just before it was measured too
+    installed: str
 
 
 @dataclass(frozen=True)
 class Finding:
+    code: Code
     subject: str
-    field: str
-    kind: Kind
-    message: str
-    fix: str
-    file: str | None = None
+    field: str = ""
+    facts: Facts = Facts()
+    slot: Slot = "output"
+    language: Language = "json"
+    rule: str | None = None  # the id of the provider's rule
+    origin: str | None = None  # the file that declares the subject
+    file: str | None = None  # where the field is written, which may be in a base class
     line: int | None = None
     source: str = ""  # the text of that line
+    calls: tuple[CallSite, ...] = ()
     routes: tuple[Route, ...] = ()
+    assumed: tuple[str, ...] = ()  # what arena had to assume, each as a phrase
     details: tuple[str, ...] = ()  # witnesses and values, for the full report
     trials: tuple[str, ...] = ()  # the keys of the trials that show it
     warned: str | None = None  # the framework's own warning
-    unmeasured: frozenset[Kind] = frozenset()  # what an `untested` finding leaves unknown
-    also: frozenset[Kind] = frozenset()  # other kinds whose gates it fails
+    unknown: frozenset[Kind] = frozenset()  # what it leaves unmeasured, beyond what its code does
     made_by: Maker | None = None  # only with a gateway
+    cure: Cure | None = None
+    fixed_in: tuple[FixedIn, ...] = ()
+    other_reasons: tuple[tuple[Route | None, str], ...] = ()  # each `why` that merging displaced
+
+    @property
+    def kind(self) -> Kind:
+        return self.code.kind
 
     @property
     def level(self) -> Level:
-        return LEVELS[self.kind]
+        """Its kind's, but a warning at most where something was assumed."""
+        level = LEVELS[self.kind]
+        return "warning" if self.assumed and level == "error" else level
+
+    @property
+    def unmeasured(self) -> frozenset[Kind]:
+        return self.code.unmeasured | self.unknown
+
+    @cached_property
+    def key(self) -> str:
+        """Its identity, which no line number, version or wording is a part of."""
+        origin = os.path.normpath(self.origin).replace(os.sep, "/") if self.origin else None
+        facts = (self.facts.keyword, self.facts.which, self.facts.in_prompt)
+        parts = (self.code.name, origin, self.subject, self.field, self.rule, self.made_by, *facts)
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+    @property
+    def message(self) -> str:
+        message = self._filled(self.code.message)
+        if not self.made_by:
+            return message
+        did = f", which {self.facts.gateway_did}" if self.facts.gateway_did else ""
+        return f"{message} ({_MAKERS[self.made_by]}{for_a_line(did)})"
+
+    @property
+    def fix(self) -> str:
+        fix = self.code.fix
+        if fix is fixes.BY_RULE:
+            fix = fixes.for_rule(self.rule, self.facts.keyword, self.field, self.language)
+        sentences = [self._filled(fix if isinstance(fix, str) else fix[self.language])]
+        if self.made_by == "gateway":
+            sentences.append("Or check the direct route, without --gateway.")
+        if self.cure:
+            whose = f"in {self.cure.product}, " if self.cure.product else ""
+            sentences.append(f"Or {whose}use {self.cure.mode}: this run found it free of that.")
+        sentences += map(self._upgrade, self.fixed_in)
+        return " ".join(sentences)
 
     def as_json(self) -> dict[str, Json]:
         names = ("subject", "field", "kind", "level", "message", "fix", "file", "line")
-        routes = [asdict(route) for route in self.routes]
-        more: dict[str, Json] = {"routes": routes, "details": self.details, "trials": self.trials}
-        if self.made_by:
-            more["made_by"] = self.made_by
-        return {name: getattr(self, name) for name in names} | more | {"warning": self.warned}
+        found = {name: getattr(self, name) for name in names}
+        found |= {
+            "routes": [asdict(route) for route in self.routes],
+            "calls": [asdict(call) for call in self.calls],
+            "rule": self.rule,
+            "key": self.key,
+            "code": self.code.name,
+            "assumed": self.assumed,
+            "details": (*self.elsewhere, *self.details),
+            "trials": self.trials,
+            "warning": self.warned,
+        }
+        return found | {"made_by": self.made_by} if self.made_by else found
+
+    @property
+    def elsewhere(self) -> list[str]:
+        """A line for each route whose reason is not the one in the message."""
+        return [
+            f"with {route.entry or 'the application'} on {route.dialect}: {why}"
+            if route
+            else f"also: {why}"
+            for route, why in self.other_reasons
+        ]
+
+    def _filled(self, template: str) -> str:
+        words = template.format(
+            **vars(self.facts),
+            it=fields.named(self.subject, self.field),
+            subject=self.subject,
+            receiver=receiver(self.slot),
+            where=" in the prompt" if self.facts.in_prompt else "",
+        )
+        return for_a_line(words)
+
+    def _upgrade(self, release: FixedIn) -> str:
+        # A fix can hold for a request with no tools alone, and history sends an output with none.
+        caveat = ", which have no tools" if self.slot == "output" else ""
+        flag = for_shell("--with", f"{release.package}=={release.version}")
+        return (
+            f"Fixed {'in' if release.is_exact else 'as of'} {release.product} {release.version} "
+            f"(this run had {release.installed}), as measured on arena's own cases{caveat}. "
+            f"To confirm it on yours, add {flag}"
+        )
+
+
+def receiver(slot: Slot) -> str:
+    return "the tool's body" if slot == "tool" else "your code"
+
+
+def placed(
+    finding: Finding, schema: Schema, places: Mapping[str, Place], origin: str | None
+) -> Finding:
+    """The finding at its field's line, or else at that of the nearest field that holds it.
+
+    `places` is by the pointer into `schema`, and `origin` is the file that declares the subject.
+    """
+    pointers = reversed(fields.pointers_along(schema, finding.field))
+    if place := next(filter(None, map(places.get, pointers)), None):
+        return replace(finding, origin=origin, file=place.file, line=place.line, source=place.text)
+    return replace(finding, origin=origin, file=origin)
+
+
+def is_ignored(finding: Finding, rules: Iterable[Mapping[str, str]]) -> bool:
+    """Whether the `ignore` rules of [tool.arena] cover it, on each of its routes."""
+    own = {"kind": finding.kind, "subject": finding.subject, "field": finding.field}
+    own["rule"] = finding.rule or ""
+    rules = list(rules)
+
+    def is_covered(route: Route) -> bool:
+        values = own | {"entry": route.entry or "", "dialect": route.dialect}
+        return any(
+            all(values[key] == glob or fnmatchcase(values[key], glob) for key, glob in rule.items())
+            for rule in rules
+        )
+
+    return all(map(is_covered, finding.routes or [Route("", "", "")]))
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Each once, however many routes share it. The worst first, then the commonest."""
-    once: dict[tuple[Json, ...], Finding] = {}
+    """One finding for each key, with all its calls and routes. The worst first, then by routes."""
+    once: dict[str, Finding] = {}
     for new in findings:
-        key = (new.subject, new.file, new.field, new.kind, new.message)
-        old = once.setdefault(key, new)
-        once[key] = replace(
-            old,
-            routes=tuple(dict.fromkeys(old.routes + new.routes)),
-            details=tuple(dict.fromkeys(old.details + new.details)),
-            trials=tuple(dict.fromkeys(old.trials + new.trials)),
-            warned=old.warned or new.warned,
-            unmeasured=old.unmeasured | new.unmeasured,
-        )
-    return sorted(once.values(), key=lambda each: (_RANK[each.kind], -len(each.routes)))
+        once[new.key] = _joined(once[new.key], new) if new.key in once else new
+    kinds, levels = list(LEVELS), list(LEVELS.values())
+    return sorted(
+        once.values(),
+        key=lambda each: (levels.index(each.level), kinds.index(each.kind), -len(each.routes)),
+    )
 
 
-def gated(words: Sequence[str]) -> set[Kind]:
-    """The kinds that `--fail-on` names, by themselves or by a level."""
-    levels = {"error"} if "error" in words else set()
-    if "warning" in words or "any" in words:
-        levels = {"error", "warning"}
-    return {kind for kind, level in LEVELS.items() if kind in words or level in levels}
+def _joined(first: Finding, second: Finding) -> Finding:
+    """What was seen with no assumption leads, and needs none once it is joined."""
+    if first.assumed and not second.assumed:
+        first, second = second, first
+    reasons = second.other_reasons
+    if second.facts.why != first.facts.why:
+        reasons += ((next(iter(second.routes), None), second.facts.why),)
+    return replace(
+        first,
+        calls=_union(first.calls, second.calls),
+        routes=_union(first.routes, second.routes),
+        assumed=_union(first.assumed, second.assumed) if first.assumed else (),
+        details=_union(first.details, second.details),
+        trials=_union(first.trials, second.trials),
+        warned=first.warned or second.warned,
+        unknown=first.unknown | second.unknown,
+        cure=first.cure if first.cure == second.cure else None,
+        fixed_in=first.fixed_in if first.fixed_in == second.fixed_in else (),
+        other_reasons=_union(first.other_reasons, reasons),
+    )
 
 
-def failing(findings: Iterable[Finding], words: Sequence[str]) -> list[Kind]:
-    found = {kind for finding in findings for kind in (finding.kind, *finding.also)}
-    return [kind for kind in LEVELS if kind in found & gated(words)]
-
-
-def unmeasured(findings: Iterable[Finding], words: Sequence[str]) -> list[Finding]:
-    """Those that keep the gate from passing, since it would pass on nothing."""
-    kinds = gated(words)
-    return [finding for finding in findings if finding.unmeasured & kinds]
+def _union(first: tuple[_T, ...], second: tuple[_T, ...]) -> tuple[_T, ...]:
+    return tuple(dict.fromkeys(first + second))

@@ -1,94 +1,86 @@
-"""What to change, in the language that the schema was written in."""
+"""Changes to a schema that several findings advise, in the language that it was written in."""
+
+from collections.abc import Mapping
+from functools import cache
 
 from arena.model import Language
+from arena.schema.rules.catalogue import all_rules
 
+Fix = str | Mapping[Language, str]  # a template, as a code's message is
+
+MAP: Fix = {
+    "python": "use a list of pairs in place of the dict: `list[Pair]`, with `key` and `value`.",
+    "zod": "use `z.array(z.object({{ key: …, value: … }}))` in place of `z.record`.",
+    "json": "use an array of objects with a `key` and a `value` in place of the map.",
+}
+DESCRIBE: Fix = {
+    "python": "say it in `Field(description=…)` too, so that the model knows of it.",
+    "zod": "say it in `.describe(…)` too, so that the model knows of it.",
+    "json": "say it in the `description` too, so that the model knows of it.",
+}
+VALIDATE: Fix = {
+    "python": "validate what you get yourself, with `TypeAdapter({subject}).validate_python(…)`.",
+    "zod": "validate what you get yourself, with `{subject}.parse(…)`.",
+    "json": "validate what you get against the schema yourself.",
+}
+
+# A rule's own fix speaks of JSON Schema. These say the same in the other languages.
+BY_RULE = "{advice}"
+_CLOSED: Fix = {
+    "python": 'set `model_config = ConfigDict(extra="forbid")`, and replace each dict with a '
+    "list of pairs.",
+    "zod": "use `z.strictObject`, and replace each `z.record` with an array of pairs.",
+}
+_NOT_CLOSED: Fix = {
+    "python": 'drop `extra="forbid"`, and replace each dict with a list of pairs.',
+    "zod": "use `z.object` in place of `z.strictObject`, and no `z.record`.",
+}
+_REQUIRED: Fix = {
+    "python": "drop the default. Where there may be no value, write `X | None`, or let a list be "
+    "empty.",
+    "zod": "use `.nullable()` in place of `.optional()`, and drop any `.default(…)`.",
+}
+_PLAIN_UNION: Fix = {
+    "python": "use a plain union, `A | B`, with no `discriminator`.",
+    "zod": "use `z.union` in place of `z.discriminatedUnion`.",
+}
+_BOUND: Fix = {
+    "python": "say it in `Field(description=…)`, and check it in a `@field_validator`.",
+    "zod": "say it in `.describe(…)`, and check it in `.refine(…)`.",
+}
+_WRAPPED: Fix = {
+    "python": "wrap it in a model with one field.",
+    "zod": "wrap it in a `z.object` with one member.",
+}
 _BOUNDS = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "pattern", "format"),
 )
-
-IN_THE_SERVER = (
-    "check them in the server, as the protocol requires. Many servers do so already, "
-    "and arena cannot tell, since it never calls yours."
-)
-
-_FIXES: dict[str, dict[Language, str]] = {
-    "map": {
-        "python": "use a list of pairs in place of the dict: `list[Pair]`, with `key` and `value`",
-        "zod": "use `z.array(z.object({ key: …, value: … }))` in place of `z.record`",
-        "json": "use an array of objects with a `key` and a `value` in place of the map",
-    },
-    "closed": {
-        "python": 'set `model_config = ConfigDict(extra="forbid")`, and replace each dict with a '
-        "list of pairs",
-        "zod": "use `z.strictObject`, and replace each `z.record` with an array of pairs",
-        "json": 'set `"additionalProperties": false`, and send a map as an array of pairs',
-    },
-    "not closed": {
-        "python": 'drop `extra="forbid"`, and replace each dict with a list of pairs',
-        "zod": "use `z.object` in place of `z.strictObject`, and no `z.record`",
-        "json": "remove `additionalProperties`, and send a map as an array of pairs",
-    },
-    "optional": {
-        "python": "drop the default: with a bare `X | None`, the model sends null for none",
-        "zod": "use `.nullable()` in place of `.optional()`",
-        "json": "require it, and allow null where it was optional",
-    },
-    "oneOf": {
-        "python": "use a plain union, `A | B`, with no `discriminator`",
-        "zod": "use `z.union` in place of `z.discriminatedUnion`",
-        "json": "use `anyOf` in place of `oneOf`",
-    },
-    "bound": {
-        "python": "say it in `Field(description=…)`, and check it in a `@field_validator`",
-        "zod": "say it in `.describe(…)`, and check it in `.refine(…)`",
-        "json": "say it in the `description`, and check it in your own code",
-    },
-    "describe": {
-        "python": "say it in `Field(description=…)` too, so that the model knows of it",
-        "zod": "say it in `.describe(…)` too, so that the model knows of it",
-        "json": "say it in the `description` too, so that the model knows of it",
-    },
-    "root": {
-        "python": "wrap it in a model with one field",
-        "zod": "wrap it in a `z.object` with one member",
-        "json": "wrap it in an object with one property",
-    },
-    "alias": {
-        "python": "drop the alias, or set `model_config = ConfigDict(populate_by_name=True)`",
-        "zod": "rename the member",
-        "json": "rename the property to an identifier in snake case",
-    },
-    "validate": {
-        "python": "validate what you get yourself, with `TypeAdapter({name}).validate_python(…)`",
-        "zod": "validate what you get yourself, with `{name}.parse(…)`",
-        "json": "validate what you get against the schema yourself",
-    },
-    "validator": {
-        "python": "check it in a `@field_validator`: the class only states it, and accepts this",
-        "zod": "check it in `.refine(…)`: the schema only states it, and accepts this",
-        "json": "validate what you get against the schema yourself",
-    },
+_BY_CHECK = {
+    "open_object": _CLOSED,
+    "empty_object": MAP,
+    "holds_a_schema": MAP,
+    "optional_properties": _REQUIRED,
+}
+_BY_KEYWORD = {
+    "oneOf": _PLAIN_UNION,
+    "discriminator": _PLAIN_UNION,
+    "propertyNames": MAP,
+    "patternProperties": MAP,
+    "additionalProperties": _NOT_CLOSED,
+    **dict.fromkeys(_BOUNDS, _BOUND),
 }
 
 
-def fix(topic: str, language: Language, name: str = "") -> str:
-    return _FIXES[topic][language].replace("{name}", name) + "."
-
-
-def for_rule(keyword: str, field: str, by_rule: str, language: Language) -> str:
-    """`by_rule` is the rule's own fix, which speaks of JSON Schema."""
-    if language == "json":
-        return by_rule
-    topics = {
-        "oneOf": "oneOf",
-        "discriminator": "oneOf",
-        "required": "optional",
-        "propertyNames": "map",
-        "patternProperties": "map",
-        "additionalProperties": "closed" if by_rule.startswith("set") else "not closed",
-        **dict.fromkeys(_BOUNDS, "bound"),
-    }
+def for_rule(rule: str | None, keyword: str, field: str, language: Language) -> Fix:
+    """The fix for a schema that meets this provider's rule."""
+    if language == "json" or rule not in _checks():
+        return BY_RULE
     if keyword in ("type", "anyOf") and not field:
-        return fix("root", language)
-    return fix(topics[keyword], language) if keyword in topics else by_rule
+        return _WRAPPED
+    return _BY_CHECK.get(_checks()[rule]) or _BY_KEYWORD.get(keyword, BY_RULE)
+
+
+@cache
+def _checks() -> dict[str | None, str]:
+    return {rule.id: rule.when.get("check", "") for rule in all_rules()}

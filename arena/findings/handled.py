@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 
 from arena.analysis.check import BAD_VALUES, Result
 from arena.escaping import one_line
-from arena.findings import fixes
-from arena.findings.finding import ABOUT_VALUES, Finding
-from arena.findings.words import found, receiver, shown
+from arena.findings import codes
+from arena.findings.finding import Facts, Finding, receiver
+from arena.findings.flaws import shown
+from arena.findings.kinds import ABOUT_BAD_VALUES, ABOUT_VALUES
+from arena.findings.seen import found
 from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, LAX, REPLY, VALID, VIOLATION
-from arena.model import CALL_CAP, Case
+from arena.model import Case
 from arena.results import AnswerRow
 
-_BAD_VALUE_KINDS = frozenset(("unenforced", "runaway"))
 _INCONCLUSIVE = ("error", "unsupported", "provider_rejected")
 
 
@@ -28,104 +30,71 @@ def _let_through(result: Result) -> Iterator[Finding]:
     """A route that checks next to nothing would otherwise be named for every field."""
     tried = list(result.rows(VIOLATION, CLASS_VIOLATION))
     through = [(case, row) for case, row in tried if row["unenforced"] and row["owner"] != "class"]
-    subject = result.subject
-    validate = fixes.fix("validate", subject.language, subject.name)
-    if subject.mcp:
-        yield from _left_to_the_server(result, through)
-        return
     checks_nothing = len(through) > max(len(tried) // 2, 2)
     for case, row in through:
-        details = (f"{case.id}: {case.turns[0].answer}",)
-        if checks_nothing:
-            message = f"{{it}} is not checked: most bad values reach {receiver(subject)}"
-            yield found(result, "unenforced", "", message, validate, row, details=details)
-            continue
-        what = case.details.get("what", f"it breaks {case.title}")
-        message = f"A bad {{it}} reaches {receiver(subject)}: {what}"
-        fix = fixes.fix("validator", subject.language) if row["class_accepts"] else validate
-        field = case.details.get("field", "")
-        yield found(result, "unenforced", field, message, fix, row, details=details)
-
-
-def _left_to_the_server(result: Result, through: list[tuple[Case, AnswerRow]]) -> Iterator[Finding]:
-    """The stand-in checks nothing, and the user's own server is never called."""
-    message = "Bad arguments for {it} reach your server unchecked"
-    for case, row in through:
-        details = (f"{case.id}: {case.turns[0].answer}",)
-        yield found(result, "unenforced", "", message, fixes.IN_THE_SERVER, row, details=details)
+        told = partial(found, result, row, details=(f"{case.id}: {case.turns[0].answer}",))
+        if result.subject.mcp:  # whose stand-in checks nothing. The real server is never called
+            yield told(codes.LEFT_TO_THE_SERVER)
+        elif checks_nothing:
+            yield told(codes.NOT_VALIDATED)
+        else:
+            code = codes.ONLY_STATED if row["class_accepts"] else codes.BAD_VALUE_ARRIVES
+            what = case.details.get("what", f"it breaks {case.title}")
+            facts = Facts(case.title.rpartition("/")[2], what=what)
+            yield told(code, case.details.get("field", ""), facts)
 
 
 def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Finding]:
     subject, said = result.subject, case.turns[0].answer or ""
     details = (f"{case.id}: {said}", *filter(None, [row["reason"]]))
-    validate = fixes.fix("validate", subject.language, subject.name)
+    told = partial(found, result, row, details=details)
     if row["harm"] == "unbounded":
-        message = f"After a reply that it rejects, {{it}} is asked for over {CALL_CAP} times"
-        if row["outcome"] == "hung":
-            message = "After a reply for {it}, the framework hangs"
-        fix = "set the framework's limit on retries or steps."
-        yield found(result, "runaway", "", message, fix, row, details=details)
+        yield told(codes.HANGS_ON_A_REPLY if row["outcome"] == "hung" else codes.ENDLESS_RETRIES)
     if row["false_rejection"] and not row["told_otherwise"] and case.group in (VALID, REPLY):
-        how = f"raises {row['exception']}" if row["outcome"] == "raised" else "asks again"
+        code = codes.VALID_RAISES if row["outcome"] == "raised" else codes.VALID_ASKED_AGAIN
         who = "the call" if row["owner"] == "gateway" else "the framework"
-        message = f"A valid {{it}} is turned down: {who} {how}"
-        fix = "see why with `arena show`, or use another mode."
-        yield found(result, "false-rejection", "", message, fix, row, details=details)
+        raised = row["exception"] or ""
+        yield told(code, "", Facts(which=raised, name=who, why=raised))
     if case.group == LAX and row["outcome"] == "repaired" and not row["silent_failure"]:
-        message = (
-            "A `true` for {it} reaches the body as 1, since Pydantic's default mode reads it so"
-        )
-        fix = "annotate it as `pydantic.StrictInt`, if a wrong type must not pass for a number."
-        yield found(result, "class", case.details["field"], message, fix, row, details=details)
+        yield told(codes.TRUE_READ_AS_ONE, case.details["field"])
     if case.group == VALID and subject.language == "python":
         for each in row["mistyped"]:
-            message = f"{{it}} reaches the body as a plain {each['got']}, not as {each['expected']}"
-            fix = f"convert it in the body: `TypeAdapter({each['expected']}).validate_python(…)`."
-            yield found(result, "wrong-value", each["field"], message, fix, row)
+            facts = Facts(name=each["expected"], value=each["got"])
+            yield found(result, row, codes.LEFT_AS_JSON, each["field"], facts)
     if not row["silent_failure"] or case.group in (FOR_EVER, LAX):
         return
-    details += (f"{receiver(subject)} gets: {json.dumps(row['value'], ensure_ascii=False)}",)
-    cause = {VALID: "a valid reply", REPLY: f"your {case.title}"}.get(case.group, "a bad reply")
+    details += (f"{receiver(subject.slot)} gets: {json.dumps(row['value'], ensure_ascii=False)}",)
+    told = partial(found, result, row, details=details)
+    which, what = "bad", "a bad reply"
+    if case.group == VALID:
+        which, what = "valid", "a valid reply"
+    elif case.group == REPLY:
+        which, what = case.id, f"your {case.title}"
+    facts = Facts(which=which, what=what, value=shown(row["value"]))
     if row["harm"] in ("nothing", "signalled_nothing"):
-        ending = "the tool never runs" if subject.slot == "tool" else "your code gets nothing"
-        message = f"After {cause} for {{it}}, {ending}, and there is no exception"
-        fix = "test the result for emptiness yourself, or use another mode."
-        yield found(
-            result, "wrong-value", "", message, fix, row, details=details, warned=row["signal"]
-        )
+        code = codes.TOOL_NEVER_RUNS if subject.slot == "tool" else codes.NOTHING_ARRIVES
+        yield told(code, "", facts, warned=row["signal"])
     elif case.group == REPLY and not row["score"]["valid"]:
-        message = f"After {cause}, a bad {{it}} reaches {receiver(subject)}: {shown(row['value'])}"
-        yield found(result, "unenforced", "", message, validate, row, details=details)
+        yield told(codes.BAD_REPLY_ARRIVES, "", facts)
     elif case.group == VALID or (row["score"]["valid"] and not row["unenforced"]):
-        message = f"After {cause}, {{it}} reaches {receiver(subject)} with data changed or lost"
-        fix = "compare the two with `arena show`, or use another mode."
-        yield found(result, "wrong-value", "", message, fix, row, details=details)
+        yield told(codes.DATA_CHANGED, "", facts)
 
 
 def _untested(result: Result) -> Iterator[Finding]:
-    def untested(what: str, why: str, fix: str, row: AnswerRow | None, *, bad: bool) -> Finding:
-        message = f"{what} of {{it}} were not tested: {why}"
-        kinds = _BAD_VALUE_KINDS if bad else ABOUT_VALUES
-        return found(result, "untested", "", message, fix, row, unmeasured=kinds)
-
     for case, row in result.values:
         is_bad = case.group in BAD_VALUES
-        what = "Some bad values" if is_bad else "Some replies"
+        told = partial(found, result, row, unknown=ABOUT_BAD_VALUES if is_bad else ABOUT_VALUES)
         if row is None:
-            yield untested(what, "the run is unfinished", "add --resume.", None, bad=is_bad)
+            yield told(codes.UNFINISHED)
         elif _cannot_happen(case, row):
             continue
         elif row["outcome"] in _INCONCLUSIVE:
             why = one_line(row["reason"] or row["outcome"], 200)
-            yield untested(what, why, "see it with `arena show`.", row, bad=is_bad)
+            yield told(codes.REPLIES_INCONCLUSIVE, "", Facts(which=row["outcome"], why=why))
         elif row["owner"] == "class" and not (result.wire and result.wire["class_changed"]):
-            why = "the class that arena made from the schema treats them otherwise than the schema"
-            fix = "check your own class, or an entry that takes a JSON Schema."
-            yield untested(what, why, fix, row, bad=is_bad)
+            yield told(codes.OUR_CLASS_DIFFERS)
         elif is_bad and not row["unenforced"] and not result.came_through(case.details.get("base")):
-            why = "the valid value that they were made from did not come through either"
-            fix = "mend that first, or give a valid value with --example."
-            yield untested(what, why, fix, row, bad=True)
+            yield told(codes.VALID_BASE_FAILED)
 
 
 def _cannot_happen(case: Case, row: AnswerRow) -> bool:

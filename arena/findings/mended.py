@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from arena.analysis.matrix import ANSWERS, SCHEMAS
-from arena.escaping import for_shell
-from arena.findings.finding import Finding
+from arena.findings.finding import Finding, FixedIn
 from arena.history import claims, files
 from arena.history.cells import Cell, control_of, flaw_key, harm_key, is_gap, result_of
 from arena.history.claims import Since
@@ -27,10 +26,10 @@ class Mended:
         if finding.kind not in (*_OF_VALUES, *_OF_THE_SCHEMA):
             return finding
         entries = dict.fromkeys(route.entry for route in finding.routes if route.entry)
-        sentences = (self._sentence(finding, entry) for entry in entries)
-        return replace(finding, fix=" ".join([finding.fix, *filter(None, sentences)]))
+        releases = (self._release(finding, entry) for entry in entries)
+        return replace(finding, fixed_in=tuple(dict.fromkeys(filter(None, releases))))
 
-    def _sentence(self, finding: Finding, name: str) -> str | None:
+    def _release(self, finding: Finding, name: str) -> FixedIn | None:
         """Only where one release ends every trial of this entry that shows the finding."""
         entry = self._run.entries[name]
         if name not in self._histories:
@@ -41,16 +40,9 @@ class Mended:
         ends = {end for row in rows for end in self._ends(history, finding, row)}
         if len(ends) != 1 or (end := ends.pop()) is None:
             return None
-        what = entry.product_name if end.package == history.package else end.package
-        has = self._run.packages(name)[end.package]
-        flag = for_shell("--with", f"{end.package}=={end.version}")
-        # A fix can hold for a request with no tools alone, and history sends an output with none.
-        is_output = self._run.trial(rows[0]).case.slot == "output"
-        cases = "arena's own cases, which have no tools" if is_output else "arena's own cases"
-        return (
-            f"Fixed {'in' if end.is_exact else 'as of'} {what} {end.version} (this run had {has}), "
-            f"as measured on {cases}. To confirm it on yours, add {flag}"
-        )
+        product = entry.product_name if end.package == history.package else end.package
+        installed = self._run.packages(name)[end.package]
+        return FixedIn(product, end.package, end.version, end.is_exact, installed)
 
     def _ends(self, history: History, finding: Finding, row: Row) -> Iterator[Since | None]:
         trial = self._run.trial(row)

@@ -2,38 +2,31 @@
 
 from collections.abc import Collection, Iterator
 
-from arena.findings.finding import EVERYTHING, Finding
-from arena.findings.words import named, placed
+from arena.findings import codes
+from arena.findings.finding import Facts, Finding, placed
 from arena.model import Subject
+from arena.schema import fields
 from arena.store.reader import Run
 
 
 def findings(run: Run) -> Iterator[Finding]:
     for each in run.unread:
-        message = f"{each.name} was not checked: {each.why}"
-        yield Finding(
-            each.name, "", "untested", message, each.fix, each.file, unmeasured=EVERYTHING
-        )
+        facts = Facts(why=each.why, advice=each.fix)
+        yield Finding(codes.UNREAD, each.name, "", facts, origin=each.file, file=each.file)
     for subject in run.subjects:
         if subject.stricter:
-            yield placed(_stricter(subject), subject, run.arenas[subject.wire].cases[0].schema)
+            schema = run.arenas[subject.wire].cases[0].schema
+            yield placed(_stricter(subject), schema, subject.places, subject.file)
 
 
 def left_out(run: Run, tried: Collection[str]) -> Iterator[Finding]:
     """`tried` has the wire arena of each subject that some entry was given."""
     for subject in run.subjects:
         if subject.wire not in tried:
-            message = f"{subject.name} was not checked: none of the chosen entries is for it"
-            fix = "name an entry that is, with --entry. `arena list` shows them."
-            yield Finding(
-                subject.name, "", "untested", message, fix, subject.file, unmeasured=EVERYTHING
-            )
+            yield Finding(codes.NO_ENTRY, subject.name, origin=subject.file, file=subject.file)
 
 
 def _stricter(subject: Subject) -> Finding:
     (field, why), *others = subject.stricter.items()
-    where = f" at {named(subject, field)}" if field else ""
-    message = f"{subject.name} is stricter than its JSON Schema{where}: {why}"
-    details = tuple(f"{named(subject, field)}: {why}" for field, why in others)
-    fix = "say the rule in the field's description, since the model cannot see a validator."
-    return Finding(subject.name, field, "class", message, fix, details=details)
+    details = tuple(f"{fields.named(subject.name, field)}: {why}" for field, why in others)
+    return Finding(codes.STRICTER_CLASS, subject.name, field, Facts(why=why), details=details)

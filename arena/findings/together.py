@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from arena.analysis.check import Result
-from arena.findings import fixes
-from arena.findings.finding import Finding, Route
-from arena.model import Subject
+from arena.findings import codes
+from arena.findings.finding import Facts, Finding
+from arena.model import Route, Subject
 from arena.schema import rules
 from arena.store.reader import Run
 
@@ -21,9 +21,14 @@ def findings(run: Run, results: Iterable[Result]) -> Iterator[Finding]:
     for (name, route), members in lists.items():
         sent = (each for member in members for each in _sent(run, member))
         for over in rules.over_limits(sent) if len(members) > 1 else ():
-            message = f"The provider refuses a request with all of {name}: {over.message}"
+            file = members[0].subject.file
             yield Finding(
-                *(name, "", "rejected", message, over.fix, members[0].subject.file),
+                codes.OVER_A_LIMIT,
+                name,
+                facts=Facts(why=over.message, advice=over.fix),
+                rule=over.rule,
+                origin=file,
+                file=file,
                 routes=(route,),
                 details=(f"rule {over.rule}",),
                 trials=tuple(member.wire["key"] for member in members if member.wire),
@@ -35,13 +40,11 @@ def folded(findings: Iterable[Finding], subjects: Sequence[Subject]) -> Iterator
     sizes = Counter(subject.request for subject in subjects if subject.request)
     lists = {(s.name, s.file): s.request for s in subjects if sizes[s.request] > 1}
     for each in findings:
-        name = lists.get((each.subject, each.file))
-        if name and each.fix == fixes.IN_THE_SERVER:
-            message = f"Bad arguments for the tools of {name} reach the server unchecked"
+        name = lists.get((each.subject, each.origin))
+        if name and each.code is codes.LEFT_TO_THE_SERVER:
             details = tuple(f"{each.subject}, {text}" for text in each.details[:1])
-            yield replace(
-                each, subject=name, message=message, line=None, source="", details=details
-            )
+            code = codes.ALL_LEFT_TO_THE_SERVER
+            yield replace(each, code=code, subject=name, line=None, source="", details=details)
         else:
             yield each
 

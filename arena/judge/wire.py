@@ -8,14 +8,13 @@ from arena.dialects import hosts
 from arena.judge import answer, conclusions, differences, gateway
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Target, Trial
-from arena.results import VERDICTS, ClassChanges, Flaw, Identity, WireRow
+from arena.results import CONVERSATION_RULE, VERDICTS, ClassChanges, Flaw, Identity, WireRow
 from arena.schema import rules
 from arena.schema.compare import Comparison, compare
 from arena.schema.keywords import takes_no_arguments
 from arena.traffic.as_sent import VERDICT_BY_EFFECT, flaw_by_rule
 from arena.traffic.copies import Copy
 
-CONVERSATION_RULE = "CONVERSATION"  # marks a refusal that is the entry's fault, not the schema's
 MOST_FINDINGS = 40  # of one verdict in one row
 _DROPPED: Flaw = {
     "verdict": "broken",

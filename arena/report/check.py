@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain
 
 from arena.analysis.check import BAD_VALUES
-from arena.findings import fixes
+from arena.findings import codes
 from arena.findings.check import Check, Verdict
-from arena.findings.finding import LEVELS, Kind
+from arena.findings.kinds import LEVELS, Kind
 from arena.generate.from_schema import VALID, VIOLATION
 from arena.model import GATEWAY_DIALECT, Subject
 from arena.report import findings as listing
@@ -27,6 +27,7 @@ _WORDS: dict[Kind, str] = {
     "rejected": "refused",
     "broken": "broken",
     "unsent": "raises",
+    "unoffered": "not offered to the model",
     "unenforced": "unchecked",
     "wrong-value": "wrong value",
     "false-rejection": "rejects valid",
@@ -161,7 +162,7 @@ def _cell(verdicts: Sequence[Verdict], routes: Routes | None = None) -> Cell:
     if not found or not any(verdict.is_measured for verdict in asked):
         return Cell("not tested", "warn", trials=sent)
     # Most MCP clients leave every check to the server, which must not hide what sets one apart.
-    found = [each for each in found if each.fix != fixes.IN_THE_SERVER] or found
+    found = [each for each in found if each.code is not codes.LEFT_TO_THE_SERVER] or found
     worst = min((each.kind for each in found), key=list(LEVELS).index)
     alike = [each for each in found if each.kind == worst]
     text = _WORDS[worst]

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from arena.escaping import one_line
-from arena.findings.finding import Finding, Kind, Level, Route
+from arena.escaping import for_a_line, one_line
+from arena.findings.finding import Finding
+from arena.findings.kinds import Kind, Level
+from arena.model import Route
 from arena.report.document import Cell, Items, Tone
 from arena.report.words import count
 
 MOST_ERRORS, MOST_WITH_WARNINGS = 4, 3  # findings in the short answer
 MOST_DETAILS = 8
+MOST_REMARKS = 3  # calls, or other reasons, of one finding in the short answer
 SOURCE_WIDTH = 72
 TONES: dict[Level, Tone] = {"error": "bad", "warning": "warn", "note": "muted"}
 
@@ -24,6 +27,7 @@ def blocks(findings: Sequence[Finding], named: Namer, *, full: bool) -> Iterator
             lines.append(f"{place(finding)}    {source}".rstrip())
         if finding.routes:
             lines.append(named(finding.routes))
+        lines += remarks(finding, most=None if full else MOST_REMARKS)
         if finding.warned:
             lines.append(one_line(finding.warned, 2000 if full else 150))
         if full:
@@ -32,6 +36,19 @@ def blocks(findings: Sequence[Finding], named: Namer, *, full: bool) -> Iterator
         text = f"{finding.level}: {finding.message}"
         title = Cell(text, TONES[finding.level], trials=finding.trials)
         yield Items(title, [(line, "") for line in lines], bullets=False)
+
+
+def remarks(finding: Finding, most: int | None = None) -> list[str]:
+    """The lines that every format shows: its calls, its other reasons, and what was assumed."""
+    lines = []
+    if finding.calls:
+        calls = [f"{call.file}:{call.line}" for call in finding.calls[:most]]
+        more = len(finding.calls) - len(calls)
+        lines.append(f"called at {', '.join(calls)}" + (f", and {more} more" if more else ""))
+    lines += finding.elsewhere[:most]
+    if finding.assumed:
+        lines.append(f"assumed: {'; '.join(finding.assumed)}")
+    return list(map(for_a_line, lines))
 
 
 def shown(findings: Sequence[Finding]) -> list[Finding]:

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from arena.escaping import one_line
 from arena.findings.check import Check
-from arena.findings.finding import Route
 from arena.generate.from_schema import REPLY
-from arena.model import Case, Slot
+from arena.model import Case, Route, Slot
 from arena.report.document import Block, Cell, Items
 from arena.report.routes import Routes
 from arena.report.words import happened

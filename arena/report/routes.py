@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from arena.findings.check import Check
-from arena.findings.finding import Route
-from arena.model import Subject
+from arena.model import Route, Subject
 
 WIDTH = 150
 

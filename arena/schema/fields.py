@@ -16,6 +16,11 @@ def member(field: str, name: str) -> str:
     return f"{field}.{name}" if field else name
 
 
+def named(subject: str, field: str) -> str:
+    """The field under its subject's name, such as `Invoice.lines[].price`."""
+    return subject + field if not field or field.startswith(ITEMS) else f"{subject}.{field}"
+
+
 def field_at(schema: Schema, pointer: str) -> str:
     """Of the subschema there, or of the nearest above. A shared definition takes its first use."""
     return field_under(root_of(schema), pointer)
@@ -60,13 +65,26 @@ def member_pointers(schema: Schema) -> list[str]:
 
 def pointers_along(schema: Schema, field: str) -> list[str]:
     """Of each subschema on the way to a field, from the root on."""
-    found: dict[str, None] = {}
+    return list(dict.fromkeys(node.pointer for node, _ in _along(schema, field)))
+
+
+def members_at(schema: Schema, field: str) -> list[Node]:
+    """The subschemas that declare this field as a property: several, under a union."""
+    return [n for n, name in _along(schema, field) if name == field and n.keyword == "properties"]
+
+
+def optional_members(schema: Schema, field: str) -> list[str]:
+    """The fields directly under this one that need not be sent."""
+    holders = [node for node, name in _along(schema, field) if name == field]
+    return [member(field, n) for h in holders for n in h.properties if n not in h.required]
+
+
+def _along(schema: Schema, field: str) -> list[tuple[Node, str]]:
+    found: dict[tuple[Node, str], None] = {}
     queue = [(root_of(schema), "")]
-    met = set()
     for node, name in queue:  # grows, shallow places first
-        if is_within(field, name) and (node.pointer, name) not in met:
-            met.add((node.pointer, name))
-            found[node.pointer] = None
+        if is_within(field, name) and (node, name) not in found:
+            found[node, name] = None
             with suppress(UncheckableError, AttributeError, TypeError):
                 queue += _below(node, name)
     return list(found)

@@ -6,8 +6,10 @@ from urllib.parse import quote
 
 from arena import __version__
 from arena.escaping import for_terminal
-from arena.findings.finding import LEVELS, Finding, Route
-from arena.model import Json
+from arena.findings.finding import Finding
+from arena.findings.kinds import LEVELS
+from arena.model import Json, Route
+from arena.report.findings import remarks
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 
@@ -30,7 +32,7 @@ def text_of(finding: Finding) -> str:
     where = "; ".join(map(_route, finding.routes[:6]))
     if more := len(finding.routes[6:]):
         where += f"; and {more} more"
-    lines = (finding.message, where, finding.warned, f"help: {finding.fix}")
+    lines = (finding.message, where, *remarks(finding), finding.warned, f"help: {finding.fix}")
     return "\n".join(filter(None, lines))
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from arena.analysis.kinds.audit import WORDS, label
 from arena.findings.audit import Audit, Audited, Tried
-from arena.findings.finding import Route
-from arena.model import Arena, Evidence, Trial
+from arena.model import Arena, Evidence, Route, Trial
 from arena.report import findings as listing
 from arena.report.document import Block, Cell, Code, Document, Heading, Paragraph, Table, Tone
 from arena.report.glance import Facts, Glance, clipped

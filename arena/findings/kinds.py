@@ -1,0 +1,43 @@
+"""The kinds of finding: what each costs the user, and how bad that is."""
+
+from typing import Literal
+
+Level = Literal["error", "warning", "note"]
+Kind = Literal[
+    "emptied", "rejected", "broken", "unsent", "unoffered", "unenforced", "wrong-value",
+    "false-rejection", "runaway", "untested", "loosened", "tightened", "ignored", "class",
+    "cosmetic",
+]  # fmt: skip
+
+# Worst first. Data that is lost in silence leads, since nothing else will tell of it.
+LEVELS: dict[Kind, Level] = {
+    "emptied": "error",
+    "rejected": "error",
+    "broken": "error",
+    "unsent": "error",
+    "unoffered": "error",
+    "unenforced": "error",
+    "wrong-value": "error",
+    "false-rejection": "error",
+    "runaway": "error",
+    "untested": "warning",
+    "loosened": "warning",
+    "tightened": "warning",
+    "ignored": "warning",
+    "class": "note",
+    "cosmetic": "note",
+}
+
+ABOUT_THE_SCHEMA: frozenset[Kind] = frozenset(("emptied", "broken", "loosened", "tightened"))
+ABOUT_BAD_VALUES: frozenset[Kind] = frozenset(("unenforced", "runaway"))
+ABOUT_VALUES: frozenset[Kind] = ABOUT_BAD_VALUES | {"wrong-value", "false-rejection"}
+EVERYTHING: frozenset[Kind] = frozenset(LEVELS)
+
+# The words of `--fail-on` that name levels. Any kind is such a word too.
+LEVELS_BY_WORD: dict[str, tuple[Level, ...]] = {
+    "error": ("error",),
+    "warning": ("error", "warning"),
+    "any": ("error", "warning"),
+    "none": (),
+}
+GATES = (*LEVELS_BY_WORD, *LEVELS)
