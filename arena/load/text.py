@@ -1,11 +1,12 @@
 """A file as people really save it (BOM, CRLF, UTF-16) reads the same as a clean one."""
 
-import codecs
 import json
 import os
 import re
 import sys
+from importlib.util import decode_source
 from pathlib import Path
+from typing import BinaryIO
 
 from arena.errors import bad_input
 from arena.model import Json
@@ -19,40 +20,49 @@ MAX_FILE_BYTES = 32 * 2**20
 MAX_NESTING = 100
 STANDARD_INPUT = "stdin"  # in place of a file's name
 
-_MARKS = (  # UTF-32 first: its little-endian mark begins with UTF-16's
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return _within_the_limit(file, path)
+    except OSError as error:
+        raise bad_input(f"cannot be read: {error.strerror}", "check the path.", file=path) from None
 
 
 def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def read_python(path: Path) -> str:
+    """Python source, in the encoding that it declares."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise bad_input(f"cannot be read: {error.strerror}", "check the path.", file=path) from None
-    return decode(data, path)
+        return decode_source(read_bytes(path))
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise bad_input(f"is not Python source: {error}", "save it as UTF-8.", file=path) from None
 
 
 def read_standard_input() -> str:
     if sys.stdin is None:
         raise bad_input("is closed", "pipe the text in, or name a file.", file=STANDARD_INPUT)
-    return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), STANDARD_INPUT)
+    return decode(_within_the_limit(sys.stdin.buffer, STANDARD_INPUT), STANDARD_INPUT)
 
 
-def decode(data: bytes, file: object) -> str:
+def _within_the_limit(stream: BinaryIO, file: object) -> bytes:
+    data = stream.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise bad_input(f"is over the limit of {MAX_FILE_BYTES >> 20} MB", "split it.", file=file)
-    encoding = _encoding(data)
+    return data
+
+
+def decode(data: bytes, file: object = "", errors: str = "strict") -> str:
+    """The text of UTF-8, UTF-16 or UTF-32 bytes, with "\\n" at the end of each line."""
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        what = f"is not {encoding.upper()} text"
+        what = f"is not {error.encoding.upper()} text"
         raise bad_input(what, "save it as UTF-8.", file=file, place=f"line {line}") from None
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff"))
+    return re.sub(r"\r+\n|\r", "\n", text)
 
 
 def parse_toml(text: str, file: object) -> dict[str, Json]:
@@ -119,12 +129,3 @@ def _nests(value: Json) -> bool:
 
 def too_deep(file: object) -> Exception:
     return bad_input(f"is nested over {MAX_NESTING} levels deep", "flatten it.", file=file)
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if b"\0" in data[:2]:  # UTF-16 with no mark: these files all begin with an ASCII character
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return "utf-8"

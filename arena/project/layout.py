@@ -1,19 +1,29 @@
 """Where a project keeps its settings, its environment and its modules."""
 
 import os
-import sys
+import re
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from arena.project import environment
 from arena.project.settings import MANIFEST, Settings, read_settings
 from arena.run.interpreters import Interpreter, interpreter_at
 
-_MARKS = (MANIFEST, "setup.py", "requirements.txt", ".git", ".venv")
-_ENVIRONMENTS = (".venv", "venv", "env", ".env")
-_NOT_ITS_OWN = ("node_modules", "site-packages", "__pycache__", "build", "dist", "migrations")
-_ARENA_ITSELF = "framework-arena"
+_MARKS = (
+    MANIFEST,
+    "setup.py",
+    "requirements.txt",
+    "Pipfile",
+    *environment.CONDA_FILES,
+    ".git",
+    ".venv",
+)
+_NOT_ITS_OWN = ("node_modules", "site-packages", "__pycache__", "tests", "__tests__")
+_TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py|.*\.(test|spec)\.[cm]?[jt]sx?")
+_SETUPTOOLS_COPY = re.compile(r"lib|(lib|bdist)\..+")
 
 
 @dataclass(frozen=True)
@@ -26,7 +36,12 @@ class Project:
     def interpreter(self) -> Interpreter | None:
         """None where the project has no environment of its own."""
         named = self.python or (self.settings.python and self.root / self.settings.python)
-        return interpreter_at(found) if (found := named or self._environment()) else None
+        return interpreter_at(named) if named else environment.find(self.root)
+
+    @property
+    def command_for_an_environment(self) -> str:
+        """The shell command that makes one, when it is run in the project's root."""
+        return environment.command(self.root)
 
     @property
     def import_paths(self) -> list[Path]:
@@ -55,16 +70,6 @@ class Project:
                     return file.resolve()
         return None
 
-    def _environment(self) -> Path | None:
-        named = (self.settings.project or {}).get("project")
-        if isinstance(named, dict) and named.get("name") == _ARENA_ITSELF:
-            return None  # a clone of arena, whose environment is for its own tests
-        folders = [self.root / name for name in _ENVIRONMENTS]
-        # Poetry and the like keep it elsewhere. One that holds arena may be just for arena.
-        if (active := os.environ.get("VIRTUAL_ENV")) and Path(active) != Path(sys.prefix):
-            folders.append(Path(active))
-        return next((folder for folder in folders if (folder / "pyvenv.cfg").is_file()), None)
-
 
 def find_project(near: Path | None = None, python: str | None = None) -> Project:
     """The nearest folder at or above `near`, or the working directory, that looks like one."""
@@ -77,19 +82,42 @@ def find_project(near: Path | None = None, python: str | None = None) -> Project
 
 
 def own_files(folder: Path, *suffixes: str) -> Iterator[Path]:
-    """Those below a folder, but for tests, environments, run folders and what is hidden."""
+    """The files below a folder, but for tests and what is hidden, installed or generated."""
+    ignored = _ignored_by_git(folder)
     for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if _is_its_own(Path(parent, name)))
+        below = (Path(parent, name) for name in sorted(folders))
+        folders[:] = [each.name for each in below if each not in ignored and _is_its_own(each)]
         for name in sorted(files):
-            is_test = name.startswith("test_") or name.endswith(("_test.py", "conftest.py"))
-            if name.endswith(suffixes) and not is_test and not name.startswith("."):
-                yield Path(parent, name)
+            if name.endswith(suffixes) and not (name.startswith(".") or _TEST_FILE.fullmatch(name)):
+                file = Path(parent, name)
+                if file not in ignored and os.path.isfile(file):  # noqa: PTH113 (it never raises)
+                    yield file
+
+
+def _ignored_by_git(folder: Path) -> set[Path]:
+    """The ignored files and folders below one. A folder that is itself ignored has none."""
+    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--others", "--ignored"]
+    command += ["--exclude-standard", "--directory"]
+    # A commit hook's variables are relative to the repository's root.
+    variables = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    try:
+        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):  # there is no git, or no repository
+        return set()
+    ignored = {folder / os.fsdecode(name) for name in done.stdout.split(b"\0") if name}
+    return set() if folder in ignored else ignored
 
 
 def _is_its_own(folder: Path) -> bool:
-    if folder.name.startswith(".") or folder.name in (*_NOT_ITS_OWN, "tests", "test"):
+    def holds(name: str, where: Path = folder) -> bool:
+        return os.path.exists(where / name)  # noqa: PTH110 (it never raises)
+
+    if folder.name.startswith(".") or folder.name in _NOT_ITS_OWN:
         return False
-    return not any((folder / mark).exists() for mark in ("pyvenv.cfg", "conda-meta", "run.json"))
+    if folder.parent.name == "build" and _SETUPTOOLS_COPY.fullmatch(folder.name):
+        return not any(holds(name, folder.parent.parent) for name in (MANIFEST, "setup.py"))
+    is_a_run = holds("run.json") and holds("evidence.jsonl")
+    return not (is_a_run or environment.is_one(folder))
 
 
 def _imports_relatively(file: Path) -> bool:

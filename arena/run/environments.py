@@ -15,7 +15,7 @@ from pathlib import Path
 from arena.files import write_atomically
 from arena.model import Adapter
 from arena.run import cache, node, pins
-from arena.run.interpreters import Interpreter
+from arena.run.interpreters import Interpreter, python_in
 from arena.run.processes import Children
 
 READY = "ready.json"  # written last, so a folder without it is half built
@@ -138,7 +138,7 @@ async def build_python(
     ours_fits = fits(adapter, platform.python_version())
     wanted = adapter.base or (sys.executable if ours_fits else adapter.python)
     await children.output(pins.uv(), "venv", "--no-project", "--python", wanted, folder)
-    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    python = python_in(folder)
     (folder / "requirements.txt").write_text(pinned, encoding="utf-8")
     install = [pins.uv(), "pip", "install", "--python", str(python), "-r", "requirements.txt"]
     if (left_out := adapter.folder / "requirements.overrides.txt").exists():

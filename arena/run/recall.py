@@ -48,4 +48,4 @@ def is_covered(adapter: Adapter, options: RunOptions) -> bool:
         if not adapter.bundled:  # it may import from the working directory
             return False
         project = interpreter_at(sys.executable)
-    return not (project and pins.package_name(adapter.package or "") in project.unreleased)
+    return not (project and pins.package_name(adapter.package or "") in project.editable)
