@@ -10,7 +10,7 @@ from arena.model import CLOSING_ANSWER, RECEIPT, Call, Turn
 from arena.provider import enforce
 from arena.provider.recorder import Incoming, Recorder, Served
 from arena.traffic.asker import Asker
-from arena.traffic.channel import Channel, fill, output_channel
+from arena.traffic.channel import Channel, fill, fits, output_channel
 from arena.traffic.tools import callable_tools, lifted_parameter, offered_tool
 
 DRAFT = "I have all that I need."
@@ -99,6 +99,9 @@ class Script:
         tool = offered_tool(request, name)
         lifted = lifted_parameter(tool.meaning, self._asker.schema) if tool else None
         before, sent, after = _split(scripted, lifted)
+        if tool and lifted and not before and fits(tool, sent):
+            # It lacks the parameter, but is valid as the parameter's members, and so means those.
+            before, after = f"{{{json.dumps(lifted)}: ", "}"
         if self._enforcing and tool and turn.finish == "stop":
             sent = enforce.constrained(sent, Channel("tool", tool, name), request.model)
         answer = before + sent + after

@@ -123,14 +123,14 @@ def output_channel(request: Request, asker: Asker, answer: str = "") -> Channel:
 def _unenveloped(request: Request, output_tools: list[WireSchema], answer: str) -> Channel:
     if output_tools and (request.output is None or request.tool_choice == "required"):
         several = len(output_tools) > 1
-        tool = next((t for t in output_tools if several and _fits(t, answer)), output_tools[0])
+        tool = next((t for t in output_tools if several and fits(t, answer)), output_tools[0])
         return Channel("tool", tool, tool.name)
     if request.output:
         return Channel("json_schema", request.output)
     return Channel("json_object" if request.json_object else "prompt")
 
 
-def _fits(tool: WireSchema, answer: str) -> bool:
+def fits(tool: WireSchema, answer: str) -> bool:
     found = scorer.extract_json(answer)
     try:
         return found is not None and scorer.is_valid(tool.meaning, found.value)

@@ -1,8 +1,8 @@
 """All that an adapter imports. It runs in the framework's environment, on the standard library."""
 
-from arena.worker.classes import InexpressibleError
 from arena.worker.references import written_out
 from arena.worker.task import Endpoint, Task, Tool, UnknownDialectError, last, wait
+from arena.worker.user_tools import InexpressibleError
 
 __all__ = [
     "Endpoint",

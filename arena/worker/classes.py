@@ -11,15 +11,11 @@ from operator import or_
 from typing import Annotated, Any, Literal, Union, get_origin
 
 from arena.worker import user_code
-from arena.worker.user_tools import UsersTool, tool_of
+from arena.worker.user_tools import InexpressibleError, UsersTool, tool_of
 
 Style = Literal["field", "docstring", "string"]  # where a parameter's description goes
 
 _GENERATED = "generated_"
-
-
-class InexpressibleError(Exception):
-    """The schema has no form of the kind that this entry takes. Not the framework's doing."""
 
 
 def load(spec: dict[str, Any] | None) -> Any:

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import unquote
 
-from arena.worker.classes import InexpressibleError
+from arena.worker.user_tools import InexpressibleError
 
 _BY_NAME = ("properties", "patternProperties", "dependentSchemas")
 _DATA = ("const", "default", "enum", "examples")

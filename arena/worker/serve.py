@@ -22,6 +22,7 @@ from arena.worker import classes, loopback, mcp_client, streams, user_code
 from arena.worker.encode import encode
 from arena.worker.readings import reading
 from arena.worker.task import Task, UnknownDialectError
+from arena.worker.user_tools import InexpressibleError
 
 PROTOCOL = 1
 
@@ -98,7 +99,7 @@ def _attempt(
         result["class_schema"] = _class_schema(task, message["handed"])
         result |= _as_the_class_reads(task, message)
         result["mistyped"] = task.tools[0].mistyped if message["handed"] == "tool_function" else []
-    except classes.InexpressibleError as error:
+    except InexpressibleError as error:
         return result | {"unsupported": str(error)}
     except Exception:
         return result | {"error": traceback.format_exc()}
@@ -106,7 +107,7 @@ def _attempt(
     try:
         value = call(task)
         value = loop.run_until_complete(value) if inspect.isawaitable(value) else value
-    except classes.InexpressibleError as error:
+    except InexpressibleError as error:
         return result | {"unsupported": str(error)}
     except UnknownDialectError as error:
         return result | {"error": str(error)}
@@ -124,10 +125,10 @@ def _class_schema(task: Task, handed: str | None) -> Any:
     model = task.output_class if handed == "output_class" else task.tools[0].input_class
     try:
         return classes.meaning(model, of_function=handed == "tool_function")
-    except (ImportError, classes.InexpressibleError):
+    except (ImportError, InexpressibleError):
         raise
     except Exception as error:
-        raise classes.InexpressibleError(f"Pydantic cannot describe the class: {error}") from error
+        raise InexpressibleError(f"Pydantic cannot describe the class: {error}") from error
 
 
 def _as_the_class_reads(task: Task, message: dict[str, Any]) -> dict[str, Any]:

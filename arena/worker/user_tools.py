@@ -1,27 +1,51 @@
 """A user's function, or the tool that a framework's decorator made of it. Its body never runs."""
 
 import inspect
+import os
 import re
+import site
 import sys
+import sysconfig
 import types
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 _SUPPLIED = re.compile(r"Context|Runtime|RunnableConfig|Injected|CallbackManager")
-_BODY = "_arena_body"
-_HOLDERS_DEEP = 5
+# The attributes and closure variables in which frameworks keep a tool's body, and never a callback.
+_BODY_NAMES = (
+    *("func", "_func", "the_func", "_tool_func", "function", "fn", "_fn", "entrypoint"),
+    *("coroutine", "async_function", "_async_fn", "__wrapped__"),
+)
+_BODY_METHODS = ("_run", "forward", "_arun", "run", "run_async", "__call__")  # of a subclass
+_RECORDER = "_arena_body"
+_HOLDERS_DEEP = 6
+
+
+class InexpressibleError(Exception):
+    """The subject has no form of the kind that this entry takes. Not the framework's doing."""
+
+
+@dataclass(frozen=True)
+class _Body:
+    """A function of the user's that does a tool's work."""
+
+    layers: tuple[types.FunctionType, ...]  # the user's own decorators, and then the function
+    bound: frozenset[str]  # parameters that a method's instance or a `partial` fills in
 
 
 class UsersTool:
-    def __init__(self, made: Any, function: types.FunctionType) -> None:
-        self._made, self.function = made, function
+    def __init__(self, made: Any, bodies: Sequence[_Body]) -> None:
+        self._made, self._bodies = made, bodies
+        self.function = function = bodies[0].layers[-1]
         self.signature = inspect.signature(function)
         self.hints = get_type_hints(function, include_extras=True)
-        said = getattr(made, "name", None) or getattr(made, "tool_name", None)
-        self.name: str = said if isinstance(said, str) else function.__name__
+        self.name = _name_of(made) or function.__name__
         self.description = inspect.getdoc(function) or ""
         # What the framework itself passes in, such as a run's context, is not the model's to give.
         self._supplied = {
@@ -45,19 +69,39 @@ class UsersTool:
             self.name, __config__=settings, __module__=self.function.__module__, **fields
         )
 
+    def disarm(self, recorder: Callable[..., Any]) -> bool:
+        """Whether each call of the tool now goes to `recorder`. If not, do not call the tool.
+
+        `recorder` is a plain function, for an async tool too. It gets the model's arguments as
+        keywords, and what it returns is the tool's result.
+        """
+        swapped = set()
+        for body in self._bodies:
+            for function in body.layers:
+                if _swap(function, recorder, {*body.bound, *self._supplied}):
+                    swapped.add(function)
+        # A body that a library wrote, or that is an object, holds none of the swapped functions.
+        entrances = filter(callable, _held_by(self._made, _BODY_NAMES))
+        return all(swapped.issuperset(body.layers) for body in self._bodies) and all(
+            any(body.layers[-1] in swapped for _, body in _reachable(each)) for each in entrances
+        )
+
     def own(self, imports: Sequence[str], body: Callable[..., str]) -> Any:
         """The decorated object, if this framework made it. Otherwise None."""
         modules = [kind.__module__ for kind in type(self._made).__mro__]
         if inspect.iscoroutinefunction(self.function) or not _any_matches(modules, imports):
             return None
-        self._disarm(body)
+        if not self.disarm(body):
+            raise InexpressibleError(
+                f"{self.name} was not called, since its real code might have run"
+            )
         return self._made
 
     def plain(self, imports: Sequence[str], body: Callable[..., str]) -> Any:
         """The function itself, or a twin of it where this framework could not call it."""
         is_foreign = any(not _any_matches([module], imports) for module in self._supplied.values())
-        if not (is_foreign or inspect.iscoroutinefunction(self.function)):
-            self._disarm(body)
+        needs_twin = self._bodies[0].bound or inspect.iscoroutinefunction(self.function)
+        if not (is_foreign or needs_twin) and _swap(self.function, body, set(self._supplied)):
             self.function.__name__ = self.name
             return self.function
         parameters = [p.replace(annotation=self.hints.get(p.name, Any)) for p in self._parameters()]
@@ -67,7 +111,7 @@ class UsersTool:
             return body(**signature.bind(*positional, **keywords).arguments)
 
         twin.__name__ = twin.__qualname__ = self.name
-        twin.__doc__ = self.function.__doc__
+        twin.__doc__ = _without_entries(self.description, [*self._supplied, *self._bodies[0].bound])
         twin.__signature__ = signature  # type: ignore[attr-defined]
         twin.__annotations__ = {p.name: p.annotation for p in parameters} | {"return": str}
         return twin
@@ -76,7 +120,7 @@ class UsersTool:
         return [
             each
             for each in self.signature.parameters.values()
-            if each.name not in self._supplied
+            if each.name not in self._supplied and each.name not in self._bodies[0].bound
             if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
         ]
 
@@ -87,29 +131,15 @@ class UsersTool:
         is_named = getattr(module, getattr(given, "__name__", ""), None) is given
         return is_named and hasattr(given, "model_fields") and not self._supplied
 
-    def _disarm(self, body: Callable[..., str]) -> None:
-        """Swaps the function's code, so that whoever holds the function calls `body` instead."""
-        function = self.function
-
-        def record(*positional: Any, **keywords: Any) -> str:
-            given = self.signature.bind(*positional, **keywords).arguments
-            return body(**{k: v for k, v in given.items() if k not in self._supplied})
-
-        name = f"{_BODY}_{id(function)}"
-        if name not in function.__globals__:
-            function.__signature__ = self.signature  # type: ignore[attr-defined]
-            function.__code__ = _calling(name, function.__code__)
-        function.__globals__[name] = record
-
 
 @cache
 def _tool(held: "_ByIdentity") -> UsersTool | None:
-    function = next(_functions_in(held.value), None)
-    return UsersTool(held.value, function) if function else None
+    bodies = _bodies_of(held.value)
+    return UsersTool(held.value, bodies) if bodies else None
 
 
 def tool_of(made: Any) -> UsersTool | None:
-    """None for a type, and for anything else that holds no function of the user's."""
+    """None for a type, and for anything else whose body is no known function of the user's."""
     if isinstance(made, type) or get_origin(made) or type(made).__name__ == "TypeAliasType":
         return None
     return _tool(_ByIdentity(made))
@@ -128,51 +158,118 @@ class _ByIdentity:
         return isinstance(other, _ByIdentity) and other.value is self.value
 
 
-def _functions_in(made: Any) -> Iterator[types.FunctionType]:
-    """Frameworks keep the function in an attribute or a closure, each in a place of its own."""
-    level, met = [made], {id(made)}
+def _name_of(made: Any) -> str | None:
+    said = getattr(made, "name", None) or getattr(made, "tool_name", None)
+    return said if isinstance(said, str) else None
+
+
+def _bodies_of(made: Any) -> list[_Body]:
+    """The main one comes first. A tool may have a plain body and an async one.
+
+    It also holds callbacks, such as a handler of errors, so being held proves nothing.
+    """
+    if itself := _as_body(made):
+        return [itself]
+    held = _held_by(made, (*_BODY_NAMES, *_BODY_METHODS))
+    if direct := [body for each in held if (body := _as_body(each))]:
+        return direct
+    found = list(_reachable(made))
+    named = {body for _, body in found if body.layers[-1].__name__ == _name_of(made)}
+    likely = named or {body for name, body in found if name in _BODY_NAMES}
+    return list(likely) if len(likely) == 1 else []
+
+
+def _as_body(held: Any) -> _Body | None:
+    """Sees through a method, a `partial` and decorators to the user's function, if there is one."""
+    positional, layers = 0, []
+    keywords: list[str] = []
     for _ in range(_HOLDERS_DEEP):
-        below: list[Any] = []
-        for each in level:
-            each = getattr(each, "__func__", each) if inspect.ismethod(each) else each
-            if isinstance(each, types.FunctionType):
-                if _is_the_users(inner := inspect.unwrap(each)):
-                    yield inner
+        if inspect.ismethod(held):
+            positional, held = positional + 1, held.__func__
+        elif isinstance(held, partial):
+            positional += len(held.args)
+            keywords += held.keywords
+            held = held.func
+        elif isinstance(held, types.FunctionType):
+            layers += [] if is_installed(held.__code__.co_filename) else [held]
+            held = getattr(held, "__wrapped__", None)
+    if not layers:
+        return None
+    first = list(inspect.signature(layers[-1]).parameters)[:positional]
+    return _Body(tuple(layers), frozenset([*first, *keywords]))
+
+
+def _reachable(start: Any) -> Iterator[tuple[str, _Body]]:
+    """Each function of the user's in attributes and closures, with the name that holds it."""
+    level, met = [("", start)], {id(start)}
+    for _ in range(_HOLDERS_DEEP):
+        below: list[tuple[str, Any]] = []
+        for name, each in level:
+            if body := _as_body(each):
+                yield name, body
+            elif isinstance(each, types.FunctionType):
                 below += _enclosed(each)
             elif not isinstance(each, type | types.ModuleType):
-                below += getattr(each, "__dict__", {}).values()
-                if each is made:
-                    below += [getattr(made, name) for name in ("forward",) if hasattr(made, name)]
-        level = [each for each in below if id(each) not in met]
-        met.update(map(id, level))
+                below += getattr(each, "__dict__", {}).items()
+        level = [(name, each) for name, each in below if id(each) not in met]
+        met.update(id(each) for _, each in level)
 
 
-def _enclosed(function: types.FunctionType) -> Iterator[Any]:
-    for cell in function.__closure__ or ():
-        try:
-            yield cell.cell_contents
-        except ValueError:  # not filled yet
-            continue
+def _held_by(made: Any, names: Sequence[str]) -> list[Any]:
+    """It asks for no attribute that is not there, since a proxy would make one up."""
+    there = (name for name in names if inspect.getattr_static(made, name, None) is not None)
+    return [getattr(made, name, None) for name in there]
+
+
+def _enclosed(function: types.FunctionType) -> Iterator[tuple[str, Any]]:
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # not filled yet
+            yield name, cell.cell_contents
 
 
 def is_installed(file: str) -> bool:
-    return file.startswith(("<", sys.base_prefix)) or "-packages" in file
+    """Whether a file belongs to Python or to an installed package, and so not to the user."""
+    return file.startswith("<") or os.path.realpath(file).startswith(_libraries(tuple(sys.path)))
 
 
-def _is_the_users(function: Any) -> bool:
-    return isinstance(function, types.FunctionType) and not is_installed(
-        function.__code__.co_filename
-    )
+@cache
+def _libraries(import_path: tuple[str, ...]) -> tuple[str, ...]:
+    """A worker may also import from the project's environment, which only `import_path` shows."""
+    folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    folders += [*site.getsitepackages(), site.getusersitepackages()]
+    folders += [
+        path for path in import_path if Path(path).name in ("site-packages", "dist-packages")
+    ]
+    return tuple(os.path.realpath(folder) + os.sep for folder in folders)
+
+
+def _swap(function: types.FunctionType, recorder: Callable[..., Any], hidden: set[str]) -> bool:
+    """Whether whoever holds the function now calls `recorder`, with all arguments but `hidden`."""
+    signature = inspect.signature(function)
+
+    def record(*positional: Any, **keywords: Any) -> Any:
+        given = signature.bind(*positional, **keywords).arguments
+        return recorder(**{name: value for name, value in given.items() if name not in hidden})
+
+    name = f"{_RECORDER}_{id(function)}"
+    if name not in function.__code__.co_names:
+        function.__signature__ = signature  # type: ignore[attr-defined]
+        with suppress(ValueError):
+            function.__code__ = _calling(name, function.__code__)
+    function.__globals__[name] = record
+    return name in function.__code__.co_names
 
 
 def _calling(name: str, original: types.CodeType) -> types.CodeType:
-    """Code that hands its arguments to that global. It keeps the place of the original's source."""
-    free = ", ".join(original.co_freevars)
+    """Code of the same kind and place as the original, which hands its arguments to that global."""
+    free, flags = ", ".join(original.co_freevars), original.co_flags
+    define = "async def" if flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR) else "def"
+    give = "yield" if flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR) else "return"
     source = (
         f"def outer({free}):\n"
-        f"    def stub(*positional, **keywords):\n"
+        f"    {define} stub(*positional, **keywords):\n"
         f"        ({free})\n"
-        f"        return {name}(*positional, **keywords)\n"
+        f"        {give} {name}(*positional, **keywords)\n"
         f"    return stub\n"
     )
     scope: dict[str, Any] = {}
@@ -183,6 +280,14 @@ def _calling(name: str, original: types.CodeType) -> types.CodeType:
         co_filename=original.co_filename,
         co_firstlineno=original.co_firstlineno,
     )
+
+
+def _without_entries(docstring: str, names: Sequence[str]) -> str:
+    """The docstring less these parameters' entries, in Google's, NumPy's or Sphinx's form."""
+    for name in names:
+        entry = rf"^( *)(:(param|type) ([^:\n]* )?)?{name}( *\(.*\))? *:.*\n?(\1 +\S.*\n?)*"
+        docstring = re.sub(entry, "", docstring, flags=re.MULTILINE)
+    return docstring
 
 
 def _supplier(annotation: Any) -> str | None:

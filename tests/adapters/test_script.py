@@ -88,6 +88,14 @@ def test_a_lifted_parameter_is_sent_lifted_and_recorded_whole():
     assert said.reply.calls[0].arguments == '{"order": {"n":1}}'
 
 
+def test_a_reply_that_is_valid_for_lifted_members_is_recorded_as_those():
+    optional = {"type": "object", "properties": {"n": {"type": "integer"}}}
+    schema = {"type": "object", "properties": {"order": optional}, "required": ["order"]}
+    model = script(Turn("{}"), schema=schema, slot="tool", tools=(Tool("place", "", schema),))
+    said = model.next(request(tool("place", optional)))
+    assert (said.reply.calls[0].arguments, said.answer) == ("{}", '{"order": {}}')
+
+
 def test_a_tool_that_has_run_is_not_called_again_by_a_request_with_no_history():
     model = script(Turn('{"n": 1}'), slot="tool", tools=(Tool("place", "", RECORD),))
     replies = [model.next(request(tool("place"), text=t)).reply for t in ("Go.", RECEIPT, "More.")]

@@ -12,7 +12,8 @@ from arena.load.schemas import check_schema
 from arena.schema.classes import NoClassError, class_source
 from arena.schema.values.examples import examples
 from arena.schema.values.violations import violations
-from arena.worker.classes import InexpressibleError, load
+from arena.worker import InexpressibleError
+from arena.worker.classes import load
 
 CORPUS = Path(__file__).parents[3] / "shared/data/real-schemas.jsonl"
 
