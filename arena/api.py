@@ -13,12 +13,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from arena.analysis.lint import Linted
 from arena.commands import check as _check
 from arena.commands import lint as _lint
 from arena.errors import InputError, bad_input
 from arena.load.arenas import load_arena
 from arena.model import Arena, Evidence, Json, Slot
-from arena.report.lint import Linted
 from arena.results import Row
 from arena.run import engine
 from arena.run.options import RunOptions

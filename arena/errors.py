@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from arena.escaping import for_a_line
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -13,7 +15,7 @@ class Problem:
 
     def __str__(self) -> str:
         where = ", ".join(part for part in (self.file, self.place) if part)
-        headline = f"{where}: {self.what}" if where else self.what
+        headline = for_a_line(f"{where}: {self.what}" if where else self.what)
         return f"{headline}\n  fix: {self.fix}" if self.fix else headline
 
 
@@ -41,4 +43,4 @@ def suggest(name: str, known: Iterable[str]) -> str:
     choices = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if names[12:] else "")
     nearest = get_close_matches(name, names, n=1, cutoff=0.4)
     guess = f'did you mean "{nearest[0]}"? ' if nearest else ""
-    return f"{guess}Choose from: {choices or '(none)'}."
+    return for_a_line(f"{guess}Choose from: {choices or '(none)'}.")

@@ -381,11 +381,15 @@ class Target:
 class Route:
     """One way to a model: an entry, on a dialect."""
 
-    entry: str | None  # None in an audit, where the application is the entry
+    entry: str | None  # None where no entry took part, as in an audit or a lint
     dialect: str
     model: str
     mechanism: str | None = field(default=None, compare=False)
     with_tool: bool = False  # the agent also had a tool, and the framework then acted otherwise
+
+    @property
+    def name(self) -> str:
+        return f"{self.entry} on {self.dialect}" if self.entry else f"on {self.dialect}"
 
 
 def target_name(provider: str, dialect: str, model: str, variant: str, stream: bool) -> str:

@@ -14,7 +14,7 @@ ROOT = Path(arena.__file__).parent
 SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.parts)
 # Each module or package may import those before it.
 ORDER = (
-    *("bodies", "errors", "files", "escaping", "model", "results", "worker", "scoring", "scorer"),
+    *("bodies", "escaping", "errors", "files", "model", "results", "worker", "scoring", "scorer"),
     *("dialects", "schema", "traffic", "load", "generate", "provider", "judge", "store", "run"),
     *(
         "engines",

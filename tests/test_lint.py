@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from arena.commands.lint import lint
+from arena.findings.lint import Lint
 from arena.report.formats.terminal import render
 from arena.report.lint import document
 from arena.report.lint.data import as_json
@@ -30,10 +31,11 @@ def test_the_table_covers_every_provider_in_80_columns(arena_lint):
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     assert done.returncode == 1
     assert {"openai-chat refused OC-ROOT", "openai-responses accepted"} <= set(lines)
-    start = lines.index("error: oneOf is not supported at the root")
-    assert lines[start + 1 : start + 4] == [
+    start = lines.index("· on anthropic [AP-ROOT]")
+    assert " ".join(lines[start - 3 : start - 1]).endswith("in: oneOf is not supported at the root")
+    assert lines[start - 1 : start + 2] == [
         "· in [in.json:1]",
-        "· refused by anthropic [AP-ROOT]",
+        "· on anthropic [AP-ROOT]",
         "· help: move it under a property.",
     ]
     assert max(map(len, done.stdout.splitlines())) <= 80
@@ -88,7 +90,8 @@ def linted(tmp_path, value, *providers, name="tools.json", **options):
 
 def lines_of(results, **options):
     return [
-        " ".join(line.split()) for line in render(document(results, **options), 400).split("\n")
+        " ".join(line.split())
+        for line in render(document(Lint(results), **options), 400).split("\n")
     ]
 
 
@@ -101,13 +104,17 @@ def test_many_tools_give_each_finding_once_and_a_table_of_those_in_trouble(tmp_p
     listed = [*tools(2, open_), {"name": "fine", "inputSchema": record(a=TEXT)}]
     results = linted(tmp_path, {"tools": listed}, "openai-chat", "anthropic", "gemini", strict=True)
     lines = lines_of(results)
-    assert lines.count("error: every object needs additionalProperties: false") == 1
-    assert "· refused by openai-chat, anthropic [OS-CLOSED, AS-CLOSED]" in lines
+    assert sum("every object needs additionalProperties: false" in line for line in lines) == 1
+    assert "· on openai-chat, anthropic [OS-CLOSED, AS-CLOSED]" in lines
     assert f"· tool_0.n [{tmp_path / 'tools.json'}:10]" in lines
     assert {"tool_0 refused refused", "tool_1 refused refused"} <= set(lines)
     assert not any(line.startswith(("fine", "note:")) for line in lines)
     assert "fine accepted accepted accepted" in lines_of(results, full=True)
-    [bound] = [f for f in as_json(results)["schemas"][0]["findings"] if f["rule"] == "AS-NUMBER"]
+    [bound] = [
+        f
+        for f in as_json(Lint(results), failed=True)["schemas"][0]["findings"]
+        if f["rule"] == "AS-NUMBER"
+    ]
     assert (bound["field"], bound["line"]) == ("n", 10)
 
 
@@ -120,8 +127,8 @@ def test_a_limit_on_a_request_is_checked_on_the_whole_list(tmp_path):
     assert not any(each.failed for each in linted(tmp_path, tools(128), "openai-chat"))
     results = linted(tmp_path, {"result": {"tools": tools(129)}}, "openai-chat")
     assert results[0].failed and results[0].verdict("openai-chat") == "accepted"
-    assert lines_of(results).count("error: a request may have 128 tools, not 129") == 1
-    [request] = as_json(results)["requests"]
+    assert sum("may have 128 tools, not 129" in line for line in lines_of(results)) == 1
+    [request] = as_json(Lint(results), failed=True)["requests"]
     assert [finding["rule"] for finding in request["findings"]] == ["OC-TOOLS"]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.cli._output import say
-from arena.escaping import for_shell
+from arena.escaping import for_a_line, for_shell
 from arena.results import Row
 from arena.run.options import Observer
 
@@ -31,7 +31,7 @@ class Progress(Observer):
             say(f"Stopped. To finish, run the same command with: {flags}")
 
     def notice(self, text: str) -> None:
-        say(text)
+        say(for_a_line(text))
 
     def started(self, folder: Path, trials: int, downloads: Sequence[str]) -> None:
         self._stop()

@@ -1,14 +1,13 @@
-import json
 from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli import FAILED, _options
+from arena.cli import _options, _output
 from arena.dialects import DEFAULT_PROVIDERS, PROVIDERS
 from arena.engines import ENGINES
 
 if TYPE_CHECKING:
-    from arena.analysis.lint import Linted
+    from arena.findings.lint import Lint
     from arena.model import Slot
 
 
@@ -34,7 +33,9 @@ if TYPE_CHECKING:
 @_options.python
 @click.option("--fix", is_flag=True, help="Print a schema that the providers accept.")
 @click.option("--full", is_flag=True, help="Show every note, place and schema.")
-@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@_output.formats("table", "markdown", "json", "junit", *_output.OF_FINDINGS)
+@_options.fail_on
 def command(
     sources: tuple[str, ...],
     mcp: tuple[str, ...],
@@ -46,6 +47,9 @@ def command(
     fix: bool,
     full: bool,
     as_json: bool,
+    name: str,
+    output: str | None,
+    fail_on: tuple[str, ...],
 ) -> int:
     """Would a provider accept this schema?
 
@@ -53,35 +57,48 @@ def command(
     document or a list of those, in JSON, YAML or Markdown; FILE#/pointer for a part of one;
     a folder, module.py:Name, package.module:Name or schema.ts:Name for your own code; or - for
     standard input.
-    Exits with 1 if a provider refuses it.
+    Exits with 1 if a provider refuses it, unless --fail-on names something else.
     """
-    from arena.cli._output import show, show_json
     from arena.commands.lint import lint
-    from arena.report.lint import data, document
+    from arena.findings import gate
+    from arena.findings.lint import Lint
+    from arena.project.sources import project_for
+    from arena.report.formats import terminal
+    from arena.report.lint import document, fixed
 
     if not (sources or mcp):
         raise click.UsageError("Missing argument 'SCHEMA...', or --mcp.")
     results = lint(
         sources, providers, strict=strict, slot=slot, fix=fix, python=python, model=model, mcp=mcp
     )
-    if as_json:
-        show_json(data.as_json(results))
-    elif fix:
-        _show_fixed(results, full)
-    else:
-        show(document(results, full=full))
-    return FAILED if any(result.failed for result in results) else 0
+    found = Lint(results, project_for(sources, python).settings.ignore)
+    status = gate.exit_status(found.findings, fail_on or ["error"])
+    name = "json" if as_json else name
+    source = click.get_current_context().get_parameter_source("name")
+    if fix and not as_json and source is click.core.ParameterSource.DEFAULT:
+        _output.deliver(fixed.schemas(found), output)  # alone, so that they can be redirected
+        _output.say(terminal.render(fixed.document(found, full=full)).rstrip())
+        return status
+    if output or name != "table":
+        _output.deliver(_report(found, name, full=full, failed=status == gate.FAILED), output)
+    if output or name == "table":
+        _output.show(document(found, full=full))
+    return status
 
 
-def _show_fixed(results: "list[Linted]", full: bool) -> None:
-    """The schemas alone go to stdout, so that they can be redirected to a file."""
-    from arena.cli._output import say, show_json
-    from arena.report.formats.terminal import render
-    from arena.report.lint import fixed
+def _report(found: "Lint", name: str, *, full: bool, failed: bool) -> str:
+    import json
 
-    if len(results) == 1:
-        show_json(results[0].named.schema)
-    else:
-        for result in results:
-            click.echo(json.dumps(fixed.definition(result)))
-    say(render(fixed.document(results, full=full)).rstrip())
+    from arena.report.formats import markdown, terminal
+    from arena.report.lint import data, document
+
+    if name == "json":
+        return json.dumps(data.as_json(found, failed=failed), indent=2) + "\n"
+    if name == "table":
+        return terminal.render(document(found, full=full))
+    if name == "markdown":
+        return markdown.render_within_limit(document(found, full=full))
+    from arena.report.export import of_findings
+    from arena.report.repository import Repository
+
+    return of_findings(found.findings, name, Repository(_options.command_line()))

@@ -13,6 +13,7 @@ from arena.analysis.baseline import Baseline, baseline_of
 from arena.analysis.diff import Diff, diff
 from arena.analysis.kinds import label
 from arena.errors import Problem, StoppedError, bad_input, suggest
+from arena.escaping import one_line
 from arena.load.arenas import arena_headers, load_arena
 from arena.model import Adapter, Arena
 from arena.report.words import of_label
@@ -75,7 +76,7 @@ def bisect(
     try:
         releases = asyncio.run(_releases(adapter, moved, _version(good), _version(bad)))
     except subprocess.CalledProcessError as error:
-        what = f"the releases of {moved} could not be listed: {error.stderr.strip()[-500:]}"
+        what = f"the releases of {moved} could not be listed: {one_line(error.stderr[-500:])}"
         raise StoppedError(Problem(what, "check the name, and the network.")) from None
     return search(moved, [good, *releases, bad], measure)
 

@@ -25,7 +25,7 @@ class Code:
     message: str = field(repr=False)
     fix: Fix = field(repr=False, compare=False)
     also: tuple[Kind, ...] = ()  # other kinds whose gates it fails
-    unmeasured: frozenset[Kind] = frozenset()  # what an `untested` finding leaves unknown
+    unmeasured: frozenset[Kind] = frozenset()  # the kinds that could not be looked for
 
 
 # fmt: off
@@ -41,6 +41,10 @@ RULE_IGNORES = Code(
 RULE_REWRITES = Code(
     "rule-rewrites", "tightened", "{it} is changed by the provider: {why}", BY_RULE
 )
+RULE_UNCERTAIN = Code("rule-uncertain", "cosmetic", "{it} may not work: {why}", BY_RULE)
+RULE_ADVISES = Code("rule-advises", "cosmetic", "{it} is accepted, with a catch: {why}", BY_RULE)
+NOT_PORTABLE = Code("not-portable", "cosmetic", "{it}: {why}", BY_RULE)
+UNUSABLE = Code("unusable", "broken", "{it} cannot be used: {why}", BY_RULE, unmeasured=EVERYTHING)
 OVER_A_LIMIT = Code(
     "over-a-limit", "rejected", "The provider refuses a request with all of {it}: {why}", BY_RULE
 )

@@ -6,23 +6,16 @@ from dataclasses import replace
 import msgspec
 
 from arena.analysis.check import Result
-from arena.engines.measured import Lapse, Measured
+from arena.engines.measured import Measured
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
 from arena.findings.kinds import EVERYTHING
+from arena.findings.lapses import of_lapse
 from arena.findings.seen import found, seen_in
 from arena.generate.from_schema import VIOLATION
 from arena.judge.differences import field_as_sent
 from arena.schema import fields
 from arena.store.reader import Run
-
-_CODES = {
-    "refused": codes.ENGINE_REFUSES,
-    "limit": codes.ENGINE_OVER_A_LIMIT,
-    "blocks": codes.ENGINE_BLOCKS,
-    "ignored": codes.ENGINE_IGNORES,
-    "untested": codes.ENGINE_UNTESTED,
-}
 
 
 def findings(run: Run, result: Result) -> Iterator[Finding]:
@@ -44,16 +37,6 @@ def findings(run: Run, result: Result) -> Iterator[Finding]:
                 if lapse.kind == "ignored" and _framework_lets_it_by(result, field, lapse.keyword):
                     finding = replace(finding, code=codes.NOBODY_ENFORCES)
                 yield seen_in(result, row, finding)
-
-
-def of_lapse(lapse: Lapse, measured: Measured, subject: str, field: str) -> Finding:
-    """The finding, with no place or route yet."""
-    facts = Facts(lapse.keyword, name=measured.release, why=lapse.detail, advice=lapse.fix)
-    details = [f"{measured.release}, at {lapse.pointer or 'the root'} of what was sent"]
-    if lapse.value:
-        details.append(f"witness: {lapse.value}")
-    rule = measured.rule_of(lapse)
-    return Finding(_CODES[lapse.kind], subject, field, facts, rule=rule, details=tuple(details))
 
 
 def _framework_lets_it_by(result: Result, field: str, keyword: str) -> bool:

@@ -155,12 +155,7 @@ class Finding:
     @property
     def elsewhere(self) -> list[str]:
         """A line for each route whose reason is not the one in the message."""
-        return [
-            f"with {route.entry or 'the application'} on {route.dialect}: {why}"
-            if route
-            else f"also: {why}"
-            for route, why in self.other_reasons
-        ]
+        return [f"{route.name if route else 'also'}: {why}" for route, why in self.other_reasons]
 
     def _filled(self, template: str) -> str:
         words = template.format(

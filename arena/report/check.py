@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 
 from arena.analysis.check import BAD_VALUES
+from arena.escaping import for_a_line
 from arena.findings import codes
 from arena.findings.check import Check, Verdict
 from arena.findings.kinds import LEVELS, Kind
@@ -53,7 +54,7 @@ def title(check: Check) -> str:
         return " and ".join(count(n, nouns[slot]) for slot, n in sorted(slots.items())) + streamed
     (subject,) = check.subjects
     slot = "an output schema" if subject.slot == "output" else "a tool's input"
-    return f"{subject.name} as {slot}{streamed}: {_tried(check, subject)}"
+    return f"{for_a_line(subject.name)} as {slot}{streamed}: {_tried(check, subject)}"
 
 
 def _tried(check: Check, subject: Subject) -> str:

@@ -17,6 +17,7 @@ from arena.report import diff, heatmap
 from arena.report import findings as listing
 from arena.report.formats import annotations, csv, junit, markdown, terminal
 from arena.report.paths import short_paths
+from arena.report.repository import Repository
 from arena.report.states import STATES
 from arena.report.summary import summary
 from arena.results import Row, flaws_of, target_of
@@ -38,11 +39,11 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
 
         return page.render(views.of_run(run))
     findings = findings_of(run)
+    if findings is not None and name in ("sarif", "github", "junit"):
+        return of_findings(findings, name, Repository(run.header["command"], run.folder))
     if name in ("sarif", "github"):
-        if findings is None:
-            fix = "choose another format, or a run of `arena check` or `arena audit`."
-            raise bad_input(f"has no findings to write as {name}", fix, file=run.folder)
-        return annotations.sarif(findings) if name == "sarif" else annotations.github(findings)
+        fix = "choose another format, or a run of `arena check` or `arena audit`."
+        raise bad_input(f"has no findings to write as {name}", fix, file=run.folder)
     rows = sorted(run.rows(), key=lambda row: row["key"])
     left_out = gaps(run)
     if name == "csv":
@@ -51,8 +52,6 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
         listed = {} if findings is None else {"findings": [each.as_json() for each in findings]}
         partial = [gap.text for gap in left_out]
         return _json({**listed, "run": run.header, "partial": partial, "trials": rows})
-    if findings is not None:
-        return junit.render({"findings (simulated providers)": _findings_as_tests(findings)})
     suites = defaultdict(list)
     for row in rows:
         simulated = " (simulated)" if row["provider"] in KEYLESS_PROVIDERS else ""
@@ -61,6 +60,15 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
         if gap.cause != "errors":  # each of those is a test in error already
             suites["coverage"].append(_gap(gap.text, "skipped" if gap.was_chosen else "error"))
     return junit.render(suites)
+
+
+def of_findings(findings: Sequence[Finding], name: str, repository: Repository) -> str:
+    """As sarif, github or junit."""
+    if name == "sarif":
+        return annotations.sarif(findings, repository)
+    if name == "github":
+        return annotations.github(findings, repository)
+    return junit.render({"findings (simulated providers)": _findings_as_tests(findings)})
 
 
 def of_diff(result: Diff, name: str, runs: Mapping[str, Run]) -> str:

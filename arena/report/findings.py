@@ -35,7 +35,7 @@ def blocks(findings: Sequence[Finding], named: Namer, *, full: bool) -> Iterator
         lines.append(f"help: {finding.fix}")
         text = f"{finding.level}: {finding.message}"
         title = Cell(text, TONES[finding.level], trials=finding.trials)
-        yield Items(title, [(line, "") for line in lines], bullets=False)
+        yield Items(title, [(for_a_line(line), "") for line in lines], bullets=False)
 
 
 def remarks(finding: Finding, most: int | None = None) -> list[str]:
@@ -48,7 +48,7 @@ def remarks(finding: Finding, most: int | None = None) -> list[str]:
     lines += finding.elsewhere[:most]
     if finding.assumed:
         lines.append(f"assumed: {'; '.join(finding.assumed)}")
-    return list(map(for_a_line, lines))
+    return lines
 
 
 def shown(findings: Sequence[Finding]) -> list[Finding]:
@@ -67,7 +67,7 @@ def shown(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def place(finding: Finding) -> str:
-    return f"{finding.file}:{finding.line}" if finding.line else finding.file or ""
+    return for_a_line(f"{finding.file}:{finding.line}" if finding.line else finding.file or "")
 
 
 def counted(findings: Sequence[Finding], *, full: bool) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from arena.escaping import for_a_line
 from arena.findings.check import Check
 from arena.model import Route, Subject
 
@@ -36,7 +37,7 @@ class Routes:
     def subject(self, subject: Subject) -> str:
         """With its arena's own name where two share theirs."""
         is_shared = self._names[subject.name] > 1
-        return subject.id if is_shared else subject.name
+        return subject.id if is_shared else for_a_line(subject.name)
 
     def named(self, routes: Sequence[Route], *, briefly: bool = False) -> str:
         columns: dict[str, list[str]] = defaultdict(list)

@@ -16,6 +16,7 @@ from typing import TypeVar
 from packaging.version import Version
 
 from arena.errors import Problem, StoppedError
+from arena.escaping import one_line
 from arena.load.text import parse_toml
 from arena.model import Adapter
 from arena.run import environments, node, pins
@@ -182,6 +183,6 @@ def _do(job: Callable[[Children], Awaitable[_T]]) -> _T:
     except subprocess.CalledProcessError as error:
         if _is_the_releases_fault(error):
             raise InstallError(error.stderr) from None
-        what = f"a past release could not be fetched: {error.stderr.strip()[-500:]}"
+        what = f"a past release could not be fetched: {one_line(error.stderr[-500:])}"
         fix = "check the network, and repeat the command. What was measured is kept."
         raise StoppedError(Problem(what, fix)) from None

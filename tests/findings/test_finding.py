@@ -14,6 +14,7 @@ from arena.load.structure import format_schema
 from arena.model import Place, Route
 from arena.report import findings as listing
 from arena.report.formats import annotations, terminal
+from arena.report.repository import Repository
 
 CODES = [each for each in vars(codes).values() if isinstance(each, codes.Code)]
 CHAT, CLAUDE = Route("one", "openai-chat", "gpt"), Route("two", "anthropic", "claude")
@@ -28,7 +29,6 @@ def test_every_code_has_its_own_name_and_words_in_each_language(language):
     for code in CODES:
         finding = Finding(code, "Crate", "size", Facts(advice="shrink it."), language=language)
         assert finding.message and finding.fix
-        assert not code.unmeasured or code.kind == "untested"
 
 
 def test_a_key_outlives_a_moved_line_a_new_version_and_new_words():
@@ -61,7 +61,7 @@ def test_findings_with_one_key_join_their_calls_and_routes_and_keep_each_reason(
     assert (one.calls, one.routes) == (calls, (CHAT, CLAUDE))
     assert one.as_json()["calls"] == [{"file": "a.py", "line": 1}, {"file": "b.py", "line": 2}]
     assert one.message.endswith("no tuples")
-    assert "with two on anthropic: no sets" in annotations.text_of(one)
+    assert "two on anthropic: no sets" in annotations.text_of(one)
 
 
 def test_a_cure_for_one_call_is_not_claimed_for_another():
@@ -75,8 +75,8 @@ def test_an_assumption_makes_a_warning_until_it_is_seen_without_one():
     blocks = list(listing.blocks([ASSUMED], lambda _: "", full=False))
     for text in (
         terminal.render(blocks),
-        annotations.sarif([ASSUMED]),
-        annotations.github([ASSUMED]),
+        annotations.sarif([ASSUMED], Repository()),
+        annotations.github([ASSUMED], Repository()),
         json.dumps(ASSUMED.as_json()),
     ):
         assert "the model is gpt" in text and "warning" in text

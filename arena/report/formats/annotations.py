@@ -5,27 +5,27 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from arena import __version__
-from arena.escaping import for_terminal
+from arena.escaping import for_a_line, for_terminal
 from arena.findings.finding import Finding
-from arena.findings.kinds import LEVELS
+from arena.findings.kinds import LEVELS, MEANINGS, Kind
 from arena.model import Json, Route
 from arena.report.findings import remarks
+from arena.report.repository import Repository
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-def sarif(findings: Sequence[Finding]) -> str:
-    kinds = list(dict.fromkeys(finding.kind for finding in findings))
-    rules = [{"id": kind, "defaultConfiguration": {"level": LEVELS[kind]}} for kind in kinds]
+def sarif(findings: Sequence[Finding], repository: Repository) -> str:
+    rules = list(map(_rule, dict.fromkeys(finding.kind for finding in findings)))
     driver = {"name": "arena", "version": __version__, "rules": rules}
-    run = {"tool": {"driver": driver}, "results": list(map(_result, findings))}
+    run = {"tool": {"driver": driver}, "results": [_result(each, repository) for each in findings]}
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def github(findings: Sequence[Finding]) -> str:
+def github(findings: Sequence[Finding], repository: Repository) -> str:
     """Notes are left out, as GitHub shows only a few annotations for each step."""
-    return "".join(_command(finding) for finding in findings if finding.level != "note")
+    return "".join(_command(each, repository) for each in findings if each.level != "note")
 
 
 def text_of(finding: Finding) -> str:
@@ -33,33 +33,50 @@ def text_of(finding: Finding) -> str:
     if more := len(finding.routes[6:]):
         where += f"; and {more} more"
     lines = (finding.message, where, *remarks(finding), finding.warned, f"help: {finding.fix}")
-    return "\n".join(filter(None, lines))
+    return "\n".join(map(for_a_line, filter(None, lines)))
 
 
 def _route(route: Route) -> str:
-    return f"{route.entry or 'the application'} on {route.dialect} ({route.model}, simulated)"
+    return f"{route.name} ({route.model}, simulated)" if route.model else route.name
 
 
-def _result(finding: Finding) -> Json:
-    result: Json = {
+def _rule(kind: Kind) -> Json:
+    title, meaning = MEANINGS[kind]
+    advice = (
+        f"{meaning} The last line of each result says what to change. "
+        "To accept one as it is, add it to `ignore` under [tool.arena] in pyproject.toml."
+    )
+    return {
+        "id": kind,
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": f"{title}. {meaning}"},
+        "help": {"text": advice},
+        "defaultConfiguration": {"level": LEVELS[kind]},
+    }
+
+
+def _result(finding: Finding, repository: Repository) -> Json:
+    """GitHub refuses the whole file if one result has no location."""
+    path, line = repository.locate(finding)
+    place = {
+        "artifactLocation": {"uri": quote(path, errors="replace")},
+        "region": {"startLine": line},
+    }
+    return {
         "ruleId": finding.kind,
         "level": finding.level,
         "message": {"text": text_of(finding)},
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"arenaKey/v1": finding.key},
     }
-    if finding.file:
-        place: Json = {"artifactLocation": {"uri": quote(finding.file, errors="replace")}}
-        if finding.line:
-            place["region"] = {"startLine": finding.line}
-        result["locations"] = [{"physicalLocation": place}]
-    return result
 
 
-def _command(finding: Finding) -> str:
-    known = {"file": finding.file, "line": finding.line, "title": f"arena: {finding.kind}"}
+def _command(finding: Finding, repository: Repository) -> str:
+    path, line = repository.locate(finding)
+    known = {"file": path, "line": line, "title": f"arena: {finding.kind}"}
     properties = ",".join(
         f"{name}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
         for name, value in known.items()
-        if value
     )
     return f"::{_GITHUB_LEVELS[finding.level]} {properties}::{_escaped(text_of(finding))}\n"
 

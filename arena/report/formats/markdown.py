@@ -75,7 +75,7 @@ def _block(block: Block) -> str:
 
 
 def _paragraph(text: str) -> str:
-    return re.sub(r"^(\d+(?=[.)] ))?(?(1)|(?=[-+=]))", r"\g<0>\\", for_markdown(text), count=1)
+    return re.sub(r"^(\d+(?=[.)] ))?(?(1)|(?=[-+=]|::))", r"\g<0>\\", for_markdown(text), count=1)
 
 
 def _cell(cell: Cell | str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
 
-from arena.escaping import for_terminal
+from arena.escaping import for_a_line, for_terminal, without_commands
 from arena.report.document import (
     Beside,
     Block,
@@ -29,15 +29,18 @@ def render(document: Document, width: int = 80, *, colour: bool = False) -> str:
     if folded := dict.fromkeys(block.title for block in document if isinstance(block, Folded)):
         document = [*document, Paragraph(f"--full adds {'; '.join(folded)}.", "muted")]
     blocks = ("\n".join(_lines(block, width, colour)) for block in document)
-    return "\n\n".join(block for block in blocks if block) + "\n"
+    # Wrapping can bring any word to the start of a line.
+    return without_commands("\n\n".join(block for block in blocks if block)) + "\n"
 
 
 def _lines(block: Block, width: int, colour: bool) -> Iterator[str]:
     if isinstance(block, Code):
         yield from (f"  {line}".rstrip() for line in for_terminal(block.text).split("\n"))
-    elif isinstance(block, Heading | Paragraph):
-        tone = "heading" if isinstance(block, Heading) else block.tone
-        yield from (_painted(line, tone, colour) for line in _wrapped(block.text, width))
+    elif isinstance(block, Heading):
+        lines = _wrapped(for_a_line(block.text), width)
+        yield from (_painted(line, "heading", colour) for line in lines)
+    elif isinstance(block, Paragraph):
+        yield from (_painted(line, block.tone, colour) for line in _wrapped(block.text, width))
     elif isinstance(block, Items):
         yield from _items(block, width, colour)
     elif isinstance(block, Beside):

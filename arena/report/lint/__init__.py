@@ -2,27 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
-from arena.analysis.lint import Linted as Linted
+from arena.analysis.lint import Linted
 from arena.engines import ENGINES
+from arena.findings.lint import Lint
 from arena.report.document import Block, Document, Heading, Paragraph
 from arena.report.lint import findings, tables
 from arena.report.lint.words import counted, how_sent, notes, title
 
 
-def document(results: Sequence[Linted], *, full: bool = False) -> Document:
+def document(lint: Lint, *, full: bool = False) -> Document:
     """Of several schemas, it shows what is only uncertain, and advice on portability, if `full`."""
+    results = lint.results
     is_one = len(results) == 1
     heading = title(results[0]) if is_one else f"{len(results)} schemas, {how_sent(results)}"
-    grouped = findings.grouped(results)
-    shown = [group for group in grouped if full or is_one or not group.is_minor]
-    blocks: Document = [Heading(heading), *notes(results), *findings.invalid(results)]
-    blocks += findings.of_requests(results)
+    grouped = findings.grouped(lint.findings)
+    shown = [group for group in grouped if full or is_one or not findings.is_minor(group[0])]
+    blocks: Document = [Heading(heading), *notes(results)]
     blocks += (findings.items(group, full=full) for group in shown)
     blocks += [tables.of_one(results[0])] if is_one else tables.of_many(results, full=full)
-    blocks += _assumed(results, full)
+    blocks += _assumed(lint, full)
     closing = " ".join(_grounds(results))
     if hidden := len(grouped) - len(shown):
         closing += f" --full shows {counted(hidden, 'more note')}, and each schema's row."
+    if lint.ignored:
+        closing += f" [tool.arena] ignores {counted(len(lint.ignored), 'finding')}."
     return [*blocks, Paragraph(closing, "muted")]
 
 
@@ -42,15 +45,17 @@ def _grounds(results: Sequence[Linted]) -> Iterator[str]:
             yield "Without --strict, an accepted schema is mostly not enforced."
 
 
-def _assumed(results: Sequence[Linted], full: bool) -> Iterator[Block]:
-    assumed = [result for result in results if result.if_strict_output is not None]
+def _assumed(lint: Lint, full: bool) -> Iterator[Block]:
+    assumed = [result for result in lint.results if result.if_strict_output is not None]
     if not assumed:
         return
     subject = "The class" if len(assumed) == 1 else "Each class"
     said = f"{subject} was taken to be a tool's input, as --slot was not given."
-    refusals = findings.grouped(assumed, lambda result: result.if_strict_output or ())
-    if not refusals:
+    refusals = findings.grouped(lint.if_strict_output)
+    if not any(result.if_strict_output for result in assumed):
         yield Paragraph(f"{said} As a strict output format, no provider would refuse it.")
+        return
+    if not refusals:  # each is ignored
         return
     yield Paragraph(
         f"{said} Sent unchanged as a strict output format (--slot output --strict), it would be "

@@ -1,25 +1,27 @@
 """What `arena lint --json` prints."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 
 from arena.analysis.lint import Linted
+from arena.findings.lint import Lint
 from arena.load.schemas import NamedSchema
 from arena.model import Json
-from arena.report.lint.findings import requests
 from arena.schema.rules import RuleFinding
 
 _OF_A_FINDING = ("pointer", "provider", "rule", "effect", "message", "fix", "keyword")
 _OF_ITS_RULE = ("evidence", "date", "sources")
 
 
-def as_json(results: Sequence[Linted]) -> Json:
+def as_json(lint: Lint, *, failed: bool) -> Json:
+    results = lint.results
+    requests = {each.named.request: each.of_its_request for each in results if each.of_its_request}
     return {
-        "failed": any(result.failed for result in results),
+        "failed": failed,
+        "findings": [finding.as_json() for finding in lint.findings],
         "schemas": [_schema(result) for result in results],
         "requests": [
             {"request": request, "findings": [_finding(finding) for finding in found]}
-            for request, found in requests(results).items()
+            for request, found in requests.items()
         ],
     }
 

@@ -1,9 +1,11 @@
 """What `arena lint --fix` says."""
 
-from collections.abc import Sequence
+import json
 
 from arena.analysis.lint import Linted
 from arena.escaping import one_line
+from arena.findings import codes
+from arena.findings.lint import Lint
 from arena.model import Json
 from arena.report.document import Cell, Document, Heading, Paragraph, Table
 from arena.report.lint import findings
@@ -16,24 +18,32 @@ _STILL_REFUSED = (
 )
 
 
-def document(results: Sequence[Linted], *, full: bool = False) -> Document:
+def document(lint: Lint, *, full: bool = False) -> Document:
     """What each rewrite cost, and what it could not mend."""
+    results = lint.results
     blocks = notes(results)
     changed = [result for result in results if result.changes]
     for result in changed:
         blocks += [Heading(title(result)), _changes(result)]
-    blocks += [*findings.invalid(results), *findings.of_requests(results)]
-    left = [group for group in findings.grouped(results) if group.first.effect != "advice"]
+    hidden = [codes.RULE_ADVISES, codes.NOT_PORTABLE]
     if len(results) > 1 and not full:
-        left = [group for group in left if not group.is_minor]
-    blocks += (findings.items(group, full=full) for group in left)
+        hidden.append(codes.RULE_UNCERTAIN)
+    left = [finding for finding in lint.findings if finding.code not in hidden]
+    blocks += (findings.items(group, full=full) for group in findings.grouped(left))
     if any(result.failed and not result.named.problems for result in results):
         return [*blocks, Paragraph(_STILL_REFUSED, "bad")]
     did = f"Rewrote {len(changed)} of {len(results)}" if changed else "Nothing needed rewriting"
     return [*blocks, Paragraph(f"{did} for {', '.join(results[0].providers)}.", "good")]
 
 
-def definition(result: Linted) -> Json:
+def schemas(lint: Lint) -> str:
+    """The one rewritten schema, or JSON Lines of several."""
+    if len(lint.results) == 1:
+        return json.dumps(lint.results[0].named.schema, indent=2) + "\n"
+    return "".join(json.dumps(_definition(result)) + "\n" for result in lint.results)
+
+
+def _definition(result: Linted) -> Json:
     """A form that `arena lint` reads back with the same slot and mode."""
     key, named = "inputSchema" if result.slot == "tool" else "schema", result.named
     strict = {"strict": True} if named.strict else {}

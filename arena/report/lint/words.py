@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from arena.analysis.lint import Linted
-from arena.escaping import one_line
-from arena.load.schemas import NamedSchema, notes_of
+from arena.escaping import for_a_line, one_line
+from arena.load.schemas import notes_of
 from arena.report.document import Document, Paragraph
-from arena.schema import fields
 
 MAX_NAME = 80
 
@@ -26,16 +25,9 @@ def how_sent(results: Sequence[Linted]) -> str:
     return f"{way}, strict" if strict else way
 
 
-def subject(named: NamedSchema, pointer: str) -> str:
-    """Such as `create_issue.labels[]`."""
-    field = named.field_at(pointer)
-    dot = "." if field and not field.startswith(fields.ITEMS) else ""
-    return one_line(named.name, MAX_NAME) + dot + one_line(field, MAX_NAME)
-
-
 def notes(results: Sequence[Linted]) -> Document:
-    said = notes_of(result.named for result in results)
-    return [Paragraph("\n".join(f"note: {note}" for note in said), "muted")] if said else []
+    said = [f"note: {for_a_line(note)}" for note in notes_of(each.named for each in results)]
+    return [Paragraph("\n".join(said), "muted")] if said else []
 
 
 def counted(count: int, noun: str) -> str:

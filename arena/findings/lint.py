@@ -1,0 +1,90 @@
+"""Everything that `arena lint` found, for its reports and its exit status."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from arena.analysis.lint import Linted
+from arena.engines import ENGINES
+from arena.findings import codes
+from arena.findings.finding import Facts, Finding, is_ignored, merged
+from arena.findings.flaws import of_flaw
+from arena.findings.lapses import of_lapse
+from arena.load.schemas import NamedSchema
+from arena.model import Language, Route
+from arena.schema.rules import PORTABILITY, RuleFinding
+from arena.scoring.subschemas import pointer as to_pointer
+from arena.traffic.as_sent import VERDICT_BY_EFFECT, flaw_by_rule
+
+
+class Lint:
+    def __init__(self, results: Sequence[Linted], ignore: Sequence[Mapping[str, str]] = ()) -> None:
+        self.results = results
+        every = [*_told_apart(results), *_of_requests(results)]
+        self.ignored = merged(each for each in every if is_ignored(each, ignore))
+        self.findings = merged(each for each in every if not is_ignored(each, ignore))
+        # What would refuse a class as a strict output format. Nobody asked, so it gates nothing.
+        self.if_strict_output = merged(
+            finding
+            for result in results
+            for finding in _by_rules(result, result.if_strict_output or ())
+            if not is_ignored(finding, ignore)
+        )
+
+
+def _told_apart(results: Sequence[Linted]) -> Iterator[Finding]:
+    """Each schema's findings. A file may hold several schemas of one name."""
+    seen: Counter[tuple[str, str]] = Counter()
+    for result in results:
+        number = seen[result.named.file, result.named.name]
+        seen[result.named.file, result.named.name] += 1
+        for finding in _of_a_schema(result):
+            if number:
+                finding = replace(finding, facts=replace(finding.facts, which=str(number)))
+            yield finding
+
+
+def _of_a_schema(result: Linted) -> Iterator[Finding]:
+    named = result.named
+    for problem in named.problems:
+        where = ", ".join(filter(None, (problem.file, problem.place)))
+        facts = Facts(why=f"{where}: {problem.what}", advice=problem.fix)
+        yield _placed(Finding(codes.UNUSABLE, named.name, "", facts), named, "")
+    yield from _by_rules(result, (each for each in result.findings if each.provider not in ENGINES))
+    for measured in result.measured:
+        for lapse in measured.lapses:
+            finding = of_lapse(lapse, measured, named.name, named.field_at(lapse.pointer))
+            at = lapse.pointer + (to_pointer([lapse.keyword]) if lapse.keyword else "")
+            yield _placed(finding, named, at, Route(None, measured.engine, ""))
+
+
+def _by_rules(result: Linted, found: Iterable[RuleFinding]) -> Iterator[Finding]:
+    named = result.named
+    language: Language = named.code.spec.language if named.code else "json"
+    for each in found:
+        field = named.field_at(each.pointer)
+        if verdict := VERDICT_BY_EFFECT.get(each.effect):
+            flaw = flaw_by_rule(each, verdict, field)
+            finding = of_flaw(flaw, named.name, language, named.schema)
+        else:
+            code = codes.RULE_UNCERTAIN if each.effect == "unknown" else codes.RULE_ADVISES
+            if each.provider == PORTABILITY:
+                code = codes.NOT_PORTABLE
+            facts = Facts(each.keyword, why=each.message, advice=each.fix)
+            finding = Finding(code, named.name, field, facts, rule=each.rule)
+        yield _placed(finding, named, each.at, Route(None, each.provider, result.model))
+
+
+def _of_requests(results: Sequence[Linted]) -> Iterator[Finding]:
+    """The limits that the schemas of one list pass only together."""
+    for result in {each.named.request: each for each in reversed(results)}.values():
+        for over in result.of_its_request:
+            facts = Facts(why=over.message, advice=over.fix)
+            finding = Finding(codes.OVER_A_LIMIT, result.named.request, "", facts, rule=over.rule)
+            yield _placed(finding, result.named, "", Route(None, over.provider, result.model))
+
+
+def _placed(finding: Finding, named: NamedSchema, pointer: str, *routes: Route) -> Finding:
+    """At the very keyword, since what is linted is what the user wrote."""
+    file, line = named.locate(pointer) or (named.file, None)
+    return replace(finding, origin=named.file, file=file, line=line, routes=routes)
