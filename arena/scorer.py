@@ -22,5 +22,3 @@ __all__ = [
     "score",
     "valid_value",
 ]
-
-Violation, violations = Mismatch, mismatches  # their names in 0.1.0, which callers may use

@@ -32,6 +32,8 @@ ORDER = (
     ),
     "__main__",
 )
+# A finding and its words need no run, so these come right after `traffic`, and the fixture has them.
+EARLY_FINDINGS = re.compile(r"arena\.findings\.(kinds|fixes|codes|finding|flaws|requests)\b")
 FRAMEWORKS = re.compile(
     r"pydantic.?ai|langchain|langgraph|litellm|smolagents|crewai|instructor|dspy|llama.?index"
     r"|strands|\bagno\b|haystack|vercel|google.adk|openai.agents",
@@ -51,6 +53,12 @@ def home(path):
     return path.relative_to(ROOT).parts[0].removesuffix(".py")
 
 
+def rank(name):
+    if EARLY_FINDINGS.match(name):
+        return ORDER.index("traffic") + 0.5
+    return ORDER.index(name.split(".")[1])
+
+
 def test_every_module_has_a_place_in_the_order():
     assert set(map(home, SOURCES)) - {"__init__"} == set(ORDER)
 
@@ -60,8 +68,8 @@ def test_a_module_knows_only_those_before_it():
         (str(path.relative_to(ROOT)), name)
         for path in SOURCES
         for name in imports(path)
-        if name.startswith("arena.") and (other := name.split(".")[1]) in ORDER
-        if ORDER.index(other) > ORDER.index(home(path))
+        if name.startswith("arena.") and name.split(".")[1] in ORDER
+        if rank(name) > rank(".".join(("arena", *path.relative_to(ROOT).with_suffix("").parts)))
     ]
     assert wrong == []
 

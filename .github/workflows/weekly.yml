@@ -49,6 +49,21 @@ jobs:
             runs/history.txt
             runs/changes.patch
 
+  slow-tests:
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
+      - run: python start.py test -m slow
+
   propose:
     needs: measure
     runs-on: ubuntu-latest

@@ -29,7 +29,7 @@ class ArenaFolder:
 
     def schema(self, source: str | Json, place: str = "") -> Schema:
         """A checked schema, from a file's name or an inline table."""
-        from arena.load.schemas import check_schema
+        from arena.load.schema_checks import check_schema
 
         if not isinstance(source, str):
             try:

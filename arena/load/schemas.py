@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.errors import InputError, bad_input
 from arena.load import text
-from arena.load.schema_checks import check_schema as check_schema
+from arena.load.schema_checks import check_schema
 from arena.load.sources import forms, openapi, pointed
 from arena.load.sources.documents import Document
 from arena.load.sources.files import documents

@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 
 from arena.dialects.neutral import Response
+from arena.findings.requests import schema_problems
 from arena.generate.faults import faults_of
 from arena.generate.plausible import plausible
 from arena.model import Finish, Json, Schema, Turn
@@ -14,7 +15,6 @@ from arena.provider.local import LocalProvider
 from arena.provider.server import HttpRequest
 from arena.provider.steps import VALID, BrokenStream, HttpError, Said, Scriptable, tool_call
 from arena.schema.values.search import NOTHING
-from arena.traffic.as_sent import schema_problems
 
 PREFIX = "/arena/"
 MOST_KEPT = 200  # requests, since a server may run for days

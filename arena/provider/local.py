@@ -9,6 +9,7 @@ from dataclasses import replace
 from arena import dialects
 from arena.bodies import as_bytes
 from arena.dialects.neutral import Reply, Request, Response
+from arena.findings.requests import schema_problems
 from arena.model import CALL_CAP, Envelope, Exchange, Json, Turn
 from arena.provider import unscripted
 from arena.provider.recorder import CallCap, Incoming, Recorder, Served
@@ -16,7 +17,6 @@ from arena.provider.responders import refusing
 from arena.provider.script import Script
 from arena.provider.server import HttpRequest, RoughResponse, serving
 from arena.provider.steps import VALID, BrokenStream, HttpError, Said, Scriptable, Valid, as_turn
-from arena.traffic.as_sent import schema_problems
 from arena.traffic.asker import Asker
 
 DUMMY_KEY = "local-key"

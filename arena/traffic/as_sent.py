@@ -1,6 +1,6 @@
 """What a provider makes of a schema as it was sent, where nobody knows what it was made from."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Schema, Slot
@@ -20,23 +20,6 @@ def flaws_together(request: Request) -> list[Flaw]:
     """The limits that the request's schemas pass only in sum."""
     sent = [(w.sent, w.rule_book, w.strict, slot, w.name) for slot, w in request.schemas]
     return [flaw_by_rule(each, "rejected", "") for each in rules.over_limits(sent, request.model)]
-
-
-def schema_problems(requests: Collection[Request], *, ignored: bool = False) -> list[str]:
-    """What is refused or emptied, in words. With `ignored`, also what the provider skips."""
-    problems = (
-        f"{fields.member(wire.name or 'the output', flaw['field']).rstrip('.')} is "
-        f"{'emptied' if flaw.get('emptied') else flaw['verdict']} on {request.model}: "
-        f"{flaw['message']} (fix: {flaw['fix']})"
-        for request in requests
-        for slot, wire in request.schemas
-        for flaw in flaws_as_sent(wire, slot, request.model)
-        if ignored or flaw["verdict"] != "ignored"
-    )
-    in_sum = (
-        f"the request is rejected: {f['message']}" for r in requests for f in flaws_together(r)
-    )
-    return list(dict.fromkeys([*problems, *in_sum]))
 
 
 def enforced(wire: WireSchema, slot: Slot) -> Schema:

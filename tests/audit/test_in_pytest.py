@@ -124,7 +124,7 @@ def test_one_assertion_checks_every_schema_that_was_sent(arena_provider):
     arena_provider.assert_schemas_work()
     on_anthropic(Labelled)
     arena_provider.script()
-    with pytest.raises(AssertionError, match="labels is emptied on claude"):
+    with pytest.raises(AssertionError, match=r"On claude.*labels will always come back empty"):
         arena_provider.assert_schemas_work()
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from arena.errors import InputError
-from arena.load.schemas import check_schema
+from arena.load.schema_checks import check_schema
 from arena.schema.tree import Tree
 
 SCHEMA = {"type": "object", "properties": {"café": {"type": "string"}}}

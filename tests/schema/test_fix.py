@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.commands.lint import FIXED_BY_DEFAULT
-from arena.load.schemas import check_schema
+from arena.load.schema_checks import check_schema
 from arena.schema.fix import fix
 from arena.schema.rules import PROVIDERS, request_refusal
 from arena.schema.values.examples import examples

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from arena import scorer
 from arena.commands.lint import lint
-from arena.load.schemas import check_schema
+from arena.load.schema_checks import check_schema
 from arena.schema.classes import NoClassError, class_source
 from arena.schema.values.examples import examples
 from arena.schema.values.violations import violations

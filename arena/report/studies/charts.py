@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from arena.analysis.statistics import Rate
 from arena.analysis.studies import Counts, Pairing, pairings_of
+from arena.judge.graders import CHECKS
 from arena.model import Arena
 from arena.report.document import Chart, Document, Ladder, Point, Rates
 from arena.report.studies import evolution, fidelity, mutation, remarks
@@ -55,7 +56,7 @@ def _evolution(arena: Arena, pairing: Pairing) -> Iterator[Chart]:
             evolution.TITLES[check].replace("\n", " "): [
                 _point(step, counts, counts.check(check)) for step, counts in steps.items()
             ]
-            for check in evolution.CHECKS
+            for check in CHECKS
             if any(counts.checked[check] for counts in steps.values())
         }
         if measures:

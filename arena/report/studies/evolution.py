@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from arena.analysis.studies import Counts, Pairing, pooled
-from arena.judge.graders import CHECKS as CHECKS
+from arena.judge.graders import CHECKS
 from arena.model import Arena
 from arena.report.document import Cell, Document, Paragraph, Table
 from arena.report.studies import remarks

@@ -29,7 +29,7 @@ def cases(table: Json, folder: ArenaFolder) -> Iterator[Case]:
 
 
 def _case(task: Json, index: int, where: str) -> Case:
-    from arena.load.schemas import check_schema
+    from arena.load.schema_checks import check_schema
 
     expected, stale = task["expected"], task["metadata"]["stale"]
     tools = tuple(
