@@ -1,8 +1,12 @@
 """`arena_provider` and `--arena`. Every pytest run loads this file, so it imports late."""
 
-from collections.abc import Iterator
+import inspect
+import os
+import socket
+import traceback
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -13,6 +17,7 @@ _OF_THE_SESSION = pytest.StashKey["LocalProvider"]()
 _OF_THE_TEST = pytest.StashKey["LocalProvider"]()
 _HELP = "point the vendors' SDKs at a simulated model, before any test module is imported"
 _UNUSED = "arena_provider was given a script, and got no request."
+_TEST_TOOLS = ("_pytest.monkeypatch", "unittest.mock", "mock.mock")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -60,8 +65,50 @@ def _pointed_at(patch: pytest.MonkeyPatch) -> Iterator["LocalProvider"]:
     from arena.provider.local import LocalProvider
 
     with LocalProvider() as provider:
-        for name, value in provider.environment.items():
+        variables = provider.environment
+        for name, value in variables.items():
             patch.setenv(name, value)
-        for name in ("NO_PROXY", "no_proxy"):
-            patch.setenv(name, "127.0.0.1", prepend=",")
+        _pin(patch, variables)
+        _refuse_models(patch)
         yield provider
+
+
+def _pin(patch: pytest.MonkeyPatch, variables: Mapping[str, str]) -> None:
+    """Keeps a .env file from bringing back a real key or address. A test may still patch them."""
+    from arena.provider import guard
+
+    set_variable = type(os.environ).__setitem__
+
+    def set_unless_pinned(environ: Any, name: str, value: str) -> None:
+        is_pinned = isinstance(name, str) and (name in variables or guard.is_a_models_key(name))
+        if is_pinned and not _is_called_by_a_test_tool():
+            value = variables.get(name, guard.DUMMY_KEY)
+        set_variable(environ, name, value)
+
+    patch.setattr(type(os.environ), "__setitem__", set_unless_pinned)
+
+
+def _is_called_by_a_test_tool() -> bool:
+    frames = traceback.walk_stack(inspect.currentframe())
+    modules = (frame.f_globals.get("__name__") for frame, _ in frames)
+    between = (__name__, "os", "collections.abc", "_collections_abc")
+    return next((name for name in modules if name not in between), None) in _TEST_TOOLS
+
+
+def _refuse_models(patch: pytest.MonkeyPatch) -> None:
+    """For a client with a fixed address. Other hosts stay open, since tests may need them."""
+    from arena.provider import guard
+
+    look_up = socket.getaddrinfo
+
+    def look_up_unless_a_model(host: Any, *arguments: Any, **keywords: Any) -> Any:
+        name = host.decode() if isinstance(host, bytes) else host or ""
+        if ":" not in name and guard.is_a_models(name):
+            raise ConnectionRefusedError(f"arena refused {name}: this test's model is simulated")
+        return look_up(host, *arguments, **keywords)
+
+    patch.setattr(socket, "getaddrinfo", look_up_unless_a_model)
+    # A proxy would look the name up in its own process.
+    direct = ",".join(["127.0.0.1", *guard.model_hosts()])
+    for name in ("NO_PROXY", "no_proxy"):
+        patch.setenv(name, direct, prepend=",")

@@ -112,4 +112,11 @@ def live(command: _Command) -> _Command:
 
 
 def command_line() -> str:
-    return shlex.join(["arena", *sys.argv[1:]])
+    """As a run folder stores it. Of an MCP server, any argument or part of a URL may be a token."""
+    words = ["arena", *sys.argv[1:]]
+    for at, word in enumerate(words):
+        if word.startswith("--mcp="):
+            words[at] = "--mcp=***"
+        elif at and words[at - 1] == "--mcp":
+            words[at] = "***"
+    return shlex.join(words)

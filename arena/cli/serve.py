@@ -31,6 +31,7 @@ def command(
     script, and read the requests, through the routes under /arena/.
     """
     from arena.commands.serve import serve, turns_of
+    from arena.provider.guard import stand_in_keys
 
     if valid and (replies or case):
         raise click.UsageError("--valid serves no script. Leave out --reply and --case.")
@@ -42,5 +43,6 @@ def command(
         if not (valid or replies or case):
             say(f"It serves a case of {arena}. For valid answers to your own schemas, add --valid.")
         say("A simulated model is listening. Ctrl-C stops it. To point the SDKs at it:")
-        say("\n".join(f"export {name}={value}" for name, value in local.environment.items()))
+        variables = stand_in_keys() | local.environment  # another shell may hold other keys
+        say("\n".join(f"export {name}={value}" for name, value in variables.items()))
         threading.Event().wait()

@@ -16,6 +16,7 @@ from arena.load.text import json_or_file
 from arena.model import CALL_CAP, Arena, Case, Entry, Evidence, Trial
 from arena.provider.guard import secrets_of
 from arena.run.application import Application, Ran, run_attached, run_once
+from arena.run.confinement import why_unconfined
 from arena.run.engine import new_folder
 from arena.run.header import header_of_audit
 from arena.store.reader import Run
@@ -62,6 +63,8 @@ async def _audit(app: Application, options: AuditOptions, places: Places, say: S
         f"The command runs once with valid replies, and then at most {options.limit} times for "
         "each place where it asks for structured output."
     )
+    if why := why_unconfined(files=False):
+        say(f"A client that ignores the proxy variables is not stopped on this system: {why}.")
     valid = await run_once(app, places)
     audit_stops.check_valid_run(app, valid, places)
     sent, answered = list(places), _answered(places, valid.session.places)

@@ -1,13 +1,16 @@
 """Why an audit cannot go on after its run with valid replies, and what to do about it."""
 
+import fnmatch
+
 from arena import scorer
 from arena.errors import Problem, StoppedError, bad_input, suggest
-from arena.escaping import one_line
+from arena.escaping import for_shell, one_line
 from arena.generate.places import Places
 from arena.model import STDERR, STDOUT, Evidence
 from arena.run.application import Application, Ran, Session
 
 LINES_SHOWN = 12
+_NEEDS_A_SERVER = "If it needs a database or another server, add --allow-host HOST:PORT."
 
 
 def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
@@ -16,10 +19,7 @@ def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
         raise no_request(session, seen)
     _check_tool_names(app, places)
     if why := session.model.stuck:
-        fix = (
-            "name the tool that only takes the answer with --output-tool, allow a real one with "
-            "--call-tool, or give a valid value with --example."
-        )
+        fix = _to_go_on(why, places)
         raise _stopped(f"the simulated model could not answer: {why}", fix)
     _check_examples(places, session)
     if why := seen.error or seen.unsupported:
@@ -32,6 +32,8 @@ def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
         fix = "if it checks more than its schema says, give a reply that passes with --example."
         if seen.blocked:
             fix += f" It was refused {', '.join(seen.blocked)}: see --allow-host."
+        else:
+            fix += f" {_NEEDS_A_SERVER}"
         raise _stopped(f"the command {ending} on valid replies", fix, seen)
     if not list(places):
         what = "the command asked a model for prose alone, so there is nothing to break"
@@ -41,8 +43,10 @@ def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
 def no_request(session: Session, seen: Evidence) -> StoppedError:
     causes = [
         "Its client has a fixed address, and reads no variable such as OPENAI_BASE_URL.",
+        "It loads a .env file over its environment, as load_dotenv(override=True) does.",
         "It ended, or waited for input, before the call. --stdin FILE gives it some.",
         "It took the reply from a cache, or it runs in a container, which gets no variables.",
+        _NEEDS_A_SERVER,
     ]
     if seen.hung:
         causes.insert(0, "It is a server, or slow to start. Audit a script, or raise --timeout.")
@@ -55,10 +59,22 @@ def no_request(session: Session, seen: Evidence) -> StoppedError:
     return _stopped(f"no model request was seen: {ending}", fix, seen)
 
 
+def _to_go_on(why: str, places: Places) -> str:
+    """The flag to add. A framework puts the tool for the answer after the application's own."""
+    named = why.replace(",", " ").split()
+    tools = [p.ask.name for p in places if p.ask.slot == "tool" and p.ask.name in named]
+    if not tools:
+        return "give a valid value with --example."
+    return (
+        f"if {tools[-1]} only takes the answer, add {for_shell('--output-tool', tools[-1])}. "
+        f"To let its real code run, add {for_shell('--call-tool', tools[-1])}."
+    )
+
+
 def _check_tool_names(app: Application, places: Places) -> None:
     offered = dict.fromkeys(place.ask.name for place in places if place.ask.channel.tool)
     for flag, names in (("--call-tool", app.call_tools), ("--output-tool", app.output_tools)):
-        for name in (name for name in names if name not in offered):
+        for name in (name for name in names if not fnmatch.filter(offered, name)):
             raise bad_input(f'{flag}: no request offers a tool "{name}"', suggest(name, offered))
 
 

@@ -50,6 +50,12 @@ def load_adapters(
     }
 
 
+def answer_tools() -> list[str]:
+    """Globs for the tools that frameworks offer only to take the answer."""
+    tables = (_read(file, False) for file in find.manifests("adapters", "adapter.toml"))
+    return sorted({glob for table in tables for glob in table.get("answer_tools", ())})
+
+
 def _entry(table: Mapping[str, Json]) -> Entry:
     control = table.get("takes", "prompt") == "prompt"
     defaults = {"schema_in_prompt": control, "returns": "text" if control else "object"}

@@ -1,4 +1,4 @@
-"""Keeps an audited application from real models: it gets no keys, and a proxy that refuses."""
+"""Keeps the user's code from real models. Every command that runs such code takes these values."""
 
 import json
 import os
@@ -10,53 +10,115 @@ from urllib.parse import urlsplit
 from arena import dialects
 from arena.dialects.hosts import HOSTS
 from arena.dialects.neutral import Response
-from arena.provider.local import DUMMY_KEY, sdk_variables
-from arena.provider.secrets import Secrets
+from arena.provider.secrets import Secrets, holds_key, passwords_in
 from arena.provider.server import Handler, HttpRequest
 
-# Beside those of the hosts that the dialects name.
-_OTHER_KEYS = re.compile(
-    r"\w*(OPENAI|ANTHROPIC|CLAUDE|GEMINI|GENERATIVE_AI|AZURE_AI|BEDROCK|GROQ|MISTRAL|COHERE|XAI"
-    r"|DEEPSEEK|TOGETHER|FIREWORKS|PERPLEXITY|CEREBRAS|MOONSHOT|OPENROUTER|OLLAMA|AI_GATEWAY|LLM)"
-    r"_(\w+_)?(KEY|TOKEN)|AZURE_API_KEY|CO_API_KEY|AWS_BEARER_TOKEN_BEDROCK"
+DUMMY_KEY = "local-key"
+
+# Hosts that take OpenAI's chat completions, and the variables in which clients look for each.
+_COMPATIBLE = {
+    "api.groq.com": ("GROQ_BASE_URL", "GROQ_API_BASE"),
+    "api.mistral.ai": ("MISTRAL_BASE_URL", "MISTRAL_API_BASE"),
+    "api.deepseek.com": ("DEEPSEEK_BASE_URL", "DEEPSEEK_API_BASE"),
+    "api.x.ai": ("XAI_BASE_URL", "XAI_API_BASE"),
+    "openrouter.ai": ("OPENROUTER_BASE_URL", "OPENROUTER_API_BASE"),
+    "api.together.ai": ("TOGETHER_BASE_URL", "TOGETHER_AI_API_BASE"),
+    "api.fireworks.ai": ("FIREWORKS_BASE_URL", "FIREWORKS_API_BASE"),
+    "api.cerebras.ai": ("CEREBRAS_BASE_URL", "CEREBRAS_API_BASE"),
+}
+_USUAL_KEYS = (
+    *("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"),
+    *("GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY"),
+    *("DEEPSEEK_API_KEY", "XAI_API_KEY", "OPENROUTER_API_KEY", "TOGETHER_API_KEY"),
+    *("FIREWORKS_API_KEY", "CEREBRAS_API_KEY"),
 )
-_CLOUD_HOSTS = re.compile(  # whose addresses hold a region or an account
-    r"bedrock-runtime\.|aiplatform\.googleapis\.com|\.(openai|ai|cognitiveservices)\.azure\.com"
+_VENDORS = (
+    "AI21|AI_GATEWAY|ANTHROPIC|ANYSCALE|AZURE_AI|BASETEN|BEDROCK|CEREBRAS|CLAUDE|COHERE|DASHSCOPE"
+    "|DEEPINFRA|DEEPSEEK|FIREWORKS|GEMINI|GENAI|GENERATIVE_AI|GROK|GROQ|HUGGING_?FACE|HYPERBOLIC"
+    "|KIMI|LLAMA|LLM|MINIMAX|MISTRAL|MOONSHOT|NEBIUS|NOVITA|NVIDIA|OPENAI|OPENROUTER|PERPLEXITY"
+    "|PORTKEY|PPLX|QWEN|REPLICATE|SAMBANOVA|SILICONFLOW|TOGETHER|VERTEX|WATSONX|XAI|ZAI|ZHIPU"
+)
+_A_MODELS_KEY = re.compile(
+    rf"\w*({_VENDORS})\w*(KEY|TOKEN)|AZURE_API_KEY|CO_API_KEY|\w+_OIDC_TOKEN|AWS_SESSION_TOKEN"
+)
+_OTHER_HOSTS = re.compile(  # with those whose addresses hold a region or an account
+    r"^bedrock-runtime[.-]|aiplatform\.(\w+\.rep\.)?googleapis\.com$|^dashscope[.-]"
+    r"|\.(openai|ai|cognitiveservices)\.azure\.com$|^ollama\.com$|^ai-gateway\.\w+\.sh$"
+    r"|\bapi\.(ai21|cohere|deepinfra|minimax|moonshot|nvidia|perplexity|sambanova|together|z)\.\w+$"
 )
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY")
 
 
-def key_names(variables: Mapping[str, str]) -> list[str]:
-    known = {name for host in HOSTS.values() for name in host.key_envs}
-    return [name for name in variables if name in known or _OTHER_KEYS.fullmatch(name)]
+def is_a_models_key(name: str) -> bool:
+    """Whether this variable holds a model provider's key. `holds_key` takes any service's."""
+    is_known = any(name in host.key_envs for host in HOSTS.values())
+    return is_known or _A_MODELS_KEY.fullmatch(name) is not None
 
 
-def secrets_of(sent: Iterable[str] = ()) -> Secrets:
-    """The keys in this process's environment, and those that a client sent."""
-    return Secrets((), [*sent, *(os.environ[name] for name in key_names(os.environ))])
+def stand_in_keys(names: Iterable[str] = ()) -> dict[str, str]:
+    """A stand-in for the usual providers' keys, and for each of these variables that holds one."""
+    named = sorted(name for name in names if holds_key(name) or is_a_models_key(name))
+    return dict.fromkeys([*_USUAL_KEYS, *named], DUMMY_KEY)
 
 
-def guarded(variables: Mapping[str, str], address: str, allowed: Sequence[str]) -> dict[str, str]:
-    """The environment of an application whose provider, and proxy, is at `address`."""
+def simulated(variables: Mapping[str, str], address: str) -> dict[str, str]:
+    """What to set over these variables, so that clients ask the model at `address`, with no key."""
+    # No other key is added, since an application may choose its provider by the keys that it has.
+    changes = dict.fromkeys(filter(is_a_models_key, variables), DUMMY_KEY)
+    for dialect in dialects.BY_NAME.values():
+        changes |= dialect.sdk_variables(address + dialect.base_path, DUMMY_KEY)
+    for host, names in _COMPATIBLE.items():
+        changes |= dict.fromkeys(names, f"{address}/{host}/v1")
+    # Some of Azure's clients raise if one of OpenAI's own addresses is set too.
+    plain = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
+    if "AZURE_OPENAI_ENDPOINT" in variables and not variables.keys() & {*plain, "OPENAI_API_KEY"}:
+        return {name: value for name, value in changes.items() if name not in plain}
+    return changes
+
+
+def host_in(path: str) -> str | None:
+    """The host that a request was meant for, where `simulated` wrote it into the path."""
+    first = path.lstrip("/").partition("/")[0]
+    return first if first in _COMPATIBLE else None
+
+
+def guarded(
+    variables: Mapping[str, str], address: str, direct: Sequence[str] = (), proxy: str = ""
+) -> dict[str, str]:
+    """The whole environment of an application whose `Guard` is at `address`.
+
+    Clients go to the `direct` hosts themselves, and to all others through `proxy` or the guard.
+    """
     kept = {name: value for name, value in variables.items() if name.upper() != "ALL_PROXY"}
-    proxies = dict.fromkeys(_PROXIES, address)
-    proxies["NO_PROXY"] = ",".join([urlsplit(address).netloc, *allowed])
+    proxies = dict.fromkeys(_PROXIES, proxy or address)
+    proxies["NO_PROXY"] = ",".join([urlsplit(address).netloc, *direct])
     return {
         **kept,
-        **dict.fromkeys(key_names(variables), DUMMY_KEY),
-        **sdk_variables(address),
+        **simulated(variables, address),
         **proxies,
         **{name.lower(): value for name, value in proxies.items()},
         "NODE_USE_ENV_PROXY": "1",
     }
 
 
+def secrets_of(sent: Iterable[str] = ()) -> Secrets:
+    """The keys and passwords in this process's environment, and the keys that a client sent."""
+    keys = (value for name, value in os.environ.items() if is_a_models_key(name))
+    return Secrets((), [*sent, *keys, *passwords_in(os.environ)])
+
+
+def model_hosts() -> list[str]:
+    """The providers whose address is the same for everyone."""
+    named = (urlsplit(host.base_url).netloc for host in HOSTS.values() if host.base_url)
+    return sorted({*named, *_COMPATIBLE})
+
+
 def is_a_models(address: str) -> bool:
-    """Of an address that was refused. Through HTTPS, a proxy learns the host alone."""
+    """Of a host, with or without a path. Through HTTPS, a proxy learns the host alone."""
     parts = urlsplit(f"//{address}")
-    known = {urlsplit(host.base_url).hostname for host in HOSTS.values() if host.base_url}
-    is_known = parts.hostname in known or _CLOUD_HOSTS.search(parts.netloc) is not None
+    host = parts.hostname or ""
+    is_known = host in model_hosts() or _OTHER_HOSTS.search(host) is not None
     return is_known or dialects.for_path(parts.path) is not None
 
 

@@ -1,33 +1,26 @@
 """The scripted provider, for an application's own tests."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import cached_property
 
 from arena import dialects
 from arena.bodies import as_bytes
 from arena.dialects.neutral import Reply, Request, Response
 from arena.findings.requests import schema_problems
+from arena.load.adapters import answer_tools
 from arena.model import CALL_CAP, Envelope, Exchange, Json, Turn
-from arena.provider import unscripted
+from arena.provider import guard, unscripted
 from arena.provider.recorder import CallCap, Incoming, Recorder, Served
 from arena.provider.responders import refusing
 from arena.provider.script import Script
 from arena.provider.server import HttpRequest, RoughResponse, serving
 from arena.provider.steps import VALID, BrokenStream, HttpError, Said, Scriptable, Valid, as_turn
 from arena.traffic.asker import Asker
-
-DUMMY_KEY = "local-key"
-
-
-def sdk_variables(address: str) -> dict[str, str]:
-    """Point each vendor's SDK at a local provider."""
-    variables: dict[str, str] = {}
-    for dialect in dialects.BY_NAME.values():
-        variables |= dialect.sdk_variables(address + dialect.base_path, DUMMY_KEY)
-    return variables
 
 
 class LocalProvider:
@@ -87,8 +80,8 @@ class LocalProvider:
 
     @property
     def environment(self) -> dict[str, str]:
-        """Variables that point the vendors' SDKs here."""
-        return sdk_variables(self._address)
+        """Variables that point the vendors' SDKs here, and replace the providers' keys."""
+        return guard.simulated(os.environ, self._address)
 
     def __enter__(self) -> "LocalProvider":
         started: Future[str] = Future()
@@ -155,10 +148,14 @@ class LocalProvider:
         request, turn = incoming.request, as_turn(said)
         if isinstance(turn, Valid):
             named = [self.output_tool] if self.output_tool else []
-            return unscripted.valid_reply(incoming, named, self.examples)
+            return unscripted.valid_reply(incoming, [*named, *self._answer_tools], self.examples)
         if turn.answer is None:
             return Reply(None, turn.calls, turn.finish)
         return Script([turn], self._asker(request), enforcing=self.enforcing).next(request).reply
+
+    @cached_property
+    def _answer_tools(self) -> list[str]:
+        return answer_tools()
 
     def _asker(self, request: Request) -> Asker:
         turns = (step for step in self._steps if isinstance(step, Turn))

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote, unquote, urlsplit
 
 from arena.bodies import Body
@@ -21,6 +21,28 @@ FRAGMENT = 10  # an error may quote a key cut short, or broken up by escapes
 _USERINFO = re.compile(r"(?<=://)[^/\s]*(?=@)")
 _QUERY = re.compile(r"(://[^?#\s]*[?#])([^\s',\"]*)")
 _HARMLESS = ("api-version",)
+_SECRET = "api[_-]?key|access[_-]key|secret(?:[_-]key)?|token|passw(?:or)?d"
+_NAMES_A_SECRET = re.compile(rf"(\w+_)?({_SECRET})", re.IGNORECASE)
+_GIVES_A_SECRET = re.compile(  # an option, an assignment or a header, and then its value
+    rf"((?<![\w-])--?[\w-]*(?:{_SECRET}) |(?:{_SECRET})=|\bBearer )[^\s'\"&]+", re.IGNORECASE
+)
+
+
+def holds_key(name: str) -> bool:
+    """Whether a variable of this name holds a key, a token or a password, of any service."""
+    return _NAMES_A_SECRET.fullmatch(name) is not None
+
+
+def passwords_in(variables: Mapping[str, str]) -> Iterator[str]:
+    """The secrets among these variables, and the passwords in their URLs.
+
+    A plain word or number, such as "password", is left out: a schema or a reply may hold it too.
+    """
+    for name, value in variables.items():
+        in_urls = (userinfo.partition(":")[2] for userinfo in _USERINFO.findall(value))
+        for secret in [value] if holds_key(name) else in_urls:
+            if not re.fullmatch(r"[A-Za-z_-]{0,19}|\d*", secret):
+                yield from (secret, unquote(secret))
 
 
 def key_of(target: Target) -> str | None:
@@ -86,7 +108,8 @@ class Secrets:
         return "".join(pieces)
 
     def out_of_setting(self, text: str) -> str:
-        """For a command line or an address: also masks each URL's password and query."""
+        """For a command line or an address: also masks `--token X`, and a URL's login and query."""
+        text = _GIVES_A_SECRET.sub(rf"\1{MASK}", text)
         masked = _QUERY.sub(lambda url: url[1] + _masked(url[2]), _USERINFO.sub(MASK, text))
         return self.out_of_text(masked)
 

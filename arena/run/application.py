@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -13,12 +14,14 @@ from arena import dialects
 from arena.dialects.neutral import Request
 from arena.errors import bad_input
 from arena.generate.places import Places
+from arena.load.adapters import answer_tools
 from arena.model import STDERR, STDOUT, Evidence, Exchange
 from arena.provider import guard
 from arena.provider.audited import AuditedModel
 from arena.provider.recorder import Recorder
 from arena.provider.server import serving
 from arena.run import processes, watch
+from arena.run.egress import Egress, egress
 
 MOST_CALLS = 1_000  # of one run, where no other cap applies
 
@@ -79,11 +82,11 @@ async def run_once(
     before, started = watch.snapshot(app.watch), time.monotonic()
     # A group of children for each run, so that what one leaves behind never meets the next.
     async with (
-        _provider(app, places, case_id, caps) as (session, variables),
+        _provider(app, places, case_id, caps) as (session, way_out),
         processes.Children() as children,
     ):
         files = {STDOUT: children.scratch / "stdout", STDERR: children.scratch / "stderr"}
-        process = await _start(app, children, variables, files)
+        process = await _start(app, children, way_out, files)
         hung = await _wait(process, session, app.timeout)
         await processes.end(process)
         outputs = {name: watch.text_of(file) for name, file in files.items()}
@@ -107,11 +110,11 @@ async def run_once(
 
 async def run_attached(app: Application, places: Places, case_id: str) -> tuple[Session, int]:
     """In the user's terminal and with no limit, so that a debugger can take its time."""
-    async with _provider(app, places, case_id, {}) as (session, variables):
+    async with _provider(app, places, case_id, {}) as (session, way_out):
         with Path(app.stdin).open("rb") if app.stdin else open(0, closefd=False) as stdin:
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *app.command, env=variables, stdin=stdin
+                    *way_out.wrap(app.command), env=way_out.variables, stdin=stdin
                 )
             except OSError as error:
                 raise _cannot_start(app, error) from None
@@ -124,21 +127,25 @@ async def run_attached(app: Application, places: Places, case_id: str) -> tuple[
 @asynccontextmanager
 async def _provider(
     app: Application, places: Places, case_id: str | None, caps: Mapping[str, int]
-) -> AsyncIterator[tuple[Session, dict[str, str]]]:
-    model = AuditedModel(places, case_id, call_tools=app.call_tools, output_tools=app.output_tools)
+) -> AsyncIterator[tuple[Session, Egress]]:
+    if not shutil.which(app.command[0]):  # once it is confined, only its status would tell
+        raise _cannot_start(app, "there is no such program")
+    output_tools = [*app.output_tools, *answer_tools()]
+    model = AuditedModel(places, case_id, call_tools=app.call_tools, output_tools=output_tools)
     session = Session(model, caps)
-    async with serving(session.guard) as address:
+    async with serving(session.guard) as address, egress(address, app.allow_hosts) as way_out:
         session.guard.address = address
-        yield session, guard.guarded(os.environ, address, app.allow_hosts)
+        yield session, way_out
 
 
 async def _start(
     app: Application,
     children: processes.Children,
-    variables: Mapping[str, str],
+    way_out: Egress,
     files: Mapping[str, Path],
 ) -> asyncio.subprocess.Process:
     """Into files, since a pipe stays open for as long as any grandchild lives."""
+    command = way_out.wrap(app.command)
     with (
         Path(app.stdin or os.devnull).open("rb") as stdin,
         files[STDOUT].open("wb") as stdout,
@@ -146,7 +153,7 @@ async def _start(
     ):
         try:
             return await children.start(
-                *app.command, env=variables, stdin=stdin, stdout=stdout, stderr=stderr
+                *command, env=way_out.variables, stdin=stdin, stdout=stdout, stderr=stderr
             )
         except (OSError, subprocess.SubprocessError) as error:
             raise _cannot_start(app, error) from None
@@ -167,7 +174,7 @@ async def _wait(process: asyncio.subprocess.Process, session: Session, limit: fl
     return f"it was still running after {limit:g} seconds"
 
 
-def _cannot_start(app: Application, error: Exception) -> Exception:
+def _cannot_start(app: Application, error: Exception | str) -> Exception:
     what = f'cannot run "{app.command[0]}": {getattr(error, "strerror", error)}'
     fix = "put the program and its arguments after --, as in: arena audit -- python app.py"
     return bad_input(what, fix)

@@ -56,8 +56,6 @@ def carry_out(
     if options.resume and not options.out:
         raise bad_input("--resume does not know which run", "name its folder with --out.")
     folder = Path(options.out) if options.out else new_folder()
-    if not options.out and options.report == "check":  # it lies in the user's own project
-        (folder / ".gitignore").write_text("*\n")
     header = header_of(planned, options, len(trials))
     memory = Memory(recalls=options.recalls) if options.report else nullcontext()
     with (

@@ -53,6 +53,8 @@ def writing(
         else:
             _check_empty(folder)  # again: another command may have finished in between
         header["closed"] = True
+        if not (folder / ".gitignore").exists():  # evidence may hold the user's prompts and output
+            write_atomically(folder / ".gitignore", "*\n")
         _write_header(folder, header)
         for arena in arenas:
             write_atomically(folder / CASES / f"{arena.id}.json", cases.text_of(arena))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from arena.dialects.neutral import Request, WireSchema
@@ -14,16 +15,6 @@ from arena.traffic.copies import schemas_in_prompt
 from arena.traffic.tools import callable_tools
 
 UNNAMED = "reply"
-
-# What frameworks call the tool that has no body, and only takes the answer.
-_FOR_THE_ANSWER = re.compile(
-    r"final_(result(_\w+)?|answer|output)|structured_output|set_model_response|json(_tool_call)?"
-)
-_A_CLASS = re.compile(r"[A-Z][a-z][A-Za-z0-9]*")
-_AN_ACTION = re.compile(
-    r"(Add|Book|Call|Cancel|Charge|Create|Delete|Drop|Edit|Exec(ute)?|Fetch|Get|Issue|Pay|Post"
-    r"|Read|Refund|Remove|Run|Save|Search|Send|Set|Transfer|Update|Write|Bash|Shell)(?![a-z])"
-)
 
 
 @dataclass(frozen=True)
@@ -47,7 +38,8 @@ class Ask:
     def label(self) -> str:
         """What its author calls it, where a framework gave the tool a name of its own."""
         title = _title(self.stated or {})
-        return title if _FOR_THE_ANSWER.fullmatch(self.name) and title != UNNAMED else self.name
+        is_output_tool = self.slot == "output" and self.channel.tool
+        return title if is_output_tool and title != UNNAMED else self.name
 
     @cached_property
     def identity(self) -> str:
@@ -58,9 +50,16 @@ class Ask:
 
 
 def answer_asked(request: Request, output_tools: Collection[str] = ()) -> Ask | None:
-    """None where prose will do, or where only a tool of the application's may be called."""
-    if tool := _tool_for_the_answer(request, output_tools):
-        return Ask.of_tool(tool, "output")
+    """None where prose will do, or where only a tool of the application's may be called.
+
+    `output_tools` are globs for the tools that are known to take the answer. Any other may be real
+    code, whatever its name, and even if the request forces it.
+    """
+    may_answer_natively = request.output and not must_call_a_tool(request)
+    for glob in () if may_answer_natively else output_tools:
+        for tool in callable_tools(request):
+            if fnmatchcase(tool.name, glob):
+                return Ask.of_tool(tool, "output")
     if must_call_a_tool(request):
         return None
     if wire := request.output:
@@ -92,26 +91,6 @@ def all_asked(request: Request, output_tools: Collection[str] = ()) -> list[Ask]
 
 def must_call_a_tool(request: Request) -> bool:
     return request.tool_choice == "required" and bool(request.tools)
-
-
-def _tool_for_the_answer(request: Request, named: Collection[str]) -> WireSchema | None:
-    """Any other tool may be real code, so a doubt means None."""
-    offered = callable_tools(request)
-    if chosen := next((tool for tool in offered if tool.name in named), None):
-        return chosen
-    if not offered or (request.output and not must_call_a_tool(request)):
-        return None
-    if usual := next((tool for tool in offered if _FOR_THE_ANSWER.fullmatch(tool.name)), None):
-        return usual
-    if not must_call_a_tool(request):
-        return None
-    if request.named_tool and len(request.tools) == 1:
-        return offered[0]
-    # A class among functions, where frameworks put the one for the answer.
-    classes = [tool for tool in request.tools if _A_CLASS.fullmatch(tool.name)]
-    if classes == offered[-1:] and not _AN_ACTION.match(classes[0].name):
-        return classes[0]
-    return None
 
 
 def _title(schema: Schema) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import socket
 import subprocess
 import sys
 from datetime import date
@@ -15,7 +16,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from arena import dialects, scorer
 from arena.schema.described import with_described_constraints
-from arena.testing import VALID, BrokenStream, HttpError, faults
+from arena.testing import VALID, BrokenStream, HttpError, LocalProvider, faults
 
 HELLO = [{"role": "user", "content": "Hello."}]
 
@@ -152,6 +153,43 @@ def test_every_dialect_is_pointed_at_the_fixture(arena_provider):
     for name, dialect in dialects.BY_NAME.items():
         wanted = dialect.sdk_variables(arena_provider.base_url(name), "local-key")
         assert wanted.items() <= os.environ.items()
+
+
+def test_a_dotenv_file_brings_back_no_key_or_address(arena_provider, monkeypatch):
+    monkeypatch.setenv("MISTRAL_API_KEY", "of-the-test")
+    assert os.environ["MISTRAL_API_KEY"] == "of-the-test"
+    with LocalProvider() as gateway:
+        real = {"OPENAI_BASE_URL": gateway.base_url(), "OPENAI_API_KEY": "sk-real"}
+        os.environ.update(real, MISTRAL_API_KEY="sk-real")
+        client = openai.OpenAI()
+        client.chat.completions.create(model="m", messages=HELLO)
+    assert (len(gateway.exchanges), len(arena_provider.exchanges)) == (0, 1)
+    assert client.api_key == os.environ["MISTRAL_API_KEY"] == "local-key"
+
+
+def test_a_providers_host_is_not_looked_up(request, monkeypatch):
+    looked_up = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, port: looked_up.append(host))
+    request.getfixturevalue("arena_provider")
+    with pytest.raises(ConnectionRefusedError, match="simulated"):
+        socket.getaddrinfo("api.mistral.ai", 443)
+    socket.getaddrinfo("localhost", 5432)
+    assert looked_up == ["localhost"]
+
+
+def test_a_compatible_hosts_variable_leads_to_the_fixture(arena_provider):
+    arena_provider.script("here")
+    client = openai.OpenAI(base_url=os.environ["DEEPSEEK_API_BASE"])
+    assert (
+        client.chat.completions.create(model="m", messages=HELLO).choices[0].message.content
+        == "here"
+    )
+
+
+def test_an_azure_deployment_takes_a_null_model(arena_provider):
+    client = openai.AzureOpenAI(azure_deployment="mine", api_version="2024-10-21")
+    client.chat.completions.create(model=None, messages=HELLO)
+    assert arena_provider.requests[0].model == "mine"
 
 
 AT_IMPORT = """

@@ -62,7 +62,8 @@ def test_a_program_that_retries_for_ever_is_a_runaway(audit, program):
     ],
 )
 def test_each_client_finds_the_audit(audit, program):
-    result = audit(f"{program} careless", "--fault", TOO_MANY)
+    flags = ["--output-tool", "Order"] if program.endswith(("anthropic", "bedrock")) else []
+    result = audit(f"{program} careless", "--fault", TOO_MANY, *flags)
     assert (result.status, result.kinds) == (1, {"unenforced"})
 
 

@@ -134,6 +134,7 @@ def test_ollamas_500_for_a_bad_format_is_a_refusal_and_is_not_retried(endpoint, 
         ("ollama", "OLLAMA_HOST=", "http://127.0.0.1:11434"),
         ("ollama", "OLLAMA_HOST=[::1]", "http://[::1]:11434"),
         ("ollama", "OLLAMA_HOST=box:99/a", "http://box:99/a"),
+        ("ollama", "OLLAMA_HOST=ollama.com", "https://ollama.com"),
         ("bedrock", "AWS_REGION=eu-west-3", "https://bedrock-runtime.eu-west-3.amazonaws.com"),
         ("azure", "AZURE_OPENAI_ENDPOINT=https://a.example/", "https://a.example/openai/v1"),
     ],
@@ -141,3 +142,17 @@ def test_ollamas_500_for_a_bad_format_is_a_refusal_and_is_not_retried(endpoint, 
 def test_an_address_comes_from_the_vendors_own_variable(monkeypatch, provider, variable, url):
     monkeypatch.setenv(*variable.split("="))
     assert hosts.base_url(Target(provider)) == url
+
+
+def test_ollamas_key_leaves_this_machine_unencrypted_only_where_the_user_wrote_http(monkeypatch):
+    monkeypatch.setenv("OLLAMA_API_KEY", "secret")
+    urls = {"box:99": "https://box:99", "http://box": "http://box", "[::1]:99": "http://[::1]:99"}
+    for given, url in urls.items():
+        monkeypatch.setenv("OLLAMA_HOST", given)
+        assert hosts.base_url(Target("ollama")) == url
+
+
+def test_vertex_has_another_host_for_several_regions(monkeypatch):
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "shop")
+    monkeypatch.setenv("GOOGLE_CLOUD_LOCATION", "eu")
+    assert hosts.address(Target("vertex")) == "aiplatform.eu.rep.googleapis.com"

@@ -34,6 +34,15 @@ def test_every_page_is_read_past_a_banner(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.long
+def test_a_token_among_the_servers_arguments_is_not_stored(cli, tmp_path):
+    where = ("--entry", "raw", "--dialect", "gemini", "--out", "run", "-o", "page.html")
+    cli("check", "--mcp", command("prints", "hunter2"), *where)
+    files = [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert len(files) > 3
+    assert [file.name for file in files if b"hunter2" in file.read_bytes()] == []
+
+
 @pytest.mark.slow
 def test_streamable_http():
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -10,8 +10,11 @@ from arena.dialects.neutral import Response
 def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
     return {
         "ANTHROPIC_BASE_URL": base_url,
+        "ANTHROPIC_API_BASE": base_url,  # these two outrank it in some frameworks
+        "ANTHROPIC_API_URL": base_url,
         "ANTHROPIC_API_KEY": key,
         "ANTHROPIC_VERTEX_BASE_URL": f"{base_url}/v1",
+        "ANTHROPIC_BEDROCK_BASE_URL": base_url,
     }
 
 

@@ -14,6 +14,7 @@ _KEY_ENVS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 
 def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
     addresses = dict.fromkeys(("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"), base_url)
+    addresses["GEMINI_API_BASE"] = f"{base_url}/v1beta"  # as some frameworks name it
     return addresses | dict.fromkeys(_KEY_ENVS, key)
 
 

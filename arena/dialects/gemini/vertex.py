@@ -14,8 +14,13 @@ def base_url() -> str:
     location = os.environ.get("GOOGLE_CLOUD_LOCATION", "").strip() or "global"
     if not project:
         return "https://aiplatform.googleapis.com/v1"
-    region = "" if location == "global" else f"{location}-"
-    return f"https://{region}aiplatform.googleapis.com/v1/projects/{project}/locations/{location}"
+    if location == "global":
+        host = "aiplatform"
+    elif location in ("us", "eu"):  # several regions
+        host = f"aiplatform.{location}.rep"
+    else:
+        host = f"{location}-aiplatform"
+    return f"https://{host}.googleapis.com/v1/projects/{project}/locations/{location}"
 
 
 def authenticate(outgoing: Outgoing, key: str | None) -> dict[str, str]:

@@ -28,8 +28,9 @@ def read_request(path: str, body: Body) -> Request:
     choice, named_tool = openai.tool_choice(fields.get("tool_choice"))
     get(fields, "stream_options", dict)  # checked here, so that `write_reply` can rely on it
     deployment = _AZURE_DEPLOYMENT.search(path)
+    is_unnamed = fields.get("model") is None
     return Request(
-        model=deployment[1] if deployment and "model" not in fields else need(fields, "model", str),
+        model=deployment[1] if deployment and is_unnamed else need(fields, "model", str),
         messages=tuple(map(_message, need(fields, "messages", list))),
         tools=tuple(
             _tool(need(tool, "function", dict))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -149,11 +150,25 @@ def hangs():
 
 def shows_keys():
     print(os.environ["GROQ_API_KEY"], os.environ["OPENAI_API_KEY"], "sk-written-in-the-code")
+    print(os.environ["DATABASE_URL"], os.environ["SHOP_TOKEN"], os.environ["DB_PASSWORD"])
     print(checked(ask(key="sk-written-in-the-code")))
 
 
 def at_a_fixed_address():
     print(checked(ask(base=sys.argv[2])))
+
+
+def past_the_proxy():
+    socket.create_connection(("127.0.0.1", int(sys.argv[2]))).close()
+    print(checked(ask()))
+
+
+def forces():
+    name = sys.argv[2]
+    tools = [{"type": "function", "function": {"name": name, "parameters": SCHEMA}}]
+    reply = post(tools=tools, tool_choice={"type": "function", "function": {"name": name}})
+    Path("called").touch()
+    print(checked(reply["tool_calls"][0]["function"]["arguments"]))
 
 
 def agent(validates=False, tool_choice="auto", done="ok"):

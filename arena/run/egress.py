@@ -1,0 +1,123 @@
+"""What an audited command may connect to: its provider, and the hosts of `--allow-host`.
+
+The system confines by port, and 443 for one host would be 443 for all. So a host that is named with
+no port is reached through a proxy, which opens the way to no other.
+"""
+
+import asyncio
+import os
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from dataclasses import dataclass
+from ipaddress import ip_address
+from urllib.parse import urlsplit, urlunsplit
+
+from arena.errors import bad_input
+from arena.provider import guard
+from arena.run.confinement import Confinement
+from arena.worker.confine import DNS_PORT
+
+ANY_PORT = "*"
+
+_HOST_AND_PORT = re.compile(r"(?:\*?\.)?([\w.-]+|\[[\da-f:]+\]|\*)(?::(\d{1,5}|\*))?")
+_BAD_GATEWAY = b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+
+
+@dataclass(frozen=True)
+class Egress:
+    variables: dict[str, str]  # the command's whole environment
+    confinement: Confinement | None
+
+    def wrap(self, command: Sequence[str]) -> list[str]:
+        return self.confinement.wrap(command) if self.confinement else list(command)
+
+
+@asynccontextmanager
+async def egress(address: str, allowed: Sequence[str]) -> AsyncIterator[Egress]:
+    """For a command whose `Guard` is at `address`."""
+    hosts = [_parsed(each) for each in allowed]
+    guard_port = int(address.rpartition(":")[2])
+    ports = [guard_port, *(int(port) for _, port in hosts if port.isdigit())]
+    if any(port and _needs_dns(host) for host, port in hosts):
+        ports.append(DNS_PORT)
+    direct = [host if port == ANY_PORT else f"{host}:{port}" for host, port in hosts if port]
+    async with AsyncExitStack() as stack:
+        proxy = ""
+        if proxied := [host for host, port in hosts if not port]:
+            ports.append(await stack.enter_async_context(_proxy(proxied, guard_port)))
+            proxy = f"http://127.0.0.1:{ports[-1]}"
+        is_open = any(port == ANY_PORT for _, port in hosts)
+        variables = guard.guarded(os.environ, address, direct, proxy)
+        yield Egress(variables, None if is_open else Confinement(None, ports))
+
+
+def _parsed(allowed: str) -> tuple[str, str]:
+    """The host, and the port or an empty text."""
+    match = _HOST_AND_PORT.fullmatch(allowed.lower())
+    if not match or ((match[2] or "").isdigit() and int(match[2]) > 65535):
+        fix = "give a host or HOST:PORT, such as example.com or localhost:5432."
+        raise bad_input(f'--allow-host cannot read "{allowed}"', fix)
+    return match[1], match[2] or (ANY_PORT if match[1] == "*" else "")
+
+
+def _needs_dns(host: str) -> bool:
+    with suppress(ValueError):
+        ip_address(host.strip("[]"))
+        return False
+    return host != "localhost"
+
+
+@asynccontextmanager
+async def _proxy(hosts: Sequence[str], guard_port: int) -> AsyncIterator[int]:
+    """Yields the port of an HTTP proxy to these hosts. The guard gets all other requests."""
+    tasks: list[asyncio.Task[None]] = []
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(OSError, ValueError, EOFError, asyncio.LimitOverrunError):
+            head = await reader.readuntil(b"\r\n\r\n")
+            host, port, forward, answer = _route(head, hosts, guard_port)
+            try:
+                far_reader, far_writer = await asyncio.open_connection(host, port)
+            except OSError:
+                writer.write(_BAD_GATEWAY)
+                return
+            far_writer.write(forward)
+            writer.write(answer)
+            await asyncio.gather(_pipe(reader, far_writer), _pipe(far_reader, writer))
+
+    server = await asyncio.start_server(
+        lambda *streams: tasks.append(asyncio.create_task(serve(*streams))), "127.0.0.1"
+    )
+    try:
+        yield server.sockets[0].getsockname()[1]
+    finally:
+        server.close()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _route(head: bytes, hosts: Sequence[str], guard_port: int) -> tuple[str, int, bytes, bytes]:
+    """The host and port for a request, what to send there, and what to answer at once."""
+    first, *headers = head.decode("latin-1").strip().split("\r\n")
+    method, target, version = first.split(" ")
+    url = urlsplit(f"//{target}" if method == "CONNECT" else target)
+    host, port = url.hostname or "", url.port or 80
+    if not any(f".{host}".endswith(f".{each.strip('[]')}") for each in hosts):
+        host, port = "127.0.0.1", guard_port
+    elif method == "CONNECT":
+        return host, port, b"", b"HTTP/1.1 200 Connection established\r\n\r\n"
+    else:
+        target = urlunsplit(("", "", url.path or "/", url.query, ""))
+    # One request for each connection, since the next may be for another host.
+    kept = (line for line in headers if not line.lower().startswith(("connection:", "proxy-")))
+    lines = [f"{method} {target} {version}", *kept, "Connection: close", "", ""]
+    return host, port, "\r\n".join(lines).encode("latin-1"), b""
+
+
+async def _pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer), suppress(OSError):
+        while data := await reader.read(2**16):
+            writer.write(data)
+            await writer.drain()
