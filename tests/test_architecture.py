@@ -32,7 +32,7 @@ ORDER = (
     ),
     "__main__",
 )
-# A finding and its words need no run, so these come right after `traffic`, and the fixture has them.
+# A finding and its words need no run. They come right after `traffic`, so the fixture has them.
 EARLY_FINDINGS = re.compile(r"arena\.findings\.(kinds|fixes|codes|finding|flaws|requests)\b")
 FRAMEWORKS = re.compile(
     r"pydantic.?ai|langchain|langgraph|litellm|smolagents|crewai|instructor|dspy|llama.?index"
