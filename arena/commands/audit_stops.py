@@ -7,6 +7,7 @@ from arena.errors import Problem, StoppedError, bad_input, suggest
 from arena.escaping import for_shell, one_line
 from arena.generate.places import Places
 from arena.model import STDERR, STDOUT, Evidence
+from arena.run import watch
 from arena.run.application import Application, Ran, Session
 
 LINES_SHOWN = 12
@@ -35,6 +36,9 @@ def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
         else:
             fix += f" {_NEEDS_A_SERVER}"
         raise _stopped(f"the command {ending} on valid replies", fix, seen)
+    for name in (name for name, text in seen.outputs.items() if text.startswith(watch.LEFT_OUT)):
+        what = f"{name} has over {watch.MOST_KEPT >> 20} MB of unlike lines, too many to compare"
+        raise _stopped(what, "have the command write less there, as with a higher log level.")
     if not list(places):
         what = "the command asked a model for prose alone, so there is nothing to break"
         raise _stopped(what, "audit a command that reaches a call for structured output.")

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -52,18 +51,20 @@ class Describer:
             with suppress(OSError):
                 assert process.stdin is not None
                 process.stdin.close()
-            self._home.cleanup()
+            self._guardian.close()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        self._home = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
+        self._guardian = processes.Guardian()
+        home = self._guardian.scratch
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         self._process = subprocess.Popen(
             self._command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            cwd=self._home.name,
-            env=worker_process.variables(Path(self._home.name), current=False),
+            cwd=home,
+            env=worker_process.variables(home, current=False),
+            **self._guardian.group,
         )
         threading.Thread(
             target=_pass_on, args=(self._process.stdout, self._lines), daemon=True

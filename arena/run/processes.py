@@ -21,26 +21,40 @@ os.killpg(0, signal.SIGKILL)
 """
 
 
+class Guardian:
+    """A process group and a scratch folder, which both go on `close` or when this process ends."""
+
+    def __init__(self) -> None:
+        self.scratch = Path(tempfile.mkdtemp(prefix="arena-"))
+        self.group: dict[str, Any] = {}  # the options that start a process in it
+        self._process = None
+        if os.name == "posix":
+            command = [sys.executable, "-I", "-S", "-c", _GUARDIAN, str(self.scratch)]
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, **_in_group(0))
+            self.group = _in_group(self._process.pid)
+
+    def close(self) -> None:
+        if self._process:
+            self._process.communicate()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
 class Children:
     """Starts processes, and gives them a scratch folder that goes when they do."""
 
     async def __aenter__(self) -> "Children":
         self._started: list[asyncio.subprocess.Process] = []
-        self.scratch = Path(tempfile.mkdtemp(prefix="arena-"))
-        self._guardian = None
-        if os.name == "posix":
-            command = [sys.executable, "-I", "-S", "-c", _GUARDIAN, str(self.scratch)]
-            self._guardian = subprocess.Popen(command, stdin=subprocess.PIPE, **_in_group(0))
+        self._guardian = Guardian()
+        self.scratch = self._guardian.scratch
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._guardian:
-            self._guardian.communicate()
+        self._guardian.close()
         await asyncio.gather(*map(end, self._started))
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)  # again, for what they wrote meanwhile
 
     async def start(self, *command: str | Path, **options: Any) -> asyncio.subprocess.Process:
-        group = _in_group(self._guardian.pid) if self._guardian else {}
+        group = self._guardian.group
         program, *arguments = command
         process = await asyncio.create_subprocess_exec(program, *arguments, **options, **group)
         self._started = [process, *(p for p in self._started if p.returncode is None)]

@@ -1,49 +1,79 @@
-"""What one run of an application wrote to the files that `--watch` names."""
+"""What one run of an application printed, and wrote to the files that `--watch` names."""
 
 import glob
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
-MOST_BYTES = 256 * 1024  # from the end of a file
+KEPT_WHOLE = 256 * 1024  # characters of one output. Past these, repetitive lines are thinned
+MOST_KEPT = 2 * 2**20
+ALIKE = 3  # of lines that differ only in numbers and ids, the first and the last so many are kept
+LEFT_OUT = "[arena kept only the end of this output]"
 
-Snapshot = dict[str, tuple[int, str]]  # by file: when it was last written, and its text
+_LONGEST_LINE = 2**14  # a longer one is read in pieces
+_NUMBER_OR_ID = re.compile(r"\b[a-f]*\d[\da-f]*")
+
+Snapshot = dict[Path, tuple[int, Counter[int]]]  # when each was last written, and its lines' hashes
 
 
 def snapshot(patterns: Sequence[str]) -> Snapshot:
     found = {}
     for file in _files(patterns):
         with suppress(OSError):
-            found[file.as_posix()] = (file.stat().st_mtime_ns, text_of(file))
+            found[file] = (file.stat().st_mtime_ns, Counter(map(hash, _lines(file))))
     return found
 
 
 def written(patterns: Sequence[str], before: Snapshot) -> dict[str, str]:
     """By pattern, since a file's name may be new in each run. Earlier runs' lines are left out."""
-    return {
-        pattern: "\n".join(
-            _new_lines(before.get(name, (0, ""))[1], now[1])
-            for name, now in snapshot([pattern]).items()
-            if now != before.get(name)
-        )
-        for pattern in patterns
-    }
+    return {pattern: _kept(_new_lines(pattern, before)) for pattern in patterns}
 
 
 def text_of(file: Path) -> str:
-    """Of a binary file such as a database, each stretch of text is a line."""
-    with file.open("rb") as opened:
-        opened.seek(max(file.stat().st_size - MOST_BYTES, 0))
-        text = opened.read(MOST_BYTES).decode(errors="replace")
-    return re.sub(r"[\x00-\x08\ufffd]+", "\n", text) if "\0" in text else text
+    return _kept(_lines(file))
 
 
-def _new_lines(old: str, new: str) -> str:
-    if old == new:  # it was written again, the same
-        return new
-    return "\n".join((Counter(new.splitlines()) - Counter(old.splitlines())).elements())
+def _lines(file: Path) -> Iterator[str]:
+    """In a binary file such as a database, control characters part the stretches of text."""
+    with suppress(OSError), file.open(encoding="utf-8", errors="replace") as opened:
+        for line in iter(partial(opened.readline, _LONGEST_LINE), ""):
+            yield from re.split(r"[\x00-\x08]+", line.removesuffix("\n"))
+
+
+def _new_lines(pattern: str, before: Snapshot) -> Iterator[str]:
+    for file, (time, hashes) in snapshot([pattern]).items():
+        old_time, old_hashes = before.get(file, (None, Counter()))
+        is_written_again = hashes == old_hashes and time != old_time
+        new = hashes if is_written_again else hashes - old_hashes
+        for line in _lines(file):
+            if new[hash(line)] > 0:
+                new[hash(line)] -= 1
+                yield line
+
+
+def _kept(lines: Iterable[str]) -> str:
+    """All of a short output. Of a long one, enough of each sort of line to show a result."""
+    kept: dict[int, str] = {}
+    latest: dict[str, deque[int]] = {}  # for each sort of line, the numbers of those that are kept
+    read = size = 0
+    lines = iter(lines)
+    for number, line in enumerate(lines):
+        kept[number] = line
+        read, size = read + len(line) + 1, size + len(line) + 1
+        if read > KEPT_WHOLE:
+            alike = latest.setdefault(_NUMBER_OR_ID.sub("", line), deque())
+            alike.append(number)
+            if len(alike) > 2 * ALIKE:
+                size -= len(kept.pop(alike[ALIKE])) + 1
+                del alike[ALIKE]
+        if size > MOST_KEPT:
+            end = deque(chain(kept.values(), lines), maxlen=1000)
+            return LEFT_OUT + "\n" + "\n".join(end)[-KEPT_WHOLE:]
+    return "".join(f"{line}\n" for line in kept.values())
 
 
 def _files(patterns: Sequence[str]) -> Iterator[Path]:

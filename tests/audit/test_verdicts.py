@@ -171,3 +171,12 @@ def test_one_fault_is_replayed_in_the_terminal(audit):
     unknown = audit("plain.py careless", "--replay", "Order:maximum")
     assert unknown.status == 2
     assert f'did you mean "Order:{TOO_MANY}"' in unknown.text
+
+
+def test_a_result_is_found_in_the_middle_of_a_long_log(audit):
+    assert audit("plain.py logs_a_lot", "--fault", TOO_MANY).conduct(TOO_MANY) == "unenforced"
+
+
+def test_output_that_is_too_varied_to_compare_stops_the_audit(audit):
+    result = audit("plain.py babbles")
+    assert result.status == 3 and "too many to compare" in result.text

@@ -45,6 +45,16 @@ def careless():
     print(time.time(), json.loads(ask()))
 
 
+def logs_a_lot():
+    lines = "".join(f"row {n} of job {n * 7919:08x} is done\n" for n in range(12_000))
+    print(lines, json.loads(ask()), "\n", lines)
+
+
+def babbles():
+    words = ("".join(chr(97 + int(digit)) for digit in str(n)) for n in range(3_000))
+    print(json.loads(ask()), *(f"{word} {'.' * 1000}" for word in words), sep="\n")
+
+
 def strict():
     print(json.loads(ask(strict=True)))
 
