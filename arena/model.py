@@ -214,6 +214,7 @@ class Subject:
     request: str = ""  # the list of tools that it is sent with
     mcp: bool = False  # it is a tool of an MCP server
     with_tool: tuple[str, ...] = ()  # the ids of its two arenas again, on an agent that has a tool
+    trivial: tuple[str, ...] = ()  # of arenas that send a trivial type alike: alone, beside a tool
 
     @property
     def arenas(self) -> tuple[str, ...]:

@@ -26,6 +26,18 @@ class Result:
     wire: WireRow | None  # None in an unfinished run
     values: list[tuple[Case, AnswerRow | None]]  # each case that the route should have met
     seen: Evidence  # of `wire`
+    trivial: Cell | None  # the trial that sends a trivial type the same way
+    trivial_row: WireRow | None  # it runs only where the route is in doubt
+
+    @property
+    def puts_the_route_in_doubt(self) -> bool:
+        """It failed in a way that our adapter, or the environment, could have caused."""
+        row = self.wire
+        if row is None or self.not_asked or self.seen.lacks_package:
+            return False
+        if row["outcome"] == "raised" and not row["unsent"]:  # on a valid reply
+            return "gateway" not in row and not self.came_through(None)
+        return is_unsent(row) or row["outcome"] == "error"
 
     def rows(self, *groups: str) -> Iterator[tuple[Case, AnswerRow]]:
         return ((case, row) for case, row in self.values if row and case.group in groups)
@@ -37,6 +49,10 @@ class Result:
             for case, row in self.rows(VALID)
             if case_id in (None, case.id)
         )
+
+
+def is_unsent(row: WireRow) -> bool:
+    return row["unsent"] or (row["outcome"], row["calls"]) == ("hung", 0)
 
 
 def takes_part(case: Case, entry: Entry) -> bool:
@@ -94,6 +110,9 @@ class _Table:
             for case in arena.cases
             if takes_part(case, entry)
         ]
+        trivial = None
+        if subject.trivial:
+            trivial = (subject.trivial[with_tool], sent.cases[0].id, *where)
         return Result(
             subject,
             sent.cases[0].schema,
@@ -103,6 +122,8 @@ class _Table:
             wire,
             values,
             run.evidence(wire) if wire else Evidence(),
+            trivial,
+            self._wires.get(trivial) if trivial else None,
         )
 
 

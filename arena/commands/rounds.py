@@ -1,5 +1,6 @@
 """Which of a check's trials run, and when. Each round imports its frameworks anew."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,22 +26,27 @@ class Rounds:
         """The schemas go first where a framework might hang on one."""
         may_swell = any(_may_swell(a.cases[0].schema) for a in self.arenas if a.kind == "wire")
         first = [self._schemas, self._values_where_sent] if may_swell else [self._asked]
-        return [*first, self._follow_ups]
+        return [*first, self._trivial_type, self._follow_ups]
 
     def belongs(self, trials: Sequence[Trial]) -> list[Trial]:
         """Valid values and real replies must arrive unchanged. Bad ones meet both defences."""
-        owners = {name: subject for subject in self.subjects for name in subject.arenas}
+        owners = defaultdict(list)
+        for subject in self.subjects:
+            for name in (*subject.arenas, *subject.trivial):
+                owners[name].append(subject)
         return [
             trial
             for trial in trials
             if trial.target.provider == (ENFORCING if trial.case.group in BAD_VALUES else REPLAYING)
             if takes_part(trial.case, trial.entry)
             if self.with_controls or trial.case.slot == "tool" or not trial.entry.is_control
-            if trial.entry.id in self.alternatives or owners[trial.arena.id].is_for(trial.entry)
+            if trial.entry.id in self.alternatives
+            or any(subject.is_for(trial.entry) for subject in owners[trial.arena.id])
         ]
 
     def _asked(self, trials: Sequence[Trial], _: Run) -> list[Trial]:
         later = {name for subject in self.subjects for name in subject.with_tool[1:]}
+        later.update(name for subject in self.subjects for name in subject.trivial)
         own = (trial for trial in trials if trial.arena.id not in later)
         return [trial for trial in own if trial.entry.id not in self.alternatives]
 
@@ -58,6 +64,12 @@ class Rounds:
         }
         return [trial for trial in self._asked(trials, so_far) if _where(trial) in sent]
 
+    def _trivial_type(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
+        """Only where the user's own type failed, since elsewhere that shows the route to work."""
+        results = (r for r in results_of(so_far) if r.entry.id not in self.alternatives)
+        wanted = {result.trivial for result in results if result.puts_the_route_in_doubt}
+        return [trial for trial in trials if _cell(trial) in wanted]
+
     def _follow_ups(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
         """Values where a tool changes the mechanism, and each error's cases on the other modes."""
         changed = {
@@ -71,12 +83,11 @@ class Rounds:
             if result.route.with_tool and result.subject.values
         }
         wanted: set[Cell] = Check(so_far).worth_trying_elsewhere() if self.alternatives else set()
-        return [
-            trial
-            for trial in trials
-            if _where(trial) in changed
-            or (trial.arena.id, trial.case.id, *_where(trial)[1:]) in wanted
-        ]
+        return [trial for trial in trials if _where(trial) in changed or _cell(trial) in wanted]
+
+
+def _cell(trial: Trial) -> Cell:
+    return trial.arena.id, trial.case.id, *_where(trial)[1:]
 
 
 def _where(trial: Trial) -> tuple[str, str, str, str]:

@@ -79,10 +79,15 @@ def _add(found: Subjects, named: NamedSchema, asked: Questions, limit: int) -> N
         mcp=asked.mcp,
     )
     found.arenas += filter(None, (wire, values))
+    trivial = [from_schema.trivial_arena(asked.slot, mcp=asked.mcp)]
     if asked.slot == "output":
         beside = [from_schema.with_a_tool(arena) for arena in (wire, values) if arena]
         subject = replace(subject, with_tool=tuple(arena.id for arena in beside))
         found.arenas += beside
+        trivial.append(from_schema.with_a_tool(trivial[0]))
+    subject = replace(subject, trivial=tuple(arena.id for arena in trivial))
+    if not any(each.trivial == subject.trivial for each in found.subjects):
+        found.arenas += trivial
     found.subjects.append(subject)
 
 

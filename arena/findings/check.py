@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from arena.analysis.check import Cell, Result, cell_of, results_of
 from arena.findings import engines, route, subject, together
 from arena.findings.finding import Cure, Finding, is_ignored, merged
+from arena.findings.handled import INCONCLUSIVE
 from arena.findings.mended import Mended
-from arena.model import Route
+from arena.model import Entry, Route
 from arena.results import Row
 from arena.store.reader import Run
 
@@ -97,10 +98,12 @@ class Check:
             if entry.takes == entries[first.entry or ""].takes
         ]
         places = [each for each in finding.routes if entries[each.entry or ""] in own]
-        for entry in sorted(own, key=lambda entry: not entry.recommended):
+        made = {_mode(entries[each.entry or ""]) for each in places}
+        others = (entry for entry in own if _mode(entry) not in made)
+        for entry in sorted(others, key=lambda entry: not entry.recommended):
             if places and all(self._is_free(finding, entry.id, place) for place in places):
                 product = entry.product_name if len(adapters) > 1 else ""
-                return replace(finding, cure=Cure(entry.description or entry.id, product))
+                return replace(finding, cure=Cure(_mode(entry), product))
         return finding
 
     def _is_free(self, finding: Finding, entry: str, place: Route) -> bool:
@@ -108,7 +111,8 @@ class Check:
         cases = {key.split("|")[1] for key in finding.trials}
         for verdict in self._of(finding, Route(entry, place.dialect, place.model)):
             result = verdict.result
-            ran = {row["case"] for row in (result.wire, *(row for _, row in result.values)) if row}
+            rows = (result.wire, *(row for _, row in result.values))
+            ran = {row["case"] for row in rows if row and row["outcome"] not in INCONCLUSIVE}
             has_error = any(each.level == "error" for each in verdict.findings)
             return cases <= ran and result.came_through(None) and not has_error
         return False
@@ -139,6 +143,10 @@ class _Asked:
 
     def _is_ruled_out(self, result: Result) -> bool:
         return bool(result.not_asked or (result.seen.lacks_package and not self._names_dialects))
+
+
+def _mode(entry: Entry) -> str:
+    return entry.description or entry.id
 
 
 def _verdict(run: Run, result: Result, *, is_asked: bool) -> Verdict:

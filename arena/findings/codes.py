@@ -339,6 +339,13 @@ OTHER_DIALECT = Code(
     "use --dialect {name} --model {value}",
     unmeasured=EVERYTHING,
 )
+ROUTE_FAILS = Code(
+    "route-fails", "untested",
+    "{subject} fails here on a trivial type too, so your types were not tested with it: {why}",
+    "see that its packages work together in this environment, and that it is a release that "
+    "arena can call. `--env pinned` checks on releases that are known to work.",
+    unmeasured=EVERYTHING,
+)
 SENT_AS_WORDS = Code(
     "sent-as-words", "untested",
     "What the model is told of {it} was not tested: it gets words, not a JSON Schema",
@@ -353,7 +360,7 @@ UNSUPPORTED = Code(
 )
 PACKAGE_MISSING = Code(
     "package-missing", "untested",
-    "{it} was not tested: {why}",
+    "Your types were not tested with {subject}: {why}",
     "install that in the project's environment, or add --env pinned.",
     unmeasured=EVERYTHING,
 )

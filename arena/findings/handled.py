@@ -15,7 +15,7 @@ from arena.generate.from_schema import CLASS_VIOLATION, FOR_EVER, LAX, REPLY, VA
 from arena.model import Case
 from arena.results import AnswerRow
 
-_INCONCLUSIVE = ("error", "unsupported", "provider_rejected")
+INCONCLUSIVE = ("error", "unsupported", "provider_rejected")
 
 
 def findings(result: Result) -> Iterator[Finding]:
@@ -88,7 +88,7 @@ def _untested(result: Result) -> Iterator[Finding]:
             yield told(codes.UNFINISHED)
         elif _cannot_happen(case, row):
             continue
-        elif row["outcome"] in _INCONCLUSIVE:
+        elif row["outcome"] in INCONCLUSIVE:
             why = one_line(row["reason"] or row["outcome"], 200)
             yield told(codes.REPLIES_INCONCLUSIVE, "", Facts(which=row["outcome"], why=why))
         elif row["owner"] == "class" and not (result.wire and result.wire["class_changed"]):

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from arena.analysis.check import Result
+from arena.analysis.check import Result, is_unsent
+from arena.escaping import one_line
 from arena.findings import codes, handled, sent
+from arena.findings.codes import Code
 from arena.findings.finding import Facts, Finding
 from arena.findings.kinds import EVERYTHING
 from arena.findings.seen import found
 from arena.generate.from_schema import VALID
+from arena.results import WireRow
 from arena.schema import fields
 
 # Frameworks read a host from the start of a model's name, and then take another route.
@@ -38,15 +41,42 @@ def findings(result: Result) -> Iterator[Finding]:
         return
     if names_another_host(result):
         yield _of_another_host(result)
+    doubt = _about_the_route(result, row)
+    if doubt and not row["verdicts"]:
+        yield doubt
+        return
     of_the_schema = list(sent.findings(result, row))
     yield from of_the_schema
-    if sent.is_unsent(row):
+    if doubt:
+        yield doubt
+    elif is_unsent(row):
         yield found(result, row, codes.NO_USABLE_REQUEST, unknown=EVERYTHING)
     elif {"rejected", "broken"} & {*row["verdicts"]}:
         yield found(result, row, codes.NO_USABLE_REQUEST)
     elif not any(each.unmeasured == EVERYTHING for each in of_the_schema):
         yield from handled.findings(result)
         yield from _left_out(result)
+
+
+def _about_the_route(result: Result, row: WireRow) -> Finding | None:
+    """The finding that takes the place of any blame, unless a trivial type gets through."""
+    if result.seen.lacks_package:
+        return _of_the_framework(result, codes.PACKAGE_MISSING, row)
+    if not (result.trivial and result.puts_the_route_in_doubt):
+        return None
+    if (trivial := result.trivial_row) is None:
+        return found(result, row, codes.UNFINISHED, unknown=EVERYTHING)
+    never_asked = not trivial["calls"] or is_unsent(trivial) or trivial["outcome"] == "error"
+    if never_asked or trivial["outcome"] == row["outcome"] == "raised":
+        return _of_the_framework(result, codes.ROUTE_FAILS, trivial)
+    return None
+
+
+def _of_the_framework(result: Result, code: Code, row: WireRow) -> Finding:
+    """It names no type of the user's, so that those of all types merge into one."""
+    facts = Facts(why=one_line(row["reason"] or row["exception"] or row["outcome"], 300))
+    name = result.entry.product_name
+    return Finding(code, name, "", facts, routes=(result.route,), trials=(row["key"],))
 
 
 def _of_another_host(result: Result) -> Finding:

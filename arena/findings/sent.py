@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from arena.analysis.check import Result
+from arena.analysis.check import Result, is_unsent
 from arena.escaping import one_line
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
@@ -16,10 +16,6 @@ from arena.results import Flaw, Maker, ProviderChange, WireRow
 from arena.schema import fields
 
 _CHAINED = "The above exception was the direct cause"  # Python's own words, in a traceback
-
-
-def is_unsent(row: WireRow) -> bool:
-    return row["unsent"] or (row["outcome"], row["calls"]) == ("hung", 0)
 
 
 def findings(result: Result, row: WireRow) -> Iterator[Finding]:
@@ -73,8 +69,6 @@ def _not_compared(result: Result, row: WireRow) -> Finding:
         return found(result, row, codes.SENT_AS_WORDS)
     by_outcome = {"unsupported": codes.UNSUPPORTED, "error": codes.TRIAL_FAILED}
     code = by_outcome.get(row["outcome"], codes.TRIAL_CUT_SHORT)
-    if result.seen.lacks_package:
-        code = codes.PACKAGE_MISSING
     return found(result, row, code, "", Facts(why=one_line(row["reason"] or row["outcome"], 200)))
 
 

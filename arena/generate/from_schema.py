@@ -85,6 +85,20 @@ def values_arena(asked: Questions) -> Arena | None:
     return replace(arena, files=saving.files_of(arena))
 
 
+def trivial_arena(slot: Slot, *, mcp: bool) -> Arena:
+    """Sends a type that no framework can object to. Where that fails, the route is at fault."""
+    schema = {
+        "title": "Trivial",
+        "type": "object",
+        "properties": {"word": {"type": "string", "description": "Any word."}},
+        "required": ["word"],
+    }
+    name = f"_trivial_{'mcp' if mcp else slot}"  # `id_for` starts no user's id with "_"
+    example = {"word": "alpha"}
+    asked = Questions(name, "trivial", "Saves a word.", schema, slot, example, Values(()), mcp=mcp)
+    return wire_arena(asked)
+
+
 def with_a_tool(arena: Arena) -> Arena:
     """The same, on an agent that also has a tool: several frameworks change mechanism then."""
     cases = []

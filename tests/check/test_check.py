@@ -105,11 +105,19 @@ def test_a_saved_arena_runs_and_replays_a_reply(check, cli, tmp_path):
     assert rows["reply_1_always"]["silent_failure"] and not rows["valid_full"]["silent_failure"]
 
 
-def test_a_stall_on_a_recursive_schema_costs_one_trial(check, tmp_path):
+def test_a_stall_on_a_recursive_schema_is_waited_for_once(check, tmp_path):
     tree = record(children={"type": "array", "items": {"$ref": "#"}})
     done = check(tree, "stalling", "--timeout", "1")
     assert "is never sent: the framework hangs" in done.words
-    assert len(list(Run(tmp_path / "run").rows())) == 1
+    assert [row["outcome"] for row in Run(tmp_path / "run").rows()] == ["hung", "passed_through"]
+
+
+@pytest.mark.parametrize("entry", ["mismatched", "mismatched_later"])
+def test_a_route_that_fails_on_a_trivial_type_is_one_finding_and_no_blame(check, tmp_path, entry):
+    several = [DISH | {"title": "Dish"}, record(name=TEXT) | {"title": "Cook"}]
+    check(several, entry, "--limit", "2", "--fail-on", "error", exits=3)
+    (only,) = Check(Run(tmp_path / "run")).findings
+    assert only.kind == "untested" and "no attribute 'connect'" in only.message
 
 
 def test_a_class_goes_to_the_entry_as_it_is_and_stays_with_the_run(cli, write, tmp_path):
@@ -140,7 +148,7 @@ def test_a_made_up_tool_name_is_an_identifier(check, write, tmp_path):
     write("2-hot dishes.json", json.dumps(DISH))
     check("2-hot dishes.json", "raw", "--slot", "tool", "--limit", "0")
     cases = [arena.cases[0] for arena in Run(tmp_path / "run").arenas.values()]
-    assert {case.tools[0].name for case in cases} == {"tool_2_hot_dishes"}
+    assert {case.tools[0].name for case in cases} == {"tool_2_hot_dishes", "trivial"}
 
 
 def test_an_example_serves_where_no_value_can_be_derived(check):

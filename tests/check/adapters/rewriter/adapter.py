@@ -35,16 +35,33 @@ def unbounded(task):
     return post(task, without("maximum", task.schema), strict=True)
 
 
+def is_trivial(task):
+    return list(task.schema["properties"]) == ["word"]
+
+
 def picky(task):
+    if is_trivial(task):
+        return honest(task)
     raise ValueError(f"I dislike {honest(task)}")
 
 
 def fussy(task):
+    if is_trivial(task):
+        return honest(task)
     raise TypeError("no schema pleases me")
 
 
 def stalling(task):
-    time.sleep(600)
+    return honest(task) if is_trivial(task) else time.sleep(600)
+
+
+def mismatched(task):
+    raise AttributeError("module 'client' has no attribute 'connect'")
+
+
+def mismatched_later(task):
+    honest(task)
+    mismatched(task)
 
 
 def lossy(task):
