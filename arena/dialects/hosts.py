@@ -1,5 +1,6 @@
 """The live hosts that the dialects name, and where a target's requests go."""
 
+import os
 from urllib.parse import urlsplit, urlunsplit
 
 from arena.dialects import BY_NAME, DIALECTS
@@ -25,7 +26,13 @@ def base_url(target: Target) -> str:
 
 
 def key_envs(target: Target) -> tuple[str, ...]:
-    return (target.key_env,) if target.key_env else HOSTS[target.provider].key_envs
+    """OpenAI's key goes to a server of the user's own only if OPENAI_BASE_URL names that one."""
+    if target.key_env:
+        return (target.key_env,)
+    own = (os.environ.get("OPENAI_BASE_URL", "").strip(), HOSTS["openai"].base_url)
+    if target.provider == COMPATIBLE and target.base_url not in own:
+        return ()
+    return HOSTS[target.provider].key_envs
 
 
 def authenticator(target: Target) -> Authenticate:

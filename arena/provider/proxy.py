@@ -161,8 +161,12 @@ class Proxy:
             state.lost += 1
         if complaint.kind in _FATAL:
             what, fix = _FATAL[complaint.kind]
-            has_key = key_of(target) or target.provider == hosts.COMPATIBLE
-            fix = fix.format(key=hosts.key_envs(target)[0] if has_key else "your credentials")
+            if key_of(target):
+                fix = fix.format(key=hosts.key_envs(target)[0])
+            elif target.provider == hosts.COMPATIBLE:
+                fix = fix.format(key="that --param key_env=NAME names the key's variable")
+            else:
+                fix = fix.format(key="your credentials")
         elif complaint.kind == "parameter":
             entry = trial.entry.id  # the parameter may be one that this entry adds
             what = f"configuration error through {entry}"

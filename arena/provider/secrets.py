@@ -20,6 +20,7 @@ FRAGMENT = 10  # an error may quote a key cut short, or broken up by escapes
 
 _USERINFO = re.compile(r"(?<=://)[^/\s]*(?=@)")
 _QUERY = re.compile(r"(://[^?#\s]*[?#])([^\s',\"]*)")
+_TOKEN_IN_A_PATH = re.compile(r"[\w-]*(?=[A-Za-z]*\d)[A-Za-z\d]{16}[\w-]*")
 _HARMLESS = ("api-version",)
 _SECRET = "api[_-]?key|access[_-]key|secret(?:[_-]key)?|token|passw(?:or)?d"
 _NAMES_A_SECRET = re.compile(rf"(\w+_)?({_SECRET})", re.IGNORECASE)
@@ -129,5 +130,6 @@ def _in_url(url: str) -> list[str]:
     parts = urlsplit(url)
     pairs = (pair.partition("=") for pair in parts.query.split("&"))
     found = [value or name for name, _, value in pairs if name not in _HARMLESS]
+    found += _TOKEN_IN_A_PATH.findall(parts.path)
     found += [parts.password or parts.username or "", basic_credentials(url) or ""]
     return [*found, *map(unquote, found)]

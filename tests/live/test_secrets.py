@@ -4,6 +4,7 @@ from base64 import b64decode
 
 import psutil
 import pytest
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,7 +49,7 @@ def test_a_canary_is_found_nowhere_though_the_endpoint_echoes_it(cli, endpoint, 
             "--target",
             f"compatible:{status},variant=url,base_url={in_url}",
         ]
-    environment = os.environ | {"OPENAI_API_KEY": KEY}
+    environment = os.environ | {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": server.url}
     done = [cli("run", landmark, *flags, "--dry-run", env=environment)]
     done += [cli("run", landmark, *flags, env=environment, exits=3)]
     done += [cli("report", "run", "--format", name) for name in FORMATS]
@@ -87,3 +88,18 @@ def test_no_long_part_of_a_key_survives_in_an_error(before, start, length, after
 def test_a_placeholder_key_does_not_change_a_reply(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "none")
     assert Secrets([]).out_of_reply('{"unit": "none"}') == '{"unit": "none"}'
+
+
+def test_openais_key_goes_to_another_server_only_when_asked(live, endpoint, landmark, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server = endpoint(lambda seen: web.Response(status=401))
+    (row,) = live(landmark, server).rows()
+    assert "key_env=NAME" in row["reason"]
+    live(landmark, server, out="asked", parameters=["key_env=OPENAI_API_KEY"])
+    assert [KEY in str(seen.headers) for seen in server.seen] == [False, True]
+
+
+def test_a_token_in_a_urls_path_is_masked():
+    url = "https://gateway.example/gw_Zk29fPq81LmN03xyAb/gpt-4o-mini-2024-07-18/v1"
+    masked = Secrets([Target("compatible", base_url=url)]).out_of_setting(url)
+    assert masked == "https://gateway.example/***/gpt-4o-mini-2024-07-18/v1"
