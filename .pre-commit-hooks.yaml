@@ -4,6 +4,6 @@
   entry: arena check
   args: [--fail-on, error]
   language: python
-  types_or: [python, json, yaml, toml, ts]
+  types_or: [python, json, yaml, toml, ts, tsx, javascript, jsx]
   pass_filenames: false
   require_serial: true

@@ -82,6 +82,7 @@ class UserCode:
     sites: tuple[str, ...] = ()  # where its packages are installed
     env: Mapping[str, str] = field(default_factory=dict)  # set while it loads
     digest: str = ""  # of the modules that loading it reads, and of the packages
+    cache_key: str = ""  # of all that its behaviour rests on. Empty where that cannot be known
 
 
 class AnswerDetails(TypedDict, total=False):

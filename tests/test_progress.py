@@ -17,13 +17,15 @@ def test_a_log_gets_a_few_lines_however_long_the_run(capsys, monkeypatch):
     monkeypatch.setattr(_progress, "LOG_SECONDS", -1)
     with _progress.Progress() as progress:
         progress.started(Path("run"), 1000, ["one", "two"])
-        for name in ("one", "built before", "two"):
-            progress.installed(name)
+        progress.installed("one")
+        progress.installed("built before")
+        progress.installed("two", "no route")
         for _ in range(1000):
             progress.finished({})
     downloading, *rest = capsys.readouterr().err.splitlines()
     assert "one, two" in downloading
-    assert rest == ["The downloads have ended.", *(f"Trials: {n} of 1000" for n in (250, 500, 750))]
+    assert rest[:2] == ["Installed one.", "error: no route"]
+    assert rest[2:] == [f"Trials: {n} of 1000" for n in (250, 500, 750)]
 
 
 def test_a_terminal_gets_one_bar_that_also_names_an_install(monkeypatch):

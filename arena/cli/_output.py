@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -73,19 +75,32 @@ def deliver(text: str, file: str | None) -> None:
     if file is None:
         click.echo(data, nl=False)
         return
-    from pathlib import Path
-
     from arena.errors import bad_input
-    from arena.files import write_atomically
+    from arena.files import is_input, write_atomically
 
     try:
-        path = Path(file).resolve()
+        _note_the_arguments()
+        if is_input(path := Path(file).resolve()):
+            fix = "give -o another name. The file is as it was."
+            raise bad_input("is an input of this command", fix, file=file)
         if Path(file).exists() and not path.is_file():  # a pipe or a device is not ours to replace
             Path(file).write_bytes(data)
         else:
             write_atomically(path, text)
     except (OSError, ValueError, RuntimeError) as error:
         raise bad_input(f"cannot be written: {error}", "name another file.", file=file) from None
+
+
+def _note_the_arguments() -> None:
+    """Notes the files that another program reads: an audited command's, or an MCP server's."""
+    from arena.files import note_input
+
+    context = click.get_current_context(silent=True)
+    lists = (each for each in context.params.values() if isinstance(each, tuple)) if context else ()
+    for argument in (each for values in lists for each in values if isinstance(each, str)):
+        for word in (argument, *re.split(r"""[\s"'=]+""", argument)):
+            if os.path.isfile(word):  # noqa: PTH113 (it never raises)
+                note_input(word)
 
 
 def say(text: str) -> None:

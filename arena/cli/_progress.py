@@ -45,13 +45,15 @@ class Progress(Observer):
         if trials and sys.stderr.isatty():
             self._start_bar()
 
-    def installed(self, adapter: str) -> None:
+    def installed(self, adapter: str, failure: str | None = None) -> None:
+        if failure:
+            say(f"error: {failure}")
         if adapter in self._downloads:
             self._downloads.remove(adapter)
             if self._bar:
                 self._bar.update(self._task, installing=self._installing())
-            elif not self._downloads:
-                say("The downloads have ended.")
+            elif not failure:
+                say(f"Installed {adapter}.")
 
     def finished(self, row: Row) -> None:
         self._done += 1

@@ -1,12 +1,15 @@
+from typing import Any
+
 import click
 
+from arena.cli import TRIALS_IN_ERROR, _options
 from arena.cli._output import say, show
 
 
 @click.group(invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """Show or prune the cached environments."""
+    """Show, fetch or prune the cached environments."""
     if context.invoked_subcommand:
         return
     from arena.commands.cache import stored
@@ -18,6 +21,22 @@ def command(context: click.Context) -> None:
     ]
     header = ("environment", "state", "MB", "days unused")
     show([Table(header, rows), Paragraph(f"In {root()}. Set ARENA_CACHE to move it.", "muted")])
+
+
+@command.command()
+@_options.entry
+@_options.dialect
+@_options.gateway
+@click.option("--engine", "engines", multiple=True, metavar="NAME", help="A grammar engine.")
+@_options.python
+@_options.adapters
+def fetch(engines: tuple[str, ...], python: str | None, **flags: Any) -> int:
+    """Download environments ahead of time, so that later commands need no network."""
+    from arena.cli._progress import Progress
+    from arena.commands.cache import fetch as build
+    from arena.run.options import RunOptions
+
+    return 0 if build(RunOptions(**flags), engines, python, Progress()) else TRIALS_IN_ERROR
 
 
 @command.command()

@@ -12,7 +12,7 @@ from arena.escaping import for_shell
 from arena.generate.places import SCHEMA, Place, Places
 from arena.judge import judge
 from arena.judge.audit import outside
-from arena.load.text import json_or_file
+from arena.load.sources.json_text import json_or_file
 from arena.model import CALL_CAP, Arena, Case, Entry, Evidence, Trial
 from arena.provider.guard import secrets_of
 from arena.run.application import Application, Ran, run_attached, run_once

@@ -12,9 +12,10 @@ from arena.errors import InputError, bad_input
 from arena.generate import from_schema
 from arena.generate.accepted import Acceptor
 from arena.generate.from_schema import Questions, Reply
-from arena.generate.values import derive
+from arena.generate.values import Values, derive
 from arena.load.schemas import NamedSchema
-from arena.load.text import json_or_file, names_a_file, read_text
+from arena.load.sources.json_text import json_or_file
+from arena.load.text import names_a_file, read_text
 from arena.model import Json, Slot, Subject
 from arena.run import cache, fingerprint
 from arena.run.memory import Memory
@@ -52,17 +53,7 @@ def questions(
     if slot == "tool" and named.slot != "tool":  # a name that we make up must trouble no framework
         name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
         name = name if name.isidentifier() and not iskeyword(name) else f"tool_{name}"
-    code = named.code.spec if named.code else None
-    key = cache.digest(
-        "values", named.schema, code, slot, given, options.limit, fingerprint.harness()
-    )
-
-    def derived() -> Json:
-        fitting = _first_value(named, given)
-        values = derive(named.schema, slot, given, options.limit, _acceptor(named))
-        return (values.valid[0].value if values.valid else fitting), values
-
-    example, values = memory.recalled(key, derived)
+    example, values = _values(named, slot, given, options.limit, memory)
     return Questions(
         from_schema.id_for(name),
         name,
@@ -75,8 +66,24 @@ def questions(
         # Any agent goes on while its model calls tools, so there it is tried only on request.
         for_ever=slot == "output" or "runaway" in options.fail_on,
         mcp=named.mcp and slot == "tool",
-        code=code,
+        code=named.code.spec if named.code else None,
     )
+
+
+def _values(
+    named: NamedSchema, slot: Slot, given: Sequence[Json], limit: int, memory: Memory
+) -> tuple[Json, Values]:
+    """An example of the schema, and the values that are derived from it."""
+    code = named.code.spec if named.code else None
+    key = cache.digest("values", named.schema, code, slot, given, limit, fingerprint.harness())
+    found: tuple[Json, Values] | None = memory.get(key)
+    if found is None:
+        fitting = _first_value(named, given)
+        values = derive(named.schema, slot, given, limit, _acceptor(named))
+        found = (values.valid[0].value if values.valid else fitting), values
+        if named.code is None or named.code.spec.cache_key:  # validating may have cleared it
+            memory.put(key, found)
+    return found
 
 
 def examples_for(schemas: Sequence[NamedSchema], texts: Sequence[str]) -> list[list[Json]]:

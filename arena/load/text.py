@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from arena.errors import bad_input
+from arena.files import note_input
 from arena.model import Json
 
 if sys.version_info >= (3, 11):
@@ -18,10 +19,12 @@ else:
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_NESTING = 100
+SCRIPT_SUFFIXES = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
 STANDARD_INPUT = "stdin"  # in place of a file's name
 
 
 def read_bytes(path: Path) -> bytes:
+    note_input(path)
     try:
         with path.open("rb") as file:
             return _within_the_limit(file, path)
@@ -30,13 +33,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
-
-
-def read_python(path: Path) -> str:
-    """Python source, in the encoding that it declares."""
+    """A file's text. Source code is read as its own language reads it."""
+    data = read_bytes(path)
+    if path.suffix != ".py":
+        return decode(data, path, "replace" if path.suffix in SCRIPT_SUFFIXES else "strict")
     try:
-        return decode_source(read_bytes(path))
+        return decode_source(data)
     except (SyntaxError, UnicodeDecodeError) as error:
         raise bad_input(f"is not Python source: {error}", "save it as UTF-8.", file=path) from None
 
@@ -98,13 +100,6 @@ def parse_json(text: str, file: object, *, first_line: int = 1) -> Json:
 
 def names_a_file(text: str) -> bool:
     return os.path.isfile(text)  # noqa: PTH113 (a Path raises where the text is too long for a name)
-
-
-def json_or_file(text: str, flag: str) -> Json:
-    """A flag's value, which is JSON or the name of a file that holds it."""
-    if names_a_file(text):
-        return parse_json(read_text(Path(text)), text)
-    return parse_json(text, flag)
 
 
 def check_nesting(value: Json, file: object) -> None:

@@ -60,7 +60,8 @@ class Project:
         if homes and not tops and _imports_relatively(file):
             folder = homes[-1]
         parts = file.relative_to(folder).with_suffix("").parts
-        return ".".join(parts[:-1] if parts[-1] == "__init__" else parts), folder
+        parts = parts[:-1] if parts[-1] == "__init__" else parts
+        return ".".join(part.replace(".", "_") for part in parts), folder
 
     def file_of(self, module: str, near: Path | None = None) -> Path | None:
         for folder in (*filter(None, [near]), Path.cwd(), *self.import_paths):

@@ -1,15 +1,16 @@
 """The schemas of the user's Python classes and functions, asked of the code itself."""
 
-import hashlib
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 from arena.errors import InputError, Problem, bad_input, suggest
+from arena.files import note_input
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
 from arena.model import Json, Reading, UserCode
@@ -19,6 +20,7 @@ from arena.run import cache, fingerprint
 from arena.run.interpreters import Interpreter, interpreter_at
 from arena.run.memory import Memory
 from arena.run.worker_process import LAUNCHER
+from arena.worker import inputs
 
 # A module may build a client as it is imported, and a client insists on some key.
 STAND_IN_KEY = "local-key"
@@ -37,7 +39,7 @@ def variables_for(project: Project) -> dict[str, str]:
     return dict.fromkeys(keys, STAND_IN_KEY) | dict(project.settings.env)
 
 
-@dataclass(frozen=True)
+@dataclass
 class PythonObject:
     spec: UserCode
     constants: Sequence[str | float]
@@ -51,6 +53,8 @@ class PythonObject:
             raise bad_input(what, fix, file=shown(self.spec.file), place=self.spec.name) from None
         if "failure" in answer:
             raise InputError(_not_imported(answer["failure"], self.spec))
+        if answer["validators_look_outside"]:
+            self.spec = replace(self.spec, cache_key="")
         readings: list[Reading] = answer["readings"]
         return readings
 
@@ -67,14 +71,16 @@ class PythonCode:
     def schemas(self, where: Path | str, name: str, *, functions: bool) -> list[NamedSchema]:
         """`where` is a file or a dotted name. With no `name`, all that the module defines."""
         spec = self._spec(where, name)
-        key = cache.digest(
-            "described", asdict(spec), functions, self._versions, fingerprint.harness()
-        )
+        # A class may ask for the date as it is made, or as it validates.
+        around = (self._interpreter.fingerprint, date.today(), fingerprint.harness())
+        key = cache.digest("described", asdict(spec), functions, around)
         kept = self._memory.get(key)
-        if kept is None or kept[0].digest != self._digest(kept[2]["files"]):
-            kept = self._described(spec, functions)
+        if kept is None or _have_changed(kept[2]):
+            kept = self._described(spec, functions, key)
             self._memory.put(key, kept)
         spec, program, answer = kept
+        for file in (spec.file, *_files_among(answer["inputs"])):
+            note_input(file)
         return list(_named(spec, answer, self._describer(program)))
 
     @cached_property
@@ -84,10 +90,6 @@ class PythonCode:
     @property
     def _interpreter(self) -> Interpreter:
         return self._project.interpreter or self._own
-
-    @cached_property
-    def _versions(self) -> str:
-        return cache.digest(self._interpreter.version, self._interpreter.packages)
 
     def _spec(self, where: Path | str, name: str) -> UserCode:
         project = self._project
@@ -108,7 +110,7 @@ class PythonCode:
             variables_for(project),
         )
 
-    def _described(self, spec: UserCode, functions: bool) -> tuple[UserCode, str, Json]:
+    def _described(self, spec: UserCode, functions: bool, key: str) -> tuple[UserCode, str, Json]:
         program = self._interpreter.program
         answer = self._asked(program, spec, functions)
         missing = answer.get("failure", {}).get("missing")
@@ -117,8 +119,12 @@ class PythonCode:
             answer = self._asked(program, spec, functions)
         if "failure" in answer:
             raise InputError(_not_imported(answer["failure"], spec))
+        stamps = sorted(answer["inputs"].items())
+        own = [stamp for name, stamp in stamps if name.startswith("file ") and name.endswith(".py")]
+        digest = cache.digest(self._interpreter.version, self._interpreter.packages, own)
+        cache_key = cache.digest(key, stamps) if answer["inputs_are_known"] else ""
         file = spec.file or answer["file"]
-        return replace(spec, file=file, digest=self._digest(answer["files"])), program, answer
+        return replace(spec, file=file, digest=digest, cache_key=cache_key), program, answer
 
     def _asked(self, program: str, spec: UserCode, functions: bool) -> Json:
         try:
@@ -133,11 +139,17 @@ class PythonCode:
             program, Describer([program, "-B", LAUNCHER, "--describe"], self._seconds)
         )
 
-    def _digest(self, files: Sequence[str]) -> str:
-        digest = hashlib.blake2b(self._versions.encode(), digest_size=12)
-        for file in map(Path, files):
-            digest.update(file.read_bytes() if file.is_file() else b"gone")
-        return digest.hexdigest()
+
+def _have_changed(answer: Json) -> bool:
+    stamps = answer["inputs"].items()
+    return not answer["inputs_are_known"] or any(
+        inputs.stamp(name) != then for name, then in stamps
+    )
+
+
+def _files_among(stamps: Mapping[str, str]) -> list[str]:
+    names = (name for name, stamp in stamps.items() if stamp != inputs.NO_FILE)
+    return [name.removeprefix("file ") for name in names if name.startswith("file ")]
 
 
 def shown(file: str) -> str:

@@ -8,21 +8,23 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from arena.errors import InputError, Problem, bad_input
+from arena.files import forget_input
 from arena.load.adapters import load_adapters
-from arena.load.mcp import read_server
 from arena.load.schemas import NamedSchema, all_checked, read_schemas
+from arena.load.text import SCRIPT_SUFFIXES
 from arena.project import discovery
 from arena.project.layout import Project, find_project, own_files
+from arena.project.mcp import read_server
 from arena.project.modules import Module
 from arena.project.python_code import PythonCode
-from arena.project.zod_code import SUFFIXES, ZodCode
+from arena.project.zod_code import ZodCode
 from arena.run import environments
 from arena.run.interpreters import Interpreter, interpreter_at
 from arena.run.memory import Memory
 from arena.run.processes import Children
 
 _PYTHON_FILE = re.compile(r"(.+\.py)(?::(.*))?")
-_SCRIPT_FILE = re.compile(rf"(.+(?:{'|'.join(map(re.escape, SUFFIXES))}))(?::([\w$]*))?")
+_SCRIPT_FILE = re.compile(rf"(.+(?:{'|'.join(map(re.escape, SCRIPT_SUFFIXES))}))(?::([\w$]*))?")
 _DOTTED = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_].*)")
 _DATA = (".json", ".jsonl", ".yaml", ".yml")
 
@@ -30,7 +32,7 @@ _DATA = (".json", ".jsonl", ".yaml", ".yml")
 class Sources(ExitStack):
     """While it is open, the objects behind the schemas can be asked about values."""
 
-    def __init__(self, project: Project, *, seconds: float = 60, recalls: bool = True) -> None:
+    def __init__(self, project: Project, *, seconds: float = 60, recalls: bool = False) -> None:
         super().__init__()
         self.project = project
         self.memory = self.enter_context(Memory(recalls=recalls))
@@ -134,8 +136,10 @@ def _outermost(found: list[NamedSchema], used: set[str] | None = None) -> list[N
 
 def _data(folder: Path) -> Iterator[NamedSchema]:
     for file in own_files(folder, *_DATA):
-        with suppress(InputError):  # most such files in a project are no schemas
+        try:
             yield from (each for each in read_schemas(file.as_posix()) if not each.problems)
+        except InputError:  # most such files in a project are no schemas, and one may be a report
+            forget_input(file)
 
 
 def _lender(missing: str) -> Interpreter | None:

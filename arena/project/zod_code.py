@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import date
 from pathlib import Path
 
 from arena.errors import Problem, bad_input, suggest
@@ -12,18 +13,21 @@ from arena.escaping import one_line
 from arena.load.adapters import load_adapters
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
+from arena.load.text import SCRIPT_SUFFIXES, decode, read_bytes
 from arena.model import Adapter, Json, Reading, UserCode
 from arena.project.describer import Describer, NoAnswerError
 from arena.project.layout import Project
 from arena.project.python_code import shown, variables_for
 from arena.project.zod_text import ZodText
-from arena.run import cache, environments, node
+from arena.run import cache, environments, node, pins
 from arena.run.environments import Environment, InstallError
 from arena.run.processes import Children
 
-SUFFIXES = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
-
 _SCALARS = ("string", "number", "integer", "boolean")
+_LOOKS_OUTSIDE = re.compile(
+    r"""["'](node:|(fs|fs/promises|child_process|module|https?|net)["'])"""
+    r"|\bprocess\.(?!env\b)|\bfetch\(|\b(import|require)\(\s*[^\s\"']"
+)
 
 
 @dataclass(frozen=True)
@@ -56,12 +60,13 @@ class ZodCode:
         spec = UserCode("zod", str(file.resolve()), name, env=variables_for(self._project))
         answer = _asked(describer, spec, "importing it")
         texts = {
-            shown(path): Path(path).read_text(encoding="utf-8-sig", errors="replace")
+            shown(path): decode(read_bytes(Path(path)), errors="replace")
             for path in sorted(answer["files"], key=lambda path: path != spec.file)
         }
         packages = node.installed_beside(Path(spec.file), answer["packages"])
         spec = replace(spec, digest=cache.digest(list(texts.values()), packages))
-        text = ZodText({path: texts[path] for path in texts if path.endswith(SUFFIXES)})
+        spec = replace(spec, cache_key=_cache_key(spec, texts.values(), answer["packages"]))
+        text = ZodText({path: texts[path] for path in texts if path.endswith(SCRIPT_SUFFIXES)})
         found = []
         for export in _chosen(answer["schemas"], name, file):
             code = ZodObject(replace(spec, name=export), text.constants(export), describer)
@@ -89,9 +94,21 @@ def paired(
     return found
 
 
+def _cache_key(spec: UserCode, texts: Iterable[str], packages: Iterable[str]) -> str:
+    """Empty where the code may read what no digest covers, itself or through a package."""
+    known = pins.package_names(pins.with_layers(_node_adapter()))
+    if not known.issuperset(packages) or any(map(_LOOKS_OUTSIDE.search, texts)):
+        return ""
+    return cache.digest(spec.digest, node.stamp_beside(Path(spec.file)), date.today())
+
+
+def _node_adapter() -> Adapter:
+    return next(a for a in load_adapters().values() if a.runtime == "node" and a.bundled)
+
+
 def _started(file: Path, seconds: float) -> Describer:
     """In the bundled Node adapter's environment, which can read TypeScript and has a Zod."""
-    adapter = next(a for a in load_adapters().values() if a.runtime == "node" and a.bundled)
+    adapter = _node_adapter()
     if why := environments.missing_runtime(adapter):
         fix = "install Node.js 20 or newer, or check a file with the schema's z.toJSONSchema()."
         raise bad_input(f"cannot be read: {why}", fix, file=file)

@@ -119,7 +119,7 @@ def _member(span: _Span, name: str) -> _Span | None:
 
 def _literals(span: _Span) -> Iterator[str | float]:
     for token in span:
-        if token.kind == "number":
+        if token.kind == "number" and len(token.text) <= 32:
             yield float(token.text) if "." in token.text else int(token.text)
         elif token.kind == "text" and 2 < len(token.text) <= 32:
             yield token.text[1:-1]

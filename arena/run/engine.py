@@ -21,7 +21,7 @@ from arena.run.memory import Memory
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import Plan, chosen_trials, make_plan
 from arena.run.pool import Pool, Settings
-from arena.run.recall import Recall, is_covered
+from arena.run.recall import Recall
 from arena.run.supervisor import Limits
 from arena.store.header import StoredEnvironment
 from arena.store.reader import Run
@@ -112,10 +112,7 @@ def _execute(
 ) -> None:
     limits = Limits(options.timeout, options.max_memory)
     fingerprints = Fingerprints(adapters, (float(limits.seconds), limits.megabytes))
-    covered = {
-        name for name, adapter in adapters.items() if memory and is_covered(adapter, options)
-    }
-    recall = Recall(memory or Memory(), fingerprints, covered)
+    recall = Recall(memory, fingerprints, options)
 
     def on_environment(adapter: Adapter, built: Environment | InstallError) -> None:
         if isinstance(built, Environment):
@@ -125,7 +122,8 @@ def _execute(
                 observer.notice(built.caveat)
             writer.record_environment(adapter.id, facts)
             fingerprints.add_environment(adapter.id, facts)
-        observer.installed(adapter.id)
+            recall.add_environment(adapter, built)
+        observer.installed(adapter.id, str(built) if isinstance(built, InstallError) else None)
 
     def on_evidence(trial: Trial, evidence: Evidence) -> None:
         if (row := recall.row(trial)) is None:

@@ -4,13 +4,16 @@ import asyncio
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
+import uuid
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from arena.files import write_atomically
 from arena.model import Adapter
@@ -19,6 +22,14 @@ from arena.run.interpreters import Interpreter, python_in
 from arena.run.processes import Children
 
 READY = "ready.json"  # written last, so a folder without it is half built
+
+_LOCAL_PACKAGE = re.compile(r"(?m)(?:@ ?|^-e |^)(file:\S+|/\S+)")
+_THIS_COMMAND = uuid.uuid4().hex
+_UNREACHABLE = re.compile(
+    r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|dns error|Network is unreachable"
+    r"|Connection refused"
+)
+_LEFT_BY_A_BUILD = re.compile(r"\..*|build|__pycache__|node_modules|.*\.egg-info")
 
 _DESCRIBE = """
 import importlib.metadata as m, json, platform
@@ -97,10 +108,20 @@ async def prepare(
             return Environment(sys.executable, f"python {platform.python_version()}")
         return await _cached(adapter, pins.overrides_for(adapter, overrides), children)
     except subprocess.CalledProcessError as error:
-        cause = error.stderr.strip()[-2000:]
+        cause = _cause(error.stderr)
         raise InstallError(f"the environment of {adapter.id} did not install: {cause}") from None
     except OSError as error:
         raise InstallError(f"the environment of {adapter.id} did not install: {error}") from None
+
+
+def _cause(printed: str) -> str:
+    """Why uv or npm failed."""
+    if unreachable := _UNREACHABLE.search(printed):
+        return (
+            f"a download failed, as the package index cannot be reached ({unreachable[0]}). "
+            "Where there is a network, `arena cache fetch` gets environments ahead of time."
+        )
+    return printed.strip()[-2000:]
 
 
 async def _cached(adapter: Adapter, overrides: Sequence[str], children: Children) -> Environment:
@@ -109,7 +130,9 @@ async def _cached(adapter: Adapter, overrides: Sequence[str], children: Children
         recipe += " ".join(overrides := await node.exact_overrides(adapter, overrides, children))
     elif overrides:
         recipe = await pins.resolve(adapter, overrides, children)
-    folder = _folder(adapter, recipe)
+    # What lies at a web address can change unseen, so each command installs it anew.
+    is_remote = any(re.search(r"(?<!\+)https?://", override) for override in overrides)
+    folder = _folder(adapter, f"{recipe} {_THIS_COMMAND}" if is_remote else recipe)
     if (found := _built(folder)) is None:
         async with _locked(folder):
             if (found := _built(folder)) is None:
@@ -144,6 +167,8 @@ async def build_python(
     if (left_out := adapter.folder / "requirements.overrides.txt").exists():
         shutil.copy(left_out, folder / "overrides.txt")
         install += ("--override", "overrides.txt")
+    # uv would reuse what it built from a folder, unless its pyproject.toml has changed.
+    install += (f"--refresh-package={name}" for name in re.findall(r"(?m)^([\w.-]+)\S* @ ", pinned))
     await children.output(*install, *flags, cwd=folder)
     return await _describe(str(python), children)
 
@@ -184,8 +209,22 @@ def _recipe(adapter: Adapter) -> str:
 
 
 def _folder(adapter: Adapter, recipe: str) -> Path:
-    key = cache.digest(recipe, adapter.python, sys.version_info[:2], platform.machine())
+    local = map(_state_at, _LOCAL_PACKAGE.findall(recipe))
+    key = cache.digest(recipe, adapter.python, sys.version_info[:2], platform.machine(), *local)
     return cache.root() / "environments" / f"{adapter.id}-{key}"
+
+
+def _state_at(address: str) -> str:
+    """Of a package in a file or a folder, whose content can change under one version."""
+    from urllib.request import url2pathname
+
+    path = Path(url2pathname(urlsplit(address).path))
+    files = [path]
+    for parent, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if not _LEFT_BY_A_BUILD.fullmatch(name)]
+        files += (Path(parent, name) for name in names)
+    facts = ((file, file.stat()) for file in sorted(files) if file.is_file())
+    return cache.digest([(file, each.st_size, each.st_mtime_ns) for file, each in facts])
 
 
 @asynccontextmanager

@@ -1,7 +1,9 @@
 """Environments for adapters that run on Node.js."""
 
 import json
+import re
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -19,12 +21,18 @@ INSTALLED_DESCRIBER = "arena/describe.mjs"
 _OF_THE_WORKER = {"tsx", "zod-to-json-schema"}
 _PACKAGE, _LOCK = "package.json", "package-lock.json"
 _QUIET = ("--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts")
+# By default npm waits over a minute between tries, and then does not always say what failed.
+_PROMPT = ("--fetch-retry-mintimeout=200", "--fetch-retry-maxtimeout=500", "--loglevel=http")
 _EXACT = ("--save-exact", "--omit-lockfile-registry-resolved")
 
 
 async def npm(children: Children, folder: Path, *arguments: str) -> str:
     program = shutil.which("npm") or "npm"
-    return await children.output(program, *arguments, *_QUIET, *_EXACT, cwd=folder)
+    try:
+        return await children.output(program, *arguments, *_QUIET, *_PROMPT, *_EXACT, cwd=folder)
+    except subprocess.CalledProcessError as error:
+        error.stderr = re.sub(r"(?m)^npm http (?!.* failed with ).*\n", "", error.stderr)
+        raise
 
 
 async def install(
@@ -110,6 +118,17 @@ def installed_beside(file: Path, names: Iterable[str]) -> dict[str, str]:
         if manifest := next(filter(Path.is_file, manifests), None):
             found[name] = str(parse_json(read_text(manifest), manifest).get("version", ""))
     return found
+
+
+def stamp_beside(file: Path) -> list[int]:
+    """Changes when a package is installed where Node would look for it from that file."""
+    folders = (folder / "node_modules" for folder in file.parents)
+    marks = (
+        mark
+        for folder in folders
+        for mark in (*folder.glob(".*"), *folder.glob("[!.]*/package.json"))
+    )
+    return [mark.stat().st_ctime_ns for mark in sorted(marks) if mark.is_file()]
 
 
 def own_packages(adapter: Adapter, file: Path) -> tuple[dict[str, str], str | None]:

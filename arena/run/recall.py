@@ -1,10 +1,12 @@
 """Results of earlier runs, reused for a trial whose fingerprint has not changed."""
 
+import os
 import sys
 
-from arena.model import Adapter, Evidence, Trial
+from arena.model import Adapter, Evidence, Gateway, Trial
 from arena.results import Row
-from arena.run import pins
+from arena.run import cache, node, pins
+from arena.run.environments import Environment
 from arena.run.fingerprint import Fingerprints
 from arena.run.interpreters import interpreter_at
 from arena.run.memory import Memory
@@ -14,10 +16,21 @@ _PROVE_NOTHING = ("error", "hung")  # they may be the machine's doing
 
 
 class Recall:
-    def __init__(self, memory: Memory, fingerprints: Fingerprints, adapters: set[str]) -> None:
-        """`adapters` are those whose whole code a fingerprint covers."""
-        self._memory, self._fingerprints, self._adapters = memory, fingerprints, adapters
+    def __init__(
+        self, memory: Memory | None, fingerprints: Fingerprints, options: RunOptions
+    ) -> None:
+        self._memory, self._fingerprints, self._options = (
+            Memory() if memory is None else memory,
+            fingerprints,
+            options,
+        )
+        self._is_on = memory is not None
+        self._states: dict[str, str | None] = {}
         self._rows: dict[str, Row] = {}
+
+    def add_environment(self, adapter: Adapter, environment: Environment) -> None:
+        if self._is_on:
+            self._states[adapter.id] = _state(adapter, environment, self._options)
 
     def evidence(self, trial: Trial) -> Evidence | None:
         if not (key := self._key(trial)) or (kept := self._memory.get(key)) is None:
@@ -36,16 +49,26 @@ class Recall:
             self._memory.put(key, (row, evidence))
 
     def _key(self, trial: Trial) -> str | None:
-        if trial.target.is_live or trial.entry.adapter not in self._adapters:
+        code, gateway = trial.case.code, trial.target.gateway
+        states = [self._states.get(trial.entry.adapter)]
+        if gateway:
+            states.append(self._states.get(Gateway.id_of(gateway)))
+        if trial.target.is_live or None in states or (code and not code.cache_key):
             return None
-        return f"{self._fingerprints.of(trial)} {trial.key}"
+        return cache.digest(self._fingerprints.of(trial), states) + trial.key
 
 
-def is_covered(adapter: Adapter, options: RunOptions) -> bool:
-    """Not where the worker can import code that changes with no new version."""
-    project = options.project if options.env == "project" else None
-    if options.env == "current":
-        if not adapter.bundled:  # it may import from the working directory
-            return False
-        project = interpreter_at(sys.executable)
-    return not (project and pins.package_name(adapter.package or "") in project.editable)
+def _state(adapter: Adapter, environment: Environment, options: RunOptions) -> str | None:
+    """What tells one install of the same versions from another. None where nothing does."""
+    if adapter.runtime == "node":
+        return f"{environment.folder} {options.zod_file and node.stamp_beside(options.zod_file)}"
+    if options.env == "current" and (os.environ.get("PYTHONPATH") or not adapter.bundled):
+        return None  # it may import from any folder
+    if environment.is_the_projects and options.project:
+        interpreter = options.project
+    elif environment.program == sys.executable:
+        interpreter = interpreter_at(sys.executable)
+    else:
+        return environment.program  # whose folder is named after all that was put in it
+    used = {pins.package_name(adapter.package or ""), *pins.package_names(adapter)}
+    return None if used.intersection(interpreter.editable) else interpreter.fingerprint

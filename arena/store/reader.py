@@ -8,12 +8,13 @@ from pathlib import Path
 import msgspec
 
 from arena.errors import bad_input
+from arena.files import note_input
 from arena.load.text import parse_json, read_text
 from arena.model import Arena, Case, Entry, Evidence, Gateway, Json, Subject, Target, Trial, Unread
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, first_release, rows
 from arena.store.evidence import EvidenceReader
-from arena.store.header import read_header
+from arena.store.header import HEADER, read_header
 
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 ENGINES = "engines.json"
@@ -25,6 +26,8 @@ class Run:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         self.header = read_header(self.folder)
+        for name in (HEADER, TRIALS, EVIDENCE, ENGINES, ARENAS, CASES):
+            note_input(self.folder / name)
 
     def rows(self, arena: str | None = None) -> Iterator[Row]:
         """The lines of trials.jsonl, in the order that they finished."""

@@ -6,7 +6,6 @@ A line in asks to `describe` a module, or to `read` values with one of its class
 import dataclasses
 import inspect
 import json
-import sys
 import threading
 import traceback
 import warnings
@@ -18,6 +17,7 @@ from typing import Any
 
 from arena.worker import classes, loopback, streams, user_code
 from arena.worker.constants import constants
+from arena.worker.inputs import Inputs
 from arena.worker.places import classes_in, places
 from arena.worker.readings import reading
 from arena.worker.user_tools import is_installed, tool_of
@@ -29,17 +29,17 @@ def main() -> None:
     threading.Thread(target=streams.read, args=(questions, queue), daemon=True).start()
     loopback.allow_nothing_else()
     warnings.simplefilter("ignore")
+    inputs = Inputs()
     while True:
-        answers.write(json.dumps(_answer(json.loads(queue.get())), default=str) + "\n")
+        answers.write(json.dumps(_answer(json.loads(queue.get()), inputs), default=str) + "\n")
         answers.flush()
 
 
-def _answer(question: dict[str, Any]) -> dict[str, Any]:
+def _answer(question: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
     spec = question["spec"]
     try:
         if "read" in question:
-            kind = classes.load(spec)
-            return {"readings": [reading(kind, json.dumps(value)) for value in question["read"]]}
+            return _read(classes.load(spec), question["read"], inputs)
         import_module("pydantic")
         module = user_code.module_of(spec)
     except (Exception, SystemExit) as error:
@@ -47,7 +47,19 @@ def _answer(question: dict[str, Any]) -> dict[str, Any]:
     names = [spec["name"]] if spec["name"] else list(_subjects_in(module, question["functions"]))
     subjects = [_described(spec | {"name": name}) for name in names]
     known = [*_subjects_in(module, functions=True, imported=True)] if spec["name"] else names
-    return {"file": module.__file__, "subjects": subjects, "known": known, "files": _own_files()}
+    return {
+        "file": module.__file__,
+        "subjects": subjects,
+        "known": known,
+        "inputs": dict(inputs.stamps),
+        "inputs_are_known": inputs.are_known,
+    }
+
+
+def _read(kind: Any, values: list[Any], inputs: Inputs) -> dict[str, Any]:
+    with inputs.validating():
+        readings = [reading(kind, json.dumps(value)) for value in values]
+    return {"readings": readings, "validators_look_outside": inputs.validators_look_outside}
 
 
 def _described(spec: dict[str, Any]) -> dict[str, Any]:
@@ -101,13 +113,6 @@ def _is_a_tool(name: str, made: Any, module: ModuleType, *, plain_too: bool) -> 
         return tool.function.__name__ == name
     is_annotated = all(each in tool.hints for each in tool.signature.parameters)
     return plain_too and is_annotated and bool(tool.description) and name != "main"
-
-
-def _own_files() -> list[str]:
-    files = (vars(each).get("__file__") for each in list(sys.modules.values()) if each)
-    ours = __file__.rpartition("worker")[0]
-    own = (file for file in files if isinstance(file, str) and not is_installed(file))
-    return sorted({file for file in own if not file.startswith(ours)})
 
 
 def _failure(error: BaseException) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import site
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -28,6 +29,7 @@ def module_of(spec: Mapping[str, Any]) -> ModuleType:
     if key not in _loaded:
         try:
             with _as_in_the_project(spec):
+                _give_up_our_name(list(spec["paths"]))
                 _loaded[key] = _imported(spec["module"], spec["file"])
         except (Exception, SystemExit) as error:  # kept, since a second try would cost as much
             _loaded[key] = error
@@ -47,17 +49,28 @@ def import_file(name: str, path: Path) -> ModuleType:
 
 def _imported(name: str, file: str) -> ModuleType:
     """By its name, unless that finds another file, as it would for the user's own `agents.py`."""
-    top = name.partition(".")[0]
-    if not file or (top and _is_found_by_name(top, Path(file))):
+    top, path = name.partition(".")[0], Path(file)
+    if "." in path.stem and "." in name:  # no import finds `v1.2.py`, but it may import its peers
+        parent, _, last = name.rpartition(".")
+        package = _imported(parent, str(path.with_name("__init__.py")))
+        return import_file(f"{package.__name__}.{last}", path)
+    if not file or (top and _is_found_by_name(top, path)):
         return importlib.import_module(name)
-    path = Path(file)
     if "." not in name:
-        return import_file(f"user_{path.stem}", path)
-    package = next(folder for folder in path.parents if folder.name == top)
+        return import_file(f"user_{name}", path)
     if f"user_{top}" not in sys.modules:
         sys.modules[f"user_{top}"] = stand_in = ModuleType(f"user_{top}")
-        stand_in.__path__ = [str(package)]
+        stand_in.__path__ = [str(path.parents[name.count(".") - (path.stem != "__init__")])]
     return importlib.import_module(f"user_{name}")
+
+
+def _give_up_our_name(folders: list[str]) -> None:
+    """A project's own `arena` gets that name. The worker's modules are loaded by now, and stay."""
+    found = PathFinder.find_spec("arena", folders)
+    if not (found and found.origin) or Path(found.origin).parent == Path(__file__).parents[1]:
+        return
+    if sys.modules["arena"].__file__ != found.origin:
+        import_file("arena", Path(found.origin))
 
 
 def _is_found_by_name(top: str, file: Path) -> bool:

@@ -108,6 +108,19 @@ def test_a_file_that_cannot_be_read_says_where(read, name, content, complaint):
         read(content, name)
 
 
+def test_a_long_text_behind_aliases_or_a_long_file_is_refused(read):
+    many = ", ".join(["*text"] * 400)
+    with pytest.raises(InputError, match="over 32 MB, with each alias"):
+        read(f"type: string\ntitle: &text {'a' * 100_000}\nexamples: [{many}]", "a.yaml")
+    with pytest.raises(InputError, match="over the limit for YAML"):
+        read("enum:\n" + "- 1\n" * 500_000, "a.yaml")
+
+
+def test_only_the_numbers_of_yaml_1_2_are_numbers(read):
+    [found] = read("enum: [1_000, 0b11, 1_0.5, -0x1, 0x1F, 0o17, 010, -1.5e3, .5]", "a.yaml")
+    assert found.schema["enum"] == ["1_000", "0b11", "1_0.5", "-0x1", 31, 15, 10, -1500, 0.5]
+
+
 def test_aliases_cannot_fill_the_memory(read, monkeypatch):
     monkeypatch.setattr(yaml_text, "MAX_VALUES", 1000)
     doubling = "".join(f"k{n + 1}: &k{n + 1} [*k{n}, *k{n}]\n" for n in range(60))

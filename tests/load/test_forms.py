@@ -114,6 +114,30 @@ SWAGGER = {
 }
 
 
+def test_every_place_where_an_api_spells_a_body_out_is_read(read):
+    def post(name, **more):
+        return {"post": OPENAPI["paths"]["/"]["post"] | {"operationId": name, **more}}
+
+    paths = {"/": post("lend", callbacks={"due": {"{$url}": post("remind")}})}
+    api = {"openapi": "3.1.0", "paths": paths, "webhooks": {"back": post("returned")}}
+    assert [each.name.split()[0] for each in read(api)] == ["lend", "remind", "returned"]
+    [body] = read({"swagger": "2.0", "paths": {"/": SWAGGER["paths"]["/"]["post"]}})
+    assert body.schema == LOAN
+
+
+def test_openapi_3_0_takes_null_only_as_its_specification_says(read):
+    members = {
+        "listed": {"type": "string", "enum": ["a", None], "nullable": True},
+        "unlisted": {"type": "string", "enum": ["a"], "nullable": True},
+        "untyped": {"allOf": [{"type": "string"}], "nullable": True},
+        "beside": {"$ref": "#/components/schemas/B", "nullable": True, "maxLength": 0},
+    }
+    schemas = {"A": {"properties": members}, "B": {"type": "string"}}
+    schema = read({"openapi": "3.0.3", "components": {"schemas": schemas}})[0].schema
+    assert [name for name in members if scorer.is_valid(schema, {name: None})] == ["listed"]
+    assert scorer.is_valid(schema, {"beside": "long"})
+
+
 @pytest.mark.parametrize("document", [OPENAPI, SWAGGER])
 def test_each_schema_of_an_api_document_stands_alone(read, document):
     book, author, body = read(document)

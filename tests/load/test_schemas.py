@@ -56,7 +56,7 @@ def test_a_schema_with_a_tools_keys_is_still_a_schema(read):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_json_lines_as_windows_saves_them(read, encoding):
     line = json.dumps(MCP, ensure_ascii=False)
-    found = read(f"{line}\r\n\r\n\ufeff{line}\r\n", encoding=encoding)
+    found = read(f"{line}\r\n\r\n{line}\r\n", encoding=encoding)
     assert [(f.place, f.schema) for f in found] == [("line 1", SCHEMA), ("line 3", SCHEMA)]
 
 

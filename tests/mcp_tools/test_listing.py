@@ -1,14 +1,18 @@
+import http.server
 import shlex
 import socket
 import subprocess
 import sys
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
 from arena.errors import InputError
-from arena.load.mcp import read_server
+from arena.project.mcp import read_server
 
 SERVER = Path(__file__).with_name("server.py")
 NAMES = [f"tool_{number}" for number in range(5)]
@@ -16,6 +20,10 @@ NAMES = [f"tool_{number}" for number in range(5)]
 
 def command(*words):
     return shlex.join(map(str, (sys.executable, SERVER, *words)))
+
+
+def plain(mode):
+    return shlex.join((sys.executable, str(SERVER.with_name("plain_server.py")), mode))
 
 
 def problem(server, **settings):
@@ -83,6 +91,47 @@ def test_a_server_that_does_not_run(server, words):
     said = problem(server)
     assert words in said
     assert "hunter2" not in said
+
+
+def test_an_empty_cursor_and_tools_that_the_sdk_refuses_lose_nothing():
+    first, untyped, headed = read_server(plain("odd"))
+    assert (first.name, untyped.name, headed.name) == ("first", "untyped", "headed")
+    assert untyped.schema == {"properties": {"n": {"type": "integer"}}}
+    assert "drop headed" in headed.notes[0]
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_flood_is_refused_at_the_limit(stream):
+    assert "sent over 32 MB" in problem(plain(stream))
+
+
+def test_a_flood_over_http_is_refused_at_the_limit():
+    class Flood(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n")
+            with suppress(OSError):
+                for _ in range(100):
+                    self.wfile.write(b" " * 2**20)
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Flood) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        said = problem(f"http://127.0.0.1:{server.server_port}/mcp")
+        server.shutdown()
+    assert "sent over 32 MB" in said
+
+
+@pytest.mark.long
+def test_a_server_and_its_child_end_with_a_killed_arena(tmp_path):
+    with subprocess.Popen(
+        [sys.executable, "-m", "arena", "lint", "--mcp", plain("parent")], cwd=tmp_path
+    ) as arena:
+        while not (tmp_path / "started").exists() and arena.poll() is None:
+            time.sleep(0.05)
+        family = psutil.Process(arena.pid).children(recursive=True)
+        arena.kill()
+    assert len(family) >= 2
+    _, left = psutil.wait_procs(family, timeout=5)
+    assert [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
 
 
 def test_no_other_command_imports_the_sdk():

@@ -79,6 +79,22 @@ def test_a_package_of_the_projects_own_environment_loads_and_nothing_is_installe
     assert [each.name for each in site.iterdir()] == ["only_here.py"]
 
 
+def test_a_dot_in_a_name_or_a_package_called_arena_is_no_obstacle(read, write):
+    model = "import pydantic\n{}\nclass Seat(pydantic.BaseModel):\n    row: int = ROW\n"
+    for package in ("arena", "api.v2"):
+        write(f"{package}/__init__.py", "")
+        write(f"{package}/rows.py", "ROW = 7\n")
+    files = {
+        "v1.2.py": "ROW = 7",
+        "api.v2/seats.py": "from .rows import ROW",
+        "api.v2/v2.1.py": "from .rows import ROW",
+        "arena/model.py": "from arena.rows import ROW",
+    }
+    for name, line in files.items():
+        write(name, model.format(line))
+        assert read(f"{name}:Seat")[0].schema["properties"]["row"]["default"] == 7
+
+
 def test_an_interpreter_that_is_none_is_named(store, monkeypatch):
     monkeypatch.chdir(store)
     assert find_project(python=sys.executable).interpreter.has("pytest")

@@ -10,9 +10,15 @@ import pytest
 
 from arena import api
 from arena.load.adapters import load_adapters
-from arena.model import Target, Trial
-from arena.run import fingerprint
+from arena.model import Evidence, Target, Trial
+from arena.project.layout import find_project
+from arena.project.sources import Sources
+from arena.run import environments, fingerprint
 from arena.run.fingerprint import Fingerprints
+from arena.run.interpreters import Interpreter
+from arena.run.memory import Memory
+from arena.run.options import RunOptions
+from arena.run.recall import Recall
 from arena.run.worker_process import Worker
 
 COUNT = (
@@ -61,6 +67,91 @@ def test_a_change_to_a_module_that_the_class_imports_is_a_miss(runs_a_worker, wr
     assert runs_a_worker("counts.py:Count") and not runs_a_worker("counts.py:Count")
     write("limits.py", "MOST = 2\n")
     assert runs_a_worker("counts.py:Count")
+
+
+@pytest.mark.parametrize(
+    ("reads", "file"),
+    [
+        ("int(Path('most.txt').read_text())", "most.txt"),
+        ("3 + os.path.isfile('.env')", ".env"),
+        ("len(os.listdir('kinds'))", "kinds/new"),
+        ("3 + bool(importlib.util.find_spec('local_limits'))", "local_limits.py"),
+        ("int(subprocess.check_output(['cat', 'most.txt']))", "most.txt"),
+    ],
+    ids=["data", "absent file", "listing", "absent module", "program"],
+)
+def test_whatever_an_import_read_is_read_again(write, tmp_path, monkeypatch, reads, file):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
+    head = "import importlib.util, os, subprocess, pydantic\nfrom pathlib import Path\n"
+    model = f"class Count(pydantic.BaseModel):\n    n: int = pydantic.Field(le={reads})\n"
+    source = write("my-packages/counts.py", head + model)
+    for name in ("most.txt", "kinds/a", "kinds/b", "kinds/c", "requirements.txt"):
+        write(f"my-packages/{name}", "3")
+
+    def most():
+        with Sources(find_project(source), recalls=True) as reader:
+            return reader.read(f"{source}:Count")[0].schema["properties"]["n"]["maximum"]
+
+    assert most() == 3
+    write(f"my-packages/{file}", "4")
+    assert most() == 4
+
+
+def test_a_class_whose_validator_reads_a_file_is_never_kept(runs_a_worker, write):
+    validator = (
+        "    @field_validator('n')\n"
+        "    def known(cls, n):\n"
+        "        assert n <= int(open(__file__ + '.txt').read())\n"
+        "        return n\n"
+    )
+    write("counts.py", f"from pydantic import field_validator\n{COUNT}{validator}")
+    write("limits.py", "MOST = 1\n")
+    write("counts.py.txt", "100")
+    assert runs_a_worker("counts.py:Count") and runs_a_worker("counts.py:Count")
+
+
+def test_a_reinstalled_or_editable_framework_is_a_miss():
+    adapter, arena = load_adapters()["vanilla"], api.load("structured_output")
+    trial = Trial(arena, arena.cases[0], adapter.entries[0], Target())
+    installed = Interpreter("python", "3.12.0", packages={"openai": "1"}, fingerprint="first")
+
+    class Kept(dict):
+        put = dict.__setitem__
+
+    def recall_in(project, kept):
+        options = RunOptions(env="project", project=project)
+        recall = Recall(kept, Fingerprints({"vanilla": adapter}, None), options)
+        recall.add_environment(adapter, environments.of_the_project(adapter, project))
+        return recall
+
+    kept, evidence = Kept(), Evidence(lacks_package=True)
+    editable = replace(installed, editable=("pydantic",))
+    for project in (installed, editable):
+        recall_in(project, kept).keep(trial, {"outcome": "unsupported"}, evidence)
+    assert recall_in(installed, kept).evidence(trial) is evidence
+    assert recall_in(replace(installed, fingerprint="second"), kept).evidence(trial) is None
+    assert recall_in(editable, kept).evidence(trial) is None
+
+
+@pytest.mark.parametrize("at", [0, 18, 47, 4096], ids=["name", "version", "format", "table"])
+def test_a_damaged_cache_is_mended(tmp_path, monkeypatch, at):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path))
+
+    def recalled():
+        with Memory() as kept:
+            found = kept.get("key")
+            kept.put("key", "value")
+        return found
+
+    recalled()
+    with (tmp_path / "results.sqlite3").open("r+b") as file:
+        file.seek(at)
+        file.write(b"\xff" * 4)
+    recalled(), recalled()
+    with Memory() as kept:
+        kept.put("new", "value")
+    with Memory() as kept:
+        assert kept.get("new") == "value"
 
 
 def test_an_error_is_never_kept(runs_a_worker, write):

@@ -73,7 +73,7 @@ def rows(run):
 
 
 def test_every_link_is_relative_and_leads_somewhere_and_every_file_is_linked(site, pages):
-    reached = set()
+    reached = {"arena-site.txt"}
     for name, page in pages.items():
         for link in map(urlsplit, set(page.values("href", "src")) - {"data:,"}):
             assert not (link.scheme or link.netloc or link.path.startswith("/")), (name, link)
@@ -178,9 +178,11 @@ def test_hostile_text_stays_text(run, pages, tmp_path):
 
 def test_a_second_build_replaces_the_first_and_spares_other_files(cli, run, site, tmp_path):
     shutil.copytree(site, tmp_path / "site")
-    stale, own = tmp_path / "site/evidence/old.html", tmp_path / "site/CNAME"
+    stale, own = tmp_path / "site/evidence/old.html", tmp_path / "site/features/mine.html"
     stale.touch()
     own.touch()
+    with (tmp_path / "site/arena-site.txt").open("a") as written:
+        written.write("evidence/old.html\n")
     cli("site", run.folder, "-o", "site", "--no-engines")
     assert own.exists() and not stale.exists()
     assert (tmp_path / "site/index.html").read_text() == (site / "index.html").read_text()

@@ -52,6 +52,12 @@ def check(cli, project, *options, exits=0):
     return Run(project / "run"), json.loads((project / "found.json").read_text())["findings"]
 
 
+def test_a_schema_that_may_read_a_file_is_never_cached(project):
+    assert read("guest.ts")[0].code.spec.cache_key
+    (project / "guest.ts").write_text(f'import {{ readFileSync }} from "node:fs";\n{GUEST}')
+    assert not read("booking.ts")[0].code.spec.cache_key
+
+
 def test_the_framework_gets_the_very_object(cli, project):
     bad = {"code": "X", "day": "2024-05-11", "guest": {"email": "a@example.com", "wishes": {}}}
     dialects = ("--dialect", "openai-chat", "--dialect", "anthropic")

@@ -38,5 +38,10 @@ def test_the_line_of_a_member(name, members, place):
     assert TEXT.locate(name, members) == place
 
 
+def test_a_number_of_any_length_is_read_past():
+    text = f"const N = z.number().refine(n => n > 5 && n < {'9' * 5000})"
+    assert ZodText({"a.ts": text}).constants("N") == [5]
+
+
 def test_constants_are_those_of_refinements():
     assert TEXT.constants("Order") == [25, 0, "steps", "SKU-"]

@@ -41,8 +41,8 @@ def _of_json(content: str, file: str, first_line: int = 1) -> list[Document]:
 
 def _of_line(line: str, number: int, file: str) -> Document:
     place = f"line {number}"
-    try:  # joining files leaves a byte-order mark at the start of a line
-        return _document(JsonText(line.lstrip("\ufeff"), file, number), file, place)
+    try:
+        return _document(JsonText(line, file, number), file, place)
     except InputError as error:
         return _unreadable(error, file, place)
 

@@ -1,6 +1,7 @@
 """JSON as people write it, with comments and trailing commas, and the line of any part."""
 
 import json
+import pathlib
 import re
 from bisect import bisect_left
 from functools import cached_property
@@ -57,6 +58,13 @@ class JsonText:
     def _skip(self, at: int) -> int:
         separator = _SEPARATOR.match(self._text, at)
         return separator.end() if separator else at
+
+
+def json_or_file(given: str, flag: str) -> Json:
+    """A flag's value, which is JSON or the name of a file that holds it."""
+    if text.names_a_file(given):
+        return JsonText(text.read_text(pathlib.Path(given)), given).value
+    return JsonText(given, flag).value
 
 
 def is_strict(content: str) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from arena.dialects.gemini import openapi as gemini_openapi
@@ -17,7 +17,7 @@ from arena.scoring.subschemas import pointer, subschemas
 
 MAX_CHARACTERS = 64_000_000  # in all, as each schema gets its own copy of what it refers to
 
-_METHODS = ("get", "put", "post", "delete", "patch", "options", "head", "trace")
+_METHODS = ("get", "put", "post", "delete", "patch", "options", "head", "trace", "query")
 
 
 def version_of(document: Document) -> str | None:
@@ -62,20 +62,51 @@ def _components(top: Part) -> Iterator[tuple[str, Part]]:
 
 
 def _bodies(top: Part) -> Iterator[tuple[str, Part]]:
-    for route in top.at("paths").fields:
-        item = target_of(top.at("paths", route)) or top.at("paths", route)
-        for method in _METHODS:
-            operation = item.at(method)
-            name = operation.words("operationId") or f"{method} {route}"
-            yield from _spelled_out(f"{name} request", operation.at("requestBody"))
-            for parameter in operation.at("parameters").items():
-                if parameter.words("in") == "body":  # Swagger's form
-                    yield from _spelled_out(f"{name} request", replace(parameter, place=""))
-            for status in operation.at("responses").fields:
-                yield from _spelled_out(f"{name} {status}", operation.at("responses", status))
+    tables = (
+        top.at("paths"),
+        top.at("webhooks"),
+        top.at("x-webhooks"),
+        top.at("components", "pathItems"),
+    )
+    callbacks = top.at("components", "callbacks")
+    met: set[int] = set()
+    for table in (*tables, *map(callbacks.at, callbacks.fields)):
+        yield from _of_paths(table, met)
+    for name in top.at("parameters").fields:
+        yield from _in_the_body(name, [top.at("parameters", name)])
+    for name in top.at("responses").fields:
+        yield from _spelled_out(name, top.at("responses", name))
     for kind in ("requestBodies", "responses"):
         for name in top.at("components", kind).fields:
             yield from _spelled_out(name, top.at("components", kind, name))
+
+
+def _of_paths(table: Part, met: set[int]) -> Iterator[tuple[str, Part]]:
+    """`met` has the path items that were read, since several references may lead to one."""
+    for route in table.fields:
+        item = target_of(table.at(route)) or table.at(route)
+        if id(item.value) in met:
+            continue
+        met.add(id(item.value))
+        yield from _in_the_body(f"{route} request", item.at("parameters").items())
+        others = item.at("additionalOperations")
+        operations = {method: item.at(method) for method in _METHODS}
+        operations |= {method: others.at(method) for method in others.fields}
+        for method, operation in operations.items():
+            name = operation.words("operationId") or f"{method} {route}"
+            yield from _spelled_out(f"{name} request", operation.at("requestBody"))
+            yield from _in_the_body(f"{name} request", operation.at("parameters").items())
+            for status in operation.at("responses").fields:
+                yield from _spelled_out(f"{name} {status}", operation.at("responses", status))
+            for callback in operation.at("callbacks").fields:
+                yield from _of_paths(operation.at("callbacks", callback), met)
+
+
+def _in_the_body(name: str, parameters: Iterable[Part]) -> Iterator[tuple[str, Part]]:
+    """Swagger's form of a request's body."""
+    for parameter in parameters:
+        if parameter.words("in") == "body":
+            yield from _spelled_out(name, replace(parameter, place=""))
 
 
 def _spelled_out(name: str, body: Part) -> Iterator[tuple[str, Part]]:
@@ -94,9 +125,13 @@ def _from_3_0(schema: Schema) -> Schema:
     """Before 3.1, OpenAPI had `nullable`, and draft 4's flags for an exclusive bound."""
     waiting = [schema]
     for subschema in waiting:
+        if "$ref" in subschema:  # what stands beside it is ignored
+            for keyword in subschema.keys() - {"$ref", "$defs", "$schema"}:
+                del subschema[keyword]
         waiting += (below for _, below in subschemas(subschema))
-        if subschema.pop("x-nullable", None) is True:
-            subschema["nullable"] = True
+        flags = [subschema.pop(name, None) is True for name in ("nullable", "x-nullable")]
+        if any(flags) and isinstance(subschema.get("type"), str):  # an enum must list null itself
+            subschema["type"] = [subschema["type"], "null"]
         for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
             if not isinstance(subschema.get(flag), bool):
                 continue

@@ -4,7 +4,10 @@ In 1.2, `no` and `on` are text. As JSON has no other kind, so are a date and eve
 """
 
 import math
+import re
 import warnings
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -13,25 +16,36 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from arena.errors import InputError, bad_input
 from arena.escaping import one_line
-from arena.load.text import MAX_NESTING, near, too_deep
+from arena.load.text import MAX_FILE_BYTES, MAX_NESTING, near, too_deep
 from arena.model import Json
 from arena.scoring.subschemas import Path
 
 MAX_VALUES = 2_000_000  # with each alias written out
+MAX_SEPARATORS = 500_000  # they are counted first, since parsing takes 15 s for that many values
 
 _TAG = "tag:yaml.org,2002:"
 _AS_TEXT = ("str", "timestamp", "value", "merge")
+_SEPARATOR = re.compile(r"[,\[{]|[-:?]\s")
+_NUMBER = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+|[-+]?([0-9.]+([eE][-+]?[0-9]+)?|\.[a-zA-Z]{3})")
 _FIX = "mend the YAML there: indent with spaces, and quote a text that holds ': ' or ' #'."
+
+
+@dataclass
+class _Allowance:
+    """What is left for a file's documents, with each alias written out."""
+
+    values: int
+    characters: int
 
 
 class YamlText:
     """One document of a YAML file."""
 
-    def __init__(self, node: Any, file: str, first_line: int) -> None:
+    def __init__(self, node: Any, file: str, first_line: int, left: _Allowance) -> None:
         self._root, self._file, self._first_line = node, file, first_line
         self._scalars = YAML(typ="safe", pure=True).constructor
         self._members: dict[int, dict[str | int, tuple[Any, Any]]] = {}
-        self._left = MAX_VALUES
+        self._left = left
         self.value = self._value(node, 0)
 
     def line_of(self, path: Path) -> int:
@@ -44,15 +58,23 @@ class YamlText:
         return self._line(named)
 
     def _value(self, node: Any, depth: int) -> Json:
-        self._left -= 1
-        if self._left < 0:
-            what = f"holds over {MAX_VALUES:,} values, with each alias written out"
-            raise bad_input(what, "use $ref in place of aliases.", file=self._file)
         if isinstance(node, ScalarNode):
+            self._spend(len(node.value))
             return self._scalar(node)
         members = self._members_of(node, depth)
+        self._spend(sum(len(key) for key in members if isinstance(key, str)))
         values = {key: self._value(member, depth + 1) for key, (_, member) in members.items()}
         return values if isinstance(node, MappingNode) else list(values.values())
+
+    def _spend(self, characters: int) -> None:
+        self._left.values -= 1
+        self._left.characters -= characters
+        if self._left.values < 0 or self._left.characters < 0:
+            most = (
+                f"{MAX_VALUES:,} values" if self._left.values < 0 else f"{MAX_FILE_BYTES >> 20} MB"
+            )
+            what = f"holds over {most}, with each alias written out"
+            raise bad_input(what, "use $ref in place of aliases.", file=self._file)
 
     def _members_of(self, node: Any, depth: int) -> dict[str | int, tuple[Any, Any]]:
         """For each key or index, the node that names the member, and the member's own."""
@@ -87,7 +109,8 @@ class YamlText:
 
     def _scalar(self, node: Any) -> Json:
         kind = str(node.tag).removeprefix(_TAG)
-        if kind in _AS_TEXT:
+        # The parser also takes the numbers of YAML 1.1, such as 1_000 and 0b11.
+        if kind in _AS_TEXT or (kind in ("int", "float") and not _NUMBER.fullmatch(node.value)):
             return node.value
         if kind in ("null", "bool", "int", "float"):
             try:
@@ -107,6 +130,9 @@ class YamlText:
 
 def yaml_texts(content: str, file: str, first_line: int = 1) -> list[YamlText]:
     """Each document that is not empty. Raises `InputError`, with the line."""
+    if next(islice(_SEPARATOR.finditer(content), MAX_SEPARATORS, None), None):
+        what = f"is over the limit for YAML, of {MAX_SEPARATORS:,} members, items and commas"
+        raise bad_input(what, "split it, or convert it to JSON.", file=file)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # such as that an anchor's name is used again
@@ -120,5 +146,6 @@ def yaml_texts(content: str, file: str, first_line: int = 1) -> list[YamlText]:
         raise bad_input(f"not valid YAML: {what}", _FIX, file=file, place=place) from None
     except RecursionError:
         raise too_deep(file) from None
-    texts = (YamlText(node, file, first_line) for node in nodes)
+    left = _Allowance(MAX_VALUES, MAX_FILE_BYTES)
+    texts = (YamlText(node, file, first_line, left) for node in nodes)
     return [each for each in texts if each.value is not None]

@@ -3,8 +3,12 @@
 from pathlib import Path
 
 from arena.errors import bad_input
+from arena.files import write_atomically
+from arena.load.text import read_text
 from arena.report.site.catalogue import Catalogue
 from arena.report.site.pages import FOLDERS, STYLE, pages
+
+_WRITTEN = "arena-site.txt"  # lists the files that were written, so that no other is ever removed
 
 
 def write_site(catalogue: Catalogue, folder: Path) -> int:
@@ -29,12 +33,15 @@ def _write(catalogue: Catalogue, folder: Path) -> int:
     check_may_fill(folder)
     for name in FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)
+    listing = folder / _WRITTEN
+    earlier = set(read_text(listing).splitlines()) if listing.exists() else set()
     written = set()
     for name, text in pages(catalogue):
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
-        written.add(folder / name)
+        written.add(name)
     for name in FOLDERS:
-        for path in set((folder / name).iterdir()) - written:
-            if path.suffix in (".html", ".svg"):
+        for path in list((folder / name).iterdir()):
+            if (page := f"{name}/{path.name}") in earlier and page not in written:
                 path.unlink()
+    write_atomically(listing, (f"{name}\n" for name in sorted(written)))
     return len(written)

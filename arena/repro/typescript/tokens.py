@@ -42,7 +42,8 @@ class Tokens:
             raise TooDynamicError(f"it has `{self.peek()}` where plain code has `{wanted}`")
 
     def skip_group(self) -> None:
-        closer = _CLOSERS[self.next()]
+        if (closer := _CLOSERS.get(opener := self.next())) is None:
+            raise TooDynamicError(f"it has `{opener}` where plain code has a bracket")
         while not self.takes(closer):
             if self.peek() in ("(", "[", "{") or (self.peek(), closer) == ("<", ">"):
                 self.skip_group()

@@ -4,17 +4,21 @@ import asyncio
 import logging
 import os
 import shlex
-import tempfile
+import shutil
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 from urllib.parse import urlsplit
 
 from arena.errors import InputError, bad_input
 from arena.escaping import one_line
 from arena.load.schemas import NamedSchema, schemas_in
+from arena.load.text import MAX_FILE_BYTES
 from arena.model import Json
+from arena.run.processes import Children
 
 SECONDS = 60.0  # for the whole list. `npx` and `uvx` may first have to download the server
 LAST_LINES = 3  # of what a server that failed had printed
@@ -32,16 +36,22 @@ def read_server(
     server: str, seconds: float = SECONDS, folder: Path | None = None
 ) -> list[NamedSchema]:
     """`server` is a URL, for streamable HTTP, or a command for stdio, which runs in `folder`."""
-    with tempfile.TemporaryFile("w+", errors="replace") as log, _quiet_sdk():
-        client = _client(server, log, folder)
-        try:
-            name, tools = asyncio.run(_listing(client, seconds))
-        except Exception as error:
-            log.seek(0)
-            raise _failure(server, _what_happened(error, seconds), log.read()) from None
+    with _quiet_sdk():
+        name, tools = asyncio.run(_listing(server, seconds, folder))
     if not tools:
         raise bad_input("the server has no tools", "name another server.", file=_shown(server))
-    return schemas_in({"tools": tools}, f"MCP server {one_line(name, 60)}".strip())
+    file = f"MCP server {one_line(name, 60)}".strip()
+    notes = tuple(_of_headers(tools, file))
+    return [replace(each, notes=each.notes + notes) for each in schemas_in({"tools": tools}, file)]
+
+
+def _of_headers(tools: list[Json], file: str) -> Iterator[str]:
+    from mcp.shared.inbound import find_invalid_x_mcp_header
+
+    for tool in filter(lambda each: isinstance(each, dict), tools):
+        if why := find_invalid_x_mcp_header(tool.get("inputSchema")):
+            name = one_line(str(tool.get("name")), 60)
+            yield f"{file}: clients of revision 2026-07-28 drop {name}: {one_line(why, 200)}."
 
 
 def _is_url(server: str) -> bool:
@@ -59,42 +69,54 @@ def _words(command: str) -> list[str]:
     return [word if os.name == "posix" else word.strip('"') for word in words]
 
 
-def _client(server: str, log: TextIO, folder: Path | None) -> Any:
-    from mcp import Client, StdioServerParameters, stdio_client  # takes about a second
+async def _listing(server: str, seconds: float, folder: Path | None) -> tuple[str, list[Json]]:
+    """The server's name and its tools."""
+    import anyio
 
-    if _is_url(server):
-        return Client(server)
-    program, *arguments = _words(server)
-    # It is the user's own command, so it gets the variables that their shell would give it.
-    parameters = StdioServerParameters(
-        command=program, args=arguments, env=dict(os.environ), cwd=folder
-    )
-    return Client(stdio_client(parameters, errlog=log))
+    from arena.project.mcp_transports import Meter, over_http, over_stdio  # takes about a second
+
+    words, meter = [] if _is_url(server) else _words(server), Meter()
+    async with Children() as children:
+        try:
+            with anyio.fail_after(seconds), meter.waiting:
+                if not words:
+                    return await _asked(over_http(server, meter))
+                # It is the user's own command, so it gets the variables that their shell would.
+                pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+                program = shutil.which(words[0]) if os.name == "nt" else None  # npx is npx.cmd
+                process = await children.start(program or words[0], *words[1:], cwd=folder, **pipes)
+                return await _asked(over_stdio(process, meter))
+        except Exception as error:
+            what = _what_happened(error, seconds)
+    if meter.is_over:
+        what = f"the server sent over {MAX_FILE_BYTES >> 20} MB before it had listed its tools"
+    raise _failure(server, what, meter.log.decode(errors="replace"))
 
 
-async def _listing(client: Any, seconds: float) -> tuple[str, list[Json]]:
-    import anyio  # the SDK ends the server's process only under this kind of cancellation
+async def _asked(transport: Any) -> tuple[str, list[Json]]:
+    from mcp import Client
 
-    with anyio.fail_after(seconds):
-        async with client:
-            name = client.server_info.name if client.server_info else ""
-            return name, await _all_pages(client) if client.server_capabilities.tools else []
-
-
-async def _all_pages(client: Any) -> list[Json]:
     tools: list[Json] = []
-    cursors: list[str | None] = [None]
-    while True:
-        page = await client.list_tools(cursor=cursors[-1])
-        tools += [
-            {"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}
-            for tool in page.tools
-        ]
-        if not page.next_cursor:
-            return tools
-        if page.next_cursor in cursors:
-            raise ValueError("its pages of tools go round in a circle")
-        cursors.append(page.next_cursor)
+
+    async def take_the_tools(message: Any, call_next: Any) -> Any:
+        """Before the SDK sees them: it drops or refuses the very ones that need a check."""
+        result = await call_next(message)
+        if message.method == "tools/list" and isinstance(result.get("tools"), list):
+            tools.extend(result["tools"])
+            return result | {"tools": []}
+        return result
+
+    async with Client(transport, middleware=[take_the_tools]) as client:
+        name = client.server_info.name if client.server_info else ""
+        cursors: list[str | None] = [None]
+        while client.server_capabilities.tools:
+            cursor = (await client.list_tools(cursor=cursors[-1])).next_cursor
+            if cursor is None:  # an empty one is a cursor like any other
+                break
+            if cursor in cursors:
+                raise ValueError("its pages of tools go round in a circle")
+            cursors.append(cursor)
+    return name, tools
 
 
 @contextmanager
