@@ -3,7 +3,7 @@
 import json
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -18,23 +18,34 @@ class NoAnswerError(Exception):
 
 
 class Describer:
-    """It starts at the first question, and again after one that ended it."""
+    """It starts at the first question, and again after one that ended it.
 
-    def __init__(self, command: Sequence[str | Path], seconds: float) -> None:
+    With no `folder` and `variables`, it runs in an empty folder and sees none of the user's.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        seconds: float,
+        folder: Path | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
         self._command, self._seconds = command, seconds
+        self._folder, self._variables = folder, variables
         self._process: subprocess.Popen[bytes] | None = None
 
-    def ask(self, question: Json) -> Json:
+    def ask(self, question: Json, seconds: float | None = None) -> Json:
+        seconds = seconds or self._seconds
         process = self._process or self._start()
         assert process.stdin is not None
         with suppress(OSError):  # it has ended, which its silence shows
             process.stdin.write(json.dumps(question).encode() + b"\n")
             process.stdin.flush()
         try:
-            line = self._lines.get(timeout=self._seconds)
+            line = self._lines.get(timeout=seconds)
         except Empty:
             self.close()
-            raise NoAnswerError(f"did not finish in {self._seconds:g} s") from None
+            raise NoAnswerError(f"did not finish in {seconds:g} s") from None
         if not line:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(2)
@@ -62,8 +73,8 @@ class Describer:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            cwd=home,
-            env=worker_process.variables(home, current=False),
+            cwd=self._folder or home,
+            env=self._variables or worker_process.variables(home, current=False),
             **self._guardian.group,
         )
         threading.Thread(

@@ -1,0 +1,73 @@
+"""A throwaway copy of a project, in which its code may write and delete what it likes."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from arena.project import environment
+from arena.provider.guard import DUMMY_KEY, is_a_models_key
+from arena.provider.secrets import holds_key
+
+LARGEST_COPIED = 2**20  # a larger file is linked, so it can be read and not written
+MOST_COPIED = 256 * 2**20  # in all, and past that only Python files are
+
+_LEFT_OUT = (".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache")
+_SETTING = re.compile(rb"""^([ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*).*$""", re.MULTILINE)
+
+
+def copy_of(root: Path, scratch: Path) -> Path:
+    """Copies the project into the scratch folder, under its own name, and returns that path.
+
+    Each key in a `.env` file becomes a stand-in.
+    """
+    (copy := scratch / "project" / root.name).mkdir(parents=True)
+    left = MOST_COPIED
+    for entry in entries_of(root):
+        target = copy / os.path.relpath(entry.path, root)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # what cannot be read here could not be read by the code either
+            if entry.is_dir(follow_symlinks=False) and not _is_installed(entry):
+                target.mkdir()
+            elif not entry.is_file():
+                target.symlink_to(entry.path)
+            elif ".env" in entry.name:
+                target.write_bytes(_SETTING.sub(_without_a_key, Path(entry.path).read_bytes()))
+            elif (size := entry.stat().st_size) > min(LARGEST_COPIED, left) and not _is_code(entry):
+                target.symlink_to(entry.path)
+            else:
+                shutil.copy(entry.path, target)
+                target.chmod(target.stat().st_mode | 0o200)
+                left -= size
+    return copy
+
+
+def entries_of(folder: Path | str) -> Iterator[os.DirEntry[str]]:
+    """The files and folders below one, but for run folders and what environments hold."""
+    with suppress(OSError), os.scandir(folder) as listed:
+        for entry in sorted(listed, key=lambda entry: entry.name):
+            is_a_folder = entry.is_dir(follow_symlinks=False)
+            if entry.name in _LEFT_OUT or (is_a_folder and _is_a_run(entry)):
+                continue
+            yield entry
+            if is_a_folder and not _is_installed(entry):
+                yield from entries_of(entry.path)
+
+
+def _is_installed(folder: os.DirEntry[str]) -> bool:
+    return folder.name == "node_modules" or environment.is_one(Path(folder.path))
+
+
+def _is_a_run(folder: os.DirEntry[str]) -> bool:
+    return all(Path(folder.path, name).exists() for name in ("run.json", "evidence.jsonl"))
+
+
+def _is_code(file: os.DirEntry[str]) -> bool:
+    return file.name.endswith(".py")
+
+
+def _without_a_key(line: re.Match[bytes]) -> bytes:
+    name = line[2].decode()
+    return line[1] + DUMMY_KEY.encode() if holds_key(name) or is_a_models_key(name) else line[0]
