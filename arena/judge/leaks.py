@@ -5,6 +5,7 @@ the place of the valid one: in a line with the same words around it.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from arena.traffic.wording import complains
 
 Frame = tuple[str, ...]  # the words of a line that are the program's own
 
+_A_LOG = 8  # lines that differ only in their numbers
 _LITERALS = "true false null none undefined nan"
 
 
@@ -45,6 +47,7 @@ class Comparison:
         """Each with the line before it."""
         details = self.case.details
         showing = [line for line in self.usual.splitlines() if _holds(line, details["good"])]
+        showing = [line for line in showing if line not in self._counting]
         if not showing:
             return
         # The last, since a program may log a reply before it has checked it.
@@ -58,7 +61,7 @@ class Comparison:
     @cached_property
     def is_whole(self) -> bool:
         """It has each line that a valid run has, values aside."""
-        return self._usual_frames <= set(map(self._frame, self.now.splitlines()))
+        return self._usual_frames.keys() <= set(map(self._frame, self.now.splitlines()))
 
     @cached_property
     def complaints(self) -> list[str]:
@@ -90,8 +93,14 @@ class Comparison:
         return set(self.usual.splitlines())
 
     @cached_property
-    def _usual_frames(self) -> set[Frame]:
-        return set(map(self._frame, self._usual_lines))
+    def _usual_frames(self) -> Counter[Frame]:
+        return Counter(map(self._frame, self._usual_lines))
+
+    @cached_property
+    def _counting(self) -> set[str]:
+        """Lines such as "row 7" in a log of rows, which hold a served number by chance."""
+        in_both = self._usual_lines.intersection(self.now.splitlines())
+        return {line for line in in_both if self._usual_frames[self._frame(line)] >= _A_LOG}
 
     @cached_property
     def _valid_texts(self) -> tuple[str, ...]:

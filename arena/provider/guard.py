@@ -18,7 +18,7 @@ DUMMY_KEY = "local-key"
 # Hosts that take OpenAI's chat completions, and the variables in which clients look for each.
 _COMPATIBLE = {
     "api.groq.com": ("GROQ_BASE_URL", "GROQ_API_BASE"),
-    "api.mistral.ai": ("MISTRAL_BASE_URL", "MISTRAL_API_BASE"),
+    "api.mistral.ai": ("MISTRAL_BASE_URL", "MISTRAL_API_BASE", "MISTRAL_AZURE_API_BASE"),
     "api.deepseek.com": ("DEEPSEEK_BASE_URL", "DEEPSEEK_API_BASE"),
     "api.x.ai": ("XAI_BASE_URL", "XAI_API_BASE"),
     "openrouter.ai": ("OPENROUTER_BASE_URL", "OPENROUTER_API_BASE"),

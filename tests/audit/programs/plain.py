@@ -47,7 +47,7 @@ def careless():
 
 def logs_a_lot():
     lines = "".join(f"row {n} of job {n * 7919:08x} is done\n" for n in range(12_000))
-    print(lines, json.loads(ask()), "\n", lines)
+    print(lines[:200_000], json.loads(ask()), lines, sep="\n")
 
 
 def babbles():
