@@ -1,14 +1,18 @@
 """The scripted provider, for an application's own tests. See docs/testing-your-app.md."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from arena.generate.faults import Fault, faults_of
-from arena.generate.plausible import plausible
-from arena.model import Call, Json, Schema, Turn
+from arena import scorer
+from arena.generate.accepted import Acceptor
+from arena.generate.faults import Fault, valid_and_faults
+from arena.model import Call, Json, Objection, Schema, Turn
 from arena.provider.local import LocalProvider
 from arena.provider.steps import VALID, BrokenStream, HttpError, tool_call
 from arena.schema.values.search import NOTHING
+from arena.worker.constants import constants
+from arena.worker.readings import reading
 
 __all__ = [
     "VALID",
@@ -29,17 +33,26 @@ def faults(model: object, *, example: Json = None, tool: str | None = None) -> l
     `example` is the valid value that they are made from. With `tool`, they are calls to that tool.
     """
     schema = dict(model) if isinstance(model, Mapping) else _schema_of(model)
-    valid = plausible(schema, () if example is None else [example])
-    if example is not None and valid is not example:
+    acceptor = None if isinstance(model, Mapping) else _acceptor(model, schema)
+    if example is not None and not scorer.is_valid(schema, example):
         raise ValueError("The example does not fit the schema.")
+    if example is not None and acceptor and (objections := acceptor.objections_to(example)):
+        raise _rejected(example, objections[0])
+    given = () if example is None else [example]
+    valid, found = valid_and_faults(schema, "tool" if tool else "output", given, acceptor)
+    if valid is NOTHING and acceptor and acceptor.objections:
+        raise _rejected(*acceptor.objections[0])
     if valid is NOTHING:
         raise ValueError("No valid value of this schema was found. Give one as `example`.")
-    found = faults_of(schema, valid, "tool" if tool else "output")
-    if found and not isinstance(model, Mapping):
-        _check_accepted(model, found[0].valid)
     if tool is None:
         return found
     return [replace(each, answer=None, calls=(Call(tool, each.answer or ""),)) for each in found]
+
+
+def _rejected(value: Json, objection: Objection) -> ValueError:
+    """Each fault would be refused for this objection, and not for its own."""
+    what = f"The class rejects {json.dumps(value)}: {objection['message']}"
+    return ValueError(f"{what}. Give a value that it accepts as `example`.")
 
 
 def _schema_of(model: Json) -> Schema:
@@ -48,12 +61,8 @@ def _schema_of(model: Json) -> Schema:
     return TypeAdapter(model).json_schema()
 
 
-def _check_accepted(model: Json, valid: str) -> None:
-    """Or else each fault would be refused for another reason than its own."""
-    from pydantic import TypeAdapter, ValidationError
+def _acceptor(model: object, schema: Schema) -> Acceptor:
+    def read(values: Sequence[Json]) -> Json:
+        return [reading(model, json.dumps(value)) for value in values]
 
-    try:
-        TypeAdapter(model).validate_json(valid)
-    except ValidationError as error:
-        message = f"The class rejects {valid}. Give a value that it accepts as `example`.\n{error}"
-        raise ValueError(message) from None
+    return Acceptor(schema, read, constants(model))

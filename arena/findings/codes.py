@@ -256,7 +256,7 @@ DATA_CHANGED = Code(
 TRUE_READ_AS_ONE = Code(
     "true-read-as-one", "class",
     "A `true` for {it} reaches the body as 1, since Pydantic's default mode reads it so",
-    "annotate it as `pydantic.StrictInt`, if a wrong type must not pass for a number.",
+    "annotate it as `StrictInt` or `StrictFloat`, if a wrong type must not pass for a number.",
 )
 STRICTER_CLASS = Code(
     "stricter-class", "class",

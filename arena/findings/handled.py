@@ -1,6 +1,7 @@
 """Findings about what became of the values that the model sent."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -40,7 +41,9 @@ def _let_through(result: Result) -> Iterator[Finding]:
         else:
             code = codes.ONLY_STATED if row["class_accepts"] else codes.BAD_VALUE_ARRIVES
             what = case.details.get("what", f"it breaks {case.title}")
-            facts = Facts(case.title.rpartition("/")[2], what=what)
+            # A member's place in `required` moves as others are added, and a key must not.
+            keyword = re.sub(r"/\d+$", "", case.title).rpartition("/")[2]
+            facts = Facts(keyword, what=what)
             yield told(code, case.details.get("field", ""), facts)
 
 

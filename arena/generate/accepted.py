@@ -22,20 +22,25 @@ from arena.scoring.subschemas import Path
 MAX_ROUNDS = 40  # for one value; a round mends one objection at most
 MAX_CANDIDATES = 1_500  # in one round
 MAX_READINGS = 40_000  # for one class
+MOST_TO_BEND = 24  # derived values, for one class
 BATCH = 50
 
+# Code often checks these by the field's name, with nothing about it in the schema.
 _BY_NAME = {
-    "country": ("US", "USA", "Germany"),
-    "currency": ("USD",),
-    "lang|locale": ("en", "en-US"),
-    "phone|mobile|tel": ("+14155552671", "4155552671"),
-    "zone|tz": ("UTC", "Europe/Berlin"),
-    "zip|post": ("94105",),
-    "state": ("CA",),
-    "iban": ("DE89370400440532013000",),
-    "card": ("4242424242424242",),
-    "isbn": ("9780306406157",),
-    "name": ("Ada Lovelace",),
+    r"e_?mail": ("ada@example.com",),
+    r"(^|_)(url|uri|link|website)$": ("https://example.com/page",),
+    r"(^|_)date($|_)": ("2024-05-17",),
+    r"(_at|timestamp|datetime)$": ("2024-05-17T09:30:00Z",),
+    r"phone|mobile|(^|_)tel($|_)": ("+12025550143", "2025550143"),
+    r"currency": ("USD",),
+    r"country": ("US", "USA", "Germany"),
+    r"(^|_)lang|locale": ("en", "en-US"),
+    r"zone|(^|_)tz($|_)": ("UTC", "Europe/Berlin"),
+    r"zip|postal|post_?code": ("94105",),
+    r"(^|_)state($|_)": ("CA",),
+    r"iban": ("DE89370400440532013000",),
+    r"card(_?n(o|um|umber))?$": ("4242424242424242",),
+    r"isbn": ("9780306406157",),
 }
 _TEXTS = (
     *("19.90", "7", "0", "12345", "https://example.com/page", "ada@example.com", "Ada Lovelace"),
@@ -121,6 +126,18 @@ def path_of(value: Json, objection: Objection) -> Path:
     return tuple(path)
 
 
+def listed_examples(schema: Schema) -> list[Json]:
+    """The whole values that a class's author gives, which its validators are likely to accept."""
+    listed = schema.get("examples")
+    return listed if isinstance(listed, list) else []
+
+
+def texts_for(name: str) -> list[str]:
+    """Strings that a field of this name is likely to be checked for."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return [text for word, texts in _BY_NAME.items() if re.search(word, name) for text in texts]
+
+
 def _from_words(
     leaf: Json, name: str, numbers: list[float], message: str, constants: Sequence[str | float]
 ) -> Iterator[Json]:
@@ -130,8 +147,7 @@ def _from_words(
     elif isinstance(leaf, int | float):
         yield from (number + step for step in (0, 1, -1) for number in known)
     elif isinstance(leaf, str):
-        for pattern, texts in _BY_NAME.items():
-            yield from texts if re.search(pattern, name, re.IGNORECASE) else ()
+        yield from texts_for(name)
         if _NUMBER.fullmatch(leaf):
             yield from map(str, known)
         if year := _YEAR.match(leaf):

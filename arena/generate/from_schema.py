@@ -5,20 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import getitem
 
 from arena import scorer
 from arena.dialects import DEFAULT_DIALECTS
-from arena.escaping import one_line
 from arena.generate import saving
+from arena.generate.faults import MISSING, Fault
 from arena.generate.values import Values
 from arena.model import Arena, Call, Case, Details, Json, Schema, Slot, Tool, Turn, UserCode
-from arena.schema import fields
-from arena.schema.tree import root_of
-from arena.schema.values.causes import causes_of
 from arena.schema.values.examples import Example
-from arena.schema.values.violations import Violation
 
 # Groups of cases.
 VALID, VIOLATION, REPLY = "valid values", "violations", "replies"
@@ -137,18 +131,17 @@ def _violation_cases(asked: Questions, valid_cases: Sequence[Case]) -> Iterator[
     blank, valid, invalid = _blank(asked), asked.values.valid, asked.values.invalid
     bases = {_canonical(e.value): case.id for e, case in zip(valid, valid_cases, strict=True)}
     cases = []
-    for violation in invalid:
-        name = re.sub(r"\W+", "_", f"{violation.subject}_{violation.keyword}").strip("_")[-60:]
+    for fault in invalid:
         case = replace(
             blank,
-            id=_numbered(f"bad_{name}", seen),
+            id=_numbered(_case_name(fault), seen),
             group=VIOLATION,
-            title=violation.pointer,
-            turns=(*_says(violation.value), _follow_up(valid, violation.intended)),
-            intended=violation.intended,
-            details=_about(asked.schema, violation, bases[_canonical(violation.base)]),
+            title=fault.pointer,
+            turns=(Turn(fault.answer), _follow_up(valid, fault.intended)),
+            intended=fault.intended,
+            details=_about(fault, bases[_canonical(json.loads(fault.valid))]),
         )
-        cases.append((violation, case))
+        cases.append((fault, case))
         yield case
     for objected in asked.values.objected if invalid else ():
         yield replace(
@@ -159,31 +152,30 @@ def _violation_cases(asked: Questions, valid_cases: Sequence[Case]) -> Iterator[
             turns=(*_says(objected.value), _follow_up(valid, None)),
             details={"field": objected.field, "what": f"the class rejects it ({objected.why})"},
         )
-    for field, value in asked.values.lax if invalid else ():
-        turns = (*_says(value), _follow_up(valid, None))
-        yield replace(
-            blank, id=_numbered("bad_true", seen), group=LAX, turns=turns, details={"field": field}
-        )
+    for fault in asked.values.lax if invalid else ():
+        name, turns = _numbered("bad_true", seen), (Turn(fault.answer), _follow_up(valid, None))
+        yield replace(blank, id=name, group=LAX, turns=turns, details={"field": fault.field})
     if cases and asked.for_ever:
         # Nothing can mend a missing member, so every framework that checks has to ask again.
-        _, case = min(
-            cases, key=lambda each: (each[0].keyword != "required", bool(each[0].intended))
-        )
+        _, case = min(cases, key=lambda each: (each[0].sort != MISSING, bool(each[0].intended)))
         yield replace(case, id="bad_for_ever", group=FOR_EVER, turns=case.turns[:1], intended=None)
 
 
-def _about(schema: Schema, violation: Violation, base: str) -> Details:
-    found = causes_of(root_of(schema), violation.value)
-    cause = next((each for each in found if each.keyword == violation.keyword), found[0])
-    field = fields.field_in(schema, violation.value, cause.path)
-    part = reduce(getitem, cause.path, violation.value)
-    if cause.keyword == "required" and isinstance(cause.setting, list):
-        missing = next(name for name in cause.setting if name not in part)
-        return {"field": fields.member(field, missing), "what": "it is missing", "base": base}
-    how = "is of the wrong type" if cause.keyword == "type" else f"breaks its `{cause.keyword}`"
-    if cause.keyword in ("anyOf", "oneOf"):
-        how = "is not one of its alternatives"
-    return {"field": field, "what": f"{one_line(saving.as_json(part), 60)} {how}", "base": base}
+def _case_name(fault: Fault) -> str:
+    words = [*(key for key in fault.path if isinstance(key, str)), fault.keyword]
+    return "bad_" + re.sub(r"\W+", "_", "_".join(words)).strip("_")[-60:]
+
+
+def _about(fault: Fault, base: str) -> Details:
+    if fault.sort == MISSING:
+        what = "it is missing"
+    elif fault.keyword in ("anyOf", "oneOf"):
+        what = f"{fault.bad} is not one of its alternatives"
+    elif fault.keyword in ("type", "null"):
+        what = f"{fault.bad} is of the wrong type"
+    else:
+        what = f"{fault.bad} breaks its `{fault.keyword}`"
+    return {"field": fault.field, "what": what, "base": base}
 
 
 def _reply_cases(asked: Questions) -> Iterator[Case]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 from arena import scorer
+from arena.generate.accepted import MOST_TO_BEND, Acceptor, listed_examples, texts_for
 from arena.model import Json, Schema
 from arena.schema.metaschema import malformed
 from arena.schema.tree import accept, root_of
@@ -18,26 +19,26 @@ from arena.scoring.validation import UncheckableError
 
 MOST_PARTS = 60  # that get a value of their own
 
-# Applications often check these by the field's name, with nothing about it in the schema.
-_BY_NAME = {
-    r"e_?mail": "ada@example.com",
-    r"(^|_)(url|uri|link|website)$": "https://example.com/page",
-    r"(^|_)date($|_)": "2024-05-17",
-    r"(_at|timestamp|datetime)$": "2024-05-17T09:30:00Z",
-    r"phone": "+12025550143",
-    r"currency": "USD",
-}
 
+def plausible(schema: Schema, given: Sequence[Json] = (), acceptor: Acceptor | None = None) -> Json:
+    """The first of `given` that fits, or else a derived value. `NOTHING` if there is none.
 
-def plausible(schema: Schema, given: Sequence[Json] = ()) -> Json:
-    """The first of `given` that fits, or else a derived value. `NOTHING` if there is none."""
+    With an `acceptor`, the class's validators must accept it too, and a derived value is changed
+    until they do.
+    """
     if malformed(schema):
         return NOTHING
     with suppress(UncheckableError):
         for value in given:
-            if scorer.is_valid(schema, value):
+            if scorer.is_valid(schema, value) and not (acceptor and acceptor.objections_to(value)):
                 return value
-        return _derived(json.dumps(schema))
+        fullest = _derived(json.dumps(schema))
+        if acceptor is None or fullest is NOTHING:
+            return fullest
+        others = (each.value for each in examples(schema, listed_examples(schema)))
+        for value in (fullest, *islice(others, MOST_TO_BEND)):
+            if (accepted := acceptor.accepted(value)) is not NOTHING:
+                return accepted
     return NOTHING
 
 
@@ -79,9 +80,8 @@ def _candidates(position: Position) -> Iterator[Json]:
         yield from (position.value + step for step in (*range(MOST_PARTS), -1, -2, -3))
         return
     name = next((key for key in reversed(position.path) if isinstance(key, str)), "text")
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
     if position.shape.each("format"):
         return
-    yield from (text for pattern, text in _BY_NAME.items() if re.search(pattern, name))
-    words = " ".join(re.findall(r"[a-z0-9]+", name)) or "text"
+    yield from (text for text in texts_for(name) if len(text) > 2)  # or it is met anywhere
+    words = " ".join(re.findall(r"[A-Z]*[a-z0-9]+|[A-Z]+", name)).lower() or "text"
     yield from (f"{adjective} {words}" for adjective in ("Sample", "Second", "Third", "Fourth"))

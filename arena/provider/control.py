@@ -8,8 +8,7 @@ import msgspec
 
 from arena.dialects.neutral import Response
 from arena.findings.requests import schema_problems
-from arena.generate.faults import faults_of
-from arena.generate.plausible import plausible
+from arena.generate.faults import valid_and_faults
 from arena.model import Finish, Json, Schema, Turn
 from arena.provider.local import LocalProvider
 from arena.provider.server import HttpRequest
@@ -95,10 +94,11 @@ def _step(reply: str | _Reply) -> Scriptable:
 
 def _faults(http: HttpRequest) -> Json:
     wanted = msgspec.json.decode(http.body, type=_Wanted)
-    if (valid := plausible(wanted.schema, wanted.examples)) is NOTHING:
+    valid, found = valid_and_faults(wanted.schema, examples=wanted.examples)
+    if valid is NOTHING:
         raise ValueError("No valid value of this schema was found. Give one in `examples`.")
     faults = [
         {"id": f.id, "reply": {"text": f.answer, "finish": f.finish, "plain": f.plain}}
-        for f in faults_of(wanted.schema, valid)
+        for f in found
     ]
     return {"valid": valid, "faults": faults}

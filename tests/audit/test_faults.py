@@ -5,26 +5,27 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from arena import scorer
-from arena.generate.faults import faults_of
-from arena.generate.plausible import plausible
+from arena.generate.faults import valid_and_faults
 from arena.schema.values.search import NOTHING
+from arena.testing import faults
 from tests.schema.strategies import quick, schemas
 
 CORPUS = Path(__file__).parents[3] / "shared/data/real-schemas.jsonl"
 
 
 def check(schema, slot):
-    if (valid := plausible(schema)) is NOTHING:
+    valid, found = valid_and_faults(schema, slot)
+    if valid is NOTHING:
         return 0
     assert scorer.is_valid(schema, valid)
-    faults = faults_of(schema, valid, slot)
-    assert len({fault.id for fault in faults}) == len(faults)
-    for fault in faults:
+    assert len({fault.id for fault in found}) == len(found)
+    for fault in found:
         if fault.field and fault.finish == "stop":
             assert not scorer.is_valid(schema, json.loads(fault.answer)), fault.id
-    return len(faults)
+    return len(found)
 
 
 @quick
@@ -36,6 +37,37 @@ def test_a_bad_value_is_invalid(schema):
 def test_a_number_far_beyond_a_bound_stays_out_of_another_branch():
     ranges = [{"type": "integer", "maximum": 10}, {"type": "integer", "minimum": 100}]
     assert check({"type": "object", "properties": {"n": {"anyOf": ranges}}}, "output")
+
+
+class Address(BaseModel):
+    code: str
+    floor: int = Field(ge=1)
+
+    @field_validator("code")
+    @classmethod
+    def is_local(cls, code):
+        assert code.startswith("NL-")
+        return code
+
+
+class Parcel(BaseModel):
+    sender: Address
+    receiver: Address
+
+
+def test_a_class_that_two_fields_share_is_broken_in_both():
+    ids = {fault.id for fault in faults(Parcel)}
+    for sort in ("missing", "type", "minimum"):
+        assert {f"{sort}-sender.floor", f"{sort}-receiver.floor"} <= ids
+
+
+def test_the_class_objects_to_a_fault_at_its_own_place_alone():
+    found = [fault for fault in faults(Parcel) if fault.keyword]
+    assert Parcel.model_validate_json(found[0].valid)
+    for fault in found:
+        with pytest.raises(ValidationError) as caught:
+            Parcel.model_validate_json(fault.answer)
+        assert [each["loc"] for each in caught.value.errors()] == [fault.path]
 
 
 @pytest.mark.slow

@@ -94,18 +94,23 @@ def test_faults_for_a_tool_are_calls():
     assert (call.tool, json.loads(call.arguments)["quantity"]) == ("add", True)
 
 
-def test_a_class_with_a_validator_asks_for_an_example():
+def test_a_class_that_accepts_no_derived_value_asks_for_an_example():
+    in_stock = {"red"}  # out of the validator's sight, as a database is
+
     class Pen(BaseModel):
         colour: str
 
         @field_validator("colour")
         @classmethod
         def is_known(cls, colour):
-            assert colour == "red"
+            if colour not in in_stock:
+                raise ValueError("not in stock")
             return colour
 
     with pytest.raises(ValueError, match="example"):
         faults(Pen)
+    with pytest.raises(ValueError, match="not in stock"):
+        faults(Pen, example={"colour": "blue"})
     assert faults(Pen, example={"colour": "red"})[0].valid == '{"colour": "red"}'
 
 

@@ -40,7 +40,8 @@ def test_every_valid_value_is_one_that_the_class_accepts(model):
     assert values.valid and values.invalid and not values.unreached
     for example in values.valid:
         model.model_validate_json(json.dumps(example.value))
-    assert all(each.base in [valid.value for valid in values.valid] for each in values.invalid)
+    bases = [valid.value for valid in values.valid]
+    assert all(json.loads(each.valid) in bases for each in values.invalid)
 
 
 def test_validators_aliases_and_decimals_earn_a_framework_no_blame(tmp_path):
