@@ -17,7 +17,7 @@ def model(endpoint: Endpoint):
             from google.adk.models import Gemini as Model
 
             client = Client(api_key=endpoint.api_key, http_options={"base_url": endpoint.base_url})
-            access = {"client": client}
+            access = {"client": client, "base_url": endpoint.base_url}  # 1.x takes no client
         case "anthropic":
             from anthropic import AsyncAnthropic
             from google.adk.models.anthropic_llm import AnthropicLlm as Model

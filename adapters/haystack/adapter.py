@@ -5,49 +5,59 @@ from functools import cache
 
 from haystack import Pipeline
 from haystack.components.agents import Agent
-from haystack.components.generators.chat import OpenAIChatGenerator, OpenAIResponsesChatGenerator
 from haystack.components.joiners import BranchJoiner
 from haystack.components.validators import JsonSchemaValidator
 from haystack.dataclasses import ChatMessage
 from haystack.tools import Tool, create_tool_from_function
 from haystack.utils import Secret
-from haystack_integrations.components.generators.anthropic import AnthropicChatGenerator
-from haystack_integrations.components.generators.google_genai import GoogleGenAIChatGenerator
 
-from arena.worker import Endpoint, Task
+from arena.worker import Endpoint, Task, UnknownDialectError
 
-GENERATORS = {
-    "openai-chat": (OpenAIChatGenerator, "OPENAI_BASE_URL"),
-    "openai-responses": (OpenAIResponsesChatGenerator, "OPENAI_BASE_URL"),
-    "anthropic": (AnthropicChatGenerator, "ANTHROPIC_BASE_URL"),
-    "gemini": (GoogleGenAIChatGenerator, "GOOGLE_GEMINI_BASE_URL"),
-}
 ONE_AT_A_TIME = threading.Lock()  # the trials of a live run share a process
-
-
-def connect(generator, variable: str, base_url: str):
-    """Most generators take their address from the environment alone."""
-    with ONE_AT_A_TIME:
-        os.environ[variable] = base_url
-        generator.warm_up()  # builds the client, which reads the variable
 
 
 def new_generator(endpoint: Endpoint, **settings):
     callback = (lambda chunk: None) if endpoint.stream else None
     settings |= {"model": endpoint.model, "streaming_callback": callback, **endpoint.options}
-    if endpoint.dialect == "ollama":
-        from haystack_integrations.components.generators.ollama import OllamaChatGenerator
+    variable = "OPENAI_BASE_URL"
+    match endpoint.dialect:
+        case "openai-chat":
+            from haystack.components.generators.chat import OpenAIChatGenerator as Generator
+        case "openai-responses":
+            from haystack.components.generators.chat import (
+                OpenAIResponsesChatGenerator as Generator,
+            )
+        case "anthropic":
+            from haystack_integrations.components.generators.anthropic import (
+                AnthropicChatGenerator as Generator,
+            )
 
-        return OllamaChatGenerator(url=endpoint.base_url, **settings)
-    if endpoint.dialect == "bedrock":
-        from haystack_integrations.components.generators import amazon_bedrock
+            variable = "ANTHROPIC_BASE_URL"
+        case "gemini":
+            from haystack_integrations.components.generators.google_genai import (
+                GoogleGenAIChatGenerator as Generator,
+            )
 
-        generator = amazon_bedrock.AmazonBedrockChatGenerator(**settings)
-        variable = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"
-    else:
-        kind, variable = endpoint.pick(GENERATORS)
-        generator = kind(api_key=Secret.from_token(endpoint.api_key), **settings)
-    connect(generator, variable, endpoint.base_url)
+            variable = "GOOGLE_GEMINI_BASE_URL"
+        case "bedrock":
+            from haystack_integrations.components.generators.amazon_bedrock import (
+                AmazonBedrockChatGenerator as Generator,
+            )
+
+            variable = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"
+        case "ollama":
+            from haystack_integrations.components.generators.ollama import OllamaChatGenerator
+
+            return OllamaChatGenerator(url=endpoint.base_url, **settings)
+        case unknown:
+            raise UnknownDialectError(unknown)
+    with ONE_AT_A_TIME:  # most generators take their address from the environment alone
+        os.environ[variable] = endpoint.base_url
+        if endpoint.dialect == "bedrock":
+            generator = Generator(**settings)
+        else:
+            generator = Generator(api_key=Secret.from_token(endpoint.api_key), **settings)
+        generator.warm_up()  # the client reads the variable here, or above in Haystack 2
     return generator
 
 

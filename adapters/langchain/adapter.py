@@ -2,8 +2,6 @@ from functools import cache
 from types import UnionType
 from typing import Union, get_origin
 
-from langchain.agents import create_agent
-from langchain.agents.structured_output import ToolStrategy
 from langchain.chat_models import init_chat_model
 from langchain_core.output_parsers import PydanticOutputParser
 from langchain_core.tools import StructuredTool
@@ -28,6 +26,8 @@ def model(endpoint: Endpoint):
 
 
 def new_agent(task: Task, tools, response_format):
+    from langchain.agents import create_agent  # new in 1.0, and the other calls are older
+
     return create_agent(
         model(task.endpoint),
         tools,
@@ -86,6 +86,8 @@ def typed(task: Task):
 
 
 def typed_tool(task: Task):
+    from langchain.agents.structured_output import ToolStrategy
+
     tools = [structured_tool(tool, tool.input_class) for tool in task.tools]
     is_union = get_origin(task.output_type) in (Union, UnionType)  # it takes no other bare type
     strategy = ToolStrategy(task.output_type if is_union else task.output_class)

@@ -1,9 +1,6 @@
 from functools import cache
 from typing import Any
 
-from langchain_anthropic import ChatAnthropic
-from langchain_google_genai import ChatGoogleGenerativeAI
-from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, create_react_agent, tools_condition
 
@@ -16,12 +13,20 @@ def model(endpoint: Endpoint):
     settings |= endpoint.options
     match endpoint.dialect:
         case "anthropic":
+            from langchain_anthropic import ChatAnthropic
+
             return ChatAnthropic(**settings)
         case "gemini":
+            from langchain_google_genai import ChatGoogleGenerativeAI
+
             return ChatGoogleGenerativeAI(**settings)
         case "openai-responses":
+            from langchain_openai import ChatOpenAI
+
             return ChatOpenAI(use_responses_api=True, **settings)
         case "openai-chat":
+            from langchain_openai import ChatOpenAI
+
             return ChatOpenAI(**settings)
         case "bedrock":
             from langchain_aws import ChatBedrockConverse
