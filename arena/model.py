@@ -83,6 +83,7 @@ class UserCode:
     env: Mapping[str, str] = field(default_factory=dict)  # set while it loads
     digest: str = ""  # of the modules that loading it reads, and of the packages
     cache_key: str = ""  # of all that its behaviour rests on. Empty where that cannot be known
+    writes: bool = False  # in `folder`, so it is loaded from a copy of that
 
 
 class AnswerDetails(TypedDict, total=False):

@@ -1,16 +1,28 @@
 """The harness's end of a process that loads the user's code, and answers questions about it."""
 
 import json
+import re
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from tempfile import mkdtemp
 from typing import IO
 
-from arena.model import Json
+from arena.model import Json, UserCode
 from arena.run import processes, worker_process
+from arena.run.confinement import why_unconfined
+from arena.worker.user_code import COPY_VARIABLE
+
+# How the system's refusal reads in Python, in Node and in SQLite.
+_DENIED = re.compile(r"(?i)permission denied|not permitted|EACCES|(open|readonly) database")
+FIX_IF_DENIED = (
+    "move that work into a function. "
+    "An import may write only in a copy of the project, and may connect to nothing."
+)
 
 
 class NoAnswerError(Exception):
@@ -67,20 +79,63 @@ class Describer:
     def _start(self) -> subprocess.Popen[bytes]:
         self._guardian = processes.Guardian()
         home = self._guardian.scratch
+        command, variables = self._launch(home)
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         self._process = subprocess.Popen(
-            self._command,
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=self._folder or home,
-            env=self._variables or worker_process.variables(home, current=False),
+            env=variables,
             **self._guardian.group,
         )
         threading.Thread(
             target=_pass_on, args=(self._process.stdout, self._lines), daemon=True
         ).start()
         return self._process
+
+    def _launch(self, home: Path) -> tuple[list[str], dict[str, str]]:
+        variables = self._variables or worker_process.variables(home, current=False)
+        return list(map(str, self._command)), dict(variables)
+
+
+class Importer(Describer):
+    """A describer that is confined. Code that is denied a write is loaded again, from a copy.
+
+    The project itself comes first, since most code writes nothing and a copy takes time.
+    """
+
+    _copied: Path | None = None
+    _prefix = ""  # what a path in the copy has before the real one
+
+    def about(self, spec: UserCode, **question: Json) -> tuple[UserCode, Json]:
+        """The answer, and the code as a worker must then load it."""
+        answer = self.ask({"spec": asdict(spec), **question})
+        if not self._copied and was_denied(answer):
+            self.close()
+            self._copied = Path(spec.folder)
+            answer = self.ask({"spec": asdict(spec), **question})
+        if not self._copied:
+            return spec, answer
+        answer = json.loads(json.dumps(answer).replace(json.dumps(self._prefix)[1:-1], ""))
+        return (spec if spec.writes else replace(spec, writes=True, cache_key="")), answer
+
+    def _launch(self, scratch: Path) -> tuple[list[str], dict[str, str]]:
+        # What is read in the home folder is no input, so the copy must lie outside it.
+        command, variables = super()._launch(Path(mkdtemp(dir=scratch)))
+        command, variables = worker_process.confined(command, variables, scratch, self._copied)
+        if self._copied:
+            root, copy = json.loads(variables[COPY_VARIABLE])
+            self._prefix = copy.removesuffix(root)
+        return command, variables
+
+
+def was_denied(answer: Json) -> bool:
+    """Whether the code failed, as it loaded or as it validated, for being confined."""
+    objections = [each.get("objections") for each in answer.get("readings", ())]
+    said = str([answer.get("failure"), answer.get("error"), objections])
+    return _DENIED.search(said) is not None and not why_unconfined()
 
 
 def _pass_on(stream: IO[bytes], lines: SimpleQueue[bytes]) -> None:

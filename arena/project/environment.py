@@ -17,7 +17,7 @@ from arena.load.requirements import read_requirements
 from arena.load.text import parse_toml, read_text
 from arena.model import Json
 from arena.project.settings import MANIFEST
-from arena.run.interpreters import Interpreter, interpreter_at
+from arena.run.interpreters import Interpreter, interpreter_at, is_an_environment
 
 CONDA_FILES = ("environment.yml", "environment.yaml")
 _USUAL_NAMES = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
@@ -28,13 +28,8 @@ def find(root: Path) -> Interpreter | None:
     """The interpreter of the project at `root`. None where it has no environment."""
     if _setting(root / MANIFEST, "project", "name") == _ARENA_ITSELF:
         return None  # a clone of arena, whose environment is for its own tests
-    folder = next(filter(is_one, _candidates(root)), None)
+    folder = next(filter(is_an_environment, _candidates(root)), None)
     return interpreter_at(folder) if folder else _with_its_dependencies(root)
-
-
-def is_one(folder: Path) -> bool:
-    """Whether a folder is a virtual or a conda environment."""
-    return any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110
 
 
 def command(root: Path) -> str:
@@ -72,7 +67,7 @@ def _candidates(root: Path) -> Iterator[Path]:
         active.append(os.environ.get("CONDA_PREFIX"))
     # One that holds arena may be just for arena.
     yield from (Path(each) for each in active if each and Path(each) != Path(sys.prefix))
-    if len(others := [each for each in root.glob("*") if is_one(each)]) == 1:
+    if len(others := [each for each in root.glob("*") if is_an_environment(each)]) == 1:
         yield others[0]
 
 

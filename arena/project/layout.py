@@ -10,7 +10,7 @@ from pathlib import Path
 
 from arena.project import environment
 from arena.project.settings import MANIFEST, Settings, read_settings
-from arena.run.interpreters import Interpreter, interpreter_at
+from arena.run.interpreters import Interpreter, interpreter_at, is_an_environment
 
 _MARKS = (
     MANIFEST,
@@ -118,7 +118,7 @@ def _is_its_own(folder: Path) -> bool:
     if folder.parent.name == "build" and _SETUPTOOLS_COPY.fullmatch(folder.name):
         return not any(holds(name, folder.parent.parent) for name in (MANIFEST, "setup.py"))
     is_a_run = holds("run.json") and holds("evidence.jsonl")
-    return not (is_a_run or environment.is_one(folder))
+    return not (is_a_run or is_an_environment(folder))
 
 
 def _imports_relatively(file: Path) -> bool:

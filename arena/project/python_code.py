@@ -14,7 +14,7 @@ from arena.files import note_input
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
 from arena.model import Json, Reading, UserCode
-from arena.project.describer import Describer, NoAnswerError
+from arena.project.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
 from arena.project.layout import Project
 from arena.run import cache, fingerprint
 from arena.run.interpreters import Interpreter, interpreter_at
@@ -43,16 +43,16 @@ def variables_for(project: Project) -> dict[str, str]:
 class PythonObject:
     spec: UserCode
     constants: Sequence[str | float]
-    describer: Describer
+    describer: Importer
 
     def read(self, values: Sequence[Json]) -> list[Reading]:
         try:
-            answer = self.describer.ask({"spec": asdict(self.spec), "read": values})
+            self.spec, answer = self.describer.about(self.spec, read=values)
         except NoAnswerError as error:
             what, fix = f"validating a value {error}", "mend its validators, or raise --timeout."
             raise bad_input(what, fix, file=shown(self.spec.file), place=self.spec.name) from None
         if "failure" in answer:
-            raise InputError(_not_imported(answer["failure"], self.spec))
+            raise InputError(_not_imported(answer, self.spec))
         if answer["validators_look_outside"]:
             self.spec = replace(self.spec, cache_key="")
         readings: list[Reading] = answer["readings"]
@@ -62,7 +62,7 @@ class PythonObject:
 class PythonCode:
     def __init__(self, project: Project, memory: Memory, lend: Lender, seconds: float) -> None:
         self._project, self._memory, self._lend, self._seconds = project, memory, lend, seconds
-        self._describers: dict[str, Describer] = {}
+        self._describers: dict[str, Importer] = {}
 
     def close(self) -> None:
         for describer in self._describers.values():
@@ -112,13 +112,13 @@ class PythonCode:
 
     def _described(self, spec: UserCode, functions: bool, key: str) -> tuple[UserCode, str, Json]:
         program = self._interpreter.program
-        answer = self._asked(program, spec, functions)
+        spec, answer = self._asked(program, spec, functions)
         missing = answer.get("failure", {}).get("missing")
         if missing and (other := self._own if missing == "pydantic" else self._lend(missing)):
             program, spec = other.program, replace(spec, sites=(*spec.sites, *other.sites))
-            answer = self._asked(program, spec, functions)
+            spec, answer = self._asked(program, spec, functions)
         if "failure" in answer:
-            raise InputError(_not_imported(answer["failure"], spec))
+            raise InputError(_not_imported(answer, spec))
         stamps = sorted(answer["inputs"].items())
         own = [stamp for name, stamp in stamps if name.startswith("file ") and name.endswith(".py")]
         digest = cache.digest(self._interpreter.version, self._interpreter.packages, own)
@@ -126,17 +126,17 @@ class PythonCode:
         file = spec.file or answer["file"]
         return replace(spec, file=file, digest=digest, cache_key=cache_key), program, answer
 
-    def _asked(self, program: str, spec: UserCode, functions: bool) -> Json:
+    def _asked(self, program: str, spec: UserCode, functions: bool) -> tuple[UserCode, Json]:
         try:
-            return self._describer(program).ask({"spec": asdict(spec), "functions": functions})
+            return self._describer(program).about(spec, functions=functions)
         except NoAnswerError as error:
             fix = 'move that work under `if __name__ == "__main__":`, or raise --timeout.'
             file = shown(spec.file) if spec.file else spec.module
             raise bad_input(f"importing it {error}", fix, file=file) from None
 
-    def _describer(self, program: str) -> Describer:
+    def _describer(self, program: str) -> Importer:
         return self._describers.setdefault(
-            program, Describer([program, "-B", LAUNCHER, "--describe"], self._seconds)
+            program, Importer([program, "-B", LAUNCHER, "--describe"], self._seconds)
         )
 
 
@@ -157,7 +157,7 @@ def shown(file: str) -> str:
     return Path(os.path.relpath(file)).as_posix()
 
 
-def _named(spec: UserCode, answer: Json, describer: Describer) -> Iterator[NamedSchema]:
+def _named(spec: UserCode, answer: Json, describer: Importer) -> Iterator[NamedSchema]:
     subjects = answer["subjects"]
     for each in subjects:
         name, file = each["name"], shown(spec.file)
@@ -196,12 +196,15 @@ def _nearest(places: dict[str, Location]) -> Callable[[str], Location | None]:
     return locate
 
 
-def _not_imported(failure: Json, spec: UserCode) -> Problem:
+def _not_imported(answer: Json, spec: UserCode) -> Problem:
+    failure = answer["failure"]
     file = shown(spec.file) if spec.file else spec.module
     what = f"importing it raised {failure['raised']}: {failure['message'][:300]}"
     fix = "mend that, or save the class's JSON Schema and name that file."
     if failure["missing"]:
         fix = "install it in the project's environment, and name that with --python."
+    elif was_denied(answer):
+        fix = FIX_IF_DENIED
     elif failure["raised"] == "SystemExit" or "loopback only" in failure["message"]:
         fix = 'move that work under `if __name__ == "__main__":`, or into a function.'
     elif failure["raised"] in ("KeyError", "ValidationError"):

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
 from arena.load.text import SCRIPT_SUFFIXES, decode, read_bytes
 from arena.model import Adapter, Json, Reading, UserCode
-from arena.project.describer import Describer, NoAnswerError
+from arena.project.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
 from arena.project.layout import Project
 from arena.project.python_code import shown, variables_for
 from arena.project.zod_text import ZodText
@@ -30,15 +30,16 @@ _LOOKS_OUTSIDE = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class ZodObject:
     spec: UserCode
     constants: Sequence[str | float]
-    describer: Describer
+    describer: Importer
 
     def read(self, values: Sequence[Json]) -> list[Reading]:
         replies = list(map(json.dumps, values))
-        answer = _asked(self.describer, self.spec, "parsing a value with it", replies=replies)
+        doing = "parsing a value with it"
+        self.spec, answer = _asked(self.describer, self.spec, doing, replies=replies)
         readings: list[Reading] = answer["readings"]
         return readings
 
@@ -46,7 +47,7 @@ class ZodObject:
 class ZodCode:
     def __init__(self, project: Project, seconds: float) -> None:
         self._project, self._seconds = project, seconds
-        self._describer: Describer | None = None
+        self._describer: Importer | None = None
 
     def close(self) -> None:
         if self._describer:
@@ -57,8 +58,12 @@ class ZodCode:
         if not file.is_file():
             raise bad_input("cannot be read: no such file", "check the path.", file=file)
         describer = self._describer = self._describer or _started(file, self._seconds)
-        spec = UserCode("zod", str(file.resolve()), name, env=variables_for(self._project))
-        answer = _asked(describer, spec, "importing it")
+        root, path = self._project.root, file.resolve()
+        folder = root if root in path.parents else path.parent
+        spec = UserCode(
+            "zod", str(path), name, folder=str(folder), env=variables_for(self._project)
+        )
+        spec, answer = _asked(describer, spec, "importing it")
         texts = {
             shown(path): decode(read_bytes(Path(path)), errors="replace")
             for path in sorted(answer["files"], key=lambda path: path != spec.file)
@@ -106,7 +111,7 @@ def _node_adapter() -> Adapter:
     return next(a for a in load_adapters().values() if a.runtime == "node" and a.bundled)
 
 
-def _started(file: Path, seconds: float) -> Describer:
+def _started(file: Path, seconds: float) -> Importer:
     """In the bundled Node adapter's environment, which can read TypeScript and has a Zod."""
     adapter = _node_adapter()
     if why := environments.missing_runtime(adapter):
@@ -122,20 +127,24 @@ def _started(file: Path, seconds: float) -> Describer:
     except InstallError as error:
         raise bad_input(str(error), "check npm and the network.", file=file) from None
     script = Path(environment.folder or "", node.INSTALLED_DESCRIBER)
-    return Describer([environment.program, script], seconds)
+    return Importer([environment.program, script], seconds)
 
 
-def _asked(describer: Describer, spec: UserCode, doing: str, **question: Json) -> Json:
+def _asked(
+    describer: Importer, spec: UserCode, doing: str, **question: Json
+) -> tuple[UserCode, Json]:
     file = shown(spec.file)
     try:
-        answer = describer.ask({"spec": asdict(spec), **question})
+        spec, answer = describer.about(spec, **question)
     except NoAnswerError as error:
         fix = "keep the schemas in a file that does nothing else, or raise --timeout."
         raise bad_input(f"{doing} {error}", fix, file=file) from None
     if "error" in answer:
         fix = "mend that. If a package is missing, install the project's dependencies."
+        if was_denied(answer):
+            fix = FIX_IF_DENIED
         raise bad_input(f"{doing} failed: {one_line(answer['error'], 400)}", fix, file=file)
-    return answer
+    return spec, answer
 
 
 def _chosen(schemas: dict[str, Json], name: str, file: Path) -> list[str]:

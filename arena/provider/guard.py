@@ -77,12 +77,6 @@ def simulated(variables: Mapping[str, str], address: str) -> dict[str, str]:
     return changes
 
 
-def host_in(path: str) -> str | None:
-    """The host that a request was meant for, where `simulated` wrote it into the path."""
-    first = path.lstrip("/").partition("/")[0]
-    return first if first in _COMPATIBLE else None
-
-
 def guarded(
     variables: Mapping[str, str], address: str, direct: Sequence[str] = (), proxy: str = ""
 ) -> dict[str, str]:

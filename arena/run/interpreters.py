@@ -69,6 +69,11 @@ def python_in(environment: Path) -> Path:
     return environment / ("python.exe" if is_condas else "Scripts/python.exe")
 
 
+def is_an_environment(folder: Path) -> bool:
+    """Whether a folder is a virtual or a conda environment."""
+    return any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110
+
+
 def interpreter_at(path: str | Path) -> Interpreter:
     """`path` is an interpreter, or the folder of a virtual or conda environment."""
     program = Path(path).absolute()  # not resolved: a virtual environment's is a link

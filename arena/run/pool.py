@@ -176,12 +176,15 @@ class Pool:
             if self.gateway:
                 await asyncio.shield(asyncio.wrap_future(self.gateway.start()))
                 started = time.monotonic()
+            code = [trial.case.code for trial in queue.trials if trial.case.code]
             worker = await Worker.start(
                 queue.adapter,
                 queue.environment,
                 self._children,
                 lanes=settings.lanes,
                 current=settings.current,
+                code=code,
+                ports=[await self._port()] if code else [],
             )
         except (WorkerError, GatewayError) as error:
             self._fail(queue, str(error))
@@ -199,6 +202,9 @@ class Pool:
                 await worker.close()
         finally:
             queue.workers -= 1
+
+    async def _port(self) -> int:
+        return int((await asyncio.shield(self._address)).rpartition(":")[2])
 
     def _fail(self, queue: _Queue, cause: str) -> None:
         while queue.trials:

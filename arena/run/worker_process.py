@@ -5,13 +5,18 @@ import json
 import os
 import site
 import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
 from arena.dialects.bedrock import dummy_credentials
-from arena.model import Adapter, Json
-from arena.run import node, processes
+from arena.model import Adapter, Json, UserCode
+from arena.run import cache, node, processes
+from arena.run.confinement import Confinement, why_unconfined
 from arena.run.environments import Environment
+from arena.run.scratch import copy_of
+from arena.worker.user_code import COPY_VARIABLE
 
 PROTOCOL = 1
 START_SECONDS = 300
@@ -55,20 +60,29 @@ class Worker:
         *,
         lanes: int,
         current: bool,
+        code: Sequence[UserCode] = (),
+        ports: Sequence[int] = (),
     ) -> "Worker":
+        """One that will load `code` of the user's is confined, and may connect to `ports`."""
         home = Path(mkdtemp(dir=children.scratch))  # frameworks load .env files and write caches
         log = home.with_suffix(".log")
+        command = _command(adapter, environment, lanes, current=current)
+        env = variables(home, current=current) | environment.variables | dict(adapter.env)
         try:
+            if code and not adapter.command:
+                copied = next((Path(each.folder) for each in code if each.writes), None)
+                scratch = Path(mkdtemp(dir=children.scratch))
+                command, env = await asyncio.to_thread(
+                    confined, command, env, scratch, copied, ports
+                )
             with log.open("ab") as stderr:
                 process = await children.start(
-                    *_command(adapter, environment, lanes, current=current),
+                    *command,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=stderr,
                     cwd=home,
-                    env=variables(home, current=current)
-                    | environment.variables
-                    | dict(adapter.env),
+                    env=env,
                     limit=MAX_LINE_BYTES,
                 )
         except OSError as error:
@@ -170,6 +184,37 @@ def _command(adapter: Adapter, environment: Environment, lanes: int, *, current:
         str(folder / a) if (folder / a).is_file() else a for a in adapter.command
     )
     return [environment.program if program == adapter.runtime else program, *arguments]
+
+
+def confined(
+    command: list[str],
+    env: dict[str, str],
+    scratch: Path,
+    copied: Path | None,
+    ports: Sequence[int] = (),
+) -> tuple[list[str], dict[str, str]]:
+    """The command and the variables of a process that loads the user's code.
+
+    It writes only in its home and in `scratch`, where it gets a copy of the folder `copied`.
+    """
+    if why_unconfined():
+        return command, env
+    writable = [Path(env["HOME"]), scratch]
+    if copied:
+        env = env | {COPY_VARIABLE: json.dumps([str(copied), str(copy_of(copied, scratch))])}
+    if bytecode := _folder_for_bytecode(Path(command[0])):
+        writable.append(bytecode)
+        env = env | {"PYTHONPYCACHEPREFIX": str(bytecode)}
+    return Confinement(writable, ports).wrap(command), env
+
+
+def _folder_for_bytecode(program: Path) -> Path | None:
+    """Arena's own environments come with none, and each start would compile a whole framework."""
+    if cache.root() in program.parents:
+        with suppress(OSError):  # the cache may be read-only
+            (folder := program.parents[1] / "__pycache__").mkdir(exist_ok=True)
+            return folder
+    return None
 
 
 def variables(home: Path, *, current: bool) -> dict[str, str]:

@@ -125,6 +125,7 @@ def _failure(error: BaseException) -> dict[str, Any]:
     return {
         "raised": type(error).__name__,
         "message": str(error),
+        "traceback": "".join(traceback.format_exception(error)),
         "missing": error.name if isinstance(error, ModuleNotFoundError) else None,
         "file": file,
         "line": line,

@@ -100,7 +100,7 @@ def stamp(name: str) -> str:
             content = ascii(sorted(each.name for each in Path(path).iterdir())).encode()
         elif kind == "modules":
             modules = (*Path(path).glob("*.py"), *Path(path).glob("*/__init__.py"))
-            content = ascii(sorted(modules)).encode()
+            content = ascii(sorted(each.relative_to(path) for each in modules)).encode()
         elif not stat.S_ISREG(facts.st_mode):
             return NO_FILE
         elif kind == "installed" or facts.st_size > MOST_BYTES_HASHED:

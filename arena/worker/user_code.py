@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import json
 import os
 import site
 import sys
@@ -11,6 +12,10 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from arena.worker.user_tools import is_installed
+
+COPY_VARIABLE = "ARENA_COPY"  # a project's folder, and the copy of it to load from, as JSON
 
 _loaded: dict[str, ModuleType | BaseException] = {}
 _objects: dict[tuple[str, str], Any] = {}
@@ -27,6 +32,7 @@ def object_of(spec: Mapping[str, Any]) -> Any:
 def module_of(spec: Mapping[str, Any]) -> ModuleType:
     key = spec["file"] or spec["module"]
     if key not in _loaded:
+        spec = _in_the_copy(spec)
         try:
             with _as_in_the_project(spec):
                 _give_up_our_name(list(spec["paths"]))
@@ -45,6 +51,20 @@ def import_file(name: str, path: Path) -> ModuleType:
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def _in_the_copy(spec: Mapping[str, Any]) -> Mapping[str, Any]:
+    if COPY_VARIABLE not in os.environ:
+        return spec
+    root, copy = json.loads(os.environ[COPY_VARIABLE])
+
+    def moved(path: str) -> str:
+        is_copied = Path(path).is_relative_to(root) and not is_installed(path + os.sep)
+        return str(copy / Path(path).relative_to(root)) if is_copied else path
+
+    sys.path[:] = map(moved, sys.path)  # for a project that is installed as editable
+    paths = list(map(moved, spec["paths"]))
+    return {**spec, "file": moved(spec["file"]), "folder": moved(spec["folder"]), "paths": paths}
 
 
 def _imported(name: str, file: str) -> ModuleType:

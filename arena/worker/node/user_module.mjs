@@ -14,8 +14,14 @@ const loaded = new Map();
 /** Gives its `members`, the `files` and `packages` that it is made of, and its Zod's `converter`. */
 export function loadModule({ file, env }) {
   Object.assign(process.env, env); // a client that is built on import insists on some key
-  if (!loaded.has(file)) loaded.set(file, load(file));
+  if (!loaded.has(file)) loaded.set(file, load(inTheCopy(file)));
   return loaded.get(file);
+}
+
+/** As in arena/worker/user_code.py. */
+function inTheCopy(file) {
+  const [root, copy] = JSON.parse(process.env.ARENA_COPY ?? "[]");
+  return root && file.startsWith(root + sep) ? copy + file.slice(root.length) : file;
 }
 
 async function load(file) {

@@ -7,25 +7,34 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from arena.project import environment
 from arena.provider.guard import DUMMY_KEY, is_a_models_key
 from arena.provider.secrets import holds_key
+from arena.run.interpreters import is_an_environment
 
 LARGEST_COPIED = 2**20  # a larger file is linked, so it can be read and not written
 MOST_COPIED = 256 * 2**20  # in all, and past that only Python files are
 
 _LEFT_OUT = (".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache")
+_LOG = re.compile(r".*\.log[.\d_-]*")
 _SETTING = re.compile(rb"""^([ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*).*$""", re.MULTILINE)
 
 
 def copy_of(root: Path, scratch: Path) -> Path:
-    """Copies the project into the scratch folder, under its own name, and returns that path.
+    """Copies the project into the scratch folder, and returns a path that ends with `root`.
 
-    Each key in a `.env` file becomes a stand-in.
+    Each key in a `.env` file becomes a stand-in. What lies around the project is linked, so that
+    `../shared` can still be read.
     """
-    (copy := scratch / "project" / root.name).mkdir(parents=True)
+    entries = list(entries_of(root))  # first, since the scratch folder may be inside the project
+    top = scratch.resolve() / "project"
+    (copy := top / root.relative_to(root.anchor)).mkdir(parents=True)
+    for parent in root.parents:
+        with suppress(OSError):
+            for beside in parent.iterdir():
+                with suppress(FileExistsError):
+                    (top / beside.relative_to(root.anchor)).symlink_to(beside)
     left = MOST_COPIED
-    for entry in entries_of(root):
+    for entry in entries:
         target = copy / os.path.relpath(entry.path, root)
         target.parent.mkdir(parents=True, exist_ok=True)
         with suppress(OSError):  # what cannot be read here could not be read by the code either
@@ -35,6 +44,8 @@ def copy_of(root: Path, scratch: Path) -> Path:
                 target.symlink_to(entry.path)
             elif ".env" in entry.name:
                 target.write_bytes(_SETTING.sub(_without_a_key, Path(entry.path).read_bytes()))
+            elif _LOG.fullmatch(entry.name) and entry.stat().st_size > LARGEST_COPIED:
+                target.touch()  # a link could not be appended to
             elif (size := entry.stat().st_size) > min(LARGEST_COPIED, left) and not _is_code(entry):
                 target.symlink_to(entry.path)
             else:
@@ -57,7 +68,7 @@ def entries_of(folder: Path | str) -> Iterator[os.DirEntry[str]]:
 
 
 def _is_installed(folder: os.DirEntry[str]) -> bool:
-    return folder.name == "node_modules" or environment.is_one(Path(folder.path))
+    return folder.name == "node_modules" or is_an_environment(Path(folder.path))
 
 
 def _is_a_run(folder: os.DirEntry[str]) -> bool:
