@@ -19,6 +19,8 @@ _HELP = "point the vendors' SDKs at a simulated model, before any test module is
 _UNUSED = "arena_provider was given a script, and got no request."
 _TEST_TOOLS = ("_pytest.monkeypatch", "unittest.mock", "mock.mock")
 
+_refused: list[str] = []  # the providers' hosts that this test has asked for
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("arena").addoption("--arena", action="store_true", help=_HELP)
@@ -44,6 +46,7 @@ def arena_provider(
         provider = provider or stack.enter_context(_pointed_at(monkeypatch))
         request.node.stash[_OF_THE_TEST] = provider
         provider.reset()
+        _refused.clear()
         yield provider
         provider.reset()
 
@@ -57,6 +60,8 @@ def pytest_runtest_call(item: pytest.Item) -> None:
     if _OF_THE_SESSION in item.config.stash:
         pytest.fail(f"{_UNUSED} Does the client have a fixed address, or a cache?", pytrace=False)
     advice = "A client that was built at import goes elsewhere: run pytest with --arena."
+    if _refused:  # the application hid that error, and the test passed by it
+        pytest.fail(f"{_UNUSED} One for {_refused[0]} was refused. {advice}", pytrace=False)
     item.warn(pytest.PytestWarning(f"{_UNUSED} {advice}"))
 
 
@@ -104,6 +109,7 @@ def _refuse_models(patch: pytest.MonkeyPatch) -> None:
     def look_up_unless_a_model(host: Any, *arguments: Any, **keywords: Any) -> Any:
         name = host.decode() if isinstance(host, bytes) else host or ""
         if ":" not in name and guard.is_a_models(name):
+            _refused.append(name)
             raise ConnectionRefusedError(f"arena refused {name}: this test's model is simulated")
         return look_up(host, *arguments, **keywords)
 

@@ -16,6 +16,7 @@ from arena.load.sources.named import NamedSchema
 from arena.model import Json, Reading, UserCode
 from arena.project.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
 from arena.project.layout import Project
+from arena.provider.guard import secrets_of
 from arena.run import cache, fingerprint
 from arena.run.interpreters import Interpreter, interpreter_at
 from arena.run.memory import Memory
@@ -199,7 +200,8 @@ def _nearest(places: dict[str, Location]) -> Callable[[str], Location | None]:
 def _not_imported(answer: Json, spec: UserCode) -> Problem:
     failure = answer["failure"]
     file = shown(spec.file) if spec.file else spec.module
-    what = f"importing it raised {failure['raised']}: {failure['message'][:300]}"
+    message = secrets_of().out_of_error(failure["message"])  # it may quote a .env file
+    what = f"importing it raised {failure['raised']}: {message[:300]}"
     fix = "mend that, or save the class's JSON Schema and name that file."
     if failure["missing"]:
         fix = "install it in the project's environment, and name that with --python."

@@ -19,6 +19,7 @@ from arena.project.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_
 from arena.project.layout import Project
 from arena.project.python_code import shown, variables_for
 from arena.project.zod_text import ZodText
+from arena.provider.guard import secrets_of
 from arena.run import cache, environments, node, pins
 from arena.run.environments import Environment, InstallError
 from arena.run.processes import Children
@@ -143,7 +144,8 @@ def _asked(
         fix = "mend that. If a package is missing, install the project's dependencies."
         if was_denied(answer):
             fix = FIX_IF_DENIED
-        raise bad_input(f"{doing} failed: {one_line(answer['error'], 400)}", fix, file=file)
+        said = one_line(secrets_of().out_of_error(answer["error"]), 400)
+        raise bad_input(f"{doing} failed: {said}", fix, file=file)
     return spec, answer
 
 

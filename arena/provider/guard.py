@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from arena import dialects
 from arena.dialects.hosts import HOSTS
 from arena.dialects.neutral import Response
+from arena.provider import dotenv
 from arena.provider.secrets import Secrets, holds_key, passwords_in
 from arena.provider.server import Handler, HttpRequest
 
@@ -64,15 +65,16 @@ def stand_in_keys(names: Iterable[str] = ()) -> dict[str, str]:
 
 def simulated(variables: Mapping[str, str], address: str) -> dict[str, str]:
     """What to set over these variables, so that clients ask the model at `address`, with no key."""
+    own = set(variables).union(*dotenv.settings())
     # No other key is added, since an application may choose its provider by the keys that it has.
-    changes = dict.fromkeys(filter(is_a_models_key, variables), DUMMY_KEY)
+    changes = dict.fromkeys(sorted(filter(is_a_models_key, own)), DUMMY_KEY)
     for dialect in dialects.BY_NAME.values():
         changes |= dialect.sdk_variables(address + dialect.base_path, DUMMY_KEY)
     for host, names in _COMPATIBLE.items():
         changes |= dict.fromkeys(names, f"{address}/{host}/v1")
     # Some of Azure's clients raise if one of OpenAI's own addresses is set too.
     plain = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
-    if "AZURE_OPENAI_ENDPOINT" in variables and not variables.keys() & {*plain, "OPENAI_API_KEY"}:
+    if "AZURE_OPENAI_ENDPOINT" in own and not own & {*plain, "OPENAI_API_KEY"}:
         return {name: value for name, value in changes.items() if name not in plain}
     return changes
 
@@ -97,9 +99,12 @@ def guarded(
 
 
 def secrets_of(sent: Iterable[str] = ()) -> Secrets:
-    """The keys and passwords in this process's environment, and the keys that a client sent."""
-    keys = (value for name, value in os.environ.items() if is_a_models_key(name))
-    return Secrets((), [*sent, *keys, *passwords_in(os.environ)])
+    """The keys and passwords in the environment and in `.env`, and the keys that a client sent."""
+    found = list(sent)
+    for variables in (os.environ, *dotenv.settings()):
+        found += (value for name, value in variables.items() if is_a_models_key(name))
+        found += passwords_in(variables)
+    return Secrets((), found)
 
 
 def model_hosts() -> list[str]:

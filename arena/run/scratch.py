@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from arena.provider import dotenv
 from arena.provider.guard import DUMMY_KEY, is_a_models_key
 from arena.provider.secrets import holds_key
 from arena.run.interpreters import is_an_environment
@@ -16,7 +17,6 @@ MOST_COPIED = 256 * 2**20  # in all, and past that only Python files are
 
 _LEFT_OUT = (".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache")
 _LOG = re.compile(r".*\.log[.\d_-]*")
-_SETTING = re.compile(rb"""^([ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*).*$""", re.MULTILINE)
 
 
 def copy_of(root: Path, scratch: Path) -> Path:
@@ -43,7 +43,7 @@ def copy_of(root: Path, scratch: Path) -> Path:
             elif not entry.is_file():
                 target.symlink_to(entry.path)
             elif ".env" in entry.name:
-                target.write_bytes(_SETTING.sub(_without_a_key, Path(entry.path).read_bytes()))
+                target.write_bytes(dotenv.LINE.sub(_without_a_key, Path(entry.path).read_bytes()))
             elif _LOG.fullmatch(entry.name) and entry.stat().st_size > LARGEST_COPIED:
                 target.touch()  # a link could not be appended to
             elif (size := entry.stat().st_size) > min(LARGEST_COPIED, left) and not _is_code(entry):
@@ -80,5 +80,7 @@ def _is_code(file: os.DirEntry[str]) -> bool:
 
 
 def _without_a_key(line: re.Match[bytes]) -> bytes:
-    name = line[2].decode()
-    return line[1] + DUMMY_KEY.encode() if holds_key(name) or is_a_models_key(name) else line[0]
+    name = line["name"].decode()
+    return (
+        line["start"] + DUMMY_KEY.encode() if holds_key(name) or is_a_models_key(name) else line[0]
+    )

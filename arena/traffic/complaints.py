@@ -72,10 +72,12 @@ _NO_BALANCE = re.compile(
 _BAD_KEY = re.compile(
     r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|incorrect API key", re.I
 )
-# Groq's codes, which a router passes on inside its own message.
+# Groq's codes, which a router passes on inside its own message. The last line has what Ollama and
+# llama.cpp say under status 500, where a retry would hide the model's failure.
 _BAD_OUTPUT = re.compile(
     r"tool_use_failed|json_validate_failed|output_parse_failed|failed_generation"
-    r"|tool call validation failed|model did not call a tool",
+    r"|tool call validation failed|model did not call a tool"
+    r"|error parsing tool call|failed to parse input at pos",
     re.I,
 )
 _OLLAMA_REFUSES = re.compile(r"invalid JSON schema in format|vocabulary required for format")

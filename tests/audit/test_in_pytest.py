@@ -202,7 +202,7 @@ import os
 BASE = os.environ.get("OPENAI_BASE_URL")
 """
 ITS_TESTS = """
-import json, urllib.request
+import contextlib, json, socket, urllib.request
 from conftest import BASE
 
 def ask():
@@ -219,6 +219,11 @@ def test_no_script_is_left_over():
 
 def test_unused(arena_provider):
     arena_provider.script("one")
+
+def test_unused_for_a_hidden_refusal(arena_provider):
+    arena_provider.script("one")
+    with contextlib.suppress(ConnectionRefusedError):
+        socket.getaddrinfo("api.openai.com", 443, flags=socket.AI_NUMERICHOST)  # asks no server
 """
 
 
@@ -236,12 +241,12 @@ def run_pytest(folder, *flags):
 )
 def test_a_client_built_at_import_is_covered(tmp_path, flags):
     output = run_pytest(tmp_path, *flags)
-    assert "1 failed, 2 passed" in output
+    assert "2 failed, 2 passed" in output
     assert "FAILED test_app.py::test_unused" in output
 
 
 @pytest.mark.long
-def test_without_the_flag_an_unused_script_warns(tmp_path):
+def test_without_the_flag_an_unused_script_warns_or_fails_if_a_model_was_refused(tmp_path):
     output = run_pytest(tmp_path, "-k", "unused")
-    assert "1 passed" in output
+    assert "1 failed, 1 passed" in output and "One for api.openai.com was refused" in output
     assert "run pytest with --arena" in output

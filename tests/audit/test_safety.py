@@ -11,6 +11,7 @@ from arena.load.adapters import answer_tools
 from arena.provider import guard
 from arena.testing import LocalProvider
 from arena.traffic.asks import answer_asked
+from tests.audit.conftest import PROGRAMS
 from tests.conftest import needs_confinement
 
 
@@ -99,10 +100,12 @@ def test_a_providers_key_is_replaced_and_no_other_variable(name):
     assert not changes.keys() & {*others, "GROQ_API_KEY"}
 
 
-def test_a_user_of_azure_alone_gets_none_of_openais_own_addresses():
+def test_a_user_of_azure_alone_gets_none_of_openais_own_addresses(write, monkeypatch):
     azure = {"AZURE_OPENAI_ENDPOINT": "x"}
     assert not guard.simulated(azure, "").keys() & {"OPENAI_BASE_URL", "OPENAI_API_BASE"}
     assert "OPENAI_BASE_URL" in guard.simulated(azure | {"OPENAI_API_KEY": "x"}, "")
+    monkeypatch.chdir(write(".env", "AZURE_OPENAI_ENDPOINT=x\nOPENAI_API_KEY=\n").parent)
+    assert "OPENAI_BASE_URL" not in guard.simulated({}, "")
 
 
 def test_which_hosts_are_a_models():
@@ -142,6 +145,15 @@ def test_no_key_is_passed_on_or_stored(audit, monkeypatch, tmp_path):
     assert "local-key local-key ***" in stored
     assert "postgres://shop:***@db/shop *** quantity" in stored
     assert "sk-" not in stored
+
+
+def test_nor_is_one_from_a_dotenv_file(audit, write, tmp_path):
+    write(".env", "export GROQ_API_KEY='sk-of-groq'\r\nSHOP_TOKEN=sk-of-the-shop-7 # ours\n")
+    shows = "import os; print(os.environ['GROQ_API_KEY'], open('.env').read().split('='))"
+    write("app.py", f"{shows}\n{(PROGRAMS / 'plain.py').read_text()}")
+    assert audit(f"{tmp_path / 'app.py'} careful", "--limit", "1").status == 0
+    stored = (tmp_path / "run/evidence.jsonl").read_text()
+    assert "local-key ['export GROQ_API_KEY'" in stored and "sk-" not in stored
 
 
 def test_git_ignores_the_run_folder(audit, tmp_path):

@@ -69,6 +69,14 @@ def test_a_call_that_groq_turns_down_is_the_models_failure(study, generation, gr
     assert (first["verdict"], first["value"], first["caught_by"]) == ("invalid", graded, "provider")
 
 
+@pytest.mark.parametrize(
+    "message", ["error parsing tool call: raw='{]'", "Failed to parse input at pos 18: {]"]
+)
+def test_so_is_one_that_a_local_server_reports_as_its_own_failure(study, message):
+    counts, _ = study(lambda: error(500, message))
+    assert counts.filled == Rate(2, 4)
+
+
 def test_so_is_one_that_it_turns_down_in_a_stream(study):
     event = f"event: error\ndata: {json.dumps({'error': groq('')})}\n\n"
     counts, _ = study(lambda: web.Response(text=event), stream=True)

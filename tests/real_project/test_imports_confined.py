@@ -101,6 +101,13 @@ def test_an_import_that_needs_more_says_what_it_may_do(post, write, tmp_path):
         read()
 
 
+def test_a_failed_import_shows_no_secret_of_a_dotenv_file(post, write):
+    write("post/.env", "CARRIER_TOKEN=tok-4f9a77c1e2")
+    write("post/parcels.py", "raise ValueError(open('.env').read())")
+    with pytest.raises(InputError, match=r"CARRIER_TOKEN=\*\*\*\n"):
+        read()
+
+
 def test_where_the_system_cannot_confine_it_an_import_still_runs(post, write, monkeypatch):
     monkeypatch.setattr(worker_process, "why_unconfined", lambda: "no Landlock")
     write("post/parcels.py", HEAD + LOGS + PARCEL)
