@@ -16,6 +16,7 @@ LARGEST_COPIED = 2**20  # a larger file is linked, so it can be read and not wri
 MOST_COPIED = 256 * 2**20  # in all, and past that only Python files are
 
 _LEFT_OUT = (".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache")
+_DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", "-wal")  # which an import opens to write
 _LOG = re.compile(r".*\.log[.\d_-]*")
 
 
@@ -46,12 +47,12 @@ def copy_of(root: Path, scratch: Path) -> Path:
                 target.write_bytes(dotenv.LINE.sub(_without_a_key, Path(entry.path).read_bytes()))
             elif _LOG.fullmatch(entry.name) and entry.stat().st_size > LARGEST_COPIED:
                 target.touch()  # a link could not be appended to
-            elif (size := entry.stat().st_size) > min(LARGEST_COPIED, left) and not _is_code(entry):
+            elif _is_too_large(entry, left):
                 target.symlink_to(entry.path)
             else:
                 shutil.copy(entry.path, target)
                 target.chmod(target.stat().st_mode | 0o200)
-                left -= size
+                left -= entry.stat().st_size
     return copy
 
 
@@ -75,12 +76,12 @@ def _is_a_run(folder: os.DirEntry[str]) -> bool:
     return all(Path(folder.path, name).exists() for name in ("run.json", "evidence.jsonl"))
 
 
-def _is_code(file: os.DirEntry[str]) -> bool:
-    return file.name.endswith(".py")
+def _is_too_large(file: os.DirEntry[str], left: int) -> bool:
+    most = left if file.name.endswith(_DATABASES) else min(LARGEST_COPIED, left)
+    return file.stat().st_size > most and not file.name.endswith(".py")
 
 
 def _without_a_key(line: re.Match[bytes]) -> bytes:
     name = line["name"].decode()
-    return (
-        line["start"] + DUMMY_KEY.encode() if holds_key(name) or is_a_models_key(name) else line[0]
-    )
+    is_a_key = holds_key(name) or is_a_models_key(name)
+    return line["start"] + DUMMY_KEY.encode() if is_a_key else line[0]

@@ -71,10 +71,7 @@ class Worker:
         try:
             if code and not adapter.command:
                 copied = next((Path(each.folder) for each in code if each.writes), None)
-                scratch = Path(mkdtemp(dir=children.scratch))
-                command, env = await asyncio.to_thread(
-                    confined, command, env, scratch, copied, ports
-                )
+                command, env = await asyncio.to_thread(confined, command, env, home, copied, ports)
             with log.open("ab") as stderr:
                 process = await children.start(
                     *command,
@@ -195,11 +192,11 @@ def confined(
 ) -> tuple[list[str], dict[str, str]]:
     """The command and the variables of a process that loads the user's code.
 
-    It writes only in its home and in `scratch`, where it gets a copy of the folder `copied`.
+    It writes only in `scratch`, where it gets a copy of the folder `copied`.
     """
     if why_unconfined():
         return command, env
-    writable = [Path(env["HOME"]), scratch]
+    writable = [scratch]
     if copied:
         env = env | {COPY_VARIABLE: json.dumps([str(copied), str(copy_of(copied, scratch))])}
     if bytecode := _folder_for_bytecode(Path(command[0])):

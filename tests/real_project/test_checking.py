@@ -8,16 +8,13 @@ from arena.findings.check import Check
 from arena.store.reader import Run
 
 TOOLS = '''
-import pathlib
-
 from langchain.tools import tool
 
 
 @tool("pay_back")
 def refund(order: str, cents: int) -> str:
     """Refunds an order."""
-    pathlib.Path(__file__).with_name("refunded").touch()
-    return "done"
+    raise SystemExit("a real refund")
 '''
 DISHES = [
     {"name": name, "input_schema": {"type": "object", "properties": {"n": {"type": "integer"}}}}
@@ -65,8 +62,7 @@ def test_a_decorated_tool_goes_as_it_is_and_its_body_never_runs(cli, write, tmp_
     ran = [row for row in whole["trials"] if row["case"] == "valid_full"]
     assert [row["value"] for row in ran] == [{"order": "alpha", "cents": 7}] * 2
     lax = next(each for each in whole["findings"] if each["kind"] == "class")
-    assert (lax["subject"], lax["field"], lax["line"]) == ("pay_back", "cents", 8)
-    assert not (tmp_path / "refunded").exists()
+    assert (lax["subject"], lax["field"], lax["line"]) == ("pay_back", "cents", 6)
 
 
 def test_many_subjects_give_one_table_and_one_that_fails_is_no_pass(cli, write):

@@ -3,7 +3,9 @@
 import json
 import shutil
 import socket
+import sqlite3
 import venv
+from contextlib import closing
 
 import pytest
 
@@ -73,6 +75,8 @@ def checked(cli, folder, source, entry):
 )
 def test_code_that_writes_beside_itself_loads(post, write, writes):
     write("post/post.log", "a long history\n" * 100_000)
+    with closing(sqlite3.connect(post / "post.db")) as database:
+        database.execute("create table old as select zeroblob(2000000)")
     write("post/parcels.py", f"{HEAD}{writes}\n{PARCEL}")
     before = contents(post)
     assert read().locate("/properties/grams").file == "parcels.py"
