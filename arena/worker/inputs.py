@@ -9,7 +9,7 @@ import os
 import stat
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
@@ -38,7 +38,10 @@ class Inputs:
         self._not_inputs = (_HARNESS, str(Path.home()), "/proc/", "/sys/", "/dev/")
         self._thread = threading.local()
         sys.addaudithook(self._heard)
-        os.stat = self._stat_and_note  # it raises no event, and tells whether a file exists
+        for name in ("stat", "lstat", "access"):  # they raise no event, and tell if a file exists
+            setattr(os, name, self._noting(getattr(os, name)))
+        if sys.version_info < (3, 11):  # whose pathlib keeps the os.stat that it first saw
+            vars(sys.modules["pathlib"])["_accessor"].stat = os.stat
 
     @contextmanager
     def validating(self) -> Iterator[None]:
@@ -48,9 +51,12 @@ class Inputs:
         finally:
             self._is_validating = False
 
-    def _stat_and_note(self, path: Any, **keywords: Any) -> os.stat_result:
-        self._heard("open", (path, None, os.O_RDONLY))
-        return _stat(path, **keywords)
+    def _noting(self, look: Callable[..., Any]) -> Callable[..., Any]:
+        def note_and_look(path: Any, *arguments: Any, **keywords: Any) -> Any:
+            self._heard("open", (path, None, os.O_RDONLY))
+            return look(path, *arguments, **keywords)
+
+        return note_and_look
 
     def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _OF_A_PATH + _UNSEEN or getattr(self._thread, "is_noting", False):
@@ -116,4 +122,5 @@ def _is_a_library_starting(frame: FrameType | None) -> bool:
     """Whether the innermost import is a package's, which may ask `uname` or for a new release."""
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
-    return frame is not None and is_installed(frame.f_code.co_filename)
+    file = frame.f_code.co_filename if frame else _HARNESS
+    return is_installed(file) and not file.startswith(_HARNESS)  # arena may be installed there too

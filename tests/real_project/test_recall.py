@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -19,7 +21,7 @@ from arena.run.interpreters import Interpreter
 from arena.run.memory import Memory
 from arena.run.options import RunOptions
 from arena.run.recall import Recall
-from arena.run.worker_process import Worker
+from arena.run.worker_process import LAUNCHER, Worker
 
 COUNT = (
     "from pydantic import BaseModel\nfrom limits import MOST\nclass Count(BaseModel):\n    n: int\n"
@@ -74,11 +76,23 @@ def test_a_change_to_a_module_that_the_class_imports_is_a_miss(runs_a_worker, wr
     [
         ("int(Path('most.txt').read_text())", "most.txt"),
         ("3 + os.path.isfile('.env')", ".env"),
+        ("3 + Path('.env').exists()", ".env"),
+        ("3 + os.path.lexists('.env')", ".env"),
+        ("3 + os.access('.env', os.R_OK)", ".env"),
         ("len(os.listdir('kinds'))", "kinds/new"),
         ("3 + bool(importlib.util.find_spec('local_limits'))", "local_limits.py"),
         ("int(subprocess.check_output(['cat', 'most.txt']))", "most.txt"),
     ],
-    ids=["data", "absent file", "listing", "absent module", "program"],
+    ids=[
+        "data",
+        "absent file",
+        "pathlib",
+        "lstat",
+        "access",
+        "listing",
+        "absent module",
+        "program",
+    ],
 )
 def test_whatever_an_import_read_is_read_again(write, tmp_path, monkeypatch, reads, file):
     monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
@@ -181,3 +195,15 @@ def test_a_changed_package_rule_or_harness_is_a_miss(tmp_path, monkeypatch):
         seen.append(of())
     fingerprint.harness.cache_clear()
     assert len(set(seen)) == len(seen)
+
+
+def test_a_validator_that_runs_a_program_is_noticed_where_arena_is_installed(write, tmp_path):
+    shutil.copytree(LAUNCHER.parent, tmp_path / "site-packages/arena/worker")
+    main = (
+        "import os\nfrom arena.worker.inputs import Inputs\n"
+        "with (inputs := Inputs()).validating():\n    os.system('exit')\n"
+        "assert inputs.validators_look_outside\n"
+    )
+    write("site-packages/arena/__init__.py", "")
+    write("site-packages/arena/__main__.py", main)
+    subprocess.run([sys.executable, "-m", "arena"], cwd=tmp_path / "site-packages", check=True)
