@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from arena.analysis.check import BAD_VALUES, Result
@@ -35,7 +36,8 @@ def _let_through(result: Result) -> Iterator[Finding]:
     for case, row in through:
         told = partial(found, result, row, details=(f"{case.id}: {case.turns[0].answer}",))
         if result.subject.mcp:  # whose stand-in checks nothing. The real server is never called
-            yield told(codes.LEFT_TO_THE_SERVER)
+            assumed = ("that the server does not check its arguments",)
+            yield replace(told(codes.LEFT_TO_THE_SERVER), assumed=assumed)
         elif checks_nothing:
             yield told(codes.NOT_VALIDATED)
         else:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,17 +12,22 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from arena.errors import InputError, bad_input
+from arena.errors import bad_input
 from arena.escaping import one_line
 from arena.load.schemas import NamedSchema, schemas_in
-from arena.load.text import MAX_FILE_BYTES
+from arena.load.text import MAX_FILE_BYTES, names_a_file
 from arena.model import Json
+from arena.provider.secrets import Secrets, passwords_in
 from arena.run.processes import Children
 
 SECONDS = 60.0  # for the whole list. `npx` and `uvx` may first have to download the server
 LAST_LINES = 3  # of what a server that failed had printed
+
+_PACKAGE = re.compile(r"[@a-z][a-z./-]*")
+_PIECE = re.compile(r"[\w.+~%-]+")
+_OPTION = re.compile(r"--[a-z-]+")
 
 _TRY_COMMAND = (
     "run the command by itself. It must speak MCP on stdin and stdout, and log to stderr."
@@ -39,7 +45,8 @@ def read_server(
     with _quiet_sdk():
         name, tools = asyncio.run(_listing(server, seconds, folder))
     if not tools:
-        raise bad_input("the server has no tools", "name another server.", file=_shown(server))
+        file = _shown(server, folder)
+        raise bad_input("the server has no tools", "name another server.", file=file)
     file = f"MCP server {one_line(name, 60)}".strip()
     notes = tuple(_of_headers(tools, file))
     return [replace(each, notes=each.notes + notes) for each in schemas_in({"tools": tools}, file)]
@@ -76,6 +83,8 @@ async def _listing(server: str, seconds: float, folder: Path | None) -> tuple[st
     from arena.project.mcp_transports import Meter, over_http, over_stdio  # takes about a second
 
     words, meter = [] if _is_url(server) else _words(server), Meter()
+    shown = _shown(server, folder)
+    secrets = _secrets(server, shown)
     async with Children() as children:
         try:
             with anyio.fail_after(seconds), meter.waiting:
@@ -87,10 +96,13 @@ async def _listing(server: str, seconds: float, folder: Path | None) -> tuple[st
                 process = await children.start(program or words[0], *words[1:], cwd=folder, **pipes)
                 return await _asked(over_stdio(process, meter))
         except Exception as error:
-            what = _what_happened(error, seconds)
+            what = _what_happened(error, seconds, secrets)
     if meter.is_over:
         what = f"the server sent over {MAX_FILE_BYTES >> 20} MB before it had listed its tools"
-    raise _failure(server, what, meter.log.decode(errors="replace"))
+    printed = secrets.out_of_error(meter.log.decode(errors="replace"))
+    if lines := [line.strip() for line in printed.splitlines() if line.strip()]:
+        what += f". It last printed: {one_line(' / '.join(lines[-LAST_LINES:]), 400)}"
+    raise bad_input(what, _TRY_COMMAND if words else _TRY_URL, file=shown)
 
 
 async def _asked(transport: Any) -> tuple[str, list[Json]]:
@@ -130,7 +142,7 @@ def _quiet_sdk() -> Iterator[None]:
         logging.disable(before)
 
 
-def _what_happened(error: BaseException, seconds: float) -> str:
+def _what_happened(error: BaseException, seconds: float, secrets: Secrets) -> str:
     while members := getattr(error, "exceptions", None):
         error = members[0]
     if isinstance(error, TimeoutError):
@@ -139,23 +151,26 @@ def _what_happened(error: BaseException, seconds: float) -> str:
         return f"the server did not start: {error.strerror or error}"
     if str(error) == "Connection closed":
         return "the server ended before it listed its tools"
-    return f"the server did not list its tools: {one_line(str(error) or repr(error), 300)}"
+    said = secrets.out_of_error(str(error) or repr(error))
+    return f"the server did not list its tools: {one_line(said, 300)}"
 
 
-def _failure(server: str, what: str, printed: str) -> InputError:
-    if lines := [line.strip() for line in printed.splitlines() if line.strip()]:
-        what += f". It last printed: {one_line(' / '.join(lines[-LAST_LINES:]), 400)}"
-    return bad_input(what, _TRY_URL if _is_url(server) else _TRY_COMMAND, file=_shown(server))
+def _shown(server: str, folder: Path | None) -> str:
+    """The parts that cannot be a token: a URL's host, or a command's program and files."""
+    if _is_url(server):
+        try:
+            url = urlsplit(server)
+        except ValueError:
+            return "--mcp"
+        return f"--mcp {url.scheme}://{url.netloc.rpartition('@')[2]}"
+    program, *arguments = _words(server)
+    package = [word for word in arguments[:1] if _PACKAGE.fullmatch(word)]  # as after `uvx`
+    files = [word for word in arguments if names_a_file(str(Path(folder or "", word)))]
+    return " ".join(dict.fromkeys(["--mcp", program.partition("=")[0], *package, *files]))
 
 
-def _shown(server: str) -> str:
-    """Less the places where a key may stand: a URL's login and query, a command's options."""
-    if not _is_url(server):
-        program, *arguments = _words(server)
-        first = [word for word in arguments[:1] if not word.startswith("-")]
-        return " ".join(["--mcp", program, *first])
-    try:
-        url = urlsplit(server)
-    except ValueError:
-        return "--mcp"
-    return f"--mcp {url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+def _secrets(server: str, shown: str) -> Secrets:
+    """All the rest, since a server that fails may print its arguments or its variables."""
+    pieces = set(_PIECE.findall(f"{server} {unquote(server)}")) - set(_PIECE.findall(shown))
+    values = (piece for piece in pieces if not _OPTION.fullmatch(piece))
+    return Secrets((), [*values, *passwords_in(os.environ)])

@@ -72,8 +72,8 @@ def test_a_servers_tools_go_through_the_client_and_are_never_called(cli, tmp_pat
     handed = {(row["entry"], row["handed"], row["outcome"]) for row in run.wire_rows()}
     assert handed == {("pydantic_ai", "mcp", "passed_through"), ("raw", "schema", "passed_through")}
     assert "an ordinary tool is the stand-in in raw" in said
-    unchecked = [each["subject"] for each in findings if "server unchecked" in each["message"]]
-    assert unchecked == ["MCP server tracker"]
+    (unchecked,) = (each for each in findings if "server unchecked" in each["message"])
+    assert (unchecked["subject"], unchecked["level"]) == ("MCP server tracker", "warning")
 
 
 def test_a_limit_is_checked_on_the_whole_list(cli, tmp_path):

@@ -93,6 +93,24 @@ def test_a_server_that_does_not_run(server, words):
     assert "hunter2" not in said
 
 
+@pytest.mark.parametrize(
+    "server",
+    [
+        "TRACKER=swordfish no-such-program",
+        "env TRACKER=swordfish no-such-program",
+        shlex.join([sys.executable, "-c", "import sys; exit(str(sys.argv))", "-k", "swordfish"]),
+        shlex.join([sys.executable, "-c", "import os; exit(os.environ['TRACKER_TOKEN'])"]),
+        "http://127.0.0.1:{port}/s/swordfish/mcp",
+    ],
+    ids=["program", "first argument", "printed", "variable", "path"],
+)
+def test_the_failure_of_a_server_holds_no_token(server, monkeypatch):
+    monkeypatch.setenv("TRACKER_TOKEN", "swordfish-42")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert "swordfish" not in problem(server.format(port=closed.getsockname()[1]))
+
+
 def test_an_empty_cursor_and_tools_that_the_sdk_refuses_lose_nothing():
     first, untyped, headed = read_server(plain("odd"))
     assert (first.name, untyped.name, headed.name) == ("first", "untyped", "headed")
