@@ -1,6 +1,7 @@
 """Finds the schemas in what people have to hand: schemas, tool definitions, lists, classes."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,10 @@ from arena.model import Json
 
 STDIN = "-"
 
+_MARK_OF_A_SCHEMA = re.compile(
+    r'//json-schema\.org/|"type"\s*:\s*"object"|^type: object|^openapi:', re.MULTILINE
+)
+
 
 def read_schemas(source: str) -> list[NamedSchema]:
     """`source` is a file, `FILE#/json/pointer`, or "-" for standard input.
@@ -29,6 +34,23 @@ def read_schemas(source: str) -> list[NamedSchema]:
     else:
         content = text.read_text(Path(file))
     return all_checked(_from_documents(documents(content, file), file, fragment))
+
+
+def schemas_if_any(path: Path) -> list[NamedSchema]:
+    """Those of a file that was found in a folder, and so may be any data.
+
+    A broken one carries its `problems`, if the file is plainly meant to hold schemas.
+    """
+    file, content = path.as_posix(), ""
+    try:
+        content = text.read_text(path)
+        found = [_checked(each) for each in _from_documents(documents(content, file), file)]
+    except InputError as error:
+        broken = NamedSchema(path.stem, "", {}, None, file, problems=error.problems)
+        return [broken] if _MARK_OF_A_SCHEMA.search(content) else []
+    if _MARK_OF_A_SCHEMA.search(content) and any(each.origins for each in found):
+        return found
+    return [each for each in found if not each.problems]
 
 
 def schemas_in(value: Json, name: str) -> list[NamedSchema]:

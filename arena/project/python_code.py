@@ -94,9 +94,9 @@ class PythonCode:
 
     def _spec(self, where: Path | str, name: str) -> UserCode:
         project = self._project
-        file = where.resolve() if isinstance(where, Path) else project.file_of(where)
         if isinstance(where, Path) and not where.is_file():
             raise bad_input("cannot be read: no such file", "check the path.", file=where)
+        file = where.resolve() if isinstance(where, Path) else project.file_of(where)
         module, home = project.module_of(file) if file else (str(where), project.root)
         given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         paths = (home, *project.import_paths, *(Path(each).resolve() for each in given if each))

@@ -10,7 +10,7 @@ from pathlib import Path
 from arena.errors import InputError, Problem, bad_input
 from arena.files import forget_input
 from arena.load.adapters import load_adapters
-from arena.load.schemas import NamedSchema, all_checked, read_schemas
+from arena.load.schemas import NamedSchema, all_checked, read_schemas, schemas_if_any
 from arena.load.text import SCRIPT_SUFFIXES
 from arena.project import discovery
 from arena.project.layout import Project, find_project, own_files
@@ -107,7 +107,7 @@ class Sources(ExitStack):
 def project_for(sources: Sequence[str], python: str | None) -> Project:
     """That of the working directory, unless the code that was named lies outside it."""
     named = (_PYTHON_FILE.fullmatch(source) for source in sources)
-    files = [Path(match[1]).resolve() for match in named if match]
+    files = [Path(os.path.realpath(match[1])) for match in named if match]
     files += [Path(source).resolve() for source in sources if os.path.isdir(source)]  # noqa: PTH112
     outside = next((file for file in files if Path.cwd() not in (file, *file.parents)), None)
     return find_project(outside, python)
@@ -136,9 +136,9 @@ def _outermost(found: list[NamedSchema], used: set[str] | None = None) -> list[N
 
 def _data(folder: Path) -> Iterator[NamedSchema]:
     for file in own_files(folder, *_DATA):
-        try:
-            yield from (each for each in read_schemas(file.as_posix()) if not each.problems)
-        except InputError:  # most such files in a project are no schemas, and one may be a report
+        if found := schemas_if_any(file):
+            yield from found
+        else:  # most such files in a project are no schemas, and one may be a report
             forget_input(file)
 
 

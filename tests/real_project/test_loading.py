@@ -37,6 +37,22 @@ def test_a_file_gives_its_outermost_types(read):
     assert [each.name for each in read("src/store/models.py")] == ["Stock", "Label", "Visit"]
 
 
+def test_a_broken_schema_in_a_folder_is_named_and_other_data_is_not(read, write):
+    write("api/sound.json", '{"type": "object", "required": ["n"]}')
+    write("api/misspelt.yaml", "type: object\nproperties:\n  n: {type: integre}\n")
+    write("api/dangling.json", '{"type": "object", "properties": {"n": {"$ref": "gone.json"}}}')
+    write("api/cut.json", '{"type": "object", "properties": {')
+    write("api/place.json", '{"type": "Feature", "properties": {"size": {"beds": 4}}}')
+    write("api/chart.yaml", "name: {{ .Values.name }\n")
+    is_broken = {each.name: bool(each.problems) for each in read("api")}
+    assert is_broken == {"sound": False, "misspelt": True, "dangling": True, "cut": True}
+
+
+def test_a_link_to_itself_is_no_file(cli, tmp_path):
+    (tmp_path / "loop.py").symlink_to("loop.py")
+    assert "no such file" in cli("lint", "loop.py:Thing", exits=2).stderr
+
+
 def test_a_misspelt_name_gets_a_suggestion(read):
     with pytest.raises(InputError, match='did you mean "Stock"'):
         read("store.models:Stok")
