@@ -82,9 +82,10 @@ def of_the_project(adapter: Adapter, project: Interpreter) -> Environment | None
 
 def with_own_packages(adapter: Adapter, pinned: Environment, file: Path) -> Environment:
     """A Node environment, in which the packages beside the user's file replace the pinned ones."""
-    own, caveat = node.own_packages(adapter, file)
-    if not caveat and adapter.package not in own:
-        caveat = pinned.caveat
+    own = node.own_packages(adapter, file)
+    if why := node.why_too_old(adapter, own):  # another release's verdict is not the project's
+        raise InstallError(why)
+    caveat = None if adapter.package in own else pinned.caveat
     hook = json.dumps({"project": file.as_uri(), "packages": list(own)})
     variables = {"ARENA_OWN_PACKAGES": hook} if own else {}
     return replace(pinned, packages=pinned.packages | own, caveat=caveat, variables=variables)

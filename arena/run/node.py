@@ -131,18 +131,25 @@ def stamp_beside(file: Path) -> list[int]:
     return [mark.stat().st_ctime_ns for mark in sorted(marks) if mark.is_file()]
 
 
-def own_packages(adapter: Adapter, file: Path) -> tuple[dict[str, str], str | None]:
-    """The adapter's packages that a project has itself, and a caveat if they cannot be used."""
+def own_packages(adapter: Adapter, file: Path) -> dict[str, str]:
+    """The adapter's packages that a project has itself."""
     own = installed_beside(file, sorted(pins.package_names(adapter) - _OF_THE_WORKER))
     if adapter.package not in own:  # the rest are of no use without the framework
-        return {name: own[name] for name in own if name == "zod"}, None
+        return {name: own[name] for name in own if name == "zod"}
+    return own
+
+
+def why_too_old(adapter: Adapter, own: dict[str, str]) -> str | None:
+    """Says so, if a project's release of the framework is of a line before all the pinned ones."""
+    if adapter.package not in own:
+        return None
     locks = adapter.folder.glob(f"*{_LOCK}")
     oldest = min((_major(pins.locked_by_npm(f).get(adapter.package, "")) for f in locks), default=0)
     if _major(own[adapter.package]) >= oldest:
-        return own, None
-    return {name: own[name] for name in own if name == "zod"}, (
-        f"The project has {adapter.package} {own[adapter.package]}, and {adapter.id} needs "
-        f"{oldest} or newer, so the pinned release ran in its place."
+        return None
+    return (
+        f"the project has {adapter.package} {own[adapter.package]}, and {adapter.id} needs "
+        f"{oldest} or newer. Add --env pinned to check the pinned release in its place."
     )
 
 

@@ -132,12 +132,12 @@ class Pool:
                     overrides=overrides,
                     project=self.settings.project,
                 )
+            if self.settings.zod_file and queue.adapter.runtime == "node":
+                built = environments.with_own_packages(queue.adapter, built, self.settings.zod_file)
         except InstallError as error:
             self.on_environment(queue.adapter, error)
             self._fail(queue, str(error))
         else:
-            if self.settings.zod_file and queue.adapter.runtime == "node":
-                built = environments.with_own_packages(queue.adapter, built, self.settings.zod_file)
             self.on_environment(queue.adapter, built)
             for _ in range(len(queue.trials)):
                 if evidence := self.recall(trial := queue.trials.popleft()):

@@ -7,7 +7,7 @@ import pytest
 from arena.errors import InputError
 from arena.load.adapters import load_adapters
 from arena.project.sources import Sources, project_for
-from arena.run import environments, node
+from arena.run import environments
 from arena.store.reader import Run
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")]
@@ -97,11 +97,12 @@ def test_the_projects_own_packages_are_used(cli, project):
         assert ("WARNING console: own" in warnings) == is_own
 
 
-def test_a_release_that_the_adapter_cannot_drive_is_named(project):
-    (project / "node_modules/ai").mkdir(parents=True)
-    (project / "node_modules/ai/package.json").write_text('{"version": "4.3.0"}')
-    own, caveat = node.own_packages(load_adapters()["vercel_ai"], project / "booking.ts")
-    assert own == {} and "has ai 4.3.0" in caveat
+def test_a_release_that_the_adapter_cannot_drive_is_no_pass(cli, project, write):
+    write("node_modules/ai/package.json", '{"version": "5.0.9"}')
+    write("room.ts", 'import { z } from "zod";\nexport const Room = z.object({ n: z.number() });')
+    command = ("check", "room.ts", "--dialect", "gemini", "--limit", 1, "--fail-on", "error")
+    assert "has ai 5.0.9" in " ".join(cli(*command, exits=3).stdout.split())
+    cli(*command, "--env", "pinned")
 
 
 def test_a_change_to_an_imported_file_is_a_change(project):
