@@ -41,7 +41,7 @@ class Inputs:
         for name in ("stat", "lstat", "access"):  # they raise no event, and tell if a file exists
             setattr(os, name, self._noting(getattr(os, name)))
         if sys.version_info < (3, 11):  # whose pathlib keeps the os.stat that it first saw
-            vars(sys.modules["pathlib"])["_accessor"].stat = os.stat
+            vars(Path)["_accessor"].stat = os.stat
 
     @contextmanager
     def validating(self) -> Iterator[None]:
