@@ -108,17 +108,10 @@ async def _listing(server: str, seconds: float, folder: Path | None) -> tuple[st
 async def _asked(transport: Any) -> tuple[str, list[Json]]:
     from mcp import Client
 
+    from arena.project.mcp_transports import taking_the_tools
+
     tools: list[Json] = []
-
-    async def take_the_tools(message: Any, call_next: Any) -> Any:
-        """Before the SDK sees them: it drops or refuses the very ones that need a check."""
-        result = await call_next(message)
-        if message.method == "tools/list" and isinstance(result.get("tools"), list):
-            tools.extend(result["tools"])
-            return result | {"tools": []}
-        return result
-
-    async with Client(transport, middleware=[take_the_tools]) as client:
+    async with Client(taking_the_tools(transport, tools)) as client:
         name = client.server_info.name if client.server_info else ""
         cursors: list[str | None] = [None]
         while client.server_capabilities.tools:

@@ -12,9 +12,10 @@ import anyio
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
-from mcp.types import jsonrpc_message_adapter
+from mcp.types import JSONRPCResponse, jsonrpc_message_adapter
 
 from arena.load.text import MAX_FILE_BYTES
+from arena.model import Json
 from arena.run.processes import kill
 
 LOG_BYTES = 4096  # that are kept, from the end of a server's stderr
@@ -109,6 +110,27 @@ async def over_stdio(process: asyncio.subprocess.Process, meter: Meter) -> Async
                 for stream in (stdout, stderr):
                     while await stream.read(2**16):
                         pass
+
+
+@asynccontextmanager
+async def taking_the_tools(transport: Any, tools: list[Json]) -> AsyncIterator[Any]:
+    """Moves each listed tool to `tools`: the SDK drops or refuses the very ones to check."""
+    passed, rest = anyio.create_memory_object_stream[SessionMessage | Exception]()
+
+    async def pass_on(incoming: Any) -> None:
+        with passed, suppress(anyio.BrokenResourceError):
+            async for each in incoming:
+                match each:
+                    case SessionMessage(message=JSONRPCResponse(result={"tools": list(listed)})):
+                        tools.extend(listed)
+                        listed.clear()
+                await passed.send(each)
+
+    async with transport as (incoming, outgoing), anyio.create_task_group() as tasks:
+        tasks.start_soon(pass_on, incoming)
+        with rest:
+            yield rest, outgoing
+        tasks.cancel_scope.cancel()
 
 
 async def _lines(stream: asyncio.StreamReader, meter: Meter) -> AsyncIterator[bytearray]:
