@@ -174,6 +174,9 @@ class _FlawDetails(TypedDict, total=False):
     minor: Annotated[bool, doc("It does not count against the entry.")]
     emptied: Annotated[bool, doc("The field can never arrive with data.")]
     sent_as: Annotated[str, doc("The other name under which the field was offered.")]
+    also: Annotated[
+        list[str], doc("Optional fields beside it that are required too, with no null.")
+    ]
     copy: Annotated[Literal["prompt"], doc("It is in the prompt's copy of the schema.")]
     rule: Annotated[str, doc("The provider's rule.")]
     made_by: Annotated[Maker, doc("With a gateway: on which hop it arose.")]

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from arena.analysis.check import Cell, Result, cell_of, results_of
-from arena.findings import engines, route, subject, together
+from arena.findings import codes, engines, route, subject, together
 from arena.findings.finding import Cure, Finding, is_ignored, merged
 from arena.findings.handled import INCONCLUSIVE
 from arena.findings.mended import Mended
 from arena.model import Entry, Route
 from arena.results import Row
+from arena.schema import fields
 from arena.store.reader import Run
 
 
@@ -113,8 +114,8 @@ class Check:
             result = verdict.result
             rows = (result.wire, *(row for _, row in result.values))
             ran = {row["case"] for row in rows if row and row["outcome"] not in INCONCLUSIVE}
-            has_error = any(each.level == "error" for each in verdict.findings)
-            return cases <= ran and result.came_through(None) and not has_error
+            in_doubt = any(_leaves_in_doubt(each, finding) for each in verdict.findings)
+            return cases <= ran and result.came_through(None) and not in_doubt
         return False
 
     def _of(self, finding: Finding, where: Route) -> Iterator[Verdict]:
@@ -145,12 +146,23 @@ class _Asked:
         return bool(result.not_asked or (result.seen.lacks_package and not self._names_dialects))
 
 
+def _leaves_in_doubt(found: Finding, to_cure: Finding) -> bool:
+    """Whether a finding in another mode keeps that mode from being offered as the cure."""
+    if found.code is codes.UNFINISHED:  # that mode runs only the cases that show the finding
+        return False
+    is_there = fields.is_within(to_cure.field, found.field)
+    return found.level == "error" or (is_there and to_cure.kind in found.unmeasured)
+
+
 def _mode(entry: Entry) -> str:
     return entry.description or entry.id
 
 
 def _verdict(run: Run, result: Result, *, is_asked: bool) -> Verdict:
-    findings = merged([*route.findings(result), *engines.findings(run, result)]) if is_asked else []
+    findings = []
+    if is_asked:
+        on_the_route = (engines.with_assumed_rules(run, each) for each in route.findings(result))
+        findings = merged([*on_the_route, *engines.findings(run, result)])
     if route.names_another_host(result):
         return Verdict(result, findings, is_asked, is_measured=False)
     has_error = any(each.level == "error" for each in findings)

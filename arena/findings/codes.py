@@ -352,6 +352,12 @@ SENT_AS_WORDS = Code(
     "read the prompt with `arena show`.",
     unmeasured=ABOUT_THE_SCHEMA,
 )
+COMPARED_IN_PART = Code(
+    "compared-in-part", "untested",
+    "What is sent for {it} was compared with it only in part, so it may differ in more ways",
+    "check its larger parts on their own, and then add this finding to `ignore`.",
+    unmeasured=ABOUT_THE_SCHEMA,
+)
 UNSUPPORTED = Code(
     "unsupported", "untested",
     "{it} was not tested: {why}",

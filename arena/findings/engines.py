@@ -39,6 +39,14 @@ def findings(run: Run, result: Result) -> Iterator[Finding]:
                 yield seen_in(result, row, finding)
 
 
+def with_assumed_rules(run: Run, finding: Finding) -> Finding:
+    """A server with an engine speaks OpenAI's dialect, and need not have OpenAI's rules."""
+    is_assumed = run.header.get("engines") and not run.header.get("named_dialects")
+    if is_assumed and (finding.rule or finding.code is codes.REQUEST_REFUSED):
+        return replace(finding, assumed=("the server has the rules of the dialect's vendor",))
+    return finding
+
+
 def _framework_lets_it_by(result: Result, field: str, keyword: str) -> bool:
     """A trial broke the same keyword of the same field. Its title is that keyword's pointer."""
     for case, row in result.rows(VIOLATION):

@@ -33,8 +33,16 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
     elif "rejected" in row["verdicts"] and not row["findings"]:
         facts = Facts(why=one_line(row["reason"] or ""))
         yield found(result, row, codes.REQUEST_REFUSED, "", facts)
+    if not row["complete"]:
+        yield found(result, row, codes.COMPARED_IN_PART)
     for flaw in without_echoes(row["findings"], result.schema):
         yield _of_a_flaw(result, row, flaw)
+    for flaw in row["findings"]:
+        for field in flaw.get("also", ()):
+            other = flaw.copy()
+            other.pop("sent_as", None)
+            other["field"] = field
+            yield replace(_of_a_flaw(result, row, other), details=())  # the witness is not its own
     for change in row["provider_changes"]:
         yield from _of_a_change(result, row, change)
     for flaw in row["class"]["findings"] if row["class"] else ():

@@ -10,8 +10,9 @@ from arena.model import Json, Schema
 from arena.results import Flaw
 from arena.schema import fields
 from arena.schema.compare import Difference
-from arena.schema.tree import Nodes, Tree, root_of
+from arena.schema.tree import Nodes, Tree, accept, root_of
 from arena.schema.values.causes import nodes_at
+from arena.schema.values.shapes import Shape
 
 # Any class of the same shape has `$ref`, `anyOf`, `default` and the like. These it need not have.
 _INVENTIONS = ("allOf", "oneOf", "not", "if", "pattern", "patternProperties", "format")
@@ -39,7 +40,12 @@ def flaw_of(difference: Difference, given: Schema, sent: Json, *, strict: bool) 
     if isinstance(part, dict) and difference.keyword in ("required", "additionalProperties"):
         ours, theirs = (nodes_at(root_of(schema), witness, path) for schema in (given, sent))
         if difference.keyword == "required":
+            holder = flaw["field"]
             _name_the_missing(flaw, part, ours, theirs)
+            made = (fields.member(holder, name) for name in _made_required(ours, theirs))
+            also = [field for field in made if field != flaw["field"]]
+            if also and difference.verdict == "tightened":
+                flaw["also"] = also
         elif difference.verdict == "tightened" and not difference.minor:
             _name_the_shut_out(flaw, part, ours, theirs, strict=strict)
     return flaw
@@ -58,6 +64,16 @@ def _name_the_missing(flaw: Flaw, part: Json, ours: Nodes, theirs: Nodes) -> Non
             break
     if name:
         flaw["field"] = fields.member(flaw["field"], name)
+
+
+def _made_required(ours: Nodes, theirs: Nodes) -> list[str]:
+    """The optional members that are sent as required, and for which null is not allowed.
+
+    An object has one difference for all of them, and the one that it names may be harmless.
+    """
+    optional = set(_named(ours, "properties")) - set(_named(ours, "required"))
+    required = dict.fromkeys(name for name in _named(theirs, "required") if name in optional)
+    return [name for name in required if not accept(Shape(theirs).member(name), None)]
 
 
 def _name_the_shut_out(flaw: Flaw, part: Json, ours: Nodes, theirs: Nodes, *, strict: bool) -> None:

@@ -230,5 +230,11 @@ def _ruled(copy: Copy, target: Target) -> Iterator[rules.RuleFinding]:
 
 
 def _first_of_each(flaws: list[Flaw]) -> list[Flaw]:
-    groups = ([flaw for flaw in flaws if flaw["verdict"] == verdict] for verdict in VERDICTS)
-    return [flaw for group in groups for flaw in group[:MOST_FINDINGS]]
+    """Where a verdict has too many, those that lose data are kept first."""
+    kept = []
+    for verdict in VERDICTS:
+        group = [flaw for flaw in flaws if flaw["verdict"] == verdict]
+        if len(group) > MOST_FINDINGS:
+            group.sort(key=lambda flaw: "emptied" not in flaw)
+        kept += group[:MOST_FINDINGS]
+    return kept

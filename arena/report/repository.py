@@ -20,7 +20,7 @@ class Repository:
         self._root = next((each for each in upwards if (each / ".git").exists()), here)
         # A run names files from where it ran or from its project, and its folder is mostly there.
         self._bases = [*upwards, *(run_folder.resolve().parents if run_folder else ())]
-        self._known: dict[str, str | None] = {}
+        self._known: dict[tuple[str, str], str | None] = {}
         stand_ins = map(self._path, [*_PROGRAM.findall(command), *_MANIFESTS])
         self._stand_in = next(filter(None, stand_ins), ".")
 
@@ -30,16 +30,22 @@ class Repository:
         Where neither the finding nor a call of it is in a file here, as in an audit or for an MCP
         server, it is the first line of the program that the command names, or else of a manifest.
         """
-        places = [(finding.file, finding.line), *((c.file, c.line) for c in finding.calls)]
-        for file, line in places:
-            if file and (path := self._path(file)):
-                return path, line or 1
+        if finding.file and (path := self._path(finding.file, finding.source)):
+            return path, finding.line or 1
+        for call in finding.calls:
+            if path := self._path(call.file):
+                return path, call.line or 1
         return self._stand_in, 1
 
-    def _path(self, file: str) -> str | None:
-        if file not in self._known:
+    def _path(self, file: str, source: str = "") -> str | None:
+        """Of several files of that name, the first that holds the `source` line is the one."""
+        if (file, source) not in self._known:
             paths = (Path(os.path.normpath(base / file)) for base in self._bases)
             inside = (path for path in paths if self._root in path.parents)
-            found = next(filter(os.path.isfile, inside), None)
-            self._known[file] = found.relative_to(self._root).as_posix() if found else None
-        return self._known[file]
+            found = list(dict.fromkeys(filter(os.path.isfile, inside)))
+            if len(found) > 1:
+                line = source.encode(errors="replace")
+                found.sort(key=lambda path: line not in path.read_bytes())
+            best = found[0].relative_to(self._root).as_posix() if found else None
+            self._known[file, source] = best
+        return self._known[file, source]

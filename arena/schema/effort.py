@@ -13,9 +13,9 @@ _left: ContextVar[float] = ContextVar("effort_left", default=float("inf"))
 
 
 @contextmanager
-def limited() -> Iterator[None]:
+def limited(allowances: int = 1) -> Iterator[None]:
     """Has an allowance of its own, so a cached result never depends on who asked first."""
-    before = _left.set(MAX_EFFORT)
+    before = _left.set(MAX_EFFORT * allowances)
     try:
         yield
     finally:

@@ -106,6 +106,13 @@ def test_an_engine_judges_what_each_framework_sent(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("dialects", "level"), [((), "warning"), ("openai-chat", "error")])
+def test_openais_rules_are_only_assumed_of_a_server_with_an_engine(tmp_path, dialects, level):
+    options = {"entries": "raw_strict", "dialects": dialects, "jobs": 1, "out": tmp_path / "run"}
+    run = api.check(STARS | {"title": "Rating"}, engines="outlines", **options)
+    assert [each.level for each in Check(run).findings if each.rule == "OS-CLOSED"] == [level]
+
+
 def test_the_table_of_features_is_current():
     stored = Path(__file__).parents[2] / engine_table.PAGE
     assert stored.read_text(encoding="utf-8") == engine_table.page()

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 from arena import cli
+from arena.judge import wire
+from arena.schema import compare
 from tests.schema.test_rules import TEXT, TITLED, record
 
 TESTS = Path(__file__).parents[1]
@@ -93,6 +95,62 @@ def test_what_is_in_no_file_of_the_repository_stands_at_a_manifest(arena, tmp_pa
     Path("../pyproject.toml").touch()
     said = arena("lint", outside, *REFUSED, "--format", "sarif", exits=1)
     assert places(said.out) == {("pyproject.toml", 1)}
+
+
+def test_a_stored_finding_stands_in_its_own_file_and_not_in_a_namesake(arena, monkeypatch):
+    arena("check", "load.json", "--entry", "raw", "--limit", "3", *QUICK)
+    monkeypatch.chdir("..")
+    Path("load.json").write_text("[]")
+    found = places(arena("report", "depot/run", "--format", "sarif").out)
+    assert {path for path, _ in found} == {"depot/load.json"}
+
+
+def check_a_map(arena, name, *options, exits):
+    """The findings on a schema with a map, which `name` keeps apart from other tests' caches."""
+    shutil.copytree(TESTS / "check/adapters", "adapters")
+    stock = {"type": "object", "additionalProperties": {"type": "integer"}}
+    Path("stock.json").write_text(json.dumps(record(**{name: stock})))
+    words = ("check", "stock.json", *options, "--limit", "1", *QUICK, "--format", "json")
+    return json.loads(arena(*words, exits=exits).out)["findings"]
+
+
+def test_a_comparison_that_stops_early_passes_no_gate(arena, monkeypatch):
+    monkeypatch.setattr(compare, "MAX_PROBED", 0)
+    found = check_a_map(arena, "bins", "--entry", "respelling", "--fail-on", "emptied", exits=3)
+    assert [each["code"] for each in found if each["level"] != "note"] == ["compared-in-part"]
+
+
+def test_the_cure_is_a_mode_that_was_seen_to_be_free_of_the_error(arena):
+    emptied, *_ = check_a_map(arena, "racks", "--entry", "closing", "--fail-on", "error", exits=1)
+    assert emptied["kind"] == "emptied"
+    assert "use respelling" in emptied["fix"] and "closing" not in emptied["fix"]
+
+
+def test_a_mode_that_was_compared_only_in_part_is_no_cure(arena, monkeypatch):
+    monkeypatch.setattr(compare, "MAX_PROBED", 700)  # enough to find the emptied map
+    emptied, *_ = check_a_map(arena, "bays", "--entry", "closing", "--fail-on", "error", exits=1)
+    assert emptied["kind"] == "emptied" and "respelling" not in emptied["fix"]
+
+
+def test_each_field_that_is_made_required_is_judged_by_whether_a_value_means_absent(arena):
+    Path("cart.py").write_text(
+        "from pydantic import BaseModel, Field\n"
+        "class Cart(BaseModel):\n"
+        "    extras: list[str] = Field(default_factory=list)\n"
+        "    label: str = Field(default_factory=lambda: 'new')\n"
+    )
+    said = arena("check", "cart.py:Cart", "--entry", "vanilla_typed", *QUICK, "--format", "json")
+    found = json.loads(said.out)["findings"]
+    levels = {each["field"]: each["level"] for each in found if each["field"]}
+    assert levels == {"extras": "note", "label": "warning"}
+
+
+def test_many_other_differences_do_not_hide_an_emptied_map(arena, monkeypatch):
+    monkeypatch.setattr(wire, "MOST_FINDINGS", 1)
+    shutil.copytree(TESTS / "check/adapters", "adapters")
+    stock = {"type": "object", "additionalProperties": {"type": "integer"}}
+    Path("shelf.json").write_text(json.dumps(record(label=TEXT, stock=stock)))
+    arena("check", "shelf.json", "--entry", "narrowing", *QUICK, "--fail-on", "emptied", exits=1)
 
 
 def test_no_name_can_start_a_line(arena):

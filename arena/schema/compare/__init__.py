@@ -24,7 +24,8 @@ from arena.schema.values.shapes import shapes
 from arena.schema.values.violations import MAX_STALLS, targets
 from arena.scoring.validation import UncheckableError
 
-MAX_PROBED = 1_500_000  # characters of JSON tried against one pair of schemas
+MAX_PROBED = 6_000_000  # characters of JSON tried against one pair of schemas
+ALLOWANCES = 4  # of effort, since a comparison that stops early leaves a gate without a verdict
 _BOUNDS = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("minLength", "maxLength", "pattern", "format", "minItems", "maxItems"),
@@ -123,7 +124,7 @@ def _dangling(node: Node) -> Difference:
 
 
 @lru_cache(maxsize=4096)
-@effort.limited()
+@effort.limited(ALLOWANCES)
 def _differences(
     given: Node, handed: Node, sent: Node, known: str
 ) -> tuple[tuple[Difference, ...], bool]:

@@ -79,3 +79,25 @@ def stubborn(task):
     while not jsonschema.Draft202012Validator(task.schema).is_valid(value := trusting(task)):
         pass
     return value
+
+
+def with_closed_maps(schema):
+    closed = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+    members = schema["properties"]
+    members = {name: closed if each["type"] == "object" else each for name, each in members.items()}
+    return schema | {"properties": members}
+
+
+def closing(task):
+    return task.output_class.model_validate(post(task, with_closed_maps(task.schema), strict=True))
+
+
+def narrowing(task):
+    sent = with_closed_maps(task.schema)
+    sent["properties"]["label"] = {"type": "string", "enum": ["only"]}
+    return post(task, sent, strict=True)
+
+
+def respelling(task):
+    sent = task.schema | {"minProperties": 0}
+    return task.output_class.model_validate(post(task, sent, strict=False))
