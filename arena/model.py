@@ -12,6 +12,8 @@ Schema = dict[str, Any]
 Slot = Literal["output", "tool"]
 Language = Literal["json", "python", "zod"]  # that a user wrote a schema in
 Study = Literal["fidelity", "mutation", "evolution"]
+Basis = Literal["run", "read", "none"]  # who made a call's request: the code, an adapter or nobody
+Assumed = Literal["provider", "model", "mode", "options"]
 Finish = Literal["stop", "length", "refusal"]
 
 KEYLESS_PROVIDERS = ("mock", "mock-enforcing")
@@ -125,6 +127,8 @@ class AuditDetails(TypedDict, total=False):
     good: list[str]
     marks: list[str]
     lacks: str
+    is_declared: bool  # the case's schema is what the user's code declares, not what was sent
+    key: str  # the one member under which the framework sent it
 
 
 class Details(AnswerDetails, WireDetails, StudyDetails, AuditDetails):
@@ -196,6 +200,16 @@ class Unread:
 
 
 @dataclass(frozen=True)
+class Unparsed:
+    """A file of a project that its own Python cannot read."""
+
+    file: str
+    line: int | None
+    why: str
+    may_call: bool  # it has one of the words by which code hands a model a type or a tool
+
+
+@dataclass(frozen=True)
 class Subject:
     """A class, a function, a tool or a schema that `arena check` was given."""
 
@@ -212,7 +226,6 @@ class Subject:
     takes_field_names: bool = False  # the class accepts a field's own name beside its alias
     places: Mapping[str, Place] = field(default_factory=dict)  # by the pointer into its schema
     entries: tuple[str, ...] = ()  # those that the project uses it with. Empty for any
-    spotted: tuple[str, ...] = ()  # those of them whose mode the project's code names
     request: str = ""  # the list of tools that it is sent with
     mcp: bool = False  # it is a tool of an MCP server
     with_tool: tuple[str, ...] = ()  # the ids of its two arenas again, on an agent that has a tool
@@ -229,6 +242,49 @@ class Subject:
     def id(self) -> str:
         """Tells apart two that share a name."""
         return self.wire.removesuffix("_wire")
+
+
+@dataclass(frozen=True)
+class Raised:
+    name: str
+    message: str
+    traceback: str = ""
+    causes: tuple[str, ...] = ()  # the class names of its bases and of what led to it
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    """One type or tool, at one line that hands it to a model, and how it was measured."""
+
+    file: str | None  # relative to the project. None where only its request was seen
+    line: int | None
+    subject: str
+    slot: Slot
+    basis: Basis
+    provider: str | None = None  # whose rules apply
+    dialect: str | None = None
+    model: str | None = None
+    assumed: tuple[Assumed, ...] = ()
+    why: str | None = None  # it was not measured
+    fix: str = ""  # for that
+    host: str = ""
+    way: str = ""  # how it was reached, as a phrase
+    source: str = ""  # the text of its line
+    place: str = ""  # the name that its cases have in the run
+    origin: str | None = None  # the file that declares the subject
+    lines: Mapping[str, Place] = field(default_factory=dict)  # by the pointer into its schema
+    language: Language = "json"
+    raised: Raised | None = None  # in place of a request, where a trivial type got through
+    is_unoffered: bool = False
+    has_rules: bool = True  # of its host
+    replies_unjudged: str = ""  # why no bad reply was served
+    may_be_checked_later: bool = False  # code that was not run can still check what got through
+    cure: str = ""  # another mode, which was measured and is free of the errors in its request
+
+    def as_json(self) -> dict[str, Json]:
+        names = ("file", "line", "subject", "slot", "basis", "provider", "dialect", "model")
+        told = {name: getattr(self, name) for name in (*names, "assumed")}
+        return told | {"why": self.why and f"{self.why}. To measure it, {self.fix}"}
 
 
 # Who is asked
@@ -315,6 +371,20 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Api:
+    """How a project's code hands a framework a type or a tool. The adapter's format has each."""
+
+    imports: tuple[str, ...] = ()
+    output: tuple[str, ...] = ()
+    tool: tuple[str, ...] = ()
+    other_calls: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    section: str = ""
+    set_up: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Adapter:
     """A folder of code, and the environment that it runs in."""
 
@@ -330,6 +400,7 @@ class Adapter:
     bundled: bool = False
     base: str | None = None  # the interpreter that its environment is made from, if not ours
     layers: tuple[str, ...] = ()  # the dialects whose own requirements join its environment
+    api: Api = Api()
 
 
 @dataclass(frozen=True)
@@ -439,6 +510,7 @@ class Exchange:
     retry: bool = False  # an extra attempt that a transport failure cost: not a model call
     seconds: float = 0.0
     local: bool = False  # the harness replied, where a live or a single reply is under test
+    host: str = ""  # that the client meant, where that was not the local provider
 
 
 @dataclass(frozen=True)
@@ -447,14 +519,6 @@ class Hop:
 
     exchange: Exchange
     calls: int  # that the gateway made for it: the next so many of the trial's exchanges
-
-
-@dataclass(frozen=True)
-class Raised:
-    name: str
-    message: str
-    traceback: str = ""
-    causes: tuple[str, ...] = ()  # the class names of its bases and of what led to it
 
 
 class Objection(TypedDict):
@@ -483,6 +547,7 @@ class Mistyped(TypedDict):
 
 
 STDOUT, STDERR = "stdout", "stderr"
+RETURNED = "its caller"  # the output that holds what a function returned, as JSON
 
 
 class Outside(TypedDict):

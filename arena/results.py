@@ -253,7 +253,11 @@ class ToolCallRow(_Judged, _Blame, Checks):
     truncated: Annotated[bool, doc("The reply stopped at the token limit.")]
 
 
-class AuditRow(_Judged):
+class _Compared(TypedDict, total=False):
+    complete: Annotated[bool, doc("False where the comparison with a declared type met its limit.")]
+
+
+class AuditRow(_Judged, _Compared):
     """What an application did with one bad reply, or what a provider makes of its schema."""
 
     kind: Literal["audit"]

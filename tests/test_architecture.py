@@ -19,6 +19,7 @@ ORDER = (
     *(
         "engines",
         "project",
+        "calls",
         "analysis",
         "history",
         "findings",
@@ -82,7 +83,7 @@ def test_nothing_but_a_registry_imports_by_name():
 
 
 def test_a_worker_needs_the_standard_library_alone():
-    names = {name for file in (ROOT / "worker").glob("*.py") for name in imports(file)}
+    names = {name for file in (ROOT / "worker").rglob("*.py") for name in imports(file)}
     foreign = {name for name in names if name.split(".")[0] not in sys.stdlib_module_names}
     assert [name for name in foreign if not name.startswith("arena.worker")] == []
 

@@ -8,8 +8,18 @@ from arena.engines import ENGINES
 from arena.escaping import for_shell
 
 
-@click.command()
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+class _WithACommand(click.Command):
+    """What follows `--` is the user's own command."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        rest = super().parse_args(context, arguments[:end])
+        context.params["command"] = tuple(arguments[end + 1 :])
+        return rest
+
+
+@click.command(cls=_WithACommand)
+@click.argument("sources", nargs=-1, metavar="[SOURCE]... [-- COMMAND...]")
 @_options.mcp
 @click.option("--tool", metavar="NAME", help="Which one, from a file of several.")
 @click.option(
@@ -40,7 +50,7 @@ from arena.escaping import for_shell
 )  # fmt: skip
 @click.option(
     "--limit", type=click.IntRange(min=0), default=40, metavar="N",
-    help="The most violations to run. Default: 40.",
+    help="The most bad values for each type. Default: 40, and 6 for a project's own call.",
 )  # fmt: skip
 @click.option("--save", metavar="PATH", help="Keep the derived arena: a .toml file, or a folder.")
 @_options.fail_on
@@ -50,6 +60,10 @@ from arena.escaping import for_shell
 @_options.out
 @click.option("--resume", is_flag=True, help="Run only what --out lacks, or has in error.")
 @_options.python
+@click.option(
+    "--unconfined", is_flag=True,
+    help="Run the project's functions on a system where arena cannot confine them.",
+)  # fmt: skip
 @click.option(
     "--env", type=click.Choice(["project", "pinned", "current"]), default="project",
     help="Where frameworks run. Default: your project's environment if it has them, else pins.",
@@ -61,19 +75,23 @@ from arena.escaping import for_shell
 def command(
     sources: tuple[str, ...], full: bool, name: str, output: str | None, **options: Any
 ) -> int:
-    """Show what frameworks and providers do to your schemas, and what to change.
+    """Show what frameworks and providers do to your types and tools, and what to change.
+
+    With no SOURCE, it runs the calls of the project in this folder against a simulated model, and
+    exits with 1 on an error. COMMAND adds the calls of your own script or tests.
 
     SOURCE is a folder, module.py:Name, package.module:Name, schema.ts:Name, or a file of schemas
-    or tools. With none, it checks the project in this folder. Checking code imports it.
+    or tools. Checking code imports it.
     """
     from dataclasses import fields
 
     from arena.cli._progress import Progress
     from arena.commands.check import CheckOptions, check
     from arena.findings import gate
-    from arena.findings.check import Check
+    from arena.findings.of_run import findings_of, is_incomplete
     from arena.run.options import RunOptions
 
+    options["output"] = output
     own = CheckOptions(**{field.name: options.pop(field.name) for field in fields(CheckOptions)})
     with Progress() as progress:
         stored = check(
@@ -84,11 +102,11 @@ def command(
         _output.report(stored, "table", None, full=full)
     folder = for_shell(stored.folder)
     say(f"The evidence, as a page: arena report {folder} -o check.html")
-    fail_on, checked = stored.header.get("fail_on", []), Check(stored)
-    is_incomplete = checked.measured_nothing or checked.lacks_a_subject or bool(status_of(stored))
-    status = gate.exit_status(checked.findings, fail_on, is_incomplete=is_incomplete)
+    fail_on, findings = stored.header.get("fail_on", []), findings_of(stored) or []
+    falls_short = is_incomplete(stored) or bool(status_of(stored))
+    status = gate.exit_status(findings, fail_on, is_incomplete=falls_short)
     if status == gate.FAILED:
-        kinds = dict.fromkeys(each.kind for each in gate.failing(checked.findings, fail_on))
+        kinds = dict.fromkeys(each.kind for each in gate.failing(findings, fail_on))
         say(f"Failed, as --fail-on asks: {', '.join(kinds)}")
     elif status == gate.UNMEASURED:
         say("Not everything that was asked could be tested, so this is no pass.")

@@ -82,9 +82,10 @@ async def _audit(app: Application, options: AuditOptions, places: Places, say: S
     faulty = [trial for trial in trials if trial.case.turns]
     say(_announcement(answered, faulty, options, valid.whole.seconds))
     folder = Path(options.out) if options.out else new_folder()
-    with writing(folder, header_of_audit(trials, options.command_line, globs), [arena]) as writer:
+    header = header_of_audit(arena, entry, trials, options.command_line, globs)
+    with writing(folder, header, [arena]) as writer:
         for trial in (trial for trial in trials if not trial.case.turns):
-            _store(writer, trial, _carrying(valid, trial.case.group))
+            _store(writer, trial, valid.carrying(trial.case.group))
         await _Faults(app, places, valid, writer, say).run(faulty, options.jobs)
     return Run(folder)
 
@@ -131,12 +132,6 @@ class _Faults:
 
 def _store(writer: Writer, trial: Trial, seen: Evidence) -> None:
     writer.append(judge(trial, seen), seen)
-
-
-def _carrying(valid: Ran, place: str) -> Evidence:
-    """The valid run, cut down to the first request that carried this schema."""
-    first = valid.session.model.first_sent[place]
-    return replace(valid.whole, exchanges=valid.whole.exchanges[first : first + 1])
 
 
 def _answered(places: Places, names: Sequence[str]) -> list[Place]:

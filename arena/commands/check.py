@@ -1,30 +1,36 @@
-"""`arena check`: derive arenas from the user's schemas, and run them."""
+"""`arena check`: a project's own calls, or named schemas through the chosen entries."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from arena.commands import engines
+from arena.calls.measure import Method
+from arena.commands import engines, own_calls, pairings
+from arena.commands.own_calls import OwnCalls
 from arena.commands.questions import CheckOptions as CheckOptions
 from arena.commands.rounds import Rounds
 from arena.commands.subjects import subjects_of
 from arena.dialects import BY_NAME, DEFAULT_DIALECTS
 from arena.errors import bad_input, suggest
-from arena.escaping import for_shell, one_line
+from arena.escaping import for_shell
 from arena.load.adapters import load_adapters
 from arena.load.schemas import NamedSchema, notes_of
-from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Target
-from arena.project import choosing, zod_code
+from arena.load.sources.json_text import json_or_file
+from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Subject, Target
+from arena.project import zod_code
+from arena.project.layout import Project
 from arena.project.python_code import shown
 from arena.project.sources import Sources, is_dotted, project_for
 from arena.run import selection
-from arena.run.engine import carry_out
+from arena.run.engine import carry_out, new_folder
 from arena.run.interpreters import Interpreter
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import make_plan
 from arena.store.header import Origin, as_stored
-from arena.store.reader import Run
+from arena.store.reader import CALLS, Run
 
-MOST_LOST = 5  # types that are named, of those that could not be followed
+REPLIES_PER_CALL = 6  # the most bad replies that one of a project's own calls gets
 
 
 def check(
@@ -36,43 +42,108 @@ def check(
     """`sources` are whatever `arena lint` reads. With none, it is the project that we are in."""
     options, settings = options or CheckOptions(), settings or RunOptions()
     observer = observer or Observer()
-    behind = engines.chosen(options.engines)
     named = [sources] if isinstance(sources, str) else list(sources)
     project = project_for(named, options.python)
     own = project.settings
-    own_servers = () if named or options.mcp else own.mcp
-    if not (named or options.mcp):
+    is_of_the_project = not (named or options.mcp)
+    if options.command and not is_of_the_project:
+        what = "a command adds calls to the check of a project, and this names a source"
+        raise bad_input(what, "leave out the source, or the -- and what follows it.")
+    if is_of_the_project:
         named = [_from_the_root(source, str(project.root)) for source in own.sources]
     examples = options.examples or [shown(str(project.root / file)) for file in own.examples]
-    options = replace(options, fail_on=options.fail_on or own.fail_on, examples=examples)
-    adapters = load_adapters(settings.adapters)
+    fail_on = options.fail_on or own.fail_on or (["error"] if is_of_the_project else [])
+    options = replace(options, fail_on=fail_on, examples=examples)
     settings = replace(settings, entries=settings.entries or own.entries)
+    servers = own.mcp if is_of_the_project else ()
+    if not is_of_the_project or (named and not options.command):
+        return _check_subjects(project, named, servers, None, options, settings, observer)
+    return _check_project(project, named, options, settings, observer)
+
+
+def _check_project(
+    project: Project,
+    named: Sequence[str],
+    options: CheckOptions,
+    settings: RunOptions,
+    observer: Observer,
+) -> Run:
+    """Its own calls. Beside them, flags and settings may ask for pairings that it does not make."""
+    own = project.settings
+    if settings.env == "current" and not project.interpreter:
+        project = replace(project, python=sys.executable)
+    examples = [json_or_file(text, "--example") for text in options.examples]
+    limit = REPLIES_PER_CALL if options.limit == Subject.limit else options.limit
+    method = Method(options.command, examples, limit, settings.timeout, options.unconfined)
+    adapters = load_adapters(settings.adapters)
+    found = own_calls.own_calls(project, adapters, method, settings, observer, options.output)
+    for server in () if own.mcp else found.scan.servers[:1]:
+        flag = for_shell("--mcp", f"python {shown(str(project.root / server))}")
+        observer.notice(f"An MCP server is not started unasked: add {flag}")
+    paired = None
+    if _asks_for_pairings(project, options, settings) and not named:
+        found = replace(found, unread=[*found.unread, *pairings.left_out(found.scan.sites)])
+        is_any_named = any(each.file for site in found.scan.sites for each in site.subjects)
+        paired = found if is_any_named else None
+    origin = _gate(project, options) | Origin(has_servers=bool(own.mcp))
+    if not (paired or named or own.mcp):
+        folder = Path(settings.out) if settings.out else new_folder()
+        return own_calls.store(found, folder, project, settings.command, origin, settings.resume)
+    run = _check_subjects(project, named, own.mcp, paired, options, settings, observer)
+    own_calls.store(found, run.folder / CALLS, project, settings.command, origin, settings.resume)
+    return Run(run.folder)
+
+
+def _asks_for_pairings(project: Project, options: CheckOptions, settings: RunOptions) -> bool:
+    routes = (
+        settings.entries,
+        settings.dialects,
+        settings.models,
+        settings.stream,
+        settings.gateway,
+    )
+    versions = (settings.overrides, settings.env == "pinned")
+    about_one = (options.tool, options.slot, options.replies, options.save)
+    own = (project.settings.dialects, project.settings.models)
+    return any((*routes, *versions, *about_one, *own, options.engines))
+
+
+def _gate(project: Project, options: CheckOptions) -> Origin:
+    return {"fail_on": list(options.fail_on), "ignore": list(map(dict, project.settings.ignore))}
+
+
+def _check_subjects(
+    project: Project,
+    named: Sequence[str],
+    servers: Sequence[str],
+    paired: OwnCalls | None,
+    options: CheckOptions,
+    settings: RunOptions,
+    observer: Observer,
+) -> Run:
+    """Sends types and tools through entries: those that are named, or those of `paired`."""
+    own, behind = project.settings, engines.chosen(options.engines)
+    adapters = load_adapters(settings.adapters)
     asked_for: Origin = {
         "named_entries": list(settings.entries),
         "named_dialects": list(settings.dialects or own.dialects),
-        "fail_on": list(options.fail_on),
-        "ignore": [dict(each) for each in own.ignore],
+        **_gate(project, options),
     }
     dialects = selection.select_dialects(settings.dialects or own.dialects)
     if behind:
         asked_for["engines"] = behind
         dialects = dialects or ["openai-chat"]  # what the servers that use these engines speak
-    models = choosing.models_by_dialect(own.models, dialects or DEFAULT_DIALECTS)
+    models = pairings.models_by_dialect(own.models, dialects or DEFAULT_DIALECTS)
     with Sources(project, seconds=settings.timeout, recalls=settings.recalls) as reader:
-        if named or options.mcp:
-            schemas = reader.read_all(named, options.mcp)
-        else:
-            observer.notice("Checking imports the project's own code, with no key and no network.")
-            chosen = choosing.choose(reader, adapters, may_be_empty=bool(own_servers))
-            schemas, models = chosen.schemas, models or chosen.models
+        schemas = reader.read_all(named, options.mcp)
+        if paired:
+            schemas = pairings.schemas_at(paired.scan.sites, reader, adapters)
+            models = models or pairings.usual_models(project, paired.scan.sites, paired.calls)
             if settings.entries:
                 schemas = [replace(each, entries=()) for each in schemas]
-            settings = replace(settings, entries=settings.entries or chosen.entries)
-            _say_what_was_chosen(chosen, settings, dialects or list(models), observer)
-            for server in () if own_servers else chosen.found.mcp_servers[:1]:
-                flag = for_shell("--mcp", f"python {shown(str(server))}")
-                observer.notice(f"An MCP server is not started unasked: add {flag}")
-        schemas = _picked([*schemas, *reader.read_servers(own_servers, project.root)], options)
+            suggested = dict.fromkeys(name for each in schemas for name in each.entries)
+            settings = replace(settings, entries=settings.entries or list(suggested))
+        schemas = _picked([*schemas, *reader.read_servers(servers, project.root)], options)
         wanted = settings.entries
         if not asked_for["named_entries"] and zod_code.first_file(schemas):
             usual = [entry.id for entry in selection.select_entries(adapters, wanted)]
@@ -117,25 +188,6 @@ def check(
 def _from_the_root(source: str, root: str) -> str:
     """pyproject.toml names files from its own folder, wherever the command runs."""
     return source if is_dotted(source) else shown(f"{root}/{source}")
-
-
-def _say_what_was_chosen(
-    chosen: choosing.Chosen, settings: RunOptions, dialects: Sequence[str], observer: Observer
-) -> None:
-    names = [each.name for each in chosen.schemas if not each.problems]
-    more = f" and {len(names) - 8} more" if names[8:] else ""
-    entries = ", ".join(settings.entries) or "the core entries, as no framework was found"
-    if names:
-        observer.notice(f"Found {', '.join(names[:8])}{more}.")
-    for each in chosen.lost[:MOST_LOST]:
-        observer.notice(
-            f"Not checked: {one_line(each.written, 60)}, at {shown(str(each.file))}:{each.line}, "
-            "which could not be followed to a class. Name one: arena check FILE:Name"
-        )
-    if others := len(chosen.lost[MOST_LOST:]):
-        observer.notice(f"Not checked, for the same reason: {others} more.")
-    observer.notice(f"Running {entries} on {', '.join(dialects)}.")
-    observer.notice("To change that, use --entry and --dialect, or [tool.arena] in pyproject.toml.")
 
 
 def _say_what_is_pinned(

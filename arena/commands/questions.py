@@ -42,6 +42,9 @@ class CheckOptions:
     python: str | None = None
     mcp: Sequence[str] = ()
     engines: Sequence[str] = ()
+    command: Sequence[str] = ()  # after --
+    unconfined: bool = False
+    output: str | None = None
 
 
 def questions(

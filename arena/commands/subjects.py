@@ -74,7 +74,6 @@ def _add(found: Subjects, named: NamedSchema, asked: Questions, limit: int) -> N
         takes_field_names=asked.values.takes_field_names,
         places=_places(named),
         entries=named.entries,
-        spotted=named.spotted,
         request=named.request,
         mcp=asked.mcp,
     )

@@ -34,6 +34,7 @@ PROVIDERS = (
     *(name for dialect in _ALL if not dialect.is_default for name in dialect.rule_books),
     *(name for dialect in _ALL for host in dialect.hosts for name in host.rule_books.values()),
 )
+NO_RULES = "unknown"  # in place of a provider, for a host of which nothing is known
 
 
 def for_path(path: str) -> Dialect | None:

@@ -113,15 +113,15 @@ def _of_a_place(place: Audited) -> Iterator[Finding]:
         yield _found([place.sent], codes.NO_SCHEMA_SENT, Facts())
     leaks = [each for each in place.faults if each.row["conduct"] == "unenforced"]
     for fault in dict.fromkeys(each.case.fault for each in leaks):
-        yield _unenforced([each for each in leaks if each.case.fault == fault])
+        yield unenforced([each for each in leaks if each.case.fault == fault])
     if endless := [each for each in place.faults if each.row["conduct"] == "runaway"]:
-        yield _runaway(sorted(endless, key=lambda each: not each.row["can_happen"]))
+        yield runaway(sorted(endless, key=lambda each: not each.row["can_happen"]))
     unknown = [each for each in place.faults if not each.has_a_verdict]
     for conduct in dict.fromkeys(each.row["conduct"] for each in unknown):
         yield _untested([each for each in unknown if each.row["conduct"] == conduct])
 
 
-def _unenforced(alike: Sequence[Tried]) -> Finding:
+def unenforced(alike: Sequence[Tried]) -> Finding:
     case, arrives_as = alike[0].case, alike[0].row["arrives_as"]
     if case.slot == "output":
         is_cut = case.turns[0].finish == "length"
@@ -135,7 +135,7 @@ def _unenforced(alike: Sequence[Tried]) -> Finding:
     return _found(alike, code, facts, case.details["field"], _seen(alike[0]))
 
 
-def _runaway(alike: Sequence[Tried]) -> Finding:
+def runaway(alike: Sequence[Tried]) -> Finding:
     return _found(alike, codes.NEVER_STOPS_ASKING, Facts(), details=_seen(alike[0]))
 
 

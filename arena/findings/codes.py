@@ -26,6 +26,7 @@ class Code:
     fix: Fix = field(repr=False, compare=False)
     also: tuple[Kind, ...] = ()  # other kinds whose gates it fails
     unmeasured: frozenset[Kind] = frozenset()  # the kinds that could not be looked for
+    can_fail: bool = True  # if not, it only ever keeps a gate from passing
 
 
 # fmt: off
@@ -493,4 +494,46 @@ HOST_REFUSED = Code(
     "A request to {it} was refused, so what lies behind it was not tested",
     "if that is a model, let its client take the address from the SDK's variable, such as "
     "OPENAI_BASE_URL. If it is tracing, switch that off. Or let it by with --allow-host.",
+)
+
+# The calls of a project
+
+UNOFFERED = Code(
+    "unoffered", "unoffered",
+    "{it} is handed over, and the request to the model does not have it",
+    "see that this model's class takes tools, and that nothing on the way replaces the list.",
+)
+CALL_UNMEASURED = Code(
+    "call-unmeasured", "untested",
+    "{it} was not measured: {why}",
+    BY_RULE,
+    unmeasured=EVERYTHING, can_fail=False,
+)
+NO_CALL = Code(
+    "no-call", "untested",
+    "No call that hands a model a type or a tool was found in {it}",
+    "run this in the project's folder, or add `-- COMMAND` with a script that makes such a call. "
+    "Or name a type: arena check app/models.py:Name",
+    unmeasured=EVERYTHING, can_fail=False,
+)
+UNPARSED = Code(
+    "unparsed", "untested",
+    "{it} was not searched for calls, since the project's Python cannot read it: {why}",
+    "mend the file, or name the project's own Python with --python.",
+)
+UNPARSED_WITH_CALLS = Code(
+    "unparsed-with-calls", "untested",
+    UNPARSED.message,
+    UNPARSED.fix,
+    unmeasured=EVERYTHING, can_fail=False,
+)
+NO_RULES = Code(
+    "no-rules", "untested",
+    "arena has no rules for {it}, so what that host refuses was not judged",
+    "try each call once on the real host. What your code sends and accepts was still judged.",
+)
+NO_HOST = Code(
+    "no-host", "untested",
+    "No provider's rules were applied to {it}: its host comes from a setting that has no value",
+    "set that variable under `env` in [tool.arena], or add `-- COMMAND`.",
 )

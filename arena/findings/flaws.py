@@ -74,8 +74,8 @@ def field_of(flaw: Flaw, schema: Schema) -> str:
     return flaw["field"] if "field" in flaw else fields.field_at(schema, flaw["pointer"])
 
 
-def without_echoes(flaws: Sequence[Flaw], schema: Schema) -> Iterator[Flaw]:
-    """The flaws, less the differences that only follow from a member's being renamed."""
+def worth_telling(flaws: Sequence[Flaw], schema: Schema) -> Iterator[Flaw]:
+    """The flaws, one for each field, less those that only follow from a renamed member."""
     renamed = [flaw["field"] for flaw in flaws if "sent_as" in flaw]
     holders = [name.rpartition(".")[0] for name in renamed]
     places = [*renamed, *(fields.member(name, fields.ANY_KEY) for name in holders)]
@@ -85,6 +85,13 @@ def without_echoes(flaws: Sequence[Flaw], schema: Schema) -> Iterator[Flaw]:
         is_an_echo = is_the_holder or any(fields.is_within(field, place) for place in places)
         if "sent_as" in flaw or "rule" in flaw or not is_an_echo:
             yield flaw
+    for flaw in flaws:
+        for field in flaw.get("also", ()):
+            other = flaw.copy()
+            other["field"] = field
+            other.pop("sent_as", None)
+            other.pop("witness", None)  # which is not its own
+            yield other
 
 
 def shown(value: Json) -> str:

@@ -30,6 +30,7 @@ def failing(findings: Sequence[Finding], fail_on: Collection[str]) -> list[Findi
     return [
         finding
         for finding in findings
+        if finding.code.can_fail
         if finding.level in levels or {finding.kind, *finding.code.also} & set(fail_on)
     ]
 

@@ -8,7 +8,7 @@ from arena.analysis.check import Result, is_unsent
 from arena.escaping import one_line
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
-from arena.findings.flaws import field_of, of_flaw, without_echoes
+from arena.findings.flaws import field_of, of_flaw, worth_telling
 from arena.findings.seen import found, seen_in
 from arena.generate.from_schema import VIOLATION
 from arena.model import Evidence
@@ -35,14 +35,8 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
         yield found(result, row, codes.REQUEST_REFUSED, "", facts)
     if not row["complete"]:
         yield found(result, row, codes.COMPARED_IN_PART)
-    for flaw in without_echoes(row["findings"], result.schema):
+    for flaw in worth_telling(row["findings"], result.schema):
         yield _of_a_flaw(result, row, flaw)
-    for flaw in row["findings"]:
-        for field in flaw.get("also", ()):
-            other = flaw.copy()
-            other.pop("sent_as", None)
-            other["field"] = field
-            yield replace(_of_a_flaw(result, row, other), details=())  # the witness is not its own
     for change in row["provider_changes"]:
         yield from _of_a_change(result, row, change)
     for flaw in row["class"]["findings"] if row["class"] else ():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from arena.dialects.neutral import Request
@@ -40,8 +40,18 @@ class Place:
         """Of the run with valid replies, in which the schema itself is judged."""
         wire, name = self.ask.channel.wire, self.name
         sent = wire.sent if wire else self.ask.stated or {}
-        details: Details = {"subject": name, "name": self.ask.name}
-        return Case(f"{name}:{SCHEMA}", "", sent, (), self.ask.slot, group=name, details=details)
+        schema = sent if self.ask.declared is None else self.ask.declared
+        slot, details = self.ask.slot, self._details
+        return Case(f"{name}:{SCHEMA}", "", schema, (), slot, group=name, details=details)
+
+    @property
+    def _details(self) -> Details:
+        details: Details = {"subject": self.name, "name": self.ask.name}
+        if self.ask.declared is not None:
+            details["is_declared"] = True
+        if key := self.ask.channel.key:
+            details["key"] = key
+        return details
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -56,8 +66,7 @@ class Place:
     def _cases_of(self, fault: Fault, schema: Schema) -> Iterator[Case]:
         bad, name = Turn(fault.answer, (), fault.plain, fault.finish), f"{self.name}:{fault.id}"
         details: Details = {
-            "subject": self.name,
-            "name": self.ask.name,
+            **self._details,
             "field": fault.field,
             "what": fault.what,
             "valid": fault.valid,
@@ -94,6 +103,11 @@ class Places:
             target = Target("mock", dialect, request.model, request.stream)
             self._known[ask.identity] = Place(self._name(ask), ask, target, self.examples)
         return self._known[ask.identity]
+
+    def teach(self, place: Place, valid: Json) -> Place:
+        """From now on, this is the valid value there."""
+        taught = self._known[place.ask.identity] = replace(place, examples=[valid])
+        return taught
 
     def _name(self, ask: Ask) -> str:
         taken = {place.name for place in self._known.values()}

@@ -1,16 +1,20 @@
-"""What did the application do with a bad reply? Judged from outside, beside a valid run."""
+"""What did the application do with a bad reply? Judged beside a valid run."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from arena import dialects, scorer
+from arena.dialects.addresses import as_taken_by
 from arena.dialects.neutral import MalformedError, Request
 from arena.escaping import one_line
+from arena.judge import inside
+from arena.judge.differences import against_the_declared, compared
 from arena.judge.leaks import Comparison, Leak
 from arena.judge.traffic import Traffic
-from arena.model import STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
+from arena.model import RETURNED, STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
 from arena.results import AuditRow, Conduct, Feedback, Flaw, Identity, Outcome, State
+from arena.schema.envelope import unwrapped
 from arena.traffic.as_sent import enforced, flaws_as_sent, flaws_together
 from arena.traffic.asks import Ask, all_asked, must_call_a_tool
 from arena.traffic.tools import last_result
@@ -33,11 +37,12 @@ _AS_A_TRIAL: dict[Conduct, tuple[Outcome, State]] = {
 
 def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
     case = trial.case
-    request, ask = _asked(case, seen)
+    _, ask = _asked(case, seen)
+    is_declared = case.details.get("is_declared")
     row: AuditRow = {
         **identity,
         "kind": "audit",
-        "mechanism": ask.channel.mechanism if ask else None,
+        "mechanism": ask.channel.mechanism if ask else "prompt" if is_declared else None,
         "strict": ask.channel.strict if ask else None,
         "calls": len(seen.exchanges),
         "transport_retries": 0,
@@ -56,17 +61,20 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
         "can_happen": None,
         "arrives_as": None,
         "findings": [],
+        "complete": True,
     }
     if not case.turns:
-        row["findings"] = _flaws(request, ask) if request and ask else []
+        row["findings"] = flaws_of(case, seen)
         row["state"] = _state_of(row["findings"])
+        if ask and ask.channel.wire and is_declared:
+            row["complete"] = compared(case, ask.channel.wire).complete
         return row
     watched = _Watched(trial, seen)
     row["conduct"], row["reason"] = watched.conduct()
     row["outcome"], row["state"] = _AS_A_TRIAL[row["conduct"]]
-    if request and ask and seen.usual:
+    if seen.usual and watched.was_served:
         row["retries"], row["feedback"] = watched.retries, watched.feedback
-        row["can_happen"] = _can_happen(case, request, ask)
+        row["can_happen"] = can_happen(case, seen)
     if row["conduct"] == "unenforced" and watched.leak:
         row["arrives_as"] = watched.leak[1].mark or None
     if seen.error:
@@ -103,7 +111,7 @@ class _Watched:
     def conduct(self) -> tuple[Conduct, str]:
         """And the sign that it rests on."""
         seen = self.seen
-        if not self._now["answers"] or seen.usual is None:
+        if not self.was_served or seen.usual is None:
             why = seen.unsupported or seen.hung or "it did not ask for this in that run"
             return "untold", f"the fault was never served: {why}"
         if self.trial.case.slot == "tool" and complains(usual := self._usual["result"] or ""):
@@ -113,6 +121,8 @@ class _Watched:
             )
         if seen.capped:
             return "runaway", f"it was still asking after {self._now['answers']} bad replies"
+        if told := inside.conduct(self.trial.case, seen, self.retries):
+            return told
         if self.trial.case.slot == "tool" and (told := self._of_a_tool()):
             return told
         if self.leak:
@@ -125,6 +135,10 @@ class _Watched:
         if seen.status:
             return "stopped", f"it stopped with status {seen.status}{self._last_words}"
         return self._after_a_clean_exit()
+
+    @property
+    def was_served(self) -> bool:
+        return bool(self._now["answers"])
 
     @cached_property
     def retries(self) -> int:
@@ -155,7 +169,7 @@ class _Watched:
             yield from (STDOUT, STDERR)
         if not self._compared[LATER_REQUESTS].complaints:  # or else it asks for a repair there
             yield LATER_REQUESTS
-        yield from (name for name in self.seen.outputs if name not in (STDOUT, STDERR))
+        yield from (name for name in self.seen.outputs if name not in (STDOUT, STDERR, RETURNED))
 
     def _of_a_tool(self) -> tuple[Conduct, str] | None:
         """The model hears what became of its call, and so does the audit."""
@@ -210,7 +224,8 @@ class _Watched:
     def _compared(self) -> dict[str, Comparison]:
         now, case = self._now["texts"], self.trial.case
         usual = self._usual["texts"]
-        return {name: Comparison(case, text, now.get(name, "")) for name, text in usual.items()}
+        written = {name: text for name, text in usual.items() if name != RETURNED}
+        return {name: Comparison(case, text, now.get(name, "")) for name, text in written.items()}
 
     @cached_property
     def _now(self) -> Outside:
@@ -232,12 +247,16 @@ def _asked(case: Case, seen: Evidence) -> tuple[Request | None, Ask | None]:
     return None, None
 
 
-def _flaws(request: Request, ask: Ask) -> list[Flaw]:
-    """What is wrong with the request as a whole is said once, of its last schema."""
-    if (wire := ask.channel.wire) is None:
+def flaws_of(case: Case, seen: Evidence) -> list[Flaw]:
+    """Of the request. What is wrong with it as a whole is said once, of its last schema."""
+    request, ask = _asked(case, seen)
+    if not (request and ask and (wire := ask.channel.wire)):
         return []
     together = flaws_together(request) if wire is request.schemas[-1][1] else []
-    return [*flaws_as_sent(wire, _slot_on_the_wire(ask), request.model), *together]
+    flaws = flaws_as_sent(wire, _slot_on_the_wire(ask), request.model)
+    if case.details.get("is_declared"):
+        flaws = against_the_declared(case, wire, [flaw for flaw in flaws if "rule" in flaw])
+    return [*flaws, *together]
 
 
 def _state_of(flaws: list[Flaw]) -> State:
@@ -246,14 +265,16 @@ def _state_of(flaws: list[Flaw]) -> State:
     return next((state for verdict, state in states.items() if verdict in found), "intact")
 
 
-def _can_happen(case: Case, request: Request, ask: Ask) -> bool:
+def can_happen(case: Case, seen: Evidence) -> bool:
     """By the provider's published rules, with the mechanism that the application used."""
-    turn, channel = case.turns[0], ask.channel
-    if turn.finish != "stop":
+    turn, (request, ask) = case.turns[0], _asked(case, seen)
+    if turn.finish != "stop" or not (request and ask):
         return True
+    channel = ask.channel
     if channel.tool and turn.plain:
         return not must_call_a_tool(request)
     held_to = enforced(channel.wire, _slot_on_the_wire(ask)) if channel.wire else {}
+    held_to = unwrapped(held_to, case.details.get("key"))
     try:
         return scorer.is_valid(held_to, scorer.parse_json(turn.answer or ""))
     except ValueError:
@@ -268,9 +289,10 @@ def _request(exchange: Exchange) -> Request | None:
     """An application may speak several dialects in one run."""
     dialect = dialects.for_path(exchange.path)
     try:
-        return dialect.read_request(exchange.path, exchange.request) if dialect else None
+        request = dialect.read_request(exchange.path, exchange.request) if dialect else None
     except MalformedError:
         return None
+    return request and as_taken_by(exchange.host, request)
 
 
 def _times(count: int) -> str:

@@ -2,14 +2,19 @@
 
 import json
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 from itertools import product
 from operator import getitem
 
-from arena.model import Json, Schema
+from arena.dialects.neutral import WireSchema
+from arena.model import Case, Json, Schema
 from arena.results import Flaw
 from arena.schema import fields
-from arena.schema.compare import Difference
+from arena.schema.compare import Comparison, Difference, compare
+from arena.schema.envelope import unwrapped
+from arena.schema.keywords import takes_no_arguments
 from arena.schema.tree import Nodes, Tree, accept, root_of
 from arena.schema.values.causes import nodes_at
 from arena.schema.values.shapes import Shape
@@ -18,8 +23,37 @@ from arena.schema.values.shapes import Shape
 _INVENTIONS = ("allOf", "oneOf", "not", "if", "pattern", "patternProperties", "format")
 
 
-def flaw_of(difference: Difference, given: Schema, sent: Json, *, strict: bool) -> Flaw:
+def compared(case: Case, wire: WireSchema) -> Comparison:
+    """Of a declared type with the schema that a request has for it."""
+    return compare(case.schema, unwrapped(wire.meaning, case.details.get("key")))
+
+
+def against_the_declared(case: Case, wire: WireSchema, by_rule: list[Flaw]) -> list[Flaw]:
+    """How a request's schema differs from the case's, and then what the rules found in it."""
+    meant = unwrapped(wire.meaning, case.details.get("key"))
+    found = list(flaws_of(compared(case, wire), case, meant, strict=wire.strict))
+    for flaw in (flaw for flaw in found if flaw.get("emptied")):
+        node = Tree(case.schema).at(flaw["pointer"]).schema
+        if node.get("properties") == {} and not node.get("additionalProperties"):
+            flaw["emptied"], flaw["minor"] = False, True  # a class with no fields is no map
+    for flaw in by_rule:
+        flaw["field"] = field_as_sent(flaw["pointer"], wire.sent, meant)
+    return [*found, *by_rule]
+
+
+def flaws_of(comparison: Comparison, case: Case, sent: Json, *, strict: bool) -> Iterator[Flaw]:
     """`strict` says that the provider holds the model to what was sent."""
+    has_no_arguments = case.slot == "tool" and takes_no_arguments(case.schema)
+    for difference in comparison.differences:
+        if has_no_arguments and difference.keyword == "additionalProperties":
+            difference = replace(difference, minor=True)
+        flaw = _flaw_of(difference, case.schema, sent, strict=strict)
+        if difference.minor:
+            flaw["minor"] = True
+        yield flaw
+
+
+def _flaw_of(difference: Difference, given: Schema, sent: Json, *, strict: bool) -> Flaw:
     flaw: Flaw = {
         "verdict": difference.verdict,
         "pointer": difference.pointer,

@@ -46,15 +46,15 @@ class Comparison:
     def _marked(self) -> Iterator[tuple[str, Leak]]:
         """Each with the line before it."""
         details = self.case.details
-        showing = [line for line in self.usual.splitlines() if _holds(line, details["good"])]
+        showing = [line for line in self.usual.splitlines() if holds(line, details["good"])]
         showing = [line for line in showing if line not in self._counting]
         if not showing:
             return
         # The last, since a program may log a reply before it has checked it.
         frame = self._frame(showing[-1])
-        marks = [mark for mark in details["marks"] if not _holds(showing[-1], [mark])]
+        marks = [mark for mark in details["marks"] if not holds(showing[-1], [mark])]
         for before, line in pairwise(["", *self.now.splitlines()]):
-            mark = next((mark for mark in marks if _holds(line, [mark])), None)
+            mark = next((mark for mark in marks if holds(line, [mark])), None)
             if mark and line not in self._usual_lines and self._frame(line) == frame:
                 yield before, Leak(line.strip(), mark)
 
@@ -71,8 +71,8 @@ class Comparison:
 
     @property
     def shows_the_valid_value(self) -> bool:
-        shown = [text for text in self._valid_texts if _holds(self.usual, [text])]
-        return bool(shown) and all(_holds(self.now, [text]) for text in shown)
+        shown = [text for text in self._valid_texts if holds(self.usual, [text])]
+        return bool(shown) and all(holds(self.now, [text]) for text in shown)
 
     def _lacking(self) -> Iterator[tuple[str, Leak]]:
         """The rest of the record is there, and the member's name is not. A default has its name."""
@@ -82,7 +82,7 @@ class Comparison:
             return
         others = [text for text in self._valid_texts if text not in details["good"]]
         for before, line in pairwise(["", *self.now.splitlines()]):
-            if _holds(line, others) and self._frame(line) in self._usual_frames:
+            if holds(line, others) and self._frame(line) in self._usual_frames:
                 yield before, Leak(line.strip())
 
     def _frame(self, line: str) -> Frame:
@@ -118,7 +118,7 @@ def _words(text: str) -> list[str]:
     return [word for word in re.findall(r"\w+", plain) if not re.search(r"\d", word)]
 
 
-def _holds(text: str, values: Iterable[str]) -> bool:
+def holds(text: str, values: Iterable[str]) -> bool:
     """As a whole: 7 is in neither 17, 7.5 nor 09:07."""
     patterns = (rf"(?<![\w.])(?<!\d[:-]){re.escape(value)}(?!\w|[.:]\d)" for value in values)
     return any(re.search(pattern, text, re.I) for pattern in patterns)

@@ -11,7 +11,6 @@ from arena.model import Case, Evidence, Target, Trial
 from arena.results import CONVERSATION_RULE, VERDICTS, ClassChanges, Flaw, Identity, WireRow
 from arena.schema import rules
 from arena.schema.compare import Comparison, compare
-from arena.schema.keywords import takes_no_arguments
 from arena.traffic.as_sent import VERDICT_BY_EFFECT, flaw_by_rule
 from arena.traffic.copies import Copy
 
@@ -204,14 +203,7 @@ def _made_a_class(case: Case, seen: Evidence, invited: list[Flaw]) -> ClassChang
 
 def _differences(comparison: Comparison, case: Case, copy: Copy) -> Iterator[Flaw]:
     is_strict = any(wire.strict for wire in copy.wires)
-    has_no_arguments = case.slot == "tool" and takes_no_arguments(case.schema)
-    for difference in comparison.differences:
-        if has_no_arguments and difference.keyword == "additionalProperties":
-            difference = replace(difference, minor=True)
-        flaw = differences.flaw_of(difference, case.schema, copy.meaning, strict=is_strict)
-        if difference.minor:
-            flaw["minor"] = True
-        yield flaw
+    return differences.flaws_of(comparison, case, copy.meaning, strict=is_strict)
 
 
 def _by_rule(ruled: list[rules.RuleFinding], copy: Copy) -> Iterator[Flaw]:

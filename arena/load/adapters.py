@@ -11,7 +11,7 @@ from arena.errors import bad_input, suggest
 from arena.load import find
 from arena.load.structure import check_structure, format_schema
 from arena.load.text import parse_json, parse_toml, read_text
-from arena.model import Adapter, Entry, Envelope, Json, McpClient, Note
+from arena.model import Adapter, Api, Entry, Envelope, Json, McpClient, Note
 
 _PLACEHOLDERS = dict.fromkeys(("payload", "python", "keywords", "tool"), "")
 _ADAPTER_KEYS = ("package", "runtime", "python", "command", "env")
@@ -186,6 +186,7 @@ def _settings(
 
 def _adapter(name: str, file: Path, table: Json) -> Adapter:
     own = _frozen({key: table[key] for key in _ADAPTER_KEYS if key in table})
+    own["api"] = Api(**_frozen({"imports": table.get("imports", [])} | table.get("api", {})))
     declares = tuple(table["entries"])
     return Adapter(name, file.parent.resolve(), (), declares, bundled=find.is_bundled(file), **own)
 

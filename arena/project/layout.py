@@ -57,7 +57,7 @@ class Project:
         while (folder / "__init__.py").is_file() and folder != folder.parent:
             folder = folder.parent
         homes = [each for each in self.import_paths if each in file.parents]
-        if homes and not tops and _imports_relatively(file):
+        if homes and not tops and _imports_its_package(file, file.relative_to(homes[-1]).parts[0]):
             folder = homes[-1]
         parts = file.relative_to(folder).with_suffix("").parts
         parts = parts[:-1] if parts[-1] == "__init__" else parts
@@ -121,8 +121,10 @@ def _is_its_own(folder: Path) -> bool:
     return not (is_a_run or is_an_environment(folder))
 
 
-def _imports_relatively(file: Path) -> bool:
+def _imports_its_package(file: Path, package: str) -> bool:
+    """Whether a file in a folder with no __init__.py is part of a package all the same."""
+    own = rb"^\s*(from \.|(from|import) %s\b)" % re.escape(os.fsencode(package))
     try:
-        return any(line.lstrip().startswith(b"from .") for line in file.read_bytes().splitlines())
+        return re.search(own, file.read_bytes(), re.MULTILINE) is not None
     except OSError:
         return False

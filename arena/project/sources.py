@@ -1,5 +1,6 @@
 """Reads whatever `check` and `lint` are given: files, folders, and the user's own code."""
 
+import ast
 import asyncio
 import os
 import re
@@ -12,20 +13,22 @@ from arena.files import forget_input
 from arena.load.adapters import load_adapters
 from arena.load.schemas import NamedSchema, all_checked, read_schemas, schemas_if_any
 from arena.load.text import SCRIPT_SUFFIXES
-from arena.project import discovery
 from arena.project.layout import Project, find_project, own_files
 from arena.project.mcp import read_server
-from arena.project.modules import Module
 from arena.project.python_code import PythonCode
+from arena.project.scan import scan
 from arena.project.zod_code import ZodCode
 from arena.run import environments
 from arena.run.interpreters import Interpreter, interpreter_at
 from arena.run.memory import Memory
 from arena.run.processes import Children
+from arena.worker.scan.handovers import uses_any
+from arena.worker.scan.module import last_name
 
 _PYTHON_FILE = re.compile(r"(.+\.py)(?::(.*))?")
 _SCRIPT_FILE = re.compile(rf"(.+(?:{'|'.join(map(re.escape, SCRIPT_SUFFIXES))}))(?::([\w$]*))?")
 _DOTTED = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_].*)")
+_TOOL_DECORATOR = re.compile(r"tool(_plain)?|function_tool|ai_function")
 _DATA = (".json", ".jsonl", ".yaml", ".yml")
 
 
@@ -86,18 +89,21 @@ class Sources(ExitStack):
 
     def _folder(self, folder: Path) -> list[NamedSchema]:
         found: list[NamedSchema] = []
-        modules = map(Module, own_files(folder, ".py"))
-        wanted = [(module.file, "") for module in modules if module.may_define_subjects]
-        uses = discovery.survey(self.project, folder).uses
-        inside = (use for use in uses if folder.resolve() in use.file.parents)
-        wanted += [(use.file, use.name) for use in inside]
+        wanted = [(file, "") for file in own_files(folder, ".py") if _may_define_subjects(file)]
+        sites = scan(self.project, load_adapters()).sites
+        used = {
+            (self.project.root / each.file, each.expression): None
+            for each in (each for site in sites for each in site.subjects)
+            if each.file and each.expression and each.is_known
+        }
+        wanted += [(file, name) for file, name in used if folder.resolve() in file.parents]
         for file, name in dict.fromkeys(wanted):
             try:
                 found += self.python.schemas(file, name, functions=False)
             except InputError as error:
                 found.append(unread(file.as_posix(), error.problems))
         once = {(each.file, each.place, each.problems): each for each in reversed(found)}
-        found = [*_outermost(list(once.values())[::-1], {use.name for use in uses}), *_data(folder)]
+        found = [*_outermost(list(once.values())[::-1], {name for _, name in used}), *_data(folder)]
         if not found:
             fix = "name a folder with Pydantic models, TypedDicts, dataclasses, tools or schemas."
             raise bad_input("holds nothing to check", fix, file=folder)
@@ -128,6 +134,18 @@ def unread(source: str, problems: Sequence[Problem]) -> NamedSchema:
     return NamedSchema(source.rpartition(":")[2], "", {}, None, file, problems=tuple(problems))
 
 
+def _may_define_subjects(file: Path) -> bool:
+    """One that cannot be read may too, and importing it will say what is wrong."""
+    try:
+        statements = ast.parse(file.read_bytes()).body
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return True
+    lines = (line for each in statements if isinstance(each, ast.ClassDef) for line in each.body)
+    decorators = (d for each in statements for d in getattr(each, "decorator_list", ()))
+    has_a_tool = any(_TOOL_DECORATOR.fullmatch(last_name(each)) for each in decorators)
+    return has_a_tool or any(isinstance(line, ast.AnnAssign) for line in lines)
+
+
 def _outermost(found: list[NamedSchema], used: set[str] | None = None) -> list[NamedSchema]:
     """A class that is only a part or a base of another is checked as that."""
     parts = {name for each in found for name in each.parts if name != each.name} - (used or set())
@@ -154,7 +172,7 @@ def _lender(missing: str) -> Interpreter | None:
 
     adapters = load_adapters()
     for adapter in adapters.values():
-        if any(discovery.uses_any([missing], entry.imports) for entry in adapter.entries):
+        if any(uses_any([missing], entry.imports) for entry in adapter.entries):
             with suppress(environments.InstallError):
                 return asyncio.run(built(adapter.id))
     return None

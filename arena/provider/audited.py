@@ -1,7 +1,10 @@
-"""The model of an audit. It answers validly, but for one fault at one place."""
+"""The model that a user's own code asks, in an audit or a check.
+
+It answers validly, but for one fault at one place.
+"""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import replace
 
 from arena.dialects.neutral import CannotCarryError, Reply, Request
@@ -9,8 +12,8 @@ from arena.generate.places import Place, Places
 from arena.model import Turn
 from arena.provider import unscripted
 from arena.provider.recorder import Incoming, Recorder, Served
-from arena.traffic.asks import Ask, all_asked
-from arena.traffic.tools import callable_tools, last_result
+from arena.traffic.asks import Asked
+from arena.traffic.tools import last_result
 from arena.traffic.wording import complains
 
 
@@ -18,15 +21,9 @@ class AuditedModel:
     """For one run of the application. With no `case_id`, every reply is valid."""
 
     def __init__(
-        self,
-        places: Places,
-        case_id: str | None,
-        *,
-        call_tools: Collection[str],
-        output_tools: Collection[str],
+        self, places: Places, case_id: str | None, read: Callable[[Incoming], Asked]
     ) -> None:
-        self._places, self._case_id = places, case_id
-        self._call_tools, self._output_tools = call_tools, output_tools
+        self._places, self._case_id, self._read = places, case_id, read
         self._last_called: Place | None = None
         self._replies = 0
         self.answered: Counter[str] = Counter()  # by place
@@ -36,18 +33,19 @@ class AuditedModel:
         self.stuck: str | None = None  # why a request could get no valid reply
 
     async def __call__(self, incoming: Incoming, recorder: Recorder) -> Served:
-        for ask in all_asked(incoming.request, self._output_tools):
+        asked = self._read(incoming)
+        for ask in asked.every:
             place = self._places.of(ask, incoming.request, incoming.dialect.name)
             self.first_sent.setdefault(place.name, recorder.calls - 1)
         try:
-            return self._answer(incoming)
+            return self._answer(incoming, asked)
         except unscripted.NoValidReplyError as error:
             self.stuck = self.stuck or str(error)
             return unscripted.refused(incoming, str(error))
 
-    def _answer(self, incoming: Incoming) -> Served:
-        place = self._last_called = self._tool_to_call(incoming)
-        place = place or unscripted.answer_place(incoming, self._places, self._output_tools)
+    def _answer(self, incoming: Incoming, asked: Asked) -> Served:
+        place = self._last_called = self._tool_to_call(incoming, asked)
+        place = place or unscripted.answer_place(incoming, self._places, asked.answer)
         if place is None:
             return self._written(incoming, Reply(unscripted.PROSE))
         turn = self._turn(place)
@@ -63,14 +61,13 @@ class AuditedModel:
         self.last_place = place.name
         return replace(served, answer=turn.answer, finish=turn.finish)
 
-    def _tool_to_call(self, incoming: Incoming) -> Place | None:
+    def _tool_to_call(self, incoming: Incoming, asked: Asked) -> Place | None:
         """Each allowed tool once. After bad arguments, again for as long as it hears an error."""
         request = incoming.request
-        for tool in callable_tools(request):
-            if tool.name in self._call_tools:
-                place = self._places.of(Ask.of_tool(tool), request, incoming.dialect.name)
-                if not self.answered[place.name] or self._tries_again(place, request):
-                    return place
+        for ask in asked.to_call:
+            place = self._places.of(ask, request, incoming.dialect.name)
+            if not self.answered[place.name] or self._tries_again(place, request):
+                return place
         return None
 
     def _tries_again(self, place: Place, request: Request) -> bool:

@@ -1,10 +1,7 @@
 """The scripted provider, for an application's own tests."""
 
-import asyncio
 import os
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,7 +15,7 @@ from arena.provider import guard, unscripted
 from arena.provider.recorder import CallCap, Incoming, Recorder, Served
 from arena.provider.responders import refusing
 from arena.provider.script import Script
-from arena.provider.server import HttpRequest, RoughResponse, serving
+from arena.provider.server import HttpRequest, RoughResponse, serving_in_a_thread
 from arena.provider.steps import VALID, BrokenStream, HttpError, Said, Scriptable, Valid, as_turn
 from arena.traffic.asker import Asker
 
@@ -84,25 +81,12 @@ class LocalProvider:
         return guard.simulated(os.environ, self._address)
 
     def __enter__(self) -> "LocalProvider":
-        started: Future[str] = Future()
-        self._stop: Future[None] = Future()
-
-        async def serve() -> None:
-            try:
-                async with serving(self._handle, self._port) as address:
-                    started.set_result(address)
-                    await asyncio.wrap_future(self._stop)
-            except OSError as error:
-                started.set_exception(error)
-
-        self._thread = threading.Thread(target=asyncio.run, args=(serve(),), daemon=True)
-        self._thread.start()
-        self._address = started.result()
+        self._serving = serving_in_a_thread(self._handle, self._port)
+        self._address = self._serving.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop.set_result(None)
-        self._thread.join()
+        self._serving.__exit__(None, None, None)
 
     async def _handle(self, http: HttpRequest) -> Response:
         self._recorder.cap = self._cap()  # a test may change `max_calls` at any time

@@ -5,9 +5,11 @@ doubled User-Agent, and tells nobody whose request it refused.
 """
 
 import asyncio
+import threading
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from http.client import responses
 from itertools import count
@@ -58,6 +60,28 @@ async def serving(handler: Handler, port: int = 0) -> AsyncIterator[str]:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+@contextmanager
+def serving_in_a_thread(handler: Handler, port: int = 0) -> Iterator[str]:
+    """`serving`, for code that has no event loop."""
+    started, stop = Future[str](), Future[None]()
+
+    async def serve() -> None:
+        try:
+            async with serving(handler, port) as address:
+                started.set_result(address)
+                await asyncio.wrap_future(stop)
+        except OSError as error:
+            started.set_exception(error)
+
+    thread = threading.Thread(target=asyncio.run, args=(serve(),), daemon=True)
+    thread.start()
+    try:
+        yield started.result()
+    finally:
+        stop.set_result(None)
+        thread.join()
 
 
 class Lanes:

@@ -8,7 +8,7 @@ from arena.generate.places import Place, Places
 from arena.model import Call, Json, Turn
 from arena.provider.recorder import Incoming, Served
 from arena.schema.values.search import NOTHING
-from arena.traffic.asks import answer_asked, must_call_a_tool
+from arena.traffic.asks import Ask, answer_asked, must_call_a_tool
 from arena.traffic.tools import callable_tools
 
 PROSE = "This is a simulated reply."
@@ -21,14 +21,14 @@ class NoValidReplyError(CannotCarryError):
 def valid_reply(
     incoming: Incoming, output_tools: Collection[str] = (), examples: Sequence[Json] = ()
 ) -> Reply:
-    place = answer_place(incoming, Places(examples), output_tools)
+    place = answer_place(incoming, Places(examples), answer_asked(incoming.request, output_tools))
     return Reply(PROSE) if place is None else reply_at(place, valid_turn(place))
 
 
-def answer_place(incoming: Incoming, places: Places, output_tools: Collection[str]) -> Place | None:
+def answer_place(incoming: Incoming, places: Places, ask: Ask | None) -> Place | None:
     """None where prose will do."""
     request = incoming.request
-    if ask := answer_asked(request, output_tools):
+    if ask:
         return places.of(ask, request, incoming.dialect.name)
     if must_call_a_tool(request):
         raise NoValidReplyError(_only_real_tools(request))
@@ -44,10 +44,13 @@ def valid_turn(place: Place) -> Turn:
 
 
 def reply_at(place: Place, turn: Turn) -> Reply:
-    tool = place.ask.channel.tool
-    if tool is None or turn.plain or turn.finish == "refusal":
+    if turn.plain or turn.finish == "refusal":
         return Reply(turn.answer, finish=turn.finish)
-    return Reply(None, (Call(tool, turn.answer or ""),), turn.finish)
+    channel = place.ask.channel
+    text = channel.wrap(turn.answer or "")
+    if channel.tool is None:
+        return Reply(text, finish=turn.finish)
+    return Reply(None, (Call(channel.tool, text),), turn.finish)
 
 
 def refused(incoming: Incoming, why: str) -> Served:

@@ -23,7 +23,7 @@ from arena.store.reader import Run
 MOST_CALLS_NAMED = 4  # in the short table; past that, ids stand under their product
 MOST_COLUMNS = 5  # of a table of many subjects; past that, a column stands for a framework
 
-_WORDS: dict[Kind, str] = {
+WORDS: dict[Kind, str] = {
     "emptied": "loses data",
     "rejected": "refused",
     "broken": "broken",
@@ -84,18 +84,10 @@ def overview(check: Check, *, full: bool = True) -> Document:
     routes = Routes(check)
     is_alone = len(check.subjects) == 1
     table = _by_entry(check, routes, full=full) if is_alone or full else _by_subject(check, routes)
-    notes = [routes.caption, *_what_the_code_names(check), *_how_mcp_tools_went(check)]
+    notes = [routes.caption, *_how_mcp_tools_went(check)]
     if gateway := check.run.gateway():
         notes.append(f"Each framework spoke {GATEWAY_DIALECT} to the real gateway, {gateway}.")
     return [table, Paragraph(" ".join(notes), "muted")]
-
-
-def _what_the_code_names(check: Check) -> Iterator[str]:
-    """A framework's first call always runs, and nothing shows whether the project makes it."""
-    names = dict.fromkeys(name for subject in check.subjects for name in subject.spotted)
-    entries = [check.run.entries[name] for name in names if name in check.run.entries]
-    if said := [f"{entry.spotted_by}, so it seems to use {entry.id}" for entry in entries]:
-        yield f"Your code names {'; and '.join(said)}."
 
 
 def _how_mcp_tools_went(check: Check) -> Iterator[str]:
@@ -166,7 +158,7 @@ def _cell(verdicts: Sequence[Verdict], routes: Routes | None = None) -> Cell:
     found = [each for each in found if each.code is not codes.LEFT_TO_THE_SERVER] or found
     worst = min((each.kind for each in found), key=list(LEVELS).index)
     alike = [each for each in found if each.kind == worst]
-    text = _WORDS[worst]
+    text = WORDS[worst]
     if routes and len({verdict.result.route.dialect for verdict in asked}) > 1:
         first, *others = {routes.heading(route) for each in alike for route in each.routes}
         text += "" if others else f" on {first}"

@@ -50,6 +50,8 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
         return csv.trials(rows, KEYLESS_PROVIDERS, partial=bool(left_out))
     if name == "json":
         listed = {} if findings is None else {"findings": [each.as_json() for each in findings]}
+        if own := run.of_own_calls:
+            listed["calls"] = [call.as_json() for call in own.calls]
         partial = [gap.text for gap in left_out]
         return _json({**listed, "run": run.header, "partial": partial, "trials": rows})
     suites = defaultdict(list)

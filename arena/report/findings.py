@@ -41,7 +41,7 @@ def blocks(findings: Sequence[Finding], named: Namer, *, full: bool) -> Iterator
 def remarks(finding: Finding, most: int | None = None) -> list[str]:
     """The lines that every format shows: its calls, its other reasons, and what was assumed."""
     lines = []
-    if finding.calls:
+    if {(call.file, call.line) for call in finding.calls} - {(finding.file, finding.line)}:
         calls = [f"{call.file}:{call.line}" for call in finding.calls[:most]]
         more = len(finding.calls) - len(calls)
         lines.append(f"called at {', '.join(calls)}" + (f", and {more} more" if more else ""))

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from arena.analysis.coverage import gaps
-from arena.report import check, coverage, kinds
+from arena.findings.calls import Calls
+from arena.report import calls, check, coverage, kinds
 from arena.report.document import Code, Document, Heading, Paragraph, unfolded
 from arena.report.kinds import audit
 from arena.report.paths import short_paths
@@ -14,11 +15,13 @@ from arena.store.reader import EVIDENCE, Run
 def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
     """`brief` leaves out each case's result. `full` opens every fold, and lists every finding."""
     document: Document = []
+    if run.of_own_calls:
+        document += calls.summary(Calls(run.of_own_calls), full=full)
     if is_check(run):
         document += check.summary(run, full=full)
     elif is_audit(run):
         document += audit.summary(run, run.arenas["audit"], brief=brief, full=full)
-    else:
+    elif not run.of_own_calls:
         for arena in run.arenas.values():
             document += kinds.KINDS[arena.kind].summary(run, arena, brief=brief)
     if full:

@@ -22,6 +22,7 @@ from arena.provider.recorder import Recorder
 from arena.provider.server import serving
 from arena.run import processes, watch
 from arena.run.egress import Egress, egress
+from arena.traffic.asks import asked
 
 MOST_CALLS = 1_000  # of one run, where no other cap applies
 
@@ -51,6 +52,19 @@ class Session:
         self.recorder = Recorder(self.model, list(dialects.BY_NAME.values()), self._record)
         self.guard = guard.Guard(self.recorder.respond)
 
+    def evidence(self, outputs: Mapping[str, str]) -> Evidence:
+        """What the provider saw and what the application wrote, with no key in either."""
+        secrets = guard.secrets_of(self.guard.keys)
+        return Evidence(
+            exchanges=tuple(
+                replace(each, request=secrets.out_of_reply(each.request)) for each in self.exchanges
+            ),
+            blocked=tuple(map(secrets.out_of_text, self.guard.refused)),
+            unsupported=self.recorder.unsupported,
+            outputs={name: secrets.out_of_text(text) for name, text in outputs.items()},
+            capped=self.over_cap.is_set(),
+        )
+
     def _record(self, exchange: Exchange, request: Request | None) -> None:
         if self.over_cap.is_set():
             return
@@ -75,6 +89,11 @@ class Ran:
         )
         return replace(self.whole, exchanges=exchanges)
 
+    def carrying(self, place: str) -> Evidence:
+        """The run, cut down to the first request that carried this schema."""
+        first = self.session.model.first_sent[place]
+        return replace(self.whole, exchanges=self.whole.exchanges[first : first + 1])
+
 
 async def run_once(
     app: Application, places: Places, case_id: str | None = None, caps: Mapping[str, int] = {}
@@ -91,19 +110,12 @@ async def run_once(
         await processes.end(process)
         outputs = {name: watch.text_of(file) for name, file in files.items()}
     outputs |= watch.written(app.watch, before)
-    secrets = guard.secrets_of(session.guard.keys)
-    whole = Evidence(
-        exchanges=tuple(
-            replace(each, request=secrets.out_of_reply(each.request)) for each in session.exchanges
-        ),
-        blocked=tuple(map(secrets.out_of_text, session.guard.refused)),
+    whole = replace(
+        session.evidence(outputs),
         error=session.recorder.error,
         hung=hung,
-        unsupported=session.recorder.unsupported,
         seconds=round(time.monotonic() - started, 3),
         status=process.returncode or 0,
-        outputs={name: secrets.out_of_text(text) for name, text in outputs.items()},
-        capped=session.over_cap.is_set(),
     )
     return Ran(session, whole)
 
@@ -131,7 +143,9 @@ async def _provider(
     if not shutil.which(app.command[0]):  # once it is confined, only its status would tell
         raise _cannot_start(app, "there is no such program")
     output_tools = [*app.output_tools, *answer_tools()]
-    model = AuditedModel(places, case_id, call_tools=app.call_tools, output_tools=output_tools)
+    model = AuditedModel(
+        places, case_id, lambda incoming: asked(incoming.request, output_tools, app.call_tools)
+    )
     session = Session(model, caps)
     async with serving(session.guard) as address, egress(address, app.allow_hosts) as way_out:
         session.guard.address = address

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena import __version__
 from arena.load.text import read_text
-from arena.model import Arena, Json, Target, Trial
+from arena.model import Arena, Entry, Json, Target, Trial
 from arena.run import cache, pins, selection
 from arena.run.options import RunOptions
 from arena.run.plan import Plan
@@ -45,10 +45,11 @@ def header_of(planned: Plan, options: RunOptions, trials: int) -> Header:
     }
 
 
-def header_of_audit(trials: Sequence[Trial], command: str, cases: Sequence[str]) -> Header:
+def header_of_audit(
+    arena: Arena, entry: Entry, trials: Sequence[Trial], command: str, cases: Sequence[str] = ()
+) -> Header:
     from arena.provider.guard import secrets_of
 
-    arena, entry = trials[0].arena, trials[0].entry
     targets = {trial.target.name: trial.target for trial in trials}
     return {
         "format": FORMAT,

@@ -37,7 +37,7 @@ class EvidenceWriter:
         def store_all(exchanges: Sequence[Exchange]) -> list[Json]:
             before = ("", *(exchange.request for exchange in exchanges))
             return [
-                vars(exchange)
+                {name: v for name, v in vars(exchange).items() if v or name != "host"}
                 | {"request": store(exchange.request, base), "reply": store(exchange.reply)}
                 for exchange, base in zip(exchanges, before, strict=False)
             ]

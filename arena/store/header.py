@@ -8,7 +8,7 @@ import msgspec
 
 from arena.errors import bad_input
 from arena.load.text import parse_json, read_text
-from arena.model import Entry, Json, Subject, Target
+from arena.model import Entry, Json, ModelCall, Subject, Target, Unparsed
 
 FORMAT = 1  # raised only when an earlier release would misread the folder
 HEADER = "run.json"
@@ -57,6 +57,10 @@ class Origin(TypedDict, total=False):
     closed: bool  # the folder holds its resolved cases, as the first release's did not
     subjects: list[Json]  # of a check: each a `Subject`
     unread: list[Json]  # each an `Unread`
+    calls: list[Json]  # of a project's check: each a `ModelCall`
+    project: str  # its root, from where the command ran
+    unparsed: list[Json]  # each an `Unparsed`
+    has_servers: bool  # its MCP servers were checked too, so it need make no call
     named_entries: list[str]
     named_dialects: list[str]
     alternatives: list[str]  # entries that ran only where another mode had an error
@@ -72,7 +76,7 @@ class Header(Origin):
     arena_version: str
     date: str
     command: str
-    report: str | None  # "check", "audit" or "matrix", where the run is of that command
+    report: str | None  # "check", "audit" or "matrix" for a run of that command, or "calls"
     shard: list[int] | None
     trials: int
     arenas: dict[str, StoredArena]
@@ -91,6 +95,7 @@ def read_header(folder: Path) -> Header:
     check_format(header, file, FORMAT)
     stored: Json = header
     records = {"entries": dict[str, Entry], "targets": list[Target], "subjects": list[Subject]}
+    records |= {"calls": list[ModelCall], "unparsed": list[Unparsed]}
     for name, kind in (get_type_hints(Header) | records).items():
         try:
             if name in stored or name in Header.__required_keys__:

@@ -10,7 +10,20 @@ import msgspec
 from arena.errors import bad_input
 from arena.files import note_input
 from arena.load.text import parse_json, read_text
-from arena.model import Arena, Case, Entry, Evidence, Gateway, Json, Subject, Target, Trial, Unread
+from arena.model import (
+    Arena,
+    Case,
+    Entry,
+    Evidence,
+    Gateway,
+    Json,
+    ModelCall,
+    Subject,
+    Target,
+    Trial,
+    Unparsed,
+    Unread,
+)
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, first_release, rows
 from arena.store.evidence import EvidenceReader
@@ -18,6 +31,7 @@ from arena.store.header import HEADER, read_header
 
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 ENGINES = "engines.json"
+CALLS = "calls"  # in a check's folder: the run of the project's own calls, where it has both
 
 
 class Run:
@@ -84,6 +98,22 @@ class Run:
     @cached_property
     def unread(self) -> list[Unread]:
         return msgspec.convert(self.header.get("unread", []), list[Unread])
+
+    @cached_property
+    def of_own_calls(self) -> "Run | None":
+        """The run of a project's own calls: this one, or the one that it holds."""
+        if self.header["report"] == "calls":
+            return self
+        return Run(self.folder / CALLS) if (self.folder / CALLS / HEADER).exists() else None
+
+    @cached_property
+    def calls(self) -> list[ModelCall]:
+        """Those of a project's code. Empty for any other run."""
+        return msgspec.convert(self.header.get("calls", []), list[ModelCall])
+
+    @cached_property
+    def unparsed(self) -> list[Unparsed]:
+        return msgspec.convert(self.header.get("unparsed", []), list[Unparsed])
 
     @cached_property
     def engines(self) -> dict[str, list[Json]]:

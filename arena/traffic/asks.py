@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -25,6 +25,10 @@ class Ask:
     slot: Slot
     channel: Channel
     stated: Schema | None  # None where JSON is wanted, and no schema says which
+    # Where the request has been tied to the user's code:
+    subject: str = ""  # its name there
+    origin: str = ""  # tells apart the lines and the routes that send it
+    declared: Schema | None = None
 
     @classmethod
     def of_tool(cls, tool: WireSchema, slot: Slot = "tool") -> "Ask":
@@ -32,21 +36,37 @@ class Ask:
 
     @cached_property
     def schema(self) -> Schema | None:
-        return None if self.stated is None else with_described_constraints(self.stated)
+        if self.declared is not None or self.stated is None:
+            return self.declared
+        return with_described_constraints(self.stated)
 
     @property
     def label(self) -> str:
         """What its author calls it, where a framework gave the tool a name of its own."""
         title = _title(self.stated or {})
         is_output_tool = self.slot == "output" and self.channel.tool
-        return title if is_output_tool and title != UNNAMED else self.name
+        return self.subject or (title if is_output_tool and title != UNNAMED else self.name)
 
     @cached_property
     def identity(self) -> str:
         """Another provider or mode makes another thing of the same schema."""
         channel = self.channel
         route = [channel.mechanism, channel.strict, channel.wire and channel.wire.rule_book]
-        return json.dumps([self.name, self.slot, route, self.stated])
+        return json.dumps([self.name, self.slot, route, self.stated, self.origin])
+
+
+@dataclass(frozen=True)
+class Asked:
+    """All that one request asks for."""
+
+    every: Sequence[Ask]
+    answer: Ask | None
+    to_call: Sequence[Ask] = ()  # the tools that the model may call
+
+
+def asked(request: Request, output_tools: Collection[str], call_tools: Collection[str]) -> Asked:
+    to_call = [Ask.of_tool(tool) for tool in callable_tools(request) if tool.name in call_tools]
+    return Asked(all_asked(request, output_tools), answer_asked(request, output_tools), to_call)
 
 
 def answer_asked(request: Request, output_tools: Collection[str] = ()) -> Ask | None:

@@ -35,6 +35,8 @@ def users_tool(spec: dict[str, Any] | None) -> UsersTool | None:
 
 
 def _users_own(spec: dict[str, Any]) -> Any:
+    if "object" in spec:  # it was caught as the user's own code handed it over
+        return spec["object"]
     try:
         return user_code.object_of(spec)
     except (Exception, SystemExit) as error:

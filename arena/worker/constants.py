@@ -15,6 +15,12 @@ def constants(kind: Any) -> list[str | float]:
     return list(dict.fromkeys(found))[:MOST_CONSTANTS]
 
 
+def reads_a_context(kind: Any) -> bool:
+    """Whether a validator of the class takes Pydantic's `info.context`, which a call supplies."""
+    core = import_module("pydantic").TypeAdapter(kind).core_schema
+    return any("context" in function.__code__.co_names for function in _validators(core))
+
+
 def _validators(core: Any) -> Iterator[Any]:
     pending, met = [core], set()
     while pending:

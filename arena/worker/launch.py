@@ -18,6 +18,14 @@ if __name__ == "__main__":
         from arena.worker import describe
 
         describe.main()
+    elif sys.argv[1] == "--scan":
+        from arena.worker.scan import sites
+
+        sites.main()
+    elif sys.argv[1] == "--drive":
+        from arena.worker.drive import loop
+
+        loop.main()
     elif sys.argv[1] == "--gateway":
         from arena.worker import gateway
 

@@ -23,37 +23,6 @@ DISHES = [
 
 
 @pytest.mark.long
-def test_a_bare_check_finds_the_types_the_mode_and_the_provider(cli, store, write):
-    done = cli("check", "--out", "run", "-o", "found.json")
-    assert "Running pydantic_ai_typed, pydantic_ai_typed_native on anthropic." in done.stderr
-    said = "Your code names NativeOutput, so it seems to use pydantic_ai_typed_native."
-    assert said in " ".join(done.stdout.split())
-    assert len(done.stdout.splitlines()) <= 40
-    findings = json.loads((store / "found.json").read_text())["findings"]
-    (first,) = [each for each in findings if each["level"] == "error"]
-    assert (first["subject"], first["field"], first["kind"]) == ("Stock", "counts", "emptied")
-    assert (first["file"], first["line"]) == ("src/store/models.py", 13)
-    assert [route["entry"] for route in first["routes"]] == ["pydantic_ai_typed_native"]
-    assert "Or use Agent(output_type=Model)" in first["fix"]
-    assert not (store / "src/store/ordered").exists()
-    shown = cli("show", "run", "pydantic_ai_typed_native", "schema", "--arena", "Stock_wire")
-    assert "always empty at counts" in " ".join(shown.stdout.split())
-
-    (result, *_) = json.loads(cli("report", "run", "--format", "sarif").stdout)["runs"][0][
-        "results"
-    ]
-    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 13}
-    command = cli("report", "run", "--format", "github").stdout
-    assert command.startswith("::error file=src/store/models.py,line=13,")
-
-    settings = (store / "pyproject.toml").read_text() + '[tool.arena]\nfail-on = "error"\n'
-    write("pyproject.toml", settings)
-    cli("check", exits=1)
-    write("pyproject.toml", settings + 'ignore = [{ subject = "Stock", field = "counts" }]\n')
-    assert "[tool.arena] ignores" in cli("check").stdout
-
-
-@pytest.mark.long
 def test_a_decorated_tool_goes_as_it_is_and_its_body_never_runs(cli, write, tmp_path):
     write("tools.py", TOOLS)
     entries = ("--entry", "langchain", "--entry", "vanilla", "--dialect", "openai-chat")

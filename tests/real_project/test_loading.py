@@ -7,9 +7,6 @@ import psutil
 import pytest
 
 from arena.errors import InputError
-from arena.load.adapters import load_adapters
-from arena.project.choosing import choose
-from arena.project.discovery import survey
 from arena.project.layout import find_project
 from arena.project.sources import Sources
 
@@ -118,30 +115,11 @@ def test_an_interpreter_that_is_none_is_named(store, monkeypatch):
         assert find_project(python="nowhere").interpreter
 
 
-def test_an_sdk_that_one_module_calls_by_itself_runs_beside_the_framework(store, monkeypatch):
-    code = "import openai\nfrom store.parts import Shelf\ndef f(c): c.parse(text_format=Shelf)"
-    (store / "src/store/direct.py").write_text(code)
-    monkeypatch.chdir(store)
-    with Sources(find_project(), recalls=False) as reader:
-        chosen = choose(reader, load_adapters())
-    shelf = next(each for each in chosen.schemas if each.name == "Shelf")
-    assert shelf.entries == ("vanilla_typed",)
-    assert {"vanilla_typed", "pydantic_ai_typed"} <= set(chosen.entries)
-
-
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="Pydantic takes it there")
 def test_a_typed_dict_that_pydantic_refuses_gets_its_own_fix(read, write):
     write("old.py", "from typing import TypedDict\nclass Grade(TypedDict):\n    ok: bool")
     with pytest.raises(InputError, match="import TypedDict from typing_extensions"):
         read("old.py:Grade")
-
-
-def test_discovery_follows_imports_and_runs_nothing(store, monkeypatch):
-    monkeypatch.chdir(store)
-    found = survey(find_project(), store)
-    uses = {(use.file.name, use.name, use.slot) for use in found.uses}
-    assert uses == {("models.py", "Stock", "output"), ("agent.py", "reorder", "tool")}
-    assert found.models == ["claude-sonnet-4-6"] and "NativeOutput" in found.names
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,6 @@ class NamedSchema:
     mcp: bool = False  # a tool as an MCP server lists it
     parts: tuple[str, ...] = ()  # the classes that it holds or extends, by name
     entries: tuple[str, ...] = ()  # those that the project uses it with, where that is known
-    spotted: tuple[str, ...] = ()  # the entries whose own name for their mode is in that code
     origins: Callable[[str], Location | None] | None = field(
         default=None, repr=False, compare=False
     )

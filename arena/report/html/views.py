@@ -9,9 +9,10 @@ from arena.analysis.coverage import gaps
 from arena.analysis.diff import Change, Diff
 from arena.analysis.tally import Tally, tally_by_target
 from arena.findings.audit import Audit
+from arena.findings.calls import Calls
 from arena.findings.check import Check
 from arena.model import Arena, Case, Json, Target
-from arena.report import check, diff, kinds
+from arena.report import calls, check, diff, kinds
 from arena.report.document import Cell, Heading, Paragraph, Table, Tone
 from arena.report.html import blocks
 from arena.report.html.packing import Shown, where
@@ -33,6 +34,8 @@ def of_run(run: Run) -> Page:
         return _of_check(run, trials)
     if is_audit(run):
         return _of_audit(run, trials)
+    if run.of_own_calls:
+        return _of_calls(run, trials)
     arenas = [_arena(run, arena) for arena in run.arenas.values()]
     title = "; ".join(arena.title or arena.id for arena in run.arenas.values())
     lacks_trials = any(gap.cause != "errors" for gap in gaps(run))
@@ -102,6 +105,10 @@ def _of_check(run: Run, trials: list[Shown]) -> Page:
     ]
     findings = [*check.findings(checked, full=True), *replies(checked), *versions(run)]
     opening = [*check.overview(checked), *findings]
+    if own := run.of_own_calls:
+        opening += calls.summary(Calls(own), full=True)
+        trials = [*trials, *(Shown(own, row) for row in own.rows())]
+        arenas += [_described(own, arena) for arena in own.arenas.values()]
     headline = check.headline(checked).text.rstrip(".")
     return Page(check.title(checked), trials, arenas, headline, shortfalls(run), opening)
 
@@ -112,6 +119,12 @@ def _of_audit(run: Run, trials: list[Shown]) -> Page:
     opening = audit.summary(run, arena, brief=False, full=True)[1:-1]
     headline = audit.headline(Audit(run)).text.rstrip(".")
     return Page(arena.title, trials, [_described(run, arena)], headline, shortfalls(run), opening)
+
+
+def _of_calls(run: Run, trials: list[Shown]) -> Page:
+    found, arenas = Calls(run), [_described(run, arena) for arena in run.arenas.values()]
+    headline, opening = calls.headline(found).text.rstrip("."), calls.body(found, full=True)
+    return Page(calls.title(found), trials, arenas, headline, shortfalls(run), opening)
 
 
 def _arena(run: Run, arena: Arena) -> Json:

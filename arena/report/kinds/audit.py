@@ -33,7 +33,7 @@ _FEEDBACK = {
 def summary(run: Run, arena: Arena, *, brief: bool, full: bool = False) -> Document:
     audit = Audit(run)
     shown = audit.findings if full else listing.shown(audit.findings)
-    found = listing.blocks(shown, _where, full=True)
+    found = listing.blocks(shown, where, full=True)
     tables = [] if brief else [block for place in audit.places for block in _table(place)]
     closing = [*_uncalled(audit), Paragraph(SIMULATED, "muted"), headline(audit, full=full)]
     return [Heading(arena.title), *found, *tables, *closing]
@@ -80,8 +80,9 @@ def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
     return document
 
 
-def _where(routes: Sequence[Route]) -> str:
-    return "; ".join(f"on {each.dialect} ({each.model}), as {each.mechanism}" for each in routes)
+def where(routes: Sequence[Route]) -> str:
+    ways = ((f"on {r.dialect} ({r.model})", r.mechanism and f"as {r.mechanism}") for r in routes)
+    return "; ".join(", ".join(filter(None, way)) for way in ways)
 
 
 def _table(place: Audited) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from arena.dialects import BY_NAME, PROVIDERS
+from arena.dialects import BY_NAME, NO_RULES, PROVIDERS
 from arena.model import Json, Slot
 
 if sys.version_info >= (3, 11):
@@ -66,7 +66,7 @@ def is_strict(provider: str, strict: bool, slot: Slot) -> bool:
 def rules_for(provider: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rule, ...]:
     """With no model, those for the one that the provider's dialect simulates."""
     name = provider.removesuffix(AUTO_SUFFIX)
-    if name not in (*PROVIDERS, PORTABILITY):
+    if name not in (*PROVIDERS, PORTABILITY, NO_RULES):
         raise ValueError(f"there are no rules for {provider!r}")
     mode = "strict" if name == provider and is_strict(name, strict, slot) else "plain"
     modes = (None, mode) if name == provider else (None, mode, "auto")

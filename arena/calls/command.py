@@ -1,0 +1,86 @@
+"""`arena check -- COMMAND`: the requests of the user's own script or tests, with valid replies."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from arena.calls.driver import Attempt, Driver
+from arena.calls.ledger import Ledger
+from arena.calls.listener import Script
+from arena.calls.sightings import Sightings
+from arena.calls.stage import Stage
+from arena.errors import bad_input
+from arena.escaping import for_shell, one_line
+from arena.model import Unread
+from arena.provider.guard import secrets_of
+from arena.run import processes, watch
+from arena.run.application import Ran
+from arena.worker import drive
+
+_STARTUP = Path(drive.__file__).with_name("startup")
+TIMES_A_STEP = 10  # of --timeout, since a command may be a whole suite of tests
+
+
+def take_calls(
+    driver: Driver, ledger: Ledger, command: Sequence[str], python: str
+) -> Unread | None:
+    """What went wrong with the command, if anything did."""
+    stage, seconds = driver.stage, driver.seconds * TIMES_A_STEP
+    stage.listener.begin(Script())
+    status, output = _run(stage, command, python, seconds)
+    heard = stage.listener.end()
+    attempt = Attempt(None, heard, Ran(heard.session, heard.session.evidence({})))
+    name = secrets_of().out_of_setting(for_shell(*command))
+    for handed in heard.handed.values():
+        ledger.note_handed(handed)
+    for sent in (each for each in heard.sent.values() if each.tie.site or each.tie.ask.stated):
+        sighting = Sightings(driver, ledger).of(attempt, sent, f"running {name}")
+        call = replace(sighting.call, replies_unjudged="only your command reaches it")
+        ledger.add(sent.tie.site, replace(sighting, call=call))
+    ledger.sent_from |= set(heard.requests)
+    if status is None:
+        return Unread(name, "", f"it did not finish in {seconds:g} s", "raise --timeout.")
+    if heard.sent and not status:
+        return None
+    last = one_line(secrets_of().out_of_text(output.strip().rpartition("\n")[2]), 200)
+    why = f"it ended with status {status}" if status else "it sent no type or tool to a model"
+    fix = "give a command that works on simulated replies, with no server and no other host."
+    return Unread(name, "", f"{why} ({last})" if last else why, fix)
+
+
+def _run(
+    stage: Stage, command: Sequence[str], python: str, seconds: float
+) -> tuple[int | None, str]:
+    """Its status, which is None if it hung, and its output. It runs in the project's copy."""
+    variables = {**stage.variables, "UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    for name, first in (("PYTHONPATH", _STARTUP), ("PATH", Path(python).parent)):
+        variables[name] = os.pathsep.join(filter(None, (str(first), variables.get(name))))
+    if not shutil.which(command[0], path=variables["PATH"]):
+        fix = "put the program and its arguments after --, as in: arena check -- python app.py"
+        raise bad_input(f'cannot run "{command[0]}": there is no such program', fix)
+    original = stage.project.root
+    inside = Path.cwd().relative_to(original) if Path.cwd().is_relative_to(original) else Path()
+    copied = [part.replace(f"{original}{os.sep}", f"{stage.root}{os.sep}") for part in command[1:]]
+    log = stage.scratch / "command.log"
+    with closing(processes.Guardian()) as guardian, log.open("wb") as output:
+        process = subprocess.Popen(
+            stage.confined([command[0], *copied]),
+            cwd=stage.root / inside,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            **guardian.group,
+        )
+        try:
+            status = process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            status = None
+        finally:
+            processes.kill_family(process.pid)
+            process.wait()
+    return status, watch.text_of(log)

@@ -1,0 +1,45 @@
+"""Tries a framework's other modes on an output whose request has an error."""
+
+import re
+from dataclasses import replace
+
+from arena.calls import entries
+from arena.calls.driver import Driver
+from arena.calls.ledger import Sighting
+from arena.judge import audit
+from arena.model import Case, Evidence
+from arena.project.scan import Site
+
+
+def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:
+    """A mode that sends what the user's own call sends has the same error, so it is never named."""
+    call, handed = sighting.call, sighting.handed
+    has_an_error = call.raised or any(_has_an_error(*each) for each in sighting.trials[:1])
+    is_possible = site.slot == "output" and site.is_direct and call.has_rules and call.model
+    if not (has_an_error and is_possible and handed and handed.is_a_class):
+        return sighting
+    to = entries.Destination(call.host, call.dialect or "", call.model or "")
+    modes = [
+        entry
+        for name in site.frameworks[:1]
+        for entry in driver.stage.adapters[name].entries
+        if entry.takes == "class" and not entry.deprecated and to.dialect in entry.dialects
+        if entry.recommended or entry.spotted_by
+    ]
+    # The nearest to what the user wrote comes first.
+    for entry in sorted(modes, key=lambda each: -_shared_words(each.description, site.text)):
+        attempt = entries.send(driver, site, entry, to, {"handed": handed.id})
+        own = [each.place for each in attempt.heard.sent.values() if each.tie.site == site]
+        trials = [(place.schema_case, attempt.ran.carrying(place.name)) for place in own]
+        if trials and not attempt.exception and not any(_has_an_error(*each) for each in trials):
+            return replace(sighting, call=replace(call, cure=entry.description))
+    return sighting
+
+
+def _has_an_error(case: Case, seen: Evidence) -> bool:
+    flaws = audit.flaws_of(case, seen)
+    return any(flaw["verdict"] in ("rejected", "broken") or flaw.get("emptied") for flaw in flaws)
+
+
+def _shared_words(one: str, other: str) -> int:
+    return len(set(re.findall(r"\w+", one)) & set(re.findall(r"\w+", other)))

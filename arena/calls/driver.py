@@ -1,0 +1,134 @@
+"""Gives orders to the process that runs the project's code. `arena.worker.drive` takes them."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from os.path import relpath
+
+import msgspec
+
+from arena.calls.listener import Heard, Script
+from arena.calls.stage import Stage
+from arena.calls.variables import Variables
+from arena.dialects import DEFAULT_MODELS
+from arena.model import RETURNED, Assumed, Call, Evidence, Json, Raised
+from arena.project.describer import Describer, NoAnswerError
+from arena.project.scan import Site, Start
+from arena.run.application import Ran
+from arena.run.worker_process import LAUNCHER
+
+MOST_REQUESTS = 60  # of one step with valid replies
+GRACE = 5  # seconds for a step to end by itself, after its time is up
+
+# For a control: a site, and the places of the tools that stay there. An output becomes trivial.
+Swaps = Sequence[tuple[int, Sequence[int]]]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One run of a step."""
+
+    step: int | None  # None where it cannot be run again
+    heard: Heard
+    ran: Ran
+    assumed: frozenset[Assumed] = frozenset()  # by the stand-ins
+    stopped: str = ""  # by arena: "time", "requests", "input" or "server"
+
+    @property
+    def exception(self) -> Raised | None:
+        return self.ran.whole.exception
+
+
+class Driver:
+    """Any order may raise `NoAnswerError`. The next one then gets a new process."""
+
+    def __init__(self, stage: Stage, python: str, seconds: float) -> None:
+        self.stage, self.seconds = stage, seconds
+        self.variables = Variables(stage.root)
+        self.model = ""  # that stands in for a parameter which names one
+        command = stage.confined([python, "-B", str(LAUNCHER), "--drive"])
+        self._process = Describer(command, seconds + GRACE, stage.root, stage.variables)
+        self._loaded_for: object = None
+        self._at_import = stage.listener.handed
+        named = Counter(model for site in stage.scan.sites for model in site.models[:1])
+        self._usual_model = max(named, key=named.__getitem__, default=DEFAULT_MODELS["openai-chat"])
+        self.assumed: frozenset[Assumed] = frozenset()  # by an earlier step, for the later ones
+        self.has_failed = False  # it hung or crashed, which may not happen again
+
+    def close(self) -> None:
+        self._process.close()
+
+    def prepare(self, site: Site, file: str, *, shortcut: bool = False, swaps: Swaps = ()) -> None:
+        """Forgets the project's modules, unless they were loaded for the same package and way."""
+        self.model = next(iter(site.models), self._usual_model)
+        where = self.module(file)
+        package = (where["paths"][0], where["module"].partition(".")[0])
+        leads_to = (site.file, site.line) if shortcut else None
+        wanted = (package, leads_to, swaps, dict(self.variables.learned))
+        if wanted != self._loaded_for:
+            learned = self.variables.learned
+            self.order("forget", variables=learned, shortcut=leads_to, swaps=swaps)
+            self._loaded_for, self._at_import, self.assumed = wanted, {}, frozenset()
+        self.stage.listener.handed = dict(self._at_import)
+
+    def forget(self) -> None:
+        """Has the next `prepare` start afresh."""
+        self._loaded_for = None
+
+    def load(self, site: Site, start: Start, seconds: float) -> tuple[Attempt, int]:
+        """The import of the start's module, and the step that runs the start."""
+        wanted = [each.parameter for each in site.subjects if each.parameter]
+        where = asdict(start) | self.module(start.file)
+        fields = {"start": where, "wanted": wanted, "seconds": seconds}
+        attempt, step = self.attempt("load", Script(site.id), **fields)
+        self._at_import = dict(self.stage.listener.handed)
+        return attempt, step
+
+    def run(self, step: int, script: Script, **limits: float) -> Attempt:
+        return replace(self.attempt("run", script, step=step, **limits)[0], step=step)
+
+    def attempt(self, do: str, script: Script, **fields: Json) -> tuple[Attempt, Json]:
+        """An order that runs the user's code, and the `step` in its answer."""
+        limits = {"seconds": self.seconds, "most_requests": MOST_REQUESTS, "model": self.model}
+        self.stage.listener.begin(script)
+        try:
+            result = self.order(do, **limits | fields)
+        finally:
+            heard = self.stage.listener.end()
+        stopped = result.get("stopped", "")
+        seconds = fields.get("seconds", self.seconds)
+        self.has_failed |= stopped == "time" and seconds == self.seconds
+        ran = Ran(heard.session, _evidence(heard, result, seconds))
+        assumed = self.assumed | frozenset(result["assumed"])
+        return Attempt(None, heard, ran, assumed, stopped), result.get("step")
+
+    def order(self, do: str, **fields: Json) -> Json:
+        try:
+            return self._process.ask({"do": do, **fields})
+        except NoAnswerError:
+            self.has_failed, self._loaded_for = True, None
+            raise
+
+    def module(self, file: str) -> dict[str, Json]:
+        """How the worker imports a file."""
+        project = self.stage.project
+        name, home = project.module_of(project.root / file)
+        paths = [relpath(each, project.root) for each in (home, *project.import_paths)]
+        return {"file": file, "module": name, "paths": list(dict.fromkeys(paths))}
+
+
+def _evidence(heard: Heard, result: Json, seconds: float) -> Evidence:
+    outputs = dict(result["printed"])
+    if "returned" in result:
+        outputs[RETURNED] = json.dumps(result["returned"], indent=0, ensure_ascii=False)
+    exception = msgspec.convert(result.get("exception"), Raised | None)
+    stopped = result.get("stopped")
+    return replace(
+        heard.session.evidence(outputs),
+        exception=exception,
+        status=1 if exception else 0,
+        hung=f"it was still running after {seconds:g} seconds" if stopped == "time" else None,
+        capped=stopped == "requests",
+        tool_runs=tuple(Call(each["tool"], each["arguments"]) for each in result["tool_runs"]),
+    )

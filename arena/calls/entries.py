@@ -1,0 +1,33 @@
+"""Sends a subject of the user's through an adapter's entry, in the project's own environment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from arena.calls.driver import Attempt, Driver
+from arena.calls.listener import Script
+from arena.model import CLOSING_SCHEMA, Arena, Case, Entry, Json, Target, Tool, Trial
+from arena.project.scan import Site
+from arena.run.tasks import task_message
+
+_NO_ARENA = Arena("", "", "", (), {})
+
+
+@dataclass(frozen=True)
+class Destination:
+    host: str
+    dialect: str
+    model: str
+
+
+def send(
+    driver: Driver, site: Site, entry: Entry, to: Destination, subject: Mapping[str, Json]
+) -> Attempt:
+    """`subject` has the `handed` id or where it is `written`. With neither, a trivial type goes."""
+    tools = (Tool("tool", "", CLOSING_SCHEMA),) if site.slot == "tool" else ()
+    case = Case("", "Answer as you see fit.", CLOSING_SCHEMA, (), site.slot, tools)
+    target = Target(dialect=to.dialect, model=to.model)
+    task = task_message(Trial(_NO_ARENA, case, entry, target), driver.stage.address)
+    fields = {"adapter": entry.adapter, "task": task, "slot": site.slot, "site": site.id}
+    script = Script(site.id, is_asked=True, host=to.host)
+    prepared, step = driver.attempt("adapt", script, **fields, **subject)
+    return prepared if step is None else driver.run(step, script)

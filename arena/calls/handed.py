@@ -1,0 +1,30 @@
+"""What the project's code was seen to hand over at a site."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from arena.model import Schema
+from arena.traffic.tools import bare
+
+
+@dataclass(frozen=True, eq=False)
+class Handed:
+    id: int  # by which the worker knows the object
+    site: int
+    index: int  # among those of its site
+    names: tuple[str, ...]  # the one in the user's code, and then those that it may be sent under
+    is_stand_in: bool  # so it is arena's own
+    has_a_body: bool  # a function of the user's
+    schema: Schema | None = None  # that the code declares
+    places: Mapping[str, tuple[str, int]] = field(default_factory=dict)  # by a pointer into that
+    is_a_class: bool = False  # which can be asked about values
+    reads_a_context: bool = False  # one of its validators does
+    is_disarmed: bool = False  # so the model may call it
+
+    @property
+    def is_opaque(self) -> bool:
+        """Such as a set of tools, or a tool that the provider hosts."""
+        return self.schema is None and not self.has_a_body
+
+    def is_called(self, name: object) -> bool:
+        return isinstance(name, str) and bare(name) in {*map(bare, self.names)} - {""}

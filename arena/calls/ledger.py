@@ -1,0 +1,127 @@
+"""What has been learned of each site, and the list of calls that it comes to."""
+
+import linecache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from arena.calls.handed import Handed
+from arena.model import Case, Evidence, ModelCall, Place, Target
+from arena.project.scan import Named, Site
+from arena.traffic.tools import bare
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One measurement of a call."""
+
+    call: ModelCall
+    handed: Handed | None = None
+    target: Target = field(default_factory=Target)
+    trials: Sequence[tuple[Case, Evidence]] = ()
+
+    @property
+    def doubts(self) -> tuple[bool, int, bool, bool]:
+        """Of two sightings, the one with less of these is the better."""
+        call = self.call
+        unjudged = bool(call.replies_unjudged)
+        return call.basis != "run", len(call.assumed), unjudged, call.may_be_checked_later
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why something was not measured, and what the user can do."""
+
+    why: str
+    fix: str
+
+
+@dataclass
+class Ledger:
+    root: Path  # of the project
+    # Each is by site, where None is for requests that could be tied to none.
+    _sightings: dict[int | None, list[Sighting]] = field(default_factory=lambda: defaultdict(list))
+    _handed: dict[int, dict[str, Handed]] = field(default_factory=lambda: defaultdict(dict))
+    reasons: dict[int, Reason] = field(default_factory=dict)
+    sent_from: set[int] = field(default_factory=set)  # the sites that a request surely came from
+
+    def add(self, site: Site | None, sighting: Sighting) -> None:
+        self._sightings[site.id if site else None].append(sighting)
+
+    def note_handed(self, handed: Sequence[Handed]) -> None:
+        for each in (each for each in handed if not each.is_stand_in):
+            self._handed[each.site].setdefault(each.names[0], each)
+
+    def would_gain(self, site: Site | None, new: Sighting) -> bool:
+        """Whether it could be kept, were all to go well with its replies."""
+        known = self._sightings[site.id if site else None]
+        alike = [each for each in known if each.call.subject == new.call.subject]
+        if not new.call.assumed and new.call.basis == "run":  # another route is another call
+            alike = [each for each in alike if each.call.place == new.call.place]
+        return all(new.doubts < each.doubts for each in alike)
+
+    def best(self, site: Site | None) -> list[Sighting]:
+        """For each subject: each route that its code surely takes, or else the best guess."""
+        kept: dict[tuple[str, str], Sighting] = {}
+        for each in sorted(
+            self._sightings[site.id if site else None], key=lambda each: each.doubts
+        ):
+            call = each.call
+            is_sure = call.basis == "run" and not call.assumed
+            if is_sure or not any(subject == call.subject for subject, _ in kept):
+                kept.setdefault((call.subject, f"{call.host} {call.dialect} {call.model}"), each)
+        return list(kept.values())
+
+    def unmeasured(self, site: Site) -> list[Handed | Named]:
+        """What the site hands over, by running or else by reading, and has no sighting."""
+        seen = self.best(site)
+        handed = list(self._handed[site.id].values())
+        measured = {each.handed.names[0] for each in seen if each.handed}
+        left: list[Handed | Named] = [
+            each
+            for each in handed
+            if each.names[0] not in measured
+            # A request showed all the schemas that such a thing has.
+            if not (each.is_opaque and site.slot == "tool" and site.id in self.sent_from)
+        ]
+        if not handed:
+            names = {bare(each.call.subject) for each in seen}
+            is_empty = site.id in self.sent_from
+            named = (each for each in site.subjects if each.is_known or not is_empty)
+            return [each for each in named if bare(each.name) not in names]
+        # A variable's name is not that of its value, so each one that was not read stands for one.
+        known = [each for each in site.subjects if each.is_known]
+        unseen = [each for each in known if not any(h.is_called(each.name) for h in handed)]
+        unread = [each for each in handed if not any(each.is_called(n.name) for n in known)]
+        names = {bare(each.call.subject) for each in seen}
+        return left + [each for each in unseen[len(unread) :] if bare(each.name) not in names]
+
+    def call_at(self, site: Site, subject: Handed | Named | str) -> ModelCall:
+        """As yet not measured."""
+        name = subject if isinstance(subject, str) else _name(subject, site)
+        call = ModelCall(site.file, site.line, name, site.slot, "none")
+        call = replace(call, source=self.line(site.file, site.line).text)
+        return replace(call, origin=site.file)
+
+    def line(self, file: str, number: int) -> Place:
+        return Place(file, number, linecache.getline(str(self.root / file), number).strip())
+
+    def all(self, sites: Sequence[Site]) -> Iterator[Sighting]:
+        """Every call, with or without a measurement."""
+        for site in sites:
+            yield from self.best(site)
+            for each in self.unmeasured(site):
+                reason = self.reasons[site.id]
+                yield Sighting(replace(self.call_at(site, each), why=reason.why, fix=reason.fix))
+        yield from self.best(None)
+
+
+def _name(subject: Handed | Named, site: Site) -> str:
+    """One that is made as the code runs may have no name of the user's, but that at the site."""
+    if isinstance(subject, Named):
+        return subject.name
+    (first, *others), own = site.subjects, subject.names[0]
+    is_made = subject.is_a_class and not subject.has_a_body and "" not in subject.places
+    is_nameless = not own or (is_made and first.is_known)
+    return first.name if is_nameless and not others else own or "schema"

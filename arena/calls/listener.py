@@ -1,0 +1,149 @@
+"""The provider's side of a check. It answers each request, and notes which site it is from."""
+
+import json
+import linecache
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import msgspec
+
+from arena.calls import tying
+from arena.calls.handed import Handed
+from arena.calls.tying import Scene, Tie, Tying
+from arena.dialects.addresses import provider_at
+from arena.dialects.common.openai import OLLAMA_BASE_PATH
+from arena.dialects.neutral import Request, Response
+from arena.generate.places import Place, Places
+from arena.load.adapters import answer_tools
+from arena.model import Adapter
+from arena.project.scan import Site
+from arena.provider.audited import AuditedModel
+from arena.provider.recorder import Incoming
+from arena.provider.server import HttpRequest
+from arena.run.application import Session
+from arena.traffic.asks import Asked
+from arena.worker.drive.redirect import STACK_HEADER
+
+Stack = list[tuple[str, int]]  # the project's files and lines, from the inside out
+
+
+@dataclass(frozen=True)
+class Script:
+    """What a step is for, and what the model does in it."""
+
+    focus: int | None = None  # the site that it is meant to reach
+    is_asked: bool = False  # it asks what that site has built
+    case_id: str | None = None  # of a fault
+    tool: str = ""  # the place of a disarmed tool, which the model calls
+    host: str = ""  # that an adapter's requests stand for
+
+
+@dataclass(frozen=True)
+class Sent:
+    """One schema of one request."""
+
+    tie: Tie
+    place: Place
+    host: str
+    stack: Stack
+
+
+@dataclass
+class Heard:
+    """All that the provider saw of one step."""
+
+    script: Script
+    session: Session
+    sent: dict[str, Sent] = field(default_factory=dict)  # the first, by place
+    handed: dict[int, list[Handed]] = field(default_factory=dict)  # in this step, by site
+    # By site: the requests that are surely from it, each with its host and dialect.
+    requests: dict[int, list[tuple[Request, str, str]]] = field(default_factory=dict)
+
+
+class Listener:
+    def __init__(
+        self,
+        sites: Sequence[Site],
+        adapters: Mapping[str, Adapter],
+        places: Places,
+        root: Path,
+        events: Path,
+    ) -> None:
+        self.places = places
+        self.handed: dict[int, list[Handed]] = {}  # the latest, by site
+        self._sites, self._root, self._events = sites, root, events
+        self._events_read = 0
+        self._answer_tools = answer_tools()
+        self._sections = [each.api.section for each in adapters.values() if each.api.section]
+        self.begin(Script())
+
+    def begin(self, script: Script) -> None:
+        model = AuditedModel(self.places, script.case_id, self._read)
+        self._heard = Heard(script, Session(model, {}))
+
+    def end(self) -> Heard:
+        self._read_events()
+        heard = self._heard
+        self.begin(Script())  # for what a thread of the user's sends later
+        return heard
+
+    async def respond(self, http: HttpRequest) -> Response:
+        heard = self._heard
+        host = heard.script.host or http.headers.get("host", "")
+        path = http.path
+        if provider_at(host) == "ollama" and path.startswith("/v1/"):
+            path = OLLAMA_BASE_PATH + path
+        exchanges, before = heard.session.exchanges, len(heard.session.exchanges)
+        headers = {**http.headers, "host": host}
+        response = await heard.session.guard(replace(http, path=path, headers=headers))
+        exchanges[before:] = [replace(each, host=host) for each in exchanges[before:]]
+        return response
+
+    def _read(self, incoming: Incoming) -> Asked:
+        self._read_events()
+        heard, request, host = self._heard, incoming.request, incoming.headers["host"]
+        stack: Stack = json.loads(incoming.headers.get(STACK_HEADER, "[]"))
+        nearness = {site: self._nearness(self._sites[site], stack) for site in self.handed}
+        focus = heard.script.focus
+        scene = Scene(self._sites, self.handed, nearness, focus, self._answer_tools, self._sections)
+        found = Tying(request, scene)
+        asks, to_call = {}, []
+        for tie in found.ties:
+            ask = asks[id(tie.ask)] = replace(
+                tie.ask,
+                subject=tie.handed.names[0] if tie.handed else "",
+                origin=f"{tie.site and tie.site.id} {host} {request.model}",
+            )
+            place = self.places.of(ask, request, incoming.dialect.name)
+            heard.sent.setdefault(place.name, Sent(tie, place, host, stack))
+            if place.name == heard.script.tool and tie.handed and tie.handed.is_disarmed:
+                to_call.append(ask)
+        tied = {tie.site.id for tie in found.ties if tie.site}
+        for site in tied | {site for site, near in nearness.items() if near >= tying.ASKED}:
+            heard.requests.setdefault(site, []).append((request, host, incoming.dialect.name))
+        return Asked(list(asks.values()), asks.get(id(found.answer)), to_call)
+
+    def _nearness(self, site: Site, stack: Stack) -> int:
+        first, last = site.span
+        if any(file == site.file and first <= line <= last for file, line in stack):
+            return tying.ON_THE_STACK
+        script = self._heard.script
+        if script.is_asked and site.id == script.focus:
+            return tying.ASKED
+        lines = (linecache.getline(str(self._root / file), line) for file, line in stack)
+        is_used = re.compile(rf"\b{site.variable}\b(?!\s*[=:])").search
+        if site.variable and any(map(is_used, lines)):
+            return tying.BY_ITS_VARIABLE
+        return tying.JUST_HANDED if site.id in self._heard.handed else tying.HANDED_EARLIER
+
+    def _read_events(self) -> None:
+        with self._events.open("rb") as events:
+            events.seek(self._events_read)
+            for line in (line for line in events if line.endswith(b"\n")):
+                self._events_read += len(line)
+                event = json.loads(line)
+                site = event["site"]
+                told = [t | {"site": site, "index": at} for at, t in enumerate(event["handed"])]
+                self.handed[site] = self._heard.handed[site] = msgspec.convert(told, list[Handed])

@@ -1,0 +1,122 @@
+"""The second resort: sends what a site names through the one entry that matches its line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from urllib.parse import urlsplit
+
+from arena.calls import entries
+from arena.calls.driver import Attempt, Driver
+from arena.calls.entries import Destination
+from arena.calls.handed import Handed
+from arena.calls.ledger import Ledger, Sighting
+from arena.calls.sightings import Sightings, assuming
+from arena.dialects import BY_NAME
+from arena.dialects.addresses import dialects_for
+from arena.model import Adapter, Assumed, Entry, Json, ModelCall
+from arena.project.scan import Named, Site
+
+
+class Reading:
+    def __init__(self, driver: Driver, ledger: Ledger) -> None:
+        self._driver, self._ledger = driver, ledger
+        self._sightings = Sightings(driver, ledger)
+
+    def read(self, site: Site) -> None:
+        adapter = next((self._driver.stage.adapters[name] for name in site.frameworks), None)
+        modes = _matching(adapter, site) if adapter else []
+        for each in self._ledger.unmeasured(site):
+            for entry, (name, subject) in product(modes, self._forms(site, each)):
+                if self._send(site, name, entry, subject):
+                    break
+
+    def _forms(self, site: Site, left: Handed | Named) -> Iterator[tuple[str, dict[str, Json]]]:
+        """Its name, and how the worker can get it: as it was handed over, or by an import."""
+        if isinstance(left, Handed):
+            yield "", {"handed": left.id}
+            left = next((each for each in site.subjects if left.is_called(each.name)), left)
+        if isinstance(left, Named) and left.file:
+            written = self._driver.module(left.file) | {"expression": left.expression}
+            yield from ((left.name, {"written": written, "shortcut": way}) for way in (False, True))
+
+    def _send(self, site: Site, name: str, entry: Entry, subject: dict[str, Json]) -> bool:
+        """Whether that measured it."""
+        if (to := self._destination(site, entry)) is None:
+            return False
+        if "written" in subject:
+            self._driver.prepare(site, subject["written"]["file"], shortcut=subject["shortcut"])
+        trivial = entries.send(self._driver, site, entry, to, {})
+        if not any(each.tie.site == site for each in trivial.heard.sent.values()):
+            return False  # so the fault is the adapter's, or the environment's
+        attempt = entries.send(self._driver, site, entry, to, subject)
+        found = list(self._seen(site, attempt, to, entry.description))
+        for each in found:
+            call = replace(each.call, basis="read", replies_unjudged="it was read, and not run")
+            call = assuming(replace(call, subject=name or call.subject), *_assumed(site, entry, to))
+            self._ledger.add(site, replace(each, call=call))
+        return bool(found)
+
+    def _seen(self, site: Site, attempt: Attempt, to: Destination, way: str) -> Iterator[Sighting]:
+        own = [each for each in attempt.heard.sent.values() if each.tie.site == site]
+        yield from (self._sightings.of(attempt, each, way) for each in own)
+        if not own and attempt.exception and attempt.step is not None:
+            for handed in attempt.heard.handed.get(site.id, ())[:1]:
+                call = self._sightings.declared(site, handed)
+                call = self._sightings.routed(call, attempt, to.host, to.dialect, to.model)
+                yield Sighting(replace(call, way=way, raised=attempt.exception), handed)
+
+    def _destination(self, site: Site, entry: Entry) -> Destination | None:
+        """Where the file's other calls go, or the model that it names, or the project's calls."""
+        sites = self._driver.stage.scan.sites
+        run = [(s, each.call) for s in sites for each in self._ledger.best(s)]
+        sure = [(s, call) for s, call in run if call.basis == "run" and not call.assumed]
+        choices = [
+            *_of_calls([call for other, call in sure if other.file == site.file]),
+            *(
+                _usual(dialect, model)
+                for name in site.models
+                for dialect, model in dialects_for(name)
+            ),
+            *_of_calls([call for _, call in sure]),
+            *_of_calls([call for _, call in run if call.basis == "run" and call.host]),
+        ]
+        choices = choices or [_usual(entry.dialects[0], BY_NAME[entry.dialects[0]].default_model)]
+        first = [each for each in choices if each.host == choices[0].host]
+        return next((each for each in first if each.dialect in entry.dialects), None)
+
+
+def _of_calls(calls: Sequence[ModelCall]) -> list[Destination]:
+    found = [Destination(call.host, call.dialect or "", call.model or "") for call in calls]
+    return sorted(found, key=found.count, reverse=True)
+
+
+def _usual(dialect: str, model: str) -> Destination:
+    return Destination(urlsplit(BY_NAME[dialect].hosts[0].base_url or "").netloc, dialect, model)
+
+
+def _matching(adapter: Adapter, site: Site) -> list[Entry]:
+    """The entry for a class or a function, and then one for a schema."""
+    own = [entry for entry in adapter.entries if adapter.package]
+    if site.slot == "tool":
+        forms = ("function", "class", "schema")
+        firsts = (next((e for e in own if e.tools == form), None) for form in forms)
+    else:
+        own.sort(key=lambda entry: (-len(_spotted(entry, site)), not entry.recommended))
+        firsts = (next((e for e in own if e.takes == form), None) for form in ("class", "schema"))
+    literal = {name: value for name, value in site.options.items() if name in adapter.api.options}
+    return [replace(entry, options={**entry.options, **literal}) for entry in firsts if entry]
+
+
+def _spotted(entry: Entry, site: Site) -> list[str]:
+    """The words of the entry's call that the site has, if it has the one that marks that mode."""
+    words = re.findall(r"\w+", f"{entry.spotted_by} {entry.description}")
+    return list(filter(site.names, words)) if site.names(entry.spotted_by) else []
+
+
+def _assumed(site: Site, entry: Entry, to: Destination) -> Iterator[Assumed]:
+    yield "options"  # that the line does not spell out
+    if not any(name.endswith(to.model) for name in site.models if name in site.text):
+        yield from ("provider", "model")
+    if site.slot == "output" and not _spotted(entry, site):
+        yield "mode"

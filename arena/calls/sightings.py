@@ -1,0 +1,105 @@
+"""From what one attempt showed to a sighting of each call in it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from arena.calls.driver import Attempt, Driver
+from arena.calls.handed import Handed
+from arena.calls.ledger import Ledger, Sighting
+from arena.calls.listener import Sent
+from arena.dialects.addresses import has_rules, provider_at
+from arena.model import Assumed, ModelCall
+from arena.project.scan import Site
+from arena.traffic.tools import bare
+from arena.worker.drive.stand_ins import MARK
+
+_IN_ORDER: tuple[Assumed, ...] = ("provider", "model", "mode", "options")
+
+
+class Sightings:
+    def __init__(self, driver: Driver, ledger: Ledger) -> None:
+        self._driver, self._ledger, self._stage = driver, ledger, driver.stage
+
+    def of(self, attempt: Attempt, sent: Sent, way: str) -> Sighting:
+        """Of the request alone."""
+        tie, place = sent.tie, sent.place
+        if tie.site:
+            call = self.declared(tie.site, tie.handed or tie.ask.label)
+        else:
+            file, line = next(iter(sent.stack), (None, None))
+            call = ModelCall(file, line, tie.ask.label, tie.ask.slot, "none")
+        call = self.routed(call, attempt, sent.host, place.target.dialect, place.target.model)
+        if MARK in str(tie.ask.stated):
+            call = assuming(call, "options")
+        trial = (place.schema_case, attempt.ran.carrying(place.name))
+        return Sighting(replace(call, way=way, place=place.name), tie.handed, place.target, [trial])
+
+    def unoffered(self, attempt: Attempt, site: Site, way: str) -> Iterator[Sighting]:
+        """Each tool of the user's that the site handed over, and that no request from it has."""
+        requests = attempt.heard.requests.get(site.id)
+        if site.slot != "tool" or not requests or attempt.exception or attempt.stopped:
+            return
+        offered = [tool.name for request, *_ in requests for tool in request.tools]
+        tied = [each.tie.handed.names for each in attempt.heard.sent.values() if each.tie.handed]
+        request, host, dialect = requests[-1]
+        for each in self._stage.listener.handed.get(site.id, ()):
+            is_there = each.names in tied or any(bare(each.names[0]) in bare(n) for n in offered)
+            if not (is_there or each.is_opaque or each.is_stand_in or self._may_filter(site)):
+                call = self.routed(self.declared(site, each), attempt, host, dialect, request.model)
+                yield Sighting(replace(call, way=way, is_unoffered=True), each)
+
+    def declared(self, site: Site, subject: Handed | str) -> ModelCall:
+        """With the lines on which the user wrote its fields."""
+        call = self._ledger.call_at(site, subject)
+        if isinstance(subject, str):
+            return call
+        root = self._stage.root
+        lines = {
+            pointer: self._ledger.line(Path(file).relative_to(root).as_posix(), line)
+            for pointer, (file, line) in subject.places.items()
+            if root in Path(file).parents
+        }
+        origin = lines[""].file if "" in lines else site.file
+        language = "python" if subject.is_a_class else call.language
+        return replace(call, lines=lines, origin=origin, language=language)
+
+    def routed(
+        self, call: ModelCall, attempt: Attempt, host: str, dialect: str, model: str
+    ) -> ModelCall:
+        """As made by the user's code, on this route."""
+        provider, variables = provider_at(host), self._driver.variables
+        assumed = set(attempt.assumed - {"model"})
+        is_ours = bool(model) and "model" in attempt.assumed and self._driver.model.endswith(model)
+        if is_ours or (model and variables.has_given(model)):
+            assumed |= {"model", "provider"}  # since a model's name can choose the host
+        if variables.has_given(host):
+            assumed.add("provider")
+        call = replace(
+            call,
+            basis="run",
+            provider=provider,
+            dialect=dialect,
+            model=None if MARK in model else model or None,
+            host="" if MARK in host else host,
+            has_rules=has_rules(host, dialect),
+        )
+        return assuming(call, *assumed)
+
+    def _may_filter(self, site: Site) -> bool:
+        """Whether the user's code may keep a tool from the model on purpose."""
+        adapters = (self._stage.adapters[name] for name in site.frameworks)
+        words = [word.encode() for adapter in adapters for word in adapter.api.filters]
+        handed = self._stage.listener.handed[site.id]
+        files = {
+            self._stage.root / site.file,
+            *(Path(h.places[""][0]) for h in handed if "" in h.places),
+        }
+        texts = (file.read_bytes() for file in files if file.is_file())
+        return not site.is_direct or any(word in text for text in texts for word in words)
+
+
+def assuming(call: ModelCall, *more: Assumed) -> ModelCall:
+    return replace(
+        call, assumed=tuple(each for each in _IN_ORDER if each in (*call.assumed, *more))
+    )

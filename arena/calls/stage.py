@@ -1,0 +1,86 @@
+"""Where a project's code runs: a marked copy in a scratch folder, confined to that and one port."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from arena.calls.listener import Listener
+from arena.files import write_atomically
+from arena.generate.places import Places
+from arena.model import Adapter
+from arena.project.layout import Project
+from arena.project.scan import Scan, scan
+from arena.provider.guard import DUMMY_KEY, stand_in_keys
+from arena.provider.server import serving_in_a_thread
+from arena.run import processes, worker_process
+from arena.run.confinement import Confinement
+from arena.run.scratch import copy_of
+from arena.worker.drive.marks import SETTINGS
+
+_AWS_KEYS = f"[default]\naws_access_key_id = {DUMMY_KEY}\naws_secret_access_key = {DUMMY_KEY}\n"
+
+
+@dataclass(frozen=True)
+class Stage:
+    project: Project
+    adapters: Mapping[str, Adapter]
+    scan: Scan
+    scratch: Path
+    root: Path  # of the copy
+    listener: Listener
+    address: str  # the listener's
+    variables: Mapping[str, str]  # the whole environment of the project's code
+
+    def confined(self, command: Sequence[str]) -> list[str]:
+        return Confinement([self.scratch], [_port(self.address)]).wrap(command)
+
+
+@contextmanager
+def staged(project: Project, adapters: Mapping[str, Adapter], places: Places) -> Iterator[Stage]:
+    with closing(processes.Guardian()) as guardian:
+        scratch = guardian.scratch.resolve()
+        root, events = copy_of(project.root, scratch), scratch / "events.jsonl"
+        found = scan(project, adapters, root)
+        events.touch()
+        listener = Listener(found.sites, adapters, places, root, events)
+        with serving_in_a_thread(listener.respond) as address:
+            settings = {
+                "events": str(events),
+                "slots": [site.slot for site in found.sites],
+                "adapters": {
+                    name: {"folder": str(adapter.folder.resolve()), "imports": adapter.api.imports}
+                    for name, adapter in adapters.items()
+                },
+                "port": _port(address),
+                "root": str(root),
+                "original": str(project.root),
+            }
+            (scratch / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+            variables = _variables(project, adapters, found, scratch)
+            yield Stage(project, adapters, found, scratch, root, listener, address, variables)
+
+
+def _variables(
+    project: Project, adapters: Mapping[str, Adapter], found: Scan, scratch: Path
+) -> dict[str, str]:
+    """None of the user's own, but for where their modules are."""
+    home = scratch / "home"
+    write_atomically(home / ".aws/config", "[default]\n")  # code may ask for it by name
+    write_atomically(home / ".aws/credentials", _AWS_KEYS)
+    given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return {
+        **worker_process.variables(home, current=False),
+        **{name: value for each in adapters.values() for name, value in each.env.items()},
+        **stand_in_keys(found.variables),
+        "PYTHONPATH": os.pathsep.join(str(Path(each).resolve()) for each in given if each),
+        **project.settings.env,
+        SETTINGS: str(scratch / "settings.json"),
+    }
+
+
+def _port(address: str) -> int:
+    return urlsplit(address).port or 0

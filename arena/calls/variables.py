@@ -1,0 +1,51 @@
+"""Variables of the environment that the project's code turns out to need."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+from arena.model import Raised
+from arena.provider.guard import stand_in_keys
+from arena.worker.drive.stand_ins import MARK
+
+_SAMPLES = (".env.example", ".env.sample", ".env.template", "example.env", "env.example")
+_SETTING = re.compile(r"""^(?:export +)?(\w+) *= *["']?([^\s"'#<]+)""", re.MULTILINE)
+_NAME = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
+_ABOUT_A_VARIABLE = re.compile(r"(?i)KeyError|\benv|variable|missing|\bset\b|required")
+_MISSING_SETTING = re.compile(r"^(\w+)\n +Field required", re.MULTILINE)  # in Pydantic's words
+
+
+class Variables:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.learned: dict[str, str] = {}
+
+    def learn_from(self, raised: Raised) -> bool:
+        """Whether the exception names one that had not been set."""
+        text = f"{raised.name}: {raised.message}"
+        names = _NAME.findall(text) if _ABOUT_A_VARIABLE.search(text) else []
+        if re.search(r"validation errors? for \w*(Settings|Config)", text):
+            names += map(str.upper, _MISSING_SETTING.findall(text))
+        new = {name: self._value(name) for name in names if name not in self.learned}
+        self.learned |= new
+        return bool(new)
+
+    def has_given(self, text: str) -> bool:
+        """Whether a model's name or a host is one that arena chose."""
+        return MARK in text or any(text in value for value in self.learned.values())
+
+    def _value(self, name: str) -> str:
+        sample = self._samples.get(name, "")
+        if key := stand_in_keys([name]).get(name):
+            return key
+        if re.search("URL|URI|ENDPOINT|BASE$", name):
+            return sample if "://" in sample else f"https://{MARK}.test"
+        if sample:
+            return sample
+        return "1" if re.search("PORT|SIZE|MAX|LIMIT|TIMEOUT", name) else MARK
+
+    @cached_property
+    def _samples(self) -> dict[str, str]:
+        files = filter(Path.is_file, (self._root / name for name in _SAMPLES))
+        texts = (file.read_text(encoding="utf-8-sig", errors="replace") for file in files)
+        return dict(_SETTING.findall("\n".join(texts)))

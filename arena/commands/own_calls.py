@@ -1,0 +1,124 @@
+"""The calls that a project's own code makes: measures them, or recalls that, and stores the run."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import date
+from pathlib import Path
+
+from arena.calls.measure import Method, measure
+from arena.files import note_input
+from arena.judge import judge
+from arena.model import Adapter, Arena, Entry, Evidence, ModelCall, Trial, Unread
+from arena.project.layout import Project, own_files
+from arena.project.python_code import shown
+from arena.project.scan import Scan
+from arena.results import Row
+from arena.run import cache, fingerprint
+from arena.run.header import header_of_audit
+from arena.run.memory import Memory
+from arena.run.options import Observer, RunOptions
+from arena.run.scratch import entries_of
+from arena.store.header import HEADER, Origin, as_stored
+from arena.store.reader import CASES, EVIDENCE, TRIALS, Run
+from arena.store.writer import writing
+from arena.worker.inputs import stamp
+
+ENTRY = Entry("app", "app", "your code", "", "the project's own calls", takes="schema")
+
+
+@dataclass(frozen=True)
+class OwnCalls:
+    scan: Scan
+    calls: Sequence[ModelCall]
+    arena: Arena
+    trials: Sequence[tuple[Trial, Row, Evidence]]
+    unread: Sequence[Unread]
+    files: Sequence[str]  # of the project, that its code read
+
+
+def own_calls(
+    project: Project,
+    adapters: Mapping[str, Adapter],
+    method: Method,
+    settings: RunOptions,
+    observer: Observer,
+    report: str | None,
+) -> OwnCalls:
+    """`report` is the file that the command will write, and so no input of the next one."""
+    key = _key(project, adapters, method, report)
+    with Memory(recalls=settings.recalls) as memory:
+        kept: tuple[OwnCalls, dict[str, str]] | None = memory.get(key)
+        if kept and all(stamp(name) == then for name, then in kept[1].items()):
+            found = kept[0]
+        else:
+            found, inputs = _measured(project, adapters, method, observer)
+            if inputs is not None:
+                memory.put(key, (found, {name: stamp(name) for name in inputs}))
+    for file in (*map(Path, found.files), *own_files(project.root, ".py")):
+        note_input(file)
+    return found
+
+
+def store(
+    found: OwnCalls, folder: Path, project: Project, command: str, origin: Origin, resume: bool
+) -> Run:
+    """With `resume`, it replaces such a run in that folder, since it is measured as a whole."""
+    if resume and (folder / HEADER).exists() and Run(folder).header["report"] == "calls":
+        for name in (HEADER, TRIALS, EVIDENCE, f"{CASES}/{found.arena.id}.json"):
+            (folder / name).unlink(missing_ok=True)
+        (folder / CASES).rmdir()
+    header = header_of_audit(found.arena, ENTRY, [trial for trial, *_ in found.trials], command)
+    header["report"] = "calls"
+    header["project"] = shown(str(project.root))
+    header["calls"], header["unread"] = as_stored(found.calls), as_stored(found.unread)
+    header["unparsed"] = as_stored(found.scan.unparsed)
+    header.update(origin)  # type: ignore[typeddict-item]
+    with writing(folder, header, [found.arena]) as writer:
+        for _, row, seen in found.trials:
+            writer.append(row, seen)
+    return Run(folder)
+
+
+def _measured(
+    project: Project, adapters: Mapping[str, Adapter], method: Method, observer: Observer
+) -> tuple[OwnCalls, list[str] | None]:
+    measured = measure(project, adapters, method, observer.notice)
+    tried = {
+        case.id: (case, each.target, seen)
+        for each in measured.sightings
+        for case, seen in each.trials
+    }
+    cases = tuple(case for case, *_ in tried.values())
+    arena = Arena("calls", "audit", "The project's calls", cases, {})
+    trials = [(Trial(arena, case, ENTRY, target), seen) for case, target, seen in tried.values()]
+    judged = [(trial, judge(trial, seen), seen) for trial, seen in trials]
+    calls = [each.call for each in measured.sightings]
+    inside = [file for file in measured.inputs if file.startswith(f"{project.root}{os.sep}")]
+    sites = project.interpreter.sites if project.interpreter else ()
+    own = [file for file in inside if not file.startswith(sites) and Path(file).is_file()]
+    found = OwnCalls(measured.scan, calls, arena, judged, measured.unread, own)
+    outside = set(measured.inputs) - {*own, str(project.root)}
+    names = [f"{'listing' if Path(each).is_dir() else 'installed'} {each}" for each in outside]
+    return found, names if measured.is_repeatable else None
+
+
+def _key(
+    project: Project, adapters: Mapping[str, Adapter], method: Method, report: str | None
+) -> str:
+    """Any file of the project's may be read, and any code may ask for the date."""
+    written = report and os.path.realpath(report)
+    files = (e for e in entries_of(project.root) if e.path != written and e.is_file())
+    stats = [(e.path, (own := e.stat()).st_size, own.st_mtime_ns, own.st_ctime_ns) for e in files]
+    environment = project.interpreter and (
+        project.interpreter.program,
+        project.interpreter.fingerprint,
+    )
+    return cache.digest(
+        "calls",
+        json.dumps([stats, asdict(method), environment, os.environ.get("PYTHONPATH")]),
+        [cache.folder_digest(adapter.folder) for adapter in adapters.values()],
+        fingerprint.harness(),
+        date.today(),
+    )

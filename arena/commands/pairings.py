@@ -1,0 +1,83 @@
+"""What `arena check` sends where flags choose entries or dialects, and no source is named."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from arena.dialects.addresses import VENDORS, dialects_for
+from arena.errors import InputError
+from arena.load.requirements import read_requirements
+from arena.load.schemas import NamedSchema, all_checked
+from arena.model import Adapter, Entry, ModelCall, Unread
+from arena.project.layout import Project
+from arena.project.python_code import shown
+from arena.project.scan import Site
+from arena.project.sources import Sources, unread
+
+
+def schemas_at(
+    sites: Sequence[Site], sources: Sources, adapters: Mapping[str, Adapter]
+) -> list[NamedSchema]:
+    """Each type and tool that can be imported, with the entries that its sites suggest."""
+    uses: dict[tuple[str, str], list[Site]] = {}
+    for site in sorted(sites, key=lambda site: site.slot):
+        for each in site.subjects:
+            if each.file and each.expression:
+                uses.setdefault((each.file, each.expression), []).append(site)
+    found: dict[object, NamedSchema] = {}
+    for (file, name), own in uses.items():
+        path = sources.project.root / file
+        try:
+            (named,) = all_checked(sources.python.schemas(path, name, functions=True))
+        except InputError as error:
+            found.setdefault(error.problems, unread(f"{shown(str(path))}:{name}", error.problems))
+            continue
+        entries = dict.fromkeys(entry.id for site in own for entry in _entries(site, adapters))
+        found[file, name] = replace(named, slot=named.slot or own[0].slot, entries=tuple(entries))
+    return list(found.values())
+
+
+def left_out(sites: Sequence[Site]) -> Iterator[Unread]:
+    for site in sites:
+        for each in (each for each in site.subjects if not each.file):
+            why = "it cannot be imported by a name, so it was not sent as your flags ask"
+            yield Unread(each.name, site.file, why, "define it at the top of a module.")
+
+
+def models_by_dialect(names: Sequence[str], dialects: Sequence[str]) -> dict[str, list[str]]:
+    """Each goes with its own vendor's dialects, or else with all of `dialects`."""
+    found: dict[str, list[str]] = {}
+    for name in names:
+        own = dialects_for(name) if "/" not in name else []
+        for dialect, model in own or [(dialect, name) for dialect in dialects]:
+            found.setdefault(dialect, []).append(model)
+    return found
+
+
+def usual_models(
+    project: Project, sites: Sequence[Site], calls: Sequence[ModelCall]
+) -> dict[str, list[str]]:
+    """By each dialect whose models the code names, or whose SDK the project depends on."""
+    whole = project.settings.project or {}
+    declared = json.dumps([whole.get("project"), whole.get("tool", {}).get("poetry")], default=str)
+    for name in ("requirements.txt", "requirements.in"):
+        declared += " ".join(read_requirements(project.root / name))
+    names = [call.model for call in calls if call.model and call.has_rules]
+    names += [name for site in sites for name in site.models]
+    named = models_by_dialect(list(dict.fromkeys(names)), ())
+    return {
+        dialect: list(dict.fromkeys(named.get(dialect, [])))[:2]
+        for dialect, (_, word) in VENDORS.items()
+        if dialect in named or re.search(word, declared)
+    }
+
+
+def _entries(site: Site, adapters: Mapping[str, Adapter]) -> list[Entry]:
+    """Of the site's framework: the modes that its line names, or else the recommended one."""
+    own = [entry for name in site.frameworks[:1] for entry in adapters[name].entries]
+    leads = [entry for entry in own if site.names(entry.spotted_by)]
+    leads = leads or [entry for entry in own if entry.recommended or entry.no_typed_output]
+    if site.slot == "output":
+        return leads
+    return [entry for entry in (*leads, *own) if entry.tools != "none"][:1]

@@ -1,0 +1,147 @@
+"""What a check found of the calls that a project's own code makes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arena.escaping import one_line
+from arena.findings import audit, codes
+from arena.findings.audit import Audit, Audited
+from arena.findings.finding import CallSite, Cure, Facts, Finding, is_ignored, merged, placed
+from arena.findings.flaws import of_flaw, worth_telling
+from arena.model import Assumed, ModelCall, Route
+from arena.store.reader import Run
+
+_ASSUMED: dict[Assumed, str] = {
+    "provider": "the provider",
+    "model": "the model",
+    "mode": "the framework's mode",
+    "options": "the call's options",
+}
+
+
+@dataclass(frozen=True)
+class Judged:
+    """One call, and what was found at it."""
+
+    call: ModelCall
+    place: Audited | None  # its trials, if it sent a request
+    findings: Sequence[Finding]
+
+    @property
+    def has_judged_replies(self) -> bool:
+        """The fate of a bad reply was seen, or the provider's rules allow none."""
+        faults = self.place.faults if self.place else ()
+        is_told = not faults or any(each.has_a_verdict for each in faults)
+        return is_told and not self.call.replies_unjudged
+
+
+class Calls:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        places = {place.name: place for place in Audit(run).places}
+        found = [(call, list(_of_a_call(call, places.get(call.place)))) for call in run.calls]
+        every = [*(each for _, own in found for each in own), *self._of_the_project()]
+        self.ignored = merged(filter(self._is_ignored, every))
+        self.findings = list(map(self._from_here, merged(self._kept(every))))
+        self.judged = [Judged(call, places.get(call.place), self._kept(own)) for call, own in found]
+
+    @property
+    def measured_nothing(self) -> bool:
+        """And the project's settings do not accept that."""
+        is_accepted = not any(each.unmeasured for each in self.findings)
+        return all(call.basis == "none" for call in self.run.calls) and not is_accepted
+
+    def _of_the_project(self) -> Iterator[Finding]:
+        for file in self.run.unparsed:
+            code = codes.UNPARSED_WITH_CALLS if file.may_call else codes.UNPARSED
+            yield Finding(code, file.file, "", Facts(why=file.why), file=file.file, line=file.line)
+        for each in self.run.unread:
+            facts, origin = Facts(why=each.why, advice=each.fix), each.file or None
+            yield Finding(codes.CALL_UNMEASURED, each.name, "", facts, origin=origin, file=origin)
+        if not self.run.calls and not self.run.header.get("has_servers"):
+            yield Finding(codes.NO_CALL, "the project")
+        for call in self.run.calls:
+            if call.basis != "none" and not call.has_rules:
+                code = codes.NO_RULES if call.host else codes.NO_HOST
+                yield Finding(code, call.host or "a call", calls=_sites(call))
+
+    def _kept(self, findings: Sequence[Finding]) -> list[Finding]:
+        return [each for each in findings if not self._is_ignored(each)]
+
+    def _is_ignored(self, finding: Finding) -> bool:
+        return is_ignored(finding, self.run.header.get("ignore", ()))
+
+    def _from_here(self, finding: Finding) -> Finding:
+        """A finding names its file from where the command ran, as those of any check do."""
+        if finding.file is None:
+            return finding
+        path = os.path.normpath(Path(self.run.header["project"], finding.file))
+        return replace(finding, file=Path(path).as_posix())
+
+
+def _of_a_call(call: ModelCall, place: Audited | None) -> Iterator[Finding]:
+    schema = place.sent.case.schema if place else {}
+    mechanism = place.sent.row["mechanism"] if place else None
+    route = Route(None, call.dialect or "", call.model or "", mechanism)
+    for finding in _of_its_trials(call, place) if place else _with_no_trial(call):
+        finding = placed(finding, schema, call.lines, call.origin)
+        if finding.line is None or not place:
+            finding = replace(finding, file=call.file, line=call.line, source=call.source)
+        has_a_cure = call.cure and finding.kind in ("emptied", "rejected", "broken", "unsent")
+        yield replace(
+            finding,
+            subject=call.subject,
+            slot=call.slot,
+            language=call.language,
+            calls=_sites(call),
+            routes=(route,) if call.dialect else (),
+            assumed=(*(_ASSUMED[each] for each in call.assumed), *finding.assumed),
+            cure=Cure(call.cure) if has_a_cure else None,
+        )
+
+
+def _with_no_trial(call: ModelCall) -> Iterator[Finding]:
+    if raised := call.raised:
+        facts = Facts(which=raised.name, why=one_line(f"{raised.name}: {raised.message}", 240))
+        details = (f"{call.way} raises it, and sends a request with a trivial type in its place",)
+        yield Finding(codes.RAISES_FIRST, call.subject, facts=facts, details=details)
+    elif call.is_unoffered:
+        yield Finding(codes.UNOFFERED, call.subject, details=(f"seen by {call.way}",))
+    else:
+        facts = Facts(why=call.why or "", advice=call.fix)
+        yield Finding(codes.CALL_UNMEASURED, call.subject, facts=facts)
+
+
+def _of_its_trials(call: ModelCall, place: Audited) -> Iterator[Finding]:
+    schema, row = place.sent.case.schema, place.sent.row
+    for flaw in worth_telling(row["findings"], schema):
+        finding = replace(of_flaw(flaw, call.subject, call.language, schema), trials=(row["key"],))
+        if not call.has_rules:
+            finding = replace(finding, assumed=("that this host holds the model to the schema",))
+        yield finding
+    if not row.get("complete", True):
+        yield Finding(codes.COMPARED_IN_PART, call.subject, trials=(row["key"],))
+    later = (
+        ("that no code of yours checks or limits it later",) if call.may_be_checked_later else ()
+    )
+    if leaks := [each for each in place.faults if each.row["conduct"] == "unenforced"]:
+        leaks.sort(key=lambda each: each.case.turns[0].finish == "length")
+        unchecked: tuple[str, ...] = (
+            ("that the tool's body does not check it",) if place.is_a_tool else later
+        )
+        if leaks[0].case.turns[0].finish == "length":
+            unchecked = ("that a reply can meet the limit on tokens", *unchecked)
+        details = tuple(
+            f"after one that {e.case.details['what']}, {e.row['reason']}" for e in leaks
+        )
+        yield replace(audit.unenforced(leaks), assumed=unchecked, details=details)
+    if endless := [each for each in place.faults if each.row["conduct"] == "runaway"]:
+        yield replace(
+            audit.runaway(endless), assumed=later, details=(endless[0].row["reason"] or "",)
+        )
+
+
+def _sites(call: ModelCall) -> tuple[CallSite, ...]:
+    return (CallSite(call.file, call.line),) if call.file and call.line else ()

@@ -1,0 +1,96 @@
+"""The sites of a project: the arguments by which its code hands a model a type or a tool."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import msgspec
+
+from arena.errors import Problem, StoppedError
+from arena.model import Adapter, Json, Slot, Unparsed
+from arena.project.layout import Project, own_files
+from arena.run.worker_process import LAUNCHER
+
+
+@dataclass(frozen=True)
+class Start:
+    """A function or a method to call, or with no `name`, a module to run."""
+
+    file: str
+    line: int
+    name: str
+    is_main: bool  # the module has to run as a script
+    has_callers: bool  # in the project, and they may check what it returns
+
+    @property
+    def phrase(self) -> str:
+        return f"calling {self.name}()" if self.name else f"running {self.file}"
+
+
+@dataclass(frozen=True)
+class Named:
+    """A type or a tool, as far as reading can tell."""
+
+    name: str
+    is_known: bool  # it was followed to a class, a function or a literal
+    parameter: str | None  # that it arrives by, where no code of the project's passes one
+    file: str | None = None  # a module, and an expression that gives it there
+    expression: str | None = None
+
+
+@dataclass(frozen=True)
+class Site:
+    id: int
+    file: str  # relative to the project
+    line: int
+    span: tuple[int, int]  # the lines of the call that takes the argument
+    text: str  # of that call
+    slot: Slot
+    subjects: tuple[Named, ...]
+    frameworks: tuple[str, ...]  # the adapters whose API it can be, the likeliest first
+    is_direct: bool  # no helper of the user's stands between it and the framework
+    is_in_a_tool: bool  # whose body must never run
+    variable: str  # that keeps what the call gives
+    start: Start  # what holds it
+    users: tuple[Start, ...]  # of that variable
+    callers: tuple[Start, ...]  # of those, the nearest first
+    set_ups: tuple[Start, ...]  # that choose the model for all of the framework's calls
+    inner: tuple[Start, ...]  # closures and methods on the way, which only a start can make
+    options: Mapping[str, Json]  # the call's literal keywords
+    models: tuple[str, ...]  # that its function or its module names
+
+    def names(self, words: str | None) -> bool:
+        """Whether the call has each word of such a text as `method=json_schema`."""
+        wanted = set(re.findall(r"\w+", words or ""))
+        return bool(wanted) and wanted <= set(re.findall(r"\w+", self.text))
+
+
+@dataclass(frozen=True)
+class Scan:
+    sites: tuple[Site, ...]
+    unparsed: tuple[Unparsed, ...]
+    servers: tuple[str, ...]  # the files that define an MCP server
+    variables: tuple[str, ...]  # of the environment, that the code may read
+
+
+def scan(project: Project, adapters: Mapping[str, Adapter], copy: Path | None = None) -> Scan:
+    """With the `copy` of the project, it also marks each site there. No code of the user's runs."""
+    question = {
+        "root": str(project.root),
+        "copy": copy and str(copy),
+        "apis": {name: asdict(adapter.api) for name, adapter in adapters.items()},
+        "files": [str(file.relative_to(project.root)) for file in own_files(project.root, ".py")],
+        "import_paths": list(map(str, project.import_paths)),
+    }
+    python = project.interpreter.program if project.interpreter else sys.executable
+    command = [python, "-I", "-S", "-B", str(LAUNCHER), "--scan"]
+    done = subprocess.run(command, input=json.dumps(question).encode(), capture_output=True)
+    if done.returncode:
+        why = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        fix = "name the types to check: arena check app/models.py:Name"
+        raise StoppedError(Problem(f"its code could not be read: {why}", fix, str(project.root)))
+    return msgspec.json.decode(done.stdout, type=Scan)

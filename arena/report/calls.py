@@ -1,0 +1,137 @@
+"""The answer of a project's check: what breaks, then each call, then the count."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from arena.escaping import for_a_line
+from arena.findings import codes
+from arena.findings.calls import Calls, Judged
+from arena.findings.finding import Finding
+from arena.findings.kinds import LEVELS
+from arena.model import ModelCall
+from arena.report import findings as listing
+from arena.report.check import WORDS
+from arena.report.document import Block, Cell, Document, Heading, Items, Paragraph, Table
+from arena.report.kinds.audit import where
+from arena.report.words import count
+
+MOST_NAMED = 3  # calls for one reason, in the short answer
+SIMULATED = "The model was simulated, and each provider's verdict comes from its published rules."
+
+
+def summary(calls: Calls, *, full: bool = False) -> Document:
+    heading = [Heading(title(calls))] if calls.run.calls else []
+    return [*heading, *body(calls, full=full), headline(calls, full=full)]
+
+
+def title(calls: Calls) -> str:
+    files = {call.file for call in calls.run.calls}
+    return f"{count(len(calls.run.calls), 'call')} in {count(len(files), 'file')}"
+
+
+def body(calls: Calls, *, full: bool) -> Document:
+    found = listing.blocks(_listed(calls), where, full=full)
+    if not any(each.call.basis != "none" for each in calls.judged):
+        return [*found, *_unmeasured(calls, full=full)]
+    notes = Paragraph(" ".join([*_unjudged(calls, full=full), SIMULATED]), "muted")
+    return [*found, _table(calls, full=full), notes, *_unmeasured(calls, full=full)]
+
+
+def headline(calls: Calls, *, full: bool = True) -> Paragraph:
+    if calls.measured_nothing and not calls.run.calls:
+        return Paragraph("No call was measured, so this is no pass.", "bad")
+    bases = Counter(call.basis for call in calls.run.calls)
+    text = f"Measured {bases['run'] + bases['read']} of {count(bases.total(), 'call')}"
+    text += f": {bases['run']} run, {bases['read']} read." if bases["read"] else "."
+    text += f" {listing.counted(_listed(calls), full=full)}"
+    if calls.ignored:
+        text += f" [tool.arena] ignores {len(calls.ignored)}."
+    return Paragraph(text, listing.tone(calls.findings))
+
+
+def _listed(calls: Calls) -> list[Finding]:
+    """The calls that were not measured are listed by their reasons instead."""
+    return [
+        each for each in calls.findings if not (each.code is codes.CALL_UNMEASURED and each.calls)
+    ]
+
+
+def _table(calls: Calls, *, full: bool) -> Table:
+    """The tools of one line share a row, where all went alike."""
+    rows: dict[tuple[str, ...], list[Judged]] = defaultdict(list)
+    for each in calls.judged:
+        call = each.call
+        alike = (_line(call), _route(call), _basis(call, full=full), _result(each).text)
+        rows[(*alike, call.subject if full else "")].append(each)
+    lines: list[list[Cell | str]] = [
+        [line, _subjects(own), route, basis, _result(own[0])]
+        for (line, route, basis, *_), own in rows.items()
+    ]
+    return Table(["call", "type or tool", "goes to", "how", "result"], lines)
+
+
+def _line(call: ModelCall) -> str:
+    return for_a_line(f"{call.file}:{call.line}") if call.file else "unknown"
+
+
+def _subjects(own: Sequence[Judged]) -> str:
+    return for_a_line(own[0].call.subject) if len(own) == 1 else _several(own)
+
+
+def _several(own: Sequence[Judged]) -> str:
+    return count(len(own), "tool" if own[0].call.slot == "tool" else "type")
+
+
+def _route(call: ModelCall) -> str:
+    return for_a_line(" ".join(filter(None, (call.provider or call.host, call.model))))
+
+
+def _basis(call: ModelCall, *, full: bool) -> str:
+    if call.basis == "none":
+        return ""
+    how = f"{call.basis}: {for_a_line(call.way)}" if full else call.basis
+    if not call.assumed:
+        return how
+    return f"{how}, assuming {', '.join(call.assumed)}" if full else f"{how}*"
+
+
+def _result(judged: Judged) -> Cell:
+    sent = (judged.place.sent.row["key"],) if judged.place else ()
+    if judged.call.basis == "none":
+        return Cell("not measured", "warn")
+    if not (found := [each for each in judged.findings if each.level != "note"]):
+        return Cell("✓ ok" if judged.has_judged_replies else "✓ request", "good", trials=sent)
+    worst = min(found, key=lambda each: (each.level != "error", list(LEVELS).index(each.kind)))
+    return Cell(WORDS[worst.kind], listing.TONES[worst.level], trials=worst.trials or sent)
+
+
+def _unjudged(calls: Calls, *, full: bool) -> Iterator[str]:
+    """What the table's marks mean."""
+    if not full and (assumed := {a: None for each in calls.run.calls for a in each.assumed}):
+        yield f"* arena chose the {', '.join(assumed)}, so a finding there is a warning at most."
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for each in calls.judged:
+        if _result(each).text == "✓ request":
+            why = each.call.replies_unjudged or "nothing shows what became of a bad reply"
+            reasons[why].append(each.call.subject)
+    for why, names in list(reasons.items())[: None if full else MOST_NAMED]:
+        yield for_a_line(f"Only the request of {_some(names, full=full)} was judged: {why}.")
+
+
+def _unmeasured(calls: Calls, *, full: bool) -> Iterator[Block]:
+    reasons: dict[tuple[str | None, str], list[str]] = defaultdict(list)
+    for each in (each for each in calls.judged if each.call.basis == "none" and each.findings):
+        call = each.call
+        reasons[call.why, call.fix].append(f"{call.subject} at {_line(call)}")
+    for (why, fix), names in reasons.items():
+        lines = [_some(names, full=full), f"help: {fix}"]
+        heading = Cell(for_a_line(f"not measured: {why}"), "warn")
+        yield Items(heading, [(for_a_line(line), "") for line in lines], bullets=False)
+
+
+def _some(names: Sequence[str], *, full: bool) -> str:
+    names = list(dict.fromkeys(names))
+    shown = names if full else names[:MOST_NAMED]
+    return ", ".join(shown) + (
+        f" and {len(names) - len(shown)} more" if names[len(shown) :] else ""
+    )

@@ -1,0 +1,130 @@
+"""What the code declared in a value that it hands over: each type or tool, and its JSON Schema."""
+
+import inspect
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, get_origin
+
+from arena.worker import classes
+from arena.worker.constants import reads_a_context
+from arena.worker.drive.frameworks import Frameworks
+from arena.worker.drive.stand_ins import MARK, StandIn
+from arena.worker.places import places
+from arena.worker.user_tools import UsersTool, tool_of
+
+_HOLDS_A_SCHEMA = (
+    *("function", "json_schema", "format", "toolSpec", "inputSchema", "json"),
+    *("schema", "parameters", "input_schema"),
+)
+_HOLDS_TOOLS = ("tools", "function_declarations")
+_HOLDS_A_TYPE = ("outputs", "output", "schema", "output_type", "original_schema")
+
+
+@dataclass
+class Declared:
+    value: Any
+    names: list[str]  # the one in the user's code first, and then those that it may be sent under
+    kind: Any = None  # a type that Pydantic reads
+    tool: UsersTool | None = None
+    written: Any = None  # its schema, where the code spells that out
+
+    def describe(self) -> dict[str, Any]:
+        """The fields of `arena.calls.handed.Handed`."""
+        is_ours = isinstance(self.value, StandIn) or any(MARK in name for name in self.names)
+        told: dict[str, Any] = {"names": self.names, "is_stand_in": is_ours}
+        told["has_a_body"] = self.tool is not None
+        with suppress(Exception):  # with no schema of its own, what is sent is still judged
+            if self.written is not None:
+                told["schema"] = json.loads(json.dumps(self.written))
+            elif kind := self.tool.arguments if self.tool else self.kind:
+                told["places"] = places(kind, self.tool)
+                told["schema"], self.kind = classes.schema_of(kind), kind
+                told["is_a_class"], told["reads_a_context"] = True, reads_a_context(kind)
+        return told
+
+
+def declared_in(value: Any, slot: str, frameworks: Frameworks) -> Iterator[Declared]:
+    if isinstance(value, StandIn):
+        yield Declared(value, [""])
+    elif isinstance(value, list | tuple | set) or type(value).__name__ == "dict_values":
+        for each in value:
+            yield from declared_in(each, slot, frameworks)
+    elif (own := frameworks.first("declared", value)) is not None:
+        yield Declared(value, [value.__name__], own)
+    elif isinstance(value, Mapping):
+        yield from _in_a_table(value, slot, frameworks)
+    elif _is_a_type(value):
+        yield Declared(value, [_name_of_a_type(value)], value)
+    elif value is None or value is str or isinstance(value, str) or not _is_given(value):
+        return
+    elif (slot == "tool" and (held := _held(value, _HOLDS_TOOLS[1:]))) or (
+        slot == "output" and (held := _held(value, _HOLDS_A_TYPE))
+    ):
+        yield from declared_in(held, slot, frameworks)
+    else:
+        yield _tool(value)
+
+
+def _in_a_table(table: Mapping[Any, Any], slot: str, frameworks: Frameworks) -> Iterator[Declared]:
+    if held := next(filter(None, map(table.get, _HOLDS_TOOLS)), None):
+        yield from declared_in(held, slot, frameworks)
+        return
+    names, inner = [], table
+    while "properties" not in inner:
+        names += [inner["name"]] if isinstance(inner.get("name"), str) else []
+        below = next((inner[key] for key in _HOLDS_A_SCHEMA if key in inner), None)
+        if _is_a_type(below):
+            yield Declared(table, [_name_of_a_type(below), *names], below)
+            return
+        if not isinstance(below, Mapping):
+            break
+        inner = below
+    if inner is not table or "properties" in table:
+        names += [inner["title"]] if isinstance(inner.get("title"), str) else []
+        yield Declared(table, names or [""], written=inner)
+    elif "type" not in table and "name" not in table:  # tools by their names
+        yield from declared_in(list(table.values()), slot, frameworks)
+    elif "type" not in table or table["type"] == "function":  # and not one that a provider hosts
+        yield Declared(table, names or [""])
+
+
+def _tool(value: Any) -> Declared:
+    try:
+        tool = tool_of(value)
+    except Exception:  # as for an annotation that only a type checker can resolve
+        tool = None
+    said = (getattr(value, name, None) for name in ("name", "tool_name", "__name__"))
+    names = [name for name in said if isinstance(name, str)]
+    names.append(getattr(getattr(value, "metadata", None), "name", None) or type(value).__name__)
+    is_a_method = tool and tool.function.__name__.strip("_") in ("run", "arun", "forward", "call")
+    if tool and not is_a_method:
+        names.insert(0, tool.function.__name__)
+    arguments = getattr(value, "args_schema", None)
+    return Declared(value, names, arguments if _is_a_type(arguments) else None, tool)
+
+
+def _held(value: Any, names: tuple[str, ...]) -> Any:
+    held = (inspect.getattr_static(value, name, None) for name in names)
+    return next((each for each in held if each and not isinstance(each, property)), None)
+
+
+def _is_a_type(value: Any) -> bool:
+    is_an_alias = type(value).__name__ == "TypeAliasType"
+    return value is not str and (isinstance(value, type) or bool(get_origin(value)) or is_an_alias)
+
+
+def _is_given(value: Any) -> bool:
+    """An SDK's marker for an argument that is left out is false."""
+    with suppress(Exception):
+        return bool(value)
+    return True
+
+
+def _name_of_a_type(kind: Any) -> str:
+    if arguments := getattr(kind, "__args__", ()):
+        inner = [_name_of_a_type(each) for each in arguments]
+        outer = getattr(get_origin(kind), "__name__", "")
+        return " | ".join(inner) if "Union" in outer else f"{outer}[{', '.join(inner)}]"
+    return str(getattr(kind, "__name__", kind))
