@@ -1,6 +1,6 @@
 - id: arena-check
   name: arena check
-  description: Checks what frameworks and providers do to the project's output types and tools.
+  description: Runs the project's calls to a model against a simulated one, in the project's environment.
   entry: arena check
   args: [--fail-on, error]
   language: python

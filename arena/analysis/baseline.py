@@ -32,11 +32,11 @@ class Baseline:
 
 
 def baseline_of(run: Run) -> Baseline:
-    environments = run.header["environments"]
-    packages = {name: _versions(found) for name, found in environments.items()}
+    environments = (each for part in run.parts for each in part.header["environments"].items())
+    packages = {name: _versions(found) for name, found in environments}
     baseline = Baseline(packages, {}, {}, gaps(run))
-    for arena in run.arenas.values():
-        for cell in KINDS[arena.kind].cells(run, arena):
+    for part, arena in ((p, arena) for p in run.parts for arena in p.arenas.values()):
+        for cell in KINDS[arena.kind].cells(part, arena):
             facts = dict(cell.facts)
             if facts.get("value") is not None:
                 facts["value"] = _digest(facts["value"])

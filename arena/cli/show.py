@@ -44,7 +44,8 @@ def command(
         raise click.UsageError("--output takes the script of --repro. Add that, or use `>`.")
     if exact and not repro:
         raise click.UsageError("--exact is a setting of --repro. Add that.")
-    run = Run(folder)
+    whole = Run(folder)
+    run = next((part for part in whole.parts if entry in part.entries), whole)
     rows = find_rows(run, entry=entry, case=case, **narrowed)
     if repro:
         from arena.commands.repro import repro_script

@@ -74,6 +74,9 @@ def store(
     header["project"] = shown(str(project.root))
     header["calls"], header["unread"] = as_stored(found.calls), as_stored(found.unread)
     header["unparsed"] = as_stored(found.scan.unparsed)
+    if python := project.interpreter:
+        runtime = f"python {python.version}"
+        header["environments"][ENTRY.adapter] = {"runtime": runtime, "packages": python.packages}
     header.update(origin)  # type: ignore[typeddict-item]
     with writing(folder, header, [found.arena]) as writer:
         for _, row, seen in found.trials:

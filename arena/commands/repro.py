@@ -45,6 +45,9 @@ def has_changed(adapter: Adapter, run: Run) -> bool:
 
 
 def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> Cell:
+    if run.header["report"] == "calls":
+        fix = "for a script of the framework alone, add --entry to the check, and show that entry."
+        raise bad_input("this trial ran your own code, so there is no script to write", fix)
     if row["kind"] == "audit":
         fix = f"run the audit's command with --replay {row['case']}."
         raise bad_input("an audit has no script to write, since your application is one", fix)

@@ -11,7 +11,12 @@ from arena.store.writer import locked, replace_rows
 
 def score(folder: str | Path) -> tuple[Run, int]:
     """Rewrites the run's trials.jsonl. Returns the run, and how many rows changed."""
-    run, changed = Run(folder), 0
+    changed = sum(map(_judge_again, Run(folder).parts))
+    return Run(folder), changed
+
+
+def _judge_again(run: Run) -> int:
+    changed = 0
 
     def judged() -> Iterator[Row]:
         nonlocal changed
@@ -22,4 +27,4 @@ def score(folder: str | Path) -> tuple[Run, int]:
 
     with locked(run.folder):
         replace_rows(run.folder, judged())
-    return Run(folder), changed
+    return changed

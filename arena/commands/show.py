@@ -12,7 +12,8 @@ def find_rows(run: Run, **wanted: object) -> list[Row]:
     rows = [row for row in run.rows() if row["entry"] == wanted["entry"]]
     if not rows:
         what = f'no trial of the entry "{wanted["entry"]}"'
-        raise bad_input(what, suggest(str(wanted["entry"]), run.entries), file=run.folder)
+        entries = [name for part in run.parts for name in part.entries]
+        raise bad_input(what, suggest(str(wanted["entry"]), entries), file=run.folder)
     for name, value in wanted.items():
         known = dict.fromkeys(str(field(row, name)) for row in rows)
         if value is not None and not (rows := [row for row in rows if field(row, name) == value]):

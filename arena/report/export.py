@@ -44,7 +44,7 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
     if name in ("sarif", "github"):
         fix = "choose another format, or a run of `arena check` or `arena audit`."
         raise bad_input(f"has no findings to write as {name}", fix, file=run.folder)
-    rows = sorted(run.rows(), key=lambda row: row["key"])
+    rows = sorted((row for part in run.parts for row in part.rows()), key=lambda row: row["key"])
     left_out = gaps(run)
     if name == "csv":
         return csv.trials(rows, KEYLESS_PROVIDERS, partial=bool(left_out))

@@ -24,6 +24,7 @@ SWITCHES = (
     "--full",
     "--dry-run",
     "--no-cache",
+    "--unconfined",
 )  # flags with no value
 _OF_THE_WHOLE_RUN = (
     *("--entry", "--case", "--shard", "--shuffle", "--jobs", "--max-calls", "--fail-on"),
@@ -33,6 +34,7 @@ _OF_THE_WIRE = ("--dialect", "--model", "--stream")
 _OF_THE_TARGET = (*_OF_THE_WIRE, "--provider", "--base-url", "--param", "--target", "--targets")
 _OF_THE_SETUP = ("--env", "--with", "--adapter", "--timeout")  # `check` shares these with `run`
 _OF_AN_AUDIT = ("--example", "--call-tool", "--output-tool", "--allow-host", "--stdin")
+_OF_OWN_CALLS = (*_OF_THE_SETUP, "--python", "--example", "--limit", "--unconfined")
 
 
 @dataclass
@@ -40,6 +42,7 @@ class _Command:
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     flags: list[list[str]] = field(default_factory=list)  # each with its value, if it has one
+    own_command: list[str] = field(default_factory=list)  # the user's, from the `--` on
 
     def without(self, *names: str) -> list[str]:
         dropped = (*_OF_THE_WHOLE_RUN, *names)
@@ -52,6 +55,8 @@ class _Command:
 def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
     """To be run where the run was. `portable` names a bundled arena by its id, not by its copy."""
     stored, target = _parsed(run.header["command"]), trial.target
+    if run.header["report"] == "calls":
+        return for_shell("arena", "check", *stored.only(*_OF_OWN_CALLS), *stored.own_command)
     if trial.arena.kind == "audit":
         replay = ["--replay", trial.case.id] if trial.case.turns else ["--limit", "0"]
         flags = for_shell("arena", "audit", *replay, *stored.only(*_OF_AN_AUDIT))
@@ -92,7 +97,7 @@ def _parsed(command: str) -> _Command:
     parsed, words = _Command(name), iter(rest)
     for word in words:
         if word == "--":
-            parsed.arguments += words
+            parsed.own_command = [word, *words]
         elif word == "-" or not word.startswith("-"):
             parsed.arguments.append(word)
         else:

@@ -106,6 +106,12 @@ class Run:
             return self
         return Run(self.folder / CALLS) if (self.folder / CALLS / HEADER).exists() else None
 
+    @property
+    def parts(self) -> "list[Run]":
+        """This run, and that of the project's own calls if it holds one."""
+        own = self.of_own_calls
+        return [self, own] if own and own is not self else [self]
+
     @cached_property
     def calls(self) -> list[ModelCall]:
         """Those of a project's code. Empty for any other run."""

@@ -1,11 +1,11 @@
 name: arena
-description: Checks a schema or runs an arena, and fails on a regression from a baseline.
+description: Checks a project's calls or a schema, or runs an arena, and fails on a regression from a baseline.
 
 inputs:
   check:
-    description: The arguments of `arena check`, such as "--fail-on error" for the whole project.
+    description: The arguments of `arena check`, such as "--fail-on error" for the project's own calls.
   python:
-    description: For `check`, the interpreter that has the project's packages, if that is not in .venv.
+    description: For `check`, the interpreter that has the project's packages, if arena does not find it.
   run:
     description: The arguments of `arena run`, in place of `check`.
   baseline:
@@ -33,8 +33,9 @@ runs:
         # xargs only splits the words: as the parent, it would turn each exit status into 123.
         xargs -r printf '%s\0' <<< "$ARGUMENTS" > "$folder.words"
         words=()
-        while IFS= read -r -d '' word; do words+=("$word"); done < "$folder.words"
+        # Ours go first, since the arguments may end in `-- COMMAND`.
         [ -z "${PYTHON:-}" ] || words+=(--python "$(command -v "$PYTHON" || echo "$PYTHON")")
+        while IFS= read -r -d '' word; do words+=("$word"); done < "$folder.words"
         status=0
         python3 "$start" "$COMMAND" --out "$folder" ${words[@]+"${words[@]}"} || status=$?
         [ -f "$folder/run.json" ] || exit "$status"

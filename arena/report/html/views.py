@@ -47,12 +47,13 @@ def of_diff(result: Diff, runs: Mapping[str, Run]) -> Page:
     """`runs` holds "old" and "new", where they are run folders: a baseline has no evidence."""
     changed = {change.key for change in result.changes}
     behind: dict[str, list[Shown]] = defaultdict(list)  # each changed cell's trials
-    for side, run in runs.items():
+    parts = [(side, part) for side, run in runs.items() for part in run.parts]
+    for side, run in parts:
         for row in run.rows():
             for key in changed.intersection(cell_keys(run.trial(row))):
                 behind[key].append(Shown(run, row, side))
     trials = list({(t.side, t.row["key"]): t for own in behind.values() for t in own}.values())
-    arenas = {a.id: _described(run, a) for run in runs.values() for a in run.arenas.values()}
+    arenas = {a.id: _described(run, a) for _, run in parts for a in run.arenas.values()}
     opening = diff.opening(result)
     if result.changes:
         opening.append(Paragraph("An underlined result opens its evidence.", "muted"))
