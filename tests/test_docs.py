@@ -1,7 +1,8 @@
 """Runs the commands that the manual shows, page by page, in an empty folder.
 
 Each `arena` line of an `sh` block must exit with 0, or with N if it ends in `# exits N`. A block
-after `<!-- file: NAME -->` is written to NAME first. `python NAME` and `pytest NAME` run too.
+after `<!-- file: NAME -->` is written to NAME first, and one after `<!-- output -->` is what the
+last command printed. `python NAME`, `pytest NAME` and `uv` run too.
 `console` blocks are for what needs a key, a large download or minutes, and are not run.
 """
 
@@ -19,6 +20,7 @@ from arena.cli import cli
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\s*)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+OUTPUT = re.compile(r"<!-- output -->\n```text\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -26,9 +28,13 @@ def blocks(page):
     return BLOCK.findall(page.read_text(encoding="utf-8"))
 
 
+def outputs(page):
+    return OUTPUT.findall(page.read_text(encoding="utf-8"))
+
+
 def commands(text):
     lines = text.replace("\\\n", "").splitlines()
-    return [line for line in lines if line.split(" ")[0] in ("arena", "python", "pytest")]
+    return [line for line in lines if line.split(" ")[0] in ("arena", "python", "pytest", "uv")]
 
 
 @pytest.mark.parametrize(
@@ -40,13 +46,22 @@ def commands(text):
 def test_the_commands_run(page, write, tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}
+    printed = ""
     for file, kind, text in blocks(page):
         if file:
             write(file, text)
+        if text in outputs(page):
+            assert printed.split() == text.split(), printed
         for line in commands(text) if kind == "sh" else ():
             command, _, status = line.partition("# exits ")
             done = subprocess.run(command, shell=True, text=True, **options)
             assert done.returncode == int(status or 0), f"{line}\n{done.stdout}{done.stderr}"
+            printed = done.stdout
+
+
+def test_the_readme_shows_the_output_of_the_walk_through():
+    (sample,) = outputs(ROOT / "README.md")
+    assert sample in outputs(ROOT / "docs" / "walk-through.md")
 
 
 @each_page
