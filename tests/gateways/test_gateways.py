@@ -57,9 +57,7 @@ def test_a_finding_says_who_made_it(cli, write, starts, tmp_path):
         ("refuses", "rejected", ""),
         ("rewrites", "wrong-value", ""),
     }
-    assert {(model, "tightened", "note") for model in ("faithful", "strips")} <= made_by(
-        "framework"
-    )
+    assert {(model, "cosmetic", "note") for model in ("faithful", "strips")} <= made_by("framework")
     assert not any(kind == "wrong-value" for _, kind, _ in made_by("framework"))
     (pid,) = starts()  # once, for all the rounds
     assert not is_running(pid)
