@@ -49,7 +49,7 @@ class _WithACommand(click.Command):
     help="What a correct repair of --reply gives. Without it, a repair is shown and not judged.",
 )  # fmt: skip
 @click.option(
-    "--limit", type=click.IntRange(min=0), default=40, metavar="N",
+    "--limit", type=click.IntRange(min=0), metavar="N",
     help="The most bad values for each type. Default: 40, and 6 for a project's own call.",
 )  # fmt: skip
 @click.option("--save", metavar="PATH", help="Keep the derived arena: a .toml file, or a folder.")

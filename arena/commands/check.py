@@ -17,7 +17,7 @@ from arena.escaping import for_shell
 from arena.load.adapters import load_adapters
 from arena.load.schemas import NamedSchema, notes_of
 from arena.load.sources.json_text import json_or_file
-from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Subject, Target
+from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Target
 from arena.project import zod_code
 from arena.project.layout import Project
 from arena.project.python_code import shown
@@ -73,7 +73,7 @@ def _check_project(
     if settings.env == "current" and not project.interpreter:
         project = replace(project, python=sys.executable)
     examples = [json_or_file(text, "--example") for text in options.examples]
-    limit = REPLIES_PER_CALL if options.limit == Subject.limit else options.limit
+    limit = REPLIES_PER_CALL if options.limit is None else options.limit
     method = Method(options.command, examples, limit, settings.timeout, options.unconfined)
     adapters = load_adapters(settings.adapters)
     found = own_calls.own_calls(project, adapters, method, settings, observer, options.output)

@@ -36,7 +36,7 @@ class CheckOptions:
     examples: Sequence[str] = ()  # JSON, or the name of a file that holds it
     replies: Sequence[str] = ()  # text, or the name of a file that holds it
     intended: Sequence[str] = ()  # for each reply in turn: JSON, or the name of a file
-    limit: int = Subject.limit
+    limit: int | None = None  # the default is not the same for a project's own calls
     fail_on: Sequence[str] = ()
     save: str | Path | None = None
     python: str | None = None
@@ -45,6 +45,10 @@ class CheckOptions:
     command: Sequence[str] = ()  # after --
     unconfined: bool = False
     output: str | None = None
+
+    @property
+    def most_violations(self) -> int:
+        return Subject.limit if self.limit is None else self.limit
 
 
 def questions(
@@ -56,7 +60,7 @@ def questions(
     if slot == "tool" and named.slot != "tool":  # a name that we make up must trouble no framework
         name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
         name = name if name.isidentifier() and not iskeyword(name) else f"tool_{name}"
-    example, values = _values(named, slot, given, options.limit, memory)
+    example, values = _values(named, slot, given, options.most_violations, memory)
     return Questions(
         from_schema.id_for(name),
         name,

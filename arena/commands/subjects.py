@@ -43,7 +43,7 @@ def subjects_of(
         ids[asked.id.lower()] += 1  # some disks do not tell capitals apart
         if (count := ids[asked.id.lower()]) > 1:
             asked = replace(asked, id=f"{asked.id}-{count}")
-        _add(found, named, asked, options.limit)
+        _add(found, named, asked, options.most_violations)
         if options.save:
             observer.notice(f"Saved {', '.join(map(str, _save(asked, Path(options.save))))}")
             if named.code:

@@ -34,6 +34,26 @@ def forecast(port: str):
 if __name__ == "__main__":
     forecast("Brest")
 """
+NOT_STRICT = """
+from openai import OpenAI
+from pydantic import BaseModel, Field
+
+
+class Tide(BaseModel):
+    port: str = Field(min_length=2, max_length=20)
+    height: int = Field(ge=1, le=9)
+    hours: list[int] = Field(min_length=1, max_length=4)
+
+
+def forecast(messages):
+    schema = {"name": "Tide", "schema": Tide.model_json_schema()}
+    reply = OpenAI().chat.completions.create(
+        model="gpt-4.1",
+        messages=messages,
+        response_format={"type": "json_schema", "json_schema": schema},
+    )
+    return Tide.model_validate_json(reply.choices[0].message.content)
+"""
 SOUND, REFUSED = APP.format(heights="list[int]"), APP.format(heights="dict[str, int]")
 HERE = ("--python", sys.executable, "--limit", "1")
 
@@ -87,3 +107,13 @@ def test_the_action_takes_a_command_and_an_interpreter_and_fails_on_an_error(
     assert done.returncode == 1, done.stdout + done.stderr
     assert "::error file=app.py,line=7" in done.stdout
     assert "Measured 1 of 1 call" in (clone / "summary").read_text()
+
+
+def test_a_limit_holds_for_own_calls_even_where_it_is_the_default_for_a_named_type(cli, write):
+    write("app.py", NOT_STRICT)
+
+    def bad_replies(*flags):
+        done = cli("check", "--python", sys.executable, "--format", "json", *flags)
+        return len(json.loads(done.stdout)["trials"]) - 1
+
+    assert bad_replies() == 6 < bad_replies("--limit", "40")
