@@ -19,6 +19,7 @@ if __name__ == "__main__":
 from audit_time import audit_ratios  # noqa: E402
 from check_time import of_many_tools, of_one_class  # noqa: E402
 from own_time import own_time  # noqa: E402
+from project_time import of_25_calls, of_many_files  # noqa: E402
 from timing import Job, command, ratios  # noqa: E402
 
 from arena import api  # noqa: E402
@@ -31,6 +32,7 @@ from arena.provider.server import HttpRequest, serving  # noqa: E402
 from arena.report.document import Paragraph, Table  # noqa: E402
 from arena.report.formats.markdown import render  # noqa: E402
 from arena.run import cache, environments, pins  # noqa: E402
+from arena.run.processes import Children  # noqa: E402
 
 ARENA = Path(sys.executable).with_name("arena")
 ONE_CALL, PAGE = HERE / "one_call", HERE.parent / "docs" / "performance.md"
@@ -184,6 +186,27 @@ def check() -> Iterator[Line]:
     yield faster("the same check repeated, from the cache", 10, repeated)
 
 
+def project() -> Iterator[Line]:
+    with tempfile.TemporaryDirectory() as folder:
+        floor, repeated = of_25_calls(Path(folder), asyncio.run(_python_of("pydantic_ai")))
+    yield at_most("check of a project with 25 calls, against one import of their modules", 5, floor)
+    yield faster("that check repeated, from the cache", 10, repeated)
+
+
+def files() -> Iterator[Line]:
+    with tempfile.TemporaryDirectory() as folder:
+        few, many = of_many_files(Path(folder), asyncio.run(_python_of("pydantic_ai")))
+    yield at_most("that check beside 10,000 files, against 1,000", 12, [many.seconds / few.seconds])
+    most = many.largest
+    yield "its largest process at 10,000 files", "under 300 MB", f"{most:.0f} MB", most < 300
+
+
+async def _python_of(adapter: str) -> str:
+    async with Children() as children:
+        own = load_adapters()[adapter]
+        return (await environments.prepare(own, children, current=False, overrides=())).program
+
+
 def tools() -> Iterator[Line]:
     if not (source := os.environ.get("MCP_TOOLS")):
         print("Skipped: MCP_TOOLS names no file with 500 tools, one a line.", file=sys.stderr)
@@ -208,7 +231,7 @@ def _peers_python() -> Path:
 
 def main(arguments: list[str]) -> None:
     measured = (bare, peers, core, jobs, start, scale, lint, engines, live, audit, check, tools)
-    rows = {row.__name__: row for row in measured}
+    rows = {row.__name__: row for row in (*measured, project, files)}
     chosen = [name for name in arguments if name != "--write"]
     if set(chosen) - set(rows):
         sys.exit(f"Give --write, and any of: {', '.join(rows)}.")

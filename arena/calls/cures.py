@@ -3,18 +3,16 @@
 import re
 from dataclasses import replace
 
-from arena.calls import entries
+from arena.calls import entries, trials
 from arena.calls.driver import Driver
 from arena.calls.ledger import Sighting
-from arena.judge import audit
-from arena.model import Case, Evidence
 from arena.project.scan import Site
 
 
 def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:
     """A mode that sends what the user's own call sends has the same error, so it is never named."""
     call, handed = sighting.call, sighting.handed
-    has_an_error = call.raised or any(_has_an_error(*each) for each in sighting.trials[:1])
+    has_an_error = call.raised or any(each.has_an_error for each in sighting.trials)
     is_possible = site.slot == "output" and site.is_direct and call.has_rules and call.model
     if not (has_an_error and is_possible and handed and handed.is_a_class):
         return sighting
@@ -30,15 +28,10 @@ def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:
     for entry in sorted(modes, key=lambda each: -_shared_words(each.description, site.text)):
         attempt = entries.send(driver, site, entry, to, {"handed": handed.id})
         own = [each.place for each in attempt.heard.sent.values() if each.tie.site == site]
-        trials = [(place.schema_case, attempt.ran.carrying(place.name)) for place in own]
-        if trials and not attempt.exception and not any(_has_an_error(*each) for each in trials):
+        sent = [trials.of_the_request(place, attempt.ran) for place in own]
+        if sent and not attempt.exception and not any(each.has_an_error for each in sent):
             return replace(sighting, call=replace(call, cure=entry.description))
     return sighting
-
-
-def _has_an_error(case: Case, seen: Evidence) -> bool:
-    flaws = audit.flaws_of(case, seen)
-    return any(flaw["verdict"] in ("rejected", "broken") or flaw.get("emptied") for flaw in flaws)
 
 
 def _shared_words(one: str, other: str) -> int:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from arena.calls.driver import Attempt, Driver
 from arena.calls.listener import Script
-from arena.model import CLOSING_SCHEMA, Arena, Case, Entry, Json, Target, Tool, Trial
+from arena.calls.trials import ARENA
+from arena.model import CLOSING_SCHEMA, Case, Entry, Json, Target, Tool, Trial
 from arena.project.scan import Site
 from arena.run.tasks import task_message
-
-_NO_ARENA = Arena("", "", "", (), {})
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ def send(
     tools = (Tool("tool", "", CLOSING_SCHEMA),) if site.slot == "tool" else ()
     case = Case("", "Answer as you see fit.", CLOSING_SCHEMA, (), site.slot, tools)
     target = Target(dialect=to.dialect, model=to.model)
-    task = task_message(Trial(_NO_ARENA, case, entry, target), driver.stage.address)
+    task = task_message(Trial(ARENA, case, entry, target), driver.stage.address)
     fields = {"adapter": entry.adapter, "task": task, "slot": site.slot, "site": site.id}
     script = Script(site.id, is_asked=True, host=to.host)
     prepared, step = driver.attempt("adapt", script, **fields, **subject)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.calls.handed import Handed
-from arena.model import Case, Evidence, ModelCall, Place, Target
+from arena.calls.trials import Tried
+from arena.model import ModelCall, Place
 from arena.project.scan import Named, Site
 from arena.traffic.tools import bare
 
@@ -18,15 +19,20 @@ class Sighting:
 
     call: ModelCall
     handed: Handed | None = None
-    target: Target = field(default_factory=Target)
-    trials: Sequence[tuple[Case, Evidence]] = ()
+    trials: Sequence[Tried] = ()  # of the request, and then of each bad reply
+
+    @property
+    def leaves_it_to_a_caller(self) -> bool:
+        """A bad reply was let through, to code of the user's that did not run."""
+        conducts = {each.row["conduct"] for each in self.trials}
+        is_let_through = self.call.slot == "output" and bool(conducts & {"unenforced", "runaway"})
+        return is_let_through and self.call.may_be_checked_later
 
     @property
     def doubts(self) -> tuple[bool, int, bool, bool]:
         """Of two sightings, the one with less of these is the better."""
-        call = self.call
-        unjudged = bool(call.replies_unjudged)
-        return call.basis != "run", len(call.assumed), unjudged, call.may_be_checked_later
+        call, unjudged = self.call, bool(self.call.replies_unjudged)
+        return call.basis != "run", len(call.assumed), unjudged, self.leaves_it_to_a_caller
 
 
 @dataclass(frozen=True)

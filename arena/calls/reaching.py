@@ -83,7 +83,12 @@ class Reaching:
             after = [replace(way, after=each) for each in set_ups for way in (*near, *shortcuts)]
             near, shortcuts = [], after
         yield from (way for way in near if not self._is_settled(site))
-        yield from (way for way in (*callers, *shortcuts) if not self._is_measured(site))
+        yield from (way for way in callers if self._needs_a_caller(site))
+        yield from (way for way in shortcuts if not self._is_measured(site))
+
+    def _needs_a_caller(self, site: Site) -> bool:
+        is_left_to_one = any(each.leaves_it_to_a_caller for each in self._ledger.best(site))
+        return is_left_to_one or not self._is_measured(site)
 
     def _is_measured(self, site: Site) -> bool:
         seen = self._ledger.best(site)

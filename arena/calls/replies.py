@@ -8,6 +8,7 @@ from arena.calls.driver import Attempt, Driver
 from arena.calls.ledger import Sighting
 from arena.calls.listener import Script, Sent
 from arena.calls.sections import InSections
+from arena.calls.trials import Tried, tried
 from arena.escaping import one_line
 from arena.generate.accepted import Acceptor
 from arena.generate.places import ALWAYS
@@ -40,15 +41,15 @@ class _Replies:
             attempt.heard.script, tool=sent.place.name if self._is_a_tool else ""
         )
 
-    def trials(self, sent: tuple[Case, Evidence], limit: int) -> list[tuple[Case, Evidence]]:
-        if any(flaw["verdict"] == "rejected" for flaw in audit.flaws_of(*sent)):
+    def trials(self, sent: Tried, limit: int) -> list[Tried]:
+        if sent.is_refused:
             return []
         if self._is_a_tool and not (self._handed and self._handed.is_disarmed):
             raise UnjudgedError("the model does not call it, since its real code would run")
         if self._valid.step is None:
             raise UnjudgedError("the code that sends it cannot be run again")
         self._satisfy_the_class()
-        cases = self._faults(sent[1])[: min(limit, 2) if self._is_a_tool else limit]
+        cases = self._faults(sent.seen)[: min(limit, 2) if self._is_a_tool else limit]
         if self._is_a_tool:
             if not cases:
                 return []
@@ -58,9 +59,12 @@ class _Replies:
         most = len(self._valid.ran.whole.exchanges) + 2 * CALL_CAP
         for case in cases:
             faulty = self._run(replace(self._script, case_id=case.id), most_requests=most)
-            trials.append((case, replace(faulty.ran.seen_at(self._place.name), usual=usual)))
+            seen = replace(faulty.ran.seen_at(self._place.name), usual=usual)
+            trials.append(tried(self._place, case, seen))
             if faulty.stopped in ("time", "requests"):
                 break  # each further one would take as long
+        if trials and all(each.row["conduct"] in ("untold", "hung") for each in trials):
+            raise UnjudgedError("nothing shows what became of a bad reply")
         return trials
 
     def _satisfy_the_class(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from arena.calls import trials
 from arena.calls.driver import Attempt, Driver
 from arena.calls.handed import Handed
 from arena.calls.ledger import Ledger, Sighting
@@ -32,8 +33,8 @@ class Sightings:
         call = self.routed(call, attempt, sent.host, place.target.dialect, place.target.model)
         if MARK in str(tie.ask.stated):
             call = assuming(call, "options")
-        trial = (place.schema_case, attempt.ran.carrying(place.name))
-        return Sighting(replace(call, way=way, place=place.name), tie.handed, place.target, [trial])
+        call = replace(call, way=way, place=place.name)
+        return Sighting(call, tie.handed, [trials.of_the_request(place, attempt.ran)])
 
     def unoffered(self, attempt: Attempt, site: Site, way: str) -> Iterator[Sighting]:
         """Each tool of the user's that the site handed over, and that no request from it has."""

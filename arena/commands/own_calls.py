@@ -3,18 +3,17 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
 
 from arena.calls.measure import Method, measure
+from arena.calls.trials import ARENA, ENTRY, Tried
 from arena.files import note_input
-from arena.judge import judge
-from arena.model import Adapter, Arena, Entry, Evidence, ModelCall, Trial, Unread
+from arena.model import Adapter, ModelCall, Unread
 from arena.project.layout import Project, own_files
 from arena.project.python_code import shown
 from arena.project.scan import Scan
-from arena.results import Row
 from arena.run import cache, fingerprint
 from arena.run.header import header_of_audit
 from arena.run.memory import Memory
@@ -25,15 +24,12 @@ from arena.store.reader import CASES, EVIDENCE, TRIALS, Run
 from arena.store.writer import writing
 from arena.worker.inputs import stamp
 
-ENTRY = Entry("app", "app", "your code", "", "the project's own calls", takes="schema")
-
 
 @dataclass(frozen=True)
 class OwnCalls:
     scan: Scan
     calls: Sequence[ModelCall]
-    arena: Arena
-    trials: Sequence[tuple[Trial, Row, Evidence]]
+    trials: Sequence[Tried]
     unread: Sequence[Unread]
     files: Sequence[str]  # of the project, that its code read
 
@@ -66,10 +62,11 @@ def store(
 ) -> Run:
     """With `resume`, it replaces such a run in that folder, since it is measured as a whole."""
     if resume and (folder / HEADER).exists() and Run(folder).header["report"] == "calls":
-        for name in (HEADER, TRIALS, EVIDENCE, f"{CASES}/{found.arena.id}.json"):
+        for name in (HEADER, TRIALS, EVIDENCE, f"{CASES}/{ARENA.id}.json"):
             (folder / name).unlink(missing_ok=True)
         (folder / CASES).rmdir()
-    header = header_of_audit(found.arena, ENTRY, [trial for trial, *_ in found.trials], command)
+    arena = replace(ARENA, cases=tuple(each.trial.case for each in found.trials))
+    header = header_of_audit(arena, ENTRY, [each.trial for each in found.trials], command)
     header["report"] = "calls"
     header["project"] = shown(str(project.root))
     header["calls"], header["unread"] = as_stored(found.calls), as_stored(found.unread)
@@ -78,9 +75,9 @@ def store(
         runtime = f"python {python.version}"
         header["environments"][ENTRY.adapter] = {"runtime": runtime, "packages": python.packages}
     header.update(origin)  # type: ignore[typeddict-item]
-    with writing(folder, header, [found.arena]) as writer:
-        for _, row, seen in found.trials:
-            writer.append(row, seen)
+    with writing(folder, header, [arena]) as writer:
+        for each in found.trials:
+            writer.append(each.row, each.seen)
     return Run(folder)
 
 
@@ -88,20 +85,12 @@ def _measured(
     project: Project, adapters: Mapping[str, Adapter], method: Method, observer: Observer
 ) -> tuple[OwnCalls, list[str] | None]:
     measured = measure(project, adapters, method, observer.notice)
-    tried = {
-        case.id: (case, each.target, seen)
-        for each in measured.sightings
-        for case, seen in each.trials
-    }
-    cases = tuple(case for case, *_ in tried.values())
-    arena = Arena("calls", "audit", "The project's calls", cases, {})
-    trials = [(Trial(arena, case, ENTRY, target), seen) for case, target, seen in tried.values()]
-    judged = [(trial, judge(trial, seen), seen) for trial, seen in trials]
+    trials = {each.row["key"]: each for own in measured.sightings for each in own.trials}
     calls = [each.call for each in measured.sightings]
     inside = [file for file in measured.inputs if file.startswith(f"{project.root}{os.sep}")]
     sites = project.interpreter.sites if project.interpreter else ()
     own = [file for file in inside if not file.startswith(sites) and Path(file).is_file()]
-    found = OwnCalls(measured.scan, calls, arena, judged, measured.unread, own)
+    found = OwnCalls(measured.scan, calls, [*trials.values()], measured.unread, own)
     outside = set(measured.inputs) - {*own, str(project.root)}
     names = [f"{'listing' if Path(each).is_dir() else 'installed'} {each}" for each in outside]
     return found, names if measured.is_repeatable else None

@@ -29,13 +29,6 @@ class Judged:
     place: Audited | None  # its trials, if it sent a request
     findings: Sequence[Finding]
 
-    @property
-    def has_judged_replies(self) -> bool:
-        """The fate of a bad reply was seen, or the provider's rules allow none."""
-        faults = self.place.faults if self.place else ()
-        is_told = not faults or any(each.has_a_verdict for each in faults)
-        return is_told and not self.call.replies_unjudged
-
 
 class Calls:
     def __init__(self, run: Run) -> None:

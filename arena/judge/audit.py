@@ -37,7 +37,7 @@ _AS_A_TRIAL: dict[Conduct, tuple[Outcome, State]] = {
 
 def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
     case = trial.case
-    _, ask = _asked(case, seen)
+    request, ask = _asked(case, seen)
     is_declared = case.details.get("is_declared")
     row: AuditRow = {
         **identity,
@@ -64,7 +64,7 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
         "complete": True,
     }
     if not case.turns:
-        row["findings"] = flaws_of(case, seen)
+        row["findings"] = _flaws(case, request, ask) if request and ask else []
         row["state"] = _state_of(row["findings"])
         if ask and ask.channel.wire and is_declared:
             row["complete"] = compared(case, ask.channel.wire).complete
@@ -247,10 +247,9 @@ def _asked(case: Case, seen: Evidence) -> tuple[Request | None, Ask | None]:
     return None, None
 
 
-def flaws_of(case: Case, seen: Evidence) -> list[Flaw]:
-    """Of the request. What is wrong with it as a whole is said once, of its last schema."""
-    request, ask = _asked(case, seen)
-    if not (request and ask and (wire := ask.channel.wire)):
+def _flaws(case: Case, request: Request, ask: Ask) -> list[Flaw]:
+    """What is wrong with the request as a whole is said once, of its last schema."""
+    if (wire := ask.channel.wire) is None:
         return []
     together = flaws_together(request) if wire is request.schemas[-1][1] else []
     flaws = flaws_as_sent(wire, _slot_on_the_wire(ask), request.model)

@@ -100,7 +100,7 @@ def _result(judged: Judged) -> Cell:
     if judged.call.basis == "none":
         return Cell("not measured", "warn")
     if not (found := [each for each in judged.findings if each.level != "note"]):
-        return Cell("✓ ok" if judged.has_judged_replies else "✓ request", "good", trials=sent)
+        return Cell("✓ request" if judged.call.replies_unjudged else "✓ ok", "good", trials=sent)
     worst = min(found, key=lambda each: (each.level != "error", list(LEVELS).index(each.kind)))
     return Cell(WORDS[worst.kind], listing.TONES[worst.level], trials=worst.trials or sent)
 
@@ -112,8 +112,7 @@ def _unjudged(calls: Calls, *, full: bool) -> Iterator[str]:
     reasons: dict[str, list[str]] = defaultdict(list)
     for each in calls.judged:
         if _result(each).text == "✓ request":
-            why = each.call.replies_unjudged or "nothing shows what became of a bad reply"
-            reasons[why].append(each.call.subject)
+            reasons[each.call.replies_unjudged].append(each.call.subject)
     for why, names in list(reasons.items())[: None if full else MOST_NAMED]:
         yield for_a_line(f"Only the request of {_some(names, full=full)} was judged: {why}.")
 

@@ -98,7 +98,8 @@ def frameworks_of(each: Handover, code: Codebase, apis: Apis) -> list[str] | Non
     module, holder = each.value.module, each.holder
     imported = [name for name in apis.of(module.imports) if name in each.frameworks]
     if holder is None:
-        return imported if _is_in_a_request(each.value) else None
+        is_plain = each.slot == "output" and imported  # many a record has "tools"
+        return imported if is_plain or _is_in_a_request(each.value) else None
     if package := code.package_of(Written(module, holder)):
         if (known := apis.of([package])) and not (each.decorated and not imported):
             return [name for name in known if name in each.frameworks] or imported or known
@@ -126,11 +127,15 @@ def _is_in_a_request(value: Written) -> bool:
         holder = next(module.around(holder))
     # Or else it is given as a call's options, or spread into its arguments.
     if isinstance(holder, ast.keyword):
-        return holder.arg is None or bool(re.search("kwargs|options|config|body", holder.arg))
+        return _takes_options(holder)
     targets = getattr(holder, "targets", None) or [getattr(holder, "target", holder)]
     scope = next(iter(module.functions_around(holder)), module.tree)
-    spread = (n for n in ast.walk(scope) if isinstance(n, ast.keyword) and n.arg in (None, "json"))
-    return last_name(targets[0]) in {last_name(each.value) for each in spread} - {""}
+    given = (n for n in ast.walk(scope) if isinstance(n, ast.keyword) and _takes_options(n))
+    return last_name(targets[0]) in {last_name(each.value) for each in given} - {""}
+
+
+def _takes_options(keyword: ast.keyword) -> bool:
+    return keyword.arg is None or bool(re.search("kwargs|options|config|body|json", keyword.arg))
 
 
 def _is_followed_from_inside(called: Written, code: Codebase) -> bool:

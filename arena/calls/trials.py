@@ -1,0 +1,40 @@
+"""The trials of a project's calls. Each is judged as one of an audit is."""
+
+from dataclasses import dataclass
+
+from arena.generate.places import Place
+from arena.judge import judge
+from arena.model import Arena, Case, Entry, Evidence, Trial
+from arena.results import AuditRow
+from arena.run.application import Ran
+
+ARENA = Arena("calls", "audit", "The project's calls", (), {})
+ENTRY = Entry("app", "app", "your code", "", "the project's own calls", takes="schema")
+
+
+@dataclass(frozen=True)
+class Tried:
+    trial: Trial
+    row: AuditRow
+    seen: Evidence
+
+    @property
+    def is_refused(self) -> bool:
+        return any(flaw["verdict"] == "rejected" for flaw in self.row["findings"])
+
+    @property
+    def has_an_error(self) -> bool:
+        """In its request."""
+        flaws = self.row["findings"]
+        return self.is_refused or any(f["verdict"] == "broken" or f.get("emptied") for f in flaws)
+
+
+def tried(place: Place, case: Case, seen: Evidence) -> Tried:
+    trial = Trial(ARENA, case, ENTRY, place.target)
+    row = judge(trial, seen)
+    assert row["kind"] == "audit"
+    return Tried(trial, row, seen)
+
+
+def of_the_request(place: Place, ran: Ran) -> Tried:
+    return tried(place, place.schema_case, ran.carrying(place.name))
