@@ -39,6 +39,12 @@ class Attempt:
     def exception(self) -> Raised | None:
         return self.ran.whole.exception
 
+    @property
+    def was_unreadable(self) -> bool:
+        """A request came that is not of its API's form, as far as arena knows that."""
+        is_refused = any(each.status == 400 for each in self.ran.whole.exchanges)
+        return is_refused and self.heard.session.recorder.error is not None
+
 
 class Driver:
     """Any order may raise `NoAnswerError`. The next one then gets a new process."""

@@ -41,6 +41,7 @@ class Reason:
 
     why: str
     fix: str
+    is_final: bool = False  # to read the call instead would hide this
 
 
 @dataclass
@@ -59,13 +60,17 @@ class Ledger:
         for each in (each for each in handed if not each.is_stand_in):
             self._handed[each.site].setdefault(each.names[0], each)
 
-    def would_gain(self, site: Site | None, new: Sighting) -> bool:
-        """Whether it could be kept, were all to go well with its replies."""
-        known = self._sightings[site.id if site else None]
-        alike = [each for each in known if each.call.subject == new.call.subject]
-        if not new.call.assumed and new.call.basis == "run":  # another route is another call
-            alike = [each for each in alike if each.call.place == new.call.place]
-        return all(new.doubts < each.doubts for each in alike)
+    def would_gain(self, site: Site, new: Sighting, *, is_asked: bool) -> bool:
+        """Whether it could be kept, were all to go well with its replies.
+
+        Another route is another call, unless arena's own question took it: the user's code may
+        choose the model only as it asks.
+        """
+        alike = [each for each in self._sightings[site.id] if each.call.subject == new.call.subject]
+        same = [each for each in alike if each.call.place == new.call.place]
+        if is_asked and not same and any(not each.call.assumed for each in alike):
+            return False
+        return all(new.doubts < each.doubts for each in (alike if new.call.assumed else same))
 
     def best(self, site: Site | None) -> list[Sighting]:
         """For each subject: each route that its code surely takes, or else the best guess."""
@@ -89,7 +94,7 @@ class Ledger:
             for each in handed
             if each.names[0] not in measured
             # A request showed all the schemas that such a thing has.
-            if not (each.is_opaque and site.slot == "tool" and site.id in self.sent_from)
+            if not (each.is_opaque and site.id in self.sent_from)
         ]
         if not handed:
             names = {bare(each.call.subject) for each in seen}

@@ -136,6 +136,8 @@ class Listener:
         is_used = re.compile(rf"\b{site.variable}\b(?!\s*[=:])").search
         if site.variable and any(map(is_used, lines)):
             return tying.BY_ITS_VARIABLE
+        if site.is_discarded and site.id in self._heard.handed:
+            return tying.ASKED  # or else it was meant for this request, and was lost
         return tying.JUST_HANDED if site.id in self._heard.handed else tying.HANDED_EARLIER
 
     def _read_events(self) -> None:

@@ -62,11 +62,11 @@ def measure(
         for site in sites:
             reaching.reach(site)
         for site in sites:
-            with suppress(NoAnswerError):
-                Reading(driver, ledger).read(site)
             if unconfined:
                 ledger.reasons[site.id] = Reason(unconfined, "add --unconfined.")
             ledger.reasons.setdefault(site.id, _why_not(site))
+            with suppress(NoAnswerError):
+                Reading(driver, ledger).read(site)
         inputs, is_all = _inputs(driver) if sites else ([], True)
     unread = [failure] if failure else []
     is_repeatable = is_all and not (method.command or unconfined)

@@ -96,9 +96,12 @@ class Reaching:
         return is_sure and not self._ledger.unmeasured(site)
 
     def _is_settled(self, site: Site) -> bool:
-        calls = (each.call for each in self._ledger.best(site))
-        has_replies = not any(call.replies_unjudged and call.slot == "output" for call in calls)
-        return self._is_measured(site) and has_replies
+        """Whether no other way could show more."""
+        for each in self._ledger.best(site):
+            can_be_judged = each.call.slot == "output" or (each.handed and each.handed.is_disarmed)
+            if each.leaves_it_to_a_caller or (can_be_judged and each.call.replies_unjudged):
+                return False
+        return self._is_measured(site)
 
     def _take(self, site: Site, way: Way) -> None:
         failed, has_sent = None, False
@@ -110,7 +113,9 @@ class Reaching:
             if raised := step.attempt.exception:
                 why = _worded(raised, step)
                 self._ledger.reasons.setdefault(site.id, Reason(why, _fix_for(raised)))
-                failed = raised
+                failed = None if step.attempt.was_unreadable else raised
+                if _is_a_misuse(step.attempt, site):
+                    self._ledger.reasons[site.id] = Reason(why, "mend that call.", is_final=True)
         was_handed = self._driver.stage.listener.handed.get(site.id)
         is_suspect = failed and was_handed and not has_sent and self._may_run
         if failed and is_suspect and (site.id, failed.message) not in self._controlled:
@@ -158,7 +163,7 @@ class Reaching:
                 called.add(name)
                 attempt = driver.run(further["call"][name], script, seconds=seconds)
                 yield Step(attempt, inner[name].phrase, not inner[name].has_callers)
-        for step in further["ask"] if way.asks else ():
+        for step in further["ask"] if way.asks and not site.is_discarded else ():
             attempt = driver.run(step, Script(site.id, is_asked=True))
             yield Step(attempt, f"asking {site.variable or 'what it builds'}", is_outermost=False)
 
@@ -180,11 +185,13 @@ class Reaching:
                 continue
             sighting = self._sightings.of(attempt, sent, step.phrase)
             call = replace(sighting.call, may_be_checked_later=not step.is_outermost)
-            if ledger.would_gain(site, sighting := replace(sighting, call=call)):
+            sighting = replace(sighting, call=call)
+            if ledger.would_gain(site, sighting, is_asked=attempt.heard.script.is_asked):
                 self._add_with_replies(site, attempt, sent, sighting)
         for number in attempt.heard.requests if not only else ():
             site = self._driver.stage.scan.sites[number]
-            if not attempt.exception:
+            handed = self._driver.stage.listener.handed.get(number, [])
+            if not (attempt.exception or any(each.is_stand_in for each in handed)):
                 ledger.sent_from.add(number)
             for sighting in self._sightings.unoffered(attempt, site, step.phrase):
                 ledger.add(site, sighting)
@@ -212,7 +219,7 @@ class Reaching:
             step = self._first_to_send(site, way, alone, trivial.phrase)
             if step and self._has_sent(step, site):
                 self._note(step, only=site)
-            if not step or self._has_sent(step, site):
+            if not step or self._has_sent(step, site) or step.attempt.was_unreadable:
                 continue
             call = self._sightings.declared(site, each)
             call = self._sightings.routed(call, trivial.attempt, host, dialect, request.model)
@@ -239,6 +246,16 @@ def _worded(raised: Raised, step: Step) -> str:
     place = raised.traceback.rpartition("\n")[2] or step.phrase
     message = re.sub(rf"{MARK}-\d+", MARK, one_line(raised.message, 160))
     return f"{place} raises {raised.name}: {message}"
+
+
+def _is_a_misuse(attempt: Attempt, site: Site) -> bool:
+    """Whether the site's own call has the wrong form, and a stand-in seems not to be why."""
+    raised = attempt.exception
+    assert raised is not None
+    file, _, line = raised.traceback.rpartition("\n")[2].rpartition(":")
+    is_at_the_site = file == site.file and site.span[0] <= int(line) <= site.span[1]
+    is_ours = re.search(f"(?i){MARK}|StandIn|'str'", raised.message)
+    return is_at_the_site and not is_ours and (raised.name == "TypeError" or attempt.was_unreadable)
 
 
 def _fix_for(raised: Raised) -> str:

@@ -10,7 +10,7 @@ from arena.calls import entries
 from arena.calls.driver import Attempt, Driver
 from arena.calls.entries import Destination
 from arena.calls.handed import Handed
-from arena.calls.ledger import Ledger, Sighting
+from arena.calls.ledger import Ledger, Reason, Sighting
 from arena.calls.sightings import Sightings, assuming
 from arena.dialects import BY_NAME
 from arena.dialects.addresses import dialects_for
@@ -26,7 +26,19 @@ class Reading:
     def read(self, site: Site) -> None:
         adapter = next((self._driver.stage.adapters[name] for name in site.frameworks), None)
         modes = _matching(adapter, site) if adapter else []
+        if self._ledger.reasons[site.id].is_final:
+            return
         for each in self._ledger.unmeasured(site):
+            if (
+                isinstance(each, Handed)
+                and site.slot == "output"
+                and site.id in self._ledger.sent_from
+            ):
+                why = "the request that it sends has no schema for it that arena can read"
+                self._ledger.reasons[site.id] = Reason(
+                    why, "see that it has the form that the API asks for."
+                )
+                continue
             for entry, (name, subject) in product(modes, self._forms(site, each)):
                 if self._send(site, name, entry, subject):
                     break
@@ -52,7 +64,8 @@ class Reading:
         attempt = entries.send(self._driver, site, entry, to, subject)
         found = list(self._seen(site, attempt, to, entry.description))
         for each in found:
-            call = replace(each.call, basis="read", replies_unjudged="it was read, and not run")
+            why = f"it was read, since {self._ledger.reasons[site.id].why}"
+            call = replace(each.call, basis="read", replies_unjudged=why)
             call = assuming(replace(call, subject=name or call.subject), *_assumed(site, entry, to))
             self._ledger.add(site, replace(each, call=call))
         return bool(found)

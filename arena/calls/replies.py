@@ -46,6 +46,8 @@ class _Replies:
             return []
         if self._is_a_tool and not (self._handed and self._handed.is_disarmed):
             raise UnjudgedError("the model does not call it, since its real code would run")
+        if self._is_a_tool and not self._script.is_asked:
+            raise UnjudgedError("the model does not call it, since your own code may act on that")
         if self._valid.step is None:
             raise UnjudgedError("the code that sends it cannot be run again")
         self._satisfy_the_class()

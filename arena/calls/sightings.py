@@ -1,5 +1,7 @@
 """From what one attempt showed to a sighting of each call in it."""
 
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +18,7 @@ from arena.traffic.tools import bare
 from arena.worker.drive.stand_ins import MARK
 
 _IN_ORDER: tuple[Assumed, ...] = ("provider", "model", "mode", "options")
+_OF_OTHERS = re.compile(r"(?i)/|llama|qwen|mistral|deepseek|claude|gemini|gemma|glm|kimi|grok")
 
 
 class Sightings:
@@ -27,6 +30,9 @@ class Sightings:
         tie, place = sent.tie, sent.place
         if tie.site:
             call = self.declared(tie.site, tie.handed or tie.ask.label)
+            members = tie.handed.names[1:] if tie.handed and " | " in tie.handed.names[0] else ()
+            if member := next((m for m in members if bare(tie.ask.name).endswith(bare(m))), None):
+                call = replace(call, subject=member)  # of a union that went as several tools
         else:
             file, line = next(iter(sent.stack), (None, None))
             call = ModelCall(file, line, tie.ask.label, tie.ask.slot, "none")
@@ -41,7 +47,8 @@ class Sightings:
         requests = attempt.heard.requests.get(site.id)
         if site.slot != "tool" or not requests or attempt.exception or attempt.stopped:
             return
-        offered = [tool.name for request, *_ in requests for tool in request.tools]
+        # In the whole body, since an API may have more places for a tool than arena reads.
+        offered = re.findall(r'"name": "(.*?)"', json.dumps([each.body for each, *_ in requests]))
         tied = [each.tie.handed.names for each in attempt.heard.sent.values() if each.tie.handed]
         request, host, dialect = requests[-1]
         for each in self._stage.listener.handed.get(site.id, ()):
@@ -74,7 +81,8 @@ class Sightings:
         is_ours = bool(model) and "model" in attempt.assumed and self._driver.model.endswith(model)
         if is_ours or (model and variables.has_given(model)):
             assumed |= {"model", "provider"}  # since a model's name can choose the host
-        if variables.has_given(host):
+        # An SDK falls back on its vendor's host where the variable with the address is not set.
+        if variables.has_given(host) or (provider == "openai" and _OF_OTHERS.search(model)):
             assumed.add("provider")
         call = replace(
             call,

@@ -24,6 +24,8 @@ class Variables:
         """Whether the exception names one that had not been set."""
         text = f"{raised.name}: {raised.message}"
         names = _NAME.findall(text) if _ABOUT_A_VARIABLE.search(text) else []
+        if raised.name == "KeyError":
+            names += re.findall(r"^'([A-Z]+)'$", raised.message)
         if re.search(r"validation errors? for \w*(Settings|Config)", text):
             names += map(str.upper, _MISSING_SETTING.findall(text))
         new = {name: self._value(name) for name in names if name not in self.learned}

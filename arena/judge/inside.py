@@ -59,6 +59,8 @@ def _has_objected(usual: Leaves, now: Leaves, showing: list[str]) -> bool:
     """Whether the result says that something is wrong, as with a flag or a list of errors."""
     changed = {path: text for path, text in now.items() if usual.get(path) != text}
     others = {p: text for p, text in changed.items() if not p.startswith(tuple(showing))}
+    if any(complains(text) and " " in text for path, text in changed.items() if path in showing):
+        return True
     return any(usual.get(p) in _FLAGS or complains(f"{p} {text}") for p, text in others.items())
 
 

@@ -53,6 +53,7 @@ class Site:
     subjects: tuple[Named, ...]
     frameworks: tuple[str, ...]  # the adapters whose API it can be, the likeliest first
     is_direct: bool  # no helper of the user's stands between it and the framework
+    is_discarded: bool  # nothing keeps what its call gives
     is_in_a_tool: bool  # whose body must never run
     variable: str  # that keeps what the call gives
     start: Start  # what holds it

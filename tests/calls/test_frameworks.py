@@ -62,6 +62,7 @@ class Bins(BaseModel):
     counts: dict[str, int]
 class Silos(Bins): ...
 class Inner(Bins): ...
+class Lost(Bins): ...
 
 class State(TypedDict):
     text: str
@@ -81,6 +82,23 @@ async def lend(spades: int, member: Annotated[str, InjectedToolArg] = "") -> str
     raise SystemExit("the real shed")
 
 agent = create_agent("openai:gpt-4.1", [lend])
+
+def unlock(door: int):
+    raise SystemExit("the real door")
+
+@tool
+def opens(door: int):
+    """Opens a door."""
+    return unlock(door)
+
+def dispatches(text: str):
+    for call in init_chat_model("openai:gpt-4.1").bind_tools([opens]).invoke(text).tool_calls:
+        unlock(**call["args"])
+
+def forgets(text: str):
+    model = init_chat_model("openai:gpt-4.1")
+    model.bind_tools([Lost])
+    return model.invoke(text)
 '''
 
 
@@ -104,7 +122,7 @@ def test_each_agent_keeps_its_own_provider_mode_and_options(check, tmp_path):
 
 def test_a_node_is_called_and_a_call_in_a_tools_body_is_read(check, tmp_path):
     done = check(LANGCHAIN, framework="langchain", exits=1)
-    assert {subject for _, subject, _ in done.found("error")} == {"Silos"}
+    assert {subject for _, subject, _ in done.found("error")} == {"Silos", "Lost"}
     assert done.route("Bins") == ("run", "anthropic", "claude-sonnet-4-6")
     assert done.route("lend") == ("run", "openai", "gpt-4.1")
     assert done.calls["Inner"]["basis"] == "read" and "options" in done.calls["Inner"]["assumed"]

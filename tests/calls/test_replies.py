@@ -18,6 +18,7 @@ class Flagged(Careless): ...
 class Endless(Careless): ...
 class Later(Careless): ...
 class Text(Careless): ...
+class Mapped(Careless): ...
 
 class Picky(BaseModel):
     code: str
@@ -64,6 +65,12 @@ def later():
 def checks_later():
     return Later(**later())
 
+def mapped(text):
+    return json.loads(ask(Mapped))
+
+def checks_each(texts: list[str]):
+    return [Mapped(**each) for each in map(mapped, texts)]
+
 def text():
     return ask(Text)
 
@@ -78,7 +85,7 @@ def stocked():
 def test_the_codes_own_checks_and_retries_count(check):
     done = check(APP, "--full", exits=1)
     assert done.found("error") == {("unenforced", "Careless", "sacks"), ("runaway", "Endless", "")}
-    assert done.found("warning") == set()
+    assert done.found("warning") == {("unenforced", "Mapped", "sacks")}  # its caller was not seen
     unjudged = done.words.split("Only the request of ")[1:]
     assert [each.split()[0] for each in unjudged] == ["Text", "Stocked"]
     assert "a validator reads its context" in unjudged[1]

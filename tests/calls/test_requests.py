@@ -187,3 +187,29 @@ def test_a_flag_adds_pairings_to_the_projects_own_calls(check):
     assert done.route("Crop") == ("run", "openai", "gpt-4.1")
     errors = [each for each in done.findings if each["level"] == "error"]
     assert {route["entry"] for each in errors for route in each["routes"]} == {"raw"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "why"),
+    [
+        ("response_format=Crop", "You must use `chat.completions.parse()`"),
+        ("tools=[{'type': 'function', 'name': 'a', 'parameters': {'properties': {}}}]", "400"),
+        (
+            "response_format={'type': 'json_schema', 'json_schema': {'name': 'a', 'schema': b}}",
+            "no code",
+        ),
+    ],
+)
+def test_a_call_of_the_wrong_form_or_of_a_stand_in_is_neither_blamed_nor_passed(
+    check, arguments, why
+):
+    call = f"OpenAI().chat.completions.create(model='gpt-4.1', messages=[], {arguments})"
+    code = PLAIN.partition("def ask")[0] + f"def ask(b: dict):\n    return {call}"
+    (call,) = check(code, exits=3).calls.values()
+    assert why in call["why"]
+
+
+def test_an_address_that_is_not_set_does_not_make_another_vendors_model_openais(check):
+    code = PLAIN.format("", '"Qwen/Qwen3-8B"', "Crop")
+    done = check("import os" + code.replace("OpenAI()", 'OpenAI(base_url=os.getenv("FARM_URL"))'))
+    assert "provider" in done.calls["Crop"]["assumed"]

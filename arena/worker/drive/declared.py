@@ -2,17 +2,18 @@
 
 import inspect
 import json
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from arena.worker import classes
 from arena.worker.constants import reads_a_context
 from arena.worker.drive.frameworks import Frameworks
-from arena.worker.drive.stand_ins import MARK, StandIn
+from arena.worker.drive.stand_ins import MARK, StandIn, StandInTable
 from arena.worker.places import places
-from arena.worker.user_tools import UsersTool, tool_of
+from arena.worker.user_tools import UsersTool, is_installed, tool_of
 
 _HOLDS_A_SCHEMA = (
     *("function", "json_schema", "format", "toolSpec", "inputSchema", "json"),
@@ -32,7 +33,7 @@ class Declared:
 
     def describe(self) -> dict[str, Any]:
         """The fields of `arena.calls.handed.Handed`."""
-        is_ours = isinstance(self.value, StandIn) or any(MARK in name for name in self.names)
+        is_ours = isinstance(self.written, StandInTable) or any(MARK in name for name in self.names)
         told: dict[str, Any] = {"names": self.names, "is_stand_in": is_ours}
         told["has_a_body"] = self.tool is not None
         with suppress(Exception):  # with no schema of its own, what is sent is still judged
@@ -46,8 +47,8 @@ class Declared:
 
 
 def declared_in(value: Any, slot: str, frameworks: Frameworks) -> Iterator[Declared]:
-    if isinstance(value, StandIn):
-        yield Declared(value, [""])
+    if isinstance(value, StandIn | StandInTable):
+        yield Declared(value, [MARK])
     elif isinstance(value, list | tuple | set) or type(value).__name__ == "dict_values":
         for each in value:
             yield from declared_in(each, slot, frameworks)
@@ -56,7 +57,9 @@ def declared_in(value: Any, slot: str, frameworks: Frameworks) -> Iterator[Decla
     elif isinstance(value, Mapping):
         yield from _in_a_table(value, slot, frameworks)
     elif _is_a_type(value):
-        yield Declared(value, [_name_of_a_type(value)], value)
+        members = get_args(value) if " | " in _name_of_a_type(value) else ()
+        names = list(map(_name_of_a_type, (value, *members)))
+        yield Declared(value, names, None if _is_a_marker(value, slot) else value)
     elif value is None or value is str or isinstance(value, str) or not _is_given(value):
         return
     elif (slot == "tool" and (held := _held(value, _HOLDS_TOOLS[1:]))) or (
@@ -113,6 +116,13 @@ def _held(value: Any, names: tuple[str, ...]) -> Any:
 def _is_a_type(value: Any) -> bool:
     is_an_alias = type(value).__name__ == "TypeAliasType"
     return value is not str and (isinstance(value, type) or bool(get_origin(value)) or is_an_alias)
+
+
+def _is_a_marker(kind: Any, slot: str) -> bool:
+    """Whether it is a framework's own class, such as one for a run that waits for approval."""
+    file = getattr(sys.modules.get(getattr(kind, "__module__", "")), "__file__", None)
+    is_a_model = hasattr(kind, "model_json_schema") or get_origin(kind) or slot == "tool"
+    return bool(file) and is_installed(str(file)) and not is_a_model
 
 
 def _is_given(value: Any) -> bool:

@@ -3,17 +3,22 @@
 This only delivers requests. What keeps code from other hosts is the system's confinement.
 """
 
+import asyncio
 import http.client
 import json
 import socket
 import ssl
 import sys
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
 STACK_HEADER = "x-arena-stack"  # the project's files and lines that the request came through
+MOST_LINES = 40
+
+_TASKS_STACK: ContextVar[Sequence[tuple[str, int]]] = ContextVar("stack", default=())
 
 
 class Stopped(BaseException):
@@ -28,6 +33,7 @@ class Redirect:
     def install(self) -> None:
         self._patch_connections(http.client)
         self._patch_request_line()
+        self._patch_tasks()
         # No request is encrypted, and to read the certificates takes longer than a whole call.
         for name in ("load_verify_locations", "load_default_certs", "set_default_verify_paths"):
             setattr(ssl.SSLContext, name, lambda *_, **__: None)
@@ -43,12 +49,28 @@ class Redirect:
         self.requests_left -= 1
         if self.requests_left < 0:
             raise Stopped("requests")
+        # A connection that is kept would be bound to an event loop that the next run has closed.
+        return {STACK_HEADER: json.dumps(self._stack()), "connection": "close"}
+
+    def _stack(self) -> list[tuple[str, int]]:
         lines, frame = [], sys._getframe()
         while frame := frame.f_back:  # type: ignore[assignment]
             if (file := frame.f_code.co_filename).startswith(self._root):
                 lines.append((file[len(self._root) + 1 :].replace("\\", "/"), frame.f_lineno))
-        # A connection that is kept would be bound to an event loop that the next run has closed.
-        return {STACK_HEADER: json.dumps(lines[:40]), "connection": "close"}
+        return [*lines, *_TASKS_STACK.get()][:MOST_LINES]
+
+    def _patch_tasks(self) -> None:
+        """A task has a stack of its own, so it is told the lines that it was started from."""
+        create = asyncio.BaseEventLoop.create_task
+
+        def create_task(*arguments: Any, **options: Any) -> Any:
+            token = _TASKS_STACK.set(self._stack())
+            try:
+                return create(*arguments, **options)
+            finally:
+                _TASKS_STACK.reset(token)
+
+        asyncio.BaseEventLoop.create_task = create_task  # type: ignore[method-assign]
 
     def _patch_httpx(self, httpx: Any) -> None:
         def local(request: Any) -> Any:

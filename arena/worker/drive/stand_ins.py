@@ -79,7 +79,7 @@ class StandIn(str):
         pass
 
 
-class _Table(dict[Any, Any]):
+class StandInTable(dict[Any, Any]):
     """A dict that makes up the members that it is asked for."""
 
     def __missing__(self, key: Any) -> Any:
@@ -151,7 +151,9 @@ class StandIns:
         return self._of_a_class(origin, inner, name, depth + 1)
 
     def _of_a_class(self, kind: type, inner: tuple[Any, ...], name: str, depth: int) -> Any:
-        if kind in (str, type, object, collections.abc.Callable):
+        if kind is str:
+            return self.prompt
+        if kind in (type, object, collections.abc.Callable):
             return self.text()
         if kind is bool:
             return True
@@ -180,7 +182,9 @@ class StandIns:
     def _container(self, kind: type, inner: tuple[Any, ...], name: str, depth: int) -> Any:
         if issubclass(kind, collections.abc.Mapping):
             has_values = len(inner) == 2 and inner[1] not in (Any, object, str)
-            return _Table([[self.of(each, "", depth) for each in inner]] if has_values else [])
+            return StandInTable(
+                [[self.of(each, "", depth) for each in inner]] if has_values else []
+            )
         if kind is tuple and inner and inner[-1] is not Ellipsis:
             return tuple(self.of(each, "", depth) for each in inner)
         item = inner[0] if inner else Any
@@ -198,7 +202,7 @@ class StandIns:
         hints = _hints(kind)
         if is_installed(_file_of(kind)):  # a framework's options, which have their defaults
             return {key: self.of(hints[key], key, depth) for key in kind.__required_keys__}
-        return _Table({key: self.of(hint, key, depth) for key, hint in hints.items()})
+        return StandInTable({key: self.of(hint, key, depth) for key, hint in hints.items()})
 
     def _message(self) -> Any:
         return self._frameworks.first("message", self.prompt) or self._plain_message()

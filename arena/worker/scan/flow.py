@@ -20,6 +20,7 @@ MOST_STEPS = 40  # along one path
 
 _HOLDS_A_SCHEMA = ("function", "parameters", "input_schema", "json_schema", "schema", "format")
 _PASSES_ON = ("list", "tuple", "sorted", "dict", "deepcopy", "copy", "partial")
+_SCALARS = ("bool", "int", "float")
 _CONTAINERS = ("list", "dict", "set", "tuple")
 
 
@@ -112,6 +113,8 @@ class Flow:
         name = last_name(node)
         if owner and name in (each.arg for each in parameters(owner)):
             yield from self._of_a_parameter(module, owner, name, path)
+        elif not found and name in _SCALARS and self._slot == "output":
+            yield Subject(path.site, name, loaded_by=(module, name))
         elif not found and not hasattr(builtins, name) and not _means_none(name):
             loaded_by = (module, name) if name in module.origins and not owner else None
             yield Subject(path.site, name, is_known=False, loaded_by=loaded_by)

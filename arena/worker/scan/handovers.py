@@ -65,6 +65,11 @@ def candidates(module: Module, apis: Apis) -> Iterator[Handover]:
 
     for node in module.nodes:
         match node:
+            case ast.Call(
+                func=ast.Attribute(ast.Attribute(ast.Name(owner), word), "append" | "extend"),
+                args=[value],
+            ) if owner != "self":
+                yield from spelled(value, node, f"{word}=")
             case ast.Call() if (name := last_name(node.func)) not in (
                 *_WEB_ROUTES,
                 *apis.other_calls,
@@ -81,6 +86,9 @@ def candidates(module: Module, apis: Apis) -> Iterator[Handover]:
                 targets=[ast.Subscript(slice=ast.Constant(value=str(word)))], value=value
             ):
                 yield from spelled(value, None, f"[{word}]")
+            case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=owner), attr=word)]):
+                if owner not in ("self", "cls"):  # whose attributes are followed from their use
+                    yield from spelled(node.value, None, f"[{word}]")
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 yield from _attached(module, node, apis)
 
@@ -122,7 +130,15 @@ def _is_in_a_request(value: Written) -> bool:
     holder = next(module.around(value.node))
     if isinstance(holder, ast.Dict):
         keys = {key.value for key in holder.keys if isinstance(key, ast.Constant)}
-        if keys & {"messages", "input", "contents", "tool_choice", "temperature", "max_tokens"}:
+        if keys & {
+            "messages",
+            "input",
+            "contents",
+            "tool_choice",
+            "temperature",
+            "max_tokens",
+            "responseMimeType",
+        }:
             return True
         holder = next(module.around(holder))
     # Or else it is given as a call's options, or spread into its arguments.

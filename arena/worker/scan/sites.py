@@ -173,6 +173,7 @@ class _Scan:
             "subjects": list(map(self._subject, site.subjects.values())),
             "frameworks": frameworks,
             "is_direct": site.own is not None and len(site.handovers) == 1,
+            "is_discarded": isinstance(next(module.around(holder)), ast.Expr),
             "is_in_a_tool": self._is_in_a_tool(module, node),
             "variable": last_name(target) if (target := starts.kept_in(site.value)) else "",
             "start": self._start(start),
@@ -194,7 +195,7 @@ class _Scan:
         function = start.function
         lines = [each.lineno for each in (function, *function.decorator_list)] if function else [0]
         place = {"file": self._name(start.module.file), "line": min(lines)}
-        has_callers = any(starts.callers_of(self._code, start))
+        has_callers = starts.may_be_called(self._code, start)
         return place | {"name": start.name, "is_main": start.is_main, "has_callers": has_callers}
 
     def _subject(self, subject: Subject) -> dict[str, Any]:

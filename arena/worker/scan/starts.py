@@ -101,6 +101,22 @@ def callers_of(code: Codebase, start: Start) -> list[Start]:
     return sorted((s for s in found if s != start), key=lambda each: each.function is None)
 
 
+def may_be_called(code: Codebase, start: Start) -> bool:
+    """Whether other code gets its result: by a call, a decorator, or as a graph's node does."""
+    if (function := start.function) is None:
+        return False
+    plain = ("staticmethod", "classmethod", "property")
+    if callers_of(code, start) or any(last_name(d) not in plain for d in function.decorator_list):
+        return True
+    return any(
+        isinstance(next(module.around(node)), ast.Call | ast.keyword | ast.List | ast.Dict)
+        for module in code.mentioning(function.name, start.module)
+        for node in module.nodes
+        if isinstance(node, ast.Name | ast.Attribute) and last_name(node) == function.name
+        if getattr(next(module.around(node)), "func", None) is not node
+    )
+
+
 def set_ups(code: Codebase, names: Sequence[str], near: Module) -> list[Start]:
     """Where the project calls or assigns one of these, as near to the module as any does."""
     found = (
