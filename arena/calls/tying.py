@@ -97,6 +97,9 @@ class Tying:
         sent = ask.stated or {}
         named = [h for h in outputs if _is_named_in(h, ask.name) or h.is_called(sent.get("title"))]
         alike = [each for each in outputs if shapes.is_alike(each.schema, sent)]
+        # Of several with its name, the shape counts for less than the place.
+        nearest = max(map(self._nearness, named), default=UNSEEN)
+        named = [each for each in named if self._nearness(each) == nearest]
         matches = [each for each in named if each in alike] or named or alike
         return self._tie(ask, matches) if matches else None
 

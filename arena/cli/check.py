@@ -107,7 +107,7 @@ def command(
     status = gate.exit_status(findings, fail_on, is_incomplete=falls_short)
     if status == gate.FAILED:
         kinds = dict.fromkeys(each.kind for each in gate.failing(findings, fail_on))
-        say(f"Failed, as --fail-on asks: {', '.join(kinds)}")
+        say(f"The gate fails on: {', '.join(kinds)}. To choose what fails it, use --fail-on.")
     elif status == gate.UNMEASURED:
         say("Not everything that was asked could be tested, so this is no pass.")
     return status

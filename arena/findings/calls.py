@@ -124,6 +124,8 @@ def _of_its_trials(call: ModelCall, place: Audited) -> Iterator[Finding]:
         unchecked: tuple[str, ...] = (
             ("that the tool's body does not check it",) if place.is_a_tool else later
         )
+        if row["strict"] and not call.has_rules:
+            unchecked = ("that this host does not hold the model to the schema", *unchecked)
         if leaks[0].case.turns[0].finish == "length":
             unchecked = ("that a reply can meet the limit on tokens", *unchecked)
         details = tuple(

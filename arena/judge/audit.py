@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arena import dialects, scorer
+from arena.dialects import NO_RULES
 from arena.dialects.addresses import as_taken_by
 from arena.dialects.neutral import MalformedError, Request
 from arena.escaping import one_line
@@ -270,6 +271,8 @@ def can_happen(case: Case, seen: Evidence) -> bool:
     if turn.finish != "stop" or not (request and ask):
         return True
     channel = ask.channel
+    if channel.wire and channel.wire.rule_book == NO_RULES:
+        return True
     if channel.tool and turn.plain:
         return not must_call_a_tool(request)
     held_to = enforced(channel.wire, _slot_on_the_wire(ask)) if channel.wire else {}

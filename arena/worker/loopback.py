@@ -1,6 +1,6 @@
 """Keeps a worker on this machine, whatever telemetry a framework's next release brings.
 
-This catches accidents in Python code. It is no sandbox: an adapter is code that you trust.
+This catches accidents in Python code. The user's own code is confined by the system too.
 """
 
 import ipaddress

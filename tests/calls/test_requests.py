@@ -74,6 +74,8 @@ class Passed(BaseModel):
     c: int
 class Queried(BaseModel):
     d: int
+class Spare(BaseModel):
+    f: int
 class Unused(BaseModel):
     e: dict[str, int]
 
@@ -91,6 +93,12 @@ def passed(client, model):
 
 def main():
     return passed(OpenAI(), "gpt-5-mini")
+
+def spare():
+    try:
+        return OpenAI().responses.create(model="gpt-4.1", input="Go.")
+    except OSError as error:
+        return OpenAI().responses.parse(model="o1", input=f"{error}", text_format=Spare)
 
 def queried():
     (row,) = sqlite3.connect(":memory:").execute("SELECT text FROM notes")
@@ -130,6 +138,7 @@ def test_a_call_is_reached_at_import_in_a_method_from_a_caller_and_past_a_failur
     done = check(WAYS)
     routes = {name: done.route(name)[::2] for name in done.calls}
     models = {"Top": "gpt-4o", "Method": "o3", "Passed": "gpt-5-mini", "Queried": "gpt-4.1"}
+    models["Spare"] = "o1"
     assert routes == {name: ("run", model) for name, model in models.items()}
     assert not any(call["assumed"] for call in done.calls.values())
 

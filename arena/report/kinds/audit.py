@@ -1,9 +1,12 @@
 """The answer of `arena audit`: what is wrong, then a table for each place, then the count."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from arena.analysis.kinds.audit import WORDS, label
 from arena.findings.audit import Audit, Audited, Tried
+from arena.findings.finding import Finding, merged
+from arena.findings.flaws import of_flaw
 from arena.model import Arena, Evidence, Route, Trial
 from arena.report import findings as listing
 from arena.report.document import Block, Cell, Code, Document, Heading, Paragraph, Table, Tone
@@ -51,16 +54,17 @@ def charts(run: Run, arena: Arena) -> Document:
 
 
 def glance(trial: Trial, row: AuditRow, evidence: Evidence) -> Glance:
-    was_ended = evidence.capped or evidence.hung
+    was_ended, found = evidence.capped or evidence.hung, _of_the_schema(trial, row)
     facts: Facts = [
         ("the model sent", clipped(trial.case.first_answer or "")),
         ("can happen here", _yes_or_no(row["can_happen"])),
-        *((f["verdict"], clipped(f"{f['field']}: {f['message']}")) for f in row["findings"][:3]),
+        *((each.kind, clipped(each.message)) for each in found[:3]),
         *((f"it wrote to {name}", clipped(text)) for name, text in evidence.outputs.items()),
         ("exit status", "none: it was ended" if was_ended else str(row["status"])),
     ]
     if not trial.case.turns:
-        return Paragraph(f"The schema: {label(row)}."), facts
+        kinds = dict.fromkeys(each.kind for each in found if each.level != "note")
+        return Paragraph(f"The schema: {', '.join(kinds) or WORDS['sent']}."), facts
     result = _cell_of(row)
     return Paragraph(f"The application: {result.text}.", result.tone), facts
 
@@ -71,13 +75,21 @@ def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
         "the application": label(row) if trial.case.turns else "",
         "can happen on this provider": _yes_or_no(row["can_happen"]),
         "exit status": "none: it was ended" if evidence.capped or evidence.hung else row["status"],
-        "the schema": "\n".join(f"{f['field']}: {f['message']}" for f in row["findings"]),
+        "the schema": "\n".join(each.message for each in _of_the_schema(trial, row)),
     }
     document: Document = [Table(("audit", ""), [(k, str(v)) for k, v in facts.items() if v != ""])]
+    if not trial.case.turns and trial.case.details.get("is_declared"):
+        declared = json.dumps(trial.case.schema, indent=2, ensure_ascii=False)
+        document += [Heading("The schema that your code declares"), Code(declared)]
     for name, text in evidence.outputs.items():
         if text.strip():
             document += [Heading(f"What it wrote to {name}"), Code(text[-OUTPUT_SHOWN:].rstrip())]
     return document
+
+
+def _of_the_schema(trial: Trial, row: AuditRow) -> list[Finding]:
+    schema = trial.case.schema
+    return merged(of_flaw(flaw, row["subject"], "json", schema) for flaw in row["findings"])
 
 
 def where(routes: Sequence[Route]) -> str:

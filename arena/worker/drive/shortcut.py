@@ -58,6 +58,9 @@ def _through(statement: ast.stmt, line: int) -> list[ast.stmt]:
         case ast.For(target=target, iter=items) | ast.AsyncFor(target=target, iter=items):
             first = ast.Call(_helper("first"), [items], [])
             return [_assigned(target, first), _once(inside)]
+        case ast.Try(handlers=handlers) if any(each.body is body for each in handlers):
+            names = (each.name for each in handlers if each.body is body and each.name)
+            return [*(ast.parse(f"{name} = Exception()").body[0] for name in names), *inside]
         case ast.While():
             return [_once(inside)]
         case ast.With(items=items) | ast.AsyncWith(items=items):

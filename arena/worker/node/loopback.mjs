@@ -1,4 +1,4 @@
-// Keeps a worker on this machine, as arena/worker/loopback.py does. It is no sandbox.
+// Keeps a worker on this machine, as arena/worker/loopback.py does.
 
 import dgram from "node:dgram";
 import dns from "node:dns";
