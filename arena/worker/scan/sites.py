@@ -21,12 +21,13 @@ from arena.worker.scan.codebase import UNPARSABLE, Codebase
 from arena.worker.scan.flow import Flow, Subject
 from arena.worker.scan.handovers import SLOTS, Apis, Handover, candidates, frameworks_of
 from arena.worker.scan.marking import Mark, marked
-from arena.worker.scan.module import Function, Module, Written, last_name
+from arena.worker.scan.module import Function, Module, Written, bindings, last_name
 from arena.worker.scan.starts import Start
 
 _MODEL = re.compile(
     r"(?:[\w-]+[:/])?(?:(?:gpt|claude|gemini)-[\w.-]+|o\d(?:-mini|-pro)?)|ollama\w*[:/][\w.:/-]+"
 )
+_KEEPS_A_MODEL = re.compile(r"MODEL(_NAME|_ID)?$")
 _VARIABLE = re.compile(rb"""["']([A-Z][A-Z0-9]*_[A-Z0-9_]+)["']""")
 
 
@@ -162,7 +163,8 @@ class _Scan:
         on_the_way = [(module, node), *((h.value.module, h.value.node) for h in site.handovers)]
         inner = [Start(m, f) for m, each in on_the_way for f in m.functions_around(each)]
         frameworks = site.frameworks or self._apis.of(module.imports)
-        set_up = [name for each in frameworks[:1] for name in self._apis.set_up[each]]
+        names = [name for each in frameworks[:1] for name in self._apis.set_up[each]]
+        set_ups = starts.set_ups(self._code, names, module)
         return {
             "id": number,
             "file": self._name(module.file),
@@ -179,10 +181,10 @@ class _Scan:
             "start": self._start(start),
             "users": self._starts(users),
             "callers": self._starts(callers),
-            "set_ups": self._starts(starts.set_ups(self._code, set_up, module)),
+            "set_ups": self._starts(set_ups),
             "inner": self._starts([*inner, *users, *callers]),
             "options": _literal_options(holder),
-            "models": _models(module, start),
+            "models": [name for each in (start, *set_ups) for name in _models(each)],
         }
 
     def _is_in_a_tool(self, module: Module, node: ast.AST) -> bool:
@@ -237,15 +239,21 @@ def _literal_options(holder: ast.expr) -> dict[str, Any]:
     return {name: value for name, value in constants.items() if isinstance(value, str | int)}
 
 
-def _models(module: Module, start: Start) -> list[str]:
+def _models(start: Start) -> list[str]:
     """The models that the function names, and then those that its module does."""
-    scopes: list[Function | ast.Module] = [*filter(None, [start.function]), module.tree]
+    scopes: list[Function | ast.Module] = [*filter(None, [start.function]), start.module.tree]
     found: list[str] = []
     for scope in scopes:
         texts = (node.value for node in ast.walk(scope) if isinstance(node, ast.Constant))
         named = Counter(text for text in texts if isinstance(text, str) and _MODEL.fullmatch(text))
         found += [name for name, _ in named.most_common()]
-    return list(dict.fromkeys(found))
+    kept = (
+        values
+        for name, values in bindings(start.module.tree).items()
+        if _KEEPS_A_MODEL.search(name)
+    )
+    texts = (each.value for values in kept for each in values if isinstance(each, ast.Constant))
+    return list(dict.fromkeys([*found, *(text for text in texts if isinstance(text, str))]))
 
 
 def _is_an_mcp_server(text: bytes) -> bool:

@@ -1,0 +1,162 @@
+"""`arena check SOURCE`: derives arenas from the user's schemas, and runs them through entries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from arena.commands import engines, pairings
+from arena.commands.own_calls import OwnCalls
+from arena.commands.questions import CheckOptions
+from arena.commands.rounds import Rounds
+from arena.commands.subjects import subjects_of
+from arena.dialects import BY_NAME, DEFAULT_DIALECTS
+from arena.errors import bad_input, suggest
+from arena.load.adapters import load_adapters
+from arena.load.schemas import NamedSchema, notes_of
+from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Target
+from arena.project import zod_code
+from arena.project.layout import Project
+from arena.project.sources import Sources
+from arena.run import selection
+from arena.run.engine import carry_out
+from arena.run.interpreters import Interpreter
+from arena.run.options import Observer, RunOptions
+from arena.run.plan import make_plan
+from arena.store.header import Origin, as_stored
+from arena.store.reader import Run
+
+
+def gate_of(project: Project, options: CheckOptions) -> Origin:
+    return {"fail_on": list(options.fail_on), "ignore": list(map(dict, project.settings.ignore))}
+
+
+def check_named(
+    project: Project,
+    named: Sequence[str],
+    servers: Sequence[str],
+    paired: OwnCalls | None,
+    options: CheckOptions,
+    settings: RunOptions,
+    observer: Observer,
+) -> Run:
+    """Sends types and tools through entries: those that are named, or those of `paired`."""
+    own, behind = project.settings, engines.chosen(options.engines)
+    adapters = load_adapters(settings.adapters)
+    asked_for: Origin = {
+        "named_entries": list(settings.entries),
+        "named_dialects": list(settings.dialects or own.dialects),
+        **gate_of(project, options),
+    }
+    dialects = selection.select_dialects(settings.dialects or own.dialects)
+    if behind:
+        asked_for["engines"] = behind
+        dialects = dialects or ["openai-chat"]  # what the servers that use these engines speak
+    models = pairings.models_by_dialect(own.models, dialects or DEFAULT_DIALECTS)
+    with Sources(project, seconds=settings.timeout, recalls=settings.recalls) as reader:
+        schemas = reader.read_all(named, options.mcp)
+        if paired:
+            schemas = pairings.schemas_at(paired.scan.sites, reader, adapters)
+            models = models or pairings.usual_models(project, paired.scan.sites, paired.calls)
+            if settings.entries:
+                schemas = [replace(each, entries=()) for each in schemas]
+            suggested = dict.fromkeys(name for each in schemas for name in each.entries)
+            settings = replace(settings, entries=settings.entries or list(suggested))
+        schemas = _picked([*schemas, *reader.read_servers(servers, project.root)], options)
+        wanted = settings.entries
+        if not asked_for["named_entries"] and zod_code.first_file(schemas):
+            usual = [entry.id for entry in selection.select_entries(adapters, wanted)]
+            schemas = zod_code.paired(schemas, usual, adapters.values())
+            wanted = list(dict.fromkeys(name for each in schemas for name in each.entries))
+        for note in notes_of(schemas):
+            observer.notice(note)
+        found = subjects_of(schemas, options, reader.memory, observer)
+    entries = selection.select_entries(adapters, wanted)
+    ids = [name for entry in entries for name in (entry.id, *entry.companions)]
+    has_output = any(subject.slot == "output" for subject in found.subjects)
+    alternatives = _other_modes(entries, adapters, ids) if has_output else []
+    rounds = Rounds(found.subjects, found.arenas, alternatives, bool(settings.entries))
+    is_pinned = settings.env != "project" or settings.overrides
+    if not is_pinned:
+        _say_what_is_pinned(entries, adapters, project.interpreter, observer)
+    settings = replace(
+        settings,
+        entries=[*ids, *alternatives],
+        targets=_targets(dialects or list(models) or DEFAULT_DIALECTS, models, settings),
+        project=project.interpreter,
+        zod_file=zod_code.first_file(schemas),
+        env="pinned" if settings.env == "project" and is_pinned else settings.env,
+        report="check",
+    )
+    planned = make_plan(found.arenas, settings, observer)
+    origin: Origin = {
+        **asked_for,
+        "subjects": as_stored(found.subjects),
+        "unread": as_stored(found.unread),
+        "alternatives": alternatives,
+    }
+    if not (trials := rounds.belongs(planned.trials)):
+        raise bad_input("no chosen entry can run here", "choose others: see `arena list`.")
+    run = carry_out(
+        replace(planned, trials=trials, origin=origin), settings, observer, rounds.in_order()
+    )
+    behind = run.header.get("engines", behind)  # a resumed run keeps its own
+    return engines.put_behind(run, behind) if behind else run
+
+
+def _say_what_is_pinned(
+    entries: Sequence[Entry],
+    adapters: Mapping[str, Adapter],
+    project: Interpreter | None,
+    observer: Observer,
+) -> None:
+    """A project may hold a part of a framework, and take the result for that of its own version."""
+    used = (adapters[entry.adapter] for entry in entries if entry.runtime == "python")
+    lacking = dict.fromkeys(
+        a.package for a in used if a.package and project and not project.has(a.package)
+    )
+    if lacking:
+        names = ", ".join(lacking)
+        observer.notice(
+            f"At arena's own versions, since the project's environment lacks them: {names}."
+        )
+
+
+def _picked(found: Sequence[NamedSchema], options: CheckOptions) -> list[NamedSchema]:
+    names, name = list(dict.fromkeys(named.name for named in found)), options.tool
+    file = found[0].file
+    picked = [named for named in found if name in (None, named.name, named.place)]
+    if not picked:
+        raise bad_input(f'has no tool called "{name}"', suggest(name or "", names), file=file)
+    if name and len(picked) > 1:
+        fix = "choose by place: " + " or ".join(f"--tool '{named.place}'" for named in picked[:5])
+        raise bad_input(f'has {len(picked)} tools called "{name}"', fix, file=file)
+    if len(picked) > 1 and (options.replies or options.save):
+        what = f"there are {len(picked)} schemas, and --reply and --save are for one"
+        raise bad_input(what, f"name one with --tool. {suggest('', names)}")
+    return picked
+
+
+def _other_modes(
+    entries: Sequence[Entry], adapters: Mapping[str, Adapter], running: Sequence[str]
+) -> list[str]:
+    """Of the same frameworks, those that a user could move to with the same class."""
+    used = dict.fromkeys(entry.adapter for entry in entries if entry.takes == "class")
+    return [
+        entry.id
+        for name in used
+        for entry in adapters[name].entries
+        if entry.id not in running and entry.takes == "class" and not entry.deprecated
+        if entry.recommended or entry.spotted_by
+    ]
+
+
+def _targets(
+    dialects: Sequence[str], models: Mapping[str, Sequence[str]], settings: RunOptions
+) -> list[Target]:
+    return [
+        Target(provider, dialect, model, settings.stream)
+        for provider in KEYLESS_PROVIDERS
+        for dialect in selection.select_dialects(dialects)
+        for model in dict.fromkeys(
+            settings.models or models.get(dialect) or [BY_NAME[dialect].default_model]
+        )
+    ]
