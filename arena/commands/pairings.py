@@ -41,7 +41,7 @@ def schemas_at(
 def left_out(sites: Sequence[Site]) -> Iterator[Unread]:
     for site in sites:
         for each in (each for each in site.subjects if not each.file):
-            why = "it cannot be imported by a name, so it was not sent as your flags ask"
+            why = "the chosen entries and dialects need a name to import it by, and it has none"
             yield Unread(each.name, site.file, why, "define it at the top of a module.")
 
 

@@ -52,7 +52,7 @@ class Calls:
             yield Finding(code, file.file, "", Facts(why=file.why), file=file.file, line=file.line)
         for each in self.run.unread:
             facts, origin = Facts(why=each.why, advice=each.fix), each.file or None
-            yield Finding(codes.CALL_UNMEASURED, each.name, "", facts, origin=origin, file=origin)
+            yield Finding(codes.LEFT_OUT, each.name, "", facts, origin=origin, file=origin)
         if not self.run.calls and not self.run.header.get("has_servers"):
             yield Finding(codes.NO_CALL, "the project")
         for call in self.run.calls:

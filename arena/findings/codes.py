@@ -509,6 +509,12 @@ CALL_UNMEASURED = Code(
     BY_RULE,
     unmeasured=EVERYTHING, can_fail=False,
 )
+LEFT_OUT = Code(
+    "left-out", "untested",
+    "{it} was not fully checked: {why}",
+    BY_RULE,
+    unmeasured=EVERYTHING, can_fail=False,
+)
 NO_CALL = Code(
     "no-call", "untested",
     "No call that hands a model a type or a tool was found in {it}",

@@ -216,13 +216,9 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
     once: dict[str, Finding] = {}
     for new in findings:
         once[new.key] = _joined(once[new.key], new) if new.key in once else new
-    return worst_first(once.values())
-
-
-def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     kinds, levels = list(LEVELS), list(LEVELS.values())
     return sorted(
-        findings,
+        once.values(),
         key=lambda each: (levels.index(each.level), kinds.index(each.kind), -len(each.routes)),
     )
 

@@ -3,7 +3,7 @@
 from arena.findings.audit import Audit
 from arena.findings.calls import Calls
 from arena.findings.check import Check
-from arena.findings.finding import Finding, worst_first
+from arena.findings.finding import Finding, merged
 from arena.store.reader import Run
 
 
@@ -15,7 +15,7 @@ def findings_of(run: Run) -> list[Finding] | None:
     if run.header["report"] != "check":
         return own
     named = Check(run).findings
-    return named if own is None else worst_first([*own, *named])
+    return named if own is None else merged([*own, *named])
 
 
 def is_incomplete(check: Run) -> bool:

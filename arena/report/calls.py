@@ -51,9 +51,7 @@ def headline(calls: Calls, *, full: bool = True) -> Paragraph:
 
 def _listed(calls: Calls) -> list[Finding]:
     """The calls that were not measured are listed by their reasons instead."""
-    return [
-        each for each in calls.findings if not (each.code is codes.CALL_UNMEASURED and each.calls)
-    ]
+    return [each for each in calls.findings if each.code is not codes.CALL_UNMEASURED]
 
 
 def _table(calls: Calls, *, full: bool) -> Table:

@@ -11,7 +11,7 @@ import symtable
 import sys
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from arena.worker.scan.codebase import UNPARSABLE, Codebase
 from arena.worker.scan.flow import Flow, Subject
 from arena.worker.scan.handovers import SLOTS, Apis, Handover, candidates, frameworks_of
 from arena.worker.scan.marking import Mark, marked
-from arena.worker.scan.module import Function, Module, Written, bindings, last_name
+from arena.worker.scan.module import Module, Written, bindings, last_name
 from arena.worker.scan.starts import Start
 
 _MODEL = re.compile(
@@ -240,20 +240,20 @@ def _literal_options(holder: ast.expr) -> dict[str, Any]:
 
 
 def _models(start: Start) -> list[str]:
-    """The models that the function names, and then those that its module does."""
-    scopes: list[Function | ast.Module] = [*filter(None, [start.function]), start.module.tree]
-    found: list[str] = []
-    for scope in scopes:
-        texts = (node.value for node in ast.walk(scope) if isinstance(node, ast.Constant))
-        named = Counter(text for text in texts if isinstance(text, str) and _MODEL.fullmatch(text))
-        found += [name for name, _ in named.most_common()]
-    kept = (
-        values
-        for name, values in bindings(start.module.tree).items()
-        if _KEEPS_A_MODEL.search(name)
+    """The models that the function names, and then its module's constants and other texts."""
+    tree = start.module.tree
+    kept = (values for name, values in bindings(tree).items() if _KEEPS_A_MODEL.search(name))
+    constants = _texts(value for values in kept for value in values)
+    own, others = (
+        Counter(filter(_MODEL.fullmatch, _texts(ast.walk(scope)))).most_common() if scope else []
+        for scope in (start.function, tree)
     )
-    texts = (each.value for values in kept for each in values if isinstance(each, ast.Constant))
-    return list(dict.fromkeys([*found, *(text for text in texts if isinstance(text, str))]))
+    return list(dict.fromkeys([*dict(own), *constants, *dict(others)]))
+
+
+def _texts(nodes: Iterable[ast.AST]) -> list[str]:
+    values = (node.value for node in nodes if isinstance(node, ast.Constant))
+    return [value for value in values if isinstance(value, str)]
 
 
 def _is_an_mcp_server(text: bytes) -> bool:
