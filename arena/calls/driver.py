@@ -34,6 +34,7 @@ class Attempt:
     ran: Ran
     assumed: frozenset[Assumed] = frozenset()  # by the stand-ins
     stopped: str = ""  # by arena: "time", "requests", "input" or "server"
+    raised_by_the_project: bool = False  # and not by a library that it called
 
     @property
     def exception(self) -> Raised | None:
@@ -49,8 +50,10 @@ class Attempt:
 class Driver:
     """Any order may raise `NoAnswerError`. The next one then gets a new process."""
 
-    def __init__(self, stage: Stage, python: str, seconds: float) -> None:
-        self.stage, self.seconds = stage, seconds
+    def __init__(self, stage: Stage, python: str, seconds: float, *, may_run: bool) -> None:
+        """Without `may_run`, the project's modules are imported and nothing else of it is run."""
+        self.stage, self.seconds, self.may_run = stage, seconds, may_run
+        self.sent_at_import: set[int] = set()  # the sites whose requests an import has sent
         self.variables = Variables(stage.root)
         self.model = ""  # that stands in for a parameter which names one
         command = stage.confined([python, "-B", str(LAUNCHER), "--drive"])
@@ -71,9 +74,8 @@ class Driver:
         where = self.module(file)
         package = (where["paths"][0], where["module"].partition(".")[0])
         leads_to = (site.file, site.line) if shortcut else None
-        wanted = (package, leads_to, swaps, dict(self.variables.learned))
-        if wanted != self._loaded_for:
-            learned = self.variables.learned
+        learned = self.variables.use_for(package)
+        if (wanted := (package, leads_to, swaps, learned)) != self._loaded_for:
             self.order("forget", variables=learned, shortcut=leads_to, swaps=swaps)
             self._loaded_for, self._at_import, self.assumed = wanted, {}, frozenset()
         self.stage.listener.handed = dict(self._at_import)
@@ -89,6 +91,7 @@ class Driver:
         fields = {"start": where, "wanted": wanted, "seconds": seconds}
         attempt, step = self.attempt("load", Script(site.id), **fields)
         self._at_import = dict(self.stage.listener.handed)
+        self.sent_at_import |= set(attempt.heard.requests)
         return attempt, step
 
     def run(self, step: int, script: Script, **limits: float) -> Attempt:
@@ -107,7 +110,8 @@ class Driver:
         self.has_failed |= stopped == "time" and seconds == self.seconds
         ran = Ran(heard.session, _evidence(heard, result, seconds))
         assumed = self.assumed | frozenset(result["assumed"])
-        return Attempt(None, heard, ran, assumed, stopped), result.get("step")
+        is_own = result.get("raised_by_the_project", False)
+        return Attempt(None, heard, ran, assumed, stopped, is_own), result.get("step")
 
     def order(self, do: str, **fields: Json) -> Json:
         try:

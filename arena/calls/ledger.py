@@ -75,9 +75,8 @@ class Ledger:
     def best(self, site: Site | None) -> list[Sighting]:
         """For each subject: each route that its code surely takes, or else the best guess."""
         kept: dict[tuple[str, str], Sighting] = {}
-        for each in sorted(
-            self._sightings[site.id if site else None], key=lambda each: each.doubts
-        ):
+        own = self._sightings[site.id if site else None]
+        for each in sorted(own, key=lambda each: each.doubts):
             call = each.call
             is_sure = call.basis == "run" and not call.assumed
             if is_sure or not any(subject == call.subject for subject, _ in kept):
@@ -86,34 +85,31 @@ class Ledger:
 
     def unmeasured(self, site: Site) -> list[Handed | Named]:
         """What the site hands over, by running or else by reading, and has no sighting."""
-        seen = self.best(site)
-        handed = list(self._handed[site.id].values())
-        measured = {each.handed.names[0] for each in seen if each.handed}
-        left: list[Handed | Named] = [
-            each
-            for each in handed
-            if each.names[0] not in measured
-            # A request showed all the schemas that such a thing has.
-            if not (each.is_opaque and site.id in self.sent_from)
-        ]
-        if not handed:
-            names = {bare(each.call.subject) for each in seen}
-            is_empty = site.id in self.sent_from
-            named = (each for each in site.subjects if each.is_known or not is_empty)
-            return [each for each in named if bare(each.name) not in names]
-        # A variable's name is not that of its value, so each one that was not read stands for one.
+        seen, handed = self.best(site), list(self._handed[site.id].values())
+        has_sent = site.id in self.sent_from
         known = [each for each in site.subjects if each.is_known]
-        unseen = [each for each in known if not any(h.is_called(each.name) for h in handed)]
-        unread = [each for each in handed if not any(each.is_called(n.name) for n in known)]
-        names = {bare(each.call.subject) for each in seen}
-        return left + [each for each in unseen[len(unread) :] if bare(each.name) not in names]
+        if handed:
+            # A variable's name is not its value's, so each value that was not read stands for one.
+            unread = [h for h in handed if not any(h.is_called(each.name) for each in known)]
+            unseen = [each for each in known if not any(h.is_called(each.name) for h in handed)]
+            named = unseen[len(unread) :]
+        else:
+            named = known if has_sent else list(site.subjects)
+        measured = {each.handed.names[0] for each in seen if each.handed}
+        subjects = {bare(each.call.subject) for each in seen}
+        return [
+            # A request has shown all the schemas that an opaque one has.
+            *(h for h in handed if h.names[0] not in measured and not (h.is_opaque and has_sent)),
+            *(each for each in named if bare(each.name) not in subjects),
+        ]
 
     def call_at(self, site: Site, subject: Handed | Named | str) -> ModelCall:
         """As yet not measured."""
         name = subject if isinstance(subject, str) else _name(subject, site)
-        call = ModelCall(site.file, site.line, name, site.slot, "none")
-        call = replace(call, source=self.line(site.file, site.line).text)
-        return replace(call, origin=site.file)
+        text = self.line(site.file, site.line).text
+        return ModelCall(
+            site.file, site.line, name, site.slot, "none", source=text, origin=site.file
+        )
 
     def line(self, file: str, number: int) -> Place:
         return Place(file, number, linecache.getline(str(self.root / file), number).strip())

@@ -54,11 +54,11 @@ def measure(
         say("Calls are read instead, which gives no error. --unconfined runs them all the same.")
     with (
         staged(project, adapters, Places(method.examples)) as stage,
-        closing(Driver(stage, python, method.seconds)) as driver,
+        closing(Driver(stage, python, method.seconds, may_run=not unconfined)) as driver,
     ):
         sites = stage.scan.sites
         failure = method.command and command.take_calls(driver, ledger, method.command, python)
-        reaching = Reaching(driver, ledger, method.limit, may_run=not unconfined)
+        reaching = Reaching(driver, ledger, method.limit)
         for site in sites:
             reaching.reach(site)
         for site in sites:

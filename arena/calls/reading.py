@@ -17,6 +17,11 @@ from arena.dialects.addresses import dialects_for
 from arena.model import Adapter, Assumed, Entry, Json, ModelCall
 from arena.project.scan import Named, Site
 
+_NOT_IN_THE_REQUEST = Reason(
+    "the request that it sends has no schema for it that arena can read",
+    "see that it has the form that the API asks for.",
+)
+
 
 class Reading:
     def __init__(self, driver: Driver, ledger: Ledger) -> None:
@@ -28,16 +33,10 @@ class Reading:
         modes = _matching(adapter, site) if adapter else []
         if self._ledger.reasons[site.id].is_final:
             return
+        has_sent = site.slot == "output" and site.id in self._ledger.sent_from
         for each in self._ledger.unmeasured(site):
-            if (
-                isinstance(each, Handed)
-                and site.slot == "output"
-                and site.id in self._ledger.sent_from
-            ):
-                why = "the request that it sends has no schema for it that arena can read"
-                self._ledger.reasons[site.id] = Reason(
-                    why, "see that it has the form that the API asks for."
-                )
+            if has_sent and isinstance(each, Handed):
+                self._ledger.reasons[site.id] = _NOT_IN_THE_REQUEST
                 continue
             for entry, (name, subject) in product(modes, self._forms(site, each)):
                 if self._send(site, name, entry, subject):
@@ -84,13 +83,10 @@ class Reading:
         sites = self._driver.stage.scan.sites
         run = [(s, each.call) for s in sites for each in self._ledger.best(s)]
         sure = [(s, call) for s, call in run if call.basis == "run" and not call.assumed]
+        named = (_usual(*each) for name in site.models for each in dialects_for(name))
         choices = [
             *_of_calls([call for other, call in sure if other.file == site.file]),
-            *(
-                _usual(dialect, model)
-                for name in site.models
-                for dialect, model in dialects_for(name)
-            ),
+            *named,
             *_of_calls([call for _, call in sure]),
             *_of_calls([call for _, call in run if call.basis == "run" and call.host]),
         ]

@@ -18,9 +18,19 @@ _MISSING_SETTING = re.compile(r"^(\w+)\n +Field required", re.MULTILINE)  # in P
 class Variables:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self.learned: dict[str, str] = {}
+        # One could steer another call elsewhere, so each is kept no longer than it is needed.
+        self._by_package: dict[object, dict[str, str]] = {}
+        self._for_imports: dict[str, str] = {}  # of the package that is in use
+        self._for_this_way: dict[str, str] = {}
 
-    def learn_from(self, raised: Raised) -> bool:
+    def start_a_way(self) -> None:
+        self._for_this_way = {}
+
+    def use_for(self, package: object) -> dict[str, str]:
+        self._for_imports = self._by_package.setdefault(package, {})
+        return self._learned
+
+    def learn_from(self, raised: Raised, *, is_an_import: bool) -> bool:
         """Whether the exception names one that had not been set."""
         text = f"{raised.name}: {raised.message}"
         names = _NAME.findall(text) if _ABOUT_A_VARIABLE.search(text) else []
@@ -28,13 +38,17 @@ class Variables:
             names += re.findall(r"^'([A-Z]+)'$", raised.message)
         if re.search(r"validation errors? for \w*(Settings|Config)", text):
             names += map(str.upper, _MISSING_SETTING.findall(text))
-        new = {name: self._value(name) for name in names if name not in self.learned}
-        self.learned |= new
+        new = {name: self._value(name) for name in names if name not in self._learned}
+        (self._for_imports if is_an_import else self._for_this_way).update(new)
         return bool(new)
 
     def has_given(self, text: str) -> bool:
         """Whether a model's name or a host is one that arena chose."""
-        return MARK in text or any(text in value for value in self.learned.values())
+        return MARK in text or any(text in value for value in self._learned.values())
+
+    @property
+    def _learned(self) -> dict[str, str]:
+        return self._for_imports | self._for_this_way
 
     def _value(self, name: str) -> str:
         sample = self._samples.get(name, "")

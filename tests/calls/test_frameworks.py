@@ -127,3 +127,32 @@ def test_a_node_is_called_and_a_call_in_a_tools_body_is_read(check, tmp_path):
     assert done.route("lend") == ("run", "openai", "gpt-4.1")
     assert done.calls["Inner"]["basis"] == "read" and "options" in done.calls["Inner"]["assumed"]
     assert 'method="function_calling"' in done.words and not bodies_ran(tmp_path)
+
+
+UNREACHABLE = '''
+import socket
+from pydantic_ai import Agent, Tool
+from pydantic_ai.toolsets import FunctionToolset
+
+class Remote(FunctionToolset):
+    async def get_tools(self, ctx):
+        raise socket.gaierror("no such host")
+
+def mow(field: int) -> str:
+    """Mows."""
+
+def rake(field: int) -> str:
+    """Rakes."""
+
+async def if_dry(ctx, definition):
+    return definition if ctx.deps.is_dry else None
+
+remote = Agent("openai:gpt-4.1", toolsets=[Remote()])
+picky = Agent("openai:gpt-4.1", tools=[Tool(mow, prepare=if_dry), rake])
+'''
+
+
+def test_a_tool_is_not_blamed_for_its_server_or_for_a_callback_that_lacks_its_input(check):
+    done = check(UNREACHABLE, framework="pydantic_ai", exits=3)
+    assert done.found("error") == set()
+    assert "no such host" in done.calls["Remote"]["why"] and done.calls["rake"]["basis"] == "run"

@@ -74,6 +74,9 @@ class Contained:
                 result["stopped"] = str(stopped)
             elif not (isinstance(error, SystemExit) and not error.code):
                 result["exception"] = self._described(error)
+                last = (traceback.extract_tb(each.__traceback__)[-1:] for each in _chain(error))
+                files = (frame.filename for frames in last for frame in frames)
+                result["raised_by_the_project"] = not all(map(is_installed, files))
         for task in asyncio.all_tasks(self._loop):
             task.cancel()
         printed = {name: tail.kept.decode(errors="replace") for name, tail in self._tails.items()}

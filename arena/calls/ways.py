@@ -1,0 +1,86 @@
+"""A way to come to a site, and the steps of the project's code that it is made of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from arena.calls.driver import Attempt, Driver, Swaps
+from arena.calls.listener import Script
+from arena.project.describer import NoAnswerError
+from arena.project.scan import Site, Start
+
+MOST_LEARNED = 12  # times that a way starts again, with a variable that it lacked
+ROUNDS = 2  # of calling what the last steps have made
+CALLERS_SHARE = 12  # a caller gets this part of --timeout, and three times that for its import
+
+
+@dataclass(frozen=True)
+class Way:
+    site: Site
+    start: Start
+    asks: bool = True  # in the end, what the site has built is asked a question
+    shortcut: bool = False  # the code before the site may fail, or turn away
+    after: Start | None = None  # runs first, to choose the model
+
+    @property
+    def is_from_a_caller(self) -> bool:
+        """Which may be a whole application, that waits for a database or never ends."""
+        return self.start in self.site.callers
+
+
+@dataclass(frozen=True)
+class Step:
+    attempt: Attempt
+    phrase: str
+    is_outermost: bool = False  # no code of the user's would go on to check its result
+
+    def has_sent(self, site: Site) -> bool:
+        return site.id in self.attempt.heard.requests
+
+
+def steps(driver: Driver, way: Way, swaps: Swaps = ()) -> Iterator[Step]:
+    """They start again for as long as one names a variable that it lacks."""
+    seconds = driver.seconds / (CALLERS_SHARE if way.is_from_a_caller else 1)
+    driver.variables.start_a_way()
+    for _ in range(MOST_LEARNED):
+        driver.prepare(way.site, way.start.file, shortcut=way.shortcut, swaps=swaps)
+        for step in _steps_once(driver, way, seconds):
+            raised, is_an_import = step.attempt.exception, step.attempt.step is None
+            if raised and driver.variables.learn_from(raised, is_an_import=is_an_import):
+                break
+            yield step
+            if step.attempt.stopped == "time":
+                raise NoAnswerError(f"did not finish in {seconds:g} s")
+        else:
+            return
+
+
+def _steps_once(driver: Driver, way: Way, seconds: float) -> Iterator[Step]:
+    site, start, script = way.site, way.start, Script(way.site.id)
+    if way.after:
+        yield from _set_up(driver, site, way.after)
+    loaded, step = driver.load(site, start, min(3 * seconds, driver.seconds))
+    yield Step(loaded, f"importing {start.file}")
+    if not driver.may_run or (loaded.exception and start.name):
+        return
+    if start.name or start.is_main or site.id in driver.sent_at_import:
+        yield Step(driver.run(step, script, seconds=seconds), start.phrase, not start.has_callers)
+    inner, called = {each.name: each for each in site.inner}, {start.name}
+    for _ in range(ROUNDS):
+        further = driver.order("further", site=site.id, inner=list(map(vars, site.inner)))
+        for name in [name for name in further["call"] if name not in called]:
+            called.add(name)
+            attempt = driver.run(further["call"][name], script, seconds=seconds)
+            yield Step(attempt, inner[name].phrase, not inner[name].has_callers)
+    for step in further["ask"] if way.asks and not site.is_discarded else ():
+        attempt = driver.run(step, Script(site.id, is_asked=True))
+        yield Step(attempt, f"asking {site.variable or 'what it builds'}")
+
+
+def _set_up(driver: Driver, site: Site, start: Start) -> Iterator[Step]:
+    """What it assumes holds for each later step of the way."""
+    _, step = driver.load(site, start, driver.seconds)
+    driver.forget()
+    if start.name or start.is_main:
+        attempt = driver.run(step, Script(site.id))
+        driver.assumed = attempt.assumed | ({"provider"} if attempt.exception else set())
+        yield Step(attempt, start.phrase, not start.has_callers)
