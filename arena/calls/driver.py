@@ -68,12 +68,14 @@ class Driver:
     def close(self) -> None:
         self._process.close()
 
-    def prepare(self, site: Site, file: str, *, shortcut: bool = False, swaps: Swaps = ()) -> None:
+    def prepare(
+        self, site: Site, file: str, line: int = 0, *, shortcut: bool = False, swaps: Swaps = ()
+    ) -> None:
         """Forgets the project's modules, unless they were loaded for the same package and way."""
         self.model = next(iter(site.models), self._usual_model)
         where = self.module(file)
         package = (where["paths"][0], where["module"].partition(".")[0])
-        leads_to = (site.file, site.line) if shortcut else None
+        leads_to = [(site.file, site.line), (file, line)] if shortcut else []
         learned = self.variables.use_for(package)
         if (wanted := (package, leads_to, swaps, learned)) != self._loaded_for:
             self.order("forget", variables=learned, shortcut=leads_to, swaps=swaps)

@@ -58,7 +58,7 @@ class Reaching:
             return
         if site.users:
             near = [*(Way(site, start, asks=False) for start in starts), *near]
-        last = [Way(site, start, shortcut=True) for start in starts]
+        last = [Way(site, start, shortcut=True) for start in (*starts, *site.callers[:1])]
         # A framework may have a default model, which the project's own set-up would replace.
         if set_ups := [each for each in site.set_ups if each.name or each.file != site.file]:
             near, last = [], [replace(w, after=each) for each in set_ups for w in (*near, *last)]

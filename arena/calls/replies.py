@@ -44,6 +44,8 @@ class _Replies:
     def trials(self, sent: Tried, limit: int) -> list[Tried]:
         if sent.is_refused:
             return []
+        if not limit:
+            raise UnjudgedError("--limit is 0")
         if self._is_a_tool and not (self._handed and self._handed.is_disarmed):
             raise UnjudgedError("the model does not call it, since its real code would run")
         if self._is_a_tool and not self._script.is_asked:
@@ -101,12 +103,13 @@ class _Replies:
 
     def _check_the_valid_run(self) -> None:
         seen, place = self._valid.ran.whole, self._place
+        if why := self._valid.heard.session.model.stuck:
+            raise UnjudgedError(why)
+        if seen.exception and self._handed and self._handed.reads_a_context:
+            raise UnjudgedError("a validator reads its context: give a valid value with --example")
         if seen.exception:
             raised = one_line(f"{seen.exception.name}: {seen.exception.message}", 120)
-            if self._handed and self._handed.reads_a_context:
-                raised = "and a validator reads its context: give a value with --example"
-            why = self._valid.heard.session.model.stuck or f"with a valid reply it raises {raised}"
-            raise UnjudgedError(why.replace("raises and", "raises, and"))
+            raise UnjudgedError(f"with a valid reply it raises {raised}")
         if seen.hung or seen.capped:
             raise UnjudgedError("it does not end, even with valid replies")
         if not self._valid.heard.session.model.answered[place.name]:

@@ -42,7 +42,7 @@ def steps(driver: Driver, way: Way, swaps: Swaps = ()) -> Iterator[Step]:
     seconds = driver.seconds / (CALLERS_SHARE if way.is_from_a_caller else 1)
     driver.variables.start_a_way()
     for _ in range(MOST_LEARNED):
-        driver.prepare(way.site, way.start.file, shortcut=way.shortcut, swaps=swaps)
+        driver.prepare(way.site, way.start.file, way.start.line, shortcut=way.shortcut, swaps=swaps)
         for step in _steps_once(driver, way, seconds):
             raised, is_an_import = step.attempt.exception, step.attempt.step is None
             if raised and driver.variables.learn_from(raised, is_an_import=is_an_import):

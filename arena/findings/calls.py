@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.escaping import one_line
 from arena.findings import audit, codes
-from arena.findings.audit import Audit, Audited
+from arena.findings.audit import Audit, Audited, Tried
 from arena.findings.finding import CallSite, Cure, Facts, Finding, is_ignored, merged, placed
 from arena.findings.flaws import of_flaw, worth_telling
 from arena.model import Assumed, ModelCall, Route
@@ -116,26 +116,26 @@ def _of_its_trials(call: ModelCall, place: Audited) -> Iterator[Finding]:
         yield finding
     if not row.get("complete", True):
         yield Finding(codes.COMPARED_IN_PART, call.subject, trials=(row["key"],))
-    later = (
-        ("that no code of yours checks or limits it later",) if call.may_be_checked_later else ()
-    )
-    if leaks := [each for each in place.faults if each.row["conduct"] == "unenforced"]:
-        leaks.sort(key=lambda each: each.case.turns[0].finish == "length")
-        unchecked: tuple[str, ...] = (
-            ("that the tool's body does not check it",) if place.is_a_tool else later
-        )
-        if row["strict"] and not call.has_rules:
-            unchecked = ("that this host does not hold the model to the schema", *unchecked)
-        if leaks[0].case.turns[0].finish == "length":
-            unchecked = ("that a reply can meet the limit on tokens", *unchecked)
-        details = tuple(
-            f"after one that {e.case.details['what']}, {e.row['reason']}" for e in leaks
-        )
-        yield replace(audit.unenforced(leaks), assumed=unchecked, details=details)
+    leaks = [each for each in place.faults if each.row["conduct"] == "unenforced"]
+    if leaks := sorted(leaks, key=lambda each: each.case.turns[0].finish == "length"):
+        details = [f"after one that {e.case.details['what']}, {e.row['reason']}" for e in leaks]
+        assumed = tuple(_assumed_of(call, leaks[0]))
+        yield replace(audit.unenforced(leaks), assumed=assumed, details=tuple(details))
     if endless := [each for each in place.faults if each.row["conduct"] == "runaway"]:
-        yield replace(
-            audit.runaway(endless), assumed=later, details=(endless[0].row["reason"] or "",)
-        )
+        assumed, seen = tuple(_assumed_of(call, endless[0])), endless[0].row["reason"] or ""
+        yield replace(audit.runaway(endless), assumed=assumed, details=(seen,))
+
+
+def _assumed_of(call: ModelCall, fault: Tried) -> Iterator[str]:
+    """What must be so for this bad reply to do harm."""
+    if fault.case.turns[0].finish == "length":
+        yield "that a reply can meet the limit on tokens"
+    elif fault.row["strict"] and not call.has_rules:
+        yield "that this host does not hold the model to the schema"
+    if call.slot == "tool":
+        yield "that the tool's body does not check it"
+    elif call.may_be_checked_later:
+        yield "that no code of yours checks or limits it later"
 
 
 def _sites(call: ModelCall) -> tuple[CallSite, ...]:

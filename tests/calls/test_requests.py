@@ -92,6 +92,7 @@ def passed(client, model):
     return client.responses.parse(model=model, input="Go.", text_format=Passed)
 
 def main():
+    sqlite3.connect(":memory:").execute("INSERT INTO log VALUES (1)")
     return passed(OpenAI(), "gpt-5-mini")
 
 def spare():

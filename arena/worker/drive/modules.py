@@ -5,7 +5,7 @@ import builtins
 import importlib
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -22,7 +22,8 @@ class Modules:
 
     def __init__(self, root: Path, stand_ins: StandIns) -> None:
         self.root = root
-        self.shortcut: tuple[str, int] | None = None  # the file and line that one leads to
+        # With a shortcut: the file and line that it leads to, and then those of its start.
+        self.shortcut: Sequence[tuple[str, int]] = ()
         self._path, self._variables = list(sys.path), dict(os.environ)
         self._read_code = SourceFileLoader.get_code
         SourceFileLoader.get_code = lambda loader, name: self._code(loader, name)  # type: ignore[method-assign,assignment]
@@ -87,6 +88,6 @@ class Modules:
         file = str(loader.path)
         if not (self.shortcut and file.startswith(str(self.root))) or is_installed(file):
             return self._read_code(loader, name)
-        line = self.shortcut[1] if Path(file) == self.root / self.shortcut[0] else None
-        tree = shortcut.with_a_shortcut(ast.parse(Path(file).read_bytes()), line)
+        line, start = (at if self.root / own == Path(file) else None for own, at in self.shortcut)
+        tree = shortcut.with_a_shortcut(ast.parse(Path(file).read_bytes()), line, start)
         return compile(tree, file, "exec", dont_inherit=True)

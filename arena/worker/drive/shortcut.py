@@ -18,8 +18,14 @@ _STEERS = re.compile(r"(?i)model|provider|llm|strict|mode\b|support|schema|forma
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
-def with_a_shortcut(tree: ast.Module, line: int | None) -> ast.Module:
-    """With no `line`, the module only gets past each of its own statements that fails."""
+def with_a_shortcut(tree: ast.Module, line: int | None, start: int | None) -> ast.Module:
+    """With no `line`, the module only gets past each of its own statements that fails.
+
+    So does the function at the line `start`, which calls the one that leads to the line.
+    """
+    for function in [each for each in ast.walk(tree) if isinstance(each, Function)]:
+        if _first_line(function) == start and not _holds(function, line or 0):
+            function.body = _block(function.body, None)
     tree.body = _block(tree.body, line, is_module=True)
     return ast.fix_missing_locations(tree)
 
@@ -164,9 +170,12 @@ def _helper(name: str) -> ast.expr:
     return ast.Attribute(ast.Name(HELPER, ast.Load()), name, ast.Load())
 
 
-def _holds(statement: ast.stmt | ast.expr | ast.keyword, line: int) -> bool:
-    first = min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
-    return first <= line <= (statement.end_lineno or first)
+def _holds(node: ast.stmt | ast.expr | ast.keyword, line: int) -> bool:
+    return _first_line(node) <= line <= (node.end_lineno or node.lineno)
+
+
+def _first_line(node: ast.stmt | ast.expr | ast.keyword) -> int:
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 
 def _is_declarative(statement: ast.stmt) -> bool:
