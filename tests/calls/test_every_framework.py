@@ -58,7 +58,8 @@ clerk = Agent(name="clerk", model="gemini-2.5-flash", output_schema=Crop, output
 from haystack.components.agents import Agent
 from haystack.components.generators.chat import OpenAIChatGenerator
 from haystack.tools import tool
-model = OpenAIChatGenerator(model="gpt-4.1", generation_kwargs={"response_format": Crop})
+options = {"response_format": Crop}
+model = OpenAIChatGenerator(model="gpt-4.1", generation_kwargs=options, tools_strict=True)
 agent = Agent(chat_generator=model, tools=[tool(weigh)])
 """,
     "langchain": """

@@ -17,6 +17,7 @@ from typing import Any
 
 STACK_HEADER = "x-arena-stack"  # the project's files and lines that the request came through
 MOST_LINES = 40
+WEB_PORTS = (80, 443, 11434)  # the last is Ollama's
 
 _TASKS_STACK: ContextVar[Sequence[tuple[str, int]]] = ContextVar("stack", default=())
 
@@ -34,6 +35,7 @@ class Redirect:
         self._patch_connections(http.client)
         self._patch_request_line()
         self._patch_tasks()
+        self._patch_sockets()
         # No request is encrypted, and to read the certificates takes longer than a whole call.
         for name in ("load_verify_locations", "load_default_certs", "set_default_verify_paths"):
             setattr(ssl.SSLContext, name, lambda *_, **__: None)
@@ -71,6 +73,23 @@ class Redirect:
                 _TASKS_STACK.reset(token)
 
         asyncio.BaseEventLoop.create_task = create_task  # type: ignore[method-assign]
+
+    def _patch_sockets(self) -> None:
+        """For a client with HTTP of its own. Its requests come with no stack."""
+        connect, connect_async = socket.create_connection, asyncio.BaseEventLoop.create_connection
+        here = ("127.0.0.1", self._port)
+
+        def plain(address: Any, *arguments: Any, **options: Any) -> Any:
+            return connect(here if address[1] in WEB_PORTS else address, *arguments, **options)
+
+        def awaited(loop: Any, make: Any, host: Any = None, port: Any = None, **rest: Any) -> Any:
+            if port in WEB_PORTS:
+                return connect_async(loop, make, *here)
+            return connect_async(loop, make, host, port, **rest)
+
+        socket.create_connection = plain
+        asyncio.BaseEventLoop.create_connection = awaited  # type: ignore[method-assign,assignment]
+        ssl.SSLContext.wrap_socket = lambda _, sock, *__, **___: sock  # type: ignore[method-assign]
 
     def _patch_httpx(self, httpx: Any) -> None:
         def local(request: Any) -> Any:

@@ -25,7 +25,7 @@ def with_a_shortcut(tree: ast.Module, line: int | None, start: int | None) -> as
     """
     for function in [each for each in ast.walk(tree) if isinstance(each, Function)]:
         if _first_line(function) == start and not _holds(function, line or 0):
-            function.body = _block(function.body, None)
+            function.body[:-1] = _block(function.body[:-1], None)  # the last may return the call
     tree.body = _block(tree.body, line, is_module=True)
     return ast.fix_missing_locations(tree)
 
