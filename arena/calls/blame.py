@@ -7,7 +7,7 @@ from dataclasses import replace
 from arena.calls.driver import Attempt, Driver, Swaps
 from arena.calls.handed import Handed
 from arena.calls.ledger import Sighting
-from arena.calls.sightings import Sightings
+from arena.calls.sightings import Sightings, assuming
 from arena.calls.ways import Step, Way, steps
 from arena.project.scan import Site
 from arena.worker.drive.stand_ins import MARK
@@ -33,6 +33,7 @@ def controls(driver: Driver, sightings: Sightings, way: Way) -> Iterator[Step | 
         elif step and _is_an_objection(step.attempt, each):
             call = sightings.declared(site, each)
             call = sightings.routed(call, trivial.attempt, host, dialect, request.model)
+            call = assuming(call, "options") if way.shortcut else call
             yield Sighting(replace(call, way=step.phrase, raised=step.attempt.exception), each)
 
 

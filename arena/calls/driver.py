@@ -54,7 +54,7 @@ class Driver:
         """Without `may_run`, the project's modules are imported and nothing else of it is run."""
         self.stage, self.seconds, self.may_run = stage, seconds, may_run
         self.sent_at_import: set[int] = set()  # the sites whose requests an import has sent
-        self.variables = Variables(stage.root)
+        self.variables = Variables(stage.root, stage.variables)
         self.model = ""  # that stands in for a parameter which names one
         command = stage.confined([python, "-B", str(LAUNCHER), "--drive"])
         self._process = Describer(command, seconds + GRACE, stage.root, stage.variables)

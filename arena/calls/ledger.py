@@ -96,6 +96,8 @@ class Ledger:
         else:
             named = known if has_sent else list(site.subjects)
         measured = {each.handed.names[0] for each in seen if each.handed}
+        if site.slot == "output" and any(each.handed is None for each in seen):
+            measured = {each.names[0] for each in handed}  # they went as one union
         subjects = {bare(each.call.subject) for each in seen}
         return [
             # A request has shown all the schemas that an opaque one has.

@@ -85,7 +85,7 @@ class Reaching:
     def _take(self, way: Way) -> None:
         site, failure, has_sent = way.site, None, False
         for step in steps(self._driver, way):
-            self._note(step)
+            self._note(step, way)
             if self._is_settled(site):
                 return
             has_sent |= step.has_sent(site)
@@ -103,7 +103,7 @@ class Reaching:
                 else:
                     self._ledger.add(site, with_a_cure(self._driver, site, found))
 
-    def _note(self, step: Step) -> None:
+    def _note(self, step: Step, way: Way) -> None:
         attempt, stage = step.attempt, self._driver.stage
         for handed in attempt.heard.handed.values():
             self._ledger.note_handed(handed)
@@ -111,8 +111,9 @@ class Reaching:
             has_a_stand_in = any(each.is_stand_in for each in stage.listener.handed[site.id])
             if not (attempt.exception or has_a_stand_in):
                 self._ledger.sent_from.add(site.id)
-            for sighting in self._sightings.unoffered(attempt, site, step.phrase):
-                self._ledger.add(site, sighting)
+            if not way.shortcut:  # which may have skipped the line that attaches a tool
+                for sighting in self._sightings.unoffered(attempt, site, step.phrase):
+                    self._ledger.add(site, sighting)
         self._note_requests(step)
 
     def _note_requests(self, step: Step, only: Site | None = None) -> None:

@@ -79,25 +79,27 @@ class Reading:
                 yield Sighting(replace(call, way=way, raised=attempt.exception), handed)
 
     def _destination(self, site: Site, entry: Entry) -> Destination | None:
-        """Where the file's other calls go, or the model that it names, or the project's calls."""
+        """Where the file's calls go, or the model that it names, or where the project's go.
+
+        Calls that go to several hosts say nothing of this one's.
+        """
         sites = self._driver.stage.scan.sites
-        run = [(s, each.call) for s in sites for each in self._ledger.best(s)]
-        sure = [(s, call) for s, call in run if call.basis == "run" and not call.assumed]
-        named = (_usual(*each) for name in site.models for each in dialects_for(name))
-        choices = [
-            *_of_calls([call for other, call in sure if other.file == site.file]),
-            *named,
-            *_of_calls([call for _, call in sure]),
-            *_of_calls([call for _, call in run if call.basis == "run" and call.host]),
-        ]
-        choices = choices or [_usual(entry.dialects[0], BY_NAME[entry.dialects[0]].default_model)]
-        first = [each for each in choices if each.host == choices[0].host]
-        return next((each for each in first if each.dialect in entry.dialects), None)
+        seen = ((other, each.call) for other in sites for each in self._ledger.best(other))
+        run = [(other, call) for other, call in seen if call.basis == "run" and call.host]
+        choices = (
+            _of_one_host([call for other, call in run if other.file == site.file])
+            or [_usual(*each) for name in site.models[:1] for each in dialects_for(name)]
+            or _of_one_host([call for _, call in run])
+        )
+        if not (choices or run):
+            choices = [_usual(entry.dialects[0], BY_NAME[entry.dialects[0]].default_model)]
+        return next((each for each in choices if each.dialect in entry.dialects), None)
 
 
-def _of_calls(calls: Sequence[ModelCall]) -> list[Destination]:
+def _of_one_host(calls: Sequence[ModelCall]) -> list[Destination]:
     found = [Destination(call.host, call.dialect or "", call.model or "") for call in calls]
-    return sorted(found, key=found.count, reverse=True)
+    is_one = len({each.host for each in found}) == 1
+    return sorted(found, key=found.count, reverse=True) if is_one else []
 
 
 def _usual(dialect: str, model: str) -> Destination:

@@ -29,6 +29,8 @@ def aligned(declared: Schema | None, sent: Schema, slot: Slot) -> tuple[Schema |
     if slot == "tool" and not malformed(sent):
         declared = unwrapped(declared, lifted_parameter(sent, declared))
     own, theirs = _members(declared), _members(sent)
+    if declared.keys() & {"anyOf", "oneOf"} and "properties" in sent:
+        return None, None  # one member of a union
     if own == theirs:
         return declared, None
     if own & theirs and "properties" in declared and "properties" in sent:

@@ -14,6 +14,7 @@ from arena.calls.listener import Sent
 from arena.dialects.addresses import has_rules, provider_at
 from arena.model import Assumed, ModelCall
 from arena.project.scan import Site
+from arena.traffic.asks import Ask
 from arena.traffic.tools import bare
 from arena.worker.drive.stand_ins import MARK
 
@@ -29,7 +30,7 @@ class Sightings:
         """Of the request alone."""
         tie, place = sent.tie, sent.place
         if tie.site:
-            call = self.declared(tie.site, tie.handed or tie.ask.label)
+            call = self.declared(tie.site, tie.handed or self._name_of(tie.site, tie.ask))
             members = tie.handed.names[1:] if tie.handed and " | " in tie.handed.names[0] else ()
             if member := next((m for m in members if bare(tie.ask.name).endswith(bare(m))), None):
                 call = replace(call, subject=member)  # of a union that went as several tools
@@ -37,7 +38,8 @@ class Sightings:
             file, line = next(iter(sent.stack), (None, None))
             call = ModelCall(file, line, tie.ask.label, tie.ask.slot, "none")
         call = self.routed(call, attempt, sent.host, place.target.dialect, place.target.model)
-        if MARK in str(tie.ask.stated):
+        is_made_empty = not call.lines and (tie.ask.schema or {}).get("properties") == {}
+        if MARK in str(tie.ask.stated) or (is_made_empty and call.slot == "output"):
             call = assuming(call, "options")
         call = replace(call, way=way, place=place.name)
         return Sighting(call, tie.handed, [trials.of_the_request(place, attempt.ran)])
@@ -94,6 +96,11 @@ class Sightings:
             has_rules=has_rules(host, dialect),
         )
         return assuming(call, *assumed)
+
+    def _name_of(self, site: Site, ask: Ask) -> str:
+        """Of a tool out of a set, or of several outputs that went as one schema."""
+        outputs = self._stage.listener.handed[site.id] if site.slot == "output" else ()
+        return " | ".join(each.names[0] for each in outputs) or ask.label
 
     def _may_filter(self, site: Site) -> bool:
         """Whether the user's code may keep a tool from the model on purpose."""

@@ -15,7 +15,7 @@ from arena.project.scan import Site
 from arena.traffic.asks import UNNAMED, Ask, all_asked, answer_asked, must_call_a_tool
 from arena.traffic.channel import Channel
 from arena.traffic.copies import schemas_in_prompt
-from arena.traffic.tools import bare, callable_tools
+from arena.traffic.tools import callable_tools
 from arena.worker.drive.stand_ins import MARK
 
 # How surely a request is from a site.
@@ -26,7 +26,7 @@ UNSEEN, HANDED_EARLIER, JUST_HANDED, ASKED, BY_ITS_VARIABLE, ON_THE_STACK = rang
 class Tie:
     ask: Ask
     site: Site | None  # None where it cannot be told
-    handed: Handed | None  # None too for a tool out of a set
+    handed: Handed | None  # None too for a tool out of a set, and for several outputs as one
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Tying:
             return self._of_an_output(ask, outputs) or self._by_place(ask)
         # Any other may be real code that arena did not see, so a like shape is not enough.
         if self._request.named_tool != wire.name:
-            outputs = [each for each in outputs if _is_named_in(each, wire.name)]
+            outputs = [each for each in outputs if each.is_called(wire.name)]
         if tie := self._of_an_output(ask, outputs):
             return tie
         sets = [each for each in self._all("tool") if each.is_opaque and not self._is_sent(each)]
@@ -105,8 +105,11 @@ class Tying:
 
     def _by_place(self, ask: Ask) -> Tie:
         """For an output that has lost its name and its shape on the way."""
-        near = [each for each in self._all("output") if self._nearness(each) == ON_THE_STACK]
-        return self._tie(ask, near)
+        near = [each for each in self._all("output") if self._nearness(each) >= ASKED]
+        tie = self._tie(ask, near)
+        if tie.site and self._scene.handed[tie.site.id][1:]:  # all of them, as a union
+            return Tie(ask, tie.site, None)
+        return tie
 
     def _in_the_prompt(self) -> list[Tie]:
         request = self._request
@@ -177,6 +180,6 @@ class Tying:
 
 
 def _is_named_in(handed: Handed, name: str) -> bool:
-    """A framework may put a word before a class's name, with an underscore between."""
-    ending = bare(name.rpartition("_")[2])
-    return handed.is_called(name) or (name != name.lower() and handed.is_called(ending))
+    """A framework may put a word before a class's name."""
+    own = (each for each in handed.names if each[:1].isupper())
+    return handed.is_called(name) or any(name.endswith(each) for each in own)

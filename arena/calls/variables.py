@@ -1,23 +1,25 @@
 """Variables of the environment that the project's code turns out to need."""
 
 import re
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from arena.model import Raised
-from arena.provider.guard import stand_in_keys
+from arena.model import Evidence, Raised
+from arena.provider.guard import is_a_models_key, stand_in_keys
 from arena.worker.drive.stand_ins import MARK
 
 _SAMPLES = (".env.example", ".env.sample", ".env.template", "example.env", "env.example")
 _SETTING = re.compile(r"""^(?:export +)?(\w+) *= *["']?([^\s"'#<]+)""", re.MULTILINE)
+_DEFAULT = re.compile(r"""environ\.setdefault\(\s*["'](\w+)["'],\s*["'](.+?)["']""")
 _NAME = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 _ABOUT_A_VARIABLE = re.compile(r"(?i)KeyError|\benv|variable|missing|\bset\b|required")
 _MISSING_SETTING = re.compile(r"^(\w+)\n +Field required", re.MULTILINE)  # in Pydantic's words
 
 
 class Variables:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, given: Collection[str]) -> None:
+        self._root, self._given = root, given
         # One could steer another call elsewhere, so each is kept no longer than it is needed.
         self._by_package: dict[object, dict[str, str]] = {}
         self._for_imports: dict[str, str] = {}  # of the package that is in use
@@ -30,14 +32,12 @@ class Variables:
         self._for_imports = self._by_package.setdefault(package, {})
         return self._learned
 
-    def learn_from(self, raised: Raised, *, is_an_import: bool) -> bool:
-        """Whether the exception names one that had not been set."""
-        text = f"{raised.name}: {raised.message}"
-        names = _NAME.findall(text) if _ABOUT_A_VARIABLE.search(text) else []
-        if raised.name == "KeyError":
-            names += re.findall(r"^'([A-Z]+)'$", raised.message)
-        if re.search(r"validation errors? for \w*(Settings|Config)", text):
-            names += map(str.upper, _MISSING_SETTING.findall(text))
+    def learn_from(self, seen: Evidence, *, is_an_import: bool) -> bool:
+        """Whether the step names one that had not been set."""
+        names = list(_named_in(seen.exception)) if seen.exception else []
+        if not seen.exchanges:  # a framework may only log that it lacks a key
+            names += filter(is_a_models_key, _NAME.findall(" ".join(seen.outputs.values())))
+        names = [name for name in names if name not in self._given]
         new = {name: self._value(name) for name in names if name not in self._learned}
         (self._for_imports if is_an_import else self._for_this_way).update(new)
         return bool(new)
@@ -64,4 +64,15 @@ class Variables:
     def _samples(self) -> dict[str, str]:
         files = filter(Path.is_file, (self._root / name for name in _SAMPLES))
         texts = (file.read_text(encoding="utf-8-sig", errors="replace") for file in files)
-        return dict(_SETTING.findall("\n".join(texts)))
+        scripts = (f.read_text("utf-8", "replace") for f in self._root.glob("*.py") if f.is_file())
+        return dict([*_DEFAULT.findall("\n".join(scripts)), *_SETTING.findall("\n".join(texts))])
+
+
+def _named_in(raised: Raised) -> Iterator[str]:
+    text = f"{raised.name}: {raised.message}"
+    if _ABOUT_A_VARIABLE.search(text):
+        yield from _NAME.findall(text)
+    if raised.name == "KeyError":
+        yield from re.findall(r"^'([A-Z]+)'$", raised.message)
+    if re.search(r"validation errors? for \w*(Settings|Config)", text):
+        yield from map(str.upper, _MISSING_SETTING.findall(text))

@@ -44,8 +44,8 @@ def steps(driver: Driver, way: Way, swaps: Swaps = ()) -> Iterator[Step]:
     for _ in range(MOST_LEARNED):
         driver.prepare(way.site, way.start.file, way.start.line, shortcut=way.shortcut, swaps=swaps)
         for step in _steps_once(driver, way, seconds):
-            raised, is_an_import = step.attempt.exception, step.attempt.step is None
-            if raised and driver.variables.learn_from(raised, is_an_import=is_an_import):
+            seen, is_an_import = step.attempt.ran.whole, step.attempt.step is None
+            if driver.variables.learn_from(seen, is_an_import=is_an_import):
                 break
             yield step
             if step.attempt.stopped == "time":

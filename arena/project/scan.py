@@ -13,6 +13,7 @@ import msgspec
 from arena.errors import Problem, StoppedError
 from arena.model import Adapter, Json, Slot, Unparsed
 from arena.project.layout import Project, own_files
+from arena.project.settings import MANIFEST
 from arena.run.worker_process import LAUNCHER
 
 
@@ -80,12 +81,15 @@ class Scan:
 
 def scan(project: Project, adapters: Mapping[str, Adapter], copy: Path | None = None) -> Scan:
     """With the `copy` of the project, it also marks each site there. No code of the user's runs."""
+    files = list(own_files(project.root, ".py", MANIFEST))
+    members = [file.parent for file in files if file.name == MANIFEST]  # as of a workspace
+    paths = [*project.import_paths, *(path for each in members for path in (each, each / "src"))]
     question = {
         "root": str(project.root),
         "copy": copy and str(copy),
         "apis": {name: asdict(adapter.api) for name, adapter in adapters.items()},
-        "files": [str(file.relative_to(project.root)) for file in own_files(project.root, ".py")],
-        "import_paths": list(map(str, project.import_paths)),
+        "files": [str(file.relative_to(project.root)) for file in files if file.suffix == ".py"],
+        "import_paths": list(map(str, dict.fromkeys(paths))),
     }
     python = project.interpreter.program if project.interpreter else sys.executable
     command = [python, "-I", "-S", "-B", str(LAUNCHER), "--scan"]

@@ -33,6 +33,11 @@ class Forgetful(OpenAIChatModel):
 loose = Agent("openai:gpt-4.1-mini", output_type=Loose, deps_type=Farm)
 native = Agent("anthropic:claude-sonnet-4-6", output_type=NativeOutput(Native))
 strict = Agent("anthropic:claude-sonnet-4-6", output_type=ToolOutput(Strict, strict=True))
+class Nothing(BaseModel): ...
+class Fallow(BaseModel):
+    years: int
+either = Agent("openai:gpt-4.1", output_type=Fallow | Nothing)
+wrapped = Agent("openai:gpt-4.1", output_type=NativeOutput([Fallow, Valve]))
 rows = Agent("openai:gpt-4.1", output_type=list[Valve])
 
 @loose.tool
@@ -115,7 +120,8 @@ def test_each_agent_keeps_its_own_provider_mode_and_options(check, tmp_path):
     }
     assert done.found("warning") == set()
     assert done.route("Loose") == done.route("turn") == ("run", "openai", "gpt-4.1-mini")
-    assert done.calls["list[Valve]"]["basis"] == "run"
+    assert {"list[Valve]", "Fallow", "Nothing", "Fallow | Valve"} <= done.calls.keys()
+    assert {call["basis"] for call in done.calls.values()} == {"run"}
     assert "Or use Agent(output_type=Model): this run found" in done.words
     assert "Only the request" not in done.words and not bodies_ran(tmp_path)
 
@@ -156,3 +162,29 @@ def test_a_tool_is_not_blamed_for_its_server_or_for_a_callback_that_lacks_its_in
     done = check(UNREACHABLE, framework="pydantic_ai", exits=3)
     assert done.found("error") == set()
     assert "no such host" in done.calls["Remote"]["why"] and done.calls["rake"]["basis"] == "run"
+
+
+def test_a_tool_whose_decorator_raises_is_never_sent(check):
+    code = """
+    from pydantic_ai import Agent
+
+    agent = Agent("openai:gpt-4.1")
+
+    @agent.tool_plain
+    def bale(straw: "Straw") -> str: ...
+    """
+    assert check(code, framework="pydantic_ai", exits=1).found("error") == {("unsent", "bale", "")}
+
+
+def test_a_tool_whose_annotation_needs_a_missing_package_is_listed_and_not_blamed(check):
+    code = """
+    from pydantic_ai import Agent
+    from no_such_package import Straw
+
+    agent = Agent("openai:gpt-4.1")
+
+    @agent.tool_plain
+    def bale(count: int) -> Straw: ...
+    """
+    done = check(code, framework="pydantic_ai", exits=3)
+    assert "no_such_package" in done.calls["bale"]["why"] and done.found("error") == set()

@@ -74,6 +74,8 @@ class Passed(BaseModel):
     c: int
 class Queried(BaseModel):
     d: int
+class Viewed(BaseModel):
+    g: int
 class Spare(BaseModel):
     f: int
 class Unused(BaseModel):
@@ -104,6 +106,9 @@ def spare():
 def queried():
     (row,) = sqlite3.connect(":memory:").execute("SELECT text FROM notes")
     return OpenAI().responses.parse(model="gpt-4.1", input=row, text_format=Queried)
+
+def view():
+    return OpenAI().responses.parse(model="o4-mini", input=os.request.text, text_format=Viewed)
 """
 PLAIN = """
 from openai import OpenAI
@@ -139,7 +144,7 @@ def test_a_call_is_reached_at_import_in_a_method_from_a_caller_and_past_a_failur
     done = check(WAYS)
     routes = {name: done.route(name)[::2] for name in done.calls}
     models = {"Top": "gpt-4o", "Method": "o3", "Passed": "gpt-5-mini", "Queried": "gpt-4.1"}
-    models["Spare"] = "o1"
+    models |= {"Spare": "o1", "Viewed": "o4-mini"}
     assert routes == {name: ("run", model) for name, model in models.items()}
     assert not any(call["assumed"] for call in done.calls.values())
 

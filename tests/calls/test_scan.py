@@ -67,6 +67,9 @@ def scanned(write, tmp_path, monkeypatch):
             "",
             ["r"],
         ),
+        ("parse(text_format=(kind := Item))", "", ["Item"]),
+        ("agent.response_format = Item", "", ["Item"]),
+        ("options = {'text_format': Item}", "", ["Item"]),
         ("@router.post('/', response_model=Item)\ndef route(): ...", "", []),
         ("Agent(output_type=str); create(response_format={'type': 'json_object'})", "", []),
     ],
@@ -107,6 +110,7 @@ def test_a_type_that_is_picked_from_a_table_has_its_site_where_it_is_picked(scan
         ("def run(k): parse(text_format=k)\nclass A:\n def run(self, x): ...\nA().run(Item)", "k"),
         ("class A:\n kind = Item\nclass B:\n def f(self): parse(text_format=self.kind)", "kind"),
         ("from app.llm import Loop\nparse(text_format=Loop)", "Loop"),
+        ("def f(job): parse(text_format=job.type)", "type"),
         ("from search import Search\ncreate(tools=[Search()])", "Search"),
     ],
 )
@@ -123,3 +127,10 @@ def test_another_api_with_the_same_keyword_is_no_site(scanned):
 def test_a_file_that_cannot_be_parsed_is_reported(scanned):
     (file,) = scanned("parse(text_format=Item").unparsed
     assert (file.file, file.line, file.may_call) == ("app/llm.py", 4, True)
+
+
+def test_a_helper_in_another_member_of_a_workspace_is_followed(scanned, write):
+    write("packages/core/pyproject.toml", "")
+    write("packages/core/src/core/__init__.py", "def ask(kind): parse(text_format=kind)")
+    (site,) = scanned("from core import ask\nask(Item)").sites
+    assert (site.file, site.subjects[0].name) == ("app/llm.py", "Item")

@@ -35,7 +35,7 @@ class Declared:
         """The fields of `arena.calls.handed.Handed`."""
         is_ours = isinstance(self.written, StandInTable) or any(MARK in name for name in self.names)
         told: dict[str, Any] = {"names": self.names, "is_stand_in": is_ours}
-        told["has_a_body"] = self.tool is not None
+        told["has_a_body"] = self.tool is not None or inspect.isroutine(self.value)
         with suppress(Exception):  # with no schema of its own, what is sent is still judged
             if self.written is not None:
                 told["schema"] = json.loads(json.dumps(self.written))
@@ -57,8 +57,7 @@ def declared_in(value: Any, slot: str, frameworks: Frameworks) -> Iterator[Decla
     elif isinstance(value, Mapping):
         yield from _in_a_table(value, slot, frameworks)
     elif _is_a_type(value):
-        members = get_args(value) if " | " in _name_of_a_type(value) else ()
-        names = list(map(_name_of_a_type, (value, *members)))
+        names = list(map(_name_of_a_type, (value, *_members(value))))
         yield Declared(value, names, None if _is_a_marker(value, slot) else value)
     elif value is None or value is str or isinstance(value, str) or not _is_given(value):
         return
@@ -105,7 +104,11 @@ def _tool(value: Any) -> Declared:
     if tool and not is_a_method:
         names.insert(0, tool.function.__name__)
     arguments = getattr(value, "args_schema", None)
-    return Declared(value, names, arguments if _is_a_type(arguments) else None, tool)
+    if tool or _is_a_type(arguments):
+        return Declared(value, names, arguments if _is_a_type(arguments) else None, tool)
+    held = getattr(value, "__dict__", {}).values()
+    schemas = (each for each in held if isinstance(each, dict) and "properties" in each)
+    return Declared(value, names, written=next(schemas, None))
 
 
 def _held(value: Any, names: tuple[str, ...]) -> Any:
@@ -116,6 +119,12 @@ def _held(value: Any, names: tuple[str, ...]) -> Any:
 def _is_a_type(value: Any) -> bool:
     is_an_alias = type(value).__name__ == "TypeAliasType"
     return value is not str and (isinstance(value, type) or bool(get_origin(value)) or is_an_alias)
+
+
+def _members(kind: Any) -> list[Any]:
+    """Of each union in a type, since a framework may send a tool for each."""
+    inner = [member for each in get_args(kind) for member in _members(each)]
+    return [*get_args(kind), *inner] if "Union" in str(get_origin(kind)) else inner
 
 
 def _is_a_marker(kind: Any, slot: str) -> bool:

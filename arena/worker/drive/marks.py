@@ -62,11 +62,12 @@ class Marks:
 
     def attaching(self, site: int, agent: Any, decorator: Any) -> Callable[[Any], Any]:
         def attach(function: Any) -> Any:
-            self.built([site], agent)
             if self.swaps.get(site) == []:
                 self.tell(site, [])
-                return function
-            return decorator(self.handed(site, function))
+            else:
+                function = decorator(self.handed(site, function))
+            self.built([site], agent)
+            return function
 
         return attach
 

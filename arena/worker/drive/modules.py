@@ -35,7 +35,8 @@ class Modules:
             try:
                 return {name: make()}
             except Exception:
-                return {}
+                prompt = stand_ins.of(list[dict[str, str]] if name == "messages" else str, name)
+                return {name: prompt} if name in ("messages", "input", "contents") else {}
 
         helper = SimpleNamespace(of=stand_ins.by_name, first=first, optional=optional)
         helper.assume = lambda: stand_ins.assumed.add("options")

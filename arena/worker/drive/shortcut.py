@@ -50,10 +50,9 @@ def _through(statement: ast.stmt, line: int) -> list[ast.stmt]:
     blocks = (getattr(each, name, []) for each in holders for name in ("body", "orelse"))
     body = next((block for block in blocks if any(_holds(each, line) for each in block)), None)
     if body is None:
-        for call in (each for each in ast.walk(statement) if isinstance(each, ast.Call)):
-            call.keywords = [
-                _optional(each, line) if _holds(call, line) else each for each in call.keywords
-            ]
+        for call in [each for each in ast.walk(statement) if isinstance(each, ast.Call)]:
+            if _is_marked(call):
+                call.keywords = list(map(_optional, call.keywords))
         return [statement]
     inside = _block(body, line)
     match statement:
@@ -82,17 +81,22 @@ def _through(statement: ast.stmt, line: int) -> list[ast.stmt]:
     return [statement]
 
 
-def _optional(keyword: ast.keyword, line: int) -> ast.keyword:
-    """Another argument of the line's own call, such as a store, is left out if it fails."""
+def _optional(keyword: ast.keyword) -> ast.keyword:
+    """Another argument of the line's own call may fail too, as a store or a web request does."""
     kinds = {type(node) for node in ast.walk(keyword.value)}
-    is_plain = not kinds & {ast.Await, ast.Yield, ast.NamedExpr} and ast.Call in kinds
-    if not (keyword.arg and is_plain) or _STEERS.search(keyword.arg) or _holds(keyword, line):
+    is_plain = not kinds & {ast.Await, ast.Yield, ast.NamedExpr} and not _is_marked(keyword)
+    can_fail = bool(kinds & {ast.Call, ast.Attribute})
+    if not (keyword.arg and is_plain and can_fail) or _STEERS.search(keyword.arg):
         return keyword
     made = ast.parse(f"{HELPER}.optional({keyword.arg!r}, lambda: 0)", mode="eval").body
     for node in ast.walk(made):
         ast.copy_location(node, keyword)
     cast(ast.Lambda, cast(ast.Call, made).args[1]).body = keyword.value
     return ast.copy_location(ast.keyword(None, made), keyword)
+
+
+def _is_marked(node: ast.AST) -> bool:
+    return any(getattr(each, "id", "") == "__arena__" for each in ast.walk(node))
 
 
 def _guarded(statement: ast.stmt) -> ast.stmt:
@@ -170,11 +174,11 @@ def _helper(name: str) -> ast.expr:
     return ast.Attribute(ast.Name(HELPER, ast.Load()), name, ast.Load())
 
 
-def _holds(node: ast.stmt | ast.expr | ast.keyword, line: int) -> bool:
+def _holds(node: ast.stmt, line: int) -> bool:
     return _first_line(node) <= line <= (node.end_lineno or node.lineno)
 
 
-def _first_line(node: ast.stmt | ast.expr | ast.keyword) -> int:
+def _first_line(node: ast.stmt) -> int:
     return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 

@@ -85,7 +85,7 @@ class Flow:
                 parts = [left, right]
             case ast.ListComp(elt=part) | ast.GeneratorExp(elt=part) | ast.DictComp(value=part):
                 parts = [part]
-            case ast.Starred(value=part) | ast.Await(value=part):
+            case ast.Starred(value=part) | ast.Await(value=part) | ast.NamedExpr(value=part):
                 parts = [part]
             case ast.Subscript(value=part):
                 parts, path = [part], replace(path, is_picked=True)
@@ -115,7 +115,7 @@ class Flow:
             yield from self._of_a_parameter(module, owner, name, path)
         elif not found and name in _SCALARS and self._slot == "output":
             yield Subject(path.site, name, loaded_by=(module, name))
-        elif not found and not hasattr(builtins, name) and not _means_none(name):
+        elif not found and not _is_built_in(node) and not _means_none(name):
             loaded_by = (module, name) if name in module.origins and not owner else None
             yield Subject(path.site, name, is_known=False, loaded_by=loaded_by)
 
@@ -247,6 +247,10 @@ def _is_a_type(node: ast.expr) -> bool:
         name = last_name(node)
         return name in _CONTAINERS or (name[:1].isupper() and not name.isupper())
     return isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr)
+
+
+def _is_built_in(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) and hasattr(builtins, node.id)
 
 
 def _means_none(name: str) -> bool:

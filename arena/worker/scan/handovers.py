@@ -74,6 +74,9 @@ def candidates(module: Module, apis: Apis) -> Iterator[Handover]:
                 *_WEB_ROUTES,
                 *apis.other_calls,
             ):
+                if isinstance(node.func, ast.Attribute) and apis.of(module.imports):
+                    for value in node.args[:1]:  # a decorator that is called by hand
+                        yield from spelled(value, node, f"@{name}")
                 for number, value in enumerate(node.args):
                     yield from spelled(value, node, f"{name}({number})")
                 for each in node.keywords:
@@ -88,7 +91,7 @@ def candidates(module: Module, apis: Apis) -> Iterator[Handover]:
                 yield from spelled(value, None, f"[{word}]")
             case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=owner), attr=word)]):
                 if owner not in ("self", "cls"):  # whose attributes are followed from their use
-                    yield from spelled(node.value, None, f"[{word}]")
+                    yield from spelled(node.value, None, f"{word}=")
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 yield from _attached(module, node, apis)
 
@@ -106,7 +109,9 @@ def frameworks_of(each: Handover, code: Codebase, apis: Apis) -> list[str] | Non
     module, holder = each.value.module, each.holder
     imported = [name for name in apis.of(module.imports) if name in each.frameworks]
     if holder is None:
-        is_plain = each.slot == "output" and imported  # many a record has "tools"
+        targets = getattr(next(module.around(each.value.node)), "targets", ())
+        is_set = any(isinstance(target, ast.Attribute) for target in targets)
+        is_plain = imported and (each.slot == "output" or is_set)  # many a record has "tools"
         return imported if is_plain or _is_in_a_request(each.value) else None
     if package := code.package_of(Written(module, holder)):
         if (known := apis.of([package])) and not (each.decorated and not imported):
