@@ -7,27 +7,17 @@ from dataclasses import dataclass
 from arena.calls import command
 from arena.calls.driver import Driver
 from arena.calls.ledger import Ledger, Reason, Sighting
+from arena.calls.method import Method
 from arena.calls.reaching import RUN_IT, Reaching
 from arena.calls.reading import Reading
 from arena.calls.stage import staged
 from arena.errors import bad_input
 from arena.generate.places import Places
-from arena.model import Adapter, Json, Unread
+from arena.model import Adapter, Unread
 from arena.project.describer import NoAnswerError
 from arena.project.layout import Project
 from arena.project.scan import Scan, Site, scan
 from arena.run.confinement import why_unconfined
-
-
-@dataclass(frozen=True)
-class Method:
-    """All of a check's options that can change what it finds of the project's own calls."""
-
-    command: Sequence[str] = ()
-    examples: Sequence[Json] = ()
-    limit: int = 6  # bad replies for each output
-    seconds: float = 60  # for each step
-    unconfined: bool = False
 
 
 @dataclass(frozen=True)

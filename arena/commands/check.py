@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from arena.calls.measure import Method
+from arena.calls.method import Method
 from arena.commands import own_calls, pairings
 from arena.commands.named import check_named, gate_of
 from arena.commands.questions import CheckOptions as CheckOptions
@@ -20,8 +20,6 @@ from arena.run.engine import new_folder
 from arena.run.options import Observer, RunOptions
 from arena.store.header import Origin
 from arena.store.reader import CALLS, Run
-
-REPLIES_PER_CALL = 6  # the most bad replies that one of a project's own calls gets
 
 
 def check(
@@ -64,7 +62,7 @@ def _check_project(
     if settings.env == "current" and not project.interpreter:
         project = replace(project, python=sys.executable)
     examples = [json_or_file(text, "--example") for text in options.examples]
-    limit = REPLIES_PER_CALL if options.limit is None else options.limit
+    limit = Method.limit if options.limit is None else options.limit
     method = Method(options.command, examples, limit, settings.timeout, options.unconfined)
     adapters = load_adapters(settings.adapters)
     found = own_calls.own_calls(project, adapters, method, settings, observer, options.output)

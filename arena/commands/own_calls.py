@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from arena.calls.measure import Method, measure
+from arena.calls.method import Method
 from arena.calls.trials import ARENA, ENTRY, Tried
 from arena.files import note_input
 from arena.model import Adapter, ModelCall, Unread
@@ -84,6 +84,8 @@ def store(
 def _measured(
     project: Project, adapters: Mapping[str, Adapter], method: Method, observer: Observer
 ) -> tuple[OwnCalls, list[str] | None]:
+    from arena.calls.measure import measure  # which a repeat need not wait for
+
     measured = measure(project, adapters, method, observer.notice)
     trials = {each.row["key"]: each for own in measured.sightings for each in own.trials}
     calls = [each.call for each in measured.sightings]

@@ -6,6 +6,10 @@ from dataclasses import replace
 from arena.dialects import BY_NAME, NO_RULES
 from arena.dialects.neutral import Request, WireSchema
 
+_BY_THEIR_NAMES = (
+    *("groq", "mistral", "deepseek", "together", "fireworks", "cerebras", "cohere"),
+    *("deepinfra", "perplexity", "sambanova", "portkey", "requesty"),
+)
 _HOSTS = {
     "openai": r"(\w+\.)?api\.openai\.com",
     "anthropic": r"api\.anthropic\.com",
@@ -18,10 +22,7 @@ _HOSTS = {
     "openrouter": r"openrouter\.ai",
     "huggingface": r"router\.huggingface\.co",
     "xai": r"api\.x\.ai",
-    **{
-        name: rf"api\.{name}\.\w+"
-        for name in ("groq", "mistral", "deepseek", "together", "fireworks", "cerebras", "cohere")
-    },
+    **{name: rf"(api|router)\.{name}\.\w+" for name in _BY_THEIR_NAMES},
 }
 _OPENAI = ("openai-chat", "openai-responses", "openai-responses-auto")
 # For each provider that has rules: its own book, by the one that a request's dialect names.

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from functools import cache as remember
 from pathlib import Path
@@ -10,6 +11,7 @@ from arena.model import Adapter, Gateway, Json, Trial
 from arena.run import cache, selection
 
 _HARNESS = Path(__file__).parents[1]
+_CODE = (".py", ".toml", ".mjs", ".ts")
 _NO_SAY = ("bundled", "cli", "analysis", "findings", "report")  # they only read results
 
 
@@ -61,8 +63,11 @@ def _whole_folder(folder: Path) -> list[str]:
 def harness() -> str:
     """Of the code and the provider rules that serve and judge a trial."""
     digest = hashlib.blake2b(digest_size=12)
-    for file in sorted(_HARNESS.rglob("*.*")):
-        path = file.relative_to(_HARNESS)
-        if path.parts[0] not in _NO_SAY and file.suffix in (".py", ".toml", ".mjs", ".ts"):
-            digest.update(path.as_posix().encode() + file.read_bytes().replace(b"\r\n", b"\n"))
+    for parent, folders, files in os.walk(_HARNESS):
+        left_out = {"__pycache__", *(_NO_SAY if parent == str(_HARNESS) else ())}
+        folders[:] = sorted(set(folders) - left_out)
+        folder = Path(parent).relative_to(_HARNESS).as_posix()
+        for name in sorted(name for name in files if name.endswith(_CODE)):
+            text = Path(parent, name).read_bytes().replace(b"\r\n", b"\n")
+            digest.update(f"{folder}/{name}".encode() + text)
     return digest.hexdigest()
