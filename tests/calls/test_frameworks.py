@@ -1,5 +1,7 @@
 """Projects on the real frameworks, each at its adapter's pinned release."""
 
+import re
+
 import pytest
 
 from tests.conftest import needs_confinement
@@ -123,7 +125,9 @@ def test_each_agent_keeps_its_own_provider_mode_and_options(check, tmp_path):
     assert {"list[Valve]", "Fallow", "Nothing", "Fallow | Valve"} <= done.calls.keys()
     assert {call["basis"] for call in done.calls.values()} == {"run"}
     assert "Or use Agent(output_type=Model): this run found" in done.words
-    assert "Only the request" not in done.words and not bodies_ran(tmp_path)
+    # The model answers with one member of a union.
+    assert re.findall(r"Only the request of (.*?) was", done.words) == ["Nothing"]
+    assert not bodies_ran(tmp_path)
 
 
 def test_a_node_is_called_and_a_call_in_a_tools_body_is_read(check, tmp_path):
