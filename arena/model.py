@@ -365,6 +365,12 @@ class Entry:
     def is_control(self) -> bool:
         return self.takes == "prompt"
 
+    @property
+    def may_be_a_cure(self) -> bool:
+        """Whether it is a mode that a user could move to with the same class."""
+        is_usual = bool(self.recommended or self.spotted_by)
+        return self.takes == "class" and is_usual and not self.deprecated
+
     def tools_in(self, case: Case) -> str:
         """The form in which it gets that case's tools: "mcp", or else its `tools`."""
         return "mcp" if case.mcp and self.mcp and self.tools != "none" else self.tools

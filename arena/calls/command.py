@@ -37,8 +37,9 @@ def take_calls(
     name = secrets_of().out_of_setting(for_shell(*command))
     for handed in heard.handed.values():
         ledger.note_handed(handed)
+    sightings = Sightings(driver, ledger)
     for sent in (each for each in heard.sent.values() if each.tie.site or each.tie.ask.stated):
-        sighting = Sightings(driver, ledger).of(attempt, sent, f"running {name}")
+        sighting = sightings.of(attempt, sent, f"running {name}")
         call = replace(sighting.call, replies_unjudged="only your command reaches it")
         ledger.add(sent.tie.site, replace(sighting, call=call))
     ledger.sent_from |= set(heard.requests)

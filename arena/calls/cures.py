@@ -21,8 +21,7 @@ def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:
         entry
         for name in site.frameworks[:1]
         for entry in driver.stage.adapters[name].entries
-        if entry.takes == "class" and not entry.deprecated and to.dialect in entry.dialects
-        if entry.recommended or entry.spotted_by
+        if entry.may_be_a_cure and to.dialect in entry.dialects
     ]
     # The nearest to what the user wrote comes first.
     for entry in sorted(modes, key=lambda each: -_shared_words(each.description, site.text)):

@@ -12,7 +12,7 @@ from arena.calls.listener import Listener
 from arena.files import write_atomically
 from arena.generate.places import Places
 from arena.model import Adapter
-from arena.project.layout import Project
+from arena.project.layout import Project, python_path
 from arena.project.scan import Scan, scan
 from arena.provider.guard import DUMMY_KEY, stand_in_keys
 from arena.provider.server import serving_in_a_thread
@@ -71,12 +71,11 @@ def _variables(
     home = scratch / "home"
     write_atomically(home / ".aws/config", "[default]\n")  # code may ask for it by name
     write_atomically(home / ".aws/credentials", _AWS_KEYS)
-    given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     return {
         **worker_process.variables(home, current=False),
         **{name: value for each in adapters.values() for name, value in each.env.items()},
         **stand_in_keys(found.variables),
-        "PYTHONPATH": os.pathsep.join(str(Path(each).resolve()) for each in given if each),
+        "PYTHONPATH": os.pathsep.join(map(str, python_path())),
         **project.settings.env,
         SETTINGS: str(scratch / "settings.json"),
     }

@@ -1,10 +1,11 @@
 """Variables of the environment that the project's code turns out to need."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from arena.load.text import decode
 from arena.model import Evidence, Raised
 from arena.provider.guard import is_a_models_key, stand_in_keys
 from arena.worker.drive.stand_ins import MARK
@@ -62,10 +63,14 @@ class Variables:
 
     @cached_property
     def _samples(self) -> dict[str, str]:
-        files = filter(Path.is_file, (self._root / name for name in _SAMPLES))
-        texts = (file.read_text(encoding="utf-8-sig", errors="replace") for file in files)
-        scripts = (f.read_text("utf-8", "replace") for f in self._root.glob("*.py") if f.is_file())
-        return dict([*_DEFAULT.findall("\n".join(scripts)), *_SETTING.findall("\n".join(texts))])
+        scripts = _text_of(self._root.glob("*.py"))
+        samples = _text_of(self._root / name for name in _SAMPLES)
+        return dict([*_DEFAULT.findall(scripts), *_SETTING.findall(samples)])
+
+
+def _text_of(files: Iterable[Path]) -> str:
+    texts = (decode(file.read_bytes(), errors="replace") for file in files if file.is_file())
+    return "\n".join(texts)
 
 
 def _named_in(raised: Raised) -> Iterator[str]:

@@ -144,8 +144,7 @@ def _other_modes(
         entry.id
         for name in used
         for entry in adapters[name].entries
-        if entry.id not in running and entry.takes == "class" and not entry.deprecated
-        if entry.recommended or entry.spotted_by
+        if entry.may_be_a_cure and entry.id not in running
     ]
 
 

@@ -82,6 +82,12 @@ def find_project(near: Path | None = None, python: str | None = None) -> Project
     return Project(root, read_settings(Path(os.path.relpath(root))), python)
 
 
+def python_path() -> list[Path]:
+    """The folders in the user's PYTHONPATH, as they are from any working directory."""
+    given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return [Path(each).resolve() for each in given if each]
+
+
 def own_files(folder: Path, *suffixes: str) -> Iterator[Path]:
     """The files below a folder, but for tests and what is hidden, installed or generated."""
     ignored = _ignored_by_git(folder)

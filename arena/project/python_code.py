@@ -15,7 +15,7 @@ from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
 from arena.model import Json, Reading, UserCode
 from arena.project.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
-from arena.project.layout import Project
+from arena.project.layout import Project, python_path
 from arena.provider.guard import secrets_of
 from arena.run import cache, fingerprint
 from arena.run.interpreters import Interpreter, interpreter_at
@@ -98,8 +98,7 @@ class PythonCode:
             raise bad_input("cannot be read: no such file", "check the path.", file=where)
         file = where.resolve() if isinstance(where, Path) else project.file_of(where)
         module, home = project.module_of(file) if file else (str(where), project.root)
-        given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        paths = (home, *project.import_paths, *(Path(each).resolve() for each in given if each))
+        paths = (home, *project.import_paths, *python_path())
         return UserCode(
             "python",
             str(file or ""),
