@@ -11,7 +11,7 @@ from timing import WITH_BYTECODE
 
 from arena.provider.local import LocalProvider
 
-PROGRAM = Path(__file__).parents[1] / "tests" / "audit" / "programs" / "orders.py"
+PROGRAM = Path(__file__).parents[1] / "tests" / "fixtures" / "programs" / "orders.py"
 APPLICATION = (sys.executable, PROGRAM, "openai", "careless")
 
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from arena.run.confinement import why_unconfined
+from tests.paths import FIXTURES
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -18,6 +20,24 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 needs_confinement = pytest.mark.skipif(bool(why_unconfined()), reason="this system cannot confine")
+needs_node = pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js and npm")
+
+# No framework and no download: one request, over plain HTTP.
+POST = """
+import json
+from urllib.request import Request, urlopen
+
+def post(task, *history, **more):
+    said = [task.instructions, *history, task.prompt]
+    messages = [{"role": "user", "content": text} for text in said]
+    body = json.dumps({"model": task.endpoint.model, "messages": messages, **more}).encode()
+    with urlopen(Request(f"{task.endpoint.base_url}/chat/completions", body)) as response:
+        return json.load(response)["choices"][0]["message"]["content"]
+"""
+
+
+def rows(folder):
+    return [json.loads(line) for line in (folder / "trials.jsonl").read_text().splitlines()]
 
 
 @pytest.fixture
@@ -50,7 +70,7 @@ def write(tmp_path):
 @pytest.fixture
 def project(tmp_path):
     """The test's folder as a user's project, with the `landmark` arena and the `probe` adapter."""
-    shutil.copytree(Path(__file__).parent / "project", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(FIXTURES / "project", tmp_path, dirs_exist_ok=True)
     return tmp_path
 
 
@@ -67,3 +87,15 @@ def mishaps(project, write):
         return write("arenas/mishaps/arena.toml", head + "".join(cases))
 
     return arena
+
+
+@pytest.fixture
+def adapter(write):
+    """Writes adapters/NAME, whose one entry calls `ask` from `code`."""
+
+    def make(name, code, entry="", top='tools = "none"'):
+        write(f"adapters/{name}/adapter.py", POST + code)
+        manifest = f'{top}\n[entries.{name}]\ncall = "ask"\n{entry}\n'
+        return write(f"adapters/{name}/adapter.toml", manifest)
+
+    return make

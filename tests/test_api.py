@@ -1,13 +1,13 @@
 import asyncio
 import json
-from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
 
 from arena import api
+from tests.paths import FIXTURES
 
-LANDMARK = Path(__file__).parent / "project" / "arenas" / "landmark"
+LANDMARK = FIXTURES / "project" / "arenas" / "landmark"
 ONE_OF = {"type": "object", "oneOf": [{"required": ["a"]}, {"required": ["b"]}]}
 
 

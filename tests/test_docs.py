@@ -16,8 +16,8 @@ import click
 import pytest
 
 from arena.cli import cli
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\s*)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 OUTPUT = re.compile(r"<!-- output -->\n```text\n(.*?)^```$", re.MULTILINE | re.DOTALL)

@@ -1,7 +1,6 @@
 """The JSON Schemas in schemas/ are what the loaders use, and fit the project's own files."""
 
 import json
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -9,8 +8,7 @@ from jsonschema import Draft202012Validator
 from arena import api
 from arena.load.structure import published_formats, published_schema
 from arena.load.text import parse_toml, read_text
-
-ROOT = Path(__file__).parents[1]
+from tests.paths import ROOT
 
 
 def accepts(name, value):

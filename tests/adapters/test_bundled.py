@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from arena.load.adapters import load_adapters
-from tests.adapters.conftest import needs_node, rows
+from tests.conftest import needs_node, rows
 
 ARENAS = ("structured_output", "schema_violation", "tool_arguments", "wire_fidelity")
 pytestmark = [

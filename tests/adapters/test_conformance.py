@@ -9,7 +9,7 @@ import pytest
 from arena.commands.conformance import conformance
 from arena.judge.conformance import Seen, failures
 from arena.run.options import Observer, RunOptions
-from tests.adapters.conftest import rows
+from tests.conftest import rows
 
 TYPED = 'takes = "schema"\nreturns = "text"'
 CHEATS = {

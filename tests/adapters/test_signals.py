@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.adapters.conftest import rows
+from tests.conftest import rows
 
 WAYS = """
 import logging, warnings

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from tests.adapters.conftest import rows
+from tests.conftest import rows
 
 pytestmark = pytest.mark.long
 

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -13,6 +12,7 @@ from arena.engines import ENGINES, process
 from arena.engines.measure import measure
 from arena.findings.check import Check
 from arena.run import environments
+from tests.paths import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -114,5 +114,5 @@ def test_openais_rules_are_only_assumed_of_a_server_with_an_engine(tmp_path, dia
 
 
 def test_the_table_of_features_is_current():
-    stored = Path(__file__).parents[2] / engine_table.PAGE
+    stored = ROOT / engine_table.PAGE
     assert stored.read_text(encoding="utf-8") == engine_table.page()

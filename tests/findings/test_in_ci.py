@@ -12,9 +12,9 @@ import pytest
 from arena import cli
 from arena.judge import wire
 from arena.schema import compare
+from tests.paths import FIXTURES
 from tests.schema.test_rules import TEXT, TITLED, record
 
-TESTS = Path(__file__).parents[1]
 BOUNDED = record(crates={"type": "integer", "minimum": 1})
 REFUSED = ("--provider", "anthropic", "--strict")
 QUICK = ("--dialect", "openai-chat", "--env", "current", "--jobs", "1", "--out", "run")
@@ -84,7 +84,7 @@ def test_fix_writes_the_schema_to_the_output_file(arena):
 
 
 def test_an_audits_results_stand_at_its_program(arena):
-    shutil.copy(TESTS / "audit/programs/plain.py", "app.py")
+    shutil.copy(FIXTURES / "programs/plain.py", "app.py")
     command = ("--", sys.executable, "-S", "app.py", "careless")
     said = arena("audit", "--limit", "1", "--format", "sarif", *command, exits=1)
     assert places(said.out) == {("depot/app.py", 1)}
@@ -107,7 +107,7 @@ def test_a_stored_finding_stands_in_its_own_file_and_not_in_a_namesake(arena, mo
 
 def check_a_map(arena, name, *options, exits):
     """The findings on a schema with a map, which `name` keeps apart from other tests' caches."""
-    shutil.copytree(TESTS / "check/adapters", "adapters")
+    shutil.copytree(FIXTURES / "adapters", "adapters")
     stock = {"type": "object", "additionalProperties": {"type": "integer"}}
     Path("stock.json").write_text(json.dumps(record(**{name: stock})))
     words = ("check", "stock.json", *options, "--limit", "1", *QUICK, "--format", "json")
@@ -147,14 +147,14 @@ def test_each_field_that_is_made_required_is_judged_by_whether_a_value_means_abs
 
 def test_many_other_differences_do_not_hide_an_emptied_map(arena, monkeypatch):
     monkeypatch.setattr(wire, "MOST_FINDINGS", 1)
-    shutil.copytree(TESTS / "check/adapters", "adapters")
+    shutil.copytree(FIXTURES / "adapters", "adapters")
     stock = {"type": "object", "additionalProperties": {"type": "integer"}}
     Path("shelf.json").write_text(json.dumps(record(label=TEXT, stock=stock)))
     arena("check", "shelf.json", "--entry", "narrowing", *QUICK, "--fail-on", "emptied", exits=1)
 
 
 def test_no_name_can_start_a_line(arena):
-    shutil.copytree(TESTS / "check/adapters", "adapters")
+    shutil.copytree(FIXTURES / "adapters", "adapters")
     name, wrapped = "a\nPLANTED", "b" + " ::notice::x" * 12
     schema = record(**{name: BOUNDED["properties"]["crates"], wrapped: TEXT}) | {"title": name}
     schema["required"] = [name]

@@ -11,6 +11,7 @@ import pytest
 
 from arena.report.show import show
 from arena.store.reader import Run
+from tests.paths import ROOT
 
 SCHEMA = {
     "title": "Count",
@@ -156,6 +157,6 @@ def test_litellm_moves_a_bound_into_words_for_anthropic(cli, write):
 
 @pytest.mark.slow
 def test_the_manuals_table_is_what_its_command_gives():
-    script = Path(__file__).parents[2] / ".github" / "scripts" / "report_gateway.py"
+    script = ROOT / ".github" / "scripts" / "report_gateway.py"
     done = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

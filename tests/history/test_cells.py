@@ -10,7 +10,7 @@ from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
 from arena.history.cells import MODEL_DAYS, Cell, gap, harm_key, results_of
 from arena.judge import judge
 from arena.model import Arena, Case, Evidence, Raised, Target, Trial, Turn
-from tests.test_judge import GOOD, SCHEMA, TYPED, exchange
+from tests.judge.test_judge import GOOD, SCHEMA, TYPED, exchange
 
 BAD = '{"name": "A"}'
 CELL = Cell("openai-chat", "schema_violation", "missing")

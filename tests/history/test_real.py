@@ -8,7 +8,6 @@ import pytest
 
 from arena.commands.history import chosen_entries
 from arena.history import files
-from tests.adapters.conftest import adapter  # noqa: F401
 from tests.adapters.test_versions import wheel
 
 pytestmark = pytest.mark.slow
@@ -40,7 +39,7 @@ RELEASES = {
 
 
 @pytest.fixture
-def arena(cli, adapter, write, tmp_path):  # noqa: F811
+def arena(cli, adapter, write, tmp_path):
     now = datetime.now(timezone.utc)
     for name, releases in RELEASES.items():
         (folder := tmp_path / "index" / name).mkdir(parents=True)

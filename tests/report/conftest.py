@@ -3,7 +3,6 @@
 import json
 import shutil
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 import tomli_w
@@ -11,10 +10,9 @@ import tomli_w
 from arena.commands.check import CheckOptions, check
 from arena.run.engine import RunOptions, run
 from arena.store.reader import Run
+from tests.paths import FIXTURES
 from tests.report.hostile import HOSTILE
 from tests.schema.test_rules import TEXT, record
-
-TESTS = Path(__file__).parents[1]
 
 
 def stored(folder, arenas, entries, **options):
@@ -38,7 +36,7 @@ def ordinary(tmp_path_factory):
 
 def hostile_run(folder, first_reply):
     """Every text that a user, a model or a framework writes holds `HOSTILE`."""
-    adapter = shutil.copytree(TESTS / "check/adapters/rewriter", folder / "rewriter")
+    adapter = shutil.copytree(FIXTURES / "adapters/rewriter", folder / "rewriter")
     described = {"takes": "schema", "description": HOSTILE}
     entries = {
         "RENAMED": {"call": "trusting", **described},
@@ -80,7 +78,7 @@ def hostile_check(tmp_path_factory):
     settings = RunOptions(
         entries=["trusting", "unbounded"],
         dialects=["openai-chat"],
-        adapters=[TESTS / "check/adapters/rewriter"],
+        adapters=[FIXTURES / "adapters/rewriter"],
         env="current",
         out=folder / "run",
     )

@@ -4,7 +4,6 @@ import json
 import shlex
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import click
 import pytest
@@ -26,14 +25,15 @@ from arena.report.show import show
 from arena.report.states import STATES
 from arena.run.engine import RunOptions, run
 from arena.store.reader import Run
-from tests.live.endpoint import Endpoint
-from tests.live.test_blame import GOOD, STUDY
+from tests.e2e.live.endpoint import Endpoint
+from tests.e2e.live.test_blame import GOOD, STUDY
+from tests.paths import FIXTURES
 from tests.report.browser import expect
 from tests.report.test_coverage import PARTS, clean_runs
 
 pytestmark = pytest.mark.long
 
-REWRITER = Path(__file__).parents[1] / "check/adapters/rewriter"
+REWRITER = FIXTURES / "adapters/rewriter"
 DISH = {"type": "object", "properties": {"spice": {"type": "integer", "maximum": 5}}}
 
 

@@ -15,7 +15,7 @@ from arena.report.matrix.words import kept
 from arena.report.paths import short_paths
 from arena.report.scorecard import scorecard
 from arena.report.words import became, happened, of_label
-from tests.check.test_wire import DISH, judged
+from tests.judge.test_wire import DISH, judged
 
 MARKS = re.compile(r"\d/\d|\(\d+\)[!?~]|[†‡≈⊘✗×]|\bn/s\b|\w\*|P/F/S")
 MOCK = {"provider": "mock", "dialect": "openai-chat"}.items()

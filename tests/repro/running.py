@@ -13,12 +13,13 @@ import pytest
 from arena.dialects import BY_NAME
 from arena.load.adapters import load_adapters
 from arena.run.environments import READY, pinned_folder
-from tests.adapters.conftest import needs_node
+from tests.conftest import needs_node
+from tests.paths import ROOT
 
 FORKING = Path(__file__).with_name("forking.py")
 ADAPTERS = load_adapters()
 ENTRIES = {entry.id: entry for each in ADAPTERS.values() for entry in each.entries}
-MATRIX = json.loads((Path(__file__).parents[2] / "docs/feature-matrix.json").read_text())["entries"]
+MATRIX = json.loads((ROOT / "docs/feature-matrix.json").read_text())["entries"]
 
 
 def marks(entry, in_ci=True):

@@ -11,7 +11,7 @@ from arena.run.engine import run
 from arena.run.options import RunOptions
 from arena.run.pins import with_layers
 from arena.store.reader import Run
-from tests.adapters.conftest import needs_node
+from tests.conftest import needs_node
 from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, differences, marks, run_all, run_in
 
 MOST_LINES = 60

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
@@ -11,8 +10,7 @@ from arena.schema.classes.tidy import parsed
 from arena.scoring import validation
 from arena.worker.classes import load
 from arena.worker.encode import encode
-
-SHARED = Path(__file__).parents[3] / "shared" / "data"
+from tests.paths import DATA, ROOT
 
 
 def made(schema):
@@ -176,13 +174,13 @@ def test_code_that_does_more_than_declare_is_refused(code):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["github-mcp-tools.jsonl", "livemcpbench-tools.jsonl"])
 def test_published_tools_get_a_class(name):
-    if not (SHARED / name).exists():
+    if not (DATA / name).exists():
         pytest.skip("the corpus is absent")
-    for line in (SHARED / name).read_text(encoding="utf-8").splitlines():
+    for line in (DATA / name).read_text(encoding="utf-8").splitlines():
         schema = json.loads(line)["inputSchema"]
         described = made(schema).model_json_schema()
         assert set(described.get("properties", ())) >= set(schema.get("properties", ()))
 
 
 def test_every_python_uses_one_release_of_the_generator():
-    assert f'"{LIBRARY};' in (Path(__file__).parents[2] / "pyproject.toml").read_text()
+    assert f'"{LIBRARY};' in (ROOT / "pyproject.toml").read_text()

@@ -1,7 +1,6 @@
 """Published schemas and tool definitions, which the repository does not hold."""
 
 import json
-from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
@@ -14,8 +13,9 @@ from arena.schema.values.examples import examples
 from arena.schema.values.violations import violations
 from arena.worker import InexpressibleError
 from arena.worker.classes import load
+from tests.paths import DATA
 
-CORPUS = Path(__file__).parents[3] / "shared/data/real-schemas.jsonl"
+CORPUS = DATA / "real-schemas.jsonl"
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CORPUS.exists(), reason="it is not here")]
 

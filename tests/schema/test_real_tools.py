@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from arena import scorer
@@ -8,8 +6,7 @@ from arena.generate.values import derive
 from arena.load.schemas import read_schemas
 from arena.model import Subject
 from arena.schema.keywords import takes_no_arguments
-
-DATA = Path(__file__).parents[2] / "../shared/data"
+from tests.paths import DATA
 
 
 @pytest.mark.long

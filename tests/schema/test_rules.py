@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +8,8 @@ from arena.schema.fix.repairs import REPAIRS
 from arena.schema.rules import as_enforced, findings, request_refusal
 from arena.schema.rules.catalogue import all_rules
 from arena.scoring.validation import errors
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 VERDICTS = ROOT.parent / "shared/data/fidelity/verdicts.jsonl"
 TEXT = {"type": "string"}
 

@@ -4,12 +4,12 @@ import json
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from arena.worker.loopback import _is_local
-from tests.adapters.conftest import needs_node
+from tests.conftest import needs_node
+from tests.paths import ROOT
 
 PYTHON = """
 import json, socket, sys
@@ -42,7 +42,7 @@ await assert.rejects(fetch(`http://127.0.0.1:${port}`));
 assert.throws(() => createSocket("udp4").send("", port, "127.0.0.1"), /loopback only/);
 assert.throws(() => lookup("127.0.0.1", () => {}), /loopback only/);
 console.log(JSON.stringify(blocked));
-""".replace("GUARD", (Path(__file__).parents[2] / "arena/worker/node/loopback.mjs").as_uri())
+""".replace("GUARD", (ROOT / "arena/worker/node/loopback.mjs").as_uri())
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The checks for Ollama's `format`, which llama.cpp turns into a grammar.
 
 Its converter reads a subschema in the first way that fits, and skips every other keyword there.
-tests/hosts/test_real_ollama.py holds these checks to the real server.
+tests/providers/test_real_ollama.py holds these checks to the real server.
 """
 
 import re

@@ -1,0 +1,180 @@
+import json
+import re
+import shutil
+
+import pytest
+
+from arena import api
+from arena.analysis.matrix import _features
+from arena.commands import matrix
+from arena.load.adapters import load_adapters
+from arena.report.matrix import headline, pages
+from arena.run.options import RunOptions
+from tests.judge.test_wire import DISH, OPEN, judged
+from tests.paths import ROOT
+
+pytestmark = pytest.mark.long
+
+FILES = ("README.md", *(f"docs/feature-matrix.{suffix}" for suffix in ("md", "json", "svg")))
+README = f"Before\n{matrix.START}\n{matrix.END}\nAfter\n"
+
+
+def run_matrix(folder, **options):
+    return matrix.run_matrix(RunOptions(entries=["vanilla*"], out=folder, **options)).folder
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    return run_matrix(tmp_path_factory.mktemp("matrix"))
+
+
+@pytest.fixture
+def written(cli, write, tmp_path, stored):
+    write("README.md", README)
+    cli("matrix", "--from", stored)
+    return {name: (tmp_path / name).read_text(encoding="utf-8") for name in FILES}
+
+
+def test_the_figures_are_the_runs(written, stored):
+    record = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]
+    where = {"entry": "vanilla_typed", "provider": "mock", "model": "gpt-4.1"}.items()
+    rows = [row for row in api.Run(stored).rows("schema_violation") if where <= row.items()]
+    silent = [row["case"] for row in rows if row["caught_by"] == "scorer"]
+    assert "nan_always" in silent and sorted(record["failures"]) == sorted(silent)
+    assert (record["mechanism"], record["strict"], record["bounded"]) == ("json_schema", True, True)
+    assert 0 < record["enforced"]["silent_failures"] < record["silent_failures"] == len(silent)
+    assert record["schema_features"]["gemini"] == {"output": None, "tool": None}
+    assert f"| {len(silent)} of {record['trials']} |" in written[matrix.PAGE]
+    assert written["README.md"].startswith("Before\n") and written["README.md"].endswith("After\n")
+    assert all("simulated model" in text for text in written.values())
+
+
+def test_a_fault_counts_once_by_its_harm(written):
+    record = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]
+    assert record["harms"] == {
+        "nothing": ["empty"],
+        "signalled_nothing": ["refusal"],
+        "lenient": ["nan", "duplicate_keys", "true_for_int"],
+    }
+    assert (record["tier"], record["faults"], record["silent_failures"]) == ("quiet", 30, 10)
+    table = [line for line in written["README.md"].splitlines() if line.startswith("| ")]
+    assert table[2].startswith("| **Can fail quietly** |") and len(table) == 7
+    assert table[3].startswith("| [OpenAI SDK](") and record["recommended"] in table[3]
+    nothing = "for 1 reply silently, and for 1 reply with a warning or flag"
+    assert table[3].endswith(f"| no | {nothing} | for 3 replies | never |")
+    assert table[6].endswith("| no | for 1 reply | no change | the one that its docs put first |")
+
+
+def test_the_headline_goes_by_what_an_entry_declares(written):
+    first = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]
+    harmless = first | {"recommended": None, "tier": "loud", "harms": {}}
+    runaway = first["unknown_model"] | {"mechanism": "tool", "bounded": False}
+    records = {
+        "plain": first | {"unknown_model": runaway, "caveat": "An older release ran."},
+        "old_typed": harmless | {"deprecated": "Use another."},
+        "ours_typed": harmless | {"left_to_caller": ["converter"]},
+        "safe": harmless | {"configuration": "safely()", "harms": {"lenient": ["nan"]}},
+        "bare": harmless | {"framework": "b", "product": "B", "no_typed_output": "https://b.test"},
+    }
+    text = headline.headline(records, "page.md")
+    ((first_row, row), (bare,)) = (
+        [line for line in text.splitlines() if line.startswith(f"| [{name}]")]
+        for name in ("OpenAI SDK", "B")
+    )
+    assert "(page.md#plain)" in first_row
+    assert "| asks by strict tool call; retries with no limit |" in row
+    assert row.endswith(
+        "(page.md#safe): fails loudly; lets through what Pydantic does for 1 reply |"
+    )
+    assert "| does not apply |" in bare and "[its docs](https://b.test) leave the check" in text
+    assert text.endswith("An older release ran.")
+
+
+def test_a_cell_has_one_fraction_on_the_page_and_on_the_scorecard(cli, written, stored):
+    features = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]["schema_features"]
+    report = cli("report", stored, "--brief", "--format", "markdown").stdout
+    shown = re.findall(r"(?m)^\| OpenAI SDK: parse.*? \| (\d+ of \d+) kept", report)
+    cells = [cell for slots in features.values() for cell in slots.values() if cell]
+    assert shown == [f"{cell['kept']} of {cell['of']}" for cell in cells] != []
+
+
+def test_a_row_that_the_first_release_stored_is_kept_with_no_tier(cli, write, written, stored):
+    data = json.loads(written[matrix.DATA])
+    added = {"caveat", "product", "recommended", "no_typed_output", "deprecated", "settings"}
+    added |= {"tier", "faults", "harms", "unknown_model", "by_fault"}
+    old = {name: v for name, v in data["entries"]["vanilla_typed"].items() if name not in added}
+    data["entries"]["agno_typed"] = old | {"enforced": {"silent_failures": 2, "refused": 0}}
+    file = write(matrix.DATA, json.dumps(data))
+    cli("matrix", "--from", stored)
+    kept = json.loads(file.read_bytes())["entries"]["agno_typed"]
+    assert (kept["tier"], kept["silent_failures"]) == ("unranked", old["silent_failures"])
+    assert "| **Not ranked** |" in file.parents[1].joinpath("README.md").read_text("utf-8")
+
+
+def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
+    for index in (1, 2):
+        cli(
+            "matrix", "--entry", "vanilla*", "--shard", f"{index}/2", "--shuffle", 3, "--out", index
+        )
+    assert "one shard alone" in cli("matrix", "--from", 1, exits=2).stderr
+    cli("merge", 1, 2, "--out", "merged")
+    assert "is current" in cli("matrix", "--check", "--from", "merged").stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "named"),
+    [
+        (FILES[0], "| never |", "| often |", "OpenAI SDK (vanilla_typed) › retries was often"),
+        (FILES[1], "| never |", "| often |", "(vanilla_typed) › retries was often"),
+        (FILES[1], "# Feature matrix", "# Mine", "-# Mine"),
+        (FILES[2], '"bounded": true', '"bounded": false', "vanilla › bounded was False"),
+        (FILES[3], "OpenAI", "mine", "feature-matrix.svg is stale"),
+    ],
+)
+def test_check_names_a_cell_that_was_edited(cli, write, written, stored, file, old, new, named):
+    edited = write(file, written[file].replace(old, new, 1))
+    assert named in cli("matrix", "--check", "--from", stored, exits=1).stdout
+    assert new in edited.read_text(encoding="utf-8")
+    cli("matrix", "--from", stored)
+    assert edited.read_text(encoding="utf-8") == written[file]
+
+
+def test_rows_that_were_not_run_are_kept_while_their_entries_exist(cli, write, written, stored):
+    data = json.loads(written[matrix.DATA])
+    data["entries"] |= dict.fromkeys(("raw", "no_such_entry"), data["entries"]["vanilla"])
+    file = write(matrix.DATA, json.dumps(data))
+    cli("matrix", "--from", stored)
+    assert list(json.loads(file.read_bytes())["entries"]) == ["raw", "vanilla", "vanilla_typed"]
+
+
+def test_a_run_with_an_error_writes_nothing(cli, tmp_path, stored):
+    trials = shutil.copytree(stored, tmp_path / "R") / "trials.jsonl"
+    trials.write_text(trials.read_text().replace('"outcome": "raised"', '"outcome": "error"', 1))
+    assert "1 trials ended in error" in cli("matrix", "--from", "R", exits=3).stderr
+    assert not (tmp_path / "docs").exists()
+
+
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"format": 1}', '{"format": 1, "entries": {"raw": 1}}']
+)
+def test_a_damaged_file_is_named(cli, write, stored, text):
+    write(matrix.DATA, text)
+    assert "feature-matrix.json" in cli("matrix", "--from", stored, exits=2).stderr
+
+
+def test_a_cell_that_one_keyword_sinks_says_so(written):
+    records = json.loads(written[matrix.DATA])["entries"]
+    assert "all over" not in written[matrix.PAGE]
+    refused = judged(OPEN, OPEN, strict=True) | {"case": "open"}
+    answered = judged(DISH, DISH) | {"score": {"valid": True, "faithful": True}}
+    for kept, cell in ((1, "| 1 of 3<br>"), (4, "| 4 of 6 |")):
+        rows = [refused, refused, *[answered] * kept]
+        records["vanilla"]["schema_features"] = _features(rows)
+        page = pages.page(records, {})
+        assert cell in page
+        assert ("2 refused by the provider, all over additionalProperties" in page) == (kept == 1)
+
+
+def test_the_committed_matrix_has_every_entry():
+    entries = [e.id for adapter in load_adapters().values() for e in adapter.entries]
+    assert list(matrix.read_records(ROOT)) == entries

@@ -1,1 +1,0 @@
-from tests.adapters.conftest import adapter  # noqa: F401
