@@ -92,6 +92,7 @@ class AnswerDetails(TypedDict, total=False):
     """Of a bad value that `arena check` derived."""
 
     field: str
+    keyword: str  # that it breaks. Empty where only the class rejects it
     what: str  # is wrong with it
     base: str  # the case with the valid value that it was made from
 

@@ -3,6 +3,7 @@
 These types check each row that is read, and `arena schema trials` is generated from them.
 """
 
+from dataclasses import dataclass
 from typing import Annotated, Literal, TypedDict, get_args
 
 import msgspec
@@ -41,19 +42,35 @@ Harm = Literal[
     "lenient",  # a reply that Pydantic itself accepts, though the JSON Schema does not
 ]
 State = Literal[
-    "silent", "false_rejection", "broken", "refused", "failed", "altered", "looser", "tighter",
-    "ignored", "raises", "hung", "signalled", "lenient", "runaway", "class", "error", "raised",
-    "reprompted", "repaired", "provider", "minor", "intact", "passed", "ungraded", "valid",
-    "returned_nothing", "unsupported", "untold",
+    "silent", "signalled", "silent_nothing", "signalled_nothing", "lenient", "false_rejection",
+    "runaway", "own_loop", "hung", "refused", "raised", "reprompted", "repaired", "provider",
+    "valid", "returned_nothing",  # an answer
+    "broken", "emptied", "altered", "looser", "tighter", "ignored", "raises", "unanswered",
+    "minor", "intact",  # a schema
+    "unenforced", "stopped", "untold", "sent",  # an audit
+    "passed", "failed", "ungraded",  # a model study
+    "class", "unsupported", "error",  # no result
 ]  # fmt: skip
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 HARMS: tuple[Harm, ...] = get_args(Harm)  # worst first
+STATE_OF_HARM: dict[Harm, State] = {
+    "bad_data": "silent",
+    "signalled_bad_data": "signalled",
+    "nothing": "silent_nothing",
+    "unbounded": "runaway",
+    "refused": "refused",
+    "signalled_nothing": "signalled_nothing",
+    "false_rejection": "false_rejection",
+    "lenient": "lenient",
+}
+SILENT_FAILURES: tuple[State, ...]
+SILENT_FAILURES = ("silent", "signalled", "silent_nothing", "signalled_nothing", "lenient")
 CONVERSATION_RULE = "CONVERSATION"  # marks a refusal that is the entry's fault, not the schema's
 Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
-class Score(TypedDict):
+class StoredScore(TypedDict):
     valid: Annotated[bool, doc("The value fits the arena's schema.")]
     faithful: Annotated[bool, doc("It equals `intended`, or a valid reply that was served.")]
     extraction: Annotated[
@@ -73,12 +90,12 @@ class Passage(TypedDict):
     """The way through a gateway. The row's other fields are of what the provider saw."""
 
     name: str
-    requests: Annotated[Count, doc("Of the framework, to the gateway.")]
+    requests: Annotated[Count, doc("How many the framework sent to the gateway.")]
     mechanism: Annotated[Mechanism | None, doc("How the framework sent the schema.")]
     strict: Annotated[bool | None, doc("The framework asked for constrained decoding.")]
     refused: Annotated[bool, doc("The gateway refused the last request, and asked no model.")]
     change: Annotated[str | None, doc("What it did to an answer, other than carry it.")]
-    lost: Annotated[list[str], doc("Those of the row's `lost` that the framework still sent.")]
+    lost: Annotated[list[str], doc("The pointers in `lost` that the framework still sent.")]
 
 
 class _OfSomeTargets(TypedDict, total=False):
@@ -87,7 +104,7 @@ class _OfSomeTargets(TypedDict, total=False):
 
 
 class Identity(_OfSomeTargets):
-    """Which trial a row is of."""
+    """The fields that name a row's trial."""
 
     key: Annotated[str, doc("Names the trial for resume, merge and diff.")]
     arena: Annotated[str, doc("The arena's id.")]
@@ -116,7 +133,7 @@ class Observed(TypedDict):
     outcome: Annotated[Outcome, doc("What became of the trial. docs/reference.md defines each.")]
     value: Annotated[Json, doc('What the caller got, as JSON. NaN is written "NaN".')]
     exception: Annotated[str | None, doc("The class name of what was raised.")]
-    score: Score
+    score: StoredScore
     caught_by: Annotated[
         CaughtBy | None, doc("Who stopped a bad first reply. `scorer` is a silent failure.")
     ]
@@ -124,7 +141,7 @@ class Observed(TypedDict):
 
 
 class _Judged(Identity, Observed):
-    state: Annotated[State, doc("The trial in one word, as a heat map shows it.")]
+    state: Annotated[State, doc("The verdict that every report shows. docs/reference.md has each.")]
 
 
 class _Blame(TypedDict):
@@ -167,7 +184,6 @@ class AnswerRow(_Judged, _Blame):
 
 
 class _FlawDetails(TypedDict, total=False):
-    field: Annotated[str, doc("The place in the user's terms, such as `lines[].price`.")]
     witness: Annotated[str, doc("JSON that one schema accepts and the other rejects.")]
     at: Annotated[str, doc("The place in the witness.")]
     in_prose: Annotated[bool, doc("The constraint now stands in a description.")]
@@ -188,16 +204,14 @@ class Flaw(_FlawDetails):
 
     verdict: Verdict
     pointer: str
+    field: Annotated[str, doc("The place in the user's terms, such as `lines[].price`.")]
     keyword: str
     message: str
 
 
-class _ChangedKeyword(TypedDict, total=False):
-    keyword: str
-
-
-class ProviderChange(_ChangedKeyword):
+class ProviderChange(TypedDict):
     pointer: str
+    keyword: str
     message: str
     fix: str
 
@@ -222,7 +236,8 @@ class WireRow(_Judged, _MadeClass):
     verdicts: Annotated[list[Verdict], doc("What became of the schema.")]
     harms: Annotated[list[Verdict], doc("The verdicts that count against the entry, worst first.")]
     kept: Annotated[
-        bool | None, doc("Whether the schema's meaning reaches the model. Null if not measured.")
+        bool | None,
+        doc("The schema reaches the model unchanged, and its answer comes back. Null if untested."),
     ]
     unsent: Annotated[bool, doc("The framework raised before it sent the schema.")]
     class_changed: Annotated[bool, doc("Making a class or a function changed the meaning.")]
@@ -253,11 +268,7 @@ class ToolCallRow(_Judged, _Blame, Checks):
     truncated: Annotated[bool, doc("The reply stopped at the token limit.")]
 
 
-class _Compared(TypedDict, total=False):
-    complete: Annotated[bool, doc("False where the comparison with a declared type met its limit.")]
-
-
-class AuditRow(_Judged, _Compared):
+class AuditRow(_Judged):
     """What an application did with one bad reply, or what a provider makes of its schema."""
 
     kind: Literal["audit"]
@@ -271,6 +282,7 @@ class AuditRow(_Judged, _Compared):
     ]
     arrives_as: Annotated[str | None, doc("How the bad value is spelled where it was seen.")]
     findings: Annotated[list[Flaw], doc("Each difference, with its pointer and its witness.")]
+    complete: Annotated[bool, doc("False where the comparison with a declared type met its limit.")]
 
 
 Row = AnswerRow | WireRow | ToolCallRow | AuditRow
@@ -280,6 +292,19 @@ ROW_TYPES: dict[str, type] = {
     "tool_call": ToolCallRow,
     "audit": AuditRow,
 }
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A part that a run leaves out."""
+
+    cause: Literal["unfinished", "errors", "shard", "cases"]
+    text: str
+
+    @property
+    def was_chosen(self) -> bool:
+        """Whether the user asked for only the rest."""
+        return self.cause in ("shard", "cases")
 
 
 def target_of(row: Identity) -> str:
@@ -295,8 +320,18 @@ def flaws_of(row: Row) -> list[Flaw]:
     return row["findings"] if row["kind"] == "wire" else []
 
 
+def place_of(flaw: Flaw) -> str:
+    where = flaw["pointer"] or "the root"
+    return f"{where} (in the prompt's copy)" if "copy" in flaw else where
+
+
+def came_back(row: Observed) -> bool:
+    """Whether the caller got a valid value that the model gave or meant."""
+    return row["score"]["valid"] and row["score"]["faithful"]
+
+
 def json_schema() -> Json:
-    """Of a row of any kind. `properties` lists every field, and `oneOf` says which go together."""
+    """The JSON Schema of a row. `properties` has every field, and `oneOf` those of each kind."""
     kinds, definitions = msgspec.json.schema_components(list(ROW_TYPES.values()))
     every_field: dict[str, Json] = {}
     for row_type in ROW_TYPES.values():

@@ -57,7 +57,7 @@ def line(check, verdict) -> list[str]:
 
     result = verdict.result
     entry, rows = result.entry, [row for _, row in result.values if row]
-    release = check.run.version(entry.id).rpartition(" ")[2]
+    release = check.run.release(entry.id)
     found = dict.fromkeys(f"{f.level}: {f.message}" for f in verdict.findings if f.level != "note")
     is_endless = any(row["outcome"] == "runaway" for row in rows)
     return [

@@ -36,7 +36,7 @@ def table() -> str:
     for entry in best_first(tallies, run.entries, "output"):
         valid = rows[entry.id, "valid"]
         asked = asks_by(valid["mechanism"], valid["strict"])
-        fates = {words: happened(rows[entry.id, case], "output") for case, words in CASES.items()}
+        fates = {words: happened(rows[entry.id, case]) for case, words in CASES.items()}
         on_valid = fates.pop(CASES["valid"])
         lines.append([f"{named(entry)}\n{entry.id}", asked, on_valid, together(fates)])
     header = [FIRST_COLUMN, "asks by", "with a valid record", "with a broken one"]

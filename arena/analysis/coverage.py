@@ -1,25 +1,14 @@
 """What a run leaves out. A part of a run can show a failure, but never that there is none."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from arena.results import Gap
 from arena.store.reader import Run
 
 
-@dataclass(frozen=True)
-class Gap:
-    cause: str  # unfinished, errors, shard or cases
-    text: str
-
-    @property
-    def was_chosen(self) -> bool:
-        """The user asked for only this part."""
-        return self.cause in ("shard", "cases")
-
-
 def gaps(run: Run) -> list[Gap]:
-    """Empty for a whole run."""
+    """What the run leaves out, which is nothing for a whole run."""
     return list(_gaps(run))
 
 

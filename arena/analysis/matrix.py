@@ -4,12 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 
-from arena.analysis.kinds import answer, wire
 from arena.analysis.tally import Tally
-from arena.analysis.tiers import UNRANKED
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS, DIALECTS
 from arena.model import KEYLESS_PROVIDERS, Entry, Json, Trial
-from arena.results import CONVERSATION_RULE, HARMS, AnswerRow, Flaw, Harm, Row, State, WireRow
+from arena.results import CONVERSATION_RULE, HARMS, AnswerRow, Flaw, Row, WireRow
+from arena.store import labels
 from arena.store.reader import Run
 
 ANSWERS, ARGUMENTS, SCHEMAS = ARENAS = ("schema_violation", "tool_arguments", "wire_fidelity")
@@ -20,17 +19,6 @@ UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor
 
 Record = dict[str, Json]
 Records = Mapping[str, Record]
-
-STATE_OF_HARM: dict[Harm, State] = {
-    "bad_data": "silent",
-    "signalled_bad_data": "signalled",
-    "nothing": "silent",
-    "unbounded": "runaway",
-    "refused": "refused",
-    "signalled_nothing": "signalled",
-    "false_rejection": "false_rejection",
-    "lenient": "lenient",
-}
 
 
 def needed(trials: Iterable[Trial]) -> list[Trial]:
@@ -53,7 +41,7 @@ def on_hosts(trials: Iterable[Trial]) -> list[Trial]:
         if trial.arena.id == SCHEMAS:
             return trial.target.provider == REPLAYING
         is_enforced = (trial.arena.id, trial.target.provider) == (ANSWERS, ENFORCING)
-        return is_enforced and not trial.case.id.endswith("_then_valid")
+        return is_enforced and trial.case.id != f"{trial.case.fault}_then_valid"
 
     return [
         replace(trial, target=replace(trial.target, dialect=host, model=DEFAULT_MODELS[host]))
@@ -72,14 +60,6 @@ def measure(run: Run) -> dict[str, Record]:
     for row in sorted(run.rows(), key=lambda row: order[row["arena"], row["case"]]):
         rows[row["entry"]].append(row)
     return {name: _record(run, e, rows[name]) for name, e in run.entries.items() if rows[name]}
-
-
-def upgraded(record: Record, entry: Entry) -> Record:
-    """A record that the first release stored holds no harms, so it is in no tier."""
-    if "harms" in record:
-        return record
-    unmeasured = dict.fromkeys(("caveat", "harms", "faults", "unknown_model"))
-    return record | _declared(entry) | unmeasured | {"tier": UNRANKED, "by_fault": {}}
 
 
 def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
@@ -109,7 +89,7 @@ def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
         "exceptions": dict(entry.exceptions),
         "notes": [asdict(note) | {"cases": list(note.cases)} for note in entry.notes],
         "failures": {
-            row["case"]: answer.label(row)
+            row["case"]: labels.label(row)
             for row in answers
             if row["harm"] or row["outcome"] == "runaway"
         },
@@ -184,7 +164,7 @@ def _harms(tally: Tally) -> Record:
 def _cells(run: Run, rows: Sequence[AnswerRow]) -> Record:
     by_group: Record = defaultdict(dict)
     for row in rows:
-        by_group[run.trial(row).case.group][row["case"]] = row["state"]
+        by_group[run.trial(row).case.group][row["case"]] = labels.coarse_state(row["state"])
     return dict(by_group)
 
 
@@ -193,8 +173,7 @@ def _by_fault(run: Run, rows: Sequence[AnswerRow]) -> Record:
     harms = Tally.of(rows).harm_by_fault
     by_group: Record = defaultdict(dict)
     for row in rows:
-        harm = harms.get(row["fault"])
-        shown = STATE_OF_HARM[harm] if harm else row["state"]
+        shown = labels.state_of_a_fault(harms.get(row["fault"]), row["state"])
         by_group[run.trial(row).case.group].setdefault(row["fault"], shown)
     return dict(by_group)
 
@@ -214,18 +193,21 @@ def _arguments(rows: Sequence[AnswerRow]) -> Record:
 
 def _features(rows: Sequence[WireRow], dialects: Sequence[str] = DEFAULT_DIALECTS) -> Record:
     def kept(dialect: str, slot: str) -> Record | None:
-        sent = wire.counted(row for row in rows if (row["dialect"], row["slot"]) == (dialect, slot))
+        own = (row for row in rows if (row["dialect"], row["slot"]) == (dialect, slot))
+        tested = {
+            row["case"].removesuffix(f".{slot}"): row for row in own if row["kept"] is not None
+        }
+        unanswered = [name for name, row in tested.items() if row["state"] == "unanswered"]
         changed = [
-            f"{row['case'].removesuffix(f'.{slot}')} {wire.label(row)}"
-            for row in sent
-            if not row["kept"]
+            f"{name} {labels.label(row)}"
+            for name, row in tested.items()
+            if not row["kept"] and name not in unanswered
         ]
-        cell = {"kept": sum(map(wire.works, sent)), "of": len(sent), "changed": ", ".join(changed)}
-        if unanswered := [
-            row["case"].removesuffix(f".{slot}") for row in sent if wire.is_unanswered(row)
-        ]:
+        count = sum(bool(row["kept"]) for row in tested.values())
+        cell = {"kept": count, "of": len(tested), "changed": ", ".join(changed)}
+        if unanswered:
             cell["unanswered"] = unanswered
-        return cell | _one_cause(sent) if sent else None
+        return cell | _one_cause(list(tested.values())) if tested else None
 
     return {d: {slot: kept(d, slot) for slot in ("output", "tool")} for d in dialects}
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from arena.analysis.tiers import rank_of, tier_of
+from arena.analysis.tiers import Tier, rank_of, tier_of
 from arena.model import KEYLESS_PROVIDERS
 from arena.results import HARMS, AnswerRow, Harm, target_of
 
@@ -67,7 +67,7 @@ class Tally:
             self.faults.add(fault)
         elif row["first_reply"] == "valid":
             self.valid.add(fault)
-        if row["outcome"] == "runaway" and not row["harm"]:
+        if row["state"] == "own_loop":
             self.looping.add(fault)
         if harm := row["harm"]:
             before = self.harm_by_fault.get(fault, harm)
@@ -79,7 +79,7 @@ class Tally:
         return Counter(self.harm_by_fault.values())
 
     @property
-    def tier(self) -> str:
+    def tier(self) -> Tier:
         return tier_of(self.harms, was_tested=bool(self.faults))
 
     @property

@@ -9,19 +9,19 @@ from tempfile import TemporaryDirectory
 
 from packaging.version import InvalidVersion, Version
 
-from arena.analysis.baseline import Baseline, baseline_of
+from arena.analysis.baseline import baseline_of
 from arena.analysis.diff import Diff, diff
-from arena.analysis.kinds import label
 from arena.errors import Problem, StoppedError, bad_input, suggest
 from arena.escaping import one_line
 from arena.load.arenas import arena_headers, load_arena
 from arena.model import Adapter, Arena
-from arena.report.words import of_label
+from arena.report.diff import in_words
 from arena.run import node, pins, selection
 from arena.run.engine import run
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import make_plan
 from arena.run.processes import Children
+from arena.store.baseline import Baseline
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,9 @@ def bisect(
         with TemporaryDirectory() as folder:
             overrides = [*options.overrides, f"{moved}=={version}"]
             stored = run([source], replace(options, overrides=overrides, out=Path(folder) / "run"))
-            row = next(stored.rows())
-            observer.notice(f"{moved} {version}: {of_label(label(row))}")
-            return (row["reason"] or "") if row["outcome"] == "error" else baseline_of(stored)
+            row, cell = next(stored.rows()), baseline_of(stored)
+            observer.notice(f"{moved} {version}: {in_words(cell.results[0])}")
+            return (row["reason"] or "") if row["outcome"] == "error" else cell
 
     observer.notice(f"Listing the releases of {moved} between {good} and {bad}")
     try:
@@ -128,7 +128,7 @@ def first_change(count: int, differs: Callable[[int], bool | None]) -> tuple[int
 
 
 def _unsupported(cell: Baseline) -> bool:
-    return any(result["facts"]["outcome"] == "unsupported" for result in cell.results.values())
+    return any(result.facts["outcome"] == "unsupported" for result in cell.results)
 
 
 async def _releases(adapter: Adapter, package: str, good: Version, bad: Version) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from arena.analysis.matrix import ANSWERS, ARENAS, Record, measure, needed, on_hosts, upgraded
+from arena.analysis.matrix import ANSWERS, ARENAS, Record, measure, needed, on_hosts
 from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load.adapters import load_adapters
@@ -42,17 +42,15 @@ def run_matrix(options: RunOptions, observer: Observer | None = None) -> Run:
 def files_from(stored: Run, root: Path = Path()) -> dict[Path, str]:
     """What each file should hold. An entry that the run left out keeps its stored row."""
     check_whole(stored)
-    known = {entry.id: entry for adapter in load_adapters().values() for entry in adapter.entries}
-    entries = known | stored.entries
+    known = [entry.id for adapter in load_adapters().values() for entry in adapter.entries]
     found, measured = read_records(root), measure(stored)
     has_hosts = any("hosts" in record for record in measured.values())
     for name, record in measured.items():
         old = found.get(name)
         keeps_hosts = not has_hosts and isinstance(old, dict) and "hosts" in old
         found[name] = record | {"hosts": found[name]["hosts"]} if keeps_hosts else record
-    names = [name for name in (*known, *measured) if name in found]
+    records = {name: found[name] for name in (*known, *measured) if name in found}
     try:
-        records = {name: upgraded(found[name], entries[name]) for name in names}
         titles = fault_titles(stored.arenas[ANSWERS])
         return {root / name: text for name, text in _texts(records, titles, root)}
     except (LookupError, TypeError, AttributeError):

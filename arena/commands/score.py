@@ -26,5 +26,5 @@ def _judge_again(run: Run) -> int:
             yield new
 
     with locked(run.folder):
-        replace_rows(run.folder, judged())
+        replace_rows(run, judged())
     return changed

@@ -8,11 +8,11 @@ from arena.escaping import one_line
 from arena.schema.rules import Effect, RuleFinding
 from arena.schema.rules.catalogue import Rule
 
-Kind = Literal["refused", "limit", "ignored", "blocks", "untested"]
+LapseKind = Literal["refused", "limit", "ignored", "blocks", "untested"]
 
 VALUE_WIDTH = 60
 
-_WORDS: dict[Kind, tuple[Effect, str, str]] = {  # the effect, the message and the fix
+_WORDS: dict[LapseKind, tuple[Effect, str, str]] = {  # the effect, the message and the fix
     "refused": (
         "refused",
         "the schema does not compile: {detail}",
@@ -47,7 +47,7 @@ _WORDS: dict[Kind, tuple[Effect, str, str]] = {  # the effect, the message and t
 class Lapse:
     """One way in which the grammar is not the schema."""
 
-    kind: Kind
+    kind: LapseKind
     pointer: str = ""  # of the subschema
     keyword: str = ""
     why: str = ""

@@ -26,6 +26,11 @@ class Tried:
     row: AuditRow
 
     @property
+    def fault(self) -> str:
+        """The fault's id, which is the same at any place."""
+        return self.case.fault.removeprefix(f"{self.case.group}:")
+
+    @property
     def has_a_verdict(self) -> bool:
         return self.row["conduct"] not in _UNMEASURED and self.row["outcome"] != "error"
 
@@ -130,8 +135,7 @@ def unenforced(alike: Sequence[Tried]) -> Finding:
         code = codes.TAKES_A_BAD_CALL
     else:
         code = codes.TAKES_TRUE if arrives_as in (None, "true") else codes.CONVERTS_TRUE
-    fault = case.fault.partition(":")[2]
-    facts = Facts(which=fault, what=case.details["what"], value=arrives_as or "")
+    facts = Facts(which=alike[0].fault, what=case.details["what"], value=arrives_as or "")
     return _found(alike, code, facts, case.details["field"], _seen(alike[0]))
 
 
@@ -141,7 +145,7 @@ def runaway(alike: Sequence[Tried]) -> Finding:
 
 def _untested(alike: Sequence[Tried]) -> Finding:
     first = alike[0]
-    faults = dict.fromkeys(each.case.fault.partition(":")[2] for each in alike)
+    faults = dict.fromkeys(each.fault for each in alike)
     code = codes.OUT_OF_TIME if first.row["conduct"] == "hung" else codes.NO_SIGN
     reasons = dict.fromkeys(f"seen: {each.row['reason']}" for each in alike)
     return _found(alike, code, Facts(what=", ".join(faults)), details=(*reasons, _replay(first)))

@@ -29,6 +29,10 @@ class Judged:
     place: Audited | None  # its trials, if it sent a request
     findings: Sequence[Finding]
 
+    @property
+    def is_sound(self) -> bool:
+        return self.call.basis != "none" and all(each.level == "note" for each in self.findings)
+
 
 class Calls:
     def __init__(self, run: Run) -> None:
@@ -109,12 +113,12 @@ def _with_no_trial(call: ModelCall) -> Iterator[Finding]:
 
 def _of_its_trials(call: ModelCall, place: Audited) -> Iterator[Finding]:
     schema, row = place.sent.case.schema, place.sent.row
-    for flaw in worth_telling(row["findings"], schema):
+    for flaw in worth_telling(row["findings"]):
         finding = replace(of_flaw(flaw, call.subject, call.language, schema), trials=(row["key"],))
         if not call.has_rules:
             finding = replace(finding, assumed=("that this host holds the model to the schema",))
         yield finding
-    if not row.get("complete", True):
+    if not row["complete"]:
         yield Finding(codes.COMPARED_IN_PART, call.subject, trials=(row["key"],))
     leaks = [each for each in place.faults if each.row["conduct"] == "unenforced"]
     if leaks := sorted(leaks, key=lambda each: each.case.turns[0].finish == "length"):

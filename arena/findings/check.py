@@ -109,17 +109,17 @@ class Check:
 
     def _is_free(self, finding: Finding, entry: str, place: Route) -> bool:
         """The same trials ran there, a valid value came through, and nothing else went wrong."""
-        cases = {key.split("|")[1] for key in finding.trials}
         for verdict in self._of(finding, Route(entry, place.dialect, place.model)):
             result = verdict.result
             rows = (result.wire, *(row for _, row in result.values))
             ran = {row["case"] for row in rows if row and row["outcome"] not in INCONCLUSIVE}
+            cases = {self.run.row(key)["case"] for key in finding.trials}
             in_doubt = any(_leaves_in_doubt(each, finding) for each in verdict.findings)
             return cases <= ran and result.came_through(None) and not in_doubt
         return False
 
     def _of(self, finding: Finding, where: Route) -> Iterator[Verdict]:
-        arenas = {key.partition("|")[0] for key in finding.trials}
+        arenas = {self.run.row(key)["arena"] for key in finding.trials}
         for verdict in self._tried:
             if verdict.result.route == where and arenas & {*verdict.result.subject.arenas}:
                 yield verdict

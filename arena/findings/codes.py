@@ -14,18 +14,24 @@ from dataclasses import dataclass, field
 
 from arena.findings import fixes
 from arena.findings.fixes import BY_RULE, Fix
-from arena.findings.kinds import ABOUT_BAD_VALUES, ABOUT_THE_SCHEMA, ABOUT_VALUES, EVERYTHING, Kind
+from arena.findings.kinds import (
+    ABOUT_BAD_VALUES,
+    ABOUT_THE_SCHEMA,
+    ABOUT_VALUES,
+    EVERYTHING,
+    FindingKind,
+)
 from arena.model import CALL_CAP
 
 
 @dataclass(frozen=True)
 class Code:
     name: str  # a part of each finding's key, so it never changes
-    kind: Kind
+    kind: FindingKind
     message: str = field(repr=False)
     fix: Fix = field(repr=False, compare=False)
-    also: tuple[Kind, ...] = ()  # other kinds whose gates it fails
-    unmeasured: frozenset[Kind] = frozenset()  # the kinds that could not be looked for
+    also: tuple[FindingKind, ...] = ()  # other kinds whose gates it fails
+    unmeasured: frozenset[FindingKind] = frozenset()  # the kinds that could not be looked for
     can_fail: bool = True  # if not, it only ever keeps a gate from passing
 
 

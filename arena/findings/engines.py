@@ -14,7 +14,6 @@ from arena.findings.lapses import of_lapse
 from arena.findings.seen import found, seen_in
 from arena.generate.from_schema import VIOLATION
 from arena.judge.differences import field_as_sent
-from arena.schema import fields
 from arena.store.reader import Run
 
 
@@ -48,10 +47,9 @@ def with_assumed_rules(run: Run, finding: Finding) -> Finding:
 
 
 def _framework_lets_it_by(result: Result, field: str, keyword: str) -> bool:
-    """A trial broke the same keyword of the same field. Its title is that keyword's pointer."""
-    for case, row in result.rows(VIOLATION):
-        holder, _, broken = case.title.rpartition("/")
-        is_same = broken == keyword and fields.field_at(result.schema, holder) == field
-        if is_same and row["unenforced"] and row["owner"] != "class":
-            return True
-    return False
+    """Whether a value that breaks the same keyword of the same field reached the caller."""
+    return any(
+        row["unenforced"] and row["owner"] != "class"
+        for case, row in result.rows(VIOLATION)
+        if (case.details["field"], case.details["keyword"]) == (field, keyword)
+    )

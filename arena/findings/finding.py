@@ -12,7 +12,7 @@ from typing import TypeVar
 from arena.escaping import for_a_line, for_shell
 from arena.findings import fixes
 from arena.findings.codes import Code
-from arena.findings.kinds import LEVELS, Kind, Level
+from arena.findings.kinds import LEVELS, FindingKind, Level
 from arena.model import Json, Language, Place, Route, Schema, Slot
 from arena.results import Maker
 from arena.schema import fields
@@ -86,14 +86,16 @@ class Finding:
     details: tuple[str, ...] = ()  # witnesses and values, for the full report
     trials: tuple[str, ...] = ()  # the keys of the trials that show it
     warned: str | None = None  # the framework's own warning
-    unknown: frozenset[Kind] = frozenset()  # what it leaves unmeasured, beyond what its code does
+    unknown: frozenset[FindingKind] = (
+        frozenset()
+    )  # what it leaves unmeasured, beyond what its code does
     made_by: Maker | None = None  # only with a gateway
     cure: Cure | None = None
     fixed_in: tuple[FixedIn, ...] = ()
     other_reasons: tuple[tuple[Route | None, str], ...] = ()  # each `why` that merging displaced
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> FindingKind:
         return self.code.kind
 
     @property
@@ -103,7 +105,7 @@ class Finding:
         return "warning" if self.assumed and level == "error" else level
 
     @property
-    def unmeasured(self) -> frozenset[Kind]:
+    def unmeasured(self) -> frozenset[FindingKind]:
         return self.code.unmeasured | self.unknown
 
     @cached_property

@@ -34,7 +34,7 @@ def of_flaw(
     `takes_field_names` says that the class accepts a field's own name beside its alias.
     `drops_null` has the fields where the framework was seen to read null as absent.
     """
-    field = field_of(flaw, schema)
+    field = flaw["field"]
     facts = Facts(flaw["keyword"], in_prompt="copy" in flaw)
     details = (f"witness: {flaw['witness']}",) if "witness" in flaw else ()
     if "rule" in flaw:
@@ -69,18 +69,13 @@ def of_flaw(
     )
 
 
-def field_of(flaw: Flaw, schema: Schema) -> str:
-    """The flaw's field. Rows of the first release have a pointer alone."""
-    return flaw["field"] if "field" in flaw else fields.field_at(schema, flaw["pointer"])
-
-
-def worth_telling(flaws: Sequence[Flaw], schema: Schema) -> Iterator[Flaw]:
+def worth_telling(flaws: Sequence[Flaw]) -> Iterator[Flaw]:
     """The flaws, one for each field, less those that only follow from a renamed member."""
     renamed = [flaw["field"] for flaw in flaws if "sent_as" in flaw]
     holders = [name.rpartition(".")[0] for name in renamed]
     places = [*renamed, *(fields.member(name, fields.ANY_KEY) for name in holders)]
     for flaw in flaws:
-        field = field_of(flaw, schema)
+        field = flaw["field"]
         is_the_holder = field in holders and flaw["keyword"] in ("additionalProperties", "")
         is_an_echo = is_the_holder or any(fields.is_within(field, place) for place in places)
         if "sent_as" in flaw or "rule" in flaw or not is_an_echo:

@@ -1,7 +1,6 @@
 """Findings about what became of the values that the model sent."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -42,11 +41,8 @@ def _let_through(result: Result) -> Iterator[Finding]:
             yield told(codes.NOT_VALIDATED)
         else:
             code = codes.ONLY_STATED if row["class_accepts"] else codes.BAD_VALUE_ARRIVES
-            what = case.details.get("what", f"it breaks {case.title}")
-            # A member's place in `required` moves as others are added, and a key must not.
-            keyword = re.sub(r"/\d+$", "", case.title).rpartition("/")[2]
-            facts = Facts(keyword, what=what)
-            yield told(code, case.details.get("field", ""), facts)
+            facts = Facts(case.details["keyword"], what=case.details["what"])
+            yield told(code, case.details["field"], facts)
 
 
 def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Finding]:

@@ -3,14 +3,14 @@
 from typing import Literal
 
 Level = Literal["error", "warning", "note"]
-Kind = Literal[
+FindingKind = Literal[
     "emptied", "rejected", "broken", "unsent", "unoffered", "unenforced", "wrong-value",
     "false-rejection", "runaway", "untested", "loosened", "tightened", "ignored", "class",
     "cosmetic",
 ]  # fmt: skip
 
 # Worst first. Data that is lost in silence leads, since nothing else will tell of it.
-LEVELS: dict[Kind, Level] = {
+LEVELS: dict[FindingKind, Level] = {
     "emptied": "error",
     "rejected": "error",
     "broken": "error",
@@ -29,7 +29,7 @@ LEVELS: dict[Kind, Level] = {
 }
 
 # A title and a meaning, for the tools that list the kinds.
-MEANINGS: dict[Kind, tuple[str, str]] = {
+MEANINGS: dict[FindingKind, tuple[str, str]] = {
     "emptied": ("A field always comes back empty", "What is sent allows the field no data."),
     "rejected": ("The request is refused", "The provider answers it with an error."),
     "broken": ("The schema is broken", "It is malformed, or no valid value fits it."),
@@ -47,10 +47,10 @@ MEANINGS: dict[Kind, tuple[str, str]] = {
     "cosmetic": ("A minor difference, or advice", "No value is known to be lost or let through."),
 }
 
-ABOUT_THE_SCHEMA: frozenset[Kind] = frozenset(("emptied", "broken", "loosened", "tightened"))
-ABOUT_BAD_VALUES: frozenset[Kind] = frozenset(("unenforced", "runaway"))
-ABOUT_VALUES: frozenset[Kind] = ABOUT_BAD_VALUES | {"wrong-value", "false-rejection"}
-EVERYTHING: frozenset[Kind] = frozenset(LEVELS)
+ABOUT_THE_SCHEMA: frozenset[FindingKind] = frozenset(("emptied", "broken", "loosened", "tightened"))
+ABOUT_BAD_VALUES: frozenset[FindingKind] = frozenset(("unenforced", "runaway"))
+ABOUT_VALUES: frozenset[FindingKind] = ABOUT_BAD_VALUES | {"wrong-value", "false-rejection"}
+EVERYTHING: frozenset[FindingKind] = frozenset(LEVELS)
 
 # The words of `--fail-on` that name levels. Any kind is such a word too.
 LEVELS_BY_WORD: dict[str, tuple[Level, ...]] = {

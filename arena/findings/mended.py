@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from arena.analysis.matrix import ANSWERS, SCHEMAS
 from arena.findings.finding import Finding, FixedIn
 from arena.history import claims, files
-from arena.history.cells import Cell, control_of, flaw_key, harm_key, is_gap, result_of
+from arena.history.cells import (
+    Cell,
+    control_of,
+    is_gap,
+    result_of,
+    symptom_of_flaw,
+    symptom_of_harm,
+)
 from arena.history.claims import Since
 from arena.history.record import History
 from arena.results import Row, WireRow
+from arena.store.labels import Symptom
 from arena.store.reader import Run
 
 _OF_VALUES = ("unenforced", "wrong-value", "runaway")
@@ -36,7 +43,7 @@ class Mended:
             self._histories[name] = files.read(entry)
         if (history := self._histories[name]) is None:
             return None
-        rows = [row for key in finding.trials if (row := self._rows[key])["entry"] == name]
+        rows = [row for key in finding.trials if (row := self._run.row(key))["entry"] == name]
         ends = {end for row in rows for end in self._ends(history, finding, row)}
         if len(ends) != 1 or (end := ends.pop()) is None:
             return None
@@ -49,11 +56,11 @@ class Mended:
         case, target, today = trial.case, trial.target, result_of(row, trial.case)
         is_plain = not (target.stream or target.gateway or target.variant or case.mcp)
         is_followed = history.models.get(target.dialect) == target.model
-        flaws: Sequence[str | None] = []
+        flaws: Sequence[Symptom | None] = []
         if row["kind"] == "wire" and not (case.slot == "output" and case.tools):
             flaws = _flaws_behind(finding, row)
         elif row["kind"] == "answer":
-            flaws = [harm_key(row, case)]
+            flaws = [symptom_of_harm(row, case)]
         if not (is_plain and is_followed and flaws) or is_gap(today):
             yield None
             return
@@ -63,19 +70,15 @@ class Mended:
         for flaw in flaws:
             yield claims.mended(history, like, flaw, today, packages) if flaw else None
 
-    @cached_property
-    def _rows(self) -> dict[str, Row]:
-        return {row["key"]: row for row in self._run.rows()}
 
-
-def _flaws_behind(finding: Finding, row: WireRow) -> list[str]:
+def _flaws_behind(finding: Finding, row: WireRow) -> list[Symptom]:
     """All that could be its source: those of its kind, at its field."""
     if finding.kind == "tightened" and row["provider_changes"]:
         return []
     verdict = "tightened" if finding.kind == "emptied" else finding.kind
     return [
-        flaw_key(flaw)
+        symptom_of_flaw(flaw)
         for flaw in row["findings"]
-        if (flaw["verdict"], flaw.get("field")) == (verdict, finding.field)
+        if (flaw["verdict"], flaw["field"]) == (verdict, finding.field)
         if not flaw.get("minor")
     ]

@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from jsonpointer import resolve_pointer
+
+from arena import scorer
 from arena.analysis.check import Result, is_unsent
 from arena.escaping import one_line
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
-from arena.findings.flaws import field_of, of_flaw, worth_telling
+from arena.findings.flaws import of_flaw, worth_telling
 from arena.findings.seen import found, seen_in
 from arena.generate.from_schema import VIOLATION
-from arena.model import Evidence
-from arena.results import Flaw, Maker, ProviderChange, WireRow
+from arena.model import Case, Evidence
+from arena.results import Flaw, Maker, ProviderChange, WireRow, came_back
 from arena.schema import fields
 
 _CHAINED = "The above exception was the direct cause"  # Python's own words, in a traceback
@@ -35,7 +38,7 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
         yield found(result, row, codes.REQUEST_REFUSED, "", facts)
     if not row["complete"]:
         yield found(result, row, codes.COMPARED_IN_PART)
-    for flaw in worth_telling(row["findings"], result.schema):
+    for flaw in worth_telling(row["findings"]):
         yield _of_a_flaw(result, row, flaw)
     for change in row["provider_changes"]:
         yield from _of_a_change(result, row, change)
@@ -90,7 +93,7 @@ def _of_a_flaw(result: Result, row: WireRow, flaw: Flaw) -> Finding:
 
 def _of_a_change(result: Result, row: WireRow, change: ProviderChange) -> Iterator[Finding]:
     """A member that the provider makes required is judged as one that the framework does."""
-    keyword = change.get("keyword", "required")  # older rows know of that change alone
+    keyword = change["keyword"]
     field = fields.field_at(result.schema, change["pointer"])
     optional = fields.optional_members(result.schema, field) if keyword == "required" else []
     for member in optional:
@@ -112,13 +115,18 @@ def _drops_null(result: Result) -> set[str]:
     return {
         case.details["field"]
         for case, row in result.rows(VIOLATION)
-        if case.details.get("what", "").startswith("null ")
-        if row["outcome"] == "repaired" and row["score"]["valid"] and row["score"]["faithful"]
+        if row["outcome"] == "repaired" and came_back(row) and _is_wrong_by_a_null(case)
     }
 
 
+def _is_wrong_by_a_null(case: Case) -> bool:
+    value = scorer.parse_json(case.first_answer or "")
+    wrong = scorer.mismatches(case.schema, value)
+    return any(resolve_pointer(value, each.pointer) is None for each in wrong)
+
+
 def _lost_in_our_class(result: Result, row: WireRow, flaw: Flaw) -> Finding:
-    keyword, field = flaw["keyword"], field_of(flaw, result.schema)
+    keyword, field = flaw["keyword"], flaw["field"]
     made = "function" if row["handed"] == "function" else "class"
     facts = Facts(keyword, which=made, name=made, what=f"the `{keyword}` of " if keyword else "")
     unknown = frozenset((flaw["verdict"],))

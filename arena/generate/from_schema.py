@@ -150,7 +150,11 @@ def _violation_cases(asked: Questions, valid_cases: Sequence[Case]) -> Iterator[
             group=CLASS_VIOLATION,
             title=objected.field or "the whole",
             turns=(*_says(objected.value), _follow_up(valid, None)),
-            details={"field": objected.field, "what": f"the class rejects it ({objected.why})"},
+            details={
+                "field": objected.field,
+                "keyword": "",
+                "what": f"the class rejects it ({objected.why})",
+            },
         )
     for fault in asked.values.lax if invalid else ():
         name, turns = _numbered("bad_true", seen), (Turn(fault.answer), _follow_up(valid, None))
@@ -175,7 +179,7 @@ def _about(fault: Fault, base: str) -> Details:
         what = f"{fault.bad} is of the wrong type"
     else:
         what = f"{fault.bad} breaks its `{fault.keyword}`"
-    return {"field": fault.field, "what": what, "base": base}
+    return {"field": fault.field, "keyword": fault.keyword, "what": what, "base": base}
 
 
 def _reply_cases(asked: Questions) -> Iterator[Case]:

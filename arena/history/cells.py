@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from arena import scorer
-from arena.analysis.kinds.cell import Facts
-from arena.analysis.kinds.wire import is_tested
 from arena.analysis.matrix import ANSWERS, SCHEMAS
 from arena.escaping import one_line
 from arena.model import Case, Raised
-from arena.results import AnswerRow, Flaw, Row, WireRow
+from arena.results import AnswerRow, Flaw, Row, WireRow, came_back
+from arena.store.labels import CellFacts, Symptom
 from arena.store.reader import Run
 
 ARENAS = (ANSWERS, SCHEMAS)
@@ -21,7 +20,7 @@ MODEL_DAYS = {
     "gemini-3.5-flash": "2026-05-19",
 }
 # The matrix cannot judge such a cell either, so it says nothing of one release.
-NOT_TESTED: Facts = {"gap": "the case cannot be put to this entry"}
+NOT_TESTED: CellFacts = {"gap": "the case cannot be put to this entry"}
 
 _LONGEST_REASON = 200
 _OF_AN_ADDRESS_OR_PATH = re.compile(r"""\w+://[^\s'"`)]*|(?<![\w@.])(\w:)?[/\\][^\s'"`()]*[/\\]""")
@@ -46,28 +45,26 @@ def control_of(cell: Cell) -> Cell:
     return cell._replace(case=f"flat.{cell.case.rpartition('.')[2]}")
 
 
-def gap(reason: str) -> Facts:
+def gap(reason: str) -> CellFacts:
     """The reason is committed, so it holds no folder and no URL."""
     return {"gap": one_line(_OF_AN_ADDRESS_OR_PATH.sub("", reason), _LONGEST_REASON)}
 
 
-def is_gap(result: Facts) -> bool:
+def is_gap(result: CellFacts) -> bool:
     return "gap" in result
 
 
-def results_of(run: Run, cells: Iterable[Cell]) -> dict[Cell, Facts]:
+def results_of(run: Run, cells: Iterable[Cell]) -> dict[Cell, CellFacts]:
     """The run holds each cell's control, and the cell too if that passed."""
     rows = {cell_of(row): row for row in run.rows()}
     return {cell: _earned(run, rows, cell) for cell in cells}
 
 
 def passes(control: Row) -> bool:
-    score = control["score"]
-    came_back = control["outcome"] in ("passed_through", "repaired")
-    return came_back and score["valid"] and score["faithful"]
+    return control["outcome"] in ("passed_through", "repaired") and came_back(control)
 
 
-def _earned(run: Run, rows: Mapping[Cell, Row], cell: Cell) -> Facts:
+def _earned(run: Run, rows: Mapping[Cell, Row], cell: Cell) -> CellFacts:
     if not passes(control := rows[control_of(cell)]):
         if control["score"]["valid"] and control["outcome"] == "unsupported":
             return gap(_why(control))  # the reply came through, but no schema was seen
@@ -84,7 +81,7 @@ def _why(row: Row) -> str:
     """A worker that dies leaves a traceback, whose last line says the most."""
     reason = row["reason"] or row["outcome"].replace("_", " ")
     lines = reason.strip().splitlines()
-    if "Traceback" in reason or reason.startswith("the worker ended"):
+    if "Traceback" in reason or row["outcome"] == "error":
         return next((line for line in reversed(lines) if "Error" in line), lines[-1])
     return reason
 
@@ -98,16 +95,16 @@ def _is_a_misfit(raised: Raised) -> bool:
     return "TypeError" in raised.causes and bool(_WRONG_CALL.search(raised.message))
 
 
-def result_of(row: Row, case: Case) -> Facts:
+def result_of(row: Row, case: Case) -> CellFacts:
     """What `arena diff` compares, less what moves with no consequence, such as a lost title."""
     if row["kind"] == "answer" and row["state"] not in ("class", "unsupported", "error"):
         return _of_an_answer(row, case)
-    if row["kind"] == "wire" and is_tested(row):
+    if row["kind"] == "wire" and row["kept"] is not None:
         return _of_a_schema(row)
     return NOT_TESTED
 
 
-def _of_an_answer(row: AnswerRow, case: Case) -> Facts:
+def _of_an_answer(row: AnswerRow, case: Case) -> CellFacts:
     return {
         "outcome": row["outcome"],
         "mechanism": row["mechanism"],
@@ -118,29 +115,28 @@ def _of_an_answer(row: AnswerRow, case: Case) -> Facts:
         "false_rejection": row["false_rejection"],
         "state": row["state"],
         "harm": row["harm"],
-        "findings": list(filter(None, [harm_key(row, case)])),
+        "findings": frozenset(filter(None, [symptom_of_harm(row, case)])),
     }
 
 
-def _of_a_schema(row: WireRow) -> Facts:
+def _of_a_schema(row: WireRow) -> CellFacts:
     is_sent = bool(row["verdicts"])
     return {
         "outcome": "sent" if is_sent else "unsent",
         "mechanism": row["mechanism"],
         "strict": row["strict"],
         "verdicts": (row["harms"] or ["kept"]) if is_sent else [],
-        "state": "intact" if row["kept"] else row["state"],
-        "findings": sorted({flaw_key(flaw) for flaw in row["findings"] if not flaw.get("minor")}),
+        "state": "intact" if is_sent and not row["harms"] else row["state"],
+        "findings": frozenset(symptom_of_flaw(f) for f in row["findings"] if not f.get("minor")),
     }
 
 
-def flaw_key(flaw: Flaw) -> str:
-    """A flaw apart from its place, so that it is the same in any schema."""
+def symptom_of_flaw(flaw: Flaw) -> Symptom:
     traits = [name for name in ("emptied", "copy", "sent_as") if flaw.get(name)]
-    return " ".join([flaw["verdict"], flaw["keyword"] or "-", flaw.get("rule", "-"), *traits])
+    return Symptom(flaw["verdict"], flaw["keyword"], (flaw.get("rule", "-"), *traits))
 
 
-def harm_key(row: AnswerRow, case: Case) -> str | None:
+def symptom_of_harm(row: AnswerRow, case: Case) -> Symptom | None:
     """A harm and its cause in any schema, where the reply is bare JSON that breaks one keyword."""
     turn = case.turns[0]
     if not row["harm"] or case.tools or turn.plain or turn.finish != "stop":
@@ -151,4 +147,4 @@ def harm_key(row: AnswerRow, case: Case) -> str | None:
     keywords = {each.keyword for each in scorer.mismatches(case.schema, found.value)}
     if len(keywords) != 1:
         return None
-    return f"{row['harm']} {keywords.pop()} {'once' if case.turns[1:] else 'always'}"
+    return Symptom(row["harm"], keywords.pop(), ("once" if case.turns[1:] else "always",))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
-from arena.analysis.kinds.cell import Facts
 from arena.history.cells import Cell, control_of
 from arena.history.record import Change, History
+from arena.store.labels import CellFacts, Symptom
 
 # These keywords stand in most schemas, so two flaws that share one need not share a cause.
-_VAGUE = ("-", "type", "anyOf", "$ref", "properties", "items")
+_VAGUE = ("", "type", "anyOf", "$ref", "properties", "items")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def since(history: History, change: Change) -> Since | None:
     return Since(package, version, package == history.package and not change.cause.skipped)
 
 
-def is_sound(result: Facts) -> bool:
+def is_sound(result: CellFacts) -> bool:
     return result["state"] == "intact" if "verdicts" in result else not result["harm"]
 
 
@@ -37,7 +37,7 @@ def is_a_fix(change: Change) -> bool:
     return is_sound(change.now) and not is_sound(change.was) and change.direction == "better"
 
 
-def behind(history: History, cell: Cell, today: Facts, version: str) -> Change | None:
+def behind(history: History, cell: Cell, today: CellFacts, version: str) -> Change | None:
     """The change that brought today's result, if the history ends in that very result."""
     last = history.measured(cell)[-1:]
     if not last or last[0].cells[cell] != today:
@@ -46,12 +46,12 @@ def behind(history: History, cell: Cell, today: Facts, version: str) -> Change |
     return visible[-1] if visible and not _is_older(version, visible[-1].new.version) else None
 
 
-def _look(result: Facts) -> tuple[object, ...]:
+def _look(result: CellFacts) -> tuple[object, ...]:
     return result["state"], result.get("harm"), result["findings"]
 
 
 def mended(
-    history: History, like: Cell, flaw: str, today: Facts, packages: Mapping[str, str]
+    history: History, like: Cell, flaw: Symptom, today: CellFacts, packages: Mapping[str, str]
 ) -> Since | None:
     """Where a flaw of the user's ends: each case that had it at their release is sound since.
 
@@ -73,28 +73,27 @@ def mended(
     return found if _is_older(packages.get(found.package, ""), found.version) else None
 
 
-def _is_telling(flaw: str) -> bool:
-    verdict, keyword, *_ = flaw.split()
-    return keyword not in _VAGUE or verdict not in ("loosened", "tightened", "broken")
+def _is_telling(flaw: Symptom) -> bool:
+    return flaw.keyword not in _VAGUE or flaw.verdict not in ("loosened", "tightened", "broken")
 
 
-def _way(result: Facts) -> tuple[object, ...]:
+def _way(result: CellFacts) -> tuple[object, ...]:
     return result["mechanism"], result["strict"]
 
 
-def _at(history: History, cell: Cell, version: str) -> Facts | None:
+def _at(history: History, cell: Cell, version: str) -> CellFacts | None:
     """The result of the nearest release that is no newer, or else of the oldest."""
     measured = history.measured(cell)
     earlier = [each for each in measured if not _is_older(version, each.version)]
     return next((each.cells[cell] for each in (*reversed(earlier), *measured)), None)
 
 
-def _end_of(history: History, cell: Cell, flaw: str) -> Since | None:
+def _end_of(history: History, cell: Cell, flaw: Symptom) -> Since | None:
     """A flaw that gave way to a new one was not mended."""
     changes = list(history.changes_of(cell))
     last = [change for change in changes if flaw in change.was["findings"]][-1]
     for result in (last.now, changes[-1].now):
-        is_less = set(result["findings"]) < set(last.was["findings"])
+        is_less = result["findings"] < last.was["findings"]
         if not (is_sound(result) or (is_less and result["findings"])):
             return None
     return since(history, last)

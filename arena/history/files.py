@@ -9,7 +9,6 @@ from pathlib import Path
 import msgspec
 from packaging.version import Version
 
-from arena.analysis.kinds.cell import Facts
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
 from arena.errors import bad_input
 from arena.files import write_atomically
@@ -20,6 +19,7 @@ from arena.load.text import parse_json, read_text
 from arena.model import Arena, Case, Entry, Json
 from arena.run.cache import digest
 from arena.store.header import check_format
+from arena.store.labels import CellFacts, read_history_facts, stored_history_facts
 
 FORMAT = 1
 FOLDER = "history"
@@ -119,15 +119,14 @@ def write(history: History, entry: Entry) -> None:
 
 def _unpacked(file: _File) -> History:
     history = History(file.entry, file.package, file.call, file.models, file.cases)
+    results = {name: read_history_facts(stored) for name, stored in file.results.items()}
     last_whole: dict[Cell, str] = {}
     for release in file.releases:
         Version(release.version)
         names = {cell: name for name, cases in release.cells.items() for cell in _cells(cases)}
         if release.whole and not release.gap:
             names = last_whole = last_whole | names
-        cells: dict[Cell, Facts] = {
-            cell: file.results[name] for cell, name in names.items() if name != _UNMEASURED
-        }
+        cells = {cell: results[name] for cell, name in names.items() if name != _UNMEASURED}
         about = (release.version, release.published, release.method, release.whole, release.gap)
         history.samples.append(Sample(*about, cells))
     for each in file.causes:
@@ -137,12 +136,13 @@ def _unpacked(file: _File) -> History:
 
 
 def _packed(history: History) -> dict[str, Json]:
-    results: dict[str, Facts] = {}
+    results: dict[str, CellFacts] = {}
     releases = []
     last_whole: dict[Cell, str] = {}
     for sample in history.samples:
-        names = {cell: _name(result) for cell, result in sample.cells.items()}
-        results |= {names[cell]: result for cell, result in sample.cells.items()}
+        stored = {cell: stored_history_facts(result) for cell, result in sample.cells.items()}
+        names = {cell: _name(result) for cell, result in stored.items()}
+        results |= {names[cell]: result for cell, result in stored.items()}
         if sample.is_whole and not sample.gap:
             every = dict.fromkeys(last_whole, _UNMEASURED) | names
             names = {cell: name for cell, name in every.items() if last_whole.get(cell) != name}
@@ -177,7 +177,7 @@ def _without_blanks(item: object) -> dict[str, Json]:
     return {name: value for name, value in vars(item).items() if value or name == "packages"}
 
 
-def _name(result: Facts) -> str:
+def _name(result: CellFacts) -> str:
     return f"{result.get('state', 'gap')} {digest(sorted(result.items()))[:6]}"
 
 

@@ -7,10 +7,10 @@ from typing import Literal
 
 from packaging.version import Version
 
-from arena.analysis.diff import verdict
-from arena.analysis.kinds.cell import Facts
+from arena.analysis.diff import change_between
 from arena.analysis.matrix import ANSWERS
 from arena.history.cells import Cell, is_gap
+from arena.store.labels import CellFacts
 
 Direction = Literal["better", "worse", "changed"]
 
@@ -24,7 +24,7 @@ class Sample:
     method: str  # a digest of the code and the adapter that first measured it
     is_whole: bool = False  # a month's release. Any other has only the cells that were bisected
     gap: str = ""  # why none of its cells could be measured
-    cells: dict[Cell, Facts] = field(default_factory=dict)
+    cells: dict[Cell, CellFacts] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Change:
     cause: Cause | None  # None until it is bisected
 
     @property
-    def was(self) -> Facts:
+    def was(self) -> CellFacts:
         return self.old.cells[self.cell]
 
     @property
-    def now(self) -> Facts:
+    def now(self) -> CellFacts:
         return self.new.cells[self.cell]
 
     @property
@@ -58,10 +58,9 @@ class Change:
     def direction(self) -> Direction:
         """As `arena diff` sees it. One flaw in place of another is neither better nor worse."""
         kind = "answer" if self.cell.arena == ANSWERS else "wire"
-        was, now = ({"kind": kind, "facts": facts} for facts in (self.was, self.now))
-        if verdict(was, now) == "improved":
+        if change_between(kind, self.was, self.now) == "improved":
             return "better"
-        return "worse" if verdict(now, was) == "improved" else "changed"
+        return "worse" if change_between(kind, self.now, self.was) == "improved" else "changed"
 
 
 @dataclass

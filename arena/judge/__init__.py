@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from arena.judge import answer, audit, gateway, tool_call, wire
+from arena.judge.conclusions import conclude
 from arena.judge.traffic import Traffic
 from arena.judge.usage import usage
 from arena.model import Evidence, Trial
@@ -11,11 +12,12 @@ from arena.results import Identity, Row
 from arena.scoring.validation import UncheckableError
 
 
-class Kind(Protocol):
-    def judge(self, trial: Trial, seen: Evidence, identity: Identity) -> Row: ...
+class Judge(Protocol):
+    def judge(self, trial: Trial, seen: Evidence, identity: Identity) -> Row:
+        """The row of one kind of arena, but for the fields that `conclude` sets."""
 
 
-KINDS: dict[str, Kind] = {"answer": answer, "wire": wire, "tool_call": tool_call, "audit": audit}
+KINDS: dict[str, Judge] = {"answer": answer, "wire": wire, "tool_call": tool_call, "audit": audit}
 
 
 def judge(trial: Trial, evidence: Evidence, fingerprint: str | None = None) -> Row:
@@ -27,10 +29,12 @@ def judge(trial: Trial, evidence: Evidence, fingerprint: str | None = None) -> R
     try:
         if trial.target.gateway:
             identity["gateway"] = gateway.passage(Traffic(trial, evidence))
-        return kind.judge(trial, evidence, identity)
+        row = kind.judge(trial, evidence, identity)
     except (UncheckableError, RecursionError) as error:
         unjudged = Evidence(error=f"the trial could not be judged: {error}")
-        return kind.judge(trial, unjudged, identity)
+        row = kind.judge(trial, unjudged, identity)
+    conclude(row)
+    return row
 
 
 def _identity(trial: Trial, fingerprint: str | None) -> Identity:

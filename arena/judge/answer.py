@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from arena import scorer
-from arena.judge import by_class, conclusions, gateway, harm
+from arena.judge import by_class, gateway, harm
 from arena.judge.owner import owner
 from arena.judge.traffic import Traffic
 from arena.judge.values import (
@@ -82,7 +82,7 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> AnswerRow:
         "state": "error",
     }
     row["harm"] = harm.harm(row, got, wire)
-    return conclusions.of_an_answer(row)
+    return row
 
 
 def _outcome(

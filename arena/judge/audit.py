@@ -14,7 +14,7 @@ from arena.judge.differences import against_the_declared, compared
 from arena.judge.leaks import Comparison, Leak
 from arena.judge.traffic import Traffic
 from arena.model import RETURNED, STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
-from arena.results import AuditRow, Conduct, Feedback, Flaw, Identity, Outcome, State
+from arena.results import AuditRow, Conduct, Feedback, Flaw, Identity, Outcome
 from arena.schema.envelope import unwrapped
 from arena.traffic.as_sent import enforced, flaws_as_sent, flaws_together
 from arena.traffic.asks import Ask, all_asked, must_call_a_tool
@@ -24,15 +24,15 @@ from arena.traffic.wording import complains
 LATER_REQUESTS = "a later request"
 QUOTED = 120  # characters
 
-_AS_A_TRIAL: dict[Conduct, tuple[Outcome, State]] = {
-    "unenforced": ("passed_through", "silent"),
-    "runaway": ("runaway", "runaway"),
-    "hung": ("hung", "hung"),
-    "untold": ("unsupported", "untold"),
-    "stopped": ("raised", "raised"),
-    "asked_again": ("reprompted", "reprompted"),
-    "coped": ("repaired", "repaired"),
-    "sent": ("passed_through", "intact"),
+_OUTCOMES: dict[Conduct, Outcome] = {
+    "unenforced": "passed_through",
+    "runaway": "runaway",
+    "hung": "hung",
+    "untold": "unsupported",
+    "stopped": "raised",
+    "asked_again": "reprompted",
+    "coped": "repaired",
+    "sent": "passed_through",
 }
 
 
@@ -53,7 +53,7 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
         "score": {"valid": False, "faithful": False, "extraction": None, "problems": []},
         "caught_by": None,
         "reason": None,
-        "state": "intact",
+        "state": "sent",
         "subject": case.details["subject"],
         "conduct": "sent",
         "status": seen.status,
@@ -66,20 +66,19 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
     }
     if not case.turns:
         row["findings"] = _flaws(case, request, ask) if request and ask else []
-        row["state"] = _state_of(row["findings"])
         if ask and ask.channel.wire and is_declared:
             row["complete"] = compared(case, ask.channel.wire).complete
         return row
     watched = _Watched(trial, seen)
     row["conduct"], row["reason"] = watched.conduct()
-    row["outcome"], row["state"] = _AS_A_TRIAL[row["conduct"]]
+    row["outcome"] = _OUTCOMES[row["conduct"]]
     if seen.usual and watched.was_served:
         row["retries"], row["feedback"] = watched.retries, watched.feedback
         row["can_happen"] = can_happen(case, seen)
     if row["conduct"] == "unenforced" and watched.leak:
         row["arrives_as"] = watched.leak[1].mark or None
     if seen.error:
-        row["outcome"], row["state"], row["reason"] = "error", "error", seen.error
+        row["outcome"], row["reason"] = "error", seen.error
     return row
 
 
@@ -257,12 +256,6 @@ def _flaws(case: Case, request: Request, ask: Ask) -> list[Flaw]:
     if case.details.get("is_declared"):
         flaws = against_the_declared(case, wire, [flaw for flaw in flaws if "rule" in flaw])
     return [*flaws, *together]
-
-
-def _state_of(flaws: list[Flaw]) -> State:
-    states: dict[str, State] = {"rejected": "refused", "tightened": "tighter", "ignored": "ignored"}
-    found = {flaw["verdict"] for flaw in flaws}
-    return next((state for verdict, state in states.items() if verdict in found), "intact")
 
 
 def can_happen(case: Case, seen: Evidence) -> bool:

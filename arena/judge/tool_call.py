@@ -6,7 +6,7 @@
 import json
 
 from arena import scorer
-from arena.judge import conclusions, graders
+from arena.judge import graders
 from arena.judge.first_reply import NOT_JSON, FirstReply
 from arena.judge.values import storable
 from arena.model import Case, Evidence, Trial
@@ -27,7 +27,7 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> ToolCallRow:
     problems = _problems(case, first) if outcome not in NO_FINDING and first.calls else None
     has_run = outcome in ("passed_through", "repaired") and case.slot == "tool"
     silent = has_run and bool(problems)
-    row: ToolCallRow = {
+    return {
         **identity,
         "kind": "tool_call",
         "study": case.details["study"],
@@ -57,7 +57,6 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> ToolCallRow:
         "grade": "ungraded",
         "state": "error",
     }
-    return conclusions.of_a_call(row)
 
 
 def _caught_by(first: FirstReply, silent: bool) -> CaughtBy:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from arena import dialects, scorer
 from arena.dialects import hosts
-from arena.judge import answer, conclusions, differences, gateway
+from arena.judge import answer, differences, gateway
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Target, Trial
 from arena.results import CONVERSATION_RULE, VERDICTS, ClassChanges, Flaw, Identity, WireRow
@@ -18,6 +18,7 @@ MOST_FINDINGS = 40  # of one verdict in one row
 _DROPPED: Flaw = {
     "verdict": "broken",
     "pointer": "",
+    "field": "",
     "keyword": "",
     "message": "the framework sent a JSON Schema, and the provider gets none",
     "made_by": "gateway",
@@ -45,7 +46,7 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> WireRow:
             raised = f"{seen.exception.name}: {seen.exception.message}"[:500]
             row["reason"] = f"the framework raised before it sent the schema: {raised}"
             row["unsent"] = True
-    return conclusions.of_a_schema(row)
+    return row
 
 
 def _before_comparing(traffic: Traffic, identity: Identity) -> WireRow:
@@ -157,7 +158,7 @@ def _as_if_it_had_arrived(sent: Copy, arrived: Copy) -> Copy:
 
 def _identity(flaw: Flaw) -> tuple[str | None, ...]:
     """By the field, since a gateway that writes a `$ref` out moves every pointer."""
-    return flaw["verdict"], flaw["keyword"], flaw.get("field"), flaw.get("rule"), flaw.get("copy")
+    return flaw["verdict"], flaw["keyword"], flaw["field"], flaw.get("rule"), flaw.get("copy")
 
 
 def _refused_conversation(traffic: Traffic) -> list[Flaw]:
@@ -169,6 +170,7 @@ def _refused_conversation(traffic: Traffic) -> list[Flaw]:
     flaw: Flaw = {
         "verdict": "rejected",
         "pointer": "",
+        "field": "",
         "keyword": "",
         "rule": CONVERSATION_RULE,
         "message": f"the entry's messages are refused, whatever the schema: {why}",

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from arena.escaping import for_a_line
 from arena.findings import codes
@@ -10,9 +11,9 @@ from arena.findings.finding import Finding
 from arena.findings.kinds import LEVELS
 from arena.model import ModelCall
 from arena.report import findings as listing
-from arena.report.check import WORDS
 from arena.report.document import Block, Cell, Document, Heading, Items, Paragraph, Table
 from arena.report.kinds.audit import where
+from arena.report.vocabulary import FINDING_KINDS, SOUND, SOUND_REQUEST
 from arena.report.words import count
 
 MOST_NAMED = 3  # calls for one reason, in the short answer
@@ -97,10 +98,12 @@ def _result(judged: Judged) -> Cell:
     sent = (judged.place.sent.row["key"],) if judged.place else ()
     if judged.call.basis == "none":
         return Cell("not measured", "warn")
-    if not (found := [each for each in judged.findings if each.level != "note"]):
-        return Cell("✓ request" if judged.call.replies_unjudged else "✓ ok", "good", trials=sent)
+    if judged.is_sound:
+        return replace((SOUND_REQUEST if judged.call.replies_unjudged else SOUND).cell, trials=sent)
+    found = [each for each in judged.findings if each.level != "note"]
     worst = min(found, key=lambda each: (each.level != "error", list(LEVELS).index(each.kind)))
-    return Cell(WORDS[worst.kind], listing.TONES[worst.level], trials=worst.trials or sent)
+    word = FINDING_KINDS[worst.kind].word
+    return Cell(word, listing.TONES[worst.level], trials=worst.trials or sent)
 
 
 def _unjudged(calls: Calls, *, full: bool) -> Iterator[str]:
@@ -109,7 +112,7 @@ def _unjudged(calls: Calls, *, full: bool) -> Iterator[str]:
         yield f"* arena chose the {', '.join(assumed)}, so a finding there is a warning at most."
     reasons: dict[str, list[str]] = defaultdict(list)
     for each in calls.judged:
-        if _result(each).text == "✓ request":
+        if each.is_sound and each.call.replies_unjudged:
             reasons[each.call.replies_unjudged].append(each.call.subject)
     for why, names in list(reasons.items())[: None if full else MOST_NAMED]:
         yield for_a_line(f"Only the request of {_some(names, full=full)} was judged: {why}.")

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -9,7 +10,7 @@ from arena.analysis.check import BAD_VALUES
 from arena.escaping import for_a_line
 from arena.findings import codes
 from arena.findings.check import Check, Verdict
-from arena.findings.kinds import LEVELS, Kind
+from arena.findings.kinds import LEVELS
 from arena.generate.from_schema import VALID, VIOLATION
 from arena.model import GATEWAY_DIALECT, Subject
 from arena.report import findings as listing
@@ -17,27 +18,12 @@ from arena.report.document import Cell, Document, Heading, Paragraph, Table
 from arena.report.findings import TONES
 from arena.report.replies import replies
 from arena.report.routes import Routes
+from arena.report.vocabulary import FINDING_KINDS, NOT_OFFERED, NOT_TESTED, SOUND
 from arena.report.words import FIRST_COLUMN, count, named_with_id
 from arena.store.reader import Run
 
 MOST_CALLS_NAMED = 4  # in the short table; past that, ids stand under their product
 MOST_COLUMNS = 5  # of a table of many subjects; past that, a column stands for a framework
-
-WORDS: dict[Kind, str] = {
-    "emptied": "loses data",
-    "rejected": "refused",
-    "broken": "broken",
-    "unsent": "raises",
-    "unoffered": "not offered to the model",
-    "unenforced": "unchecked",
-    "wrong-value": "wrong value",
-    "false-rejection": "rejects valid",
-    "runaway": "never stops",
-    "untested": "partly tested",
-    "loosened": "looser",
-    "tightened": "stricter",
-    "ignored": "ignored",
-}
 
 
 def summary(run: Run, *, full: bool = False) -> Document:
@@ -148,17 +134,17 @@ def _cell(verdicts: Sequence[Verdict], routes: Routes | None = None) -> Cell:
     asked = [verdict for verdict in verdicts if verdict.is_asked]
     sent = tuple(verdict.result.wire["key"] for verdict in asked if verdict.result.wire)
     if not asked:
-        return Cell("not offered", "muted")
+        return NOT_OFFERED.cell
     if all(verdict.is_sound for verdict in asked):
-        return Cell("✓ ok", "good", trials=sent)
+        return replace(SOUND.cell, trials=sent)
     found = [each for verdict in asked for each in verdict.findings if each.level != "note"]
     if not found or not any(verdict.is_measured for verdict in asked):
-        return Cell("not tested", "warn", trials=sent)
+        return replace(NOT_TESTED.cell, trials=sent)
     # Most MCP clients leave every check to the server, which must not hide what sets one apart.
     found = [each for each in found if each.code is not codes.LEFT_TO_THE_SERVER] or found
     worst = min((each.kind for each in found), key=list(LEVELS).index)
     alike = [each for each in found if each.kind == worst]
-    text = WORDS[worst]
+    text = FINDING_KINDS[worst].word
     if routes and len({verdict.result.route.dialect for verdict in asked}) > 1:
         first, *others = {routes.heading(route) for each in alike for route in each.routes}
         text += "" if others else f" on {first}"

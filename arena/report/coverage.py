@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from arena.analysis.coverage import Gap
 from arena.report.document import Block, Cell, Document, Folded, Paragraph, Table, Tone
+from arena.results import Gap
 
 _UNPRAISED: dict[Tone, Tone] = {"good": "plain"}
 

@@ -3,12 +3,9 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 
 from arena.analysis.coverage import gaps
-from arena.analysis.diff import Diff
-from arena.analysis.kinds import label
-from arena.analysis.kinds.wire import place
+from arena.analysis.diff import ChangedCell, Diff
 from arena.errors import bad_input
 from arena.findings.finding import Finding
 from arena.findings.of_run import findings_of
@@ -18,9 +15,10 @@ from arena.report import findings as listing
 from arena.report.formats import annotations, csv, junit, markdown, terminal
 from arena.report.paths import short_paths
 from arena.report.repository import Repository
-from arena.report.states import STATES
 from arena.report.summary import summary
-from arena.results import Row, flaws_of, target_of
+from arena.report.vocabulary import STATES, VERDICTS
+from arena.results import Row, flaws_of, place_of, target_of
+from arena.store.labels import label
 from arena.store.reader import Run
 
 
@@ -83,35 +81,43 @@ def of_diff(result: Diff, name: str, runs: Mapping[str, Run]) -> str:
         from arena.report.html import page, views
 
         return page.render(views.of_diff(result, runs))
+    changes = [(change, _as_stored(change)) for change in result.changes]
     if name == "json":
-        return _json({"regressions": result.regressions, **asdict(result)})
+        listed = {"changes": [stored for _, stored in changes]}
+        return _json({"regressions": result.regressions, **vars(result), **listed})
     if name == "csv":
+        named, is_partial = ("entry", "case", "where", "old", "new"), bool(result.partial)
         lines = (
-            (
-                c.verdict,
-                c.is_regression,
-                c.entry,
-                c.case,
-                c.where,
-                c.old,
-                c.new,
-                bool(result.partial),
-            )
-            for c in result.changes
+            (change.verdict, change.is_regression, *map(stored.get, named), is_partial)
+            for change, stored in changes
         )
-        header = ("change", "regression", "entry", "case", "where", "old", "new", "partial")
         partial = (("partial", False, "", "", text, "", "", True) for text in result.partial)
-        return csv.table(header, [*lines, *partial])
+        return csv.table(("change", "regression", *named, "partial"), [*lines, *partial])
     suites = defaultdict(list)
-    for c in result.changes:
-        status: junit.Status = "failure" if c.is_regression else "passed"
-        suites[c.where].append(
-            junit.Test(c.entry, c.case, status, c.verdict, f"{c.old}\n→ {c.new}")
-        )
+    for change, stored in changes:
+        status: junit.Status = "failure" if change.is_regression else "passed"
+        text = f"{stored['old']}\n→ {stored['new']}"
+        test = junit.Test(change.series.entry, change.case, status, change.verdict, text)
+        suites[change.where].append(test)
     for text in result.partial:
         suites["coverage"].append(_gap(text, "error" if result.unmeasured else "skipped"))
     unchanged = junit.Test("arena", "unchanged cells", "passed", f"{result.unchanged} cells")
     return junit.render({**suites, "unchanged": [unchanged]})
+
+
+def _as_stored(change: ChangedCell) -> dict[str, Json]:
+    """A change as the formats for machines have it, with labels in place of words."""
+    old, new = diff.sides(change, lambda result: result.label)
+    return {
+        "verdict": change.verdict,
+        "entry": change.series.entry,
+        "where": change.where,
+        "case": change.case,
+        "old": old,
+        "new": new,
+        "key": change.key,
+        "is_simulated": change.is_simulated,
+    }
 
 
 def _findings_as_tests(findings: Sequence[Finding]) -> list[junit.Test]:
@@ -136,17 +142,19 @@ def _gap(text: str, status: junit.Status) -> junit.Test:
 
 def _test(run: Run, row: Row) -> junit.Test:
     """A control promises nothing about its output, so it fails no test of that."""
-    word = row["state"]
+    state = row["state"]
     is_excused = row["control"] and row["kind"] == "answer" and run.trial(row).case.slot == "output"
     statuses: dict[str, junit.Status] = {"error": "error", "unsupported": "skipped"}
-    status = statuses.get(word, "failure" if STATES[word].fails and not is_excused else "passed")
-    found = (f"{f['verdict']} at {place(f)}: {f['message']}" for f in flaws_of(row))
-    lines = [STATES[word].meaning, row["reason"], *row["score"]["problems"], *found]
+    status = statuses.get(state, "failure" if STATES[state].fails and not is_excused else "passed")
+    found = (
+        f"{VERDICTS[f['verdict']].word} at {place_of(f)}: {f['message']}" for f in flaws_of(row)
+    )
+    lines = [STATES[state].meaning, row["reason"], *row["score"]["problems"], *found]
     # CI systems tell tests apart by class and name alone.
     name = f"{row['case']} [{target_of(row)}]"
     if row["repeat"]:
         name += f" #{row['repeat'] + 1}"
-    message = f"{STATES[word].label}: {label(row)}"
+    message = f"{STATES[state].word}: {label(row)}"
     text = short_paths("\n".join(filter(None, lines)))
     return junit.Test(f"{row['arena']}.{row['entry']}", name, status, message, text)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from arena.escaping import for_a_line, one_line
 from arena.findings.finding import Finding
-from arena.findings.kinds import Kind, Level
+from arena.findings.kinds import FindingKind, Level
 from arena.model import Route
 from arena.report.document import Cell, Items, Tone
 from arena.report.words import count
@@ -54,7 +54,7 @@ def remarks(finding: Finding, most: int | None = None) -> list[str]:
 def shown(findings: Sequence[Finding]) -> list[Finding]:
     """Errors first, and one of each kind before a second of any, so that none hides the others."""
     matter = [finding for finding in findings if finding.level != "note"]
-    seen: Counter[Kind] = Counter()
+    seen: Counter[FindingKind] = Counter()
     turns = []
     for number, finding in enumerate(matter):
         seen[finding.kind] += 1

@@ -5,8 +5,8 @@ from collections import defaultdict
 from arena.analysis.coverage import gaps
 from arena.errors import bad_input
 from arena.report.formats.svg import heat_map
-from arena.report.states import STATES, shown_state
 from arena.report.targets import about_provider
+from arena.report.vocabulary import STATES
 from arena.results import State, target_of
 from arena.store.reader import Run
 
@@ -15,7 +15,7 @@ def svg(run: Run) -> str:
     arena = min(run.arenas.values(), key=lambda each: each.kind != "answer")
     found: dict[str, dict[tuple[str, str], set[str]]] = defaultdict(lambda: defaultdict(set))
     for row in run.rows(arena.id):
-        found[target_of(row)][row["entry"], row["case"]].add(shown_state(row))
+        found[target_of(row)][row["entry"], row["case"]].add(row["state"])
     targets = run.targets
     target = next((each for each in targets if each.name in found), None)
     if target is None:

@@ -7,16 +7,15 @@ from itertools import groupby
 
 from packaging.version import Version
 
-from arena.analysis.kinds.cell import Facts
 from arena.analysis.matrix import ANSWERS
-from arena.analysis.tiers import HARM_WORDS
 from arena.history import files
 from arena.history.cells import NOT_TESTED, is_gap
 from arena.history.record import Change, Direction, History, Sample
 from arena.model import Arena, Entry
 from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
-from arena.report.states import STATES
-from arena.report.words import PROVIDERS, RAISED_FIRST, VERDICTS, asks_by, count, named
+from arena.report.vocabulary import FEEDBACK, STATES
+from arena.report.words import PROVIDERS, asks_by, count, named, schema_in
+from arena.store.labels import CellFacts
 
 MOST_CASES = 3
 METHOD = (
@@ -24,11 +23,6 @@ METHOD = (
     "month was measured, so a change that was undone within a month can be missing. Frameworks "
     "choose how to ask by the model's name, so another model may have met a change at another time."
 )
-_FEEDBACK = {
-    "told": "saying why",
-    "not_told": "not saying why",
-    "same_request": "with the same request",
-}
 
 
 @dataclass(frozen=True)
@@ -172,7 +166,7 @@ def _shifts(changes: Sequence[Change]) -> list[Shift]:
     return sorted(shifts, key=lambda shift: (shift.direction == "changed", -len(shift.changes)))
 
 
-def _said(result: Facts, other: Facts) -> str:
+def _said(result: CellFacts, other: CellFacts) -> str:
     """As much of a result as tells it from the other."""
     words = _of_a_schema(result, other) if "verdicts" in result else _of_a_reply(result, other)
     way = (result["mechanism"], result["strict"])
@@ -181,32 +175,22 @@ def _said(result: Facts, other: Facts) -> str:
     return ", ".join(words)
 
 
-def _of_a_reply(result: Facts, other: Facts) -> list[str]:
-    harm = HARM_WORDS[result["harm"]] if result["harm"] else ""
-    words = [harm[0].lower() + harm[1:] if harm else STATES[result["state"]].label]
+def _of_a_reply(result: CellFacts, other: CellFacts) -> list[str]:
+    words = [STATES[result["state"]].word]
     if result["feedback"] and other["feedback"] and result["feedback"] != other["feedback"]:
-        words.append(_FEEDBACK[result["feedback"]])
+        words.append(FEEDBACK[result["feedback"]])
     if result["calls"] != other["calls"]:
         words.append(count(result["calls"], "call"))
     return words
 
 
-def _of_a_schema(result: Facts, other: Facts) -> list[str]:
-    if result["state"] == "intact":
-        return ["kept"]
-    if _fate(result) != _fate(other) or result["findings"] == other["findings"]:
-        return [_fate(result)]
-    keywords = dict.fromkeys(key.split()[1] for key in result["findings"])
-    return [f"{_fate(result)} (over {', '.join(keywords).replace('-', 'the whole')})"]
-
-
-def _fate(result: Facts) -> str:
-    if not result["verdicts"]:
-        return RAISED_FIRST
-    words = [VERDICTS.get(verdict, verdict) for verdict in result["verdicts"]]
-    if any(key.endswith(" emptied") for key in result["findings"]):
-        words = ["a field is always empty" if w == VERDICTS["tightened"] else w for w in words]
-    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+def _of_a_schema(result: CellFacts, other: CellFacts) -> list[str]:
+    fate = schema_in(result["state"], result["verdicts"])
+    is_alike = (result["state"], result["verdicts"]) == (other["state"], other["verdicts"])
+    if not is_alike or result["findings"] == other["findings"]:
+        return [fate]
+    keywords = dict.fromkeys(each.keyword or "the whole" for each in sorted(result["findings"]))
+    return [f"{fate} (over {', '.join(keywords)})"]
 
 
 def gaps(history: History) -> list[tuple[str, str]]:

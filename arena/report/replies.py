@@ -15,13 +15,6 @@ from arena.results import AnswerRow
 
 WIDTH = 160
 
-_SCRIPTS = {
-    "then_valid": "sent once",
-    "always": "sent every time",
-    "cut_off": "cut off at the token limit",
-    "beside_a_call": "beside a call to another tool",
-}
-
 
 def replies(check: Check) -> Iterator[Block]:
     by_reply: dict[tuple[str, str], dict[str, list[Route]]] = defaultdict(lambda: defaultdict(list))
@@ -51,22 +44,30 @@ def ending(row: AnswerRow, slot: Slot) -> str:
     return "the tool never runs" if row["value"] is None else f"the tool runs with {got}"
 
 
+def _script(case: Case) -> str:
+    first, *later = case.turns
+    if first.finish == "length":
+        return "cut off at the token limit"
+    if first.calls:
+        return "beside a call to another tool"
+    return "sent once" if later else "sent every time"
+
+
 def _fates(rows: list[tuple[Case, AnswerRow]], slot: Slot) -> Iterator[str]:
     """Scripts that end alike share a line."""
     scripts = defaultdict(list)
     for case, row in rows:
         if row["outcome"] == "unsupported" and (case.turns[0].calls or not row["calls"]):
             continue
-        parts = [happened(row, slot)]
+        parts = [happened(row)]
         if row["outcome"] == "raised":
-            parts[0] = parts[0].replace("an exception", row["exception"] or "an exception")
+            parts[0] += f": {row['exception']}"
         elif row["silent_failure"] or not row["score"]["valid"] or row["outcome"] == "repaired":
             parts.append(ending(row, slot))
         if row["unjudged_repair"]:
             parts[-1] += ", which is not judged without --intended"
         if slot == "tool" and row["silent_failure"] and row["feedback"] != "told":
             parts.append("the model is not told")
-        script = row["case"].split("_", 2)[2]
-        scripts["; ".join(parts)].append(_SCRIPTS.get(script, script.replace("_", " ")))
+        scripts["; ".join(parts)].append(_script(case))
     for fate, names in scripts.items():
         yield fate if len(scripts) == 1 else f"{' or '.join(names)}: {fate}"

@@ -64,7 +64,7 @@ class Routes:
 
     def _mode(self, name: str) -> str:
         entry = self._run.entries[name]
-        release = self._run.version(name).rpartition(" ")[2]
+        release = self._run.release(name)
         framework = f"{entry.product_name} {release}".strip()
         if entry.mcp and self._is_all_mcp:
             return f"{framework}, through {entry.mcp.name} ({name})"

@@ -4,47 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from arena.analysis.tally import Tally
-from arena.analysis.tiers import TIERS
 from arena.escaping import one_line
 from arena.model import Entry, Slot
 from arena.report.document import Block, Cell, Document, Folded, Heading, Paragraph, Table, Tone
 from arena.report.paths import short_paths
-from arena.report.words import (
-    FIRST_COLUMN,
-    SIGNALLED,
-    SILENTLY,
-    asks_by,
-    count,
-    named,
-    named_with_id,
-)
-from arena.results import HARMS, Harm
+from arena.report.vocabulary import FEEDBACK, HARMS, STATES, TIERS
+from arena.report.words import FIRST_COLUMN, asks_by, count, named, named_with_id
 
 REASONS_SHOWN = 4
 
 _CONTROLS = "These only ask for JSON in the prompt. They promise nothing, so they are not ranked."
-_ANY_SLOT: dict[Harm, str] = {
-    "unbounded": "went on until arena stopped it",
-    "refused": "refused by the provider",
-    "false_rejection": "turned down",
-    "lenient": "let through, as Pydantic does",
-}
-_HARMS: dict[Slot, dict[Harm, str]] = {
-    "output": {
-        "bad_data": f"gave bad data, {SILENTLY}",
-        "signalled_bad_data": f"gave bad data, {SIGNALLED}",
-        "nothing": f"gave nothing, {SILENTLY}",
-        "signalled_nothing": f"gave nothing, {SIGNALLED}",
-        **_ANY_SLOT,
-    },
-    "tool": {
-        "bad_data": f"ran with bad data, {SILENTLY}",
-        "signalled_bad_data": f"ran with bad data, {SIGNALLED}",
-        "nothing": f"never ran, {SILENTLY}",
-        "signalled_nothing": f"never ran, {SIGNALLED}",
-        **_ANY_SLOT,
-    },
-}
 _CAUGHT = {
     "provider": "the provider",
     "gateway": "the gateway",
@@ -56,17 +25,13 @@ _HANDLING = {
     "repaired": "changed it",
     "passed_through": "passed it on",
 }
-_FEEDBACK = {
-    "told": "asked again, saying why",
-    "not_told": "asked again, not saying why",
-    "same_request": "sent the same request again",
-}
+_ASKED_AGAIN: dict[str, str] = {key: f"asked again, {how}" for key, how in FEEDBACK.items()}
 
 
 def scorecard(
     tallies: Mapping[str, Tally], entries: Mapping[str, Entry], slot: Slot, *, is_scripted: bool
 ) -> Document:
-    """Scripted cases of one fault count once. A real model's replies each count."""
+    """A table for each tier. Scripted cases of one fault count once, and real replies each."""
     ordered = best_first(tallies, entries, slot)
     one, many = ("reply", "replies") if slot == "output" else ("tool call", "tool calls")
     counted = f"each kind of bad {one}" if is_scripted else f"the bad {many}"
@@ -84,7 +49,7 @@ def scorecard(
 def best_first(
     tallies: Mapping[str, Tally], entries: Mapping[str, Entry], slot: Slot
 ) -> list[Entry]:
-    """Those that have a result. Controls are last, in no order of merit."""
+    """The entries that have a result. Controls are last, in no order of merit."""
 
     def place(entry: Entry) -> tuple[int, ...]:
         return (len(TIERS),) if _is_control(entry, slot) else tallies[entry.id].rank
@@ -94,7 +59,7 @@ def best_first(
 
 
 def _is_control(entry: Entry, slot: Slot) -> bool:
-    """What a tool's body receives does not depend on the output's mechanism."""
+    """Whether it promises nothing here. What a tool receives does not depend on the output."""
     return entry.is_control and slot == "output"
 
 
@@ -104,18 +69,18 @@ def _sections(
     controls = [entry for entry in ordered if _is_control(entry, slot)]
     for key, tier in TIERS.items():
         if own := [e for e in ordered if tallies[e.id].tier == key and e not in controls]:
-            yield tier.label, tier.meaning, own
+            yield tier.word, tier.meaning, own
     if controls:
         yield "Controls, for comparison", _CONTROLS, controls
 
 
 def _line(entry: Entry, tally: Tally, slot: Slot) -> list[Cell | str]:
     tone: Tone = "plain" if tally.harm_by_fault or tally.looping else "good"
-    said = "\n".join([*_fates(tally, slot), *_asides(tally, slot)])
+    said = "\n".join([*_fates(tally), *_asides(tally, slot)])
     return [named(entry), Cell(said, tone), _calls(tally), Cell(entry.id, "muted")]
 
 
-def _fates(tally: Tally, slot: Slot) -> Iterator[str]:
+def _fates(tally: Tally) -> Iterator[str]:
     """The lines about bad replies add up to their number. Those about valid ones say so."""
     harmed, looping = tally.harm_by_fault, tally.looping - tally.harm_by_fault.keys()
     if tally.faults:
@@ -128,9 +93,9 @@ def _fates(tally: Tally, slot: Slot) -> Iterator[str]:
         for harm in HARMS:
             if number := counts[harm, was_valid]:
                 valid = count(number, "valid one")
-                yield f"{valid if was_valid else number} {_HARMS[slot][harm]}"
+                yield f"{valid if was_valid else number} {HARMS[harm].phrase}"
     if looping:
-        yield f"{len(looping)} went on in your own loop, with no limit"
+        yield f"{len(looping)} {STATES['own_loop'].phrase}"
 
 
 def _asides(tally: Tally, slot: Slot) -> Iterator[str]:
@@ -173,13 +138,17 @@ def _counts(entries: Sequence[Entry], tallies: Mapping[str, Tally]) -> Table:
         trials = [
             f"in all: {tally.trials}",
             f"silent failures: {tally.silent}",
-            f"valid, turned down: {tally.false_rejections}",
+            f"false rejections: {tally.false_rejections}",
             f"mean calls: {tally.calls / tally.trials:.1f}",
             *(f"by {asks_by(*way)}: {n}" for way, n in sorted(tally.mechanisms.items())),
         ]
-        endings = {"runaway": "stopped by arena", "hung": "hung", "provider_rejected": "refused"}
+        endings = {
+            "runaway": STATES["runaway"].word,
+            "hung": STATES["hung"].word,
+            "provider_rejected": STATES["refused"].word,
+        }
         handling = listed(_HANDLING, tally.handling)
-        handling += listed(_FEEDBACK, tally.feedback) + listed(endings, tally.outcomes)
+        handling += listed(_ASKED_AGAIN, tally.feedback) + listed(endings, tally.outcomes)
         cells = (trials, listed(_CAUGHT, tally.caught), handling)
         rows.append([named_with_id(entry), *map("\n".join, cells)])
     header = (

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from arena.analysis.kinds.wire import place
 from arena.bodies import for_display
 from arena.model import Evidence, Exchange, Note, Trial
 from arena.report import kinds
@@ -14,7 +13,7 @@ from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
 from arena.report.targets import about_target
 from arena.report.words import asks_by, named_with_id
-from arena.results import Row, flaws_of, mechanism_of
+from arena.results import Row, flaws_of, mechanism_of, place_of
 from arena.store.reader import Run
 
 EXCHANGES_SHOWN = 3
@@ -98,7 +97,7 @@ def refusal(row: Row) -> str | None:
     """Why the provider refuses this trial's request, if it does."""
     by_rule = [found for found in flaws_of(row) if found["verdict"] == "rejected"]
     if by_rule:
-        return "\n".join(f"{place(found)}: {found['message']}" for found in by_rule)
+        return "\n".join(f"{place_of(found)}: {found['message']}" for found in by_rule)
     return row["reason"] if row["outcome"] == "provider_rejected" else None
 
 

@@ -10,7 +10,7 @@ from arena.errors import bad_input
 from arena.load.text import parse_json, read_text
 from arena.model import Entry, Json, ModelCall, Subject, Target, Unparsed
 
-FORMAT = 1  # raised only when an earlier release would misread the folder
+FORMAT = 2  # raised only when an earlier release would misread the folder
 HEADER = "run.json"
 CONFIGURATION: tuple[Literal["arenas", "adapters", "entries", "targets"], ...]
 CONFIGURATION = ("arenas", "adapters", "entries", "targets")
@@ -54,7 +54,7 @@ class Origin(TypedDict, total=False):
     """What only some runs say of themselves."""
 
     adapter_paths: list[str]
-    closed: bool  # the folder holds its resolved cases, as the first release's did not
+    closed: bool  # the folder holds its resolved cases
     subjects: list[Json]  # of a check: each a `Subject`
     unread: list[Json]  # each an `Unread`
     calls: list[Json]  # of a project's check: each a `ModelCall`
@@ -104,13 +104,11 @@ def read_header(folder: Path) -> Header:
             raise bad_input(
                 "is damaged", "restore it, or run again.", file=file, place=name
             ) from None
-    # An earlier release stored fewer of an entry's fields, and resume must not trip on that.
-    header["entries"] = as_stored(msgspec.convert(header["entries"], dict[str, Entry]))
     return header
 
 
 def as_stored(value: object) -> Json:
-    """As it reads back from JSON: a record is a table, and a tuple is a list."""
+    """The value as it reads back from JSON: a record is a table, and a tuple is a list."""
     return json.loads(json.dumps(value, default=vars))
 
 

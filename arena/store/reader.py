@@ -25,9 +25,9 @@ from arena.model import (
     Unread,
 )
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
-from arena.store import cases, first_release, rows
+from arena.store import cases, migrations, rows
 from arena.store.evidence import EvidenceReader
-from arena.store.header import HEADER, read_header
+from arena.store.header import FORMAT, HEADER, read_header
 
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 ENGINES = "engines.json"
@@ -40,6 +40,8 @@ class Run:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         self.header = read_header(self.folder)
+        self._is_old = self.header["format"] < FORMAT
+        self.header = migrations.header(self.header)
         for name in (HEADER, TRIALS, EVIDENCE, ENGINES, ARENAS, CASES):
             note_input(self.folder / name)
 
@@ -49,7 +51,7 @@ class Run:
         return (row for row in found if arena in (None, row["arena"]))
 
     def sound_rows(self) -> Iterator[Row]:
-        """Leaves out the damaged lines that `rows` stops at."""
+        """The rows, less the damaged lines that `rows` stops at."""
         return rows.sound_rows(self.folder / TRIALS, self.header, self._upgraded)
 
     def answer_rows(self, arena: str | None = None) -> Iterator[AnswerRow]:
@@ -66,20 +68,13 @@ class Run:
 
     @cached_property
     def outcomes(self) -> Counter[str]:
-        """Of the rows that were stored when this was first asked for."""
+        """How many rows had each outcome when this was first read."""
         return Counter(row["outcome"] for row in self.rows())
 
     @cached_property
     def arenas(self) -> dict[str, Arena]:
         """Each arena as it was run."""
-        if not self.header.get("closed"):
-            return {
-                name: first_release.arena(self.folder / ARENAS / name, list(stored["files"]))
-                for name, stored in self.header["arenas"].items()
-            }
-        return {
-            name: cases.read(self.folder / CASES / f"{name}.json") for name in self.header["arenas"]
-        }
+        return {name: self._arena(name) for name in self.header["arenas"]}
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -92,7 +87,9 @@ class Run:
     @cached_property
     def subjects(self) -> list[Subject]:
         """What a check was given. Empty for any other run."""
-        stored = self.header.get("subjects") or first_release.subjects(self.header, self.arenas)
+        stored = self.header.get("subjects", [])
+        if self.header["report"] == "check" and not stored:
+            stored = migrations.subjects(self.arenas)
         return msgspec.convert(stored, list[Subject])
 
     @cached_property
@@ -114,7 +111,7 @@ class Run:
 
     @cached_property
     def calls(self) -> list[ModelCall]:
-        """Those of a project's code. Empty for any other run."""
+        """The calls in a project's code. Empty for any other run."""
         return msgspec.convert(self.header.get("calls", []), list[ModelCall])
 
     @cached_property
@@ -123,9 +120,12 @@ class Run:
 
     @cached_property
     def engines(self) -> dict[str, list[Json]]:
-        """By a trial's key: each `schema` that it sent, and what grammar engines `measured`."""
+        """Each `schema` that a trial sent and what grammar engines `measured`, by its key."""
         file = self.folder / ENGINES
         return parse_json(read_text(file), file) if file.exists() else {}
+
+    def row(self, key: str) -> Row:
+        return self._rows_by_key[key]
 
     def trial(self, row: Row) -> Trial:
         target = self._targets[rows.target_fields(row)]
@@ -142,34 +142,54 @@ class Run:
 
     def version(self, entry: str) -> str:
         """The framework's package and release, such as "openai 3.1.0"."""
+        return self._version(self.entries[entry].adapter)
+
+    def release(self, entry: str) -> str:
+        """The framework's release alone, such as "3.1.0". Empty where it is not known."""
         return self._release(self.entries[entry].adapter)
 
     def gateway(self) -> str:
-        """That the run went through, with its release where that is known. Empty for none."""
+        """The gateway that the run went through, with its release if known. Empty for none."""
         name = next((target.gateway for target in self.targets if target.gateway), "")
-        return name and (self._release(Gateway.id_of(name)) or name)
+        return name and (self._version(Gateway.id_of(name)) or name)
+
+    def _version(self, adapter: str) -> str:
+        release = self._release(adapter)
+        return release and f"{self.header['adapters'][adapter]['package']} {release}"
 
     def _release(self, adapter: str) -> str:
         package = self.header["adapters"][adapter]["package"]
         environment = self.header["environments"].get(adapter)
         packages = environment["packages"] if environment else {}
-        release = packages.get((package or "").lower().replace("_", "-"))
-        return f"{package} {release}" if release else ""
+        return packages.get((package or "").lower().replace("_", "-"), "")
 
     def caveat(self, entry: str) -> str | None:
-        """Of the environment that it ran in, such as an older release than the adapter's first."""
+        """A warning about the entry's environment, such as that a pin had to give way."""
         environment = self.header["environments"].get(self.entries[entry].adapter)
         return environment.get("caveat") if environment else None
 
+    def _arena(self, name: str) -> Arena:
+        if self.header.get("closed"):
+            arena = cases.read(self.folder / CASES / f"{name}.json")
+        else:
+            files = list(self.header["arenas"][name]["files"])
+            arena = migrations.arena_from_its_files(self.folder / ARENAS / name, files)
+        if self.header["report"] == "check":  # `arena score` leaves the cases as they are
+            return migrations.arena_of_a_check(arena)
+        return arena
+
     def _upgraded(self, row: Json) -> Json:
-        is_old = not self.header.get("closed") and "state" not in row
-        return first_release.row(row, self._case) if is_old else row
+        return migrations.row(row, self._case(row)) if self._is_old else row
 
     def _case(self, row: Row) -> Case:
         if (case := self._cases.get((row["arena"], row["case"]))) is None:
             what = f'has a trial of the case "{row["case"]}", which its arena lacks'
             raise bad_input(what, "restore the folder, or run again.", file=self.folder)
         return case
+
+    @cached_property
+    def _rows_by_key(self) -> dict[str, Row]:
+        return {row["key"]: row for row in self.rows()}
 
     @cached_property
     def _evidence(self) -> EvidenceReader:

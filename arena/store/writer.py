@@ -11,7 +11,7 @@ from arena.model import Arena, Evidence
 from arena.results import Row
 from arena.store import cases
 from arena.store.evidence import EvidenceReader, EvidenceWriter
-from arena.store.header import CONFIGURATION, HEADER, Header, StoredEnvironment, differences
+from arena.store.header import CONFIGURATION, FORMAT, HEADER, Header, StoredEnvironment, differences
 from arena.store.lines import Appender, line_of
 from arena.store.reader import ARENAS, CASES, EVIDENCE, TRIALS, Run
 
@@ -52,7 +52,7 @@ def writing(
             header = _reopen(folder, header)
         else:
             _check_empty(folder)  # again: another command may have finished in between
-        header["closed"] = True
+        header["closed"], header["format"] = True, FORMAT
         if not (folder / ".gitignore").exists():  # evidence may hold the user's prompts and output
             write_atomically(folder / ".gitignore", "*\n")
         _write_header(folder, header)
@@ -69,7 +69,7 @@ def writing(
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Also turns a failure of the disk into a message."""
+    """Locks the folder, and turns a failure of the disk into a message."""
     from filelock import FileLock, Timeout
 
     try:
@@ -85,8 +85,11 @@ def locked(folder: Path) -> Iterator[None]:
         raise StoppedError(Problem(what, fix, str(error.filename or folder))) from None
 
 
-def replace_rows(folder: Path, rows: Iterable[Row]) -> None:
-    write_atomically(folder / TRIALS, map(line_of, rows))
+def replace_rows(run: Run, rows: Iterable[Row]) -> None:
+    """Rewrites trials.jsonl, which is then in today's format."""
+    write_atomically(run.folder / TRIALS, map(line_of, rows))
+    run.header["format"] = FORMAT
+    _write_header(run.folder, run.header)
 
 
 def _reopen(folder: Path, wanted: Header) -> Header:
@@ -109,7 +112,7 @@ def _keep_what_is_sound(run: Run) -> None:
     keys = [row["key"] for row in run.sound_rows()]
     lost = {key for key in {*keys, *evidence.keys} if not evidence.holds(key)}
     rows = (row for row in run.sound_rows() if row["outcome"] != "error")
-    replace_rows(folder, (row for row in rows if row["key"] not in lost))
+    replace_rows(run, (row for row in rows if row["key"] not in lost))
     if not lost:
         return
     # Written anew, since a damaged body would otherwise pass for one that is already stored.

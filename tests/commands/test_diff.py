@@ -1,14 +1,15 @@
-import json
 from pathlib import Path
 
 import pytest
 
-from arena.analysis.baseline import Baseline, name_of, read_baseline
+from arena.analysis.baseline import read_baseline
 from arena.analysis.diff import diff
 from arena.commands.bisect import search
 from arena.errors import InputError
+from arena.store.baseline import Baseline, CellResult, Series
+from arena.store.labels import read_baseline_facts
 
-WHERE = json.dumps(["entry", "arena", "mock", "openai-chat", "gpt-4.1", "", "", ""])
+SERIES = Series("entry", "arena", "mock", "openai-chat", "gpt-4.1")
 RAISED = {
     **{"outcome": "raised", "calls": 1, "mechanism": "tool", "strict": True, "feedback": None},
     **{"silent_failure": False, "false_rejection": False, "exception": "Bad", "value": None},
@@ -21,13 +22,11 @@ LOOSE = INTACT | {"verdicts": ["loosened"], "findings": ["loosened /year minimum
 
 
 def cells(**facts):
-    results = {
-        case: {"kind": "wire" if "verdicts" in f else "answer", "label": f["outcome"], "facts": f}
-        for case, f in facts.items()
-        if f
-    }
-    named = {name_of(result): result for result in results.values()}
-    return Baseline({}, named, {WHERE: {case: name_of(result) for case, result in results.items()}})
+    def result(facts):
+        kind, state = ("wire", "intact") if "verdicts" in facts else ("answer", "raised")
+        return CellResult(kind, facts["outcome"], read_baseline_facts(facts), state)
+
+    return Baseline({}, {SERIES: {case: result(each) for case, each in facts.items() if each}})
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_a_fault_counts_once_by_its_harm(written):
     table = [line for line in written["README.md"].splitlines() if line.startswith("| ")]
     assert table[2].startswith("| **Can fail quietly** |") and len(table) == 7
     assert table[3].startswith("| [OpenAI SDK](") and record["recommended"] in table[3]
-    nothing = "for 1 reply silently, and for 1 reply with a warning or flag"
+    nothing = "silently for 1 reply, and flagged for 1 reply"
     assert table[3].endswith(f"| no | {nothing} | for 3 replies | never |")
     assert table[6].endswith("| no | for 1 reply | no change | the one that its docs put first |")
 
@@ -96,19 +96,6 @@ def test_a_cell_has_one_fraction_on_the_page_and_on_the_scorecard(cli, written, 
     shown = re.findall(r"(?m)^\| OpenAI SDK: parse.*? \| (\d+ of \d+) kept", report)
     cells = [cell for slots in features.values() for cell in slots.values() if cell]
     assert shown == [f"{cell['kept']} of {cell['of']}" for cell in cells] != []
-
-
-def test_a_row_that_the_first_release_stored_is_kept_with_no_tier(cli, write, written, stored):
-    data = json.loads(written[matrix.DATA])
-    added = {"caveat", "product", "recommended", "no_typed_output", "deprecated", "settings"}
-    added |= {"tier", "faults", "harms", "unknown_model", "by_fault"}
-    old = {name: v for name, v in data["entries"]["vanilla_typed"].items() if name not in added}
-    data["entries"]["agno_typed"] = old | {"enforced": {"silent_failures": 2, "refused": 0}}
-    file = write(matrix.DATA, json.dumps(data))
-    cli("matrix", "--from", stored)
-    kept = json.loads(file.read_bytes())["entries"]["agno_typed"]
-    assert (kept["tier"], kept["silent_failures"]) == ("unranked", old["silent_failures"])
-    assert "| **Not ranked** |" in file.parents[1].joinpath("README.md").read_text("utf-8")
 
 
 def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
@@ -166,9 +153,10 @@ def test_a_cell_that_one_keyword_sinks_says_so(written):
     records = json.loads(written[matrix.DATA])["entries"]
     assert "all over" not in written[matrix.PAGE]
     refused = judged(OPEN, OPEN, strict=True) | {"case": "open"}
-    answered = judged(DISH, DISH) | {"score": {"valid": True, "faithful": True}}
+    answered = judged(DISH, DISH) | {"state": "intact", "kept": True}
     for kept, cell in ((1, "| 1 of 3<br>"), (4, "| 4 of 6 |")):
         rows = [refused, refused, *[answered] * kept]
+        rows = [row | {"case": str(number)} for number, row in enumerate(rows)]
         records["vanilla"]["schema_features"] = _features(rows)
         page = pages.page(records, {})
         assert cell in page

@@ -7,6 +7,7 @@ from arena.history.cells import Cell, gap
 from arena.history.record import History
 from arena.run.environments import InstallError
 from arena.run.past import Release
+from arena.store.labels import read_history_facts
 
 NOW = datetime(2026, 12, 25, tzinfo=timezone.utc)
 # 1.0 to 1.39, one every three days.
@@ -16,11 +17,12 @@ CUT, ENUM = (Cell("openai-chat", "schema_violation", case) for case in ("cut", "
 
 def reply(state, harm=None, findings=()):
     outcome = "passed_through" if harm else state
-    return {
+    stored = {
         **{"outcome": outcome, "mechanism": "tool", "strict": False, "feedback": None},
         **{"calls": 2 if state == "reprompted" else 1, "state": state, "harm": harm},
-        **{"silent_failure": bool(harm), "false_rejection": False, "findings": list(findings)},
+        **{"silent_failure": bool(harm), "false_rejection": False, "findings": findings},
     }
+    return read_history_facts(stored)
 
 
 RAISED, ASKED = reply("raised"), reply("reprompted")

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
-from arena.history.cells import MODEL_DAYS, Cell, gap, harm_key, results_of
+from arena.history.cells import MODEL_DAYS, Cell, gap, results_of, symptom_of_harm
 from arena.judge import judge
 from arena.model import Arena, Case, Evidence, Raised, Target, Trial, Turn
 from tests.judge.test_judge import GOOD, SCHEMA, TYPED, exchange
@@ -77,7 +77,7 @@ def test_a_misfit_in_one_cell_is_a_gap(seen):
 )
 def test_no_cell_counts_where_the_valid_reply_does_not_come_through(control):
     let_in = Evidence((exchange(BAD),), value=BAD)
-    assert result(let_in)["findings"] == ["bad_data required always"]
+    assert result(let_in)["findings"] == {("bad_data", "required", ("always",))}
     assert result(let_in, control)["gap"].startswith("a valid reply does not come through")
 
 
@@ -85,7 +85,7 @@ def test_no_cell_counts_where_the_valid_reply_does_not_come_through(control):
 def test_a_reply_with_no_single_plain_fault_matches_nothing(reply):
     asked = trial("case", reply)
     row = judge(asked, Evidence((exchange(reply),), value=BAD))
-    assert row["harm"] and harm_key(row, asked.case) is None
+    assert row["harm"] and symptom_of_harm(row, asked.case) is None
 
 
 def test_a_reason_names_no_folder_and_no_host():

@@ -8,9 +8,10 @@ from arena.history import claims
 from arena.history.claims import Since
 from arena.history.record import Cause, Change, Sample
 from arena.report import history as words
+from arena.store.labels import Symptom
 from tests.history.invented import ASKED, CUT, LET_IN, MISFIT, RAISED, Bench, reply, surveyed
 
-FLAW, ROUTE = "bad_data enum once", CUT._replace(case="valid")
+FLAW, ROUTE = Symptom("bad_data", "enum", ("once",)), CUT._replace(case="valid")
 FIXED = Since("lib", "1.26", is_exact=True)
 
 
@@ -39,8 +40,8 @@ def test_an_older_release_with_the_flaw_is_told_of_the_fix(history, has):
         {"has": "1.26"},
         {"has": "2.0"},
         {"has": "a local build"},
-        {"flaw": "bad_data pattern once"},
-        {"flaw": "bad_data enum always"},
+        {"flaw": FLAW._replace(keyword="pattern")},
+        {"flaw": FLAW._replace(traits=("always",))},
         {"route": ROUTE._replace(dialect="anthropic")},
         {"today": LET_IN | {"mechanism": "json_schema"}},
     ],
@@ -95,7 +96,8 @@ def test_a_change_between_two_sound_results_is_no_fix():
 
 def test_one_flaw_in_place_of_another_is_neither_better_nor_worse():
     def sent(*verdicts):
-        return {"outcome": "sent", "verdicts": verdicts or ["kept"], "findings": list(verdicts)}
+        symptoms = frozenset(Symptom(verdict, "type", ()) for verdict in verdicts)
+        return {"outcome": "sent", "verdicts": verdicts or ["kept"], "findings": symptoms}
 
     def direction(was, now):
         old, new = (Sample("1", "", "", cells={cell: result}) for result in (was, now))

@@ -15,6 +15,7 @@ from arena.history.record import History, Sample
 from arena.load.find import BUNDLED
 from arena.model import Entry, Turn
 from arena.report.history import events
+from arena.store.labels import read_history_facts
 from tests.history.invented import ASKED, CUT, MISFIT, RAISED, Bench, surveyed
 
 ENTRY = Entry("lib_typed", "lib", "Lib", "typed", takes="class")
@@ -83,7 +84,9 @@ def test_the_committed_histories_are_of_todays_calls_and_cases():
 @pytest.mark.parametrize("arena", ARENAS)
 def test_a_change_between_any_two_committed_results_has_words(arena):
     stored = (json.loads(path.read_text(encoding="utf-8"))["results"] for path in COMMITTED)
-    results = {name: result for each in stored for name, result in each.items()}.values()
+    results = {
+        name: read_history_facts(result) for each in stored for name, result in each.items()
+    }.values()
     own = [r for r in results if not is_gap(r) and ("verdicts" in r) == (arena == SCHEMAS)]
     by_state = {result["state"]: result for result in own}
     cell = CUT._replace(arena=arena)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from arena.model import CALL_CAP, Case
-from arena.store import first_release
+from arena.store import migrations
 from tests.judge.test_judge import (
     AS_TEXT,
     CONTROL,
@@ -109,5 +109,5 @@ def test_a_loop_that_the_adapter_wrote_is_not_the_frameworks(supplies, owner, ha
 def test_a_row_of_the_first_release_gets_a_harm_and_a_fault():
     row = judged(exchange(MISSING), case={"id": "missing_always"}, value="null")
     old = {name: v for name, v in row.items() if name not in ("harm", "signal", "fault")}
-    new = first_release.row(old, lambda _: Case("", "", {}, ()))
+    new = migrations.row(old, Case("missing_always", "", {}, (), fault="missing"))
     assert (new["harm"], new["fault"]) == ("nothing", "missing")

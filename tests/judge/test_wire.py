@@ -8,7 +8,9 @@ import pytest
 from arena import scorer
 from arena.analysis.kinds import wire
 from arena.judge import judge
+from arena.judge.conclusions import conclude
 from arena.model import Arena, Case, Entry, Evidence, Exchange, Raised, Target, Tool, Trial, Turn
+from arena.store.labels import label
 from arena.store.reader import Run
 from tests.schema.test_rules import TEXT, record
 
@@ -17,6 +19,7 @@ DISH = record(level=LEVEL)
 OPEN = {key: value for key, value in DISH.items() if key != "additionalProperties"}
 MAP = record(labels={"type": "object", "additionalProperties": TEXT})
 SHUT_MAP = record(labels={"type": "object", "additionalProperties": False})
+CAME_BACK = {"valid": True, "faithful": True}
 
 
 def case_of(schema, slot="output", answer="{}", exact=False):
@@ -70,6 +73,7 @@ def judged(given, sent=None, *, prompt="Go.", strict=False, handed=None, **optio
 )
 def test_verdicts_and_their_witnesses(given, sent, verdicts, word):
     row = judged(given, sent)
+    conclude(row := row | {"score": CAME_BACK})
     assert (row["verdicts"], row["state"]) == (verdicts, word)
     assert row["kept"] == (word in ("intact", "minor"))
     for finding in row["findings"]:
@@ -80,8 +84,8 @@ def test_verdicts_and_their_witnesses(given, sent, verdicts, word):
 
 
 def test_an_opened_object_counts_in_full_where_that_is_the_feature():
-    assert wire.label(judged(DISH, OPEN)) == "l"
-    assert wire.label(judged(DISH, OPEN, exact=True)) == "L"
+    assert label(judged(DISH, OPEN)) == "l"
+    assert label(judged(DISH, OPEN, exact=True)) == "L"
 
 
 def test_the_provider_refuses_what_was_sent_verbatim():
@@ -93,7 +97,7 @@ def test_the_provider_refuses_what_was_sent_verbatim():
 def test_what_the_class_lost_is_not_held_against_the_framework():
     as_class = record(level={"type": "integer"})
     row = judged(DISH, as_class, handed=as_class)
-    assert (row["verdicts"], wire.label(row)) == (["verbatim"], "=~")
+    assert (row["verdicts"], label(row)) == (["verbatim"], "=~")
     assert [finding["keyword"] for finding in row["class"]["findings"]] == ["maximum"]
 
 
@@ -101,7 +105,7 @@ def test_the_copy_in_the_prompt_is_compared_too():
     row = judged(DISH, DISH, prompt=f"Answer as {json.dumps(record(level={'type': 'integer'}))}.")
     assert [(f["verdict"], f["copy"]) for f in row["findings"]] == [("loosened", "prompt")]
     untyped = {key: value for key, value in DISH.items() if key != "type"}
-    assert wire.label(judged(DISH, prompt=json.dumps(untyped))) == "l"
+    assert label(judged(DISH, prompt=json.dumps(untyped))) == "l"
 
 
 @pytest.mark.parametrize("given", [DISH, {"type": "string", "enum": ["calm", "cross"]}])
@@ -178,4 +182,4 @@ def test_a_last_turn_by_the_assistant_is_the_entrys_fault_from_claude_4_6(model,
     trial = replace(trial_of(case_of(schema)), target=Target("mock", "anthropic", model))
     row = judge(trial, Evidence((exchange,), "{}"))
     assert [finding["rule"] for finding in row["findings"]] == rules
-    assert row["kept"] == (not rules)
+    assert row["harms"] == (["rejected"] if rules else [])

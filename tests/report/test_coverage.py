@@ -12,6 +12,7 @@ import pytest
 from arena.analysis.baseline import baseline_of, read_baseline
 from arena.analysis.diff import diff
 from arena.report import export
+from arena.report.diff import headline
 from arena.report.document import Cell, Table
 from arena.report.summary import summary
 from arena.run.engine import RunOptions, run
@@ -67,7 +68,7 @@ def test_a_whole_run_gives_its_verdict(runs):
     for name in ("table", "markdown", "svg", "junit"):
         assert "a part of a run" not in export.of_run(whole, name)
     assert json.loads(export.of_run(whole, "json"))["partial"] == []
-    assert diff(baseline_of(whole), baseline_of(whole)).headline == "Nothing regressed"
+    assert headline(diff(baseline_of(whole), baseline_of(whole))) == "Nothing regressed"
 
 
 @pytest.mark.parametrize("part", PARTS)

@@ -16,7 +16,7 @@ from arena.report import export
 from arena.report.document import Code, Table
 from arena.report.formats import markdown
 from arena.report.formats.svg import heat_map
-from arena.report.states import COLOURS, STATES, shown_state
+from arena.report.vocabulary import COLOURS, STATES
 from tests.report.hostile import HOSTILE
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
@@ -101,7 +101,7 @@ def test_the_svg_has_a_mark_for_each_cell_and_no_date(ordinary):
     text = export.of_run(ordinary, "svg")
     rows = [r for r in ordinary.rows("schema_violation") if "|mock|openai-chat|" in r["key"]]
     marks = [use.get("href")[1:] for use in ElementTree.fromstring(text).iter(f"{SVG}use")]
-    assert sorted(marks[: len(rows)]) == sorted(map(shown_state, rows))
+    assert sorted(marks[: len(rows)]) == sorted(row["state"] for row in rows)
     assert "Simulated" in text and ordinary.header["date"][:10] not in text
     assert ElementTree.fromstring(heat_map("Nothing", "", [], {})).get("width")
 

@@ -28,7 +28,7 @@ def test_it_opens_with_the_scorecards_answer(visit, report, ordinary):
     page = visit(report)
     headline = "In the part that ran, 1 of 2 calls can fail quietly or return bad data"
     expect(page.locator("h1")).to_have_text(headline)
-    expect(page.locator("#ranking h3")).to_contain_text(["No verdict", "Bad data, with no signal"])
+    expect(page.locator("#ranking h3")).to_contain_text(["No verdict", "Bad data, silently"])
     expect(page.locator("#ranking li b")).to_have_text(
         ["OpenAI SDK", ordinary.entries["raw"].product_name]
     )
@@ -72,7 +72,7 @@ def test_a_cell_opens_and_its_link_leads_back_to_it(visit, report):
         dialog.get_by_text(folded).click()
         expect(dialog).to_contain_text(text)
     dialog.locator(".chips a[href*='entry=vanilla&']").click()  # the control, on the same case
-    expect(dialog.locator(".verdict")).to_contain_text("silent failure")
+    expect(dialog.locator(".verdict")).to_contain_text("bad data, silently")
 
 
 def test_the_keyboard_is_enough(visit, report):
@@ -90,10 +90,10 @@ def test_a_control_stands_beside_its_typed_entry(visit, report):
     page = visit(report, "#framework=openai+SDK")
     expect(page.locator("[name=left]")).to_have_value("vanilla")
     expect(page.locator("#compare li").first.locator(".chip")).to_have_text(
-        ["!silent failure", "↑raised"]
+        ["!bad data, silently", "↑raised"]
     )
     totals = page.locator("#compare .totals > div")
-    expect(totals.first).to_contain_text("silent failure: 2")
+    expect(totals.first).to_contain_text("bad data, silently: 2")
     expect(totals.last).not_to_contain_text("silent")
     page.select_option("[name=right]", "raw")
     expect(page.locator("#compare")).to_contain_text("They differ on 0 of 4 cases")

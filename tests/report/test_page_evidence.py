@@ -22,7 +22,7 @@ from arena.report.formats import terminal
 from arena.report.html import page as html_page
 from arena.report.html import views
 from arena.report.show import show
-from arena.report.states import STATES
+from arena.report.vocabulary import STATES
 from arena.run.engine import RunOptions, run
 from arena.store.reader import Run
 from tests.e2e.live.endpoint import Endpoint
@@ -94,9 +94,7 @@ def test_a_part_of_a_run_earns_no_tier(visit, runs, part):
 def test_a_whole_run_does_if_a_bad_reply_reached_it(visit, runs):
     page = visit(export.of_run(runs["violations"], "html"))
     expect(page.locator("h1")).to_have_text("1 of 2 calls fails loudly on a bad reply")
-    expect(page.locator("#ranking h3")).to_contain_text(
-        ["Fails loudly", "Bad data, with no signal"]
-    )
+    expect(page.locator("#ranking h3")).to_contain_text(["Fails loudly", "Bad data, silently"])
     expect(visit(export.of_run(runs["whole"], "html")).locator("h1")).to_contain_text("No verdict")
 
 

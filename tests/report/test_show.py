@@ -26,7 +26,7 @@ def test_every_kind_of_trial_fits_a_screen(ordinary):
 def test_it_says_what_the_model_sent_and_what_the_caller_got(ordinary):
     row = row_of(ordinary, "raw", "missing_always")
     said = words(at_a_glance(ordinary, row))
-    facts = ["It returned bad data, silently.", 'the model sent {"name": "Eiffel Tower"']
+    facts = ["Gave bad data, silently.", 'the model sent {"name": "Eiffel Tower"']
     facts += ["the caller got", "'year' is a required property", "model calls 1"]
     assert sorted(facts, key=said.index) == facts and "Request 1" not in said
     whole = words(show(ordinary, row))

@@ -11,6 +11,7 @@ from arena.analysis.matrix import ANSWERS, SCHEMAS, measure
 from arena.commands import matrix
 from arena.errors import InputError
 from arena.escaping import for_terminal
+from arena.judge.conclusions import conclude
 from arena.report.names import read_names
 from arena.report.site.catalogue import Catalogue, Framework
 from arena.report.site.folder import write_site
@@ -97,22 +98,23 @@ def test_each_trial_has_a_cell_that_agrees_with_its_row(pages, rows):
         row = rows[address]
         assert word in pages[address].text
         if row["kind"] == "wire":
-            is_tested = row["kept"] is not None and not row["class_changed"]
-            assert (word != "not tested") == is_tested
-            assert word.startswith("kept") == (is_tested and row["kept"])
+            assert (word in ("does not apply", "not counted")) == (row["kept"] is None)
+            assert word.startswith("kept") == bool(row["kept"])
         else:
-            assert word.startswith("let through") == (row["harm"] == "lenient")
-    assert {"kept", "refused", "not tested", "raised"} <= {word for _, word in cells}
+            assert word.startswith("lax") == (row["harm"] == "lenient")
+    assert {"kept, minor change", "refused", "does not apply", "raised"} <= {
+        word for _, word in cells
+    }
 
 
 def test_the_counts_are_the_runs(run, pages, rows):
     for name in ("map", "ref_in_items", "tuple"):
         own = (row for row in rows.values() if row["case"] == f"{name}.output")
-        kept = [row["kept"] for row in own if row["kept"] is not None and not row["class_changed"]]
+        kept = [row["kept"] for row in own if row["kept"] is not None]
         assert f"kept in {sum(kept)} of the {len(kept)} " in pages[f"features/{name}.html"].text
         assert f"Kept in {sum(kept)} of {len(kept)}" in pages["index.html"].text
     assert measure(run)[ENTRY]["harms"] == {"lenient": ["nan"]}
-    assert "as Pydantic itself does: 1 kind of reply" in pages["index.html"].text
+    assert "Lax, like Pydantic: 1 kind of reply" in pages["index.html"].text
     assert f"from {len(list(run.rows()))} trials" in pages["index.html"].text
 
 
@@ -129,13 +131,18 @@ def test_a_lost_feature_has_its_reason_a_measured_spelling_and_the_request(pages
 
 @pytest.mark.parametrize(
     "change",
-    [{"kept": False}, {"class_changed": True}, {"score": {"valid": False, "faithful": False}}],
+    [
+        {"verdicts": ["loosened"]},
+        {"class": {"findings": [{}]}},
+        {"score": {"valid": False}},
+    ],
 )
 def test_a_spelling_that_did_not_work_is_not_offered(run, change):
     catalogue = Catalogue(run)
     lost = catalogue.row(SCHEMAS, "map.output", ENTRY)
     ((_, offered),) = catalogue.spellings(lost)
-    offered.update(change)
+    offered.update(change, findings=[])
+    conclude(offered)
     assert catalogue.spellings(lost) == []
 
 

@@ -13,7 +13,7 @@ KEPT = {
     "provider": "mock",
     "state": "intact",
     "kept": True,
-    "class_changed": False,
+    "verdicts": ["verbatim"],
     "unsent": False,
     "reason": None,
     "harms": [],
@@ -26,7 +26,8 @@ REFUSED, IGNORED = Lapse("refused", why="no"), Lapse("ignored", keyword="minimum
 
 
 def lost(state, *verdicts, **more):
-    flaws = [{"verdict": each, "message": "so", "witness": "1", **more} for each in verdicts]
+    flaw = {"field": "", "message": "so", "witness": "1", **more}
+    flaws = [flaw | {"verdict": v} | ({"rule": "R"} if v == "rejected" else {}) for v in verdicts]
     return {"kept": False, "state": state, "harms": list(verdicts), "findings": flaws}
 
 
@@ -39,13 +40,13 @@ def lost(state, *verdicts, **more):
         ({}, [Lapse("blocks", part="1")], "narrowed"),
         ({}, [Lapse("untested", why="no value")], "partly tested"),
         ({"mechanism": "prompt"}, None, "no grammar"),
-        ({"mechanism": "tool", "strict": False}, [], "kept, not strict"),
-        ({"mechanism": "tool", "strict": False}, [REFUSED], "may be refused"),
+        ({"mechanism": "tool", "strict": False}, [], "kept (not strict)"),
+        ({"mechanism": "tool", "strict": False}, [REFUSED], "refused (not strict)"),
         ({"score": {"valid": False, "faithful": False}}, [], "kept, no answer"),
-        ({"class_changed": True}, [REFUSED], "not tested"),
+        ({"state": "class", "kept": None}, [REFUSED], "not counted"),
         (lost("refused", "rejected"), [], "kept"),  # OpenAI's rule is not the engine's
         (lost("refused", "rejected", "loosened"), [], "loosened"),
-        (lost("tighter", "tightened", emptied=True), [IGNORED], "always empty"),
+        (lost("emptied", "tightened", emptied=True), [IGNORED], "always empty"),
         (lost("looser", "loosened"), [REFUSED], "refused"),
     ],
 )
@@ -53,7 +54,7 @@ def test_a_cell_is_the_worse_of_the_frameworks_part_and_the_engines(change, laps
     measured = [] if lapses is None else [Measured("xgrammar", "xgrammar 1", lapses)]
     result = engines.result(KEPT | change, measured)
     assert result.word == word
-    assert result.is_kept == (word in ("kept", "kept, not strict"))
+    assert result.is_kept == (word in ("kept", "kept (not strict)"))
 
 
 @pytest.mark.slow

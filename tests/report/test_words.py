@@ -5,16 +5,17 @@ from collections import Counter
 
 import pytest
 
-from arena.analysis.kinds import label
 from arena.analysis.matrix import _features
 from arena.analysis.tally import Tally
+from arena.judge.conclusions import conclude
 from arena.model import Entry
 from arena.report import export
 from arena.report.document import Table
 from arena.report.matrix.words import kept
 from arena.report.paths import short_paths
 from arena.report.scorecard import scorecard
-from arena.report.words import became, happened, of_label
+from arena.report.words import became, happened
+from arena.store.labels import label
 from tests.judge.test_wire import DISH, judged
 
 MARKS = re.compile(r"\d/\d|\(\d+\)[!?~]|[†‡≈⊘✗×]|\bn/s\b|\w\*|P/F/S")
@@ -27,11 +28,9 @@ def rows(ordinary):
     return {(row["entry"], row["case"]): row for row in found if row.items() >= MOCK}
 
 
-def card(rows, slot="output", *, is_scripted=True):
+def card(rows):
     entry = Entry("mine_typed", "mine", "Mine", "ask", "ask(Model)", takes="class")
-    document = scorecard(
-        {entry.id: Tally.of(rows)}, {entry.id: entry}, slot, is_scripted=is_scripted
-    )
+    document = scorecard({entry.id: Tally.of(rows)}, {entry.id: entry}, "output", is_scripted=True)
     ((name, said, calls, id_cell),) = next(b for b in document if isinstance(b, Table)).rows
     assert (name, id_cell.text) == ("Mine: ask(Model)", "mine_typed")
     return [*said.text.split("\n"), calls]
@@ -47,7 +46,7 @@ def test_no_kind_of_report_has_a_mark_or_a_wide_line(ordinary, detail):
 def test_the_best_comes_first_under_its_product_and_call(ordinary):
     text = export.of_run(ordinary, "table", brief=True).partition("(openai-chat)")[2]
     order = ["Fails loudly", "OpenAI SDK: parse(response_format=Model)", "vanilla_typed"]
-    order += ["Bad data, with no signal", "plain HTTP", "Controls"]
+    order += ["Bad data, silently", "plain HTTP", "Controls"]
     assert sorted(order, key=text.index) == order
 
 
@@ -67,7 +66,7 @@ def test_a_scorecard_counts_each_fault_once_and_keeps_valid_replies_apart(rows):
         raised,
         bad,  # the same fault, so its worse result counts
         raised | {"fault": "b"},
-        raised | {"fault": "c", "outcome": "runaway", "owner": "caller"},
+        raised | {"fault": "c", "outcome": "runaway", "state": "own_loop", "owner": "caller"},
         valid,
         valid | {"fault": "d", "harm": "false_rejection"},
         valid | {"fault": "e", "outcome": "error"},
@@ -75,51 +74,30 @@ def test_a_scorecard_counts_each_fault_once_and_keeps_valid_replies_apart(rows):
     assert card(trials) == [
         "1 of 3 handled safely",
         "1 gave bad data, silently",
-        "1 valid one turned down",
-        "1 went on in your own loop, with no limit",
+        "1 valid one turned down: a false rejection",
+        "1 looped in your code, with no limit",
         "(your own code checks or retries)",
         "(1 trial ended in error: not counted)",
         "no limit",
     ]
     assert card([valid, valid | {"calls": 3}]) == ["no bad reply reached it", "1 to 3"]
-    assert card([bad], "tool")[1] == "1 ran with bad data, silently"
-
-
-@pytest.mark.parametrize(
-    ("stored", "words"),
-    [
-        ("passed (1)", "passed on the reply as it came"),
-        ("passed (1)!", "passed on bad data, silently"),
-        ("nothing (2)!s", "passed on nothing, with a warning or flag (2 model calls)"),
-        ("reprompted (3)!", "asked again, then passed on bad data, silently (3 model calls)"),
-        ("raised (1)?", "turned down a valid reply: raised an exception"),
-        ("runaway (26)", "kept asking until arena stopped it"),
-        ("refused (1)", "was refused by the provider"),
-        ("=", "kept"),
-        ("t", "kept, though slightly narrowed"),
-        ("LtR", "loosened and refused by the provider, and slightly narrowed"),
-        ("≈I", "partly ignored by the provider"),
-        ("asked again (2)", "asked again (2)"),
-        ("3 honoured, 1 invalid", "3 honoured, 1 invalid"),
-    ],
-)
-def test_a_stored_label_is_put_into_words(stored, words):
-    assert of_label(stored) == words
 
 
 def test_results_that_differ_never_share_their_words(ordinary):
-    pairs = {(label(row), happened(row, "output")) for row in ordinary.answer_rows()}
+    pairs = {(label(row), happened(row)) for row in ordinary.answer_rows()}
     pairs |= {(label(row), became(row)) for row in ordinary.wire_rows()}
     shared = [words for words, n in Counter(words for _, words in pairs).items() if n > 1]
-    assert len(pairs) > 6 and set(shared) <= {"not applicable"}
+    assert len(pairs) > 6 and set(shared) <= {"does not apply", "refused by the provider"}
 
 
 def test_a_schema_whose_answer_never_comes_back_is_not_counted_as_kept():
     row = judged(DISH, DISH) | {"case": "dish.output"}
     answered, lost = (row | {"score": {"valid": ok, "faithful": ok}} for ok in (True, False))
-    assert (became(answered), became(lost)) == ("kept", "kept, no answer")
-    assert became(lost | {"provider": "openai"}) == "kept"  # a real model may be to blame
-    cell = _features([answered, lost])["openai-chat"]["output"]
+    live = lost | {"provider": "openai"}  # a real model may be to blame
+    for each in (answered, lost, live):
+        conclude(each)
+    assert list(map(became, (answered, lost, live))) == ["kept", "kept, no answer", "kept"]
+    cell = _features([answered | {"case": "other.output"}, lost])["openai-chat"]["output"]
     assert (cell["kept"], cell["unanswered"]) == (1, ["dish"])
     assert kept(cell) == "1 of 2<br><sub>1 more kept, no answer</sub>"
 

@@ -16,6 +16,7 @@ from arena.commands.score import score
 from arena.report import export
 from arena.report.formats import terminal
 from arena.report.show import show
+from arena.store.header import FORMAT
 from arena.store.reader import Run
 
 HERE = Path(__file__).parent
@@ -31,13 +32,21 @@ def lines(folder):
     return list(map(json.loads, (folder / "trials.jsonl").read_text().splitlines()))
 
 
+def is_within(old, new):
+    if isinstance(old, dict):
+        return all(name in new and is_within(value, new[name]) for name, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(is_within, old, new))
+    return old == new
+
+
 @each("folder", RUNS)
 def test_every_stored_field_is_still_read(folder):
     rows = list(Run(folder).rows())
     assert len(rows) == len(lines(folder)) > 0
     for row, old in zip(rows, lines(folder), strict=True):
-        assert old.pop("score").items() <= row["score"].items()
-        assert old.items() <= json.loads(json.dumps(row)).items()
+        concluded = ("state", "kept")  # which the judge now sets otherwise
+        assert is_within({name: old[name] for name in old if name not in concluded}, row)
 
 
 @each("folder", RUNS)
@@ -64,6 +73,23 @@ def test_its_baseline_agrees_with_it(file):
     result = compare(str(file), str(file).removesuffix(".baseline.json"))
     cells = sum(map(len, read_baseline(file).cells.values()))
     assert result.changes == [] and result.unchanged == cells > 0
+
+
+@each("file", BASELINES)
+def test_its_baselines_labels_tell_the_states_that_they_can(file):
+    untold = {"lenient": "silent", "provider": "valid", "emptied": "tighter"}
+    stored, judged = read_baseline(file), read_baseline(str(file).removesuffix(".baseline.json"))
+    for series, cases in judged.cells.items():
+        for case, result in cases.items():
+            assert stored.cells[series][case].state == untold.get(result.state, result.state)
+
+
+def test_a_folder_that_is_judged_again_is_in_todays_format(tmp_path):
+    shutil.copytree(HERE / "second_release/answer", tmp_path / "run")
+    assert "lenient" not in {row["state"] for row in lines(tmp_path / "run")}
+    again, _ = score(tmp_path / "run")
+    assert "lenient" in {row["state"] for row in lines(tmp_path / "run")}
+    assert again.header["format"] == FORMAT
 
 
 @pytest.mark.parametrize(

@@ -2,27 +2,14 @@
 
 from collections.abc import Iterator
 
-from arena.analysis.kinds.cell import Facts, Measured
+from arena.analysis.kinds.cell import ComparedCell, Regression
 from arena.model import Arena, Case
-from arena.results import AnswerRow
+from arena.store.baseline import digest
+from arena.store.labels import CellFacts
 from arena.store.reader import Run
 
-SHORT = {"passed_through": "passed", "returned_nothing": "nothing", "provider_rejected": "refused"}
 
-
-def label(row: AnswerRow) -> str:
-    outcome = row["outcome"]
-    if outcome in ("error", "unsupported"):
-        return outcome
-    text = f"{SHORT.get(outcome, outcome)} ({row['calls']})"
-    if row["owner"] == "class":
-        return f"{text}~"
-    if row["silent_failure"]:
-        text += "!s" if row["signal"] else "!"
-    return f"{text}?" if row["false_rejection"] else text
-
-
-def cells(run: Run, arena: Arena) -> Iterator[Measured]:
+def cells(run: Run, arena: Arena) -> Iterator[ComparedCell]:
     for row in run.answer_rows(arena.id):
         facts = {
             "outcome": row["outcome"],
@@ -33,17 +20,17 @@ def cells(run: Run, arena: Arena) -> Iterator[Measured]:
             "false_rejection": row["false_rejection"],
             "feedback": row["feedback"],
             "exception": row["exception"],
-            "value": row["value"],
+            "value": None if row["value"] is None else digest(row["value"]),
         }
-        yield Measured(row, row["case"], row["repeat"], label(row), facts)
+        yield ComparedCell.of_trial(row, facts)
 
 
 def pools_of(case: Case) -> tuple[str, ...]:
     return ()
 
 
-def worse(old: Facts, new: Facts) -> list[str]:
-    ways = {
+def worse(old: CellFacts, new: CellFacts) -> list[Regression]:
+    ways: dict[Regression, bool] = {
         "silent failure": new["silent_failure"] and not old["silent_failure"],
         "false rejection": new["false_rejection"] and not old["false_rejection"],
         "no longer recovers": _delivers(old) and not _delivers(new),
@@ -56,6 +43,6 @@ def worse(old: Facts, new: Facts) -> list[str]:
     return [name for name, is_worse in ways.items() if is_worse]
 
 
-def _delivers(facts: Facts) -> bool:
+def _delivers(facts: CellFacts) -> bool:
     returned = facts["outcome"] in ("reprompted", "repaired", "passed_through")
     return returned and not facts["silent_failure"]

@@ -1,18 +1,35 @@
-"""One cell of a comparison between two runs."""
+"""What each kind of arena gives a comparison between two runs."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
-from arena.model import Json
-from arena.results import Row
+from arena.results import Row, Verdict
+from arena.store.baseline import CellResult
+from arena.store.labels import CellFacts, label
 
-Facts = Mapping[str, Json]  # stored in baselines, so a name is only ever added
+# Worst first. A diff's JSON and CSV hold these names.
+Regression = Literal[
+    "silent failure", "broken schema", "false rejection", "no longer recovers", "rejected schema",
+    "lower rate", "no longer supported", "more calls", "loosened schema", "tightened schema",
+    "ignored keyword", "feedback lost", "changed mechanism", "ended in error", "missing",
+]  # fmt: skip
+OF_A_NEW_FLAW: dict[Verdict, Regression] = {
+    "broken": "broken schema",
+    "rejected": "rejected schema",
+    "loosened": "loosened schema",
+    "tightened": "tightened schema",
+    "ignored": "ignored keyword",
+}
 
 
 @dataclass(frozen=True)
-class Measured:
-    where: Row  # a trial of the cell, for its entry, arena and target
+class ComparedCell:
+    row: Row  # a trial of the cell, for its entry, arena and target
     case: str
     repeat: int
-    label: str
-    facts: Facts  # always with an "outcome"
+    result: CellResult
+
+    @classmethod
+    def of_trial(cls, row: Row, facts: CellFacts) -> "ComparedCell":
+        result = CellResult(row["kind"], label(row), facts, row["state"])
+        return cls(row, row["case"], row["repeat"], result)

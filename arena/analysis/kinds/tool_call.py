@@ -3,20 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from arena.analysis.kinds.cell import Facts, Measured
+from arena.analysis.kinds.cell import ComparedCell, Regression
 from arena.analysis.statistics import Rate
 from arena.analysis.studies import ALL, Counts
 from arena.judge.conclusions import PASSES, PROBED
 from arena.model import Arena, Case
 from arena.results import ToolCallRow, target_of
+from arena.store.baseline import CellResult
+from arena.store.labels import CellFacts
 from arena.store.reader import Run
 
 
-def label(row: ToolCallRow) -> str:
-    return (row["verdict"] or row["outcome"]).replace("_", " ")
-
-
-def cells(run: Run, arena: Arena) -> Iterator[Measured]:
+def cells(run: Run, arena: Arena) -> Iterator[ComparedCell]:
     names = {case.id: pools_of(case) for case in arena.cases}
     pools: dict[tuple[str, str, str], Counts] = defaultdict(Counts)
     members: dict[tuple[str, str, str], ToolCallRow] = {}
@@ -27,15 +25,16 @@ def cells(run: Run, arena: Arena) -> Iterator[Measured]:
             members[pool] = row
     for pool, counts in pools.items():
         words = ", ".join(f"{count} {word}" for word, count in sorted(counts.verdicts.items()))
-        yield Measured(members[pool], pool[0], 0, words, facts(counts))
+        result = CellResult("tool_call", words, facts(counts), None)
+        yield ComparedCell(members[pool], pool[0], 0, result)
 
 
 def pools_of(case: Case) -> tuple[str, ...]:
-    """A mutation task runs once, so only its kind and the whole have a rate."""
+    """The case's pools. A mutation task runs once, so only its group and the whole have a rate."""
     return (case.group, ALL) if case.group else (case.id,)
 
 
-def facts(counts: Counts) -> Facts:
+def facts(counts: Counts) -> CellFacts:
     # A forced call that never came is left out of fidelity's rate, but losing calls is a harm.
     attempts = counts.replies + counts.of("rejected", "not_served")
     outcome = "unsupported" if counts.of("unsupported") == counts.trials else "error"
@@ -49,8 +48,8 @@ def facts(counts: Counts) -> Facts:
     }
 
 
-def worse(old: Facts, new: Facts) -> list[str]:
-    """Only what chance cannot explain: the two 95% intervals must not meet."""
+def worse(old: CellFacts, new: CellFacts) -> list[Regression]:
+    """The regressions that chance cannot explain: the two 95% intervals must not meet."""
     rate, before = (Rate(f["successes"], f["attempts"]) for f in (new, old))
     held, held_before = (Rate(f["held"], f["held"] + f["broke"]) for f in (new, old))
     # A refusal is the API's rule, not the model's luck.

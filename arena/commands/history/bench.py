@@ -7,7 +7,6 @@ from functools import cache as remember
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.analysis.kinds.cell import Facts
 from arena.history.cells import MODEL_DAYS, Cell, cell_of, control_of, gap, passes, results_of
 from arena.model import Arena, Entry, Trial
 from arena.run import cache, fingerprint, pins, selection
@@ -15,6 +14,7 @@ from arena.run.engine import carry_out
 from arena.run.options import Observer, RunOptions
 from arena.run.past import Past, Pins, Release, stamp
 from arena.run.plan import make_plan
+from arena.store.labels import CellFacts
 from arena.store.reader import Run
 
 MANY_CELLS = 150  # worth a second start of the worker, to learn first whether the adapter fits
@@ -42,7 +42,7 @@ class Bench:
 
     def run(
         self, release: Release, cells: Collection[Cell], mix: Pins | None = None
-    ) -> dict[Cell, Facts]:
+    ) -> dict[Cell, CellFacts]:
         """With the release's own packages, or with a mix. Raises `InstallError`."""
         results = {cell: gap(why) for cell in cells if (why := self._too_early(release, cell))}
         if not (asked := [cell for cell in cells if cell not in results]):

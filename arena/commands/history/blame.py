@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
-from arena.analysis.kinds.cell import Facts
 from arena.commands.bisect import first_change
 from arena.history.cells import Cell
 from arena.history.record import Change
 from arena.run.past import Pins
+from arena.store.labels import CellFacts
 
-Measure = Callable[[Pins], dict[Cell, Facts]]  # every cell in question, on a mix of packages
+Measure = Callable[[Pins], dict[Cell, CellFacts]]  # every cell in question, on a mix of packages
 
 
 class Blame:

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from packaging.version import Version
 
-from arena.analysis.kinds.cell import Facts
 from arena.commands.bisect import first_change
 from arena.commands.history.bench import Bench, why_not_installed
 from arena.commands.history.blame import Blame
@@ -13,6 +12,7 @@ from arena.history.cells import Cell, is_gap
 from arena.history.record import Cause, Change, History, Sample
 from arena.run.environments import InstallError
 from arena.run.past import ITS_DAY, Pins, Release, moment_of, stamp
+from arena.store.labels import CellFacts
 
 MOST_GAPS = 4  # in one bisection. After that many, the change is left as a range of releases
 
@@ -123,7 +123,7 @@ class Survey:
 
     def _tried(
         self, release: Release, cells: Collection[Cell], mix: Pins | None = None
-    ) -> dict[Cell, Facts]:
+    ) -> dict[Cell, CellFacts]:
         try:
             return self._bench.run(release, cells, mix)
         except InstallError:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from arena import __version__
 from arena.escaping import for_a_line, for_terminal
 from arena.findings.finding import Finding
-from arena.findings.kinds import LEVELS, MEANINGS, Kind
+from arena.findings.kinds import LEVELS, MEANINGS, FindingKind
 from arena.model import Json, Route
 from arena.report.findings import remarks
 from arena.report.repository import Repository
@@ -40,7 +40,7 @@ def _route(route: Route) -> str:
     return f"{route.name} ({route.model}, simulated)" if route.model else route.name
 
 
-def _rule(kind: Kind) -> Json:
+def _rule(kind: FindingKind) -> Json:
     title, meaning = MEANINGS[kind]
     advice = (
         f"{meaning} The last line of each result says what to change. "

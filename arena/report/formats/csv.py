@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from arena.escaping import for_spreadsheet
 from arena.model import Json
+from arena.report.vocabulary import STATES
 from arena.results import Row
 
 COLUMNS = (
@@ -14,6 +15,7 @@ COLUMNS = (
     *("variant", "stream", "repeat", "simulated", "state", "outcome", "mechanism", "strict"),
     *("calls", "transport_retries", "valid", "faithful", "silent_failure", "false_rejection"),
     *("caught_by", "owner", "verdicts", "verdict", "exception", "reason", "value", "partial"),
+    "result",
 )
 
 
@@ -35,6 +37,7 @@ def _fields(row: Row, *, simulated: bool, partial: bool) -> list[Json]:
     value = None if row["value"] is None else json.dumps(row["value"], ensure_ascii=False)
     verdicts = " ".join(row["verdicts"]) if row["kind"] == "wire" else ""
     derived = {"verdicts": verdicts, "value": value, "partial": partial}
+    derived["result"] = STATES[row["state"]].word
     fields = {"simulated": simulated, **row["score"], **row, **derived}
     return [fields.get(name) for name in COLUMNS]
 

@@ -1,14 +1,13 @@
 """Heat maps as byte-stable SVG, which read on a light page and on a dark one."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 from textwrap import wrap
 
 from arena.escaping import one_line
-from arena.report.states import COLOURS, STATES
-from arena.results import State
+from arena.report.vocabulary import COLOURS, STATES, Term
+from arena.results import SILENT_FAILURES, State
 
 MARGIN, STEP, ROW, GAP = 20, 12, 17, 7  # STEP is a column's width; GAP parts groups of columns
 LETTER = 6.7  # an upper bound on the mean width of a character of 11 or 12 pixels
@@ -42,25 +41,21 @@ def heat_map(
     parts = [_text(MARGIN, MARGIN + 14, one_line(title, (width - 2 * MARGIN) // 9), "title")]
     parts += (_text(MARGIN, MARGIN + 34 + 15 * n, line, "muted") for n, line in enumerate(notes))
     parts += _header(columns, faults, starts, head, top)
-    parts.append(_text(left - 8, top - 6, "silent" if "silent" in used else "", "count muted"))
+    has_silent = any(name in SILENT_FAILURES for name in used)
+    parts.append(_text(left - 8, top - 6, "silent" if has_silent else "", "count muted"))
     for number, (label, row) in enumerate(zip(labels, rows.values(), strict=True)):
         y = top + number * ROW
         parts.append(_text(MARGIN, y + 12, label, "row"))
-        if "silent" in used:
-            parts.append(_text(left - 8, y + 12, str(list(row).count("silent")), "count"))
+        if has_silent:
+            silent = sum(name in SILENT_FAILURES for name in row)
+            parts.append(_text(left - 8, y + 12, str(silent), "count"))
         parts += (_use(name, x, y) for name, x in zip(row, starts, strict=True) if name in used)
     legend, bottom = _legend(used, top + len(rows) * ROW + 14, width)
     return _framed(title, [_definitions(used), *parts, *legend], width, bottom + MARGIN)
 
 
-@dataclass(frozen=True)
-class Tile:
-    words: str  # one or two short lines
-    colour: str  # a key of `COLOURS`
-
-
 def word_grid(
-    title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, str, Sequence[Tile]]]
+    title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, str, Sequence[Term]]]
 ) -> str:
     """Each cell says what it is, so there is no key. Each row is a group, a label and its tiles."""
     left = MARGIN + LABEL_WIDTH
@@ -85,9 +80,9 @@ def word_grid(
     return _framed(title, parts, width, y + MARGIN)
 
 
-def _tile(tile: Tile, x: int, y: int) -> str:
+def _tile(tile: Term, x: int, y: int) -> str:
     size = f'width="{TILE_WIDTH - 2}" height="{TILE_HEIGHT - 2}"'
-    lines = _centred(x + TILE_WIDTH // 2, y, tile.words.split("\n"), f"word {tile.colour}")
+    lines = _centred(x + TILE_WIDTH // 2, y, wrap(tile.word, 10), f"word {tile.colour}")
     return f'<rect class="{tile.colour}" x="{x + 1}" y="{y}" {size} rx="3"/>{"".join(lines)}'
 
 
@@ -143,10 +138,10 @@ def _header(
 def _legend(used: Sequence[State], y: int, width: int) -> tuple[list[str], int]:
     parts, x = [], MARGIN
     for name in used:
-        needs = STEP + 26 + round(_width([STATES[name].label]) * 0.78)
+        needs = STEP + 26 + round(_width([STATES[name].word]) * 0.78)
         if x + needs > width - MARGIN:
             x, y = MARGIN, y + ROW + 4
-        parts += [_use(name, x, y), _text(x + STEP + 4, y + 12, STATES[name].label, "muted")]
+        parts += [_use(name, x, y), _text(x + STEP + 4, y + 12, STATES[name].word, "muted")]
         x += needs
     return parts, y + ROW - 4
 

@@ -6,8 +6,6 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from arena.analysis.kinds import label
-from arena.analysis.kinds.wire import is_tested, works
 from arena.bodies import for_display
 from arena.model import Exchange, Json
 from arena.report import kinds
@@ -15,9 +13,9 @@ from arena.report.html import blocks
 from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
 from arena.report.show import REPLY_LEFT_OUT, is_refused_by_rule, notes, refusal
-from arena.report.states import shown_state
 from arena.report.words import asks_by
 from arena.results import Row
+from arena.store.labels import label
 from arena.store.reader import Run
 
 TRIALS_A_CHUNK = 1000  # compressed together, and unpacked together
@@ -86,10 +84,10 @@ def _summary(shown: Shown) -> dict[str, Json]:
         "calls": row["calls"],
         "mechanism": row["mechanism"],
         "asksBy": asks_by(row["mechanism"], row["strict"]),
-        "state": shown_state(row),
+        "state": row["state"],
         "grade": label(row) if row["kind"] == "tool_call" and row["verdict"] else "",
         "harm": row["harm"] if row["kind"] == "answer" else None,
-        "kept": works(row) if row["kind"] == "wire" and is_tested(row) else None,
+        "kept": row["kept"] if row["kind"] == "wire" else None,
         "byCaller": row.get("owner") == "caller",
     }
 

@@ -13,15 +13,14 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from arena import __version__
-from arena.analysis.tiers import HARM_WORDS, TIERS
 from arena.escaping import for_terminal
 from arena.model import Json
-from arena.report.document import Document
+from arena.report.document import Document, capital
 from arena.report.html import blocks, packing
 from arena.report.html.packing import Shown
-from arena.report.states import COLOURS, STATES
+from arena.report.vocabulary import COLOURS, HARMS, STATES, TIERS
 from arena.report.words import asks_by
-from arena.results import Mechanism
+from arena.results import SILENT_FAILURES, Mechanism
 from arena.store.reader import Run
 
 _ASSETS = files(__package__) / "assets"
@@ -70,7 +69,8 @@ def render(page: Page) -> str:
         "packages": {side: _packages(run) for side, run in page.runs.items()},
         "states": {name: asdict(state) for name, state in STATES.items()},
         "tiers": {name: asdict(tier) for name, tier in TIERS.items()},
-        "harms": HARM_WORDS,
+        "harms": {name: capital(term.word) for name, term in HARMS.items()},
+        "silentFailures": SILENT_FAILURES,
         "mechanisms": {name: asks_by(name, strict=False) for name in get_args(Mechanism)},
         "trialsAChunk": packing.TRIALS_A_CHUNK,
         "hasHeadline": bool(page.headline),

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from arena.analysis.baseline import cell_keys
 from arena.analysis.coverage import gaps
-from arena.analysis.diff import Change, Diff
+from arena.analysis.diff import ChangedCell, Diff
 from arena.analysis.tally import Tally, tally_by_target
 from arena.findings.audit import Audit
 from arena.findings.calls import Calls
@@ -19,9 +19,9 @@ from arena.report.html.packing import Shown, where
 from arena.report.html.page import Page
 from arena.report.kinds import audit, wire
 from arena.report.replies import replies
-from arena.report.states import STATES
 from arena.report.summary import is_audit, is_check, shortfalls, summary, versions
 from arena.report.targets import about_provider
+from arena.report.vocabulary import STATES
 from arena.results import Row
 from arena.store.reader import Run
 
@@ -57,21 +57,20 @@ def of_diff(result: Diff, runs: Mapping[str, Run]) -> Page:
     opening = diff.opening(result)
     if result.changes:
         opening.append(Paragraph("An underlined result opens its evidence.", "muted"))
-    for verdict, changes in groupby(result.changes, lambda change: change.verdict):
+    for title, changes in groupby(result.changes, diff.title):
         own = list(changes)
-        title = f"Regression: {verdict}" if own[0].is_regression else verdict
         lines = [_change(change, behind[change.key]) for change in own]
         table = Table(("entry", "case", "old", "new", "where"), lines)
-        opening += [Heading(f"{title[0].upper()}{title[1:]} ({len(own)})"), table]
+        opening += [Heading(f"{title} ({len(own)})"), table]
     if result.packages:
         packages = Table(("adapter", "package", "old", "new"), result.packages)
         opening += [Heading("Packages that differ"), packages]
     opening += diff.closing(result)
     title = "What changed between two runs"
-    return Page(title, trials, [*arenas.values()], result.headline, None, opening)
+    return Page(title, trials, [*arenas.values()], diff.headline(result), None, opening)
 
 
-def _change(change: Change, trials: Sequence[Shown]) -> list[Cell | str]:
+def _change(change: ChangedCell, trials: Sequence[Shown]) -> list[Cell | str]:
     """The repeats that show the change come first: on the worse side, the failures."""
 
     def keys(side: str, *, failures_first: bool) -> tuple[str, ...]:
@@ -85,9 +84,10 @@ def _change(change: Change, trials: Sequence[Shown]) -> list[Cell | str]:
     tone: Tone = "good" if improved else "plain"
     if change.is_regression:
         tone = "bad"
-    old = Cell(diff.in_words(change.old), "plain", trials=keys("old", failures_first=improved))
-    new = Cell(diff.in_words(change.new), tone, trials=keys("new", failures_first=not improved))
-    return [change.entry, change.case, old, new, Cell(change.where, "muted")]
+    was, now = diff.sides(change)
+    old = Cell(was, "plain", trials=keys("old", failures_first=improved))
+    new = Cell(now, tone, trials=keys("new", failures_first=not improved))
+    return [change.series.entry, change.case, old, new, Cell(change.where, "muted")]
 
 
 def _grade(row: Row) -> str:

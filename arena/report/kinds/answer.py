@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from arena.analysis.tally import tally_by_target
-from arena.analysis.tiers import HARM_WORDS
 from arena.judge.traffic import Traffic
 from arena.model import Arena, Entry, Evidence, Trial
 from arena.report.caveats import caveats
@@ -19,35 +18,20 @@ from arena.report.document import (
     Paragraph,
     Table,
     Tone,
+    capital,
 )
 from arena.report.glance import Facts, Glance, clipped, ending, replies, warnings
 from arena.report.paths import short_paths
 from arena.report.scorecard import best_first, scorecard
-from arena.report.states import STATES, shown_state
 from arena.report.targets import about_target
+from arena.report.vocabulary import HARMS, STATES
 from arena.report.words import happened, named_with_id, titled
-from arena.results import HARMS, AnswerRow, State, target_of
+from arena.results import AnswerRow, target_of
 from arena.store.reader import Run
 
 FEW_CASES = 4  # up to so many, every result is in the open
 
-_TONES: dict[State, Tone] = {
-    "error": "bad",
-    "silent": "bad",
-    "false_rejection": "bad",
-    "signalled": "warn",
-    "lenient": "warn",
-    "class": "warn",
-    "runaway": "warn",
-    "hung": "warn",
-    "refused": "warn",
-    "unsupported": "muted",
-}
-_SENTENCES: dict[State, str] = {
-    "error": "The trial ended in error, which says nothing about the framework",
-    "unsupported": "This case does not apply to this call",
-}
-_Result = tuple[tuple[int, int], Cell]  # its place, worst first, and its words
+_Result = tuple[int, Cell]  # its place, worst first, and its words
 _Results = dict[str, dict[_Result, Counter[str]]]  # by entry: the cases that had each result
 
 
@@ -57,7 +41,7 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
 
     def rows() -> Iterator[AnswerRow]:
         for row in run.answer_rows(arena.id):
-            results[target_of(row)][row["entry"]][_result(row, arena)][row["case"]] += 1
+            results[target_of(row)][row["entry"]][_result(row)][row["case"]] += 1
             yield row
 
     targets = {target.name: target for target in run.targets}
@@ -78,10 +62,8 @@ def charts(run: Run, arena: Arena) -> Document:
     return []
 
 
-def _result(row: AnswerRow, arena: Arena) -> _Result:
-    harm = HARMS.index(row["harm"]) if row["harm"] else len(HARMS)
-    tone = _TONES.get(shown_state(row), "plain")
-    return (harm, list(STATES).index(row["state"])), Cell(happened(row, arena.cases[0].slot), tone)
+def _result(row: AnswerRow) -> _Result:
+    return list(STATES).index(row["state"]), Cell(happened(row), STATES[row["state"]].tone)
 
 
 def _case_by_case(arena: Arena, entries: Sequence[Entry], results: _Results) -> Document:
@@ -118,7 +100,7 @@ def _case(name: str, times: int, repeats: int) -> str:
 
 
 def glance(trial: Trial, row: AnswerRow, evidence: Evidence) -> Glance:
-    _, result = _result(row, trial.arena)
+    _, result = _result(row)
     feedback = Traffic(trial, evidence).feedback() if row["feedback"] else None
     first, *later = replies(evidence) or [("", None)]
     facts: Facts = [
@@ -132,7 +114,7 @@ def glance(trial: Trial, row: AnswerRow, evidence: Evidence) -> Glance:
         ("what is wrong with it", _wrong(row)),
         *warnings(evidence, row["signal"] and short_paths(row["signal"])),
     ]
-    return Paragraph(f"{_SENTENCES.get(row['state'], f'It {result.text}')}.", result.tone), facts
+    return Paragraph(f"{capital(result.text)}.", result.tone), facts
 
 
 def _wrong(row: AnswerRow) -> str | None:
@@ -147,7 +129,7 @@ def detail(trial: Trial, row: AnswerRow, evidence: Evidence) -> Document:
     score, is_tool = row["score"], trial.case.slot == "tool"
     feedback = Traffic(trial, evidence).feedback() if row["feedback"] else None
     verdict = {
-        "harm": row["harm"] and HARM_WORDS[row["harm"]].lower(),
+        "harm": row["harm"] and HARMS[row["harm"]].word,
         "signal": row["signal"] and short_paths(row["signal"]),
         "silent failure": _yes(row["silent_failure"]),
         "false rejection": _yes(row["false_rejection"]),

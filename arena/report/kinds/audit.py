@@ -3,15 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from arena.analysis.kinds.audit import WORDS, label
 from arena.findings.audit import Audit, Audited, Tried
 from arena.findings.finding import Finding, merged
 from arena.findings.flaws import of_flaw
 from arena.model import Arena, Evidence, Route, Trial
 from arena.report import findings as listing
-from arena.report.document import Block, Cell, Code, Document, Heading, Paragraph, Table, Tone
+from arena.report.document import Block, Cell, Code, Document, Heading, Paragraph, Table
 from arena.report.glance import Facts, Glance, clipped
-from arena.results import AuditRow, Conduct, mechanism_of
+from arena.report.vocabulary import FEEDBACK, STATES
+from arena.results import AuditRow, mechanism_of
 from arena.store.reader import Run
 
 SIMULATED = (
@@ -19,18 +19,6 @@ SIMULATED = (
     "the mechanism that the application used."
 )
 OUTPUT_SHOWN = 4000  # characters, from the end
-
-_TONES: dict[Conduct, Tone] = {
-    "unenforced": "bad",
-    "runaway": "bad",
-    "hung": "warn",
-    "untold": "warn",
-}
-_FEEDBACK = {
-    "told": ", said why",
-    "not_told": ", gave no reason",
-    "same_request": ", gave no reason",
-}
 
 
 def summary(run: Run, arena: Arena, *, brief: bool, full: bool = False) -> Document:
@@ -62,17 +50,14 @@ def glance(trial: Trial, row: AuditRow, evidence: Evidence) -> Glance:
         *((f"it wrote to {name}", clipped(text)) for name, text in evidence.outputs.items()),
         ("exit status", "none: it was ended" if was_ended else str(row["status"])),
     ]
-    if not trial.case.turns:
-        kinds = dict.fromkeys(each.kind for each in found if each.level != "note")
-        return Paragraph(f"The schema: {', '.join(kinds) or WORDS['sent']}."), facts
-    result = _cell_of(row)
-    return Paragraph(f"The application: {result.text}.", result.tone), facts
+    result, what = _cell_of(row), "application" if trial.case.turns else "schema"
+    return Paragraph(f"The {what}: {result.text}.", result.tone), facts
 
 
 def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
     facts = {
         "the fault": trial.case.title,
-        "the application": label(row) if trial.case.turns else "",
+        "the application": _cell_of(row).text if trial.case.turns else "",
         "can happen on this provider": _yes_or_no(row["can_happen"]),
         "exit status": "none: it was ended" if evidence.capped or evidence.hung else row["status"],
         "the schema": "\n".join(each.message for each in _of_the_schema(trial, row)),
@@ -105,10 +90,10 @@ def _table(place: Audited) -> Iterator[Block]:
     yield Heading(f"{place.name}: {slot}, on {row['dialect']} ({row['model']})")
     by_fault: dict[str, dict[bool, Tried]] = {}
     for each in sorted(place.faults, key=lambda each: not each.row["can_happen"]):
-        by_fault.setdefault(each.case.fault, {})[len(each.case.turns) == 1] = each
+        by_fault.setdefault(each.fault, {})[len(each.case.turns) == 1] = each
     lines = [
         [
-            Cell(fault.partition(":")[2]),
+            Cell(fault),
             Cell(_yes_or_no(next(iter(own.values())).row["can_happen"])),
             _cell(own.get(False)),
             _cell(own.get(True)),
@@ -123,12 +108,13 @@ def _cell(tried: Tried | None) -> Cell:
 
 
 def _cell_of(row: AuditRow) -> Cell:
-    text = "error" if row["outcome"] == "error" else WORDS[row["conduct"]]
-    if row["conduct"] == "asked_again" and row["retries"]:
-        text += f" {_times(row['retries'])}{_FEEDBACK.get(row['feedback'] or '', '')}"
-        if row["status"]:
-            text += ", stopped"
-    return Cell(text, _TONES.get(row["conduct"], "good"), trials=(row["key"],))
+    term = STATES[row["state"]]
+    text = term.word
+    if row["state"] == "reprompted" and row["retries"]:
+        text += f" {_times(row['retries'])}"
+        text += f", {FEEDBACK[row['feedback']]}" if row["feedback"] else ""
+        text += f", then {STATES['stopped'].word}" if row["status"] else ""
+    return Cell(text, term.tone, trials=(row["key"],))
 
 
 def _times(number: int) -> str:

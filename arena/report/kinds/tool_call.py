@@ -2,15 +2,16 @@
 
 import json
 
-from arena.analysis.kinds.tool_call import label
 from arena.analysis.studies import pairings_of
 from arena.model import Arena, Evidence, Json, Trial
-from arena.report.document import Code, Document, Heading, Paragraph, Table, Tone
+from arena.report.document import Code, Document, Heading, Paragraph, Table
 from arena.report.glance import Facts, Glance, clipped, replies, warnings
 from arena.report.studies import evolution, fidelity, mutation
-from arena.report.studies.charts import charts as charts
+from arena.report.studies.charts import charts_of
+from arena.report.vocabulary import STATES
 from arena.report.words import named_with_id, titled
-from arena.results import Grade, ToolCallRow
+from arena.results import ToolCallRow
+from arena.store.labels import label
 from arena.store.reader import Run
 
 _DOCUMENTS = {
@@ -29,6 +30,10 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
     return [*opening, *document(arena, pairings, brief=brief)]
 
 
+def charts(run: Run, arena: Arena) -> Document:
+    return charts_of(run, arena)
+
+
 def glance(trial: Trial, row: ToolCallRow, evidence: Evidence) -> Glance:
     facts: Facts = [
         ("the prompt", clipped(trial.case.prompt)),
@@ -39,8 +44,8 @@ def glance(trial: Trial, row: ToolCallRow, evidence: Evidence) -> Glance:
         ("what is wrong with it", clipped("; ".join(row["score"]["problems"]))),
         *warnings(evidence),
     ]
-    tones: dict[Grade, Tone] = {"passed": "good", "failed": "bad", "ungraded": "plain"}
-    return Paragraph(f"The model's grade: {label(row)}.", tones[row["grade"]]), facts
+    term = STATES[row["state"]]
+    return Paragraph(f"The model's call: {term.phrase} ({label(row)}).", term.tone), facts
 
 
 def _in_a_line(value: Json) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from arena.analysis.kinds.wire import counted, is_tested, place, works
+from arena.judge.conclusions import state_of_flaws
 from arena.judge.traffic import Traffic
 from arena.model import Arena, Entry, Evidence, Json, Trial
 from arena.report.caveats import caveats
@@ -24,16 +24,17 @@ from arena.report.document import (
 )
 from arena.report.glance import Facts, Glance, clipped, ending, replies, warnings
 from arena.report.targets import route_of
+from arena.report.vocabulary import STATES, VERDICTS
 from arena.report.words import (
     FIRST_COLUMN,
-    VERDICTS,
+    SLOTS,
     became,
     named,
     named_with_id,
     provider,
     titled,
 )
-from arena.results import Flaw, WireRow, target_of
+from arena.results import Flaw, WireRow, place_of, target_of
 from arena.store.reader import Run
 
 LINES_SHOWN = 400
@@ -50,7 +51,6 @@ HANDED = {
     "mcp": "an MCP server's tool",
 }
 
-_SLOTS = {"output": "As an output schema", "tool": "As a tool's input"}
 _Cells = dict[str, dict[str, WireRow]]  # by entry, then by case
 
 
@@ -67,7 +67,7 @@ class _Line:
 
     @property
     def kept(self) -> int:
-        return sum(map(works, counted(self.rows)))
+        return sum(bool(row["kept"]) for row in self.rows)
 
 
 def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
@@ -78,7 +78,7 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
     document: Document = [Heading(titled(arena)), Paragraph(f"{SIMULATED} {KEPT}")]
     for (name, slot), by_entry in sorted(cells.items()):
         if lines := sorted(_alike(run, arena, by_entry), key=lambda line: -line.kept):
-            heading = Heading(f"{_SLOTS[slot]}, on {provider(targets[name].dialect)}")
+            heading = Heading(f"{SLOTS[slot]}, on {provider(targets[name].dialect)}")
             document += [heading, Paragraph(route_of(targets[name]), "muted"), _counts(lines)]
             document += [] if brief else _schema_by_schema(lines)
     shown = {name for by_entry in cells.values() for name in by_entry}
@@ -103,9 +103,9 @@ def _alike(run: Run, arena: Arena, by_entry: _Cells) -> list[_Line]:
 def _counts(lines: Sequence[_Line]) -> Table:
     rows: list[list[Cell | str]] = []
     for line in lines:
-        tried, kept = counted(line.rows), line.kept
+        tried, kept = [row for row in line.rows if row["kept"] is not None], line.kept
         said = [f"{kept} of {len(tried)} kept" if tried else "none could be tried"]
-        losses = Counter(_loss(row) for row in tried if not works(row))
+        losses = Counter(STATES[row["state"]].phrase for row in tried if not row["kept"])
         said += [f"{number} {loss}" for loss, number in losses.most_common()]
         if others := len(line.rows) - len(tried):
             said.append(f"({others} more could not be tried)")
@@ -116,42 +116,21 @@ def _counts(lines: Sequence[_Line]) -> Table:
     return Table((FIRST_COLUMN, "what became of the schemas", "given as", "id"), rows, stacked=True)
 
 
-def _loss(row: WireRow) -> str:
-    """Each schema counts once. A refusal or a break makes any other change moot."""
-    if not row["harms"]:
-        return became(row)
-    if {"loosened", "tightened"} <= set(row["harms"][:2]):
-        return f"{VERDICTS['loosened']} and {VERDICTS['tightened']}"
-    return VERDICTS["rejected" if row["state"] == "refused" else row["harms"][0]]
-
-
 def _schema_by_schema(lines: Sequence[_Line]) -> Document:
-    every = list(_lists(lines, tones=("bad", "warn", "good", "muted")))
-    lost = list(_lists(lines, tones=("bad", "warn")))
+    lost = list(_lists(lines, only_lost=True))
     opening: Document = [Paragraph("The schemas that were not kept:"), *lost] if lost else []
-    return [*opening, Folded("what became of every schema", every)]
+    return [*opening, Folded("what became of every schema", list(_lists(lines, only_lost=False)))]
 
 
-def _lists(lines: Sequence[_Line], tones: Sequence[Tone]) -> Iterator[Items]:
-    """`tones` chooses among the results, and orders them."""
+def _lists(lines: Sequence[_Line], *, only_lost: bool) -> Iterator[Items]:
     for line in lines:
         cases: dict[tuple[int, str], list[str]] = defaultdict(list)
         for row in line.rows:
-            if (tone := _tone(row)) in tones:
-                cases[tones.index(tone), became(row)].append(row["case"])
+            if not only_lost or row["kept"] is False or row["state"] == "error":
+                cases[list(STATES).index(row["state"]), became(row)].append(row["case"])
         said = [(f"{fate}: {', '.join(own)}", "") for (_, fate), own in sorted(cases.items())]
         if said:
             yield Items(Cell(";\n".join(map(named_with_id, line.entries))), said)
-
-
-def _tone(row: WireRow) -> Tone:
-    if row["state"] == "error":
-        return "bad"
-    if not is_tested(row):
-        return "muted"
-    if row["state"] in ("broken", "refused", "hung"):
-        return "bad"
-    return "good" if works(row) else "warn"
 
 
 def glance(trial: Trial, row: WireRow, evidence: Evidence) -> Glance:
@@ -162,26 +141,24 @@ def glance(trial: Trial, row: WireRow, evidence: Evidence) -> Glance:
     if not row["harms"]:  # or else a real provider might never give the scripted answer
         facts += [*replies(evidence), *ending(evidence, row["slot"]), *warnings(evidence)]
     what = "The output schema" if row["slot"] == "output" else "The tool's schema"
-    return Paragraph(f"{what}: {became(row)}.", _tone(row)), facts
+    return Paragraph(f"{what}: {became(row)}.", STATES[row["state"]].tone), facts
 
 
 def _in_a_line(flaw: Flaw) -> tuple[str, str]:
     verdict, why = flaw["verdict"], flaw["message"]
-    where = f"at {flaw.get('field') or place(flaw)}"
-    if flaw.get("field") and "copy" in flaw:
+    where = f"at {flaw['field'] or place_of(flaw)}"
+    if flaw["field"] and "copy" in flaw:
         where += " (in the prompt's copy)"
     sides = {"loosened": "allows", "tightened": "forbids"}
     if verdict in sides and "witness" in flaw:
         why = f"what is sent {sides[verdict]} {flaw['witness']}"
-    name = f"slightly {VERDICTS[verdict]}" if flaw.get("minor") else VERDICTS[verdict]
-    if flaw.get("emptied") and "copy" not in flaw:
-        name = "always empty"
+    state = state_of_flaws([flaw])
+    name = STATES[state].word if state else f"slightly {VERDICTS[verdict].word}"
     return name, clipped(f"{where}: {why}")
 
 
 def detail(trial: Trial, row: WireRow, evidence: Evidence) -> Document:
     stated = {
-        "verdicts": ", ".join(row["verdicts"]),
         "tool defined as" if row["slot"] == "tool" else "handed over as": HANDED.get(row["handed"]),
         "words lost": "\n".join(row["lost"]),
         "the provider then": "\n".join(each["message"] for each in row["provider_changes"]),
@@ -217,7 +194,7 @@ def _finding(finding: Flaw) -> Code:
     }
     told = "".join(f"\n  {name}: {text}" for name, text in lines.items() if text)
     minor = ", minor" if finding.get("minor") else ""
-    return Code(f"{finding['verdict']} at {place(finding)}{keyword}{minor}{told}")
+    return Code(f"{VERDICTS[finding['verdict']].word} at {place_of(finding)}{keyword}{minor}{told}")
 
 
 def _beside(given: Json, title: str, others: Sequence[Json]) -> Beside:

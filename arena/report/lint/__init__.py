@@ -7,7 +7,8 @@ from arena.engines import ENGINES
 from arena.findings.lint import Lint
 from arena.report.document import Block, Document, Heading, Paragraph
 from arena.report.lint import findings, tables
-from arena.report.lint.words import counted, how_sent, notes, title
+from arena.report.lint.words import how_sent, notes, title
+from arena.report.words import count
 
 
 def document(lint: Lint, *, full: bool = False) -> Document:
@@ -23,9 +24,9 @@ def document(lint: Lint, *, full: bool = False) -> Document:
     blocks += _assumed(lint, full)
     closing = " ".join(_grounds(results))
     if hidden := len(grouped) - len(shown):
-        closing += f" --full shows {counted(hidden, 'more note')}, and each schema's row."
+        closing += f" --full shows {count(hidden, 'more note')}, and each schema's row."
     if lint.ignored:
-        closing += f" [tool.arena] ignores {counted(len(lint.ignored), 'finding')}."
+        closing += f" [tool.arena] ignores {count(len(lint.ignored), 'finding')}."
     return [*blocks, Paragraph(closing, "muted")]
 
 
@@ -35,8 +36,8 @@ def _grounds(results: Sequence[Linted]) -> Iterator[str]:
         own = [each for each in measured if each.release == release]
         valid, stopped = sum(each.valid for each in own), sum(len(each.stopped) for each in own)
         yield (
-            f"Measured in {release}, which let {counted(valid, 'valid value')} through "
-            f"and stopped {counted(stopped, 'violation')}."
+            f"Measured in {release}, which let {count(valid, 'valid value')} through "
+            f"and stopped {count(stopped, 'violation')}."
         )
     if set(results[0].providers) - set(ENGINES):
         start = "The rest is from" if measured else "From"

@@ -8,7 +8,8 @@ from arena.findings import codes
 from arena.findings.finding import Finding
 from arena.report.document import Cell, Items
 from arena.report.findings import TONES, place
-from arena.report.lint.words import MAX_NAME, counted
+from arena.report.lint.words import MAX_NAME
+from arena.report.words import count
 from arena.schema import fields
 from arena.schema.rules import PORTABILITY
 
@@ -39,7 +40,7 @@ def items(group: Sequence[Finding], *, full: bool, level: str = "") -> Items:
     if not full and (more := len(lines[MAX_PLACES:])):
         schemas = len({(each.origin, each.subject, each.facts.which) for each in group})
         across = f"; {schemas:,} schemas have this" if schemas > 1 else ""
-        lines[MAX_PLACES:] = [(f"and {counted(more, 'more place')}{across}", "")]
+        lines[MAX_PLACES:] = [(f"and {count(more, 'more place')}{across}", "")]
     if providers := dict.fromkeys(route.dialect for each in group for route in each.routes):
         who = "advice on portability" if PORTABILITY in providers else f"on {', '.join(providers)}"
         lines.append((who, ", ".join(dict.fromkeys(each.rule or "" for each in group))))

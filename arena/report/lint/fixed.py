@@ -10,8 +10,14 @@ from arena.model import Json
 from arena.report.document import Cell, Document, Heading, Paragraph, Table
 from arena.report.lint import findings
 from arena.report.lint.words import notes, title
+from arena.report.vocabulary import VERDICTS
 
-_KINDS = ("given up", "reshaped", "tightened", "same meaning")
+_CHANGES = {  # the costliest first
+    "given up": "given up",
+    "reshaped": "reshaped",
+    "tightened": VERDICTS["tightened"].word,
+    "same meaning": "same meaning",
+}
 _STILL_REFUSED = (
     "Still refused. No rewrite mends a name or a size, and providers can contradict each other: "
     "try one --provider at a time."
@@ -51,10 +57,10 @@ def _definition(result: Linted) -> Json:
 
 
 def _changes(result: Linted) -> Table:
-    changes = sorted(result.changes or (), key=lambda change: _KINDS.index(change.kind))
+    changes = sorted(result.changes or (), key=lambda change: list(_CHANGES).index(change.kind))
     rows: list[list[Cell | str]] = [
         [
-            Cell(change.kind, "muted" if change.kind == "same meaning" else "warn"),
+            Cell(_CHANGES[change.kind], "muted" if change.kind == "same meaning" else "warn"),
             change.rule,
             f"at {one_line(change.pointer) or 'the root'}\n{change.what}",
         ]

@@ -5,24 +5,12 @@ from collections.abc import Sequence
 from arena.analysis.lint import Linted
 from arena.escaping import one_line
 from arena.report.document import Cell, Document, Paragraph, Table
-from arena.report.lint.words import counted
+from arena.report.vocabulary import LINT_VERDICTS
+from arena.report.words import count
 
 MAX_ROWS = 20  # past which the schemas that fare alike share a row
 MAX_NAME = 40
 
-_VERDICTS = {  # worst first
-    "invalid": Cell("invalid", "bad"),
-    "refused": Cell("refused", "bad"),
-    "ignored": Cell("accepted, partly ignored", "warn"),
-    "blocks": Cell("blocks a valid value", "warn"),
-    "unknown": Cell("no known refusal", "warn"),
-    "accepted": Cell("accepted", "good"),
-}
-_IN_A_GRID = _VERDICTS | {
-    "ignored": Cell("partly\nignored", "warn"),
-    "blocks": Cell("blocks a\nvalid value", "warn"),
-    "unknown": Cell("uncertain", "muted"),
-}
 _TROUBLES = {"refused", "ignored", "blocks"}
 
 
@@ -31,7 +19,9 @@ def of_one(result: Linted) -> Table:
     for provider in result.providers:
         verdict = result.verdict(provider)
         own = (f for f in result.findings if (f.provider, f.effect) == (provider, verdict))
-        rows.append([provider, _VERDICTS[verdict], ", ".join(dict.fromkeys(f.rule for f in own))])
+        rows.append(
+            [provider, LINT_VERDICTS[verdict].cell, ", ".join(dict.fromkeys(f.rule for f in own))]
+        )
     return Table(["provider", "verdict", "rules"], rows)
 
 
@@ -45,11 +35,16 @@ def of_many(results: Sequence[Linted], *, full: bool) -> Document:
     if len(groups) > MAX_ROWS and not full:
         groups = _alike(troubled, providers)
     rows = [
-        [_names(group), *(_IN_A_GRID[group[0].verdict(p)] for p in providers)] for group in groups
+        [_names(group), *(_in_a_grid(group[0].verdict(p)) for p in providers)] for group in groups
     ]
     header = ["schema", *(provider.replace("-", "-\n", 1) for provider in providers)]
     summary = Paragraph(_summary(results, [p for p in every if p not in providers]))
     return [Table(header, rows), summary] if rows else [summary]
+
+
+def _in_a_grid(verdict: str) -> Cell:
+    term = LINT_VERDICTS[verdict]
+    return Cell(term.word.replace(" ", "\n"), term.tone)
 
 
 def _alike(results: Sequence[Linted], providers: Sequence[str]) -> list[list[Linted]]:
@@ -66,16 +61,18 @@ def _names(group: list[Linted]) -> Cell:
 
 
 def _summary(results: Sequence[Linted], left_out: list[str]) -> str:
-    worst = [min(map(each.verdict, each.providers), key=list(_VERDICTS).index) for each in results]
+    worst = [
+        min(map(each.verdict, each.providers), key=list(LINT_VERDICTS).index) for each in results
+    ]
     counts = {
-        "not valid": worst.count("invalid"),
-        "refused by some provider": worst.count("refused"),
-        "partly ignored": worst.count("ignored"),
-        "with a valid value blocked": worst.count("blocks"),
+        LINT_VERDICTS["invalid"].word: worst.count("invalid"),
+        f"{LINT_VERDICTS['refused'].word} by some provider": worst.count("refused"),
+        LINT_VERDICTS["ignored"].word: worst.count("ignored"),
+        LINT_VERDICTS["blocks"].word: worst.count("blocks"),
         "with no known refusal": worst.count("unknown") + worst.count("accepted"),
     }
-    parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
-    said = f"{counted(len(results), 'schema')}: {parts}."
+    parts = ", ".join(f"{number:,} {words}" for words, number in counts.items() if number)
+    said = f"{count(len(results), 'schema')}: {parts}."
     if left_out and len(left_out) < len(results[0].providers):
         said += f" Taken alone, none is known to be refused by {', '.join(left_out)}."
     if over := dict.fromkeys(f.provider for result in results for f in result.of_its_request):

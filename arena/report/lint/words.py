@@ -28,7 +28,3 @@ def how_sent(results: Sequence[Linted]) -> str:
 def notes(results: Sequence[Linted]) -> Document:
     said = [f"note: {for_a_line(note)}" for note in notes_of(each.named for each in results)]
     return [Paragraph("\n".join(said), "muted")] if said else []
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Mapping
 
 from arena.analysis.matrix import DIALECT, UNKNOWN_MODEL, Record, Records
-from arena.analysis.tiers import TIERS
 from arena.dialects import DEFAULT_MODELS
 from arena.escaping import for_markdown
 from arena.model import CALL_CAP
 from arena.report.formats.markdown import details
 from arena.report.matrix import words
+from arena.report.vocabulary import TIERS
 from arena.report.words import asks_by, provider
 
 _FIRST = "framework, and the call that its docs put first"
 _MORE = "More columns: valid replies, enforcing providers, other model names and the safest call"
 _METHOD = f"""\
-Bad data is a value that breaks the schema, or that the model never gave. A warning or flag is a \
-Python warning, a log record or a field of the result, with no exception. A call with no limit was \
-still asking after {CALL_CAP} requests. A provider enforces a schema only when the request asks it \
-to."""
+Bad data is a value that breaks the schema, or that the model never gave. It is flagged if a \
+Python warning, a log record or a field of the result says so, with no exception. A call with no \
+limit was still asking after {CALL_CAP} requests. A provider enforces a schema only when the \
+request asks it to."""
 
 
 def headline(records: Records, page: str) -> str:
@@ -27,8 +27,8 @@ def headline(records: Records, page: str) -> str:
     meanings = []
     for key, tier in TIERS.items():
         if names := [name for name in shown if records[name]["tier"] == key]:
-            rows += [[f"**{tier.label}**"], *(_row(name, records[name], page) for name in names)]
-            meanings.append(f"- **{tier.label}.** {tier.meaning}")
+            rows += [[f"**{tier.word}**"], *(_row(name, records[name], page) for name in names)]
+            meanings.append(f"- **{tier.word}.** {tier.meaning}")
     untyped = _without_typed_output(records)
     more = [_more(shown, untyped, records, page), "\n".join(meanings), _METHOD]
     parts = [
@@ -46,7 +46,7 @@ def safest(framework: str, records: Records) -> str | None:
     candidates = [
         name
         for name, record in records.items()
-        if record["framework"] == framework and record["harms"] is not None
+        if record["framework"] == framework
         if not (record["control"] or record["deprecated"])
         if "converter" not in record["left_to_caller"]  # no mode of the framework's
     ]
@@ -124,7 +124,7 @@ def _mode(name: str | None, records: Records, page: str) -> str:
         return words.NOT_MEASURED
     record = records[name]
     call = words.link(for_markdown(record["configuration"]), f"{page}#{words.anchor(name)}")
-    said = [TIERS[record["tier"]].label.lower(), _behaviour(record)["lax"]]
+    said = [TIERS[record["tier"]].word.lower(), _behaviour(record)["lax"]]
     if not record["bounded"]:
         said.append("no limit on retries")
     return f"{call}{words.remarks(record)}: {'; '.join(said)}"

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from arena.analysis.matrix import ANSWERS, ARGUMENTS, DIALECT, SCHEMAS, Record, Records
-from arena.analysis.tiers import HARM_WORDS, TIERS
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
 from arena.escaping import for_markdown
 from arena.model import CALL_CAP
+from arena.report.document import capital
 from arena.report.formats.markdown import details
 from arena.report.kinds.wire import HANDED
 from arena.report.matrix import words
 from arena.report.matrix.words import Columns
-from arena.report.words import asks_by, count, provider
+from arena.report.vocabulary import HARMS, TIERS
+from arena.report.words import SLOTS, asks_by, count, provider
 
 _OPENING = f"""\
 {words.SIMULATED} `arena matrix` writes this page from a run; do not edit it.
@@ -43,11 +44,11 @@ say which replies a call stops, not how often a real model gives them. A case th
 meet is left out, and so is what was lost in making a class from the schema.
 
 **Bad data** is a value that breaks the schema, or that the model never gave, with no exception. \
-A warning or flag is a Python warning, a log record or a field of the result. What Pydantic itself \
-lets through (`NaN`, a repeated key, `true` for an integer) is counted apart. A silent failure is \
-any trial that ends in one of these, or in no value, with no exception. A call with no limit was \
-still asking after {CALL_CAP} requests. Where a check or a loop is your own code, the framework's \
-docs leave it to the caller, so it is no credit or blame to the framework.
+It is flagged if a Python warning, a log record or a field of the result says so. What Pydantic \
+itself lets through (`NaN`, a repeated key, `true` for an integer) is counted apart. A silent \
+failure is any trial that ends in one of these, or in no value, with no exception. A call with no \
+limit was still asking after {CALL_CAP} requests. Where a check or a loop is your own code, the \
+framework's docs leave it to the caller, so it is no credit or blame to the framework.
 
 **An enforcing provider** constrains its reply when the request asks for that. Its column counts \
 bad data, no value and what Pydantic lets through, together.
@@ -62,7 +63,6 @@ that the schema went out whole, but the trial's valid answer never reached the c
 cause costs a cell over a third of its schemas, the cell names it: read those as one finding. \
 Gemini is the Gemini Developer API, and not Vertex AI. \
 [The JSON beside this page](feature-matrix.json) names each schema that was not kept."""
-_SLOTS = {"output": "As an output schema", "tool": "As a tool's input"}
 
 
 def page(records: Records, titles: Mapping[str, str]) -> str:
@@ -88,11 +88,11 @@ def _tiers(records: Records) -> Iterator[str]:
     columns = {**words.HARM_COLUMNS, "retries": _retries, **words.MORE_HARM_COLUMNS}
     for key, tier in TIERS.items():
         if own := {n: r for n, r in records.items() if r["tier"] == key and not r["control"]}:
-            yield from (f"### {tier.label}", tier.meaning, _table(own, columns))
+            yield from (f"### {tier.word}", tier.meaning, _table(own, columns))
 
 
 def _features(records: Records) -> Iterator[str]:
-    for slot, title in _SLOTS.items():
+    for slot, title in SLOTS.items():
         cells = {
             name: [record["schema_features"][dialect][slot] for dialect in DEFAULT_DIALECTS]
             for name, record in records.items()
@@ -142,13 +142,10 @@ def _facts(record: Record, titles: Mapping[str, str]) -> Iterator[str]:
         yield f"Deprecated. {for_markdown(record['deprecated'])}"
     for setting, why in record["settings"].items():
         yield f"Sets {for_markdown(setting)}. {for_markdown(why)}"
-    if record["harms"] is None:
-        yield "An earlier release of arena measured this row. Run it again to give it a tier."
-    else:
-        yield f"It met {count(record['faults'], 'bad reply', 'bad replies')}."
-    for harm, faults in (record["harms"] or {}).items():
+    yield f"It met {count(record['faults'], 'bad reply', 'bad replies')}."
+    for harm, faults in record["harms"].items():
         said = "; ".join(_fault(fault, titles) for fault in faults)
-        yield f"**{HARM_WORDS[harm]}.** {said}."
+        yield f"**{capital(HARMS[harm].word)}.** {said}."
     yield from _unanswered(record)
     for gate, why in record["exceptions"].items():
         yield f"Cannot pass the gate {for_markdown(gate)}: {for_markdown(why)}"
@@ -165,7 +162,7 @@ def _unanswered(record: Record) -> Iterator[str]:
     for dialect, slots in (record["schema_features"] | hosts).items():
         for slot, cell in slots.items():
             if cell and (names := cell.get("unanswered")):
-                where = f"{_SLOTS[slot]} on {provider(dialect)}"
+                where = f"{SLOTS[slot]} on {provider(dialect)}"
                 yield f"**Kept, no answer.** {where}: {for_markdown(', '.join(names))}."
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from urllib.parse import quote
 
-from arena.analysis.kinds.wire import NO_ANSWER
 from arena.analysis.matrix import Record
 from arena.analysis.tiers import rank_of
 from arena.escaping import for_markdown
-from arena.report.words import SIGNALLED, SILENTLY, VERDICTS, count
+from arena.report.vocabulary import STATES, VERDICTS
+from arena.report.words import count
 from arena.results import Harm
 
 SIMULATED = "Real frameworks, against a simulated model with scripted replies."
@@ -57,7 +57,7 @@ def remarks(record: Record) -> str:
 
 
 def rank(record: Record) -> tuple[int, ...]:
-    counts = {harm: len(faults) for harm, faults in (record["harms"] or {}).items()}
+    counts = {harm: len(faults) for harm, faults in record["harms"].items()}
     return rank_of(record["tier"], counts)
 
 
@@ -67,8 +67,6 @@ def share(part: int, whole: int) -> str:
 
 def replies(record: Record, *harms: Harm) -> str:
     """How many of the scripted replies do one of these harms. A fault's two cases count once."""
-    if record["harms"] is None:
-        return NOT_MEASURED
     number = sum(len(record["harms"].get(harm, ())) for harm in harms)
     return f"for {count(number, 'reply', 'replies')}" if number else NO
 
@@ -90,8 +88,8 @@ def retries(record: Record) -> str:
 
 
 def if_enforced(record: Record) -> str:
-    enforced = {"harms": None} | record["enforced"]
-    if enforced["harms"] is not None and enforced["refused"]:
+    enforced = record["enforced"]
+    if enforced["refused"]:
         return f"the provider refuses {count(enforced['refused'], 'trial')}"
     return replies(
         enforced, "bad_data", "signalled_bad_data", "nothing", "signalled_nothing", "lenient"
@@ -104,18 +102,16 @@ def kept(slot: Record | None) -> str:
         return NOT_APPLICABLE
     lines = [share(slot["kept"], slot["of"])]
     if unanswered := slot.get("unanswered"):
-        lines.append(f"<sub>{len(unanswered)} more {NO_ANSWER}</sub>")
+        lines.append(f"<sub>{len(unanswered)} more {STATES['unanswered'].word}</sub>")
     if cause := slot.get("one_cause"):
-        lost = f"{cause['schemas']} {VERDICTS[cause['verdict']]}"
+        lost = f"{cause['schemas']} {VERDICTS[cause['verdict']].phrase}"
         lines.append(f"<sub>{lost}, all over {for_markdown(cause['keyword'])}</sub>")
     return "<br>".join(lines)
 
 
 def _with_signalled(silent: str, signalled: str) -> str:
-    if silent == NOT_MEASURED:
-        return silent
-    ways = ((silent, SILENTLY), (signalled, SIGNALLED))
-    return ", and ".join(f"{said} {how}" for said, how in ways if said != NO) or NO
+    ways = ((silent, "silently"), (signalled, "flagged"))
+    return ", and ".join(f"{how} {said}" for said, how in ways if said != NO) or NO
 
 
 HARM_COLUMNS: Columns = {

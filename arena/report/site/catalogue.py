@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from arena.analysis.kinds.wire import is_tested, works
 from arena.analysis.matrix import (
     ANSWERS,
     ARGUMENTS,
@@ -14,13 +13,13 @@ from arena.analysis.matrix import (
     UNKNOWN_MODEL,
     measure,
 )
-from arena.analysis.tiers import TIERS
+from arena.analysis.tiers import BEST_FIRST, Tier
 from arena.dialects import DIALECTS
 from arena.model import Case
 from arena.report.matrix.headline import one_a_framework, safest
-from arena.report.names import Named, read_names, title_of
+from arena.report.names import TopicNames, read_names
 from arena.report.site import engines
-from arena.report.site.words import Result
+from arena.report.site.words import Explained
 from arena.results import Row, WireRow
 from arena.store.reader import Run
 
@@ -32,7 +31,7 @@ class Framework:
     lead: str  # the entry that stands for it in a grid
     safest: str | None
     modes: Sequence[str]  # its typed entries, by tier
-    tier: str | None  # None where its docs offer no typed output
+    tier: Tier | None  # None where its docs offer no typed output
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class Catalogue:
         rows = (self.row(SCHEMAS, case.id, each.lead) for each in self.frameworks for case in cases)
         return [row for row in rows if row and row["kind"] == "wire"]
 
-    def behind(self, row: WireRow, engine: str) -> Result:
+    def behind(self, row: WireRow, engine: str) -> Explained:
         measured = [each for each in self.engines[row["key"]] if each.engine == engine]
         return engines.result(row, measured)
 
@@ -113,9 +112,7 @@ class Catalogue:
     def _working(self, case: str, entry: str, dialect: str) -> WireRow | None:
         """The trial, if its schema was kept and its valid answer came back."""
         row = self.row(SCHEMAS, case, entry, dialect=dialect)
-        if row is None or row["kind"] != "wire" or not is_tested(row):
-            return None
-        return row if works(row) else None
+        return row if row and row["kind"] == "wire" and row["kept"] else None
 
     def _frameworks(self) -> list[Framework]:
         ranked = one_a_framework(self.records)
@@ -124,14 +121,14 @@ class Catalogue:
         leads = (safest(framework, self.records) for framework in sorted(untyped))
         return frameworks + [self._framework(lead, None) for lead in leads if lead]
 
-    def _framework(self, lead: str, tier: str | None) -> Framework:
+    def _framework(self, lead: str, tier: Tier | None) -> Framework:
         record = self.records[lead]
         modes = [
             name
             for name, other in self.records.items()
             if other["framework"] == record["framework"] and not other["control"]
         ]
-        modes.sort(key=lambda name: (list(TIERS).index(self.records[name]["tier"]), name != lead))
+        modes.sort(key=lambda name: (BEST_FIRST.index(self.records[name]["tier"]), name != lead))
         best = safest(record["framework"], self.records)
         return Framework(self.run.entries[lead].adapter, record["product"], lead, best, modes, tier)
 
@@ -142,7 +139,7 @@ class Catalogue:
         named = read_names(arena)
         topics = {}
         for name, own in cases.items():
-            known = named.get(name) or Named([title_of(own[0])])
+            known = named.get(name) or TopicNames([own[0].title or own[0].id])
             topics[name] = Topic(arena, name, known.names, known.instead, own)
         return topics
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from arena.analysis.kinds.wire import is_unanswered
 from arena.analysis.matrix import REPLAYING
 from arena.history import claims, files
 from arena.history.cells import ARENAS, cell_of, result_of
@@ -39,7 +38,7 @@ class Past:
         history = self._histories.get(row["entry"])
         if history is None or row["provider"] != REPLAYING or row["arena"] not in ARENAS:
             return None
-        if row["kind"] == "wire" and is_unanswered(row):  # history follows the schema alone
+        if row["state"] == "unanswered":  # history follows the schema alone
             return None
         today = result_of(row, self._run.trial(row).case)
         packages = self._run.packages(row["entry"])

@@ -11,9 +11,8 @@ from markupsafe import Markup
 
 from arena import __version__
 from arena.analysis import matrix
-from arena.analysis.kinds import wire
-from arena.analysis.tiers import HARM_WORDS, TIERS
 from arena.model import Case
+from arena.report.document import capital
 from arena.report.html import blocks
 from arena.report.html.page import asset, colours, printable
 from arena.report.matrix.words import SIMULATED, retries
@@ -21,7 +20,8 @@ from arena.report.show import show
 from arena.report.site import engines, words
 from arena.report.site.catalogue import Catalogue, Framework, Topic
 from arena.report.site.history import Past
-from arena.report.states import COLOURS
+from arena.report.vocabulary import COLOURS, HARMS, NO_TYPED_OUTPUT, TIERS
+from arena.report.words import SLOTS, provider
 from arena.results import Row
 
 STYLE = "arena-site.css"
@@ -64,6 +64,7 @@ class _Site:
             lstrip_blocks=True,
             auto_reload=False,
         )
+        self._templates.filters["capital"] = capital
         self._templates.filters["pretty"] = lambda v: json.dumps(v, indent=2, ensure_ascii=False)
         self._templates.globals.update(
             catalogue=catalogue,
@@ -71,8 +72,10 @@ class _Site:
             matrix=matrix,
             words=words,
             ENGINES=engines.NAMES if catalogue.engines else {},
-            TIERS=TIERS,
-            HARM_WORDS=HARM_WORDS,
+            TIERS=TIERS | {None: NO_TYPED_OUTPUT},
+            HARMS=HARMS,
+            SLOTS=SLOTS,
+            named=provider,
             COLOURS=COLOURS,
             SIMULATED=SIMULATED,
             STYLE=STYLE,
@@ -114,8 +117,8 @@ class _Site:
 
     def _kept(self, case: Case) -> tuple[int, int]:
         """How many cells kept the schema, and how many tested it."""
-        rows = wire.counted(row for row in self._shown(case) if row["kind"] == "wire")
-        return sum(map(wire.works, rows)), len(rows)
+        kept = [row["kept"] for row in self._shown(case) if row["kind"] == "wire"]
+        return kept.count(True), len(kept) - kept.count(None)
 
     def _shown(self, case: Case) -> Iterator[Row]:
         for framework in self.catalogue.frameworks:

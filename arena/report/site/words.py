@@ -1,126 +1,70 @@
-"""A trial in a word, and in a sentence."""
+"""A trial as the site shows it: its term, and a sentence on this very trial."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.analysis.kinds import wire
-from arena.analysis.matrix import STATE_OF_HARM
-from arena.analysis.tiers import HARM_WORDS
 from arena.escaping import one_line
+from arena.report.document import capital
 from arena.report.paths import short_paths
-from arena.report.states import STATES
-from arena.report.words import PROVIDERS as PROVIDERS
-from arena.results import AnswerRow, Flaw, Row, State, Verdict, WireRow
+from arena.report.vocabulary import STATES, Term
+from arena.results import Flaw, Row, State, WireRow
 
 LONGEST_QUOTE = 160
-SLOTS = {"output": "As the output schema", "tool": "As a tool's input"}
-TIER_COLOURS = {"loud": "green", "quiet": "sand", "signalled": "amber", "silent": "red"}
 SUPPLIES = {
     "check": "Your own code does the check.",
     "retry_loop": "Your own code does the retries.",
     "converter": "The adapter converts the schema, so this is no mode of the framework's.",
 }
-_SCHEMA_WORDS: dict[State, str] = {
-    "looser": "loosened",
-    "tighter": "narrowed",
-    "altered": "changed",
-    "ignored": "partly ignored",
-}
 
 
 @dataclass(frozen=True)
-class Result:
-    word: str
-    colour: str
+class Explained:
+    term: Term
     sentence: str
+    aside: str = ""  # follows the term's word
     is_lost: bool = False  # a schema that counts against the entry
     is_kept: bool = False  # a schema that arrives, and whose answer comes back
 
-
-NO_ANSWER = Result(
-    wire.NO_ANSWER, "sand", "What is sent means what was given, but no valid answer came back."
-)
-_THE_PROVIDERS: tuple[Verdict, ...] = ("rejected", "ignored")
+    @property
+    def word(self) -> str:
+        return f"{self.term.word} ({self.aside})" if self.aside else self.term.word
 
 
-def result(row: Row) -> Result:
+def result(row: Row) -> Explained:
     if row["kind"] == "wire":
         return _of_schema(row)
-    if row["kind"] != "answer":
-        raise ValueError(f"the matrix has no trial of the kind {row['kind']}")
-    return _of_reply(row)
+    term, is_the_callers = STATES[row["state"]], row.get("owner") == "caller"
+    if not is_the_callers or row["state"] in ("valid", "provider", "unsupported", "own_loop"):
+        return Explained(term, term.meaning)
+    why = "The framework leaves this step to the caller, so the adapter wrote it."
+    return Explained(term, f"{term.meaning} {why}", "in your code")
 
 
-def _of_reply(row: AnswerRow) -> Result:
-    look = STATES[STATE_OF_HARM[row["harm"]] if row["harm"] else row["state"]]
-    word, sentence = look.label, look.meaning
-    if row["harm"]:
-        said = HARM_WORDS[row["harm"]]
-        word, sentence = said[0].lower() + said[1:], f"{said}."
-    if row["owner"] == "caller" and row["state"] not in ("valid", "provider", "unsupported"):
-        word += " (in your code)"
-        sentence += " The framework leaves this step to the caller, so the adapter wrote it."
-    return Result(word, look.colour, sentence)
+def _of_schema(row: WireRow) -> Explained:
+    term = STATES[row["state"]]
+    if not row["verdicts"] and row["reason"]:  # which ends in the framework's own words
+        why = capital(one_line(short_paths(row["reason"]), LONGEST_QUOTE))
+        return Explained(term, why, is_lost=row["kept"] is False)
+    if row["kept"] is False and row["harms"]:
+        return of_loss(row["state"], row["findings"])
+    return Explained(term, term.meaning, is_kept=bool(row["kept"]))
 
 
-def _of_schema(row: WireRow) -> Result:
-    look = STATES[row["state"]]
-    if row["kept"] is None:
-        why = one_line(short_paths(row["reason"] or look.meaning), LONGEST_QUOTE).rstrip(".")
-        return Result("not tested", "none", f"Not tested: {why}.")
-    if not wire.is_tested(row):
-        why = "the class or function that was made from the schema does not mean the same"
-        return Result(
-            "not tested", "none", f"Not tested: {why}, which is not the framework's doing."
-        )
-    if wire.is_unanswered(row):
-        return NO_ANSWER
-    if row["kept"]:
-        minor = ", but for a minor change, such as an object that is closed to unnamed members"
-        ending = minor if row["state"] == "minor" else ""
-        return Result("kept", "green", f"What is sent means what was given{ending}.", is_kept=True)
-    if row["unsent"] and row["reason"]:
-        why = one_line(
-            short_paths(row["reason"]), LONGEST_QUOTE
-        )  # ends in the framework's own words
-        return Result(look.label, look.colour, why[0].upper() + why[1:], is_lost=True)
-    return _of_loss(row["state"], _worst(row, row["harms"]))
-
-
-def by_the_framework(row: WireRow) -> Result | None:
-    """What is lost before any provider reads the request."""
-    if not (harms := [harm for harm in row["harms"] if harm not in _THE_PROVIDERS]):
-        return None
-    state: State = "looser" if "loosened" in harms else "tighter"
-    if "broken" in harms:
-        state = "broken"
-    elif {"loosened", "tightened"} <= set(harms):
-        state = "altered"
-    return _of_loss(state, _worst(row, harms))
-
-
-def _of_loss(state: State, flaw: Flaw | None) -> Result:
-    look = STATES[state]
-    is_emptied = flaw is not None and flaw.get("emptied") and "copy" not in flaw
-    word = "always empty" if is_emptied else _SCHEMA_WORDS.get(state, look.label)
-    sentence = _consequence(flaw) if flaw else look.meaning
-    return Result(word, "red" if is_emptied else look.colour, sentence, is_lost=True)
-
-
-def _worst(row: WireRow, harms: Sequence[Verdict]) -> Flaw | None:
-    """A request that fails comes first, and then a field that is lost."""
+def of_loss(state: State, flaws: Sequence[Flaw]) -> Explained:
+    """A lost schema, explained by its worst flaw: a request that fails, and then an empty field."""
 
     def rank(flaw: Flaw) -> tuple[bool, ...]:
         verdict = flaw["verdict"]
         traits = (verdict == "rejected", verdict == "broken", "copy" not in flaw)
-        return (*traits, bool(flaw.get("emptied")), verdict == harms[0])
+        return (*traits, bool(flaw.get("emptied")), verdict == "loosened", verdict == "tightened")
 
-    counting = (f for f in row["findings"] if f["verdict"] in harms and not f.get("minor"))
-    return max(counting, key=rank, default=None)
+    worst = max((flaw for flaw in flaws if not flaw.get("minor")), key=rank, default=None)
+    term = STATES[state]
+    return Explained(term, _consequence(worst) if worst else term.meaning, is_lost=True)
 
 
 def _consequence(flaw: Flaw) -> str:
-    field = f"“{flaw['field']}”" if flaw.get("field") else "the root"
+    field = f"“{flaw['field']}”" if flaw["field"] else "the root"
     sent = "The prompt's copy of the schema" if "copy" in flaw else "The schema that is sent"
     message = one_line(flaw["message"], LONGEST_QUOTE).rstrip(".")
     witness = one_line(flaw.get("witness", "a value"), LONGEST_QUOTE)

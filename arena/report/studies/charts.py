@@ -11,7 +11,7 @@ from arena.report.studies import evolution, fidelity, mutation, remarks
 from arena.store.reader import Run
 
 
-def charts(run: Run, arena: Arena) -> Document:
+def charts_of(run: Run, arena: Arena) -> Document:
     draw = {"fidelity": _fidelity, "mutation": _mutation, "evolution": _evolution}
     return [
         block

@@ -43,7 +43,7 @@ def kinds(folder):
 def test_one_screen_answers_the_four_questions(check, tmp_path):
     done = check(DISH, "honest trusting unbounded picky fussy")
     for said in (
-        "honest ✓ ok trusting unchecked unbounded unchecked picky rejects valid fussy raises",
+        "honest ✓ ok trusting unchecked unbounded unchecked picky false rejection fussy not sent",
         "error: dish is not checked: most bad values reach your code",
         "error: A bad dish.level reaches your code: 6 breaks its `maximum`",
         "error: dish is never sent: the framework raises TypeError: no schema pleases me",
@@ -76,7 +76,7 @@ def test_a_refusal_comes_with_its_fix_and_can_fail_the_command(check):
         ("honest", "--slot tool", 3, "honest not tested"),
         ("honest", "--model azure/gpt-4.1", 3, "not tested on the route that azure/gpt-4.1"),
         ("lossy", "--fail-on any", 1, "with data changed or lost"),
-        ("stubborn", "--fail-on runaway", 1, "stubborn never stops"),
+        ("stubborn", "--fail-on runaway", 1, "stubborn never stopped"),
     ],
 )
 def test_a_gate_passes_only_on_what_was_measured(check, entry, options, exits, said):
@@ -96,7 +96,7 @@ def test_a_repair_is_judged_only_once_the_user_says_what_was_meant(check, tmp_pa
 def test_a_saved_arena_runs_and_replays_a_reply(check, cli, tmp_path):
     reply = '{"dish": "dal", "level": "hot"}'
     done = check(DISH, "trusting", "--reply", reply, "--save", "kept/dish.toml", "-o", "out.html")
-    assert f"returned bad data, silently; the caller gets {reply} [trusting, on" in done.words
+    assert f"gave bad data, silently; the caller gets {reply} [trusting, on" in done.words
     assert "is not checked" in (tmp_path / "out.html").read_text(encoding="utf-8")
     cli("run", "kept/dish.toml", "kept/dish.wire.toml", "--entry", "trusting", *QUICK[:-1], "again")
     rows = {row["case"]: row for row in Run(tmp_path / "again").rows()}

@@ -2,7 +2,7 @@
 
 const WORDING = {
   answer: {
-    counts: (trial) => trial.state === "silent",
+    counts: (trial) => data.silentFailures.includes(trial.state),
     column: "silent failures",
     lede: "Each call is ranked by the worst thing that a bad reply does to your code. The best come first.",
   },
@@ -49,7 +49,7 @@ function headlineOf(view, standings) {
   }
   const [one, many] = isWire ? ["keeps every schema", "keep every schema"] : ["fails loudly", "fail loudly"];
   const subject = isWire ? "" : " on a bad reply";
-  if (total === 1) return flawed ? `${best.row.entry.product}: ${best.group.label.toLowerCase()}` : `${best.row.entry.product} ${one}${subject}`;
+  if (total === 1) return flawed ? `${best.row.entry.product}: ${best.group.word.toLowerCase()}` : `${best.row.entry.product} ${one}${subject}`;
   const sound = total - flawed;
   if (!sound) return `Each of ${calls} can fail quietly or return bad data`;
   return [h("em", {}, sound), ` of ${calls} ${sound === 1 ? one : many}${subject}`];

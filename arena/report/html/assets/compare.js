@@ -49,7 +49,7 @@ function drawComparison(view) {
 /** How many of its trials ended in each way, the worst first. */
 function totalsOf(row) {
   const byState = groupBy(row.findings, (trial) => trial.state);
-  const total = (state) => h("span.chip", {}, markOf(state), `${STATES[state].label}: ${byState.get(state).length}`);
+  const total = (state) => h("span.chip", {}, markOf(state), `${STATES[state].word}: ${byState.get(state).length}`);
   return h("div", {}, WORST_FIRST.filter((state) => byState.has(state)).map(total));
 }
 

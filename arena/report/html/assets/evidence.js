@@ -104,7 +104,7 @@ function groupOf(trial) {
 }
 
 function verdictOf(trial, entry, { refusal, withoutReplies }) {
-  const { label, meaning } = STATES[trial.state];
+  const { word, meaning } = STATES[trial.state];
   const target = targetOf(trial);
   const facts = {
     call: entry.description,
@@ -115,7 +115,7 @@ function verdictOf(trial, entry, { refusal, withoutReplies }) {
   };
   const stated = Object.entries(facts).filter(([, value]) => value);
   return [
-    h("p.verdict", {}, markOf(trial.state), h("span", {}, h("b", {}, `${label}. `), meaning)),
+    h("p.verdict", {}, markOf(trial.state), h("span", {}, h("b", {}, `${word}. `), meaning)),
     refusal && part("Why it is refused", code(refusal), withoutReplies && h("p.muted", {}, withoutReplies)),
     h("dl", {}, stated.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
   ];

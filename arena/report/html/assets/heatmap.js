@@ -5,7 +5,7 @@ const markOf = (state) =>
 
 function drawHeatMap(view) {
   const used = new Set(view.rows.flatMap((row) => [...row.cells.values()].map((own) => worstOf(own).state)));
-  const key = (state) => h("li", { title: STATES[state].meaning }, markOf(state), STATES[state].label);
+  const key = (state) => h("li", { title: STATES[state].meaning }, markOf(state), STATES[state].word);
   fill($("#legend"), WORST_FIRST.filter((state) => used.has(state)).map(key));
   fill($("#guide"), guideTo(view));
   if (!view.rows.length) return fill($("#grid"), h("p.empty", {}, "No entry fits these filters."));
@@ -94,7 +94,7 @@ function cellOf(row, each) {
 
 /** The same for two cells that agree, whatever their calls and the order of their repeats. */
 function verdictsOf(repeats) {
-  const words = (trial) => trial.grade || STATES[trial.state].label;
+  const words = (trial) => trial.grade || STATES[trial.state].word;
   if (repeats.length === 1) return words(repeats[0]);
   const counts = [...groupBy(repeats, words)].sort(([one], [other]) => one.localeCompare(other));
   return counts.map(([said, own]) => `${own.length}× ${said}`).join(", ");

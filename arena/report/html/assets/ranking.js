@@ -5,7 +5,7 @@ const FAULTS_SHOWN = 7; // of each line
 const HARMS_WORST_FIRST = Object.keys(data.harms);
 
 const [LOUD, UNRANKED] = [data.tiers.loud, data.tiers.unranked];
-const NO_VERDICT = { label: "No verdict", meaning: "Nothing went wrong in the part that ran." };
+const NO_VERDICT = { word: "No verdict", meaning: "Nothing went wrong in the part that ran." };
 const BY_SCHEMAS_KEPT = {};
 const GROUPS = [BY_SCHEMAS_KEPT, NO_VERDICT, ...Object.values(data.tiers)];
 
@@ -51,9 +51,9 @@ function rankingOf(view, standings) {
     const shown = lines.length > least + 1 ? least : lines.length;
     const meaning = view.arena.kind === "wire" && group === UNRANKED ? "No schema was tested." : group.meaning;
     return [
-      group.label && h(group === LOUD ? "h3.good" : "h3", {}, group.label, h("small", {}, ` ${meaning}`)),
+      group.word && h(group === LOUD ? "h3.good" : "h3", {}, group.word, h("small", {}, ` ${meaning}`)),
       h("ol", {}, lines.slice(0, shown)),
-      lines.length > shown && fold(`ranking ${group.label}`, `${lines.length - shown} more`, h("ol", {}, lines.slice(shown))),
+      lines.length > shown && fold(`ranking ${group.word}`, `${lines.length - shown} more`, h("ol", {}, lines.slice(shown))),
     ];
   });
 }
