@@ -20,7 +20,7 @@ from arena.cli._output import deliver, say, show
 @click.option("--repeat", type=int)
 @click.option("--full", is_flag=True, help="Add each request and reply, and the traceback.")
 @click.option("--repro", is_flag=True, help="Print a script that needs the framework alone.")
-@click.option("--exact", is_flag=True, help="With --repro: pin every package, and shorten nothing.")
+@click.option("--exact", is_flag=True, help="With --repro: list every pin, and every reply.")
 @click.option("-o", "--output", metavar="FILE", help="With --repro: write the script here.")
 @_options.adapters
 def command(
@@ -50,7 +50,7 @@ def command(
     if repro:
         from arena.commands.repro import repro_script
 
-        deliver(repro_script(run, rows[0], adapters, exact=exact, say=say), output)
+        deliver(repro_script(run, rows[0], adapters, exact=exact), output)
     else:
         show(evidence_of(run, rows[0], full=True) if full else at_a_glance(run, rows[0]))
     for name in narrowed:

@@ -1,6 +1,6 @@
 """`arena show --repro`: one script that reproduces a cell with the framework alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,10 +8,8 @@ from arena.errors import bad_input
 from arena.load.adapters import load_adapters
 from arena.load.text import read_text
 from arena.model import Adapter, Trial, UserCode
-from arena.repro import python, whole
-from arena.repro.cell import Cell
-from arena.repro.specialise.values import TooDynamicError
-from arena.repro.typescript import script as typescript
+from arena.repro import node, python
+from arena.repro.cell import ReproCell
 from arena.results import Row
 from arena.run import cache, pins, selection
 from arena.run.header import digest
@@ -20,23 +18,10 @@ from arena.store.reader import Run
 
 
 def repro_script(
-    run: Run,
-    row: Row,
-    adapter_paths: Sequence[str] = (),
-    *,
-    exact: bool = False,
-    say: Callable[[str], object] = lambda _: None,
+    run: Run, row: Row, adapter_paths: Sequence[str] = (), *, exact: bool = False
 ) -> str:
     cell = _cell(run, row, adapter_paths, exact)
-    try:
-        return typescript.script(cell) if cell.adapter.runtime == "node" else python.script(cell)
-    except TooDynamicError as error:
-        code = cell.trial.case.code
-        if cell.task["mcp"] or (code and code.language == "zod" and cell.adapter.runtime == "node"):
-            fix = "use the requests and replies that `arena show --full` prints."
-            raise bad_input(f"no script can be made of this cell, because {error}", fix) from None
-        say(f"This is the long form, with the adapter's code as it stands, because {error}.")
-        return whole.script(cell)
+    return node.script(cell) if cell.adapter.runtime == "node" else python.script(cell)
 
 
 def has_changed(adapter: Adapter, run: Run) -> bool:
@@ -44,7 +29,7 @@ def has_changed(adapter: Adapter, run: Run) -> bool:
     return f"sha256:{cache.folder_digest(adapter.folder)}" != then
 
 
-def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> Cell:
+def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> ReproCell:
     if run.header["report"] == "calls":
         fix = "for a script of the framework alone, add --entry to the check, and show that entry."
         raise bad_input("this trial ran your own code, so there is no script to write", fix)
@@ -64,7 +49,7 @@ def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> Cell
     if why_not or not trial.entry.call.isidentifier():
         raise bad_input(f"there is nothing to reproduce: {why_not}", "choose another cell.")
     adapter = pins.with_layers(adapter, [trial.target.dialect])
-    return Cell(run, row, trial, evidence, adapter, task, exact)
+    return ReproCell(run, row, trial, evidence, adapter, task, exact)
 
 
 def _as_it_ran(run: Run, row: Row) -> Trial:
@@ -86,9 +71,8 @@ def _adapter(run: Run, name: str, paths: Sequence[str]) -> Adapter:
     if has_changed(adapter, run):
         fix = "run the cell again, and ask for its script from the new run."
         raise bad_input("has changed since this run", fix, file=adapter.folder)
-    if not any((adapter.folder / file).exists() for file in ("adapter.py", "adapter.ts")):
+    source = "adapter.ts" if adapter.runtime == "node" else "adapter.py"
+    if not (adapter.folder / source).exists():
         fix = "use the requests and replies that `arena show --full` prints."
-        raise bad_input(
-            "has no adapter.py or adapter.ts to make a script of", fix, file=adapter.folder
-        )
+        raise bad_input(f"has no {source} to make a script of", fix, file=adapter.folder)
     return adapter

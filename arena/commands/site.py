@@ -10,12 +10,12 @@ from arena.engines import ENGINES
 from arena.load.adapters import load_adapters
 from arena.report.site.catalogue import Catalogue
 from arena.report.site.folder import write_site
-from arena.repro.set_up import set_up
+from arena.repro.set_ups import set_up
 from arena.store.reader import Run
 
 
 def build(run: Run, folder: Path, *, with_engines: bool = True) -> int:
-    """Returns how many files it wrote."""
+    """Writes the site, and returns the number of its files."""
     matrix.check_whole(run)
     catalogue = Catalogue(run)
     catalogue.set_ups = dict(_set_ups(catalogue))
@@ -29,12 +29,12 @@ def build(run: Run, folder: Path, *, with_engines: bool = True) -> int:
 
 
 def _set_ups(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
-    """Only from an adapter that is still as it was measured."""
+    """The code to paste for each safest entry whose adapter is still as it was measured."""
     run, adapters = catalogue.run, load_adapters()
     for name in filter(None, (framework.safest for framework in catalogue.frameworks)):
         entry = run.entries[name]
         adapter = adapters.get(entry.adapter)
         if adapter is None or has_changed(adapter, run):
             continue
-        if code := set_up(adapter, entry, DIALECT, run.packages(name)):
+        if code := set_up(adapter, name, DIALECT, run.packages(name)):
             yield name, code

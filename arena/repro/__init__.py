@@ -1,1 +1,1 @@
-"""An adapter's call as code that stands alone: a script for a bug report, or a set-up to paste."""
+"""Code that runs without arena: the script of one trial, and an entry's set-up to paste."""

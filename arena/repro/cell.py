@@ -11,9 +11,9 @@ from arena.escaping import one_line
 from arena.model import CALL_CAP, Adapter, Evidence, Exchange, Json, Trial
 from arena.provider import mcp
 from arena.report.site import words
-from arena.repro.layout import WIDTH
+from arena.repro.literals import WIDTH
+from arena.repro.replies import RecordedReply, recorded_replies
 from arena.repro.requirements import Packages
-from arena.repro.task import BASE_URL, MCP_URL
 from arena.results import AnswerRow, Row
 from arena.store.reader import Run
 
@@ -25,18 +25,30 @@ _LONGEST = 160  # of a message that is quoted
 
 
 @dataclass(frozen=True)
-class Cell:
+class ReproCell:
     run: Run
     row: Row
     trial: Trial
     evidence: Evidence
     adapter: Adapter
     task: Json  # the worker's message
-    exact: bool  # every pin, every description and the replies' own bytes
+    exact: bool  # every pin, and every reply as it was recorded
 
     @property
     def exchanges(self) -> list[Exchange]:
         return [each for each in self.evidence.exchanges if not each.retry]
+
+    @property
+    def replies(self) -> list[RecordedReply]:
+        return recorded_replies(self.exchanges, exact=self.exact)
+
+    @property
+    def has_repeats(self) -> bool:
+        return any(reply.times > 1 for reply in self.replies)
+
+    @property
+    def is_binary(self) -> bool:
+        return any(isinstance(each.reply, bytes) for each in self.exchanges)
 
     @property
     def shows_request(self) -> bool:
@@ -44,23 +56,17 @@ class Cell:
 
     @property
     def env(self) -> dict[str, str]:
-        """Keeps the framework from calling home, and an AWS SDK from looking for credentials."""
+        """Variables that stop telemetry, and an AWS SDK's search for credentials."""
         endpoint = self.task["endpoint"]
         aws = dummy_credentials(endpoint["api_key"]) if endpoint["dialect"] == "bedrock" else {}
         return _QUIET | aws | dict(self.adapter.env)
 
     @property
     def side_routes(self) -> dict[str, str]:
-        """What a client may ask first, by the end of its path."""
+        """The replies to what a client may ask besides the model, by the end of the path."""
         answer = BY_NAME[self.task["endpoint"]["dialect"]].side_route
         replies = {path: answer and answer("POST", path, "") for path in _SIDE_ROUTES}
         return {path: str(reply.body) for path, reply in replies.items() if reply}
-
-    @property
-    def paths(self) -> dict[str, str]:
-        """Of the script's server, by the variable that holds each address."""
-        paths = {BASE_URL: self.task["endpoint"]["base_url"]}
-        return paths | ({MCP_URL: mcp.PATH} if self.task["mcp"] else {})
 
     @property
     def mcp_results(self) -> dict[str, Json]:
@@ -70,8 +76,8 @@ class Cell:
         asked |= {tool.name: ("tools/call", {"name": tool.name}) for tool in tools}
         return {key: mcp.McpStandIn(tools).answer(*each)["result"] for key, each in asked.items()}
 
-    def requirements(self, imported: Collection[str] | None) -> list[str]:
-        """For a script with these imports. None stands for any."""
+    def requirements(self, imported: Collection[str]) -> list[str]:
+        """The packages to install for a script that has these imports."""
         uses = [self.task["endpoint"]["dialect"], *(["mcp"] if self.task["mcp"] else [])]
         packages = Packages(self.adapter, self.run.packages(self.trial.entry.id), uses)
         return packages.every_pin(imported) if self.exact else packages.direct(imported)

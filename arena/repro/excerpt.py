@@ -1,102 +1,198 @@
-"""The part of a Python module that a script needs."""
+"""The statements of a Python module, and of its project's other modules, that some names need."""
 
 import ast
-from collections.abc import Iterable, Iterator
+import copy
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.util import resolve_name
+from itertools import combinations, zip_longest
 from pathlib import Path
 
 from arena.load.text import read_text
+from arena.repro.names import attributes_read, bound_by, clash, meanings, names_bound, names_read
 
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_HARNESS_ROOT = Path(__file__).parents[2]
 
 
-def excerpt(source: str, roots: Iterable[str], *, attributes: set[str] | None = None) -> str:
-    """The module, less what `roots` never use, and less its imports of the harness.
+@dataclass(frozen=True)
+class _Statement:
+    node: ast.stmt
+    text: str
 
-    Given the `attributes` that other code reads, it also drops the methods that nothing reads.
+
+@dataclass
+class _Module:
+    package: str
+    source: str
+    keeps_effects: bool
+    wanted: set[str] = field(default_factory=set)
+
+    def kept(self) -> Iterator[_Statement]:
+        """The statements that the wanted names need. An import loses its other names."""
+        for each in _statements(self.source):
+            if isinstance(each.node, ast.Import | ast.ImportFrom):
+                node = copy.copy(each.node)
+                node.names = [alias for alias in node.names if self._needs_import(node, alias)]
+                if node.names:
+                    yield _Statement(node, ast.unparse(node))
+            elif self._needs(each):
+                yield each
+
+    def _needs_import(self, node: ast.stmt, alias: ast.alias) -> bool:
+        if getattr(node, "module", "") == "__future__" or bound_by(alias) in (*self.wanted, "*"):
+            return True
+        return self.keeps_effects and bound_by(alias) not in names_read(self.source)
+
+    def _needs(self, statement: _Statement) -> bool:
+        match statement.node:
+            case ast.Expr(ast.Constant()) | ast.If(ast.Compare(ast.Name("__name__"))):
+                return False
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner)))) | ast.Assign(
+                [ast.Attribute(ast.Name(owner)) | ast.Subscript(ast.Name(owner))]
+            ) if owner in self.wanted:  # such as `Node.model_rebuild()` or `UNITS["m"] = 1`
+                return True
+        bound = names_bound(statement.text)
+        return bool(bound & self.wanted) if bound else self.keeps_effects
+
+
+class Excerpt:
+    """What `names` need of `module`, and of the modules under `roots` that it imports.
+
+    `sources` stand in for the files of some modules. A statement that binds nothing, such as a
+    call that configures a framework, is kept only in the modules under `effects_in`.
     """
-    statements = [node for node in ast.parse(source).body if not _is_dropped(node)]
-    methods = [] if attributes is None else list(_methods(statements))
-    names, read = set(roots), set(attributes or ())
-    while True:
-        unread = [method for method in methods if method.name not in read]
-        kept = [statement for statement in statements if _is_needed(statement, names)]
-        nodes = [node for statement in kept for node in _walk(statement, unread)]
-        size = len(names) + len(read)
-        names |= {node.id for node in nodes if isinstance(node, ast.Name)}
-        read |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        if size == len(names) + len(read):
-            return _text(source.split("\n"), kept, unread)
+
+    def __init__(
+        self,
+        module: str,
+        names: Iterable[str],
+        roots: Sequence[Path] = (),
+        sources: Mapping[str, str] = {},
+        effects_in: Path | None = None,
+    ) -> None:
+        self.module = module
+        self._roots, self._sources, self._effects_in = roots, sources, effects_in
+        self._modules: dict[str, _Module] = {}
+        self._can_be_joined = True
+        self._add(module, set(names))
+
+    def files(self) -> dict[str, str]:
+        """Each module's kept statements, by its file's relative path."""
+        files: dict[str, str] = {}
+        for name, module in self._modules.items():
+            path = Path(*name.split("."))
+            for package in path.parents[:-1]:
+                files.setdefault(f"{package.as_posix()}/__init__.py", "")
+            suffix = "/__init__.py" if name == module.package else ".py"
+            files[path.as_posix() + suffix] = _as_text(each.text for each in module.kept())
+        return files
+
+    def joined(self) -> str | None:
+        """All the modules as one, or None if they cannot share one namespace."""
+        if not self._can_be_joined:
+            return None
+        own = (
+            _as_text(each.text for each in module.kept() if not self._source_of(module, each.node))
+            for module in self._modules.values()
+        )
+        if any(clash(*pair) for pair in combinations(map(meanings, own), 2)):
+            return None
+        return _as_text(dict.fromkeys(self._inlined(self.module, set())))
+
+    def _inlined(self, name: str, done: set[str]) -> Iterator[str]:
+        done.add(name)
+        for each in self._modules[name].kept():
+            source = self._source_of(self._modules[name], each.node)
+            if not source:
+                yield each.text
+            elif source not in done:
+                yield from self._inlined(source, done)
+            if source and isinstance(each.node, ast.ImportFrom):
+                yield from (f"{a.asname} = {a.name}" for a in each.node.names if a.asname)
+
+    def _add(self, name: str, names: Collection[str]) -> None:
+        if name not in self._modules:
+            self._modules[name] = self._load(name)
+        elif self._modules[name].wanted.issuperset(names):
+            return
+        module = self._modules[name]
+        module.wanted.update(names)
+        while new := {n for each in module.kept() for n in names_read(each.text)} - module.wanted:
+            module.wanted |= new
+        for statement in list(module.kept()):
+            for node in ast.walk(statement.node):
+                if isinstance(node, ast.Import | ast.ImportFrom):
+                    self._follow(module, node, is_nested=node is not statement.node)
+
+    def _follow(self, module: _Module, node: ast.Import | ast.ImportFrom, is_nested: bool) -> None:
+        """Adds what an import takes from the project's own modules."""
+        for alias in node.names:
+            whole = alias.name
+            if isinstance(node, ast.ImportFrom):
+                whole = f"{_absolute(module, node)}.{alias.name}"
+            if self._is_own(whole):
+                code = _as_text(each.text for each in module.kept())
+                self._add(whole, module.wanted | attributes_read(code))
+                self._can_be_joined = False
+            elif source := self._source_of(module, node):
+                self._add(source, set(module.wanted) if alias.name == "*" else {alias.name})
+                self._can_be_joined &= not is_nested
+
+    def _source_of(self, module: _Module, node: ast.stmt) -> str | None:
+        """The project's own module that a `from … import` names, if it names one."""
+        if isinstance(node, ast.ImportFrom) and self._is_own(name := _absolute(module, node)):
+            return name
+        return None
+
+    def _is_own(self, name: str) -> bool:
+        return name in self._sources or self._file_of(name) is not None
+
+    def _load(self, name: str) -> _Module:
+        file = self._file_of(name)
+        is_package = file is not None and file.name == "__init__.py"
+        return _Module(
+            package=name if is_package else name.rpartition(".")[0],
+            source=read_text(file) if file and name not in self._sources else self._sources[name],
+            keeps_effects=file is not None and self._effects_in in file.parents,
+        )
+
+    def _file_of(self, name: str) -> Path | None:
+        for root in [_HARNESS_ROOT] if name.startswith("arena.worker") else self._roots:
+            *packages, last = name.split(".")
+            folder = root.joinpath(*packages)
+            for file in (folder / last / "__init__.py", folder / f"{last}.py"):
+                # On some systems, `models/Money.py` would open `models/money.py`.
+                if file.is_file() and last in {each.stem for each in folder.iterdir()}:
+                    return file
+        return None
 
 
-def with_own_modules(file: Path, joined: set[str] | None = None) -> str:
-    """The module's source, with that of each module beside it in place of its `from … import`."""
-    joined = {file.stem} if joined is None else joined
-    source = read_text(file)
-    lines = source.split("\n")
-    for node in ast.parse(source).body:
-        if not isinstance(node, ast.ImportFrom) or not node.module:
-            continue
-        sibling = file.with_name(f"{node.module}.py")
-        if not sibling.is_file() or any(alias.asname for alias in node.names):
-            continue
-        for number in _span(node):
-            lines[number] = ""
-        if node.module not in joined:
-            joined.add(node.module)
-            lines[node.lineno - 1] = with_own_modules(sibling, joined)
-    return "\n".join(lines)
+def _absolute(module: _Module, node: ast.ImportFrom) -> str:
+    try:
+        return resolve_name("." * node.level + (node.module or ""), module.package)
+    except ImportError:  # it points above the project, as in a `try` that expects to fail
+        return node.module or ""
 
 
-def names_in(source: str) -> tuple[set[str], set[str]]:
-    """The variables and the attributes that the code mentions."""
-    nodes = list(ast.walk(ast.parse(source)))
-    return (
-        {node.id for node in nodes if isinstance(node, ast.Name)},
-        {node.attr for node in nodes if isinstance(node, ast.Attribute)},
-    )
+def _statements(source: str) -> Iterator[_Statement]:
+    """Each top-level statement as it was written, with its decorators and comments."""
+    lines, body = source.split("\n"), ast.parse(source).body
+    floor = 0
+    for node, after in zip_longest(body, body[1:]):
+        first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
+        while first > floor and lines[first - 1].startswith("#"):
+            first -= 1
+        floor = node.end_lineno or node.lineno
+        if node.col_offset or (after and after.col_offset):  # it shares a line with another
+            yield _Statement(node, ast.unparse(node))
+        else:
+            yield _Statement(node, "\n".join(lines[first : node.end_lineno]))
 
 
-def _methods(statements: list[ast.stmt]) -> Iterator[ast.FunctionDef]:
-    for statement in statements:
-        for member in statement.body if isinstance(statement, ast.ClassDef) else ():
-            if isinstance(member, ast.FunctionDef) and not member.name.startswith("__"):
-                yield member
-
-
-def _walk(node: ast.AST, skipped: list[ast.FunctionDef]) -> Iterator[ast.AST]:
-    if node not in skipped:
-        yield node
-        for child in ast.iter_child_nodes(node):
-            yield from _walk(child, skipped)
-
-
-def _text(lines: list[str], kept: list[ast.stmt], unread: list[ast.FunctionDef]) -> str:
-    cut = {number for method in unread for number in (_span(method)[0] - 1, *_span(method))}
-    parts = dict.fromkeys(  # modules that were joined import the same things
-        "\n".join(lines[number] for number in _span(statement) if number not in cut)
-        for statement in sorted(kept, key=lambda s: (not isinstance(s, _IMPORTS), s.lineno))
-    )
-    return "\n".join(p if p.startswith(("import ", "from ")) else f"\n{p}" for p in parts)
-
-
-def _span(node: ast.stmt) -> range:
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    return range(first - 1, node.end_lineno or first)
-
-
-def _is_dropped(node: ast.stmt) -> bool:
-    if isinstance(node, ast.ImportFrom):
-        return (node.module or "").split(".")[0] in ("arena", "__future__")
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-def _is_needed(node: ast.stmt, needed: set[str]) -> bool:
-    if isinstance(node, _IMPORTS):
-        bound = {alias.asname or alias.name.split(".")[0] for alias in node.names}
-        return bool(bound & {"*", *needed})
-    if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
-        return node.name in needed
-    if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-        return node.targets[0].id in needed
-    return True  # it is there for its effect
+def _as_text(statements: Iterable[str]) -> str:
+    """The statements, with a blank line on each side of one that has several lines."""
+    text, before = "", ""
+    for each in statements:
+        text += ("\n\n" if "\n" in before + each else "\n") + each
+        before = each
+    return text.lstrip()

@@ -1,68 +1,74 @@
-"""A class that was made from a schema, in the other forms that `worker/classes.py` gives it.
+"""A generated class as source in its other forms: a bare type, and a tool's function.
 
-The worker makes those forms while it runs. A script needs them as source.
+`worker/classes.py` makes these forms at run time. A maintainer would rather read them.
 """
 
 import ast
+import keyword
 
-from arena.repro.specialise.values import TooDynamicError, name
-from arena.worker.classes import Style
+from arena.model import Json
+from arena.repro.names import quoted_types
+from arena.worker.classes import DescriptionStyle
+
+IMPORTS = "from typing import Annotated\nfrom pydantic import Field"  # that both forms may need
 
 _DETAILS = {"title", "description", "discriminator", "examples", "json_schema_extra"}
 _LIMITS = {"gt", "ge", "lt", "le", "multiple_of", "min_length", "max_length", "pattern", "strict"}
 
 
-def parsed(source: str, *, described: bool) -> list[ast.stmt]:
-    """Unless `described`, without the words that are only there for a model to read."""
-    module = ast.parse(source)
-    return (module if described else _Undescribed().visit(module)).body
-
-
-def bare_type(model: ast.ClassDef) -> ast.expr | None:
-    """What people write in place of a RootModel. None where they would write the class."""
-    root = next((field for field in _fields(model) if ast.unparse(field.target) == "root"), None)
-    if "RootModel" not in ast.unparse(model.bases[0]) or "regex_engine" in ast.unparse(model):
+def bare_type(spec: Json) -> str | None:
+    """The type that people write in place of a RootModel. None where they would write the class."""
+    model = _class_of(spec)
+    match model.bases[0], _fields(model):
+        case ast.Subscript(ast.Name("RootModel"), wrapped), fields:
+            kind, keywords = _split(fields[0].annotation if fields else wrapped)
+        case _:
+            return None
+    if "regex_engine" in ast.unparse(model):  # a bare type has nowhere to keep that setting
         return None
-    if root is None or _has_quoted_type(root.annotation):
-        raise TooDynamicError("the class is a RootModel that refers to itself or to another")
-    kind, keywords = _split(root.annotation)
     limits = {key: value for key, value in keywords.items() if key in _LIMITS}
     if not limits and (isinstance(kind, ast.BinOp) or ast.unparse(kind).startswith("Union[")):
-        return kind
-    text = keywords.get("description") or ast.Constant(ast.get_docstring(model))
-    return _annotated(kind, [], limits | {"description": text})
+        return _annotated(kind, [], {})
+    description = keywords.get("description") or ast.Constant(ast.get_docstring(model))
+    return _annotated(kind, [], limits | {"description": description})
 
 
-def as_function(model: ast.ClassDef, tool: str, doc: str, style: Style) -> ast.FunctionDef:
-    """With a parameter for each field, and a body of nothing but its docstring."""
-    if [ast.unparse(base) for base in model.bases] != ["BaseModel"]:
-        raise TooDynamicError("a tool's class inherits its fields")
-    required, optional, lines = [], [], []
+def function(tool: Json, style: DescriptionStyle) -> ast.FunctionDef | None:
+    """A function with a parameter for each field of the tool's class, and only a docstring.
+
+    Returns None if a plain signature cannot say all that the class does.
+    """
+    model = _class_of(tool["class"])
+    if list(map(ast.unparse, model.bases)) != ["BaseModel"] or not _is_name(tool["name"]):
+        return None
+    required, optional, described = [], [], ""
     for field in _fields(model):
         kind, keywords = _split(field.annotation)
-        parameter = ast.unparse(field.target)
-        if "alias" in keywords:
-            parameter = ast.literal_eval(keywords.pop("alias"))
-        if not keywords.keys() <= _DETAILS | _LIMITS or _has_quoted_type(kind):
-            raise TooDynamicError(f"a tool's parameter {parameter} has no plain annotation")
-        said = ast.literal_eval(keywords.get("description", ast.Constant(""))) or parameter
-        lines.append(f"        {parameter}: {' '.join(said.split())}\n")
+        name = ast.literal_eval(keywords.pop("alias", ast.Constant(ast.unparse(field.target))))
+        default = ast.unparse(field.value).replace("_optional()", "None") if field.value else ""
+        if not keywords.keys() <= _DETAILS | _LIMITS or not _is_name(name) or "(" in default:
+            return None
+        said = ast.literal_eval(keywords.get("description", ast.Constant(""))) or name
+        described += f"        {name}: {' '.join(said.split())}\n"
         if style != "field":
             keywords = {key: value for key, value in keywords.items() if key in _LIMITS}
-        words: list[ast.expr] = [ast.Constant(said)] if style == "string" else []
-        made = ast.arg(parameter, _annotated(kind, words, keywords))
-        if field.value is None:
-            required.append(made)
+        annotation = _annotated(kind, [repr(said)] if style == "string" else [], keywords)
+        if default:
+            optional.append(f"{name}: {annotation} = {default}")
         else:
-            optional.append((made, _default(field.value)))
-    if style == "docstring" and lines:
-        doc += f"\n\n    Args:\n{''.join(lines)}    "
-    function = ast.parse("def tool() -> str: pass").body[0]
-    assert isinstance(function, ast.FunctionDef)
-    function.name, function.body = tool, [ast.Expr(ast.Constant(doc))]
-    function.args.args = [*required, *(made for made, _ in optional)]
-    function.args.defaults = [default for _, default in optional]
-    return function
+            required.append(f"{name}: {annotation}")
+    doc = tool["description"]
+    if style == "docstring" and described:
+        doc += f"\n\n    Args:\n{described}    "
+    code = f"def {tool['name']}({', '.join(required + optional)}) -> str: {doc!r}"
+    made = ast.parse(code).body[0]
+    assert isinstance(made, ast.FunctionDef)
+    return made
+
+
+def _class_of(spec: Json) -> ast.ClassDef:
+    classes = (each for each in ast.parse(spec["source"]).body if isinstance(each, ast.ClassDef))
+    return next(each for each in classes if each.name == spec["name"])
 
 
 def _fields(model: ast.ClassDef) -> list[ast.AnnAssign]:
@@ -70,56 +76,27 @@ def _fields(model: ast.ClassDef) -> list[ast.AnnAssign]:
     return [member for member in members if not ast.unparse(member.target).startswith("_")]
 
 
-def _default(value: ast.expr) -> ast.expr:
-    if ast.unparse(value) == "_optional()":
-        return ast.Constant(None)
-    if any(isinstance(node, ast.Call) for node in ast.walk(value)):
-        raise TooDynamicError("a tool's parameter has a default that is computed")
-    return value
+def _is_name(text: str) -> bool:
+    return text.isascii() and text.isidentifier() and not keyword.iskeyword(text)
 
 
 def _split(annotation: ast.expr) -> tuple[ast.expr, dict[str, ast.expr]]:
     """The type, and the keywords of its `Field`."""
     match annotation:
-        case ast.Subscript(value=ast.Name(id="Annotated"), slice=ast.Tuple(elts=[kind, *extras])):
+        case ast.Subscript(
+            ast.Name("Annotated"), ast.Tuple([kind, ast.Call(ast.Name("Field"), [], given)])
+        ):
             inner, keywords = _split(kind)
-            for extra in extras:
-                if not (isinstance(extra, ast.Call) and ast.unparse(extra.func) == "Field"):
-                    raise TooDynamicError("a field has an annotation that is no Field")
-                keywords |= {str(each.arg): each.value for each in extra.keywords}
-            return inner, keywords
+            return inner, keywords | {str(each.arg): each.value for each in given}
     return annotation, {}
 
 
-def _annotated(kind: ast.expr, extras: list[ast.expr], keywords: dict[str, ast.expr]) -> ast.expr:
+def _annotated(kind: ast.expr, extras: list[str], keywords: dict[str, ast.expr]) -> str:
+    """The type's code, with no quotes around its classes, since it comes after them."""
+    code = ast.unparse(kind)
+    for text in quoted_types(kind):
+        code = code.replace(repr(text), text)
     if keywords:
-        named = [ast.keyword(key, value) for key, value in keywords.items()]
-        extras = [*extras, ast.Call(name("Field"), [], named)]
-    if not extras:
-        return kind
-    return ast.Subscript(name("Annotated"), ast.Tuple([kind, *extras], ast.Load()), ast.Load())
-
-
-def _has_quoted_type(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call) or ast.unparse(node).startswith("Literal["):
-        return False
-    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
-    return is_text or any(map(_has_quoted_type, ast.iter_child_nodes(node)))
-
-
-class _Undescribed(ast.NodeTransformer):
-    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        if ast.get_docstring(node) and node.body[1:]:
-            del node.body[0]
-        return self.generic_visit(node)
-
-    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-        self.generic_visit(node)
-        match node:
-            case ast.Subscript(
-                value=ast.Name(id="Annotated"),
-                slice=ast.Tuple(elts=[kind, ast.Call(func=ast.Name(id="Field"), args=[]) as field]),
-            ):
-                kept = [each for each in field.keywords if each.arg not in ("description", "title")]
-                return _annotated(kind, [], {str(each.arg): each.value for each in kept})
-        return node
+        listed = ", ".join(f"{key}={ast.unparse(value)}" for key, value in keywords.items())
+        extras = [*extras, f"Field({listed})"]
+    return f"Annotated[{', '.join([code, *extras])}]" if extras else code

@@ -26,35 +26,35 @@ class Packages:
     versions: Mapping[str, str]
     uses: Collection[str]  # the dialect, and perhaps "mcp"
 
-    def every_pin(self, imported: Collection[str] | None) -> list[str]:
+    def every_pin(self, imported: Collection[str]) -> list[str]:
         if self.adapter.runtime == "node":
             return self._for_npm([n for n in self.versions if not _FOR_ONE_PLATFORM.search(n)])
         # `--env current` lists packages that are beside the point.
-        names = pins.package_names(self.adapter) | _packages_of(imported or ())
+        names = pins.package_names(self.adapter) | _packages_of(imported)
         return [f"{name}=={version}" for name, version in self.versions.items() if name in names]
 
-    def direct(self, imported: Collection[str] | None) -> list[str]:
-        """Given what the code imports, it leaves out the packages for other providers."""
+    def direct(self, imported: Collection[str]) -> list[str]:
+        """The direct dependencies, without those for other providers."""
         if self.adapter.runtime != "node":
             return self._for_pip(imported)
         names = pins.package_names(self.adapter)
-        if imported is None:
-            return self._for_npm(names)
         used = {"/".join(each.split("/")[: 2 if each[0] == "@" else 1]) for each in imported}
         return self._for_npm(used | (names & {"tsx", "zod"}))  # no framework installs those two
 
     def _for_npm(self, names: Collection[str]) -> list[str]:
         return [f"{name}@{self.versions[name]}" for name in sorted(self.versions.keys() & names)]
 
-    def _for_pip(self, imported: Collection[str] | None) -> list[str]:
-        words = {word for name in imported or () for word in re.split("[._]", name)}
+    def _for_pip(self, imported: Collection[str]) -> list[str]:
+        # An adapter imports its MCP client in a branch that only an MCP cell takes.
+        imported = [each for each in imported if "mcp" in self.uses or "mcp" not in each.lower()]
+        words = {word for name in imported for word in re.split("[._]", name)}
 
         def is_needed(name: str) -> bool:
             special = (set(name.split("-")) & _ONLY_FOR.keys()) - words
             is_foreign = any(_ONLY_FOR[word].isdisjoint(self.uses) for word in special)
-            return imported is None or name == self.adapter.package or not is_foreign
+            return name == self.adapter.package or not is_foreign
 
-        extras = dict.fromkeys(_packages_of(imported or ()), "")
+        extras = dict.fromkeys(_packages_of(imported), "")
         for wanted in _requirements(pins.direct(self.adapter)):
             if is_needed(name := pins.package_name(wanted.name)):
                 listed = ",".join(sorted(filter(is_needed, wanted.extras)))
@@ -64,7 +64,7 @@ class Packages:
 
 
 def _packages_of(imported: Collection[str]) -> set[str]:
-    """A guess from each dotted name, which counts only if the run had such a package."""
+    """The likely package of each dotted name. It counts only if the run had that package."""
     names = {pins.package_name(each.partition(".")[0]) for each in imported}
     members = {each.rpartition(".")[2] for each in imported}
     return names | {package for member, package in _NEEDED_BY.items() if member in members}

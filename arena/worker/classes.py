@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, Union, get_origin
 from arena.worker import user_code
 from arena.worker.user_tools import InexpressibleError, UsersTool, tool_of
 
-Style = Literal["field", "docstring", "string"]  # where a parameter's description goes
+DescriptionStyle = Literal["field", "docstring", "string"]  # where a parameter's description goes
 
 _GENERATED = "generated_"
 
@@ -70,7 +70,7 @@ def as_type(model: Any) -> Any:
 
 
 def as_function(
-    model: Any, name: str, doc: str, body: Callable[..., str], style: Style = "field"
+    model: Any, name: str, doc: str, body: Callable[..., str], style: DescriptionStyle = "field"
 ) -> Callable[..., str]:
     """Each field becomes a parameter. As in any function, an unknown or missing one is an error."""
     parameters = _parameters(model, style)
@@ -107,7 +107,7 @@ def meaning(model: Any, *, of_function: bool) -> Any:
 
 
 @cache
-def _parameters(model: Any, style: Style) -> list[inspect.Parameter]:
+def _parameters(model: Any, style: DescriptionStyle) -> list[inspect.Parameter]:
     if getattr(model, "__pydantic_root_model__", True):
         raise InexpressibleError("a function needs an object with named properties")
     pydantic = importlib.import_module("pydantic")

@@ -104,7 +104,7 @@ class Tool:
         own = classes.users_tool(self._spec["class"])
         return own.own(self._spec["imports"], self._body(own.hints)) if own else None
 
-    def _as_function(self, style: classes.Style) -> Any:
+    def _as_function(self, style: classes.DescriptionStyle) -> Any:
         if own := classes.users_tool(self._spec["class"]):
             return self.decorated or own.plain(self._spec["imports"], self._body(own.hints))
         hints: dict[str, Any] = {}

@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
-_SUPPLIED = re.compile(r"Context|Runtime|RunnableConfig|Injected|CallbackManager")
+SUPPLIED = re.compile(r"Context|Runtime|RunnableConfig|Injected|CallbackManager")
 # The attributes and closure variables in which frameworks keep a tool's body, and never a callback.
 _BODY_NAMES = (
     *("func", "_func", "the_func", "_tool_func", "function", "fn", "_fn", "entrypoint"),
@@ -296,7 +296,7 @@ def _supplier(annotation: Any) -> str | None:
     for part in parts:
         kind = get_origin(part) or (part if isinstance(part, type) else type(part))
         file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
-        if _SUPPLIED.search(getattr(kind, "__name__", "")) and is_installed(file):
+        if SUPPLIED.search(getattr(kind, "__name__", "")) and is_installed(file):
             return str(kind.__module__)
     return None
 

@@ -24,7 +24,7 @@ make_server = simple_server.make_server
 
 def recording_server(host, port, application):
     def recorded(environ, respond):
-        body = environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"]))
+        body = environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"] or 0))
         seen["requests"].append([environ["PATH_INFO"], body.decode()])
         return application(environ | {"wsgi.input": io.BytesIO(body)}, respond)
 

@@ -12,18 +12,26 @@ from arena.run.options import RunOptions
 from arena.run.pins import with_layers
 from arena.store.reader import Run
 from tests.conftest import needs_node
-from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, differences, marks, run_all, run_in
+from tests.repro.running import (
+    ADAPTERS,
+    ENTRIES,
+    MATRIX,
+    differences,
+    marks,
+    program_of,
+    run_all,
+    run_in,
+)
 
-MOST_LINES = 60
 SLOW_TO_IMPORT = ("litellm_typed_parsed",)
 
 
 def reproduced(folder, arena, entry, cases, exact=False, **options):
     """Runs the cells and then their scripts, which must do the same. Returns rows and scripts."""
     stored = run([arena], RunOptions(entries=[entry], cases=cases, out=folder / "run", **options))
-    rows, notes = list(stored.rows()), []
-    scripts = [repro_script(stored, row, exact=exact, say=notes.append) for row in rows]
-    assert rows and not notes
+    rows = list(stored.rows())
+    scripts = [repro_script(stored, row, exact=exact) for row in rows]
+    assert rows
     own = with_layers(ADAPTERS[ENTRIES[entry].adapter], [rows[0]["dialect"]])
     for row, seen in zip(rows, run_all(scripts, own, folder), strict=True):
         assert differences(seen, row, stored.evidence(row)) == {}, (row["key"], seen.stderr)
@@ -44,25 +52,22 @@ def test_every_failing_cell_of_the_readmes_table_is_reproduced(tmp_path, entry):
     counted = {(fault, harm) for harm, faults in record["harms"].items() for fault in faults}
     assert {(row["fault"], row["harm"]) for row in rows} >= counted
     for script in scripts:
-        assert "task." not in script and "arena" not in script and "Expected: " in script
-    lengths = sorted(script.count("\n") for script in scripts)
-    assert lengths[len(lengths) // 2] <= MOST_LINES + 10  # a call in a coroutine, or a long one
+        assert "arena" not in script and "Expected: " in script and "FILES" not in script
 
 
-def test_a_typical_script_is_short_and_names_only_direct_dependencies(tmp_path):
+def test_a_script_holds_only_what_its_entry_and_dialect_need(tmp_path):
     cases = ["refusal_always", "nan_always"]
     for script in reproduced(tmp_path, "schema_violation", "vanilla_typed", cases)[1]:
-        assert script.count("\n") <= MOST_LINES
-        assert "client.chat.completions.parse(" in script and "class Landmark(BaseModel)" in script
+        assert "def typed(task: Task):" in script and "class Landmark(BaseModel)" in script
+        assert "def control" not in script and "responses" not in script
         assert "httpx" not in script and "exclude-newer" in script
         assert ("The framework says: refusal" in script) == ("refuses" in script)
 
 
 @pytest.mark.long
-def test_exact_keeps_every_pin_and_the_replies_own_bytes(tmp_path):
+def test_exact_keeps_every_pin(tmp_path):
     _, (script,) = reproduced(tmp_path, "schema_violation", "vanilla_typed", ["valid"], exact=True)
-    assert '"pydantic-core==' in script and "system_fingerprint" in script
-    assert "A record of one landmark." in script and "exclude-newer" not in script
+    assert '"pydantic-core==' in script and "exclude-newer" not in script
 
 
 OTHER_CELLS = [
@@ -87,7 +92,7 @@ def test_tools_streams_and_other_dialects(tmp_path, entry, arena, case, dialect,
     reproduced(tmp_path, arena, entry, [case], dialects=[dialect], stream=stream)
 
 
-def test_the_long_form_replays_a_binary_stream(tmp_path):
+def test_a_binary_stream_is_replayed(tmp_path):
     chosen = {"entries": ["raw"], "cases": ["valid"], "dialects": ["bedrock"], "stream": True}
     stored = run(["schema_violation"], RunOptions(**chosen, out=tmp_path / "run"))
     (tmp_path / "repro.py").write_text(repro_script(stored, next(stored.rows())))
@@ -103,7 +108,6 @@ def test_the_users_class_comes_with_what_it_needs_and_nothing_else(cli, write, t
         "check", "app/models.py:Invoice", "--entry", "vanilla_typed", "--limit", "0", "--out", "run"
     )
     shown = cli("show", "run", "vanilla_typed", "valid_full", "--repro")
-    assert "long form" not in shown.stderr
     assert "    total: Amount  # with tax\n" in shown.stdout and "class Money" in shown.stdout
     assert "hunter2" not in shown.stdout and "Unrelated" not in shown.stdout
     write("elsewhere/repro.py", shown.stdout)
@@ -136,22 +140,17 @@ print(password)
 
 
 @pytest.mark.parametrize(
-    "entry", [pytest.param(n, marks=marks(n, in_ci=False)) for n in ("pydantic_ai", "vercel_ai")]
+    "entry",
+    [
+        pytest.param(name, marks=marks(name, in_ci=False))
+        for name in ("pydantic_ai", "agno", "litellm", "vercel_ai")
+    ],
 )
 def test_an_mcp_cell_holds_its_server(entry, cli, write, tmp_path):
     schema = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
     tool = {"name": "count", "description": "Counts.", "inputSchema": schema}
     write("tools.json", json.dumps({"tools": [tool]}))
-    checked(cli, tmp_path, "tools.json", entry, "MCP")
-
-
-@pytest.mark.slow
-@needs_node
-def test_a_zod_cell_holds_the_users_object(cli, write, tmp_path):
-    write("parts.ts", 'import { z } from "zod"\nexport const Cents = z.number().int().min(1)\n')
-    write("schemas.ts", ZOD)
-    script = checked(cli, tmp_path, "schemas.ts:Price", "vercel_ai_typed", "const Cents = z.number")
-    assert "hunter2" not in script
+    checked(cli, tmp_path, "tools.json", entry, "tools/call")
 
 
 ZOD = """import { z } from "zod";
@@ -162,31 +161,74 @@ export const Price = z.object({
   code: z.string().regex(/^[A-Z]{3}$/),
 });
 """
+ZOD_WITH_A_WHOLE_MODULE = """import * as parts from "./parts.js";
+import { z } from "zod";
+const model = z.string();
+export const Price = z.object({ cents: parts.Cents, model });
+"""
 
 
-def checked(cli, folder, subject, entry, mark):
+@pytest.mark.slow
+@needs_node
+@pytest.mark.parametrize("source", [ZOD, ZOD_WITH_A_WHOLE_MODULE], ids=["excerpt", "files"])
+def test_a_zod_cell_holds_the_users_object(source, cli, write, tmp_path):
+    write("parts.ts", 'import { z } from "zod"\nexport const Cents = z.number().int().min(1)\n')
+    write("schemas.ts", source)
+    script = checked(cli, tmp_path, "schemas.ts:Price", "vercel_ai_typed", "const Cents = z.number")
+    assert "hunter2" not in script and ("FILES" in script) == (source != ZOD)
+
+
+TOOLS = '''
+from langchain_core.tools import StructuredTool, tool
+
+def plain(city: str, nights: int = 1) -> str:
+    """Books a room."""
+    raise SystemExit("hunter2")
+
+@tool
+def decorated(city: str) -> str:
+    """Books a room."""
+    raise SystemExit("hunter2")
+
+async def awaited(city: str) -> str:
+    """Books a room."""
+    raise SystemExit("hunter2")
+
+def _book(city: str) -> str:
+    """Books a room."""
+    raise SystemExit("It ran.")
+
+built = StructuredTool.from_function(_book, name="built")
+'''
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["plain", "decorated", "awaited", "built"])
+def test_a_users_tool_keeps_its_signature_and_never_runs(name, cli, write, tmp_path):
+    write("tools.py", TOOLS)
+    python = ("--python", program_of(ADAPTERS["langchain"]))
+    script = checked(cli, tmp_path, f"tools.py:{name}", "langchain", "Books a room.", *python)
+    assert "hunter2" not in script and ("tool_of" in script) == (name in ("awaited", "built"))
+
+
+def checked(cli, folder, subject, entry, mark, *options):
     """Each cell of a check has a script that holds `mark`, and does what the cell did."""
-    chosen = ("--entry", entry, "--dialect", "openai-chat", "--limit", "2")
+    chosen = ("--entry", entry, "--dialect", "openai-chat", "--limit", "2", *options)
     cli("check", subject, *chosen, "--out", "run")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         stored = Run("run")
         rows = [row for row in stored.rows() if row["outcome"] != "unsupported"]
         scripts = [repro_script(stored, row) for row in rows]
-        seen = run_all(scripts, ADAPTERS[ENTRIES[entry].adapter], folder)
+        (folder / "elsewhere").mkdir()
+        seen = run_all(scripts, ADAPTERS[ENTRIES[entry].adapter], folder / "elsewhere")
         for row, script, its in zip(rows, scripts, seen, strict=True):
             assert mark in script
             assert differences(its, row, stored.evidence(row)) == {}, (row["key"], its.stderr)
     return scripts[0]
 
 
-def test_what_cannot_be_shortened_gets_the_long_form(adapter, cli, tmp_path):
-    adapter("mine", "def ask(task):\n vars(task)\n return post(task)")
-    cli("run", "--entry", "mine", "--case", "valid", "--out", "run")
-    shown = cli("show", "run", "mine", "valid", "--repro", "-o", "repro.py")
-    assert "long form" in shown.stderr and "vars" in shown.stderr
-    printed = subprocess.check_output([sys.executable, "-I", tmp_path / "repro.py"], text=True)
-    assert printed.startswith("got: ") and "Eiffel Tower" in printed
+def test_exact_is_a_setting_of_repro(cli):
     assert "--repro" in cli("show", "run", "mine", "valid", "--exact", exits=2).stderr
 
 

@@ -1,38 +1,37 @@
 """The code that the site offers for pasting runs as it stands, wherever the SDKs are pointed."""
 
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from arena.report.matrix.headline import safest
-from arena.repro.set_up import set_up
+from arena.repro.set_ups import set_up, snippets
 from arena.run import pins
 from arena.run.engine import run
 from arena.run.options import RunOptions
+from arena.traffic.channel import Channel
 from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, marks, run_in
 
 SAFEST = sorted({safest(r["framework"], MATRIX) for r in MATRIX.values() if r["version"]} - {None})
+WRITTEN = [entry for adapter in ADAPTERS.values() for entry in snippets(adapter)]
 CITY = '{"name": "Lisbon", "population": 575739}'
 
 
 def code_of(entry):
     adapter = ADAPTERS[ENTRIES[entry].adapter]
-    return set_up(adapter, ENTRIES[entry], "openai-chat", pins.versions(adapter))
+    return set_up(adapter, entry, "openai-chat", pins.versions(adapter))
 
 
 @pytest.fixture
 def served(entry):
     """The variables that `arena serve` tells its user to export."""
-    envelope = next((each.text for each in ENTRIES[entry].envelopes[::-1] if each.text), "$payload")
-    command = [
-        sys.executable,
-        "-m",
-        "arena",
-        "serve",
-        "--reply",
-        envelope.replace("$payload", CITY),
-    ]
+    reply = CITY
+    for envelope in ENTRIES[entry].envelopes[-1:]:
+        reply = Channel("prompt", envelope=envelope).wrap(CITY)
+    command = [sys.executable, "-m", "arena", "serve", "--reply", reply]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as server:
         variables = {}
@@ -45,16 +44,16 @@ def served(entry):
 
 
 @pytest.mark.parametrize("entry", SAFEST)
-def test_it_is_what_a_user_would_write(entry):
+def test_each_safest_entry_has_what_a_user_would_write(entry):
     code, package = code_of(entry), ADAPTERS[ENTRIES[entry].adapter].package
-    assert package in code.splitlines()[0] and code.count("\n") <= 32
+    assert package in code.splitlines()[0] and code.count("\n") <= 30
     for word in ("127.0.0.1", "base_url", "local-key", "api_key", "task.", "arena", "anthropic"):
         assert word not in code
 
 
 @pytest.mark.parametrize(
     "entry",
-    [pytest.param(name, marks=marks(name, in_ci=name == "vanilla_typed")) for name in SAFEST],
+    [pytest.param(name, marks=marks(name)) for name in WRITTEN],
 )
 def test_it_runs_against_arena_serve(entry, served, tmp_path):
     run(["schema_violation"], RunOptions(entries=[entry], cases=["valid"], out=tmp_path / "run"))
@@ -67,5 +66,8 @@ def test_it_runs_against_arena_serve(entry, served, tmp_path):
     assert "Lisbon" in done.stdout and "575739" in done.stdout
 
 
-def test_there_is_none_where_the_address_cannot_be_left_out():
-    assert code_of("raw") is None
+def test_an_adapter_needs_none(tmp_path):
+    bundled = ADAPTERS["vanilla"]
+    ignored = shutil.ignore_patterns("set_ups.md")
+    bare = replace(bundled, folder=shutil.copytree(bundled.folder, tmp_path / "a", ignore=ignored))
+    assert set_up(bare, "vanilla_typed", "openai-chat", {}) is None

@@ -1,0 +1,120 @@
+"""The script of a Node adapter's cell. It holds the adapter's source whole."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena.load.text import read_text
+from arena.model import Json
+from arena.repro import zod
+from arena.repro.cell import ReproCell
+from arena.repro.literals import render
+from arena.repro.replies import NUMBER
+from arena.run import node
+
+_HARNESS_IMPORT = re.compile(r"""^import [^;]*?["']\./arena/task(?:\.[tj]s)?["'];?\n""", re.M)
+_ERRORS = ("InexpressibleError", "UnknownDialectError")
+_SCAFFOLDING = (  # the names that the template takes
+    *("task", "server", "address", "requests", "REPLIES"),
+    *("zodOf", "createServer", "text", "load", "usersObject"),
+)
+
+
+def script(cell: ReproCell) -> str:
+    task, entrance = cell.task, cell.adapter.folder / "adapter.ts"
+    sections, call = [], task["call"]
+    files: dict[str, str] = {}
+    source = _without_harness(read_text(entrance))
+    if zod.own_imports(source) or call in _SCAFFOLDING:
+        files |= _as_files("adapter", entrance)
+        call = f'(await load("{next(iter(files))}")).{call}'
+    else:
+        sections.append(source.strip())
+    users_object = None
+    if spec := _users_spec(task):
+        excerpt = zod.excerpt(Path(spec["file"]), spec["name"], "\n".join(sections), _SCAFFOLDING)
+        if excerpt:
+            sections.append(excerpt)
+            users_object = spec["name"]
+        else:
+            own = _as_files("project", Path(spec["file"]))
+            files |= own
+            users_object = f'(await load("{next(iter(own))}")).{spec["name"]}'
+    code = "\n".join([*sections, *files.values()])
+    return render(
+        "script.mts.jinja",
+        cell=cell,
+        task=task,
+        requirements=cell.requirements(zod.packages(code)),
+        sections=sections,
+        files=files,
+        call=call,
+        users_object=users_object,
+        zod_of=_zod_of() if _needs_zod_of(task, users_object) else None,
+        NUMBER=NUMBER,
+    )
+
+
+def _without_harness(source: str) -> str:
+    """The adapter's source, with plain errors for those of `./arena/task.ts`. Types are erased."""
+
+    def stand_ins(statement: re.Match[str]) -> str:
+        errors = (name for name in _ERRORS if name in statement[0])
+        return "".join(f"class {name} extends Error {{}}\n" for name in errors)
+
+    return _HARNESS_IMPORT.sub(stand_ins, source)
+
+
+def _users_spec(task: Json) -> Json:
+    """The description of the user's own Zod object, if the framework is handed one."""
+    is_tool = task["handed"] == "tool_class"
+    spec = task["tools"][0]["class"] if is_tool else task["handed"] and task["class"]
+    return spec if spec and spec.get("language") == "zod" else None
+
+
+def _as_files(folder: str, entrance: Path) -> dict[str, str]:
+    """The file and those that it imports, whole and by their paths. `entrance` comes first."""
+    sources = dict(_with_imports(entrance.resolve(), set()))
+    root = os.path.commonpath([file.parent for file in sources])
+    files = {f"{folder}/{file.relative_to(root).as_posix()}": sources[file] for file in sources}
+    is_commonjs = any("module.exports" in source for source in sources.values())
+    return files | {f"{folder}/package.json": "{}" if is_commonjs else '{"type": "module"}'}
+
+
+def _with_imports(file: Path, done: set[Path]) -> Iterator[tuple[Path, str]]:
+    done.add(file)
+    source = _without_harness(read_text(file))
+    found = {name: zod.file_of(name, file) for name in zod.own_imports(source)}
+    for name, other in found.items():
+        if other and not name.startswith("."):  # the alias would need the project's tsconfig.json
+            path = Path(os.path.relpath(other, file.parent)).as_posix()
+            source = source.replace(f'"{name}"', f'"./{path}"').replace(f"'{name}'", f'"./{path}"')
+    yield file, source
+    for other in found.values():
+        if other and other not in done:
+            yield from _with_imports(other, done)
+
+
+def _needs_zod_of(task: Json, users_object: str | None) -> bool:
+    """Whether a schema that is made into Zod has an object that allows other members."""
+    schemas = [task["schema"], *(tool["schema"] for tool in task["tools"])]
+    if users_object:
+        del schemas[task["handed"] == "tool_class"]
+    return _has_open_object(schemas)
+
+
+def _has_open_object(schema: Json) -> bool:
+    if isinstance(schema, list):
+        return any(map(_has_open_object, schema))
+    if not isinstance(schema, dict):
+        return False
+    others = schema.get("additionalProperties", "properties" in schema)
+    return others in (True, {}) or any(map(_has_open_object, schema.values()))
+
+
+def _zod_of() -> str:
+    """The worker's own conversion, which differs from Zod's only for such an object."""
+    found = re.search(r"^function zodOf\(.*?^}", read_text(node.WORKER / "task.ts"), re.M | re.S)
+    assert found
+    return found[0]
