@@ -21,7 +21,7 @@ class _Statement:
 
 
 @dataclass
-class _Module:
+class _ExcerptedModule:
     package: str
     source: str
     keeps_effects: bool
@@ -72,7 +72,7 @@ class Excerpt:
     ) -> None:
         self.module = module
         self._roots, self._sources, self._effects_in = roots, sources, effects_in
-        self._modules: dict[str, _Module] = {}
+        self._modules: dict[str, _ExcerptedModule] = {}
         self._can_be_joined = True
         self._add(module, set(names))
 
@@ -124,7 +124,9 @@ class Excerpt:
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     self._follow(module, node, is_nested=node is not statement.node)
 
-    def _follow(self, module: _Module, node: ast.Import | ast.ImportFrom, is_nested: bool) -> None:
+    def _follow(
+        self, module: _ExcerptedModule, node: ast.Import | ast.ImportFrom, is_nested: bool
+    ) -> None:
         """Adds what an import takes from the project's own modules."""
         for alias in node.names:
             whole = alias.name
@@ -138,7 +140,7 @@ class Excerpt:
                 self._add(source, set(module.wanted) if alias.name == "*" else {alias.name})
                 self._can_be_joined &= not is_nested
 
-    def _source_of(self, module: _Module, node: ast.stmt) -> str | None:
+    def _source_of(self, module: _ExcerptedModule, node: ast.stmt) -> str | None:
         """The project's own module that a `from … import` names, if it names one."""
         if isinstance(node, ast.ImportFrom) and self._is_own(name := _absolute(module, node)):
             return name
@@ -147,10 +149,10 @@ class Excerpt:
     def _is_own(self, name: str) -> bool:
         return name in self._sources or self._file_of(name) is not None
 
-    def _load(self, name: str) -> _Module:
+    def _load(self, name: str) -> _ExcerptedModule:
         file = self._file_of(name)
         is_package = file is not None and file.name == "__init__.py"
-        return _Module(
+        return _ExcerptedModule(
             package=name if is_package else name.rpartition(".")[0],
             source=read_text(file) if file and name not in self._sources else self._sources[name],
             keeps_effects=file is not None and self._effects_in in file.parents,
@@ -167,7 +169,7 @@ class Excerpt:
         return None
 
 
-def _absolute(module: _Module, node: ast.ImportFrom) -> str:
+def _absolute(module: _ExcerptedModule, node: ast.ImportFrom) -> str:
     try:
         return resolve_name("." * node.level + (node.module or ""), module.package)
     except ImportError:  # it points above the project, as in a `try` that expects to fail

@@ -1,4 +1,4 @@
-"""What a provider makes of a schema as it was sent, where nobody knows what it was made from."""
+"""The flaws of a schema as it was sent, for when its source is not known."""
 
 from collections.abc import Iterator
 
@@ -17,13 +17,13 @@ def flaws_as_sent(wire: WireSchema, slot: Slot, model: str) -> list[Flaw]:
 
 
 def flaws_together(request: Request) -> list[Flaw]:
-    """The limits that the request's schemas pass only in sum."""
+    """The provider's limits that the request's schemas exceed only in sum."""
     sent = [(w.sent, w.rule_book, w.strict, slot, w.name) for slot, w in request.schemas]
     return [flaw_by_rule(each, "rejected", "") for each in rules.over_limits(sent, request.model)]
 
 
 def enforced(wire: WireSchema, slot: Slot) -> Schema:
-    """What the provider holds a reply to."""
+    """The schema that the provider enforces on a reply."""
     if not wire.strict:
         return {}
     return rules.as_enforced(wire.sent, wire.rule_book, strict=True, slot=slot)
@@ -50,7 +50,7 @@ def flaw_by_rule(found: rules.RuleFinding, verdict: Verdict, field: str) -> Flaw
 
 
 def _emptied(wire: WireSchema, slot: Slot) -> Iterator[Flaw]:
-    """An object that names no member and allows no other: what is left of a map."""
+    """A flaw for each object that names no member and allows none, as a closed map does."""
     if malformed(wire.meaning):
         return
     schema = enforced(wire, slot)

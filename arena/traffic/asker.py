@@ -7,7 +7,7 @@ from arena.model import CLOSING_SCHEMA, Case, Entry, Envelope, Schema, Slot
 
 @dataclass(frozen=True, kw_only=True)
 class Asker:
-    """A trial knows all of this from its case and its entry. For an application, little is set."""
+    """The sender of a request. A trial sets every field, and an audit few."""
 
     schema: Schema = field(default_factory=dict)  # the schema under test
     slot: Slot = "output"  # in the tool slot, `schema` is the input of `tools[0]`

@@ -42,14 +42,14 @@ class Ask:
 
     @property
     def label(self) -> str:
-        """What its author calls it, where a framework gave the tool a name of its own."""
+        """The name that the user knows, even if a framework gave the tool another."""
         title = _title(self.stated or {})
         is_output_tool = self.slot == "output" and self.channel.tool
         return self.subject or (title if is_output_tool and title != UNNAMED else self.name)
 
     @cached_property
     def identity(self) -> str:
-        """Another provider or mode makes another thing of the same schema."""
+        """A key that differs for the same schema on another provider or in another mode."""
         channel = self.channel
         route = [channel.mechanism, channel.strict, channel.wire and channel.wire.rule_book]
         return json.dumps([self.name, self.slot, route, self.stated, self.origin])
@@ -70,7 +70,7 @@ def asked(request: Request, output_tools: Collection[str], call_tools: Collectio
 
 
 def answer_asked(request: Request, output_tools: Collection[str] = ()) -> Ask | None:
-    """None where prose will do, or where only a tool of the application's may be called.
+    """The answer that is asked for. None if prose will do, or if an ordinary tool is forced.
 
     `output_tools` are globs for the tools that are known to take the answer. Any other may be real
     code, whatever its name, and even if the request forces it.

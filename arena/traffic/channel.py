@@ -6,16 +6,14 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from string import Template
-from typing import Literal
 
 from arena import scorer
 from arena.dialects.neutral import CannotCarryError, Request, WireSchema
 from arena.model import Envelope
+from arena.results import Mechanism
 from arena.scoring.validation import UncheckableError
 from arena.traffic.asker import Asker
 from arena.traffic.tools import callable_tools, is_named, offered_tool, only_property
-
-Mechanism = Literal["prompt", "json_object", "json_schema", "tool"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Channel:
         return self.envelope.key if self.envelope else None
 
     def wrap(self, payload: str) -> str:
-        """The payload's bytes are kept, and the envelope stays whole around a cut payload."""
+        """The payload's own bytes in the envelope, which stays whole even if they are cut off."""
         envelope = self.envelope
         if envelope is None:
             return payload
@@ -46,7 +44,7 @@ class Channel:
 
 
 def _under_key(key: str, payload: str) -> str:
-    """A model that adds a fence or prose puts it around the whole object, key and all."""
+    """The payload under `key`, with any fence or prose left around the whole object."""
     spans = _records(payload) or [(0, len(payload))]
     for start, end in reversed(spans):
         payload = f"{payload[:start]}{{{json.dumps(key)}: {payload[start:end]}}}{payload[end:]}"
@@ -54,7 +52,7 @@ def _under_key(key: str, payload: str) -> str:
 
 
 def _records(text: str) -> list[tuple[int, int]]:
-    """Where whole objects and arrays lie, unless the text is a string or opens a broken one."""
+    """The spans of whole objects and arrays, unless the text is a string or opens a broken one."""
     spans: list[tuple[int, int]] = []
     if text.lstrip().startswith('"'):
         return spans
@@ -87,7 +85,7 @@ def _keywords(payload: str) -> str:
 
 
 def channel_under_test(request: Request, asker: Asker) -> Channel:
-    """Where the request carries `asker.schema`: the output, or the input of the tool under test."""
+    """The channel of `asker.schema`: the output, or the input of the tool under test."""
     if asker.slot == "output":
         return output_channel(request, asker)
     tool = offered_tool(request, asker.tools[0])
@@ -95,13 +93,13 @@ def channel_under_test(request: Request, asker: Asker) -> Channel:
 
 
 def other_tools(request: Request, asker: Asker) -> list[WireSchema]:
-    """Those that can be called, less the ordinary ones: an answer may travel through these."""
+    """The callable tools that are not ordinary ones, so that they may take the answer."""
     offered = callable_tools(request)
     return [t for t in offered if not any(is_named(t.name, name) for name in asker.tools)]
 
 
 def output_channel(request: Request, asker: Asker, answer: str = "") -> Channel:
-    """`answer` chooses among several output tools, as a model would."""
+    """The channel for the answer. Among several output tools, it takes one that `answer` fits."""
     others = other_tools(request, asker)
     plain = _unenveloped(request, others if asker.has_output_tools else [], answer)
     for envelope in asker.envelopes:
@@ -139,7 +137,7 @@ def fits(tool: WireSchema, answer: str) -> bool:
 
 
 def _wraps(request: Request, wire: WireSchema | None, key: str, asker: Asker) -> bool:
-    """Did the framework put the schema under `key`, on the wire or else in the prompt?"""
+    """Whether the framework put the schema under `key`, on the wire or else in the prompt."""
     if only_property(asker.output_schema) == key:
         return False
     if wire is not None:

@@ -9,7 +9,7 @@ from arena.bodies import Body, as_text
 from arena.dialects.common.reading import event_data, is_stream
 from arena.model import Json
 
-Kind = Literal[
+ComplaintKind = Literal[
     "transport",  # try again; never counts against a model
     "key",
     "balance",
@@ -27,7 +27,7 @@ Kind = Literal[
 
 @dataclass(frozen=True)
 class Complaint:
-    kind: Kind
+    kind: ComplaintKind
     message: str
     status: int = 0  # for an error in band, its own code
     generation: str = ""  # for bad output: what the model wrote, if the host says
@@ -38,7 +38,7 @@ _PARAMETERS = (
     "|stream_options|parallel_tool_calls|'stop'|service_tier|(frequency|presence)_penalty"
 )
 # In order. A complaint about a schema may name any word, so it comes before the loose patterns.
-_WORDS: tuple[tuple[Kind, str], ...] = (
+_WORDS: tuple[tuple[ComplaintKind, str], ...] = (
     ("parameter", r"with reasoning_effort|--enable-auto-tool-choice|--tool-call-parser|--jinja"),
     ("rejected", r"invalid schema"),
     ("conversation", r"message prefill|end with a user|thought_signature|roles must alternate"),
@@ -90,7 +90,7 @@ def is_transport_failure(status: int) -> bool:
 
 
 def complaint_in(status: int, received: Body) -> Complaint:
-    """For anything but a whole reply. Under status 200 it is an error in band, or a cut body."""
+    """The meaning of a failed reply. With status 200, that is an error in band or a cut body."""
     body = as_text(received)
     error = _error(body)
     message = _message(error) or body.strip()[:1000]
@@ -104,7 +104,7 @@ def complaint_in(status: int, received: Body) -> Complaint:
     return Complaint(_kind(status, error, message), message, status)
 
 
-def _kind(status: int, error: dict[str, Json], message: str) -> Kind:
+def _kind(status: int, error: dict[str, Json], message: str) -> ComplaintKind:
     said = f"{message} {error.get('code') or ''} {error.get('type') or ''}"
     if status == 402 or (error and _NO_BALANCE.search(said)):
         return "balance"
@@ -148,7 +148,7 @@ def _generation(error: dict[str, Json]) -> str:
 
 
 def _relayed(error: dict[str, Json]) -> Json:
-    """A router puts its host's own words here, under "Provider returned error"."""
+    """The host's own words, which a router relays under "Provider returned error"."""
     metadata = error.get("metadata")
     return metadata.get("raw") if isinstance(metadata, dict) else None
 

@@ -33,7 +33,7 @@ class Copy:
 
 
 def copies_in(request: Request, asker: Asker) -> list[Copy]:
-    """On the wire first, and then in the prompt. `Request.schemas` needs no schema to look for."""
+    """The request's copies of the schema under test: those on the wire, then in the prompt."""
     channel = channel_under_test(request, asker)
     return [*_on_the_wire(request, channel, asker), *_in_the_prompt(request, asker)]
 
@@ -72,7 +72,7 @@ def _on_the_wire(request: Request, channel: Channel, asker: Asker) -> Iterator[C
 
 
 def _under_its_parameter(sent: Schema, given: Schema) -> Schema:
-    """Where a framework lifted a parameter's members, the schema that it would otherwise send."""
+    """The schema with any members that a framework lifted back under their parameter."""
     if not (name := lifted_parameter(sent, given)) or malformed(sent):
         return sent
     members = {name: {"$id": "urn:parameter", **sent}}

@@ -13,7 +13,7 @@ from arena.traffic.tools import offered_tool
 
 
 def turn_of(reply: Reply, request: Request, asker: Asker) -> Turn:
-    """With no answer, the reply only called ordinary tools, or was a draft or a closing word."""
+    """The reply as a turn. Ordinary tool calls, a draft or a closing word make no answer."""
     calls = list(in_our_names(reply.calls, request, asker))
     ordinary = set(asker.tools)
     if asker.slot == "tool":
@@ -41,14 +41,14 @@ def turn_of(reply: Reply, request: Request, asker: Asker) -> Turn:
 
 
 def in_our_names(calls: tuple[Call, ...], request: Request, asker: Asker) -> tuple[Call, ...]:
-    """Frameworks respell the names of tools."""
+    """The calls with the case's own names for its tools, which frameworks respell."""
     offered = ((offered_tool(request, name), name) for name in asker.tools)
     ours = {wire.name: name for wire, name in offered if wire}
     return tuple(replace(call, tool=ours.get(call.tool, call.tool), id="") for call in calls)
 
 
 def _unwrapped(text: str, channel: Channel) -> str | None:
-    """None when the model did not use the envelope."""
+    """The answer out of its envelope, or None if the model did not use that."""
     envelope = channel.envelope
     if envelope is None:
         return text

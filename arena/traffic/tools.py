@@ -19,7 +19,7 @@ def offered_tool(request: Request, name: str) -> WireSchema | None:
 
 
 def is_named(offered: str, name: str) -> bool:
-    """An MCP client may put the server's address first, and then cut the name and add a hash."""
+    """Whether the offered tool is that one. An MCP client may add an address and a hash."""
     if (match := _AFTER_AN_ADDRESS.fullmatch(offered)) is None:
         return bare(offered) == bare(name)
     start = re.sub(r"_[0-9a-f]{8}$", "", match[1])
@@ -29,7 +29,7 @@ def is_named(offered: str, name: str) -> bool:
 
 
 def bare(name: str) -> str:
-    """Frameworks respell names, so case and punctuation do not count."""
+    """The name without case and punctuation, which frameworks change."""
     return re.sub(r"[\W_]", "", name).lower()
 
 
@@ -39,7 +39,7 @@ def only_property(schema: Schema) -> str | None:
 
 
 def lifted_parameter(sent: Schema, given: Schema) -> str | None:
-    """Some frameworks offer the members of a function's only parameter as the tool's own."""
+    """The function's only parameter, if a framework offers its members as the tool's own."""
     if (name := only_property(given)) is None:
         return None
     from arena.schema.tree import root_of

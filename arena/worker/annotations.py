@@ -33,7 +33,7 @@ def left_as_json(value: Any, annotation: Any, field: str) -> Iterator[dict[str, 
 
 
 def _could_hold(arm: Any, value: Any) -> bool:
-    """Another plain type says nothing of this value: `None` is no excuse for a dict."""
+    """Whether a union's member could hold the value. `None` could not hold a dict."""
     while get_origin(arm) is Annotated:
         arm = get_args(arm)[0]
     plain = get_origin(arm) or arm

@@ -19,7 +19,7 @@ _GENERATED = "generated_"
 
 
 def load(spec: dict[str, Any] | None) -> Any:
-    """`spec` has a `name`, and generated `source` or else the fields of a `UserCode`."""
+    """The class of a `spec`, which has a `name` and generated `source`, or is a `UserCode`."""
     if spec is None:
         raise NotImplementedError(
             'no class was made: set takes = "class", or tools = "function" or "class"'
@@ -52,7 +52,7 @@ def schema_of(kind: Any) -> Any:
 
 @cache
 def as_type(model: Any) -> Any:
-    """People write `list[Item]` or `A | B`, where a generated class wraps it in a RootModel."""
+    """The type inside a generated RootModel, such as `list[Item]`, or else the class."""
     # A bare RootModel[...] is shared, and takes the module of whoever first spelt it.
     is_generated = getattr(model, "__module__", "").startswith(_GENERATED)
     ours = is_generated and model.__name__.isidentifier()
@@ -72,7 +72,7 @@ def as_type(model: Any) -> Any:
 def as_function(
     model: Any, name: str, doc: str, body: Callable[..., str], style: DescriptionStyle = "field"
 ) -> Callable[..., str]:
-    """Each field becomes a parameter. As in any function, an unknown or missing one is an error."""
+    """A function with a parameter for each field. An unknown or missing one is an error."""
     parameters = _parameters(model, style)
     signature = inspect.Signature(parameters, return_annotation=str)
     fields = {field.alias or key: field for key, field in model.model_fields.items()}
@@ -141,7 +141,7 @@ def _parameters(model: Any, style: DescriptionStyle) -> list[inspect.Parameter]:
 
 
 def _resolved(annotation: Any, module: types.ModuleType) -> Any:
-    """Python 3.10 leaves the name in `list["Task"]` a string, which a function cannot look up."""
+    """The annotation with its quoted names looked up, which Python 3.10 leaves as strings."""
     given, is_builtin = getattr(annotation, "__args__", ()), type(annotation) is types.GenericAlias
     found = tuple(
         getattr(module, one, one) if is_builtin and isinstance(one, str) else _resolved(one, module)

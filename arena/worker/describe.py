@@ -85,7 +85,7 @@ def _described(spec: dict[str, Any]) -> dict[str, Any]:
 
 
 def _subjects_in(module: ModuleType, functions: bool, imported: bool = False) -> Iterator[str]:
-    """What a module defines that could be an output's type, or a tool."""
+    """The names in a module that could be an output's type, or a tool."""
     for name, made in list(vars(module).items()):
         if name.startswith("_"):
             continue

@@ -18,7 +18,7 @@ def encode(value: object) -> str:
 
 
 def encode_whole(value: object, aliases: Aliases) -> str:
-    """The same, with the fields that a model left at their defaults. Fills `aliases` in."""
+    """JSON text that also has the fields left at their defaults. It fills `aliases` in."""
     return json.dumps(_plain(value, aliases))
 
 
@@ -48,7 +48,7 @@ def _plain(value: Any, aliases: Aliases | None) -> Any:
 
 
 def _members(model: Any, aliases: Aliases | None) -> Any:
-    """Field by field: a dump would add unset fields, write NaN as null and run serialisers."""
+    """A model's fields. A dump would add unset ones, write NaN as null and run serialisers."""
     if model.__pydantic_root_model__:
         return model.root
     members = {}

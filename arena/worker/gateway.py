@@ -11,7 +11,7 @@ from arena.worker import loopback
 
 
 @dataclass(frozen=True)
-class Route:
+class OfferedModel:
     """One model that the gateway must offer."""
 
     name: str  # that clients ask for
@@ -28,5 +28,5 @@ def main(file: str) -> None:
     listener = socket.create_server(("127.0.0.1", 0))
     print(listener.getsockname()[1], flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads that pipe again
-    routes = [Route(**route) for route in settings["routes"]]
+    routes = [OfferedModel(**route) for route in settings["routes"]]
     runpy.run_path(file)["serve"](listener, settings["key"], routes)

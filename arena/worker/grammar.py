@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, Protocol
 
-Path = tuple[str | int, ...]
-Written = tuple[Any, str]  # the grammar's state, and the text that led to it
+ValuePath = tuple[str | int, ...]
+Progress = tuple[Any, str]  # the grammar's state, and the text that led to it
 
 
 class Grammar(Protocol):
@@ -28,11 +28,11 @@ class Grammar(Protocol):
 
 
 class BlockedError(Exception):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: ValuePath) -> None:
         self.path = path
 
 
-class Writer:
+class ValueWriter:
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar
 
@@ -47,16 +47,16 @@ class Writer:
             return {"stopped_at": blocked.path}
         return {"text": plain[1]} if self._grammar.is_complete(plain[0]) else {"stopped_at": ()}
 
-    def _then(self, written: Written, text: str) -> Written | None:
+    def _then(self, written: Progress, text: str) -> Progress | None:
         state = self._grammar.after(written[0], text)
         return None if state is None else (state, written[1] + text)
 
-    def _must(self, written: Written, text: str, path: Path) -> Written:
+    def _must(self, written: Progress, text: str, path: ValuePath) -> Progress:
         if further := self._then(written, text):
             return further
         raise BlockedError(path)
 
-    def _value(self, written: Written, value: Any, path: Path) -> Written:
+    def _value(self, written: Progress, value: Any, path: ValuePath) -> Progress:
         if isinstance(value, dict):
             return self._object(self._must(written, "{", path), value, path)
         if isinstance(value, list):
@@ -70,14 +70,14 @@ class Writer:
                 return further
         raise BlockedError(path)
 
-    def _may_end(self, written: Written, path: Path) -> bool:
-        """A number may be allowed only as the start of a longer one."""
+    def _may_end(self, written: Progress, path: ValuePath) -> bool:
+        """Whether the value may end here. A number may only be the start of a longer one."""
         if not path:
             return self._grammar.is_complete(written[0])
         return any(self._then(written, mark) for mark in ",]}")
 
-    def _object(self, opened: Written, value: dict[str, Any], path: Path) -> Written:
-        """Where a key is not allowed, it takes any other order that gets further."""
+    def _object(self, opened: Progress, value: dict[str, Any], path: ValuePath) -> Progress:
+        """Writes an object. If a key is not allowed, it takes any other order that gets further."""
         order = list(value)
         steps = self._members([opened], order, value, path)
         while (done := len(steps) - 1) < len(order):
@@ -96,8 +96,8 @@ class Writer:
         return self._must(steps[-1], "}", path)
 
     def _members(
-        self, steps: list[Written], order: list[str], value: dict[str, Any], path: Path
-    ) -> list[Written]:
+        self, steps: list[Progress], order: list[str], value: dict[str, Any], path: ValuePath
+    ) -> list[Progress]:
         """Adds a step for each further member, up to the first whose key is not allowed."""
         for key in order[len(steps) - 1 :]:
             comma = "," if len(steps) > 1 else ""
@@ -109,7 +109,7 @@ class Writer:
 
 
 def _reorderings(order: list[str], stuck: int) -> Iterator[tuple[int, list[str]]]:
-    """The stuck key earlier, or a later key before it. Each with how many keys keep their place."""
+    """Other orders around the stuck key, each with how many keys keep their place."""
     moves = [(stuck, place) for place in reversed(range(stuck))]
     moves += [(later, stuck) for later in range(stuck + 1, len(order))]
     for source, place in moves:
@@ -133,7 +133,7 @@ def _compact(value: Any) -> str:
 
 
 def main(driver: str) -> None:
-    """One line of JSON answers each line of input. The first says that the engine has loaded."""
+    """Prints a line when the engine has loaded, and then answers each line of input."""
     answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)  # what an engine prints must not pass for an answer
     compiled = runpy.run_path(driver)["Grammar"]
@@ -143,7 +143,7 @@ def main(driver: str) -> None:
         answer: dict[str, Any] = {}
         try:
             if "schema" in request:
-                writer = Writer(compiled(request["schema"]))
+                writer = ValueWriter(compiled(request["schema"]))
             else:
                 answer = writer.offer(request["value"])
         except BaseException as error:  # a panic in Rust is no Exception

@@ -1,4 +1,4 @@
-"""Run by path: makes `arena.worker` importable, and nothing else of the harness's environment."""
+"""A script that makes `arena.worker` importable, and nothing else of the harness's environment."""
 
 import importlib.util
 import sys

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def why_missing(mcp: dict[str, Any] | None) -> str | None:
-    """Imports it before the trial, so that neither a lack nor a warning passes for a result."""
+    """Why the client cannot be imported, if so. Its warnings are kept out of the trial."""
     if mcp is None:
         return None
     try:

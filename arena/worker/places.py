@@ -10,12 +10,12 @@ from typing import Any, get_args, get_type_hints
 from arena.worker.encode import json_name
 from arena.worker.user_tools import UsersTool, is_installed
 
-Place = tuple[str, int]
+SourceLine = tuple[str, int]
 
 
-def places(kind: Any, tool: UsersTool | None) -> dict[str, Place]:
-    """By the pointer into the JSON Schema that Pydantic gives for it."""
-    found: dict[str, Place] = {}
+def places(kind: Any, tool: UsersTool | None) -> dict[str, SourceLine]:
+    """Each part's line, by its pointer into the JSON Schema that Pydantic gives."""
+    found: dict[str, SourceLine] = {}
     for each in classes_in(kind):
         own = dict(_of_class(each))
         found |= {f"/$defs/{each.__name__}{pointer}": place for pointer, place in own.items()}
@@ -25,7 +25,7 @@ def places(kind: Any, tool: UsersTool | None) -> dict[str, Place]:
 
 
 def classes_in(kind: Any) -> list[type]:
-    """It, and every class of the user's that it holds."""
+    """The type itself, and every class of the user's that it holds."""
     found: list[type] = []
     pending = [kind]
     while pending:
@@ -47,7 +47,7 @@ def _annotations(kind: type) -> list[Any]:
         return []
 
 
-def _of_class(kind: type) -> Iterator[tuple[str, Place]]:
+def _of_class(kind: type) -> Iterator[tuple[str, SourceLine]]:
     fields = getattr(kind, "model_fields", {})
     for base in reversed(kind.__mro__):
         if not (defined := _definition(base)):
@@ -62,7 +62,7 @@ def _of_class(kind: type) -> Iterator[tuple[str, Place]]:
                 yield _pointer(name), (file, line.lineno)
 
 
-def _of_function(tool: UsersTool) -> Iterator[tuple[str, Place]]:
+def _of_function(tool: UsersTool) -> Iterator[tuple[str, SourceLine]]:
     code = tool.function.__code__
     for node in _nodes(code.co_filename):
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):

@@ -10,7 +10,7 @@ VARIES = {"$varies": True}  # stands for what differs each time, such as a new U
 
 
 def reading(kind: Any, reply: str) -> dict[str, Any]:
-    """The fields of `arena.model.Reading`."""
+    """The result of validating the reply, as the fields of `arena.model.Reading`."""
     adapter = import_module("pydantic").TypeAdapter(kind)
     try:
         first, second = adapter.validate_json(reply), adapter.validate_json(reply)

@@ -1,4 +1,4 @@
-"""For frameworks that take a schema in pieces, where a `$ref` would have nothing to point into."""
+"""Writes out a schema's references, for frameworks that take a schema in pieces."""
 
 from typing import Any
 from urllib.parse import unquote

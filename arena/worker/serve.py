@@ -67,7 +67,7 @@ def main(adapter_file: str, lanes: int) -> None:
 
 
 def _record_warnings() -> None:
-    """Python's warnings, and log records of that level or worse, go to the trial that made them."""
+    """Gives each warning, and each log record of that level or worse, to its trial."""
     make_record = logging.getLogRecordFactory()
 
     def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
@@ -147,7 +147,7 @@ def _as_the_class_reads(task: Task, message: dict[str, Any]) -> dict[str, Any]:
 
 
 def _forget_shown_warnings() -> None:
-    """Python shows a warning once, which would tie it to whichever trial came first."""
+    """Lets each warning show again, or it would belong to whichever trial came first."""
     with warnings.catch_warnings():
         pass
 

@@ -6,7 +6,7 @@ from typing import TextIO
 
 
 def take() -> tuple[TextIO, TextIO]:
-    """Whatever a framework or the user's code prints then goes to stderr."""
+    """Returns the original stdin and stdout, and sends all later printing to stderr."""
     streams = (
         os.fdopen(os.dup(0), encoding="utf-8"),
         os.fdopen(os.dup(1), "w", encoding="utf-8"),

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class UnknownDialectError(Exception):
-    """The adapter's own slip, and not the framework's doing."""
+    """The adapter has no code for a dialect that it declares. The framework is not at fault."""
 
     def __init__(self, dialect: str) -> None:
         super().__init__(
@@ -25,19 +25,19 @@ class UnknownDialectError(Exception):
 
 
 def last(stream: Iterable[T]) -> T | None:
-    """Reads a stream to its end. For one that yields the whole object so far, that is the value."""
+    """A stream's last item, which is the value if each item is the whole object so far."""
     items = list(stream)
     return items[-1] if items else None
 
 
 def wait(work: Awaitable[T]) -> T:
-    """For an asynchronous step of a plain function. It runs on the worker's one event loop."""
+    """Runs an asynchronous step of a plain function on the worker's event loop."""
     return asyncio.get_event_loop().run_until_complete(work)
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """Hashable, and the same from trial to trial, so `functools.cache` can keep a client for it."""
+    """The provider to call. It is hashable, so `functools.cache` can keep a client for it."""
 
     dialect: str
     base_url: str  # as the vendor's own SDK takes it
@@ -70,7 +70,7 @@ class Tool:
         self.mistyped: list[dict[str, str]] = []  # filled in as a function's body runs
 
     def run(self, /, *positional: Any, **arguments: Any) -> str:
-        """The body. Takes keywords, or all the arguments as one object."""
+        """The tool's body. It takes keywords, or all the arguments as one object."""
         received = positional[0] if len(positional) == 1 and not arguments else arguments
         self._runs.append({"tool": self.name, "arguments": encode(received)})
         return str(self._spec["result"])
@@ -90,12 +90,12 @@ class Tool:
 
     @cached_property
     def documented_function(self) -> Any:
-        """The same, for frameworks that read descriptions from the docstring's `Args:` section."""
+        """`function`, with its parameters' descriptions in the docstring's `Args:` section."""
         return self._as_function("docstring")
 
     @cached_property
     def annotated_function(self) -> Any:
-        """The same, for frameworks that read descriptions from `Annotated[int, "a string"]`."""
+        """`function`, with its parameters' descriptions in `Annotated[int, "a string"]`."""
         return self._as_function("string")
 
     @cached_property
@@ -148,5 +148,5 @@ class Task:
 
     @property
     def output_type(self) -> Any:
-        """The same for frameworks that take any type: a list or a union comes as itself."""
+        """`output_class`, except that a list or a union comes as itself."""
         return classes.as_type(self.output_class)

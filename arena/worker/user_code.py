@@ -22,7 +22,7 @@ _objects: dict[tuple[str, str], Any] = {}
 
 
 def object_of(spec: Mapping[str, Any]) -> Any:
-    """`spec` has the fields of `arena.model.UserCode`. Raises what the import raised."""
+    """The object that an `arena.model.UserCode` names. Raises what its import raised."""
     key = (spec["file"], spec["name"])
     if key not in _objects:
         _objects[key] = eval(spec["name"], vars(module_of(spec)))  # the user's own words
@@ -68,7 +68,7 @@ def _in_the_copy(spec: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _imported(name: str, file: str) -> ModuleType:
-    """By its name, unless that finds another file, as it would for the user's own `agents.py`."""
+    """Imports by name, unless that finds another file, as for the user's own `agents.py`."""
     top, path = name.partition(".")[0], Path(file)
     if "." in path.stem and "." in name:  # no import finds `v1.2.py`, but it may import its peers
         parent, _, last = name.rpartition(".")
@@ -85,7 +85,7 @@ def _imported(name: str, file: str) -> ModuleType:
 
 
 def _give_up_our_name(folders: list[str]) -> None:
-    """A project's own `arena` gets that name. The worker's modules are loaded by now, and stay."""
+    """Lets a project's own `arena` have that name. The worker's modules stay loaded."""
     found = PathFinder.find_spec("arena", folders)
     if not (found and found.origin) or Path(found.origin).parent == Path(__file__).parents[1]:
         return
@@ -104,7 +104,7 @@ def _is_found_by_name(top: str, file: Path) -> bool:
 
 @contextmanager
 def _as_in_the_project(spec: Mapping[str, Any]) -> Iterator[None]:
-    """The project's folders go last, so that they never shadow the framework under test."""
+    """Enters the project. Its folders go last, so that they never shadow the framework."""
     sys.path += [folder for folder in spec["paths"] if folder not in sys.path]
     for folder in spec["sites"]:
         if folder not in sys.path:

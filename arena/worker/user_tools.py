@@ -32,7 +32,7 @@ class InexpressibleError(Exception):
 
 
 @dataclass(frozen=True)
-class _Body:
+class _ToolBody:
     """A function of the user's that does a tool's work."""
 
     layers: tuple[types.FunctionType, ...]  # the user's own decorators, and then the function
@@ -40,7 +40,7 @@ class _Body:
 
 
 class UsersTool:
-    def __init__(self, made: Any, bodies: Sequence[_Body]) -> None:
+    def __init__(self, made: Any, bodies: Sequence[_ToolBody]) -> None:
         self._made, self._bodies = made, bodies
         self.function = function = bodies[0].layers[-1]
         self.signature = inspect.signature(function)
@@ -125,7 +125,7 @@ class UsersTool:
         ]
 
     def _has_its_own_schema(self) -> bool:
-        """As when the decorator was given a class. One that it made itself says no more."""
+        """Whether the user gave the decorator a class for the arguments."""
         given = getattr(self._made, "args_schema", None)
         module = sys.modules.get(getattr(given, "__module__", ""))
         is_named = getattr(module, getattr(given, "__name__", ""), None) is given
@@ -139,14 +139,14 @@ def _tool(held: "_ByIdentity") -> UsersTool | None:
 
 
 def tool_of(made: Any) -> UsersTool | None:
-    """None for a type, and for anything else whose body is no known function of the user's."""
+    """The object as a tool, or None if it is a type or holds no function of the user's."""
     if isinstance(made, type) or get_origin(made) or type(made).__name__ == "TypeAliasType":
         return None
     return _tool(_ByIdentity(made))
 
 
 class _ByIdentity:
-    """A framework's tool need not be hashable."""
+    """A key for the cache, since a framework's tool need not be hashable."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -163,8 +163,8 @@ def _name_of(made: Any) -> str | None:
     return said if isinstance(said, str) else None
 
 
-def _bodies_of(made: Any) -> list[_Body]:
-    """The main one comes first. A tool may have a plain body and an async one.
+def _bodies_of(made: Any) -> list[_ToolBody]:
+    """The tool's bodies, the main one first. It may have a plain body and an async one.
 
     It also holds callbacks, such as a handler of errors, so being held proves nothing.
     """
@@ -179,7 +179,7 @@ def _bodies_of(made: Any) -> list[_Body]:
     return list(likely) if len(likely) == 1 else []
 
 
-def _as_body(held: Any) -> _Body | None:
+def _as_body(held: Any) -> _ToolBody | None:
     """Sees through a method, a `partial` and decorators to the user's function, if there is one."""
     positional, layers = 0, []
     keywords: list[str] = []
@@ -196,10 +196,10 @@ def _as_body(held: Any) -> _Body | None:
     if not layers:
         return None
     first = list(inspect.signature(layers[-1]).parameters)[:positional]
-    return _Body(tuple(layers), frozenset([*first, *keywords]))
+    return _ToolBody(tuple(layers), frozenset([*first, *keywords]))
 
 
-def _reachable(start: Any) -> Iterator[tuple[str, _Body]]:
+def _reachable(start: Any) -> Iterator[tuple[str, _ToolBody]]:
     """Each function of the user's in attributes and closures, with the name that holds it."""
     level, met = [("", start)], {id(start)}
     for _ in range(_HOLDERS_DEEP):
@@ -216,7 +216,7 @@ def _reachable(start: Any) -> Iterator[tuple[str, _Body]]:
 
 
 def _held_by(made: Any, names: Sequence[str]) -> list[Any]:
-    """It asks for no attribute that is not there, since a proxy would make one up."""
+    """The values of those attributes that really exist. A proxy would make up the others."""
     there = (name for name in names if inspect.getattr_static(made, name, None) is not None)
     return [getattr(made, name, None) for name in there]
 
@@ -234,7 +234,7 @@ def is_installed(file: str) -> bool:
 
 @cache
 def _libraries(import_path: tuple[str, ...]) -> tuple[str, ...]:
-    """A worker may also import from the project's environment, which only `import_path` shows."""
+    """The folders of installed code, with the project's, which only `import_path` shows."""
     folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
     folders += [*site.getsitepackages(), site.getusersitepackages()]
     folders += [

@@ -7,7 +7,7 @@ import pytest
 
 from arena import api
 from arena.errors import InputError
-from arena.worker.grammar import Writer
+from arena.worker.grammar import ValueWriter
 
 
 class OneOf:
@@ -33,7 +33,7 @@ def compact(value):
 def test_any_order_of_keys_finds_the_grammars_own(has_optional_keys):
     whole = {"a": 1, "b": {"x": 1, "y": 2}, "c": 3, "d": 4}
     subsets = [{k: whole[k] for n, k in enumerate(whole) if mask >> n & 1} for mask in range(16)]
-    writer = Writer(OneOf(*map(compact, subsets if has_optional_keys else [whole])))
+    writer = ValueWriter(OneOf(*map(compact, subsets if has_optional_keys else [whole])))
     for order in permutations(whole):
         value = {key: whole[key] for key in order} | {"b": {"y": 2, "x": 1}}
         assert writer.offer(value) == {"text": compact(whole)}
@@ -44,7 +44,7 @@ def test_any_order_of_keys_finds_the_grammars_own(has_optional_keys):
 )
 def test_another_spelling_is_no_other_value(text):
     for value in (json.loads(text), json.loads(text, parse_int=float)):
-        assert Writer(OneOf(text)).offer(value) == {"text": text}
+        assert ValueWriter(OneOf(text)).offer(value) == {"text": text}
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_another_spelling_is_no_other_value(text):
     ],
 )
 def test_a_stopped_value_names_the_place(value, path):
-    assert Writer(OneOf('{"a":[10,2]}')).offer(value) == {"stopped_at": path}
+    assert ValueWriter(OneOf('{"a":[10,2]}')).offer(value) == {"stopped_at": path}
 
 
 def test_no_engine_runs_unless_it_is_named():

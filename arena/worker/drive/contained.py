@@ -59,7 +59,7 @@ class Contained:
             socket.socket.listen = _serve_nothing  # type: ignore[method-assign]
 
     def run(self, step: Callable[[], Any], seconds: float) -> dict[str, Any]:
-        """What it `returned` or its `exception`, or why it was `stopped`, and what it printed."""
+        """Runs a step, and gives its `returned`, `exception` or `stopped`, and its `printed`."""
         result: dict[str, Any] = {}
         self._has_typed = False
         for tail in self._tails.values():
@@ -91,14 +91,14 @@ class Contained:
         return list(islice(value, MOST_ITEMS)) if inspect.isgenerator(value) else value
 
     def _typed(self, prompt: object = "") -> str:
-        """The user types one line, and then ends the input."""
+        """Stands in for `input`: the user types one line, and then ends the input."""
         if self._has_typed:
             raise Stopped("input")
         self._has_typed = True
         return MARK
 
     def _described(self, error: BaseException) -> dict[str, Any]:
-        """The fields of `arena.model.Raised`."""
+        """The exception, as the fields of `arena.model.Raised`."""
         frames = traceback.extract_tb(error.__traceback__)
         own = [
             f for f in frames if f.filename.startswith(self._root) and not is_installed(f.filename)
@@ -132,7 +132,7 @@ def _serve_nothing(*_: object) -> None:
 
 @contextmanager
 def _limit(seconds: float) -> Iterator[None]:
-    """Where there is no such timer, the harness ends the process instead."""
+    """Stops the step after that time. Without a timer, the harness ends the process."""
 
     def stop(*_: object) -> None:
         raise Stopped("time")

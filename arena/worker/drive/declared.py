@@ -122,7 +122,7 @@ def _is_a_type(value: Any) -> bool:
 
 
 def _members(kind: Any) -> list[Any]:
-    """Of each union in a type, since a framework may send a tool for each."""
+    """The members of each union in a type, since a framework may send a tool for each."""
     inner = [member for each in get_args(kind) for member in _members(each)]
     return [*get_args(kind), *inner] if "Union" in str(get_origin(kind)) else inner
 
@@ -135,7 +135,7 @@ def _is_a_marker(kind: Any, slot: str) -> bool:
 
 
 def _is_given(value: Any) -> bool:
-    """An SDK's marker for an argument that is left out is false."""
+    """Whether it is a real argument. An SDK's marker for an absent one is false."""
     with suppress(Exception):
         return bool(value)
     return True

@@ -12,7 +12,7 @@ from arena.worker.user_code import import_file
 
 
 class Frameworks:
-    """`adapters` has each one's `folder`, and the `imports` of its framework."""
+    """The adapters' hooks. `adapters` has each one's `folder` and its framework's `imports`."""
 
     def __init__(self, adapters: Mapping[str, Mapping[str, Any]]) -> None:
         self._adapters = adapters

@@ -18,7 +18,7 @@ from arena.worker.drive.modules import Modules
 from arena.worker.drive.stand_ins import StandIns
 from arena.worker.readings import reading
 
-Json = Any
+Fields = dict[str, Any]  # of an order or its answer
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
 
 
 class _Driven:
-    """Each public method is an order. A step is named by its place in a list."""
+    """The project's running code. Each public method is an order, and steps go by number."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -42,7 +42,7 @@ class _Driven:
         self._stand_ins = StandIns(self._marks.frameworks)
         self._modules = Modules(root, self._stand_ins)
         self._contained = Contained(root)
-        self._steps: list[steps.Step] = []
+        self._steps: list[steps.Action] = []
         self._module: Any = None
         # What imports have built. What a step adds to that ends with its start.
         self._at_import: dict[int, Any] = {}
@@ -50,7 +50,7 @@ class _Driven:
         self._has_started_a_program = False
         sys.addaudithook(self._note)
 
-    def forget(self, order: Json) -> Json:
+    def forget(self, order: Fields) -> Fields:
         """Starts afresh, perhaps with a shortcut to a line, or with a control at a site."""
         self._modules.forget(order["variables"])
         self._modules.shortcut = order["shortcut"]
@@ -61,14 +61,14 @@ class _Driven:
             reset()
         return {}
 
-    def load(self, order: Json) -> Json:
+    def load(self, order: Fields) -> Fields:
         """Imports a start's module. The answer has the `step` that runs the start."""
         start, stand_ins = order["start"], self._stand_ins
         stand_ins.model, stand_ins.wanted = order["model"], set(order["wanted"])
         if not self._modules.shortcut:
             stand_ins.assumed.clear()
         self._marks.made = dict(self._at_import)
-        step: steps.Step = lambda: self._modules.load(start, again=True) and None  # noqa: E731
+        step: steps.Action = lambda: self._modules.load(start, again=True) and None  # noqa: E731
 
         def load() -> None:
             nonlocal step
@@ -84,10 +84,10 @@ class _Driven:
         self._at_import = dict(self._marks.made)
         return result | {"step": self._add(step)}
 
-    def run(self, order: Json) -> Json:
+    def run(self, order: Fields) -> Fields:
         return self._run(self._steps[order["step"]], order)
 
-    def further(self, order: Json) -> Json:
+    def further(self, order: Fields) -> Fields:
         """The steps that the last ones have made possible: functions to `call`, agents to `ask`."""
         made = self._marks.made.get(order["site"], [])
         held = [*made, *(vars(self._module).values() if self._module else ())]
@@ -96,7 +96,7 @@ class _Driven:
         calls = {name: self._add(step) for name, step in found}
         return {"call": calls, "ask": list(map(self._add, asking))}
 
-    def adapt(self, order: Json) -> Json:
+    def adapt(self, order: Fields) -> Fields:
         """The `step` that sends a subject through an adapter, or the `exception` in its way."""
         made: list[int] = []
 
@@ -110,13 +110,13 @@ class _Driven:
 
         return self._run(prepare, order) | {"step": made[0] if made else None}
 
-    def read(self, order: Json) -> Json:
+    def read(self, order: Fields) -> Fields:
         """What a class that was handed over makes of each value."""
         kind = self._marks.declared[order["handed"]].kind
         readings = [reading(kind, json.dumps(value)) for value in order["values"]]
         return {"readings": readings, "constants": constants(kind)}
 
-    def inputs(self, order: Json) -> Json:
+    def inputs(self, order: Fields) -> Fields:
         """Each file that was read, and whether a program ran, whose files are not known."""
         modules = (
             getattr(each, "__dict__", {}).get("__file__") for each in [*sys.modules.values()]
@@ -124,11 +124,11 @@ class _Driven:
         files = {*self._read, *(file for file in modules if isinstance(file, str))}
         return {"files": sorted(files), "has_started_a_program": self._has_started_a_program}
 
-    def _add(self, step: steps.Step) -> int:
+    def _add(self, step: steps.Action) -> int:
         self._steps.append(step)
         return len(self._steps) - 1
 
-    def _run(self, step: steps.Step, order: Json) -> Json:
+    def _run(self, step: steps.Action, order: Fields) -> Fields:
         marks = self._marks
         self._stand_ins.run += 1
         marks.tool_runs.clear()

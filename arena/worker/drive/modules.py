@@ -18,7 +18,7 @@ from arena.worker.user_tools import is_installed
 
 
 class Modules:
-    """A module is given by its `file` below the root, its dotted `module` and its `paths`."""
+    """The project's modules. Each is given by its `file`, its dotted `module` and its `paths`."""
 
     def __init__(self, root: Path, stand_ins: StandIns) -> None:
         self.root = root

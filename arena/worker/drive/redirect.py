@@ -23,7 +23,7 @@ _TASKS_STACK: ContextVar[Sequence[tuple[str, int]]] = ContextVar("stack", defaul
 
 
 class Stopped(BaseException):
-    """Arena ends the step. It is no `Exception`, so the user's handlers and retries let it by."""
+    """Ends a step. It is no `Exception`, so the user's handlers and retries let it by."""
 
 
 class Redirect:
@@ -62,7 +62,7 @@ class Redirect:
         return [*lines, *_TASKS_STACK.get()][:MOST_LINES]
 
     def _patch_tasks(self) -> None:
-        """A task has a stack of its own, so it is told the lines that it was started from."""
+        """Tells each task the lines that started it, since it has a stack of its own."""
         create = asyncio.BaseEventLoop.create_task
 
         def create_task(*arguments: Any, **options: Any) -> Any:
@@ -75,7 +75,7 @@ class Redirect:
         asyncio.BaseEventLoop.create_task = create_task  # type: ignore[method-assign]
 
     def _patch_sockets(self) -> None:
-        """For a client with HTTP of its own. Its requests come with no stack."""
+        """Redirects a client that has its own HTTP. Its requests come with no stack."""
         connect, connect_async = socket.create_connection, asyncio.BaseEventLoop.create_connection
         here = ("127.0.0.1", self._port)
 

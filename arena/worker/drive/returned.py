@@ -12,7 +12,7 @@ LONGEST = 2_000
 
 
 def flattened(value: Any) -> dict[str, str]:
-    """Such as `{"result.lines.0.price": "7"}`."""
+    """The plain values by their paths, such as `{"result.lines.0.price": "7"}`."""
     return dict(islice(_leaves(value, "result", ()), MOST_VALUES))
 
 

@@ -19,8 +19,9 @@ _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
 def with_a_shortcut(tree: ast.Module, line: int | None, start: int | None) -> ast.Module:
-    """With no `line`, the module only gets past each of its own statements that fails.
+    """The module, rewritten to come to `line`.
 
+    With no `line`, it only gets past each of its own statements that fails.
     So does the function at the line `start`, which calls the one that leads to the line.
     """
     for function in [each for each in ast.walk(tree) if isinstance(each, Function)]:
@@ -82,7 +83,7 @@ def _through(statement: ast.stmt, line: int) -> list[ast.stmt]:
 
 
 def _optional(keyword: ast.keyword) -> ast.keyword:
-    """Another argument of the line's own call may fail too, as a store or a web request does."""
+    """The argument, made to be left out if it fails, as a store or a web request would."""
     kinds = {type(node) for node in ast.walk(keyword.value)}
     is_plain = not kinds & {ast.Await, ast.Yield, ast.NamedExpr} and not _is_marked(keyword)
     can_fail = bool(kinds & {ast.Call, ast.Attribute})

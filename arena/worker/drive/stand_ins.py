@@ -115,7 +115,7 @@ class StandIns:
         return self.text()
 
     def call(self, function: Callable[..., Any], depth: int = 0) -> Any:
-        """Calls it with a stand-in for each parameter that needs one."""
+        """Calls the function with a stand-in for each parameter that needs one."""
         positional, keywords = self._arguments(function, depth)
         try:
             return function(*positional, **keywords)
@@ -247,7 +247,7 @@ def _is_a_dependency(value: Any) -> bool:
 
 
 def _hints(owner: Any) -> dict[str, Any]:
-    """Each annotation by itself, so that one which only a type checker imports spoils no other."""
+    """The annotations, resolved one by one, so that one which fails spoils no other."""
     if inspect.isclass(owner) and not hasattr(owner, "__total__"):
         owner = owner.__init__ if inspect.isfunction(owner.__init__) else owner
     written = getattr(owner, "__annotations__", {})

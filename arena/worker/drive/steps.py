@@ -14,11 +14,13 @@ from arena.worker.drive.marks import Marks, trivial_type
 from arena.worker.drive.stand_ins import StandIns
 from arena.worker.task import Task
 
-Step = Callable[[], Any]
-Start = Mapping[str, Any]  # a function's `file`, its first `line`, and its dotted `name` there
+Action = Callable[[], Any]
+StartFields = Mapping[
+    str, Any
+]  # a function's `file`, its first `line`, and its dotted `name` there
 
 
-def starting(module: ModuleType, start: Start, stand_ins: StandIns) -> Step:
+def starting(module: ModuleType, start: StartFields, stand_ins: StandIns) -> Action:
     """Calls a function, makes an object, or calls a method of an object that it makes first."""
     *holders, name = start["name"].split(".")
     holder: Any = reduce(getattr, holders, module)
@@ -40,7 +42,7 @@ def starting(module: ModuleType, start: Start, stand_ins: StandIns) -> Step:
 
 
 def _function_in(decorated: Any) -> Any:
-    """A command or a task keeps the user's function, and cannot itself be called with stand-ins."""
+    """The user's function inside a command or a task, which cannot itself take stand-ins."""
     if inspect.isroutine(decorated):
         return decorated
     held = (getattr(decorated, name, None) for name in ("callback", "__wrapped__", "func", "fn"))
@@ -48,9 +50,9 @@ def _function_in(decorated: Any) -> Any:
 
 
 def within_reach(
-    root: Path, starts: Sequence[Start], held: Sequence[Any], stand_ins: StandIns
-) -> Iterator[tuple[str, Step]]:
-    """Of these functions, the closures and the objects' methods that the last steps have made."""
+    root: Path, starts: Sequence[StartFields], held: Sequence[Any], stand_ins: StandIns
+) -> Iterator[tuple[str, Action]]:
+    """A call of each of `starts` whose closure or object the last steps have made."""
     objects = [*held, *gc.get_objects()]
     for start in starts:
         file, (*holders, name) = str(root / start["file"]), start["name"].split(".")
@@ -75,14 +77,14 @@ def _call_a_method(receiver: Any, name: str, stand_ins: StandIns) -> Any:
     return stand_ins.call(getattr(receiver, name))
 
 
-def asking(marks: Marks, site: int, stand_ins: StandIns) -> Iterator[Step]:
+def asking(marks: Marks, site: int, stand_ins: StandIns) -> Iterator[Action]:
     """Puts a question to the agent or the chain that the site's call has built."""
     for made in marks.made.get(site, ()):
         if ask := marks.frameworks.first("asker", made):
             yield partial(ask, made, stand_ins)
 
 
-def through_an_adapter(order: Mapping[str, Any], value: Any, marks: Marks) -> Step:
+def through_an_adapter(order: Mapping[str, Any], value: Any, marks: Marks) -> Action:
     """Sends a type or a tool through an entry. With `value` None, a trivial one goes instead."""
     call = getattr(marks.frameworks.load(order["adapter"], "adapter.py"), order["task"]["call"])
     if value is None:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from arena.worker.scan.module import (
     Definition,
+    Expression,
     Function,
     Module,
-    Written,
     bindings,
     first_name,
     last_name,
@@ -57,7 +57,7 @@ class Codebase:
                 found += self.named(other, name if own == "*" else own, (*passed, module))
         return found
 
-    def definitions(self, written: Written) -> list[Defined]:
+    def definitions(self, written: Expression) -> list[Defined]:
         """What a name, a module's attribute or a method of `self` stands for."""
         module = written.module
         match written.node:
@@ -78,14 +78,14 @@ class Codebase:
                 return [each for other in others for each in self.named(other, name)]
         return []
 
-    def package_of(self, written: Written, depth: int = 3) -> str | None:
+    def package_of(self, written: Expression, depth: int = 3) -> str | None:
         """The dotted name of the import from another package that starts this chain, if known."""
         module, start = written.module, first_name(written.node)
         if start is None or not depth:
             return None
-        for each in self.definitions(Written(module, start)):
+        for each in self.definitions(Expression(module, start)):
             if isinstance(each.node, ast.expr):
-                return self.package_of(Written(each.module, each.node), depth - 1)
+                return self.package_of(Expression(each.module, each.node), depth - 1)
             return None
         plain = [(name, 0) for name in module.imports if name.partition(".")[0] == start.id]
         for dotted, level in [] if module.owner_of(start) else module.origins.get(start.id, plain):
@@ -108,7 +108,7 @@ class Codebase:
             # A name of one word, such as `run`, is a method of many classes.
             is_likely = "_" in function.name or any(n in self.texts[other.file] for n in relatives)
             for call in other.calls.get(function.name, ()):
-                called = Written(other, call.func)
+                called = Expression(other, call.func)
                 if not holder:
                     if any(each.node is function for each in self.definitions(called)):
                         yield other, call
@@ -135,7 +135,7 @@ class Codebase:
         for own, each in older:
             for base in each.bases:
                 plain = base.value if isinstance(base, ast.Subscript) else base
-                for found in self.definitions(Written(own, plain)):
+                for found in self.definitions(Expression(own, plain)):
                     if isinstance(found.node, ast.ClassDef):
                         older += {(found.module, found.node)} - set(older)
         younger = [(module, holder)]

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from arena.worker.scan.codebase import Codebase, Defined
 from arena.worker.scan.module import (
+    Expression,
     Function,
     Module,
-    Written,
     assignments,
     last_name,
     own_nodes,
@@ -25,10 +25,10 @@ _CONTAINERS = ("list", "dict", "set", "tuple")
 
 
 @dataclass(frozen=True)
-class Subject:
+class TracedSubject:
     """A type or a tool, as far as reading can tell."""
 
-    site: Written  # the argument that names it, which is in a caller if a helper passes it on
+    site: Expression  # the argument that names it, which is in a caller if a helper passes it on
     name: str
     is_known: bool = True  # it was followed to a class, a function or a literal
     loaded_by: tuple[Module, str] | None = None  # a module, and an expression that gives it there
@@ -37,8 +37,8 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class _Path:
-    site: Written
+class _Trail:
+    site: Expression
     alias: tuple[Module, str] | None = None  # the variable that was just followed
     is_top_level: bool = False  # ... and whether that is a module's
     steps: int = 0
@@ -51,12 +51,12 @@ class _Path:
 class Flow:
     def __init__(self, code: Codebase, slot: str) -> None:
         self._code, self._slot = code, slot
-        self._found: dict[tuple[object, ...], list[Subject]] = {}
+        self._found: dict[tuple[object, ...], list[TracedSubject]] = {}
 
-    def subjects(self, handed: Written) -> list[Subject]:
-        return self._follow(handed.module, handed.node, _Path(handed))
+    def subjects(self, handed: Expression) -> list[TracedSubject]:
+        return self._follow(handed.module, handed.node, _Trail(handed))
 
-    def _follow(self, module: Module, node: ast.expr, path: _Path) -> list[Subject]:
+    def _follow(self, module: Module, node: ast.expr, path: _Trail) -> list[TracedSubject]:
         key = (node, path.site.node, path.item, *(call for _, call in path.entered.values()))
         if key not in self._found and path.steps < MOST_STEPS:
             self._found[key] = []  # which ends a path that comes round to itself
@@ -64,7 +64,7 @@ class Flow:
             self._found[key] = list(dict.fromkeys(found))
         return self._found.get(key, [])
 
-    def _step(self, module: Module, node: ast.expr, path: _Path) -> Iterator[Subject]:
+    def _step(self, module: Module, node: ast.expr, path: _Trail) -> Iterator[TracedSubject]:
         parts: Sequence[ast.expr] = ()
         match node:
             case ast.Subscript() | ast.BinOp() if self._slot == "output" and _is_a_type(node):
@@ -92,19 +92,19 @@ class Flow:
         for part in parts:
             yield from self._follow(module, part, replace(path, alias=None))
 
-    def _of_a_type(self, module: Module, node: ast.expr, path: _Path) -> Iterator[Subject]:
+    def _of_a_type(self, module: Module, node: ast.expr, path: _Trail) -> Iterator[TracedSubject]:
         local = [n for n in ast.walk(node) if isinstance(n, ast.Name) and module.owner_of(n)]
         if not local:
             written = ast.unparse(node)
             name = path.alias[1] if path.alias else written
-            yield Subject(path.site, name, loaded_by=(module, written))
+            yield TracedSubject(path.site, name, loaded_by=(module, written))
         for each in local:
             yield from self._follow(module, each, path)
 
     def _of_a_name(
-        self, module: Module, node: ast.Name | ast.Attribute, path: _Path
-    ) -> Iterator[Subject]:
-        found = self._code.definitions(Written(module, node))
+        self, module: Module, node: ast.Name | ast.Attribute, path: _Trail
+    ) -> Iterator[TracedSubject]:
+        found = self._code.definitions(Expression(module, node))
         owner = module.owner_of(node) if isinstance(node, ast.Name) else None
         if isinstance(node, ast.Attribute) and last_name(node.value) == "self":
             found += self._assigned_to_self(module, node)
@@ -114,10 +114,10 @@ class Flow:
         if owner and name in (each.arg for each in parameters(owner)):
             yield from self._of_a_parameter(module, owner, name, path)
         elif not found and name in _SCALARS and self._slot == "output":
-            yield Subject(path.site, name, loaded_by=(module, name))
+            yield TracedSubject(path.site, name, loaded_by=(module, name))
         elif not found and not _is_built_in(node) and not _means_none(name):
             loaded_by = (module, name) if name in module.origins and not owner else None
-            yield Subject(path.site, name, is_known=False, loaded_by=loaded_by)
+            yield TracedSubject(path.site, name, is_known=False, loaded_by=loaded_by)
 
     def _assigned_to_self(self, module: Module, attribute: ast.Attribute) -> Iterator[Defined]:
         holder = module.class_around(attribute)
@@ -127,7 +127,7 @@ class Flow:
                 if is_of_self and last_name(target) == attribute.attr:
                     yield Defined(other, value, attribute.attr)
 
-    def _of_a_definition(self, found: Defined, path: _Path) -> Iterator[Subject]:
+    def _of_a_definition(self, found: Defined, path: _Trail) -> Iterator[TracedSubject]:
         module, node = found.module, found.node
         is_top_level = not (module.functions_around(node) or module.class_around(node))
         loaded_by = (module, found.name) if is_top_level else None
@@ -135,31 +135,31 @@ class Flow:
             named = replace(path, alias=(module, found.name), is_top_level=is_top_level)
             yield from self._follow(module, node, replace(named, item=_place_in_a_tuple(found)))
         elif isinstance(node, ast.ClassDef):
-            yield Subject(path.site, found.name, loaded_by=loaded_by)
+            yield TracedSubject(path.site, found.name, loaded_by=loaded_by)
         elif any("property" in last_name(each) for each in node.decorator_list):
             yield from self._of_a_result(module, node, path)
         else:
-            yield Subject(path.site, found.name, loaded_by=loaded_by, body=node)
+            yield TracedSubject(path.site, found.name, loaded_by=loaded_by, body=node)
 
     def _of_a_parameter(
-        self, module: Module, function: Function, name: str, path: _Path
-    ) -> Iterator[Subject]:
+        self, module: Module, function: Function, name: str, path: _Trail
+    ) -> Iterator[TracedSubject]:
         path = replace(path, alias=None)
         is_entered = function in path.entered
         calls = [path.entered[function]] if is_entered else [*self._code.callers(module, function)]
         given = [(m, _argument(module, function, name, call)) for m, call in calls]
         for caller, value in given:
             if value:
-                site = path.site if is_entered or path.is_picked else Written(caller, value)
+                site = path.site if is_entered or path.is_picked else Expression(caller, value)
                 yield from self._follow(caller, value, replace(path, site=site))
         default = _default(function, name)
         if default and not isinstance(default, ast.Constant):
             yield from self._follow(module, default, path)
         elif not is_entered and not any(value for _, value in given) and not (calls and default):
-            yield Subject(path.site, name, is_known=False, parameter=name)
+            yield TracedSubject(path.site, name, is_known=False, parameter=name)
 
-    def _of_a_call(self, module: Module, call: ast.Call, path: _Path) -> Iterator[Subject]:
-        name, found = last_name(call), self._code.definitions(Written(module, call.func))
+    def _of_a_call(self, module: Module, call: ast.Call, path: _Trail) -> Iterator[TracedSubject]:
+        name, found = last_name(call), self._code.definitions(Expression(module, call.func))
         functions = [(each.module, each.node) for each in found if isinstance(each.node, Function)]
         for other, function in functions:
             entered = {**path.entered, function: (module, call)}
@@ -182,15 +182,17 @@ class Flow:
 
     def _is_imported(self, module: Module, holder: ast.expr) -> bool:
         """Whether it is a module or another package's class, and so no type of the user's."""
-        is_defined = self._code.definitions(Written(module, holder))
+        is_defined = self._code.definitions(Expression(module, holder))
         return ast.unparse(holder).partition(".")[0] in module.origins and not is_defined
 
-    def _of_a_result(self, module: Module, function: Function, path: _Path) -> Iterator[Subject]:
+    def _of_a_result(
+        self, module: Module, function: Function, path: _Trail
+    ) -> Iterator[TracedSubject]:
         for node in own_nodes(function):
             if isinstance(node, ast.Return | ast.Yield) and node.value:
                 yield from self._follow(module, node.value, replace(path, alias=None))
 
-    def _of_a_dict(self, module: Module, node: ast.Dict, path: _Path) -> Iterator[Subject]:
+    def _of_a_dict(self, module: Module, node: ast.Dict, path: _Trail) -> Iterator[TracedSubject]:
         members = _members(node)
         inner = next((v for k, v in members.items() if k in _HOLDS_A_SCHEMA), None)
         names = (_members(each).get("name") for each in (node, inner) if isinstance(each, ast.Dict))
@@ -207,10 +209,10 @@ class Flow:
         for part in [inner] if inner else node.values if is_a_table else ():
             yield from self._follow(module, part, replace(path, alias=None))
 
-    def _unnamed(self, path: _Path, otherwise: str, *, is_known: bool) -> Subject:
+    def _unnamed(self, path: _Trail, otherwise: str, *, is_known: bool) -> TracedSubject:
         loaded_by = path.alias if path.is_top_level else None
         name = path.alias[1] if path.alias else otherwise
-        return Subject(path.site, name, is_known, loaded_by)
+        return TracedSubject(path.site, name, is_known, loaded_by)
 
 
 def _place_in_a_tuple(found: Defined) -> int | None:

@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from arena.worker.scan.codebase import Codebase
-from arena.worker.scan.module import Function, Module, Written, bindings, last_name
+from arena.worker.scan.module import Expression, Function, Module, bindings, last_name
 
 SLOTS = ("output", "tool")
 
-# A web framework's `response_model=` describes what the server sends, and no model's answer.
+# A web route takes a keyword like a framework's, but for what the server sends.
 _WEB_ROUTES = ("get", "post", "put", "patch", "delete", "api_route", "add_api_route")
 _MCP = ("mcp", "fastmcp")
 # A package that no adapter knows counts only where its call has one of these words.
@@ -21,7 +21,7 @@ _OF_A_MODEL = re.compile(r"(?i)agent|assistant|chat|llm|completion|\bmodel\w*=|m
 
 @dataclass(frozen=True)
 class Handover:
-    value: Written
+    value: Expression
     slot: str
     frameworks: tuple[str, ...]  # the adapters whose API it can be, the likeliest first
     holder: ast.expr | None = None  # the call that takes it, or the decorator that attaches it
@@ -57,11 +57,11 @@ def uses_any(imports: Sequence[str], globs: Sequence[str]) -> bool:
 
 
 def candidates(module: Module, apis: Apis) -> Iterator[Handover]:
-    """Whatever is spelled as in some framework's API. `is_real` looks closer."""
+    """Each argument that is spelled as in some framework's API. `frameworks_of` looks closer."""
 
     def spelled(value: ast.expr, holder: ast.expr | None, *spellings: str) -> Iterator[Handover]:
         if (found := apis.spelled(*spellings)) and not isinstance(value, ast.Constant):
-            yield Handover(Written(module, value), found[0], tuple(found[1]), holder)
+            yield Handover(Expression(module, value), found[0], tuple(found[1]), holder)
 
     for node in module.nodes:
         match node:
@@ -100,7 +100,7 @@ def _attached(module: Module, function: Function, apis: Apis) -> Iterator[Handov
     for decorator in function.decorator_list:
         method = decorator.func if isinstance(decorator, ast.Call) else decorator
         if isinstance(method, ast.Attribute) and (found := apis.spelled(f"@{method.attr}")):
-            agent = Written(module, method.value)
+            agent = Expression(module, method.value)
             yield Handover(agent, found[0], tuple(found[1]), decorator, function)
 
 
@@ -113,7 +113,7 @@ def frameworks_of(each: Handover, code: Codebase, apis: Apis) -> list[str] | Non
         is_set = any(isinstance(target, ast.Attribute) for target in targets)
         is_plain = imported and (each.slot == "output" or is_set)  # many a record has "tools"
         return imported if is_plain or _is_in_a_request(each.value) else None
-    if package := code.package_of(Written(module, holder)):
+    if package := code.package_of(Expression(module, holder)):
         if (known := apis.of([package])) and not (each.decorated and not imported):
             return [name for name in known if name in each.frameworks] or imported or known
         is_foreign = uses_any([package], _MCP) or each.decorated
@@ -121,7 +121,7 @@ def frameworks_of(each: Handover, code: Codebase, apis: Apis) -> list[str] | Non
     if each.decorated:
         return imported if imported or not uses_any(module.imports, _MCP) else None
     assert isinstance(holder, ast.Call)
-    return None if _is_followed_from_inside(Written(module, holder.func), code) else imported
+    return None if _is_followed_from_inside(Expression(module, holder.func), code) else imported
 
 
 def _outline(call: ast.expr, package: str) -> str:
@@ -129,7 +129,7 @@ def _outline(call: ast.expr, package: str) -> str:
     return " ".join([package, ast.unparse(getattr(call, "func", call)), *keywords])
 
 
-def _is_in_a_request(value: Written) -> bool:
+def _is_in_a_request(value: Expression) -> bool:
     """Whether a dict with this member can be a request's, and not just any record's."""
     module = value.module
     holder = next(module.around(value.node))
@@ -159,7 +159,7 @@ def _takes_options(keyword: ast.keyword) -> bool:
     return keyword.arg is None or bool(re.search("kwargs|options|config|body|json", keyword.arg))
 
 
-def _is_followed_from_inside(called: Written, code: Codebase) -> bool:
+def _is_followed_from_inside(called: Expression, code: Codebase) -> bool:
     """Whether it is the project's own function or class, whose own handovers lead back here."""
     for each in code.definitions(called):
         if isinstance(each.node, Function):
@@ -167,7 +167,7 @@ def _is_followed_from_inside(called: Written, code: Codebase) -> bool:
         if isinstance(each.node, ast.ClassDef):
             family = code.family(each.module, each.node)
             made = [f for _, own in family for f in bindings(own).get("__init__", ())]
-            bases = [Written(module, base) for module, own in family for base in own.bases]
+            bases = [Expression(module, base) for module, own in family for base in own.bases]
             packages = filter(None, map(code.package_of, bases))
             if made and isinstance(made[0], Function):
                 return not made[0].args.kwarg

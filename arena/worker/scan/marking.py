@@ -14,7 +14,7 @@ class Mark:
 
 
 def marked(text: bytes, marks: Sequence[Mark]) -> bytes:
-    """Of two marks on one node, the first goes outside."""
+    """The text with its marks. If a node has two, the first goes outside."""
     encoding, _ = tokenize.detect_encoding(io.BytesIO(text).readline)
     with io.TextIOWrapper(io.BytesIO(text), encoding) as source:
         lines = [line.encode() for line in source]  # as a node's columns count UTF-8 bytes

@@ -25,7 +25,7 @@ class Module:
 
     @cached_property
     def origins(self) -> dict[str, list[tuple[str, int]]]:
-        """For each name that an import gives: its dotted name, and how many dots lead that."""
+        """Each imported name's dotted origins, with the number of their leading dots."""
         found = defaultdict(list)
         for node in self.nodes:
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
@@ -40,7 +40,7 @@ class Module:
 
     @cached_property
     def calls(self) -> dict[str, list[ast.Call]]:
-        """By the last name of what is called."""
+        """The module's calls, by the last name of what is called."""
         found = defaultdict(list)
         for node in self.nodes:
             if isinstance(node, ast.Call):
@@ -52,13 +52,13 @@ class Module:
         return [node for node in self.nodes if isinstance(node, ast.ClassDef)]
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
-        """What holds the node, from the inside out."""
+        """The nodes that hold this one, from the inside out."""
         while node in self._parents:
             node = self._parents[node]
             yield node
 
     def functions_around(self, node: ast.AST) -> list[Function]:
-        """Those whose bodies hold the node, from the inside out."""
+        """The functions whose bodies hold the node, from the inside out."""
         path = [node, *self.around(node)]
         pairs = pairwise(path)
         return [out for inner, out in pairs if isinstance(out, Function) and inner in out.body]
@@ -81,7 +81,7 @@ class Module:
 
 
 @dataclass(frozen=True)
-class Written:
+class Expression:
     """An expression, and the module that it stands in."""
 
     module: Module

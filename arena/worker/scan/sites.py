@@ -18,11 +18,11 @@ from typing import Any
 
 from arena.worker.scan import starts
 from arena.worker.scan.codebase import UNPARSABLE, Codebase
-from arena.worker.scan.flow import Flow, Subject
+from arena.worker.scan.flow import Flow, TracedSubject
 from arena.worker.scan.handovers import SLOTS, Apis, Handover, candidates, frameworks_of
 from arena.worker.scan.marking import Mark, marked
-from arena.worker.scan.module import Module, Written, bindings, last_name
-from arena.worker.scan.starts import Start
+from arena.worker.scan.module import Expression, Module, bindings, last_name
+from arena.worker.scan.starts import ParsedStart
 
 _MODEL = re.compile(
     r"(?:[\w-]+[:/])?(?:(?:gpt|claude|gemini)-[\w.-]+|o\d(?:-mini|-pro)?)|ollama\w*[:/][\w.:/-]+"
@@ -32,12 +32,12 @@ _VARIABLE = re.compile(rb"""["']([A-Z][A-Z0-9]*_[A-Z0-9_]+)["']""")
 
 
 @dataclass
-class _Site:
+class _ParsedSite:
     """One argument that names types or tools, and each handover that they go on to."""
 
-    value: Written
+    value: Expression
     slot: str
-    subjects: dict[str, Subject] = field(default_factory=dict)
+    subjects: dict[str, TracedSubject] = field(default_factory=dict)
     handovers: list[Handover] = field(default_factory=list)
     frameworks: list[str] = field(default_factory=list)
 
@@ -59,10 +59,10 @@ def main() -> None:
     question = json.load(sys.stdin)
     warnings.simplefilter("ignore")
     gc.disable()  # syntax trees hold no cycles
-    print(json.dumps(_Scan(question).answer()))
+    print(json.dumps(_Scanner(question).answer()))
 
 
-class _Scan:
+class _Scanner:
     def __init__(self, question: dict[str, Any]) -> None:
         self._root, self._copy = Path(question["root"]), question["copy"]
         self._apis = Apis(question["apis"])
@@ -112,19 +112,19 @@ class _Scan:
                 if (frameworks := frameworks_of(each, self._code, self._apis)) is not None:
                     yield each, frameworks
 
-    def _find(self) -> list[_Site]:
+    def _find(self) -> list[_ParsedSite]:
         flows = {slot: Flow(self._code, slot) for slot in SLOTS}
-        sites: dict[ast.expr, _Site] = {}
+        sites: dict[ast.expr, _ParsedSite] = {}
         # Outputs go first: a helper may send its caller's output type as a tool.
         for each, frameworks in sorted(self._handovers(), key=lambda pair: pair[0].slot):
             if each.decorated:
-                found = [Subject(each.value, each.decorated.name, body=each.decorated)]
+                found = [TracedSubject(each.value, each.decorated.name, body=each.decorated)]
             else:
                 found = flows[each.slot].subjects(each.value)
             if each.slot == "output" and not frameworks:  # other APIs have an `output_format` too
                 found = [subject for subject in found if subject.is_known or subject.parameter]
             for subject in found:
-                site = sites.setdefault(subject.site.node, _Site(subject.site, each.slot))
+                site = sites.setdefault(subject.site.node, _ParsedSite(subject.site, each.slot))
                 if site.slot == each.slot:
                     site.subjects.setdefault(subject.name, subject)
                 site.handovers += {each} - set(site.handovers)
@@ -134,7 +134,7 @@ class _Scan:
 
     def _mark(self, copy: Path) -> None:
         marks: dict[Module, list[Mark]] = defaultdict(list)
-        builders: dict[Written, list[int]] = defaultdict(list)
+        builders: dict[Expression, list[int]] = defaultdict(list)
         for number, site in enumerate(self._sites):
             module, own = site.value.module, site.own
             if own and own.decorated:
@@ -147,7 +147,7 @@ class _Scan:
             holders = [(module, site.holder), *((h.value.module, h.holder) for h in site.handovers)]
             for other, holder in dict.fromkeys(holders):
                 for call in _calls_around(other, holder) if holder else ():
-                    builders[Written(other, call)].append(number)
+                    builders[Expression(other, call)].append(number)
         for builder, numbers in builders.items():
             marks[builder.module].insert(0, Mark(builder.node, f"__arena__.built({numbers}, "))
         for module, own_marks in marks.items():
@@ -155,13 +155,13 @@ class _Scan:
             file.unlink()  # it may be a link to the user's own file
             file.write_bytes(marked(self._code.texts[module.file], own_marks))
 
-    def _described(self, number: int, site: _Site) -> dict[str, Any]:
+    def _described(self, number: int, site: _ParsedSite) -> dict[str, Any]:
         module, node = site.value.module, site.value.node
         start, holder = starts.start_around(module, node), site.holder
         users = [] if self._is_in_a_tool(module, node) else starts.users(self._code, site.value)
         callers = starts.callers(self._code, [start, *users])
         on_the_way = [(module, node), *((h.value.module, h.value.node) for h in site.handovers)]
-        inner = [Start(m, f) for m, each in on_the_way for f in m.functions_around(each)]
+        inner = [ParsedStart(m, f) for m, each in on_the_way for f in m.functions_around(each)]
         frameworks = site.frameworks or self._apis.of(module.imports)
         names = [name for each in frameworks[:1] for name in self._apis.set_up[each]]
         set_ups = starts.set_ups(self._code, names, module)
@@ -190,17 +190,17 @@ class _Scan:
     def _is_in_a_tool(self, module: Module, node: ast.AST) -> bool:
         return any(each in self._tool_bodies for each in module.functions_around(node))
 
-    def _starts(self, found: list[Start]) -> list[dict[str, Any]]:
+    def _starts(self, found: list[ParsedStart]) -> list[dict[str, Any]]:
         return [self._start(s) for s in dict.fromkeys(found) if s.function not in self._tool_bodies]
 
-    def _start(self, start: Start) -> dict[str, Any]:
+    def _start(self, start: ParsedStart) -> dict[str, Any]:
         function = start.function
         lines = [each.lineno for each in (function, *function.decorator_list)] if function else [0]
         place = {"file": self._name(start.module.file), "line": min(lines)}
         has_callers = starts.may_be_called(self._code, start)
         return place | {"name": start.name, "is_main": start.is_main, "has_callers": has_callers}
 
-    def _subject(self, subject: Subject) -> dict[str, Any]:
+    def _subject(self, subject: TracedSubject) -> dict[str, Any]:
         told = {"name": subject.name, "is_known": subject.is_known, "parameter": subject.parameter}
         if subject.loaded_by is None:
             return told
@@ -211,7 +211,7 @@ class _Scan:
         return file.relative_to(self._root).as_posix()
 
 
-def _holds_another(site: _Site, sites: dict[ast.expr, _Site]) -> bool:
+def _holds_another(site: _ParsedSite, sites: dict[ast.expr, _ParsedSite]) -> bool:
     """Whether a part of it is a site, as in `tools=[Tool(function_declarations=[…])]`."""
     parts = (node for node in ast.walk(site.value.node) if node is not site.value.node)
     inner = {name for node in parts if node in sites for name in sites[node].subjects}
@@ -239,7 +239,7 @@ def _literal_options(holder: ast.expr) -> dict[str, Any]:
     return {name: value for name, value in constants.items() if isinstance(value, str | int)}
 
 
-def _models(start: Start) -> list[str]:
+def _models(start: ParsedStart) -> list[str]:
     """The models that the function names, and then its module's constants and other texts."""
     tree = start.module.tree
     kept = (values for name, values in bindings(tree).items() if _KEEPS_A_MODEL.search(name))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from arena.worker.scan.codebase import Codebase
-from arena.worker.scan.module import Function, Module, Written, assignments, last_name
+from arena.worker.scan.module import Expression, Function, Module, assignments, last_name
 
 MOST_USERS = 2
 MOST_CALLERS = 6
@@ -15,7 +15,7 @@ CALLERS_DEEP = 4
 
 
 @dataclass(frozen=True)
-class Start:
+class ParsedStart:
     """A function or a method, or else the module's own statements."""
 
     module: Module
@@ -31,14 +31,14 @@ class Start:
         return ".".join([*(each.name for each in reversed(holders)), self.function.name])
 
 
-def start_around(module: Module, node: ast.AST) -> Start:
+def start_around(module: Module, node: ast.AST) -> ParsedStart:
     if functions := module.functions_around(node):
-        return Start(module, functions[-1])
+        return ParsedStart(module, functions[-1])
     tests = (each.test for each in module.around(node) if isinstance(each, ast.If))
-    return Start(module, is_main=any("__main__" in ast.unparse(test) for test in tests))
+    return ParsedStart(module, is_main=any("__main__" in ast.unparse(test) for test in tests))
 
 
-def kept_in(handed: Written) -> ast.expr | None:
+def kept_in(handed: Expression) -> ast.expr | None:
     """The variable or attribute that gets what is built with this argument."""
     statement = next(n for n in handed.module.around(handed.node) if isinstance(n, ast.stmt))
     if isinstance(statement, Function):  # a decorator attaches it to an agent
@@ -46,7 +46,7 @@ def kept_in(handed: Written) -> ast.expr | None:
     return next((target for target, _ in assignments(statement)), None)
 
 
-def users(code: Codebase, handed: Written) -> list[Start]:
+def users(code: Codebase, handed: Expression) -> list[ParsedStart]:
     """The functions that use the variable in which a module or an object keeps what it built."""
     module, target = handed.module, kept_in(handed)
     if target is None:
@@ -78,8 +78,8 @@ def _is_used_in_a_call(module: Module, node: ast.AST) -> bool:
     return isinstance(next(module.around(node)), ast.Call | ast.Attribute | ast.keyword | ast.BinOp)
 
 
-def callers(code: Codebase, starts: list[Start]) -> list[Start]:
-    """What calls these, then what calls that, and so on. Such code passes the real arguments."""
+def callers(code: Codebase, starts: list[ParsedStart]) -> list[ParsedStart]:
+    """The callers of these, then theirs, and so on. Such code passes the real arguments."""
     found, level = dict.fromkeys(starts), starts
     for _ in range(CALLERS_DEEP):
         above = dict.fromkeys(caller for start in level for caller in callers_of(code, start))
@@ -90,7 +90,7 @@ def callers(code: Codebase, starts: list[Start]) -> list[Start]:
 
 
 @cache
-def callers_of(code: Codebase, start: Start) -> list[Start]:
+def callers_of(code: Codebase, start: ParsedStart) -> list[ParsedStart]:
     module, function = start.module, start.function
     if function is None:
         return []
@@ -101,7 +101,7 @@ def callers_of(code: Codebase, start: Start) -> list[Start]:
     return sorted((s for s in found if s != start), key=lambda each: each.function is None)
 
 
-def may_be_called(code: Codebase, start: Start) -> bool:
+def may_be_called(code: Codebase, start: ParsedStart) -> bool:
     """Whether other code gets its result: by a call, a decorator, or as a graph's node does."""
     if (function := start.function) is None:
         return False
@@ -117,8 +117,8 @@ def may_be_called(code: Codebase, start: Start) -> bool:
     )
 
 
-def set_ups(code: Codebase, names: Sequence[str], near: Module) -> list[Start]:
-    """Where the project calls or assigns one of these, as near to the module as any does."""
+def set_ups(code: Codebase, names: Sequence[str], near: Module) -> list[ParsedStart]:
+    """The code nearest to the module that calls or assigns one of these names."""
     found = (
         start_around(module, node)
         for name in names
