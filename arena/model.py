@@ -86,6 +86,7 @@ class UserCode:
     digest: str = ""  # of the modules that loading it reads, and of the packages
     cache_key: str = ""  # of all that its behaviour rests on. Empty where that cannot be known
     writes: bool = False  # in `folder`, so it is loaded from a copy of that
+    api_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # to read its tools by
 
 
 class AnswerDetails(TypedDict, total=False):
@@ -389,6 +390,13 @@ class Api:
     options: tuple[str, ...] = ()
     section: str = ""
     set_up: tuple[str, ...] = ()
+    tool_decorators: tuple[str, ...] = ()
+    supplied_types: tuple[str, ...] = ()
+    body_attributes: tuple[str, ...] = ()
+    body_methods: tuple[str, ...] = ()
+    name_attributes: tuple[str, ...] = ()
+    arguments_attributes: tuple[str, ...] = ()
+    type_attributes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
