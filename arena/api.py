@@ -16,12 +16,21 @@ from typing import Literal, TypeVar
 from arena.analysis.lint import Linted
 from arena.commands import check as _check
 from arena.commands import lint as _lint
+from arena.commands.questions import CheckOptions
 from arena.errors import InputError, bad_input
 from arena.load.arenas import load_arena
 from arena.model import Arena, Evidence, Json, Slot
 from arena.results import Row
 from arena.run import engine
-from arena.run.options import RunOptions
+from arena.run.options import (
+    Limits,
+    LiveOptions,
+    OutputOptions,
+    RunOptions,
+    Selection,
+    TargetOptions,
+)
+from arena.runtimes.environment import EnvironmentOptions
 from arena.store.reader import Run
 
 __all__ = [
@@ -67,21 +76,14 @@ def run(
 ) -> Run:
     """Runs arenas into a run folder, and opens it. A trial in `error` raises nothing."""
     options = RunOptions(
-        entries=_names(entries),
-        cases=_names(cases),
-        providers=_names(providers),
-        dialects=_names(dialects),
-        models=_names(models),
-        base_url=base_url,
-        max_calls=max_calls,
-        stream=stream,
-        gateway=gateway,
-        repeats=repeats,
-        jobs=jobs,
-        env=env,
-        adapters=adapters,
-        out=out,
-        resume=resume,
+        Selection(_names(entries), _names(cases), adapters, repeats),
+        TargetOptions(
+            _names(providers), _names(dialects), _names(models), stream, gateway, base_url
+        ),
+        EnvironmentOptions(env),
+        Limits(jobs),
+        LiveOptions(max_calls=max_calls),
+        OutputOptions(out, resume),
     )
     return _outside_any_loop(lambda: engine.run(arenas or ["schema_violation"], options))
 
@@ -106,8 +108,8 @@ def check(
     engines: Names = (),
     out: str | Path | None = None,
 ) -> Run:
-    """The whole study on one schema. Rows of kind "wire" say what was sent."""
-    study = _check.CheckOptions(
+    """Checks one schema through the chosen entries. Rows of kind "wire" say what was sent."""
+    study = CheckOptions(
         tool=tool,
         slot=slot,
         examples=list(map(json.dumps, examples)),
@@ -117,15 +119,11 @@ def check(
         engines=_names(engines),
     )
     options = RunOptions(
-        entries=_names(entries),
-        dialects=_names(dialects),
-        models=_names(models),
-        stream=stream,
-        gateway=gateway,
-        jobs=jobs,
-        env=env,
-        recalls=cache,
-        out=out,
+        Selection(_names(entries)),
+        TargetOptions((), _names(dialects), _names(models), stream, gateway),
+        EnvironmentOptions(env),
+        Limits(jobs),
+        output=OutputOptions(out, use_cache=cache),
     )
     with _as_source(schema) as source:
         return _outside_any_loop(lambda: _check.check(source, study, options))
@@ -139,7 +137,7 @@ def lint(
     slot: Slot | None = None,
     fix: bool = False,
 ) -> list[Linted]:
-    """Would these providers accept it? One result for each schema that the source holds."""
+    """Says whether these providers would accept each schema that the source holds."""
     with _as_source(schema) as source:
         return _outside_any_loop(
             lambda: _lint.lint([source], _names(providers), strict=strict, slot=slot, fix=fix)
@@ -163,7 +161,7 @@ def _as_source(schema: SchemaSource) -> Iterator[str]:
 
 
 def _class_source(model: type) -> str:
-    """A worker has to import the class, and importing a running script would run it again."""
+    """The class as FILE:Name. It cannot be in `__main__`, which a worker would run again."""
     file = getattr(inspect.getmodule(model), "__file__", None)
     if not file or model.__module__ == "__main__" or "." in model.__qualname__:
         fix = "define it at the top of a module that you import, or pass its model_json_schema()."
@@ -172,7 +170,7 @@ def _class_source(model: type) -> str:
 
 
 def _outside_any_loop(work: Callable[[], _T]) -> _T:
-    """A notebook already runs an event loop, and a run needs one of its own."""
+    """Does the work, on a thread if this one has an event loop already, as in a notebook."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

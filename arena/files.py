@@ -32,6 +32,11 @@ def _identity(path: Path) -> tuple[int, int] | None:
     return None
 
 
+def shown(file: str) -> str:
+    """The path as the user would type it, from the working directory."""
+    return Path(os.path.relpath(file)).as_posix()
+
+
 def write_atomically(path: Path, text: str | Iterable[str]) -> None:
     """A file that is replaced keeps its permissions."""
     path.parent.mkdir(parents=True, exist_ok=True)

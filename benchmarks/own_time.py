@@ -10,11 +10,11 @@ from collections import defaultdict, deque
 
 from timing import Cost
 
+from arena import runtimes
 from arena.dialects.neutral import Response
 from arena.load.adapters import load_adapters
+from arena.processes import Children
 from arena.provider.server import HttpRequest, serving
-from arena.run import environments
-from arena.run.processes import Children
 from arena.run.tasks import task_message
 from arena.run.worker_process import Worker
 from arena.store.reader import Run
@@ -37,11 +37,9 @@ async def _replay(run: Run) -> float:
                 trial = run.trial(row)
                 work[trial.entry.adapter].append((task_message(trial, address), replies))
         for name, trials in work.items():
-            built = await environments.prepare(
-                adapters[name], children, current=False, overrides=()
-            )
+            built = await runtimes.prepare(adapters[name], children)
             started = time.perf_counter()
-            worker = await Worker.start(adapters[name], built, children, lanes=1, current=False)
+            worker = await Worker.start(adapters[name], built, children, lanes=1)
             for task, replies in trials:
                 owed.extend(replies)
                 await worker.ask(0, task)

@@ -7,7 +7,7 @@ import platform
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -16,13 +16,14 @@ if __name__ == "__main__":
     sys.path.insert(0, str(HERE.parent))
     __import__("start").enter_environment()
 
+import nested_arena  # noqa: E402
 from audit_time import audit_ratios  # noqa: E402
 from check_time import of_many_tools, of_one_class  # noqa: E402
 from own_time import own_time  # noqa: E402
 from project_time import of_25_calls, of_many_files  # noqa: E402
-from timing import Job, command, ratios  # noqa: E402
+from timing import Cost, Job, command, ratios  # noqa: E402
 
-from arena import api  # noqa: E402
+from arena import api, cache  # noqa: E402
 from arena.dialects import BY_NAME  # noqa: E402
 from arena.dialects.neutral import Reply, Response  # noqa: E402
 from arena.engines import ENGINES  # noqa: E402
@@ -31,8 +32,8 @@ from arena.provider.local import LocalProvider  # noqa: E402
 from arena.provider.server import HttpRequest, serving  # noqa: E402
 from arena.report.document import Paragraph, Table  # noqa: E402
 from arena.report.formats.markdown import render  # noqa: E402
-from arena.run import cache, environments, pins  # noqa: E402
-from arena.run.processes import Children  # noqa: E402
+from arena.runtimes import prepare_and_wait  # noqa: E402
+from arena.runtimes.python import pins  # noqa: E402
 
 ARENA = Path(sys.executable).with_name("arena")
 ONE_CALL, PAGE = HERE / "one_call", HERE.parent / "docs" / "performance.md"
@@ -45,8 +46,8 @@ MET = {True: "yes", False: "NO", None: "–"}
 Line = tuple[str, str, str, bool | None]  # what, the target, the measurement, whether it is met
 
 
-def trials(count: int, *flags: object, watch_memory: bool = False) -> Job:
-    words = (ARENA, "run", ONE_CALL, "--entry", "vanilla", "--repeats", count, *flags)
+def trials(repeats: int, *flags: object, arena: Path = ONE_CALL, watch_memory: bool = False) -> Job:
+    words = (ARENA, "run", arena, "--entry", "vanilla", "--repeats", repeats, *flags)
     return command(*words, watch_memory=watch_memory)
 
 
@@ -66,32 +67,43 @@ def _spread(found: list[float]) -> str:
     return f" ({min(found):.2f} to {max(found):.2f}, {len(found)} pairs)"
 
 
-def peer(python: Path, script: str, provider: LocalProvider, count: int) -> Job:
-    """A worker loads no root certificates, so a peer is spared them too."""
-    provider.script(RECORD)
-    arguments = (provider.base_url(), count, ONE_CALL / "schema.json")
-    return command(python, HERE / "peers" / f"{script}.py", *arguments, certificates=False)
+def peer(python: Path, script: str, replies: Sequence[str], arena: Path = ONE_CALL) -> Job:
+    """A peer that makes a call for each reply. Like a worker, it loads no root certificates."""
+
+    def job() -> Cost:
+        with LocalProvider(max_calls=None) as provider:
+            provider.script(*replies)
+            arguments = (provider.base_url(), len(replies), arena / "schema.json")
+            words = (python, HERE / "peers" / f"{script}.py", *arguments)
+            return command(*words, certificates=False)()
+
+    return job
 
 
 def bare() -> Iterator[Line]:
-    python = environments.pinned_folder(load_adapters()["vanilla"]) / "bin" / "python"
-    with LocalProvider(max_calls=None) as provider:
-        jobs = (trials(2000, "--jobs", 1), peer(python, "bare_loop", provider, 2000))
-        found = ratios(*jobs, rounds=9)
+    loop = peer(Path(_python_of("vanilla")), "bare_loop", [RECORD] * 2000)
+    found = ratios(trials(2000, "--jobs", 1), loop, rounds=9)
     yield at_most("2,000 trials of vanilla, --jobs 1, against a bare SDK loop", 1.3, found)
 
 
 def peers() -> Iterator[Line]:
     python = _peers_python()
-    with LocalProvider(max_calls=None) as provider:
 
-        def against(script: str, rounds: int) -> list[float]:
-            peer(python, script, provider, 2)()  # compiles its bytecode
-            return ratios(peer(python, script, provider, 2000), trials(2000), rounds)
+    def against(
+        script: str, arena: Path, replies: list[str], repeats: int, rounds: int
+    ) -> list[float]:
+        peer(python, script, replies[:1], arena)()  # compiles its bytecode
+        theirs = peer(python, script, replies * repeats, arena)
+        return ratios(theirs, trials(repeats, arena=arena), rounds)
 
-        evals, inspect = against("with_pydantic_evals", 9), against("with_inspect", 3)
-    yield faster("the same at the default --jobs, against pydantic-evals", 1.3, evals)
-    yield faster("the same, against Inspect AI", 7, inspect)
+    found = against("with_pydantic_evals", ONE_CALL, [RECORD], 2000, rounds=9)
+    yield faster("the same at the default --jobs, against pydantic-evals", 1.3, found)
+    found = against("with_inspect", ONE_CALL, [RECORD], 2000, rounds=3)
+    yield faster("the same, against Inspect AI", 7, found)
+    with tempfile.TemporaryDirectory() as folder:
+        nested = nested_arena.write(Path(folder))
+        found = against("with_pydantic_evals", nested, nested_arena.REPLIES, 42, rounds=9)
+    yield faster("2,016 trials on a nested schema, against pydantic-evals", 1.5, found)
 
 
 def core() -> Iterator[Line]:
@@ -188,23 +200,21 @@ def check() -> Iterator[Line]:
 
 def project() -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as folder:
-        floor, repeated = of_25_calls(Path(folder), asyncio.run(_python_of("pydantic_ai")))
+        floor, repeated = of_25_calls(Path(folder), _python_of("pydantic_ai"))
     yield at_most("check of a project with 25 calls, against one import of their modules", 5, floor)
     yield faster("that check repeated, from the cache", 10, repeated)
 
 
 def files() -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as folder:
-        few, many = of_many_files(Path(folder), asyncio.run(_python_of("pydantic_ai")))
+        few, many = of_many_files(Path(folder), _python_of("pydantic_ai"))
     yield at_most("that check beside 10,000 files, against 1,000", 12, [many.seconds / few.seconds])
     most = many.largest
     yield "its largest process at 10,000 files", "under 300 MB", f"{most:.0f} MB", most < 300
 
 
-async def _python_of(adapter: str) -> str:
-    async with Children() as children:
-        own = load_adapters()[adapter]
-        return (await environments.prepare(own, children, current=False, overrides=())).program
+def _python_of(adapter: str) -> str:
+    return prepare_and_wait(load_adapters()[adapter]).program
 
 
 def tools() -> Iterator[Line]:

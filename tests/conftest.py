@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from arena.run.confinement import why_unconfined
+from arena.processes.confinement import why_unconfined
 from tests.paths import FIXTURES
 
 settings.register_profile(

@@ -15,8 +15,12 @@ SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.pa
 # Each module or package may import those before it.
 ORDER = (
     *("bodies", "escaping", "errors", "files", "model", "results", "worker", "scoring", "scorer"),
-    *("dialects", "schema", "traffic", "load", "generate", "provider", "judge", "store", "run"),
+    *("dialects", "schema", "traffic", "load", "generate", "provider", "judge", "store"),
     *(
+        "cache",
+        "processes",
+        "runtimes",
+        "run",
         "engines",
         "project",
         "calls",
@@ -90,6 +94,20 @@ def test_a_worker_needs_the_standard_library_alone():
 
 def test_no_frameworks_name_is_in_the_harness():
     assert [p.name for p in SOURCES if FRAMEWORKS.search(p.read_text(encoding="utf-8"))] == []
+
+
+def test_only_the_runtimes_ask_which_runtime_it_is():
+    asks = re.compile(
+        r"""[=!]= *["']node["']|["']node["'] *[=!]=|runtime(["']\]|["']\))? *([=!]=|in) *[(\["']"""
+    )
+    outside = (path for path in SOURCES if home(path) != "runtimes")
+    assert [str(path) for path in outside if asks.search(path.read_text(encoding="utf-8"))] == []
+
+
+def test_a_run_names_no_language():
+    language = re.compile(r"python|node|zod|npm|\buv\b", re.IGNORECASE)
+    of_a_run = (path for path in SOURCES if home(path) == "run")
+    assert [p.name for p in of_a_run if language.search(p.read_text(encoding="utf-8"))] == []
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["list"]])

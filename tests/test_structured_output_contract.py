@@ -41,7 +41,7 @@ def stored(request, tmp_path_factory):
     """One run, of the entries that the selected tests ask for."""
     specs = (getattr(item, "callspec", None) for item in request.session.items)
     wanted = {s.params["entry"].id for s in specs if s and s.params.get("entry") in ENTRIES}
-    options = RunOptions(entries=sorted(wanted), out=tmp_path_factory.mktemp("gates"))
+    options = RunOptions.from_flags(entries=sorted(wanted), out=tmp_path_factory.mktemp("gates"))
     return run(["structured_output"], options)
 
 

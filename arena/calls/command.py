@@ -1,10 +1,8 @@
 """`arena check -- COMMAND`: the requests of the user's own script or tests, with valid replies."""
 
+import asyncio
 import os
-import shutil
-import subprocess
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,11 +11,12 @@ from arena.calls.ledger import Ledger
 from arena.calls.listener import Script
 from arena.calls.sightings import Sightings
 from arena.calls.stage import Stage
-from arena.errors import bad_input
 from arena.escaping import for_shell, one_line
 from arena.model import Unread
+from arena.processes import Children
+from arena.processes.command import UsersCommand
 from arena.provider.guard import secrets_of
-from arena.run import processes, watch
+from arena.run import watch
 from arena.run.application import Ran
 from arena.worker import drive
 
@@ -60,28 +59,19 @@ def _run(
     variables = {**stage.variables, "UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"}
     for name, first in (("PYTHONPATH", _STARTUP), ("PATH", Path(python).parent)):
         variables[name] = os.pathsep.join(filter(None, (str(first), variables.get(name))))
-    if not shutil.which(command[0], path=variables["PATH"]):
-        fix = "put the program and its arguments after --, as in: arena check -- python app.py"
-        raise bad_input(f'cannot run "{command[0]}": there is no such program', fix)
+    users = UsersCommand(command[0], after="check")
+    users.check_exists(variables["PATH"])
     original = stage.project.root
     inside = Path.cwd().relative_to(original) if Path.cwd().is_relative_to(original) else Path()
     copied = [part.replace(f"{original}{os.sep}", f"{stage.root}{os.sep}") for part in command[1:]]
     log = stage.scratch / "command.log"
-    with closing(processes.Guardian()) as guardian, log.open("wb") as output:
-        process = subprocess.Popen(
-            stage.confined([command[0], *copied]),
-            cwd=stage.root / inside,
-            env=variables,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            **guardian.group,
-        )
-        try:
-            status = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            status = None
-        finally:
-            processes.kill_family(process.pid)
-            process.wait()
-    return status, watch.text_of(log)
+    words, cwd = stage.confined([command[0], *copied]), stage.root / inside
+
+    async def run() -> tuple[int, bool]:
+        async with Children() as children:
+            return await users.run(
+                children, words, variables, seconds, stdout=log, stderr=log, cwd=cwd
+            )
+
+    status, has_hung = asyncio.run(run())
+    return None if has_hung else status, watch.text_of(log)

@@ -13,10 +13,10 @@ from arena.calls.stage import Stage
 from arena.calls.variables import Variables
 from arena.dialects import DEFAULT_MODELS
 from arena.model import RETURNED, Assumed, Call, Evidence, Json, Raised
-from arena.project.describer import Describer, NoAnswerError
+from arena.processes.describer import Describer, NoAnswerError
+from arena.processes.sandbox import LAUNCHER
 from arena.project.scan import Site, Start
 from arena.run.application import Ran
-from arena.run.worker_process import LAUNCHER
 
 MOST_REQUESTS = 60  # of one step with valid replies
 GRACE = 5  # seconds for a step to end by itself, after its time is up

@@ -14,10 +14,10 @@ from arena.calls.stage import staged
 from arena.errors import bad_input
 from arena.generate.places import Places
 from arena.model import Adapter, Unread
-from arena.project.describer import NoAnswerError
+from arena.processes.confinement import why_unconfined
+from arena.processes.describer import NoAnswerError
 from arena.project.layout import Project
 from arena.project.scan import Scan, Site, scan
-from arena.run.confinement import why_unconfined
 
 
 @dataclass(frozen=True)

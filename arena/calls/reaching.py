@@ -14,7 +14,7 @@ from arena.calls.sightings import Sightings
 from arena.calls.ways import Step, Way, steps
 from arena.escaping import one_line
 from arena.model import Raised
-from arena.project.describer import NoAnswerError
+from arena.processes.describer import NoAnswerError
 from arena.project.scan import Site, Start
 from arena.worker.drive.stand_ins import MARK
 

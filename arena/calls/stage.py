@@ -8,17 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from arena import processes
 from arena.calls.listener import Listener
 from arena.files import write_atomically
 from arena.generate.places import Places
 from arena.model import Adapter
+from arena.processes import sandbox
+from arena.processes.confinement import Confinement
+from arena.processes.scratch import copy_of
 from arena.project.layout import Project, python_path
 from arena.project.scan import Scan, scan
 from arena.provider.guard import DUMMY_KEY, stand_in_keys
 from arena.provider.server import serving_in_a_thread
-from arena.run import processes, worker_process
-from arena.run.confinement import Confinement
-from arena.run.scratch import copy_of
 from arena.worker.drive.marks import SETTINGS
 
 _AWS_KEYS = f"[default]\naws_access_key_id = {DUMMY_KEY}\naws_secret_access_key = {DUMMY_KEY}\n"
@@ -72,7 +73,7 @@ def _variables(
     write_atomically(home / ".aws/config", "[default]\n")  # code may ask for it by name
     write_atomically(home / ".aws/credentials", _AWS_KEYS)
     return {
-        **worker_process.variables(home, current=False),
+        **sandbox.variables(home),
         **{name: value for each in adapters.values() for name, value in each.env.items()},
         **stand_in_keys(found.variables),
         "PYTHONPATH": os.pathsep.join(map(str, python_path())),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from arena.calls.driver import Attempt, Driver, Swaps
 from arena.calls.listener import Script
-from arena.project.describer import NoAnswerError
+from arena.processes.describer import NoAnswerError
 from arena.project.scan import Site, Start
 
 MOST_LEARNED = 12  # times that a way starts again, with a variable that it lacked

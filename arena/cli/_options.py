@@ -1,4 +1,4 @@
-"""Flags that several commands share. Each sets the field of `RunOptions` with its name."""
+"""Flags that several commands share. Each sets the field with its name in `run/options.py`."""
 
 import shlex
 import sys
@@ -54,8 +54,8 @@ python = click.option(
     "--python", metavar="PATH",
     help="Your project's interpreter or virtual environment. Default: its .venv, if it has one.",
 )  # fmt: skip
-recalls = click.option(
-    "--no-cache", "recalls", is_flag=True, callback=lambda _, __, given: not given,
+no_cache = click.option(
+    "--no-cache", "use_cache", is_flag=True, callback=lambda _, __, given: not given,
     help="Run every trial, whatever is stored.",
 )  # fmt: skip
 adapters = click.option(
@@ -112,7 +112,7 @@ def live(command: _Command) -> _Command:
 
 
 def command_line() -> str:
-    """As a run folder stores it. Of an MCP server, any argument or part of a URL may be a token."""
+    """The command line to store. An MCP server's is hidden, since any part may be a token."""
     words = ["arena", *sys.argv[1:]]
     for at, word in enumerate(words):
         if word.startswith("--mcp="):

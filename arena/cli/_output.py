@@ -70,7 +70,7 @@ def show_json(value: object) -> None:
 
 
 def deliver(text: str, file: str | None) -> None:
-    """As UTF-8, whatever the terminal's encoding, since stdout is often a file here."""
+    """Writes the text to a file or to stdout, as UTF-8 whatever the terminal's encoding."""
     data = text.encode(errors="backslashreplace")
     if file is None:
         click.echo(data, nl=False)

@@ -44,7 +44,7 @@ def test(names: tuple[str, ...], everything: bool, **options: Any) -> int:
     from arena.run.options import RunOptions
 
     with Progress() as progress:
-        settings = RunOptions(**options, command=_options.command_line())
+        settings = RunOptions.from_flags(**options, command=_options.command_line())
         result = conformance(["*"] if everything else names, settings, progress)
     show(document(result.findings))
     if not result.passed:

@@ -29,7 +29,7 @@ def command(
     from arena.report.document import Heading, Paragraph
     from arena.run.options import RunOptions
 
-    options = RunOptions(**flags)
+    options = RunOptions.from_flags(**flags)
     found = bisect(
         entry, case, good, bad, arena=arena, package=package, options=options, observer=Progress()
     )

@@ -12,9 +12,9 @@ def command(context: click.Context) -> None:
     """Show, fetch or prune the cached environments."""
     if context.invoked_subcommand:
         return
+    from arena.cache import root
     from arena.commands.cache import stored
     from arena.report.document import Paragraph, Table
-    from arena.run.cache import root
 
     rows = [
         (s.folder.name, s.state, f"{s.megabytes:.0f}", f"{s.days_unused:.0f}") for s in stored()
@@ -36,7 +36,9 @@ def fetch(engines: tuple[str, ...], python: str | None, **flags: Any) -> int:
     from arena.commands.cache import fetch as build
     from arena.run.options import RunOptions
 
-    return 0 if build(RunOptions(**flags), engines, python, Progress()) else TRIALS_IN_ERROR
+    return (
+        0 if build(RunOptions.from_flags(**flags), engines, python, Progress()) else TRIALS_IN_ERROR
+    )
 
 
 @command.command()

@@ -9,7 +9,7 @@ from arena.escaping import for_shell
 
 
 class _WithACommand(click.Command):
-    """What follows `--` is the user's own command."""
+    """A command that takes what follows `--` as the user's own command."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
         end = arguments.index("--") if "--" in arguments else len(arguments)
@@ -68,7 +68,7 @@ class _WithACommand(click.Command):
     "--env", type=click.Choice(["project", "pinned", "current"]), default="project",
     help="Where frameworks run. Default: your project's environment if it has them, else pins.",
 )  # fmt: skip
-@_options.recalls
+@_options.no_cache
 @_options.overrides
 @_options.adapters
 @_options.timeout
@@ -83,19 +83,21 @@ def command(
     SOURCE is a folder, module.py:Name, package.module:Name, schema.ts:Name, or a file of schemas
     or tools. Checking code imports it.
     """
-    from dataclasses import fields
-
     from arena.cli._progress import Progress
-    from arena.commands.check import CheckOptions, check
+    from arena.commands.check import check
+    from arena.commands.questions import CheckOptions
     from arena.findings import gate
     from arena.findings.of_run import findings_of, is_incomplete
-    from arena.run.options import RunOptions
+    from arena.run.options import RunOptions, take
 
     options["output"] = output
-    own = CheckOptions(**{field.name: options.pop(field.name) for field in fields(CheckOptions)})
+    own = take(CheckOptions, options)
     with Progress() as progress:
         stored = check(
-            sources, own, RunOptions(**options, command=_options.command_line()), progress
+            sources,
+            own,
+            RunOptions.from_flags(**options, command=_options.command_line()),
+            progress,
         )
     _output.report(stored, name, output, full=full)
     if output:

@@ -19,7 +19,7 @@ MOST_CHANGES = 40  # shown for one file
 @click.option("--shuffle", type=int, metavar="SEED", help="Run the trials in a random order.")
 @click.option("--resume", is_flag=True, help="Run only what --out lacks, or has in error.")
 @_options.out
-@_options.recalls
+@_options.no_cache
 @_options.jobs
 @_options.timeout
 def command(check: bool, core: bool, engines: bool, source: str | None, **options: Any) -> int:
@@ -50,7 +50,7 @@ def command(check: bool, core: bool, engines: bool, source: str | None, **option
     else:
         options["entries"] = options["entries"] or (() if core else ("*",))
         with Progress() as progress:
-            settings = RunOptions(**options, command=_options.command_line())
+            settings = RunOptions.from_flags(**options, command=_options.command_line())
             run = matrix.run_matrix(settings, progress)
         say(f"The run is in {run.folder}.")
         if options["shard"]:

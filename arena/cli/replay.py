@@ -33,7 +33,9 @@ def command(source: str, brief: bool, full: bool, **options: Any) -> int:
     from arena.run.options import RunOptions
 
     with Progress() as progress:
-        stored = replay(source, RunOptions(**options, command=_options.command_line()), progress)
+        stored = replay(
+            source, RunOptions.from_flags(**options, command=_options.command_line()), progress
+        )
     show(summary(stored, brief=brief, full=full))
     say(f"\nA cell's evidence:  arena show {for_shell(stored.folder)} ENTRY CASE")
     return status_of(stored)

@@ -45,13 +45,13 @@ def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **o
     from arena.run.options import RunOptions
 
     sources = arenas or ("schema_violation",)
-    settings = RunOptions(**options, command=_options.command_line())
+    settings = RunOptions.from_flags(**options, command=_options.command_line())
     with Progress() as progress:
         if dry_run:
             from arena.commands.dry_run import estimates
             from arena.report.dry_run import document
 
-            show(document(estimates(sources, settings, progress), settings.max_calls))
+            show(document(estimates(sources, settings, progress), settings.live.max_calls))
             return 0
         stored = run(sources, settings, progress)
     show(summary(stored, brief=brief, full=full))

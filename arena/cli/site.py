@@ -33,7 +33,9 @@ def command(source: str | None, out: str, entries: tuple[str, ...], no_engines: 
         run = Run(source)
     else:
         with Progress() as progress:
-            options = RunOptions(entries=entries or ("*",), command=_options.command_line())
+            options = RunOptions.from_flags(
+                entries=entries or ("*",), command=_options.command_line()
+            )
             run = matrix.run_matrix(options, progress)
         say(f"The run is in {run.folder}.")
     count = site.build(run, Path(out), with_engines=not no_engines)

@@ -14,9 +14,9 @@ from arena.judge import judge
 from arena.judge.audit import outside
 from arena.load.sources.json_text import json_or_file
 from arena.model import CALL_CAP, Arena, Case, Entry, Evidence, Trial
+from arena.processes.confinement import why_unconfined
 from arena.provider.guard import secrets_of
 from arena.run.application import Application, Ran, run_attached, run_once
-from arena.run.confinement import why_unconfined
 from arena.run.engine import new_folder
 from arena.run.header import header_of_audit
 from arena.store.reader import Run
@@ -113,7 +113,7 @@ class _Faults:
         self.say(f"The command ran {self.runs} times.")
 
     async def _run_fault(self, trials: Sequence[Trial]) -> None:
-        """Where one reply was all that it asked for, "for ever" would be the same run again."""
+        """Runs a fault's cases. If the application asked only once, one run serves for them all."""
         seen = None
         for trial in trials:
             if seen is None or outside(seen)["answers"] > 1:
@@ -139,7 +139,7 @@ def _answered(places: Places, names: Sequence[str]) -> list[Place]:
 
 
 def _globs(wanted: Sequence[str], cases: Sequence[Case]) -> list[str]:
-    """A fault may be named without its place, and brings both of its cases."""
+    """The globs of the cases that `--fault` names. A name may leave out the fault's place."""
     ids = [case.id for case in cases if case.turns]
     globs = []
     for name in wanted:
@@ -162,7 +162,7 @@ def _announcement(
 
 
 def _check(app: Application, options: AuditOptions) -> None:
-    """Before the command runs at all."""
+    """Raises `InputError` for bad options, before the command runs at all."""
     if app.watch and options.jobs > 1:
         what = "--watch cannot tell which of several runs wrote a file"
         raise bad_input(what, "leave out --jobs.")

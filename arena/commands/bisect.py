@@ -1,7 +1,5 @@
 """`arena bisect`: the release where a cell changed."""
 
-import asyncio
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,15 +10,15 @@ from packaging.version import InvalidVersion, Version
 from arena.analysis.baseline import baseline_of
 from arena.analysis.diff import Diff, diff
 from arena.errors import Problem, StoppedError, bad_input, suggest
-from arena.escaping import one_line
 from arena.load.arenas import arena_headers, load_arena
-from arena.model import Adapter, Arena
+from arena.model import Arena
 from arena.report.diff import in_words
-from arena.run import node, pins, selection
+from arena.run import selection
 from arena.run.engine import run
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import make_plan
-from arena.run.processes import Children
+from arena.runtimes import check_overrides, runtime_of
+from arena.runtimes.releases import Releases
 from arena.store.baseline import Baseline
 
 
@@ -45,8 +43,13 @@ def bisect(
     observer: Observer,
 ) -> Bisection:
     source = load_arena(arena) if arena else _arena_with(case)
-    dialects = options.dialects or source.dialects[:1]
-    options = replace(options, entries=[entry], cases=[case], dialects=dialects, repeats=1, jobs=1)
+    dialects = options.targets.dialects or source.dialects[:1]
+    options = replace(
+        options,
+        selection=replace(options.selection, entries=[entry], cases=[case], repeats=1),
+        targets=replace(options.targets, dialects=dialects),
+        limits=replace(options.limits, jobs=1),
+    )
     planned = make_plan([source], options, observer)
     if len(planned.trials) != 1:
         what = f"this names {len(planned.trials)} cells"
@@ -61,30 +64,30 @@ def bisect(
     moved = package or adapter.package
     if not moved:
         raise bad_input(f"{entry} has no package of its own", "name one with --package.")
-    pins.check_overrides([adapter], [moved])
+    check_overrides([adapter], [moved])
 
     def measure(version: str) -> Baseline | str:
         """The cell at this release, or why it could not be measured."""
         with TemporaryDirectory() as folder:
-            overrides = [*options.overrides, f"{moved}=={version}"]
-            stored = run([source], replace(options, overrides=overrides, out=Path(folder) / "run"))
+            overrides = [*options.environments.overrides, f"{moved}=={version}"]
+            environments = replace(options.environments, overrides=overrides)
+            output = replace(options.output, out=Path(folder) / "run")
+            stored = run([source], replace(options, environments=environments, output=output))
             row, cell = next(stored.rows()), baseline_of(stored)
             observer.notice(f"{moved} {version}: {in_words(cell.results[0])}")
             return (row["reason"] or "") if row["outcome"] == "error" else cell
 
     observer.notice(f"Listing the releases of {moved} between {good} and {bad}")
-    try:
-        releases = asyncio.run(_releases(adapter, moved, _version(good), _version(bad)))
-    except subprocess.CalledProcessError as error:
-        what = f"the releases of {moved} could not be listed: {one_line(error.stderr[-500:])}"
-        raise StoppedError(Problem(what, "check the name, and the network.")) from None
-    return search(moved, [good, *releases, bad], measure)
+    first, last = _version(good), _version(bad)
+    releases = Releases(runtime_of(adapter).index(adapter, moved), moved)
+    between = releases.versions_between(min(first, last), max(first, last))
+    return search(moved, [good, *(between if first < last else between[::-1]), bad], measure)
 
 
 def search(
     package: str, releases: list[str], measure: Callable[[str], Baseline | str]
 ) -> Bisection:
-    """`measure` gives the cell at a release, or why it would not run."""
+    """Finds the release where a cell changed. `measure` gives the cell, or why it did not run."""
     ends = []
     for version in (releases[0], releases[-1]):
         if isinstance(result := measure(version), str):
@@ -111,7 +114,7 @@ def search(
 
 
 def first_change(count: int, differs: Callable[[int], bool | None]) -> tuple[int, int]:
-    """The last step differs from the first. Returns one that does not, and the next that does.
+    """Returns a step that is like the first, and the next that differs, as the last does.
 
     `differs` gives None for a step that says nothing. Only such steps lie between the two.
     """
@@ -129,24 +132,6 @@ def first_change(count: int, differs: Callable[[int], bool | None]) -> tuple[int
 
 def _unsupported(cell: Baseline) -> bool:
     return any(result.facts["outcome"] == "unsupported" for result in cell.results)
-
-
-async def _releases(adapter: Adapter, package: str, good: Version, bad: Version) -> list[str]:
-    """Those strictly between the two, from `good` towards `bad`."""
-    oldest, newest = sorted((good, bad))
-    found: list[str] = []
-    async with Children() as children:
-        if adapter.runtime == "node":
-            found = [
-                v for v in await node.releases(package, children) if oldest < Version(v) < newest
-            ]
-        else:
-            below: object = newest
-            while below := await pins.newest_release(
-                adapter, f"{package}>{oldest},<{below}", children
-            ):
-                found.append(str(below))
-    return sorted(found, key=Version, reverse=good > bad)
 
 
 def _version(text: str) -> Version:

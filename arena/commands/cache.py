@@ -1,6 +1,5 @@
 """`arena cache`: what is stored between runs."""
 
-import asyncio
 import shutil
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
+from arena import cache
 from arena.commands.engines import chosen as chosen_engines
 from arena.dialects import DEFAULT_DIALECTS, DIALECTS
 from arena.engines import ENGINES
@@ -19,11 +19,11 @@ from arena.load.adapters import load_adapters
 from arena.load.gateways import gateway_names, load_gateway
 from arena.model import Adapter
 from arena.project.layout import find_project
-from arena.run import cache, environments, memory, pins, selection
-from arena.run.environments import InstallError
-from arena.run.interpreters import Interpreter
+from arena.run import selection
 from arena.run.options import Observer, RunOptions
-from arena.run.processes import Children
+from arena.runtimes import RUNTIMES, prepare_and_wait, runtime_of
+from arena.runtimes.environment import PINNED, READY, EnvironmentOptions, InstallError
+from arena.runtimes.requirements import with_layers
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,16 @@ class Stored:
 
 
 def stored() -> list[Stored]:
-    adapters = [*load_adapters().values(), *map(as_adapter, ENGINES)]
-    pinned = {
-        environments.pinned_folder(each) for adapter in adapters for each in _variants(adapter)
-    }
-    gateways = map(load_gateway, gateway_names())
-    pinned |= {environments.pinned_folder(gateway.adapter) for gateway in gateways}
+    adapters = [variant for each in load_adapters().values() for variant in _variants(each)]
+    adapters += map(as_adapter, ENGINES)
+    adapters += (load_gateway(name).adapter for name in gateway_names())
+    adapters += (each for runtime in RUNTIMES.values() for each in runtime.helpers)
+    pinned = {runtime_of(each).installer.pinned_folder(each) for each in adapters}
     found = []
     for folder in sorted(
         path for path in (cache.root() / "environments").glob("*") if path.is_dir()
     ):
-        marker = folder / environments.READY
+        marker = folder / READY
         state = ("pinned" if folder in pinned else "other") if marker.exists() else "half built"
         used = (marker if marker.exists() else folder).stat().st_mtime
         found.append(Stored(folder, state, (time.time() - used) / 86_400))
@@ -57,53 +56,51 @@ def stored() -> list[Stored]:
 
 
 def _variants(adapter: Adapter, dialects: Collection[str] = DIALECTS) -> Iterator[Adapter]:
-    """One for each choice of the dialects that have packages of their own."""
-    layers = pins.with_layers(adapter, dialects).layers
+    """The adapter with each choice of the dialects that have packages of their own."""
+    layers = with_layers(adapter, dialects).layers
     for count in range(len(layers) + 1):
         for chosen in combinations(layers, count):
-            yield pins.with_layers(adapter, chosen)
+            yield with_layers(adapter, chosen)
 
 
 def fetch(
     options: RunOptions, engines: Sequence[str], python: str | None, observer: Observer
 ) -> bool:
     """Builds the environments that a command with these flags needs. Returns whether all were."""
-    adapters = load_adapters(options.adapters)
-    dialects = selection.select_dialects(options.dialects) or DEFAULT_DIALECTS
-    used = dict.fromkeys(
-        each.adapter for each in selection.select_entries(adapters, options.entries)
-    )
+    adapters = load_adapters(options.selection.adapters)
+    dialects = selection.select_dialects(options.targets.dialects) or DEFAULT_DIALECTS
+    entries = selection.select_entries(adapters, options.selection.entries)
+    used = dict.fromkeys(entry.adapter for entry in entries)
     frameworks = [variant for name in used for variant in _variants(adapters[name], dialects)]
-    wanted: list[tuple[Adapter, Interpreter | None]] = [(each, None) for each in frameworks]
-    wanted += [(as_adapter(name), None) for name in chosen_engines(engines)]
-    if options.gateway:
-        wanted.append((load_gateway(options.gateway).adapter, None))
-    if project := find_project(python=python).interpreter:  # on another Python, it gets its own
-        wanted += [(each, project) for each in frameworks if each.runtime == "python"]
+    others = [as_adapter(name) for name in chosen_engines(engines)]
+    if options.targets.gateway:
+        others.append(load_gateway(options.targets.gateway).adapter)
+    for runtime in dict.fromkeys(map(runtime_of, frameworks)):
+        others += runtime.helpers
+    project = find_project(python=python)
+    # A project on another Python gets environments of its own, beside the usual ones.
+    variants = [PINNED, EnvironmentOptions(project=project)] if project.interpreter else [PINNED]
 
-    async def built(adapter: Adapter, project: Interpreter | None) -> bool:
+    def is_built(adapter: Adapter, variants: Sequence[EnvironmentOptions]) -> bool:
         try:
-            if why := environments.missing_runtime(adapter):
-                raise InstallError(f"the environment of {adapter.id} did not install: {why}")
-            async with Children() as children:
-                await environments.prepare(
-                    adapter, children, current=False, overrides=(), project=project
-                )
+            for each in variants:
+                prepare_and_wait(adapter, each)
         except InstallError as error:
             observer.installed(adapter.id, str(error))
             return False
-        if project is None:
-            observer.notice(f"Ready: {', with '.join((adapter.id, *adapter.layers))}")
+        observer.notice(f"Ready: {', with '.join((adapter.id, *adapter.layers))}")
         return True
 
-    return all([asyncio.run(built(*each)) for each in wanted])  # noqa: C419 (each is tried)
+    built = [is_built(each, variants) for each in frameworks]
+    built += [is_built(each, [PINNED]) for each in others]
+    return all(built)
 
 
 def prune(*, everything: bool) -> list[Stored]:
     """Removes what no adapter pins, or all. What a command is building or running in stays."""
     commands = [" ".join(p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"])]
     if everything:
-        memory.file().unlink(missing_ok=True)
+        cache.results_file().unlink(missing_ok=True)
     removed = []
     for item in stored():
         in_use = any(str(item.folder) in command for command in commands)
@@ -111,7 +108,7 @@ def prune(*, everything: bool) -> list[Stored]:
             continue
         try:
             with FileLock(f"{item.folder}.lock", timeout=0):
-                (item.folder / environments.READY).unlink(missing_ok=True)  # first, in case we die
+                (item.folder / READY).unlink(missing_ok=True)  # first, in case we die
                 shutil.rmtree(item.folder)
                 removed.append(item)
         except Timeout:

@@ -8,13 +8,13 @@ from pathlib import Path
 from arena.calls.method import Method
 from arena.commands import own_calls, pairings
 from arena.commands.named import check_named, gate_of
-from arena.commands.questions import CheckOptions as CheckOptions
+from arena.commands.questions import CheckOptions
 from arena.errors import bad_input
 from arena.escaping import for_shell
+from arena.files import shown
 from arena.load.adapters import load_adapters
 from arena.load.sources.json_text import json_or_file
 from arena.project.layout import Project
-from arena.project.python_code import shown
 from arena.project.sources import is_dotted, project_for
 from arena.run.engine import new_folder
 from arena.run.options import Observer, RunOptions
@@ -28,7 +28,7 @@ def check(
     settings: RunOptions | None = None,
     observer: Observer | None = None,
 ) -> Run:
-    """`sources` are whatever `arena lint` reads. With none, it is the project that we are in."""
+    """Checks the sources, which are whatever `arena lint` reads, or else the current project."""
     options, settings = options or CheckOptions(), settings or RunOptions()
     observer = observer or Observer()
     named = [sources] if isinstance(sources, str) else list(sources)
@@ -43,7 +43,8 @@ def check(
     examples = options.examples or [shown(str(project.root / file)) for file in own.examples]
     fail_on = options.fail_on or own.fail_on or (["error"] if is_of_the_project else [])
     options = replace(options, fail_on=fail_on, examples=examples)
-    settings = replace(settings, entries=settings.entries or own.entries)
+    if not settings.selection.entries:
+        settings = replace(settings, selection=replace(settings.selection, entries=own.entries))
     servers = own.mcp if is_of_the_project else ()
     if not is_of_the_project or (named and not options.command):
         return check_named(project, named, servers, None, options, settings, observer)
@@ -57,15 +58,17 @@ def _check_project(
     settings: RunOptions,
     observer: Observer,
 ) -> Run:
-    """Its own calls. Beside them, flags and settings may ask for pairings that it does not make."""
-    own = project.settings
-    if settings.env == "current" and not project.interpreter:
+    """Checks the project's own calls, and any other pairings that flags or settings ask for."""
+    own, output = project.settings, settings.output
+    if settings.environments.env == "current" and not project.interpreter:
         project = replace(project, python=sys.executable)
     examples = [json_or_file(text, "--example") for text in options.examples]
     limit = Method.limit if options.limit is None else options.limit
-    method = Method(options.command, examples, limit, settings.timeout, options.unconfined)
-    adapters = load_adapters(settings.adapters)
-    found = own_calls.own_calls(project, adapters, method, settings, observer, options.output)
+    method = Method(options.command, examples, limit, settings.limits.timeout, options.unconfined)
+    adapters = load_adapters(settings.selection.adapters)
+    found = own_calls.own_calls(
+        project, adapters, method, output.use_cache, observer, options.output
+    )
     for server in () if own.mcp else found.scan.servers[:1]:
         flag = for_shell("--mcp", f"python {shown(str(project.root / server))}")
         observer.notice(f"An MCP server is not started unasked: add {flag}")
@@ -76,22 +79,22 @@ def _check_project(
         paired = found if is_any_named else None
     origin = gate_of(project, options) | Origin(has_servers=bool(own.mcp))
     if not (paired or named or own.mcp):
-        folder = Path(settings.out) if settings.out else new_folder()
-        return own_calls.store(found, folder, project, settings.command, origin, settings.resume)
+        folder = Path(output.out) if output.out else new_folder()
+        return own_calls.store(found, folder, project, output.command, origin, output.resume)
     run = check_named(project, named, own.mcp, paired, options, settings, observer)
-    own_calls.store(found, run.folder / CALLS, project, settings.command, origin, settings.resume)
+    own_calls.store(found, run.folder / CALLS, project, output.command, origin, output.resume)
     return Run(run.folder)
 
 
 def _asks_for_pairings(project: Project, options: CheckOptions, settings: RunOptions) -> bool:
-    own = project.settings
-    routes = (settings.entries, settings.dialects, own.dialects, settings.gateway, options.engines)
-    models = (settings.models, own.models, settings.stream)
-    versions = (settings.overrides, settings.env == "pinned")
+    own, targets, entries = project.settings, settings.targets, settings.selection.entries
+    routes = (entries, targets.dialects, own.dialects, targets.gateway, options.engines)
+    models = (targets.models, own.models, targets.stream)
+    versions = (settings.environments.overrides, settings.environments.env == "pinned")
     about_one = (options.tool, options.slot, options.replies, options.save)
     return any((*routes, *models, *versions, *about_one))
 
 
 def _from_the_root(source: str, root: str) -> str:
-    """pyproject.toml names files from its own folder, wherever the command runs."""
+    """A source that pyproject.toml names from its own folder, as seen from the working one."""
     return source if is_dotted(source) else shown(f"{root}/{source}")

@@ -32,8 +32,11 @@ class Conformance:
 
 
 def conformance(names: Sequence[str], options: RunOptions, observer: Observer) -> Conformance:
-    """`names` are adapters' names or folders, or globs of entries. None means the core ones."""
-    paths = [*options.adapters, *(name for name in names if (Path(name) / "adapter.toml").exists())]
+    """Runs the suite on adapters, their folders or globs of entries, or else the core ones."""
+    paths = [
+        *options.selection.adapters,
+        *(name for name in names if (Path(name) / "adapter.toml").exists()),
+    ]
     adapters = load_adapters(paths, check_bundled=True)
     globs: list[str] = []
     for name in names:
@@ -42,11 +45,16 @@ def conformance(names: Sequence[str], options: RunOptions, observer: Observer) -
     entries = selection.select_entries(adapters, globs)
     targets = [
         Target("mock", dialect, DEFAULT_MODELS[dialect], stream)
-        for dialect in selection.select_dialects(options.dialects or DEFAULT_DIALECTS)
+        for dialect in selection.select_dialects(options.targets.dialects or DEFAULT_DIALECTS)
         for stream in (False, True)
     ]
     chosen = [entry.id for entry in entries]
-    settings = replace(options, entries=chosen, adapters=paths, targets=targets, one_worker=True)
+    settings = replace(
+        options,
+        selection=replace(options.selection, entries=chosen, adapters=paths),
+        targets=replace(options.targets, exactly=targets),
+        limits=replace(options.limits, one_worker=True),
+    )
     stored = run([_arena()], settings, observer)
     groups: dict[tuple[str, str], dict[str, Seen]] = defaultdict(dict)
     for row in stored.answer_rows():

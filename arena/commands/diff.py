@@ -12,5 +12,5 @@ def compare(old: str, new: str) -> Diff:
 
 
 def runs_among(old: str, new: str) -> dict[str, Run]:
-    """By side, those that are run folders. A baseline has no evidence."""
+    """The sides of a diff that are run folders, and so have evidence."""
     return {side: Run(path) for side, path in (("old", old), ("new", new)) if Path(path).is_dir()}

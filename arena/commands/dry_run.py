@@ -15,10 +15,11 @@ from arena.store.reader import Run
 def estimates(
     sources: Sequence[str | Path | Arena], options: RunOptions, observer: Observer | None = None
 ) -> dict[str, Estimate]:
-    """By target. With `resume`, only what is left."""
-    trials = chosen_trials(make_plan(sources, options, observer or Observer()), options)
-    resumed = options.resume and options.out and (Path(options.out) / "run.json").exists()
-    rows = Run(options.out).rows() if resumed and options.out else ()
+    """What each target would be sent. With `resume`, that is only what is left."""
+    trials = chosen_trials(make_plan(sources, options, observer or Observer()), options.selection)
+    out = options.output.out
+    resumed = options.output.resume and out and (Path(out) / "run.json").exists()
+    rows = Run(out).rows() if resumed and out else ()
     done = {row["key"] for row in rows if row["outcome"] != "error"}
     by_target: dict[str, Estimate] = defaultdict(Estimate)
     for trial in trials:

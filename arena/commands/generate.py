@@ -56,7 +56,7 @@ _CONTAMINATION = {
 
 
 def generate(out: str | Path, seed: int | None = PUBLIC_SEED) -> Path:
-    """With None for a seed, a random one."""
+    """Writes the split of this seed into a new folder. A seed of None means a random one."""
     folder = Path(out)
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

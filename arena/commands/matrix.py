@@ -29,11 +29,15 @@ START, END = "<!-- arena matrix -->", "<!-- /arena matrix -->"
 
 
 def run_matrix(options: RunOptions, observer: Observer | None = None) -> Run:
-    options = replace(options, providers=KEYLESS_PROVIDERS, report="matrix")
+    options = replace(
+        options,
+        targets=replace(options.targets, providers=KEYLESS_PROVIDERS),
+        output=replace(options.output, report="matrix"),
+    )
     observer = observer or Observer()
     planned = make_plan(ARENAS, options, observer)
     trials = needed(planned.trials)
-    if options.entries:  # the core entries alone must need no host's packages
+    if options.selection.entries:  # the core entries alone must need no host's packages
         trials += on_hosts(planned.trials)
     planned = plan_of(planned.arenas, planned.adapters, trials, options, observer)
     return carry_out(planned, options, observer)

@@ -13,14 +13,14 @@ from arena.errors import bad_input, suggest
 from arena.load.adapters import load_adapters
 from arena.load.schemas import NamedSchema, notes_of
 from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Target
-from arena.project import zod_code
 from arena.project.layout import Project
 from arena.project.sources import Sources
 from arena.run import selection
 from arena.run.engine import carry_out
-from arena.run.interpreters import Interpreter
-from arena.run.options import Observer, RunOptions
+from arena.run.options import Observer, RunOptions, TargetOptions
 from arena.run.plan import make_plan
+from arena.runtimes import runtime_for, runtime_of
+from arena.runtimes.environment import EnvironmentOptions
 from arena.store.header import Origin, as_stored
 from arena.store.reader import Run
 
@@ -40,51 +40,48 @@ def check_named(
 ) -> Run:
     """Sends types and tools through entries: those that are named, or those of `paired`."""
     own, behind = project.settings, engines.chosen(options.engines)
-    adapters = load_adapters(settings.adapters)
+    adapters, named_entries = load_adapters(settings.selection.adapters), settings.selection.entries
     asked_for: Origin = {
-        "named_entries": list(settings.entries),
-        "named_dialects": list(settings.dialects or own.dialects),
+        "named_entries": list(named_entries),
+        "named_dialects": list(settings.targets.dialects or own.dialects),
         **gate_of(project, options),
     }
-    dialects = selection.select_dialects(settings.dialects or own.dialects)
+    dialects = selection.select_dialects(settings.targets.dialects or own.dialects)
     if behind:
         asked_for["engines"] = behind
         dialects = dialects or ["openai-chat"]  # what the servers that use these engines speak
     models = pairings.models_by_dialect(own.models, dialects or DEFAULT_DIALECTS)
-    with Sources(project, seconds=settings.timeout, recalls=settings.recalls) as reader:
+    wanted, seconds = named_entries, settings.limits.timeout
+    with Sources(project, seconds=seconds, use_cache=settings.output.use_cache) as reader:
         schemas = reader.read_all(named, options.mcp)
         if paired:
             schemas = pairings.schemas_at(paired.scan.sites, reader, adapters)
             models = models or pairings.usual_models(project, paired.scan.sites, paired.calls)
-            if settings.entries:
+            if named_entries:
                 schemas = [replace(each, entries=()) for each in schemas]
-            suggested = dict.fromkeys(name for each in schemas for name in each.entries)
-            settings = replace(settings, entries=settings.entries or list(suggested))
+            wanted = named_entries or _entries_of(schemas)
+        with_controls = bool(wanted)
         schemas = _picked([*schemas, *reader.read_servers(servers, project.root)], options)
-        wanted = settings.entries
-        if not asked_for["named_entries"] and zod_code.first_file(schemas):
-            usual = [entry.id for entry in selection.select_entries(adapters, wanted)]
-            schemas = zod_code.paired(schemas, usual, adapters.values())
-            wanted = list(dict.fromkeys(name for each in schemas for name in each.entries))
+        if not named_entries and (by_runtime := _paired_by_runtime(schemas, wanted, adapters)):
+            schemas, wanted = by_runtime, _entries_of(by_runtime)
         for note in notes_of(schemas):
             observer.notice(note)
-        found = subjects_of(schemas, options, reader.memory, observer)
+        found = subjects_of(schemas, options, reader.cache, observer)
     entries = selection.select_entries(adapters, wanted)
     ids = [name for entry in entries for name in (entry.id, *entry.companions)]
     has_output = any(subject.slot == "output" for subject in found.subjects)
     alternatives = _other_modes(entries, adapters, ids) if has_output else []
-    rounds = Rounds(found.subjects, found.arenas, alternatives, bool(settings.entries))
-    is_pinned = settings.env != "project" or settings.overrides
-    if not is_pinned:
-        _say_what_is_pinned(entries, adapters, project.interpreter, observer)
+    rounds = Rounds(found.subjects, found.arenas, alternatives, with_controls)
+    environments = _environments(settings.environments, project, schemas)
+    if environments.env == "project":
+        _say_what_is_pinned([adapters[entry.adapter] for entry in entries], environments, observer)
+    targets = _targets(dialects or list(models) or DEFAULT_DIALECTS, models, settings.targets)
     settings = replace(
         settings,
-        entries=[*ids, *alternatives],
-        targets=_targets(dialects or list(models) or DEFAULT_DIALECTS, models, settings),
-        project=project.interpreter,
-        zod_file=zod_code.first_file(schemas),
-        env="pinned" if settings.env == "project" and is_pinned else settings.env,
-        report="check",
+        selection=replace(settings.selection, entries=[*ids, *alternatives]),
+        targets=replace(settings.targets, exactly=targets),
+        environments=environments,
+        output=replace(settings.output, report="check"),
     )
     planned = make_plan(found.arenas, settings, observer)
     origin: Origin = {
@@ -102,16 +99,45 @@ def check_named(
     return engines.put_behind(run, behind) if behind else run
 
 
+def _entries_of(schemas: Sequence[NamedSchema]) -> list[str]:
+    return list(dict.fromkeys(name for each in schemas for name in each.entries))
+
+
+def _paired_by_runtime(
+    schemas: Sequence[NamedSchema], globs: Sequence[str], adapters: Mapping[str, Adapter]
+) -> list[NamedSchema] | None:
+    """The schemas with their entries, if the runtime of any has entries of its own for it."""
+    known = list(adapters.values())
+    special = [
+        runtime_for(each.code.spec).entries_for(each.code.spec, known) if each.code else []
+        for each in schemas
+    ]
+    if not any(special):
+        return None
+    usual = [entry.id for entry in selection.select_entries(adapters, globs)]
+    return [
+        each if each.problems else replace(each, entries=tuple(own or each.entries or usual))
+        for each, own in zip(schemas, special, strict=True)
+    ]
+
+
+def _environments(
+    given: EnvironmentOptions, project: Project, schemas: Sequence[NamedSchema]
+) -> EnvironmentOptions:
+    """The options with the user's project. `--with` moves pins, so it rules the project's out."""
+    env = "pinned" if given.env == "project" and given.overrides else given.env
+    code = [each.code.spec for each in schemas if each.code]
+    return replace(given, env=env, project=project, code=code)
+
+
 def _say_what_is_pinned(
-    entries: Sequence[Entry],
-    adapters: Mapping[str, Adapter],
-    project: Interpreter | None,
-    observer: Observer,
+    adapters: Sequence[Adapter], environments: EnvironmentOptions, observer: Observer
 ) -> None:
-    """A project may hold a part of a framework, and take the result for that of its own version."""
-    used = (adapters[entry.adapter] for entry in entries if entry.runtime == "python")
+    """Names each framework that the project lacks, or its result would pass for the project's."""
     lacking = dict.fromkeys(
-        a.package for a in used if a.package and project and not project.has(a.package)
+        each.package
+        for each in adapters
+        if each.package and runtime_of(each).installer.project_lacks(each, environments)
     )
     if lacking:
         names = ", ".join(lacking)
@@ -138,7 +164,7 @@ def _picked(found: Sequence[NamedSchema], options: CheckOptions) -> list[NamedSc
 def _other_modes(
     entries: Sequence[Entry], adapters: Mapping[str, Adapter], running: Sequence[str]
 ) -> list[str]:
-    """Of the same frameworks, those that a user could move to with the same class."""
+    """The other entries of these frameworks that a user could move to with the same class."""
     used = dict.fromkeys(entry.adapter for entry in entries if entry.takes == "class")
     return [
         entry.id
@@ -149,13 +175,13 @@ def _other_modes(
 
 
 def _targets(
-    dialects: Sequence[str], models: Mapping[str, Sequence[str]], settings: RunOptions
+    dialects: Sequence[str], models: Mapping[str, Sequence[str]], flags: TargetOptions
 ) -> list[Target]:
     return [
-        Target(provider, dialect, model, settings.stream)
+        Target(provider, dialect, model, flags.stream)
         for provider in KEYLESS_PROVIDERS
         for dialect in selection.select_dialects(dialects)
         for model in dict.fromkeys(
-            settings.models or models.get(dialect) or [BY_NAME[dialect].default_model]
+            flags.models or models.get(dialect) or [BY_NAME[dialect].default_model]
         )
     ]

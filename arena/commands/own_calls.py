@@ -1,4 +1,4 @@
-"""The calls that a project's own code makes: measures them, or recalls that, and stores the run."""
+"""The calls that a project's own code makes: measures them, or finds them in the cache."""
 
 import json
 import os
@@ -7,18 +7,16 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from arena.cache import Cache, digest, folder_digest, harness_digest
 from arena.calls.method import Method
 from arena.calls.trials import ARENA, ENTRY, Tried
-from arena.files import note_input
+from arena.files import note_input, shown
 from arena.model import Adapter, ModelCall, Unread
+from arena.processes.scratch import entries_of
 from arena.project.layout import Project, own_files
-from arena.project.python_code import shown
 from arena.project.scan import Scan
-from arena.run import cache, fingerprint
 from arena.run.header import header_of_audit
-from arena.run.memory import Memory
-from arena.run.options import Observer, RunOptions
-from arena.run.scratch import entries_of
+from arena.run.options import Observer
 from arena.store.header import HEADER, Origin, as_stored
 from arena.store.reader import CASES, EVIDENCE, TRIALS, Run
 from arena.store.writer import writing
@@ -38,20 +36,20 @@ def own_calls(
     project: Project,
     adapters: Mapping[str, Adapter],
     method: Method,
-    settings: RunOptions,
+    use_cache: bool,
     observer: Observer,
     report: str | None,
 ) -> OwnCalls:
-    """`report` is the file that the command will write, and so no input of the next one."""
+    """Measures the calls. `report` is the file that the command will write, and so no input."""
     key = _key(project, adapters, method, report)
-    with Memory(recalls=settings.recalls) as memory:
-        kept: tuple[OwnCalls, dict[str, str]] | None = memory.get(key)
+    with Cache(reads=use_cache) as cache:
+        kept: tuple[OwnCalls, dict[str, str]] | None = cache.get(key)
         if kept and all(stamp(name) == then for name, then in kept[1].items()):
             found = kept[0]
         else:
             found, inputs = _measured(project, adapters, method, observer)
             if inputs is not None:
-                memory.put(key, (found, {name: stamp(name) for name in inputs}))
+                cache.put(key, (found, {name: stamp(name) for name in inputs}))
     for file in (*map(Path, found.files), *own_files(project.root, ".py")):
         note_input(file)
     return found
@@ -60,7 +58,7 @@ def own_calls(
 def store(
     found: OwnCalls, folder: Path, project: Project, command: str, origin: Origin, resume: bool
 ) -> Run:
-    """With `resume`, it replaces such a run in that folder, since it is measured as a whole."""
+    """Writes the run folder. `resume` replaces an earlier one, as calls are measured as a whole."""
     if resume and (folder / HEADER).exists() and Run(folder).header["report"] == "calls":
         for name in (HEADER, TRIALS, EVIDENCE, f"{CASES}/{ARENA.id}.json"):
             (folder / name).unlink(missing_ok=True)
@@ -101,7 +99,7 @@ def _measured(
 def _key(
     project: Project, adapters: Mapping[str, Adapter], method: Method, report: str | None
 ) -> str:
-    """Any file of the project's may be read, and any code may ask for the date."""
+    """The cache's key. Any file of the project's may be read, and any code may ask for the date."""
     written = report and os.path.realpath(report)
     files = (e for e in entries_of(project.root) if e.path != written and e.is_file())
     stats = [(e.path, (own := e.stat()).st_size, own.st_mtime_ns, own.st_ctime_ns) for e in files]
@@ -109,10 +107,10 @@ def _key(
         project.interpreter.program,
         project.interpreter.fingerprint,
     )
-    return cache.digest(
+    return digest(
         "calls",
         json.dumps([stats, asdict(method), environment, os.environ.get("PYTHONPATH")]),
-        [cache.folder_digest(adapter.folder) for adapter in adapters.values()],
-        fingerprint.harness(),
+        [folder_digest(adapter.folder) for adapter in adapters.values()],
+        harness_digest(),
         date.today(),
     )

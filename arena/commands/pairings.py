@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from arena.dialects.addresses import VENDORS, dialects_for
 from arena.errors import InputError
+from arena.files import shown
 from arena.load.requirements import read_requirements
 from arena.load.schemas import NamedSchema, all_checked
 from arena.model import Adapter, Entry, ModelCall, Unread
 from arena.project.layout import Project
-from arena.project.python_code import shown
 from arena.project.scan import Site
 from arena.project.sources import Sources, unread
 
@@ -29,7 +29,7 @@ def schemas_at(
     for (file, name), own in uses.items():
         path = sources.project.root / file
         try:
-            (named,) = all_checked(sources.python.schemas(path, name, functions=True))
+            (named,) = all_checked(sources.reader().schemas(path, name, functions=True))
         except InputError as error:
             found.setdefault(error.problems, unread(f"{shown(str(path))}:{name}", error.problems))
             continue
@@ -46,7 +46,7 @@ def left_out(sites: Sequence[Site]) -> Iterator[Unread]:
 
 
 def models_by_dialect(names: Sequence[str], dialects: Sequence[str]) -> dict[str, list[str]]:
-    """Each goes with its own vendor's dialects, or else with all of `dialects`."""
+    """The models by dialect. Each goes with its vendor's, or else with all of `dialects`."""
     found: dict[str, list[str]] = {}
     for name in names:
         own = dialects_for(name) if "/" not in name else []
@@ -58,7 +58,7 @@ def models_by_dialect(names: Sequence[str], dialects: Sequence[str]) -> dict[str
 def usual_models(
     project: Project, sites: Sequence[Site], calls: Sequence[ModelCall]
 ) -> dict[str, list[str]]:
-    """By each dialect whose models the code names, or whose SDK the project depends on."""
+    """The models for each dialect that the code names, or whose SDK the project depends on."""
     whole = project.settings.project or {}
     declared = json.dumps([whole.get("project"), whole.get("tool", {}).get("poetry")], default=str)
     for name in ("requirements.txt", "requirements.in"):
@@ -74,7 +74,7 @@ def usual_models(
 
 
 def _entries(site: Site, adapters: Mapping[str, Adapter]) -> list[Entry]:
-    """Of the site's framework: the modes that its line names, or else the recommended one."""
+    """The framework's entries for the modes that the line names, or else its recommended one."""
     own = [entry for name in site.frameworks[:1] for entry in adapters[name].entries]
     leads = [entry for entry in own if site.names(entry.spotted_by)]
     leads = leads or [entry for entry in own if entry.recommended or entry.no_typed_output]

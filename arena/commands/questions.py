@@ -8,6 +8,7 @@ from keyword import iskeyword
 from pathlib import Path
 
 from arena import scorer
+from arena.cache import Cache, digest, harness_digest
 from arena.errors import InputError, bad_input
 from arena.generate import from_schema
 from arena.generate.accepted import Acceptor
@@ -17,8 +18,6 @@ from arena.load.schemas import NamedSchema
 from arena.load.sources.json_text import json_or_file
 from arena.load.text import names_a_file, read_text
 from arena.model import Json, Slot, Subject
-from arena.run import cache, fingerprint
-from arena.run.memory import Memory
 from arena.schema.tree import Tree
 from arena.schema.values.examples import examples
 from arena.schema.values.unsatisfiable import why_no_value
@@ -29,7 +28,7 @@ MAX_FAN_OUT = 2_000
 
 @dataclass(frozen=True)
 class CheckOptions:
-    """Each field is the flag of `arena check` with the same name."""
+    """The flags that only `arena check` has. Each field has its flag's name."""
 
     tool: str | None = None
     slot: Slot | None = None
@@ -52,15 +51,15 @@ class CheckOptions:
 
 
 def questions(
-    named: NamedSchema, given: Sequence[Json], options: CheckOptions, memory: Memory
+    named: NamedSchema, given: Sequence[Json], options: CheckOptions, cache: Cache
 ) -> Questions:
-    """`given` are the user's own valid values."""
+    """The arenas that check one schema. `given` are the user's own valid values."""
     slot = options.slot or named.slot or "output"
     name = named.name
     if slot == "tool" and named.slot != "tool":  # a name that we make up must trouble no framework
         name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
         name = name if name.isidentifier() and not iskeyword(name) else f"tool_{name}"
-    example, values = _values(named, slot, given, options.most_violations, memory)
+    example, values = _values(named, slot, given, options.most_violations, cache)
     return Questions(
         from_schema.id_for(name),
         name,
@@ -78,23 +77,23 @@ def questions(
 
 
 def _values(
-    named: NamedSchema, slot: Slot, given: Sequence[Json], limit: int, memory: Memory
+    named: NamedSchema, slot: Slot, given: Sequence[Json], limit: int, cache: Cache
 ) -> tuple[Json, Values]:
     """An example of the schema, and the values that are derived from it."""
     code = named.code.spec if named.code else None
-    key = cache.digest("values", named.schema, code, slot, given, limit, fingerprint.harness())
-    found: tuple[Json, Values] | None = memory.get(key)
+    key = digest("values", named.schema, code, slot, given, limit, harness_digest())
+    found: tuple[Json, Values] | None = cache.get(key)
     if found is None:
         fitting = _first_value(named, given)
         values = derive(named.schema, slot, given, limit, _acceptor(named))
         found = (values.valid[0].value if values.valid else fitting), values
         if named.code is None or named.code.spec.cache_key:  # validating may have cleared it
-            memory.put(key, found)
+            cache.put(key, found)
     return found
 
 
 def examples_for(schemas: Sequence[NamedSchema], texts: Sequence[str]) -> list[list[Json]]:
-    """Each example goes to every schema that it fits, and must fit one."""
+    """The examples that fit each schema. One that fits none is an error."""
     found: list[list[Json]] = [[] for _ in schemas]
     for text in texts:
         errors = []

@@ -10,7 +10,7 @@ from arena.load.adapters import load_adapters
 from arena.model import REPLAY, Evidence, Target, Trial, Turn
 from arena.run import selection
 from arena.run.engine import carry_out
-from arena.run.options import Observer, RunOptions
+from arena.run.options import Observer, RunOptions, TargetOptions
 from arena.run.plan import Plan, plan_of
 from arena.store.header import Origin
 from arena.store.reader import Run
@@ -21,7 +21,7 @@ from arena.traffic.replies import in_our_names, turn_of
 def replay(
     source: str | Path, options: RunOptions | None = None, observer: Observer | None = None
 ) -> Run:
-    """Each live trial becomes a script. With no `entries`, the core ones and your own."""
+    """Runs each live trial's replies as a script, through the chosen entries."""
     options, observer = options or RunOptions(), observer or Observer()
     return carry_out(_plan(Run(source), options, observer), options, observer)
 
@@ -32,18 +32,18 @@ def _plan(stored: Run, options: RunOptions, observer: Observer) -> Plan:
     if not rows:
         fix = "name a run that used a live provider, such as --provider compatible."
         raise bad_input("holds no live trial to replay", fix, file=stored.folder)
-    if options.cases:
-        chosen = selection.matching("case", [row["case"] for row in rows], options.cases)
+    if options.selection.cases:
+        chosen = selection.matching("case", [row["case"] for row in rows], options.selection.cases)
         rows = [row for row in rows if row["case"] in chosen]
-    adapters = load_adapters(options.adapters)
-    entries = selection.select_entries(adapters, options.entries)
-    others = selection.select_dialects(options.dialects)
+    adapters = load_adapters(options.selection.adapters)
+    entries = selection.select_entries(adapters, options.selection.entries)
+    others = selection.select_dialects(options.targets.dialects)
     trials: list[Trial] = []
     for row in rows:
         live = stored.trial(row)
         case = replace(live.case, turns=_script(live, stored.evidence(row)), intended=None)
         trials += [
-            Trial(live.arena, case, entry, _target(live, dialect, options), live.repeat)
+            Trial(live.arena, case, entry, _target(live, dialect, options.targets), live.repeat)
             for dialect in others or [live.target.dialect]
             for entry in entries
         ]
@@ -52,7 +52,7 @@ def _plan(stored: Run, options: RunOptions, observer: Observer) -> Plan:
     return replace(plan_of(arenas, adapters, trials, options, observer), origin=origin)
 
 
-def _target(live: Trial, dialect: str, options: RunOptions) -> Target:
+def _target(live: Trial, dialect: str, options: TargetOptions) -> Target:
     was = live.target
     dialect_was = was.dialect if options.dialects else ""
     origin = (was.provider, dialect_was, was.variant, "streamed" if was.stream else "")
@@ -61,7 +61,7 @@ def _target(live: Trial, dialect: str, options: RunOptions) -> Target:
 
 
 def _script(live: Trial, evidence: Evidence) -> tuple[Turn, ...]:
-    """Empty when the model gave no answer."""
+    """The model's replies as turns. There are none if it gave no answer."""
     turns = list(_turns(live, evidence))
     if live.case.single_reply and live.case.slot == "tool":
         return tuple(turns[:1])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from arena import cache
 from arena.errors import bad_input
 from arena.load.adapters import load_adapters
 from arena.load.text import read_text
@@ -11,17 +12,21 @@ from arena.model import Adapter, Trial, UserCode
 from arena.repro import node, python
 from arena.repro.cell import ReproCell
 from arena.results import Row
-from arena.run import cache, pins, selection
+from arena.run import selection
 from arena.run.header import digest
-from arena.run.tasks import InexpressibleError, task_message
+from arena.run.tasks import NoClassForSchemaError, task_message
+from arena.runtimes import BY_SUFFIX, runtime_of
+from arena.runtimes.requirements import with_layers
 from arena.store.reader import Run
+
+_WRITERS = {"python": python.script, "node": node.script}  # by the adapter's runtime
 
 
 def repro_script(
     run: Run, row: Row, adapter_paths: Sequence[str] = (), *, exact: bool = False
 ) -> str:
     cell = _cell(run, row, adapter_paths, exact)
-    return node.script(cell) if cell.adapter.runtime == "node" else python.script(cell)
+    return _WRITERS[cell.adapter.runtime](cell)
 
 
 def has_changed(adapter: Adapter, run: Run) -> bool:
@@ -42,13 +47,13 @@ def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> Repr
         why_not = selection.why_unsupported(trial) or evidence.unsupported or evidence.error
         why_not = why_not or (row["reason"] if row["outcome"] == "error" else None)
         task = task_message(trial, "")
-    except InexpressibleError as error:
+    except NoClassForSchemaError as error:
         why_not = str(error)
     if trial.target.gateway:
         why_not = "the trial needs its gateway, which a script does not hold"
     if why_not or not trial.entry.call.isidentifier():
         raise bad_input(f"there is nothing to reproduce: {why_not}", "choose another cell.")
-    adapter = pins.with_layers(adapter, [trial.target.dialect])
+    adapter = with_layers(adapter, [trial.target.dialect])
     return ReproCell(run, row, trial, evidence, adapter, task, exact)
 
 
@@ -60,7 +65,7 @@ def _as_it_ran(run: Run, row: Row) -> Trial:
     if not file.is_file() or digest(read_text(file)) != own["text"]:
         fix = "ask from the folder where the check ran, or run it again."
         raise bad_input("is not here, or has changed since this run", fix, file=file)
-    code = UserCode("python" if file.suffix == ".py" else "zod", str(file), own["name"])
+    code = UserCode(BY_SUFFIX[file.suffix].language, str(file), own["name"])
     return replace(trial, case=replace(trial.case, code=code))
 
 
@@ -71,7 +76,7 @@ def _adapter(run: Run, name: str, paths: Sequence[str]) -> Adapter:
     if has_changed(adapter, run):
         fix = "run the cell again, and ask for its script from the new run."
         raise bad_input("has changed since this run", fix, file=adapter.folder)
-    source = "adapter.ts" if adapter.runtime == "node" else "adapter.py"
+    source = runtime_of(adapter).adapter_file
     if not (adapter.folder / source).exists():
         fix = "use the requests and replies that `arena show --full` prints."
         raise bad_input(f"has no {source} to make a script of", fix, file=adapter.folder)

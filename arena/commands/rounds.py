@@ -23,13 +23,15 @@ class Rounds:
     with_controls: bool
 
     def in_order(self) -> list[Round]:
-        """The schemas go first where a framework might hang on one."""
-        may_swell = any(_may_swell(a.cases[0].schema) for a in self.arenas if a.kind == "wire")
-        first = [self._schemas, self._values_where_sent] if may_swell else [self._asked]
+        """The rounds. If a framework might hang on a schema, the schemas are sent first, alone."""
+        may_run_out_of_memory = any(
+            _may_run_out_of_memory(a.cases[0].schema) for a in self.arenas if a.kind == "wire"
+        )
+        first = [self._schemas, self._values_where_sent] if may_run_out_of_memory else [self._asked]
         return [*first, self._trivial_type, self._follow_ups]
 
     def belongs(self, trials: Sequence[Trial]) -> list[Trial]:
-        """Valid values and real replies must arrive unchanged. Bad ones meet both defences."""
+        """The trials of this check. Only bad values meet the provider that enforces schemas."""
         owners = defaultdict(list)
         for subject in self.subjects:
             for name in (*subject.arenas, *subject.trivial):
@@ -65,13 +67,13 @@ class Rounds:
         return [trial for trial in self._asked(trials, so_far) if _where(trial) in sent]
 
     def _trivial_type(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
-        """Only where the user's own type failed, since elsewhere that shows the route to work."""
+        """The trials of a trivial type, on the routes where the user's own type failed."""
         results = (r for r in results_of(so_far) if r.entry.id not in self.alternatives)
         wanted = {result.trivial for result in results if result.puts_the_route_in_doubt}
         return [trial for trial in trials if _cell(trial) in wanted]
 
     def _follow_ups(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
-        """Values where a tool changes the mechanism, and each error's cases on the other modes."""
+        """The values where a tool changes the mechanism, and each error's cases on other modes."""
         changed = {
             (
                 result.subject.with_tool[-1],
@@ -94,8 +96,8 @@ def _where(trial: Trial) -> tuple[str, str, str, str]:
     return trial.arena.id, trial.entry.id, trial.target.dialect, trial.target.model
 
 
-def _may_swell(schema: Schema) -> bool:
-    """Frameworks write each `$ref` out, and a few dozen of them can then fill any memory."""
+def _may_run_out_of_memory(schema: Schema) -> bool:
+    """Whether the schema may fill a framework's memory when each `$ref` is written out."""
     tree = Tree(schema)
     references = sum(reference_of(node.schema) is not None for node in tree.nodes)
     return bool(tree.recursive) or references > FEW_REFERENCES

@@ -40,7 +40,7 @@ def serve(
 
 
 def turns_of(source: str, name: str | None) -> list[Turn]:
-    """Of the arena's case with that name, or else of its first."""
+    """The turns of the arena's case with that name, or else of its first."""
     cases = {case.id: case for case in load_arena(source).cases}
     if name is not None and name not in cases:
         raise bad_input(f'unknown case "{name}"', suggest(name, cases))
@@ -51,7 +51,7 @@ def turns_of(source: str, name: str | None) -> list[Turn]:
 
 
 def _as_call(turn: Turn, tool: str) -> Turn:
-    """In the tool slot, a turn's answer is the arguments for the tool under test."""
+    """The turn with its answer as the arguments of a call to the tool under test."""
     if turn.answer is None:
         return turn
     return replace(turn, answer=None, calls=(*turn.calls, Call(tool, turn.answer)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from arena.cache import Cache
 from arena.commands.questions import CheckOptions, examples_for, questions
 from arena.errors import InputError, Problem, bad_input
 from arena.files import write_atomically
@@ -15,7 +16,6 @@ from arena.generate.from_schema import Questions
 from arena.load.schemas import NamedSchema
 from arena.load.text import read_text
 from arena.model import Arena, Place, Subject, Unread
-from arena.run.memory import Memory
 from arena.run.options import Observer
 from arena.schema import fields
 
@@ -28,15 +28,15 @@ class Subjects:
 
 
 def subjects_of(
-    schemas: Sequence[NamedSchema], options: CheckOptions, memory: Memory, observer: Observer
+    schemas: Sequence[NamedSchema], options: CheckOptions, cache: Cache, observer: Observer
 ) -> Subjects:
-    """One that cannot be checked is set aside, unless no other is left."""
+    """The subjects and their arenas. One that cannot be checked is set aside, if others remain."""
     found, ids = Subjects(), Counter[str]()
     problems = [(named.name, named.problems) for named in schemas if named.problems]
     usable = [named for named in schemas if not named.problems]
     for named, given in zip(usable, examples_for(usable, options.examples), strict=True):
         try:
-            asked = questions(named, given, options, memory)
+            asked = questions(named, given, options, cache)
         except InputError as error:
             problems.append((named.name, error.problems))
             continue
@@ -91,7 +91,7 @@ def _add(found: Subjects, named: NamedSchema, asked: Questions, limit: int) -> N
 
 
 def _places(named: NamedSchema) -> dict[str, Place]:
-    """Of the whole, and of each member."""
+    """Where the user wrote the schema and each of its members, by pointer."""
     places = {}
     for pointer in fields.member_pointers(named.schema):
         if location := named.locate(pointer):
@@ -113,7 +113,7 @@ def _unread(name: str, problem: Problem) -> Unread:
 
 
 def _save(asked: Questions, path: Path) -> list[Path]:
-    """`path` is a TOML file or a folder. The schema and the wire arena go beside the arena."""
+    """Writes the arena to a TOML file or a folder, with its schema and wire arena beside it."""
     file = path if path.suffix == ".toml" else path / "arena.toml"
     schema_file = file.with_name(f"{file.stem}.schema.json")
     by_schema_alone = replace(asked, values=replace(asked.values, objected=(), lax=()))

@@ -7,6 +7,7 @@ from arena.load.adapters import check_manifest, load_adapters
 from arena.load.arenas import load_arena
 from arena.load.gateways import read_gateway
 from arena.load.text import parse_toml, read_text
+from arena.runtimes import check_folder
 
 
 def validate(source: str) -> list[str]:
@@ -49,5 +50,7 @@ def _arena(file: Path) -> str:
 def _adapter(file: Path) -> str:
     table = parse_toml(read_text(file), file)
     check_manifest(table, file)
-    load_adapters([file])
+    adapter = load_adapters([file])[file.resolve().parent.name]
+    if adapter.entries:  # an entry that extends another is not among them
+        check_folder(adapter)
     return f"{file}: the adapter is valid, with the entries {', '.join(table['entries'])}"

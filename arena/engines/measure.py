@@ -11,7 +11,7 @@ from arena import scorer
 from arena.engines.measured import Lapse, Measured
 from arena.engines.process import Engine, GaveOutError
 from arena.model import Json, Schema
-from arena.run.processes import Children
+from arena.processes import Children
 from arena.schema import effort
 from arena.schema.tree import root_of
 from arena.schema.values.examples import examples

@@ -8,13 +8,13 @@ import subprocess
 import time
 from pathlib import Path
 
-from arena import worker
+from arena import processes, runtimes, worker
 from arena.engines import PACKAGES
 from arena.errors import Problem, StoppedError
 from arena.escaping import one_line
 from arena.load import find
 from arena.model import Adapter, Json
-from arena.run import environments, processes
+from arena.runtimes.environment import InstallError
 
 MAX_SECONDS = 10.0  # for one compile or one value, not counting the wait for a core
 MAX_MEGABYTES = 1_000
@@ -60,7 +60,7 @@ class Engine:
     async def _start(self) -> None:
         adapter = as_adapter(self.name)
         try:
-            built = await environments.prepare(adapter, self._children, current=False, overrides=())
+            built = await runtimes.prepare(adapter, self._children)
             with self._log.open("wb") as log:
                 self._process = await self._children.start(
                     *(built.program, "-I", _WORKER, adapter.folder / "driver.py"),
@@ -72,7 +72,7 @@ class Engine:
                     limit=2**28,
                 )
             await self._answer(SECONDS_TO_LOAD)
-        except environments.InstallError as error:
+        except InstallError as error:
             raise StoppedError(Problem(str(error), "check the network, and try again.")) from None
         except GaveOutError as error:
             said = self._log.read_text(encoding="utf-8", errors="replace").strip()[-1000:]

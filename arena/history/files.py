@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from packaging.version import Version
 
+from arena.cache import digest
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
 from arena.errors import bad_input
 from arena.files import write_atomically
@@ -17,7 +18,6 @@ from arena.history.record import Cause, History, Sample
 from arena.load.find import BUNDLED
 from arena.load.text import parse_json, read_text
 from arena.model import Arena, Case, Entry, Json
-from arena.run.cache import digest
 from arena.store.header import check_format
 from arena.store.labels import CellFacts, read_history_facts, stored_history_facts
 

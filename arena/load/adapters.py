@@ -10,7 +10,7 @@ from string import Template
 from arena.errors import bad_input, suggest
 from arena.load import find
 from arena.load.structure import check_structure, format_schema
-from arena.load.text import parse_json, parse_toml, read_text
+from arena.load.text import parse_toml, read_text
 from arena.model import Adapter, Api, Entry, Envelope, Json, McpClient, Note
 
 _PLACEHOLDERS = dict.fromkeys(("payload", "python", "keywords", "tool"), "")
@@ -135,24 +135,6 @@ def check_manifest(table: Json, file: Path) -> None:
         what = "has no effect, since each entry here runs in the environment of the one it extends"
         fix = "remove it. To change a version, use --with; for more, copy that adapter's folder."
         raise bad_input(what, fix, file=file, place=idle[0])
-    if runs_own_code and "command" not in table:
-        _check_code(file, is_node=table.get("runtime") == "node")
-
-
-def _check_code(file: Path, *, is_node: bool) -> None:
-    """What the harness's own workers need."""
-    code = "adapter.ts" if is_node else "adapter.py"
-    if not file.with_name(code).is_file():
-        fix = 'write one, or give each entry an "extends".'
-        raise bad_input(f"there is no {code} beside it", fix, file=file)
-    if not is_node:
-        return
-    package = file.with_name("package.json")
-    listed = parse_json(read_text(package), package) if package.is_file() else {}
-    dependencies = listed.get("dependencies", {}) if isinstance(listed, dict) else {}
-    if missing := [name for name in ("tsx", "zod") if name not in dependencies]:
-        fix = f"run `npm install {' '.join(missing)}` in that folder."
-        raise bad_input("lacks a dependency that the worker needs", fix, file=package)
 
 
 def _settings(

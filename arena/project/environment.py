@@ -16,8 +16,9 @@ from arena.errors import InputError
 from arena.load.requirements import read_requirements
 from arena.load.text import parse_toml, read_text
 from arena.model import Json
+from arena.processes.scratch import is_an_environment
 from arena.project.settings import MANIFEST
-from arena.run.interpreters import Interpreter, interpreter_at, is_an_environment
+from arena.runtimes.python.interpreters import Interpreter, interpreter_at
 
 CONDA_FILES = ("environment.yml", "environment.yaml")
 _USUAL_NAMES = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from arena.processes.scratch import is_a_run_folder, is_an_environment
 from arena.project import environment
 from arena.project.settings import MANIFEST, Settings, read_settings
-from arena.run.interpreters import Interpreter, interpreter_at, is_an_environment
+from arena.runtimes.python.interpreters import Interpreter, interpreter_at
 
 _MARKS = (
     MANIFEST,
@@ -24,6 +25,13 @@ _MARKS = (
 _NOT_ITS_OWN = ("node_modules", "site-packages", "__pycache__", "tests", "__tests__")
 _TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py|.*\.(test|spec)\.[cm]?[jt]sx?")
 _SETUPTOOLS_COPY = re.compile(r"lib|(lib|bdist)\..+")
+# A module may build a client as it is imported, and a client insists on some key.
+STAND_IN_KEY = "local-key"
+_KEYS = (
+    *("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    *("AZURE_OPENAI_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "OPENROUTER_API_KEY"),
+)
+_NAMES_A_KEY = re.compile(r"\w+_API_KEY")
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ class Project:
 
     @cached_property
     def interpreter(self) -> Interpreter | None:
-        """None where the project has no environment of its own."""
+        """The Python of the project's own environment, or None if it has none."""
         named = self.python or (self.settings.python and self.root / self.settings.python)
         return interpreter_at(named) if named else environment.find(self.root)
 
@@ -46,6 +54,16 @@ class Project:
     @property
     def import_paths(self) -> list[Path]:
         return [folder for folder in (self.root, self.root / "src") if folder.is_dir()]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment variables that are set while the project's code loads."""
+        keys = (*_KEYS, *sorted(filter(_NAMES_A_KEY.fullmatch, os.environ)))
+        return dict.fromkeys(keys, STAND_IN_KEY) | dict(self.settings.env)
+
+    def search_path(self, home: Path) -> list[Path]:
+        """The folders in which a module that lies in `home` finds its imports."""
+        return list(dict.fromkeys((home, *self.import_paths, *python_path())))
 
     def module_of(self, file: Path) -> tuple[str, Path]:
         """The file's dotted name, and the folder from which that name imports it."""
@@ -63,8 +81,8 @@ class Project:
         parts = parts[:-1] if parts[-1] == "__init__" else parts
         return ".".join(part.replace(".", "_") for part in parts), folder
 
-    def file_of(self, module: str, near: Path | None = None) -> Path | None:
-        for folder in (*filter(None, [near]), Path.cwd(), *self.import_paths):
+    def file_of(self, module: str) -> Path | None:
+        for folder in (Path.cwd(), *self.import_paths):
             path = folder.joinpath(*module.split("."))
             for file in (path / "__init__.py", path.with_name(f"{path.name}.py")):
                 if file.is_file():
@@ -116,15 +134,12 @@ def _ignored_by_git(folder: Path) -> set[Path]:
 
 
 def _is_its_own(folder: Path) -> bool:
-    def holds(name: str, where: Path = folder) -> bool:
-        return os.path.exists(where / name)  # noqa: PTH110 (it never raises)
-
     if folder.name.startswith(".") or folder.name in _NOT_ITS_OWN:
         return False
     if folder.parent.name == "build" and _SETUPTOOLS_COPY.fullmatch(folder.name):
-        return not any(holds(name, folder.parent.parent) for name in (MANIFEST, "setup.py"))
-    is_a_run = holds("run.json") and holds("evidence.jsonl")
-    return not (is_a_run or is_an_environment(folder))
+        manifests = (folder.parent.parent / name for name in (MANIFEST, "setup.py"))
+        return not any(map(os.path.exists, manifests))
+    return not (is_a_run_folder(folder) or is_an_environment(folder))
 
 
 def _imports_its_package(file: Path, package: str) -> bool:

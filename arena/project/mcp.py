@@ -19,8 +19,8 @@ from arena.escaping import one_line
 from arena.load.schemas import NamedSchema, schemas_in
 from arena.load.text import MAX_FILE_BYTES, names_a_file
 from arena.model import Json
+from arena.processes import Children
 from arena.provider.secrets import Secrets, passwords_in
-from arena.run.processes import Children
 
 SECONDS = 60.0  # for the whole list. `npx` and `uvx` may first have to download the server
 LAST_LINES = 3  # of what a server that failed had printed
@@ -41,7 +41,7 @@ _TRY_URL = (
 def read_server(
     server: str, seconds: float = SECONDS, folder: Path | None = None
 ) -> list[NamedSchema]:
-    """`server` is a URL, for streamable HTTP, or a command for stdio, which runs in `folder`."""
+    """The tools of the server at a URL, or of one that a command starts in `folder`."""
     with _quiet_sdk():
         name, tools = asyncio.run(_listing(server, seconds, folder))
     if not tools:
@@ -126,7 +126,7 @@ async def _asked(transport: Any) -> tuple[str, list[Json]]:
 
 @contextmanager
 def _quiet_sdk() -> Iterator[None]:
-    """It logs a traceback for each line that a server prints beside the protocol."""
+    """Silences the SDK, which logs a traceback for each stray line that a server prints."""
     before = logging.root.manager.disable
     logging.disable(logging.CRITICAL)
     try:
@@ -163,7 +163,7 @@ def _shown(server: str, folder: Path | None) -> str:
 
 
 def _secrets(server: str, shown: str) -> Secrets:
-    """All the rest, since a server that fails may print its arguments or its variables."""
+    """All of the server's name that is not shown, since a failing server may print it."""
     pieces = set(_PIECE.findall(f"{server} {unquote(server)}")) - set(_PIECE.findall(shown))
     values = (piece for piece in pieces if not _OPTION.fullmatch(piece))
     return Secrets((), [*values, *passwords_in(os.environ)])

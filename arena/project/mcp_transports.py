@@ -16,7 +16,7 @@ from mcp.types import JSONRPCResponse, jsonrpc_message_adapter
 
 from arena.load.text import MAX_FILE_BYTES
 from arena.model import Json
-from arena.run.processes import kill
+from arena.processes import kill
 
 LOG_BYTES = 4096  # that are kept, from the end of a server's stderr
 SECONDS_TO_END = 2  # by itself, once its stdin is closed
@@ -67,7 +67,7 @@ async def over_http(url: str, meter: Meter) -> AsyncIterator[Any]:
 
 @asynccontextmanager
 async def over_stdio(process: asyncio.subprocess.Process, meter: Meter) -> AsyncIterator[Any]:
-    """`process` has a pipe for each of its three streams."""
+    """Yields the transport to a process that has a pipe for each of its three streams."""
     stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
     assert stdin and stdout and stderr
     heard, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()

@@ -12,9 +12,9 @@ import msgspec
 
 from arena.errors import Problem, StoppedError
 from arena.model import Adapter, Json, Slot, Unparsed
+from arena.processes.sandbox import LAUNCHER
 from arena.project.layout import Project, own_files
 from arena.project.settings import MANIFEST
-from arena.run.worker_process import LAUNCHER
 
 
 @dataclass(frozen=True)

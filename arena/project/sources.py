@@ -1,52 +1,49 @@
 """Reads whatever `check` and `lint` are given: files, folders, and the user's own code."""
 
 import ast
-import asyncio
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+from arena.cache import Cache
 from arena.errors import InputError, Problem, bad_input
 from arena.files import forget_input
 from arena.load.adapters import load_adapters
 from arena.load.schemas import NamedSchema, all_checked, read_schemas, schemas_if_any
-from arena.load.text import SCRIPT_SUFFIXES
 from arena.project.layout import Project, find_project, own_files
 from arena.project.mcp import read_server
-from arena.project.python_code import PythonCode
 from arena.project.scan import scan
-from arena.project.zod_code import ZodCode
-from arena.run import environments
-from arena.run.interpreters import Interpreter, interpreter_at
-from arena.run.memory import Memory
-from arena.run.processes import Children
-from arena.worker.scan.handovers import uses_any
+from arena.runtimes import BY_SUFFIX, RUNTIMES
+from arena.runtimes.protocol import CodeReader, Runtime
 from arena.worker.scan.module import last_name
 
-_PYTHON_FILE = re.compile(r"(.+\.py)(?::(.*))?")
-_SCRIPT_FILE = re.compile(rf"(.+(?:{'|'.join(map(re.escape, SCRIPT_SUFFIXES))}))(?::([\w$]*))?")
+_PYTHON = RUNTIMES["python"]  # which alone reads a dotted name or a folder
+_CODE_FILE = re.compile(rf"(.+({'|'.join(map(re.escape, BY_SUFFIX))}))(?::(.*))?")
 _DOTTED = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_].*)")
 _TOOL_DECORATOR = re.compile(r"tool(_plain)?|function_tool|ai_function")
 _DATA = (".json", ".jsonl", ".yaml", ".yml")
 
 
 class Sources(ExitStack):
-    """While it is open, the objects behind the schemas can be asked about values."""
+    """Reads sources. While it is open, the objects behind the schemas can validate values."""
 
-    def __init__(self, project: Project, *, seconds: float = 60, recalls: bool = False) -> None:
+    def __init__(self, project: Project, *, seconds: float = 60, use_cache: bool = False) -> None:
         super().__init__()
         self.project = project
-        self.memory = self.enter_context(Memory(recalls=recalls))
-        self.python = PythonCode(project, self.memory, _lender, seconds)
-        self.callback(self.python.close)
-        self._zod = ZodCode(project, seconds)
-        self.callback(self._zod.close)
+        self.cache = self.enter_context(Cache(reads=use_cache))
+        self._readers: dict[Runtime, CodeReader] = {}
         self._seconds = seconds
 
+    def reader(self, runtime: Runtime = _PYTHON) -> CodeReader:
+        if runtime not in self._readers:
+            reader = runtime.reader(self.project, self.cache, self._seconds)
+            self._readers[runtime] = self.enter_context(closing(reader))
+        return self._readers[runtime]
+
     def read_all(self, sources: Sequence[str], servers: Sequence[str] = ()) -> list[NamedSchema]:
-        """Among several, one that cannot be read carries its `problems`. Alone, it raises."""
+        """The schemas of all. An unreadable source carries its `problems`, or raises if alone."""
         found, is_alone = [], len(sources) + len(servers) == 1
         for source in dict.fromkeys(sources):
             try:
@@ -60,7 +57,7 @@ class Sources(ExitStack):
     def read_servers(
         self, servers: Sequence[str], folder: Path | None = None, *, is_alone: bool = False
     ) -> list[NamedSchema]:
-        """MCP servers, by their commands, which run in `folder`, or by their URLs."""
+        """The tools of MCP servers, named by URLs or by commands that run in `folder`."""
         found = []
         for server in dict.fromkeys(servers):
             try:
@@ -74,12 +71,11 @@ class Sources(ExitStack):
     def read(self, source: str) -> list[NamedSchema]:
         if os.path.isdir(source):  # noqa: PTH112 (which never raises, whatever the name)
             return self._folder(Path(source))
-        if named := _SCRIPT_FILE.fullmatch(source):
-            return all_checked(self._zod.schemas(Path(named[1]), named[2] or ""))
-        if named := _PYTHON_FILE.fullmatch(source):
-            found = self.python.schemas(Path(named[1]), named[2] or "", functions=True)
+        if named := _CODE_FILE.fullmatch(source):
+            reader = self.reader(BY_SUFFIX[named[2]])
+            found = reader.schemas(Path(named[1]), named[3] or "", functions=True)
         elif is_code(source) and (named := _DOTTED.fullmatch(source)):
-            found = self.python.schemas(named[1], named[2], functions=True)
+            found = self.reader().schemas(named[1], named[2], functions=True)
         else:
             return read_schemas(source)
         if not found:
@@ -99,7 +95,7 @@ class Sources(ExitStack):
         wanted += [(file, name) for file, name in used if folder.resolve() in file.parents]
         for file, name in dict.fromkeys(wanted):
             try:
-                found += self.python.schemas(file, name, functions=False)
+                found += self.reader().schemas(file, name, functions=False)
             except InputError as error:
                 found.append(unread(file.as_posix(), error.problems))
         once = {(each.file, each.place, each.problems): each for each in reversed(found)}
@@ -111,22 +107,22 @@ class Sources(ExitStack):
 
 
 def project_for(sources: Sequence[str], python: str | None) -> Project:
-    """That of the working directory, unless the code that was named lies outside it."""
-    named = (_PYTHON_FILE.fullmatch(source) for source in sources)
-    files = [Path(os.path.realpath(match[1])) for match in named if match]
+    """The project of the working directory, unless the code that was named lies outside it."""
+    named = (_CODE_FILE.fullmatch(source) for source in sources)
+    files = [Path(os.path.realpath(match[1])) for match in named if match and match[2] == ".py"]
     files += [Path(source).resolve() for source in sources if os.path.isdir(source)]  # noqa: PTH112
     outside = next((file for file in files if Path.cwd() not in (file, *file.parents)), None)
     return find_project(outside, python)
 
 
 def is_code(source: str) -> bool:
-    if _PYTHON_FILE.fullmatch(source) or _SCRIPT_FILE.fullmatch(source):
+    if _CODE_FILE.fullmatch(source):
         return True
     return bool(_DOTTED.fullmatch(source)) and not os.path.exists(source)  # noqa: PTH110
 
 
 def is_dotted(source: str) -> bool:
-    return is_code(source) and not (".py" in source or _SCRIPT_FILE.fullmatch(source))
+    return is_code(source) and not (".py" in source or _CODE_FILE.fullmatch(source))
 
 
 def unread(source: str, problems: Sequence[Problem]) -> NamedSchema:
@@ -135,7 +131,7 @@ def unread(source: str, problems: Sequence[Problem]) -> NamedSchema:
 
 
 def _may_define_subjects(file: Path) -> bool:
-    """One that cannot be read may too, and importing it will say what is wrong."""
+    """Whether a file has a class with fields or a tool. An unreadable one is taken to."""
     try:
         statements = ast.parse(file.read_bytes()).body
     except (OSError, SyntaxError, ValueError, RecursionError):
@@ -147,7 +143,7 @@ def _may_define_subjects(file: Path) -> bool:
 
 
 def _outermost(found: list[NamedSchema], used: set[str] | None = None) -> list[NamedSchema]:
-    """A class that is only a part or a base of another is checked as that."""
+    """The schemas, less each class that is only a part or a base of another."""
     parts = {name for each in found for name in each.parts if name != each.name} - (used or set())
     return [each for each in found if each.name not in parts] or found
 
@@ -158,21 +154,3 @@ def _data(folder: Path) -> Iterator[NamedSchema]:
             yield from found
         else:  # most such files in a project are no schemas, and one may be a report
             forget_input(file)
-
-
-def _lender(missing: str) -> Interpreter | None:
-    """The pinned environment of the framework that a module imports, where the project lacks it."""
-
-    async def built(adapter_id: str) -> Interpreter:
-        async with Children() as children:
-            found = await environments.prepare(
-                adapters[adapter_id], children, current=False, overrides=()
-            )
-        return interpreter_at(found.program)
-
-    adapters = load_adapters()
-    for adapter in adapters.values():
-        if any(uses_any([missing], entry.imports) for entry in adapter.entries):
-            with suppress(environments.InstallError):
-                return asyncio.run(built(adapter.id))
-    return None

@@ -13,7 +13,7 @@ from arena.provider import mcp
 from arena.report.site import words
 from arena.repro.literals import WIDTH
 from arena.repro.replies import RecordedReply, recorded_replies
-from arena.repro.requirements import Packages
+from arena.repro.requirements import PACKAGES
 from arena.results import AnswerRow, Row
 from arena.store.reader import Run
 
@@ -79,7 +79,8 @@ class ReproCell:
     def requirements(self, imported: Collection[str]) -> list[str]:
         """The packages to install for a script that has these imports."""
         uses = [self.task["endpoint"]["dialect"], *(["mcp"] if self.task["mcp"] else [])]
-        packages = Packages(self.adapter, self.run.packages(self.trial.entry.id), uses)
+        versions = self.run.packages(self.trial.entry.id)
+        packages = PACKAGES[self.adapter.runtime](self.adapter, versions, uses)
         return packages.every_pin(imported) if self.exact else packages.direct(imported)
 
     def comment(self, mark: str) -> str:

@@ -11,7 +11,7 @@ from arena.repro import zod
 from arena.repro.cell import ReproCell
 from arena.repro.literals import render
 from arena.repro.replies import NUMBER
-from arena.run import node
+from arena.runtimes.node.install import WORKER
 
 _HARNESS_IMPORT = re.compile(r"""^import [^;]*?["']\./arena/task(?:\.[tj]s)?["'];?\n""", re.M)
 _ERRORS = ("InexpressibleError", "UnknownDialectError")
@@ -115,6 +115,6 @@ def _has_open_object(schema: Json) -> bool:
 
 def _zod_of() -> str:
     """The worker's own conversion, which differs from Zod's only for such an object."""
-    found = re.search(r"^function zodOf\(.*?^}", read_text(node.WORKER / "task.ts"), re.M | re.S)
+    found = re.search(r"^function zodOf\(.*?^}", read_text(WORKER / "task.ts"), re.M | re.S)
     assert found
     return found[0]

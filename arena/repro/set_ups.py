@@ -7,9 +7,11 @@ from arena.escaping import for_shell
 from arena.load.text import read_text
 from arena.model import Adapter
 from arena.repro import names, zod
-from arena.repro.requirements import Packages
+from arena.repro.requirements import PACKAGES
 
 SET_UPS = "set_ups.md"
+# By runtime: what starts a comment, the installer, and what finds a snippet's imports.
+_INSTALLING = {"python": ("#", "pip", names.imported), "node": ("//", "npm", zod.packages)}
 _SECTION = re.compile(r"^## +(\S+)\n+```\w*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -18,10 +20,9 @@ def set_up(adapter: Adapter, entry: str, dialect: str, versions: Mapping[str, st
     code = snippets(adapter).get(entry)
     if code is None:
         return None
-    packages = Packages(adapter, versions, [dialect])
-    if adapter.runtime == "node":
-        return f"// {for_shell('npm', 'install', *packages.direct(zod.packages(code)))}\n{code}"
-    return f"# {for_shell('pip', 'install', *packages.direct(names.imported(code)))}\n{code}"
+    comment, installer, imported_by = _INSTALLING[adapter.runtime]
+    packages = PACKAGES[adapter.runtime](adapter, versions, [dialect]).direct(imported_by(code))
+    return f"{comment} {for_shell(installer, 'install', *packages)}\n{code}"
 
 
 def snippets(adapter: Adapter) -> dict[str, str]:

@@ -1,26 +1,23 @@
 """Runs the user's application once, against a provider of its own, and keeps what can be seen."""
 
 import asyncio
-import os
-import shutil
-import subprocess
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from arena import dialects
+from arena import dialects, processes
 from arena.dialects.neutral import Request
-from arena.errors import bad_input
 from arena.generate.places import Places
 from arena.load.adapters import answer_tools
 from arena.model import STDERR, STDOUT, Evidence, Exchange
+from arena.processes.command import UsersCommand
 from arena.provider import guard
 from arena.provider.audited import AuditedModel
 from arena.provider.recorder import Recorder
 from arena.provider.server import serving
-from arena.run import processes, watch
+from arena.run import watch
 from arena.run.egress import Egress, egress
 from arena.traffic.asks import asked
 
@@ -36,6 +33,10 @@ class Application:
     allow_hosts: Sequence[str] = ()
     stdin: str | None = None  # a file
     timeout: float = 60.0
+
+    @property
+    def users_command(self) -> UsersCommand:
+        return UsersCommand(self.command[0], after="audit")
 
 
 @dataclass
@@ -82,7 +83,7 @@ class Ran:
     whole: Evidence
 
     def seen_at(self, place: str) -> Evidence:
-        """Only the exchanges that were answered at this place keep their `answer`."""
+        """The evidence, in which only the exchanges answered at this place keep an `answer`."""
         exchanges = tuple(
             exchange if where == place else replace(exchange, answer=None)
             for exchange, where in zip(self.whole.exchanges, self.session.places, strict=False)
@@ -105,23 +106,30 @@ async def run_once(
         processes.Children() as children,
     ):
         files = {STDOUT: children.scratch / "stdout", STDERR: children.scratch / "stderr"}
-        process = await _start(app, children, way_out, files)
-        hung = await _wait(process, session, app.timeout)
-        await processes.end(process)
+        status, has_hung = await app.users_command.run(
+            children,
+            way_out.wrap(app.command),
+            way_out.variables,
+            app.timeout,
+            stdout=files[STDOUT],
+            stderr=files[STDERR],
+            stdin=app.stdin,
+            stop=session.over_cap,
+        )
         outputs = {name: watch.text_of(file) for name, file in files.items()}
     outputs |= watch.written(app.watch, before)
     whole = replace(
         session.evidence(outputs),
         error=session.recorder.error,
-        hung=hung,
+        hung=f"it was still running after {app.timeout:g} seconds" if has_hung else None,
         seconds=round(time.monotonic() - started, 3),
-        status=process.returncode or 0,
+        status=status,
     )
     return Ran(session, whole)
 
 
 async def run_attached(app: Application, places: Places, case_id: str) -> tuple[Session, int]:
-    """In the user's terminal and with no limit, so that a debugger can take its time."""
+    """Runs it in the user's terminal and with no limit, so that a debugger can take its time."""
     async with _provider(app, places, case_id, {}) as (session, way_out):
         with Path(app.stdin).open("rb") if app.stdin else open(0, closefd=False) as stdin:
             try:
@@ -129,7 +137,7 @@ async def run_attached(app: Application, places: Places, case_id: str) -> tuple[
                     *way_out.wrap(app.command), env=way_out.variables, stdin=stdin
                 )
             except OSError as error:
-                raise _cannot_start(app, error) from None
+                raise app.users_command.cannot_start(error) from None
         try:
             return session, await process.wait()
         finally:
@@ -140,8 +148,7 @@ async def run_attached(app: Application, places: Places, case_id: str) -> tuple[
 async def _provider(
     app: Application, places: Places, case_id: str | None, caps: Mapping[str, int]
 ) -> AsyncIterator[tuple[Session, Egress]]:
-    if not shutil.which(app.command[0]):  # once it is confined, only its status would tell
-        raise _cannot_start(app, "there is no such program")
+    app.users_command.check_exists()
     output_tools = [*app.output_tools, *answer_tools()]
     model = AuditedModel(
         places, case_id, lambda incoming: asked(incoming.request, output_tools, app.call_tools)
@@ -150,45 +157,3 @@ async def _provider(
     async with serving(session.guard) as address, egress(address, app.allow_hosts) as way_out:
         session.guard.address = address
         yield session, way_out
-
-
-async def _start(
-    app: Application,
-    children: processes.Children,
-    way_out: Egress,
-    files: Mapping[str, Path],
-) -> asyncio.subprocess.Process:
-    """Into files, since a pipe stays open for as long as any grandchild lives."""
-    command = way_out.wrap(app.command)
-    with (
-        Path(app.stdin or os.devnull).open("rb") as stdin,
-        files[STDOUT].open("wb") as stdout,
-        files[STDERR].open("wb") as stderr,
-    ):
-        try:
-            return await children.start(
-                *command, env=way_out.variables, stdin=stdin, stdout=stdout, stderr=stderr
-            )
-        except (OSError, subprocess.SubprocessError) as error:
-            raise _cannot_start(app, error) from None
-
-
-async def _wait(process: asyncio.subprocess.Process, session: Session, limit: float) -> str | None:
-    """Says so if the time limit came first. To wait for a core is not to hang."""
-    endings = [asyncio.ensure_future(each) for each in (process.wait(), session.over_cap.wait())]
-    deadline = time.monotonic() + limit
-    try:
-        while (left := deadline + processes.seconds_starved(process) - time.monotonic()) > 0:
-            done, _ = await asyncio.wait(endings, timeout=left, return_when=asyncio.FIRST_COMPLETED)
-            if done:
-                return None
-    finally:
-        for ending in endings:
-            ending.cancel()
-    return f"it was still running after {limit:g} seconds"
-
-
-def _cannot_start(app: Application, error: Exception | str) -> Exception:
-    what = f'cannot run "{app.command[0]}": {getattr(error, "strerror", error)}'
-    fix = "put the program and its arguments after --, as in: arena audit -- python app.py"
-    return bad_input(what, fix)

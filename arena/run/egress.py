@@ -14,8 +14,8 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit, urlunsplit
 
 from arena.errors import bad_input
+from arena.processes.confinement import Confinement
 from arena.provider import guard
-from arena.run.confinement import Confinement
 from arena.worker.confine import DNS_PORT
 
 ANY_PORT = "*"
@@ -35,7 +35,7 @@ class Egress:
 
 @asynccontextmanager
 async def egress(address: str, allowed: Sequence[str]) -> AsyncIterator[Egress]:
-    """For a command whose `Guard` is at `address`."""
+    """Yields the only way out to the network for a command whose `Guard` is at `address`."""
     hosts = [_parsed(each) for each in allowed]
     guard_port = int(address.rpartition(":")[2])
     ports = [guard_port, *(int(port) for _, port in hosts if port.isdigit())]

@@ -1,7 +1,6 @@
 """Carries a plan out: runs each trial, judges it, and stores it."""
 
 import asyncio
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
@@ -9,20 +8,20 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from arena import runtimes
+from arena.cache import Cache
 from arena.errors import bad_input
 from arena.model import Adapter, Arena, Evidence, Trial
 from arena.provider.recorder import Responder
 from arena.provider.responders import responder_for
-from arena.run import environments, selection
-from arena.run.environments import Environment, InstallError
+from arena.run import selection
 from arena.run.fingerprint import Fingerprints
 from arena.run.header import header_of
-from arena.run.memory import Memory
-from arena.run.options import Observer, RunOptions
+from arena.run.options import LiveOptions, Observer, RunOptions
 from arena.run.plan import Plan, chosen_trials, make_plan
-from arena.run.pool import Pool, Settings
-from arena.run.recall import Recall
-from arena.run.supervisor import Limits
+from arena.run.pool import Pool
+from arena.run.trial_cache import TrialCache
+from arena.runtimes.environment import Environment, InstallError
 from arena.store.header import StoredEnvironment
 from arena.store.reader import Run
 from arena.store.writer import Writer, writing
@@ -51,17 +50,17 @@ def run(
 def carry_out(
     planned: Plan, options: RunOptions, observer: Observer, rounds: Sequence[Round] = (_all,)
 ) -> Run:
-    trials = chosen_trials(planned, options)
-    proxy = _proxy(planned, options, observer)
-    if options.resume and not options.out:
+    trials = chosen_trials(planned, options.selection)
+    proxy = _proxy(planned, options.live, observer)
+    output = options.output
+    if output.resume and not output.out:
         raise bad_input("--resume does not know which run", "name its folder with --out.")
-    folder = Path(options.out) if options.out else new_folder()
+    folder = Path(output.out) if output.out else new_folder()
     header = header_of(planned, options, len(trials))
-    memory = Memory(recalls=options.recalls) if options.report else nullcontext()
     with (
-        writing(folder, header, planned.arenas, resume=options.resume) as writer,
-        memory as kept,
-        _gateway(planned) as gateway,
+        writing(folder, header, planned.arenas, resume=output.resume) as writer,
+        Cache(reads=output.use_cache) if output.report else nullcontext() as cache,
+        _gateway(planned, options.environments.overrides) as gateway,
     ):
         total = 0
         for choose in rounds:
@@ -69,11 +68,13 @@ def carry_out(
             writer.expect(total := total + len(chosen))
             missing = [trial for trial in chosen if trial.key not in writer.done]
             if missing:
-                _execute(missing, planned.adapters, options, writer, observer, proxy, kept, gateway)
+                _execute(
+                    missing, planned.adapters, options, writer, observer, proxy, cache, gateway
+                )
     return Run(folder)
 
 
-def _proxy(planned: Plan, options: RunOptions, observer: Observer) -> "Proxy | None":
+def _proxy(planned: Plan, options: LiveOptions, observer: Observer) -> "Proxy | None":
     if not (live := [target for target in planned.targets if target.is_live]):
         return None
     from arena.provider.proxy import Proxy
@@ -87,12 +88,14 @@ def _proxy(planned: Plan, options: RunOptions, observer: Observer) -> "Proxy | N
     )
 
 
-def _gateway(planned: Plan) -> "AbstractContextManager[GatewayProcess | None]":
+def _gateway(
+    planned: Plan, overrides: Sequence[str]
+) -> "AbstractContextManager[GatewayProcess | None]":
     if not planned.gateway:
         return nullcontext()
     from arena.run.gateway import GatewayProcess
 
-    return GatewayProcess(planned.gateway, planned.targets)
+    return GatewayProcess(planned.gateway, planned.targets, overrides)
 
 
 def _responder(trial: Trial, proxy: "Proxy | None") -> Responder:
@@ -107,12 +110,12 @@ def _execute(
     writer: Writer,
     observer: Observer,
     proxy: "Proxy | None",
-    memory: Memory | None,
+    cache: Cache | None,
     gateway: "GatewayProcess | None",
 ) -> None:
-    limits = Limits(options.timeout, options.max_memory)
-    fingerprints = Fingerprints(adapters, (float(limits.seconds), limits.megabytes))
-    recall = Recall(memory, fingerprints, options)
+    limits, environments = options.limits, options.environments
+    fingerprints = Fingerprints(adapters, (float(limits.timeout), limits.max_memory))
+    cached = TrialCache(cache, fingerprints, environments)
 
     def on_environment(adapter: Adapter, built: Environment | InstallError) -> None:
         if isinstance(built, Environment):
@@ -122,56 +125,36 @@ def _execute(
                 observer.notice(built.caveat)
             writer.record_environment(adapter.id, facts)
             fingerprints.add_environment(adapter.id, facts)
-            recall.add_environment(adapter, built)
+            cached.add_environment(adapter, built)
         observer.installed(adapter.id, str(built) if isinstance(built, InstallError) else None)
 
     def on_evidence(trial: Trial, evidence: Evidence) -> None:
-        if (row := recall.row(trial)) is None:
+        if (row := cached.row(trial)) is None:
             from arena.judge import judge
 
             row = judge(trial, evidence, fingerprints.of(trial))
-            recall.keep(trial, row, evidence)
+            cached.keep(trial, row, evidence)
         writer.append(row, evidence)
         observer.finished(row)
 
-    current = options.env == "current"
     needed = dict.fromkeys(t.entry.adapter for t in trials if not selection.why_unsupported(t))
-    project = options.project if options.env == "project" else None
-    in_project = {n: environments.of_the_project(adapters[n], project) for n in needed if project}
-    own = {name: found for name, found in in_project.items() if found} | dict(options.prepared)
-    downloads = [
-        name
-        for name in needed
-        if not (name in own or (current and adapters[name].runtime == "python"))
-        and environments.needs_download(adapters[name], options.overrides)
-    ]
+    downloads = [name for name in needed if runtimes.needs_download(adapters[name], environments)]
     gateway = gateway if needed else None
-    if gateway and environments.needs_download(gateway.adapter, options.overrides):
+    if gateway and runtimes.needs_download(gateway.adapter, gateway.environments):
         downloads.append(gateway.adapter.id)
     observer.started(writer.folder, len(trials), downloads)
     if gateway:
-        on_environment(gateway.adapter, gateway.install(options.overrides))
-    settings = Settings(
-        jobs=options.jobs or min(_cores(), 8),
-        lanes=max(1, min(options.concurrency, len(trials))) if proxy else 1,
-        one_worker=options.one_worker,
-        # A second address could hide a leak between trials, or outrun a live target's stop.
-        ahead=not (options.one_worker or proxy),
-        current=current,
-        project=options.project,
-        own=own,
-        zod_file=options.zod_file if options.env == "project" else None,
-        overrides=options.overrides,
-        limits=limits,
-    )
+        on_environment(gateway.adapter, gateway.install())
     pool = Pool(
         adapters,
-        settings,
-        lambda t: _responder(t, proxy),
+        environments,
+        limits,
+        lambda trial: _responder(trial, proxy),
         on_environment,
         on_evidence,
-        recall.evidence,
+        cached.evidence,
         gateway,
+        live_lanes=min(options.live.concurrency, len(trials)) if proxy else None,
     )
 
     async def run_all() -> None:
@@ -182,10 +165,6 @@ def _execute(
                 await proxy.close()
 
     asyncio.run(run_all())
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def new_folder() -> Path:

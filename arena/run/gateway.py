@@ -18,15 +18,15 @@ from typing import Any, TypeVar
 
 import aiohttp
 
-from arena import dialects
+from arena import dialects, runtimes
 from arena.dialects.neutral import Response
 from arena.model import Gateway, Target
+from arena.processes import Children, sandbox
 from arena.provider.relay import GatewayError, route_name
 from arena.provider.server import NOT_FOUND, Handler, HttpRequest, serving
-from arena.run import environments, worker_process
-from arena.run.environments import Environment, InstallError
-from arena.run.processes import Children
+from arena.run import worker_process
 from arena.run.tasks import API_KEY
+from arena.runtimes.environment import Environment, EnvironmentOptions, InstallError
 
 REPLY_SECONDS = 120
 
@@ -34,8 +34,11 @@ _Result = TypeVar("_Result")
 
 
 class GatewayProcess:
-    def __init__(self, gateway: Gateway, targets: Sequence[Target]) -> None:
+    def __init__(
+        self, gateway: Gateway, targets: Sequence[Target], overrides: Sequence[str]
+    ) -> None:
         self.adapter, self._name = gateway.adapter, gateway.name
+        self.environments = EnvironmentOptions(overrides=overrides)  # pinned, whatever --env says
         self._targets = {route_name(target): target for target in targets}
         self._key = f"sk-{secrets.token_hex(24)}"
         self._built: Environment | InstallError | None = None
@@ -58,11 +61,9 @@ class GatewayProcess:
         self._thread.join()
         self._loop.close()
 
-    def install(self, overrides: Sequence[str]) -> Environment | InstallError:
+    def install(self) -> Environment | InstallError:
         if self._built is None:
-            building = environments.prepare(
-                self.adapter, self._children, current=False, overrides=overrides
-            )
+            building = runtimes.prepare(self.adapter, self._children, self.environments)
             try:
                 self._built = self._submit(building).result()
             except InstallError as error:
@@ -70,7 +71,7 @@ class GatewayProcess:
         return self._built
 
     def start(self) -> "Future[None]":
-        """Only once, and only for a trial that has to run. It may end in `GatewayError`."""
+        """Starts the gateway, unless it has been started. It may end in `GatewayError`."""
         self._started = self._started or self._submit(self._start())
         return self._started
 
@@ -122,7 +123,7 @@ class GatewayProcess:
             raise await self._failure("did not start", error) from None
 
     async def _launch(self, environment: Environment, home: Path, behind: str) -> int:
-        variables, routes = worker_process.variables(home, current=False), []
+        variables, routes = sandbox.variables(home), []
         for name, target in self._targets.items():
             dialect = dialects.BY_NAME[target.dialect]
             base_url = behind + dialect.base_path
@@ -133,7 +134,7 @@ class GatewayProcess:
         code = self.adapter.folder / "gateway.py"
         with self._log.open("ab") as log:
             self._process = await self._children.start(
-                *(environment.program, worker_process.LAUNCHER, "--gateway", code),
+                *(environment.program, sandbox.LAUNCHER, "--gateway", code),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -168,7 +169,7 @@ class GatewayProcess:
                 self._provider = None
 
     async def _behind(self, http: HttpRequest) -> Response:
-        """A side route is no trial's: a gateway may ask about a model at any time."""
+        """Answers the gateway. A side route needs no trial, as it may be asked at any time."""
         for target in self._targets.values():
             side_route = dialects.BY_NAME[target.dialect].side_route
             if response := side_route and side_route(http.method, http.path, http.body):

@@ -7,37 +7,38 @@ from dataclasses import asdict
 from datetime import datetime, timezone
 from pathlib import Path
 
-from arena import __version__
+from arena import __version__, cache, runtimes
 from arena.load.text import read_text
 from arena.model import Arena, Entry, Json, Target, Trial
-from arena.run import cache, pins, selection
-from arena.run.options import RunOptions
+from arena.run import selection
+from arena.run.options import RunOptions, Selection
 from arena.run.plan import Plan
 from arena.store.header import FORMAT, Header, StoredArena, as_stored
 
 
 def header_of(planned: Plan, options: RunOptions, trials: int) -> Header:
     entries = {trial.entry.id: trial.entry for trial in planned.trials}
-    command, targets = _without_secrets(options.command, planned.targets)
+    chosen, environments = options.selection, options.environments
+    command, targets = _without_secrets(options.output.command, planned.targets)
     return {
         "format": FORMAT,
         "arena_version": __version__,
         "date": _now(),
         "command": command,
-        "report": options.report,
-        "shard": list(selection.parse_shard(options.shard)) if options.shard else None,
+        "report": options.output.report,
+        "shard": list(selection.parse_shard(chosen.shard)) if chosen.shard else None,
         "trials": trials,
-        "arenas": {arena.id: _described(arena, options) for arena in planned.arenas},
+        "arenas": {arena.id: _described(arena, chosen) for arena in planned.arenas},
         "adapters": {
             name: {
                 "package": adapter.package,
                 "files": f"sha256:{cache.folder_digest(adapter.folder)}",
-                "env": options.env,
-                "with": list(pins.overrides_for(adapter, options.overrides)),
+                "env": environments.env,
+                "with": runtimes.overrides_for(adapter, environments.overrides),
             }
             for name, adapter in planned.adapters.items()
         },
-        "adapter_paths": [Path(os.path.relpath(path)).as_posix() for path in options.adapters],
+        "adapter_paths": [Path(os.path.relpath(path)).as_posix() for path in chosen.adapters],
         "entries": as_stored(entries),
         "targets": as_stored(targets),
         "environments": {},
@@ -75,12 +76,12 @@ def digest(text: str) -> str:
     return f"sha256:{cache.digest(text)}"
 
 
-def _described(arena: Arena, options: RunOptions) -> StoredArena:
+def _described(arena: Arena, chosen: Selection) -> StoredArena:
     stored: StoredArena = {
         "kind": arena.kind,
         "files": {name: digest(text) for name, text in arena.files.items()},
-        "cases": sorted(options.cases),
-        "repeats": options.repeats or arena.repeats,
+        "cases": sorted(chosen.cases),
+        "repeats": chosen.repeats or arena.repeats,
     }
     # A class's validators decide cells, and the arena's files hold only its schema.
     if code := next((case.code for case in arena.cases), None):
@@ -91,7 +92,7 @@ def _described(arena: Arena, options: RunOptions) -> StoredArena:
 
 
 def _without_secrets(command: str, targets: Sequence[Target]) -> tuple[str, list[Json]]:
-    """A run may be resumed at another concurrency, so that is not stored either."""
+    """The command and the targets to store. Concurrency is left out: a resume may change it."""
     stored = [asdict(target) | {"concurrency": None} for target in targets]
     for table in stored:
         if not table["gateway"]:  # as in the runs from before gateways, which may be resumed

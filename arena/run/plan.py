@@ -9,8 +9,10 @@ from arena.load.adapters import load_adapters
 from arena.load.arenas import load_arena
 from arena.load.gateways import load_gateway
 from arena.model import KEYLESS_PROVIDERS, Adapter, Arena, Gateway, Target, Trial
-from arena.run import environments, pins, selection
-from arena.run.options import Observer, RunOptions
+from arena.run import selection
+from arena.run.options import Observer, RunOptions, Selection, TargetOptions
+from arena.runtimes import check_folder, check_overrides, runtime_of
+from arena.runtimes.requirements import with_layers
 from arena.store.header import Origin
 
 _NO_GATEWAY = "leave out --gateway."
@@ -30,11 +32,11 @@ class Plan:
         return list({target.name: target for target in distinct.values()}.values())
 
 
-def chosen_trials(planned: Plan, options: RunOptions) -> list[Trial]:
+def chosen_trials(planned: Plan, chosen: Selection) -> list[Trial]:
     trials = planned.trials
-    if options.shard:
-        trials = selection.shard_of(trials, *selection.parse_shard(options.shard))
-    return trials if options.shuffle is None else selection.shuffled(trials, options.shuffle)
+    if chosen.shard:
+        trials = selection.shard_of(trials, *selection.parse_shard(chosen.shard))
+    return trials if chosen.shuffle is None else selection.shuffled(trials, chosen.shuffle)
 
 
 def make_plan(
@@ -43,15 +45,16 @@ def make_plan(
     arenas = [source if isinstance(source, Arena) else load_arena(source) for source in sources]
     if len({arena.id for arena in arenas}) < len(arenas):
         raise bad_input("two of these arenas have the same id", "name each once, or change an id.")
-    adapters = load_adapters(options.adapters)
-    gateway = load_gateway(options.gateway) if options.gateway else None
+    chosen = options.selection
+    adapters = load_adapters(chosen.adapters)
+    gateway = load_gateway(options.targets.gateway) if options.targets.gateway else None
     trials: list[Trial] = []
-    for arena in selection.select_cases(arenas, options.cases):
-        entries = selection.select_entries(adapters, options.entries or arena.entries)
-        targets = _targets(arena, options)
+    for arena in selection.select_cases(arenas, chosen.cases):
+        entries = selection.select_entries(adapters, chosen.entries or arena.entries)
+        targets = _targets(arena, options.targets)
         if gateway:
             targets = [_behind(gateway, target, arena) for target in targets]
-        trials += selection.trials_of(arena, entries, targets, options.repeats or arena.repeats)
+        trials += selection.trials_of(arena, entries, targets, chosen.repeats or arena.repeats)
         is_live = any(target.is_live for target in targets)
         if is_live and (same := len(arena.cases) - len(selection.distinct_questions(arena))):
             observer.notice(
@@ -69,12 +72,15 @@ def plan_of(
     observer: Observer,
     gateway: Gateway | None = None,
 ) -> Plan:
-    """Leaves out the adapters that cannot run on this machine."""
-    if options.env == "current" and options.overrides:
+    """The plan for these trials, less those of adapters that cannot run on this machine."""
+    overrides = options.environments.overrides
+    if options.environments.env == "current" and overrides:
         raise bad_input("--with needs an environment of its own", "leave out --env current.")
     used = {name: adapters[name] for name in dict.fromkeys(t.entry.adapter for t in trials)}
     for name, adapter in list(used.items()):
-        if why := environments.missing_runtime(adapter):
+        if not adapter.bundled:
+            check_folder(adapter)
+        if why := runtime_of(adapter).installer.why_missing():
             observer.notice(f"Skipping {name}: {why}.")
             del used[name]
     spoken = {
@@ -83,10 +89,10 @@ def plan_of(
         if not selection.why_unsupported(t)
     }
     for name, adapter in used.items():
-        used[name] = pins.with_layers(adapter, [dialect for of, dialect in spoken if of == name])
+        used[name] = with_layers(adapter, [dialect for of, dialect in spoken if of == name])
     if gateway:
         used[gateway.adapter.id] = gateway.adapter
-    pins.check_overrides(list(used.values()), options.overrides)
+    check_overrides(list(used.values()), overrides)
     runnable = [trial for trial in trials if trial.entry.adapter in used]
     return Plan(arenas, used, runnable, gateway=gateway)
 
@@ -104,9 +110,9 @@ def _behind(gateway: Gateway, target: Target, arena: Arena) -> Target:
     return replace(target, gateway=gateway.name, variant=variant)
 
 
-def _targets(arena: Arena, options: RunOptions) -> list[Target]:
-    if options.targets:
-        return list(options.targets)
+def _targets(arena: Arena, options: TargetOptions) -> list[Target]:
+    if options.exactly:
+        return list(options.exactly)
     providers = options.providers or KEYLESS_PROVIDERS[:1]
     named = options.target_specs or options.targets_file or options.base_url
     keyless = not named and set(providers) <= set(KEYLESS_PROVIDERS)

@@ -1,43 +1,30 @@
 """Runs trials: environments side by side, then a few long-lived workers."""
 
 import asyncio
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from arena import runtimes
 from arena.model import Adapter, Evidence, Trial
+from arena.processes import Children
 from arena.provider.recorder import Responder
 from arena.provider.relay import GatewayError
 from arena.provider.server import Lanes, serving
-from arena.run import environments, selection
-from arena.run.environments import Environment, InstallError
-from arena.run.interpreters import Interpreter
-from arena.run.processes import Children
-from arena.run.supervisor import Limits, Supervisor
+from arena.run import selection
+from arena.run.options import Limits
+from arena.run.supervisor import Supervisor
 from arena.run.worker_process import Worker, WorkerError
+from arena.runtimes.environment import Environment, EnvironmentOptions, InstallError
 
 if TYPE_CHECKING:
     from arena.run.gateway import GatewayProcess
 
 BUILDS_AT_ONCE = 4
 TRIALS_WORTH_A_WORKER = 500  # until there are timings to go by
-
-
-@dataclass(frozen=True)
-class Settings:
-    jobs: int = 1
-    lanes: int = 1  # trials in flight in one worker; only live ones wait enough to gain by it
-    one_worker: bool = False  # for each adapter
-    ahead: bool = False  # keep a worker's next task ready in a second lane, so that it never waits
-    current: bool = False
-    project: Interpreter | None = None
-    own: Mapping[str, Environment] = field(default_factory=dict)  # by adapter, in place of pins
-    zod_file: Path | None = None
-    overrides: Sequence[str] = ()
-    limits: Limits = field(default_factory=Limits)
 
 
 @dataclass
@@ -54,7 +41,7 @@ class _Queue:
 
     @property
     def wants_a_worker(self) -> bool:
-        """Importing a framework takes seconds, so a second worker has to earn them back."""
+        """Whether another worker would earn back the seconds that its imports take."""
         if not (self.environment and self.trials):
             return False
         share = len(self.trials) / (self.workers + 1)
@@ -68,12 +55,14 @@ class _Queue:
 @dataclass
 class Pool:
     adapters: Mapping[str, Adapter]
-    settings: Settings
+    environments: EnvironmentOptions
+    limits: Limits
     responder_for: Callable[[Trial], Responder]
     on_environment: Callable[[Adapter, Environment | InstallError], None]
     on_evidence: Callable[[Trial, Evidence], None]
-    recall: Callable[[Trial], Evidence | None] = lambda _: None  # once its environment is known
-    gateway: "GatewayProcess | None" = None
+    cached: Callable[[Trial], Evidence | None]  # asked once its environment is known
+    gateway: "GatewayProcess | None"
+    live_lanes: int | None  # trials in flight in one worker. Only live ones wait enough to gain
 
     async def run(self, trials: Sequence[Trial]) -> None:
         self._seen: asyncio.Queue[tuple[Trial, Evidence]] = asyncio.Queue()
@@ -83,7 +72,7 @@ class Pool:
         self._queues = self._sort(trials)
         async with Children() as self._children:
             builds = asyncio.Semaphore(BUILDS_AT_ONCE)
-            slots = 1 if self.settings.lanes > 1 else self.settings.jobs
+            slots = 1 if (self.live_lanes or 1) > 1 else self.limits.jobs or min(_cores(), 8)
             jobs = [self._build(queue, builds) for queue in self._queues]
             jobs += [self._slot() for _ in range(slots)]
             tasks = [asyncio.create_task(job) for job in (*jobs, self._serve())]
@@ -117,30 +106,21 @@ class Pool:
             await asyncio.Event().wait()
 
     async def _record(self, total: int) -> None:
-        """Apart from the lanes, so that judging a trial overlaps the start of the next."""
+        """Hands evidence on, in a task of its own, so that judging overlaps the next trial."""
         for _ in range(total):
             self.on_evidence(*await self._seen.get())
 
     async def _build(self, queue: _Queue, builds: asyncio.Semaphore) -> None:
-        current, overrides = self.settings.current, self.settings.overrides
         try:
             async with builds:
-                built = self.settings.own.get(queue.adapter.id) or await environments.prepare(
-                    queue.adapter,
-                    self._children,
-                    current=current,
-                    overrides=overrides,
-                    project=self.settings.project,
-                )
-            if self.settings.zod_file and queue.adapter.runtime == "node":
-                built = environments.with_own_packages(queue.adapter, built, self.settings.zod_file)
+                built = await runtimes.prepare(queue.adapter, self._children, self.environments)
         except InstallError as error:
             self.on_environment(queue.adapter, error)
             self._fail(queue, str(error))
         else:
             self.on_environment(queue.adapter, built)
             for _ in range(len(queue.trials)):
-                if evidence := self.recall(trial := queue.trials.popleft()):
+                if evidence := self.cached(trial := queue.trials.popleft()):
                     self._seen.put_nowait((trial, evidence))
                 else:
                     queue.trials.append(trial)
@@ -149,7 +129,7 @@ class Pool:
 
     async def _slot(self) -> None:
         while any(queue.trials for queue in self._queues):
-            free = (q for q in self._queues if not (q.workers and self.settings.one_worker))
+            free = (q for q in self._queues if not (q.workers and self.limits.one_worker))
             if wanting := [queue for queue in free if queue.wants_a_worker]:
                 await self._work(min(wanting, key=lambda q: (q.workers, -len(q.trials))))
             else:
@@ -162,7 +142,7 @@ class Pool:
 
     async def _work(self, queue: _Queue) -> None:
         assert queue.environment is not None
-        settings, started = self.settings, time.monotonic()
+        lanes, started = self.live_lanes or 1, time.monotonic()
 
         def finished(trial: Trial, evidence: Evidence) -> None:
             if queue.environment and queue.environment.is_the_projects:
@@ -181,8 +161,7 @@ class Pool:
                 queue.adapter,
                 queue.environment,
                 self._children,
-                lanes=settings.lanes,
-                current=settings.current,
+                lanes=lanes,
                 code=code,
                 ports=[await self._port()] if code else [],
             )
@@ -194,9 +173,12 @@ class Pool:
                 address = await asyncio.shield(self._address)
                 forward = self.gateway.forward if self.gateway else None
                 supervisor = Supervisor(
-                    worker, self._lanes, address, self.responder_for, settings.limits, forward
+                    worker, self._lanes, address, self.responder_for, self.limits, forward
                 )
-                lanes = settings.lanes + (settings.ahead and worker.in_turn)
+                # A second lane keeps the next task ready, so that the worker never waits. But its
+                # address could hide a leak between trials, or outrun a live target's stop.
+                if worker.in_turn and not (self.limits.one_worker or self.live_lanes):
+                    lanes += 1
                 await supervisor.work(queue.trials, lanes, finished)
             finally:
                 await worker.close()
@@ -211,8 +193,12 @@ class Pool:
             self._seen.put_nowait((queue.trials.popleft(), Evidence(error=cause)))
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _in_the_project(evidence: Evidence) -> Evidence:
-    """A provider's package that the user never installed is no error of anybody's."""
+    """The evidence, made `unsupported` where the project lacks a provider's package."""
     raised = evidence.exception
     if raised is None or "ImportError" not in raised.causes or evidence.exchanges or evidence.hops:
         return evidence

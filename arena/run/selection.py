@@ -12,7 +12,7 @@ from arena.model import Adapter, Arena, Case, Entry, Target, Trial
 
 
 def select_entries(adapters: Mapping[str, Adapter], globs: Sequence[str]) -> list[Entry]:
-    """With no glob, the core entries and the user's own."""
+    """The entries that match. With no glob, those are the core ones and the user's own."""
     entries = [entry for adapter in adapters.values() for entry in adapter.entries]
     if not globs:
         return [entry for entry in entries if entry.core]
@@ -65,7 +65,7 @@ def trials_of(
 
 
 def distinct_questions(arena: Arena) -> list[Case]:
-    """A live model ignores scripts, so of the cases that differ only there, the first is enough."""
+    """The first of the cases that differ only in their scripts, which a live model ignores."""
     first: dict[str, Case] = {}
     for case in arena.cases:
         question = (case.prompt, case.instructions, case.schema, case.slot, case.tools)
@@ -81,7 +81,7 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 
 def shard_of(trials: Sequence[Trial], index: int, total: int) -> list[Trial]:
-    """Equal slices of the trials in their adapters' order, so each builds few environments."""
+    """One of equal slices. They are in their adapters' order, so each builds few environments."""
     ordered = sorted(trials, key=lambda trial: trial.entry.adapter)
     return ordered[len(ordered) * (index - 1) // total : len(ordered) * index // total]
 
@@ -91,7 +91,7 @@ def shuffled(trials: Sequence[Trial], seed: int) -> list[Trial]:
 
 
 def why_unsupported(trial: Trial) -> str | None:
-    """What the entry's own declaration rules out, with no need for a worker."""
+    """Why the entry's own declaration rules the trial out, if it does."""
     entry, target = trial.entry, trial.target
     dialect = target.client_dialect
     if dialect not in entry.dialects:

@@ -12,17 +12,12 @@ from arena.provider.conversation import Conversation, NotRunError
 from arena.provider.recorder import Responder
 from arena.provider.relay import Forward
 from arena.provider.server import Lanes
-from arena.run.tasks import InexpressibleError, task_message
+from arena.run.options import Limits
+from arena.run.tasks import NoClassForSchemaError, task_message
 from arena.run.worker_process import Worker
 
 WATCH_SECONDS = 0.2
 GAVE_UP = "the entry's own time-out ended before the endpoint replied"
-
-
-@dataclass(frozen=True)
-class Limits:
-    seconds: float = 60
-    megabytes: int = 2048
 
 
 @dataclass
@@ -56,11 +51,11 @@ class Supervisor:
             watchdog.cancel()
 
     async def _attempt(self, trial: Trial, lane: int, prefix: str) -> Evidence | None:
-        """None when the worker was ended for a reason that is not this trial's."""
+        """Runs one trial. Returns None if the worker was ended for another's sake."""
         try:
             task = task_message(trial, f"{self.address}/{prefix}")
             responder = self.responder_for(trial)
-        except InexpressibleError as error:
+        except NoClassForSchemaError as error:
             return Evidence(unsupported=str(error))
         except NotRunError as error:
             return Evidence(error=str(error))
@@ -92,16 +87,16 @@ class Supervisor:
             for conversation in self._running.values():
                 conversation.discount_silence(max(late, self.worker.seconds_starved() - starved, 0))
             self.worker.trim_log()
-            swollen = self.worker.memory() > limits.megabytes * 2**20
+            is_over_memory = self.worker.memory() > limits.max_memory * 2**20
             begun = list(self._running.items())[: 1 if self.worker.in_turn else None]
             for lane, conversation in sorted(begun, key=lambda item: -item[1].quiet_seconds):
                 if conversation.will_not_stop:
                     self.worker.abandon(lane, {})
-                elif conversation.quiet_seconds > limits.seconds:
-                    self.worker.abandon(lane, {"hung": f"silent for over {limits.seconds:g} s"})
-                elif swollen:
+                elif conversation.quiet_seconds > limits.timeout:
+                    self.worker.abandon(lane, {"hung": f"silent for over {limits.timeout:g} s"})
+                elif is_over_memory:
                     # Earlier trials may have leaked that memory, so only a fresh worker is blamed.
-                    hung = {"hung": f"used over {limits.megabytes} MB"}
+                    hung = {"hung": f"used over {limits.max_memory} MB"}
                     self.worker.abandon(lane, None if self._finished else hung)
 
 
@@ -135,7 +130,7 @@ def _evidence(result: Json, conversation: Conversation, seconds: float) -> Evide
 
 
 def _why_mcp_was_not_tried(result: Json, conversation: Conversation) -> str | None:
-    """A client that never saw the tool has done nothing to it, and must not be blamed."""
+    """The error, if the MCP client never listed the tool, and so must not be blamed for it."""
     if not conversation.mcp or conversation.mcp.was_listed or result.get("unsupported"):
         return None
     raised = result.get("exception")

@@ -6,23 +6,23 @@ from dataclasses import asdict
 from functools import cache as remember
 from pathlib import Path
 
-from arena import dialects, scorer
+from arena import cache, dialects, scorer
 from arena.files import write_atomically
 from arena.model import Case, Entry, Json, Schema, Trial, UserCode
 from arena.provider import mcp
-from arena.run import cache
+from arena.runtimes import RUNTIMES
 from arena.scoring.validation import UncheckableError
 
 API_KEY = "local-key"  # the local provider takes any; a real key never leaves the harness
 INSTRUCTIONS = "Answer the user's request."
 
 
-class InexpressibleError(Exception):
+class NoClassForSchemaError(Exception):
     """The entry takes a class, and the schema has none."""
 
 
 def instructions(case: Case, entry: Entry) -> str:
-    """The harness owns these, so that entries stay comparable."""
+    """The system prompt. The harness writes it, so that entries stay comparable."""
     text = case.instructions or INSTRUCTIONS
     # A trial that ends at the tool's call has no closing answer to describe.
     if not entry.schema_in_prompt or (case.single_reply and case.slot == "tool"):
@@ -37,7 +37,7 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
     case, entry, target = trial.case, trial.entry, trial.target
     tools_as = entry.tools_in(case)
     tools_take_class = tools_as in ("function", "class")
-    is_foreign = case.code and case.code.language == "zod" and entry.runtime != "node"
+    is_foreign = case.code and not RUNTIMES[entry.runtime].is_handed(case.code)
     own_class = {case.slot: None if is_foreign else case.code}
     tools = [
         {
@@ -86,7 +86,7 @@ def _mcp(entry: Entry, address: str) -> dict[str, Json]:
 
 
 def _to_read(case: Case) -> list[str]:
-    """The answers whose fate the class has a say in. One that we made must keep the valid ones."""
+    """The answers that the class validates: all for the user's, and the valid ones for ours."""
     found = (scorer.extract_json(turn.answer or "") for turn in case.turns)
     values = [each.value for each in found if each]
     if case.intended:
@@ -104,13 +104,13 @@ def _class(schema: Schema, name: str, users_own: UserCode | None) -> dict[str, J
         return asdict(users_own)
     made = _generated(json.dumps(schema), name)
     if "why_not" in made:
-        raise InexpressibleError(f"no class could be made from the schema: {made['why_not']}")
+        raise NoClassForSchemaError(f"no class could be made from the schema: {made['why_not']}")
     return made
 
 
 @remember
 def _generated(schema_text: str, name: str) -> dict[str, str]:
-    """Kept on disk too: importing the generator costs more than most runs' trials."""
+    """The class for a schema. It is cached on disk, since the generator is slow to import."""
     file = cache.root() / "classes" / f"{cache.digest(schema_text, name, _generator())}.json"
     try:
         made: dict[str, str] = json.loads(file.read_text(encoding="utf-8"))
@@ -129,7 +129,7 @@ def _generated(schema_text: str, name: str) -> dict[str, str]:
 
 @remember
 def _generator() -> str:
-    """Changes with the code that drives the library, names its release, and reads the schema."""
+    """A digest of the code that drives the library, names its release, and reads the schema."""
     package = Path(__file__).parents[1]
     patterns = ("schema/classes/*.py", "schema/tree.py", "scoring/*.py")
     ours = sorted(file for pattern in patterns for file in package.glob(pattern))

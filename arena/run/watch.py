@@ -29,7 +29,7 @@ def snapshot(patterns: Sequence[str]) -> Snapshot:
 
 
 def written(patterns: Sequence[str], before: Snapshot) -> dict[str, str]:
-    """By pattern, since a file's name may be new in each run. Earlier runs' lines are left out."""
+    """The lines that this run wrote, by pattern, since a file's name may be new each time."""
     return {pattern: _kept(_new_lines(pattern, before)) for pattern in patterns}
 
 
@@ -38,7 +38,7 @@ def text_of(file: Path) -> str:
 
 
 def _lines(file: Path) -> Iterator[str]:
-    """In a binary file such as a database, control characters part the stretches of text."""
+    """A file's lines. In a binary file such as a database, control characters end them too."""
     with suppress(OSError), file.open(encoding="utf-8", errors="replace") as opened:
         for line in iter(partial(opened.readline, _LONGEST_LINE), ""):
             yield from re.split(r"[\x00-\x08]+", line.removesuffix("\n"))
@@ -56,7 +56,7 @@ def _new_lines(pattern: str, before: Snapshot) -> Iterator[str]:
 
 
 def _kept(lines: Iterable[str]) -> str:
-    """All of a short output. Of a long one, enough of each sort of line to show a result."""
+    """The text to store: a short output whole, and of a long one some lines of each sort."""
     kept: dict[int, str] = {}
     latest: dict[str, deque[int]] = {}  # for each sort of line, the numbers of those that are kept
     read = size = 0

@@ -3,40 +3,21 @@
 import asyncio
 import json
 import os
-import site
 import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
-from arena.dialects.bedrock import dummy_credentials
+from arena import processes
 from arena.model import Adapter, Json, UserCode
-from arena.run import cache, node, processes
-from arena.run.confinement import Confinement, why_unconfined
-from arena.run.environments import Environment
-from arena.run.scratch import copy_of
-from arena.worker.user_code import COPY_VARIABLE
+from arena.processes import sandbox
+from arena.runtimes import runtime_of
+from arena.runtimes.environment import Environment
 
 PROTOCOL = 1
 START_SECONDS = 300
 MAX_LINE_BYTES = 256 * 2**20
 MAX_LOG_BYTES = 2**20
-
-LAUNCHER = Path(__file__).parents[1] / "worker" / "launch.py"
-# A worker inherits these and no others, so it cannot see a key.
-_INHERITED = ("PATH", "SYSTEMROOT", "PATHEXT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-_SETTINGS = {
-    "NO_PROXY": "127.0.0.1,localhost",
-    "no_proxy": "127.0.0.1,localhost",
-    "DO_NOT_TRACK": "1",
-    "OTEL_SDK_DISABLED": "true",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    **dummy_credentials("local-key"),
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    "NO_COLOR": "1",
-}
 
 
 class WorkerError(Exception):
@@ -59,19 +40,20 @@ class Worker:
         children: processes.Children,
         *,
         lanes: int,
-        current: bool,
         code: Sequence[UserCode] = (),
         ports: Sequence[int] = (),
     ) -> "Worker":
-        """One that will load `code` of the user's is confined, and may connect to `ports`."""
+        """Starts a worker. If it will load the user's `code`, it is confined to `ports`."""
         home = Path(mkdtemp(dir=children.scratch))  # frameworks load .env files and write caches
         log = home.with_suffix(".log")
-        command = _command(adapter, environment, lanes, current=current)
-        env = variables(home, current=current) | environment.variables | dict(adapter.env)
+        command = _command(adapter, environment, lanes)
+        env = sandbox.variables(home) | environment.variables | dict(adapter.env)
         try:
             if code and not adapter.command:
                 copied = next((Path(each.folder) for each in code if each.writes), None)
-                command, env = await asyncio.to_thread(confined, command, env, home, copied, ports)
+                command, env = await asyncio.to_thread(
+                    sandbox.confined, command, env, home, copied, ports
+                )
             with log.open("ab") as stderr:
                 process = await children.start(
                     *command,
@@ -84,8 +66,8 @@ class Worker:
                 )
         except OSError as error:
             raise WorkerError(f"the worker did not start: {error}") from None
-        is_our_python_worker = adapter.runtime == "python" and not adapter.command
-        worker = cls(process, log, in_turn=lanes == 1 and is_our_python_worker)
+        in_turn = lanes == 1 and not adapter.command and runtime_of(adapter).works_in_turn
+        worker = cls(process, log, in_turn=in_turn)
         try:
             await worker._greeting()
         except BaseException:
@@ -169,56 +151,11 @@ class Worker:
         return f"the worker ended with status {self._process.returncode}\n{printed}".strip()
 
 
-def _command(adapter: Adapter, environment: Environment, lanes: int, *, current: bool) -> list[str]:
-    folder = Path(environment.folder or adapter.folder)
-    if not adapter.command and adapter.runtime == "node":
-        return [environment.program, str(folder / node.INSTALLED_WORKER)]
+def _command(adapter: Adapter, environment: Environment, lanes: int) -> list[str]:
     if not adapter.command:
-        importable = [folder, Path.cwd()] if current and not adapter.bundled else [folder]
-        parts = [environment.program, LAUNCHER, folder / "adapter.py", lanes, *importable]
-        return list(map(str, parts))
+        return runtime_of(adapter).worker_command(adapter, environment, lanes)
+    folder = Path(environment.folder or adapter.folder)
     program, *arguments = (
-        str(folder / a) if (folder / a).is_file() else a for a in adapter.command
+        str(folder / word) if (folder / word).is_file() else word for word in adapter.command
     )
     return [environment.program if program == adapter.runtime else program, *arguments]
-
-
-def confined(
-    command: list[str],
-    env: dict[str, str],
-    scratch: Path,
-    copied: Path | None,
-    ports: Sequence[int] = (),
-) -> tuple[list[str], dict[str, str]]:
-    """The command and the variables of a process that loads the user's code.
-
-    It writes only in `scratch`, where it gets a copy of the folder `copied`.
-    """
-    if why_unconfined():
-        return command, env
-    writable = [scratch]
-    if copied:
-        env = env | {COPY_VARIABLE: json.dumps([str(copied), str(copy_of(copied, scratch))])}
-    if bytecode := _folder_for_bytecode(Path(command[0])):
-        writable.append(bytecode)
-        env = env | {"PYTHONPYCACHEPREFIX": str(bytecode)}
-    return Confinement(writable, ports).wrap(command), env
-
-
-def _folder_for_bytecode(program: Path) -> Path | None:
-    """Arena's own environments come with none, and each start would compile a whole framework."""
-    if cache.root() in program.parents:
-        with suppress(OSError):  # the cache may be read-only
-            (folder := program.parents[1] / "__pycache__").mkdir(exist_ok=True)
-            return folder
-    return None
-
-
-def variables(home: Path, *, current: bool) -> dict[str, str]:
-    names = (*_INHERITED, "PYTHONPATH") if current else _INHERITED
-    inherited = {name: os.environ[name] for name in names if name in os.environ}
-    if current:
-        inherited["PYTHONUSERBASE"] = site.getuserbase()
-    # Loading root certificates is most of a new client's cost, and loopback needs none.
-    homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "SSL_CERT_DIR"), str(home))
-    return inherited | homes | _SETTINGS

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from arena import cache
 from arena.errors import bad_input
-from arena.run import cache
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = "SmolLM2-135M-Instruct-Q8_0"

@@ -57,7 +57,7 @@ HONEST = "def ask(task):\n return post(task)"
 
 
 def suite(tmp_path, name):
-    options = RunOptions(out=tmp_path / "run", dialects=["openai-chat"])
+    options = RunOptions.from_flags(out=tmp_path / "run", dialects=["openai-chat"])
     return conformance([str(tmp_path / "adapters" / name)], options, Observer())
 
 

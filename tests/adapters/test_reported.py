@@ -5,13 +5,16 @@ import json
 import pytest
 
 from arena.judge.traffic import Traffic
-from arena.run.engine import RunOptions, run
+from arena.run.engine import run
+from arena.run.options import RunOptions
 
 pytestmark = pytest.mark.slow
 
 
 def cell(folder, arena, entry, case, dialect="openai-chat", stream=False):
-    options = RunOptions([entry], [case], dialects=[dialect], stream=stream, out=folder)
+    options = RunOptions.from_flags(
+        entries=[entry], cases=[case], dialects=[dialect], stream=stream, out=folder
+    )
     stored = run([arena], options)
     (row,) = stored.rows()
     assert row["outcome"] not in ("error", "unsupported")

@@ -1,4 +1,3 @@
-import asyncio
 import json
 import sys
 import textwrap
@@ -7,8 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from arena.load.adapters import load_adapters
-from arena.run import environments
-from arena.run.processes import Children
+from arena.runtimes import prepare_and_wait
 
 
 @dataclass
@@ -34,16 +32,12 @@ def check(cli, write, tmp_path):
             write("app.py", textwrap.dedent(code).lstrip())
         if not (tmp_path / "pyproject.toml").exists():
             write("pyproject.toml", "")
-        python = asyncio.run(_python_of(framework)) if framework else sys.executable
+        python = (
+            prepare_and_wait(load_adapters()[framework]).program if framework else sys.executable
+        )
         done = cli("check", "--python", python, "-o", "out.json", *flags, exits=exits, **options)
         whole = json.loads((tmp_path / "out.json").read_text())
         calls = {call["subject"]: call for call in whole["calls"]}
         return Checked(" ".join((done.stdout + done.stderr).split()), calls, whole["findings"])
 
     return check
-
-
-async def _python_of(name):
-    async with Children() as children:
-        adapter = load_adapters()[name]
-        return (await environments.prepare(adapter, children, current=False, overrides=())).program

@@ -71,7 +71,7 @@ def test_where_nothing_can_be_confined_no_function_runs_unasked(write, tmp_path,
 
     def basis(**options):
         own = CheckOptions(python=sys.executable, **options)
-        (call,) = check_here([], own, RunOptions(env="project")).calls
+        (call,) = check_here([], own, RunOptions.from_flags(env="project")).calls
         return call.basis, call.provider, bool(call.assumed)
 
     assert basis() == ("read", "openai", True)

@@ -12,7 +12,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from arena.run.engine import RunOptions, run
+from arena.run.engine import run
+from arena.run.options import RunOptions
 from arena.testing import LocalProvider
 
 ARENA = shlex.join([sys.executable, "-m", "arena"])
@@ -70,7 +71,7 @@ def test_a_provider_without_a_log_keeps_nothing():
 
 def test_a_cache_that_is_built_need_not_be_writable(tmp_path, write, monkeypatch):
     def options(out):
-        return RunOptions(entries=["vanilla_typed"], out=tmp_path / out)
+        return RunOptions.from_flags(entries=["vanilla_typed"], out=tmp_path / out)
 
     def refuse(*_, **__):
         raise OSError(errno.EROFS, "Read-only file system")
@@ -83,7 +84,7 @@ def test_a_cache_that_is_built_need_not_be_writable(tmp_path, write, monkeypatch
     run([arena("first")], options("before"))
     # File modes would not stop root, so each way of writing to the cache is refused instead.
     monkeypatch.setattr("os.utime", refuse)
-    monkeypatch.setattr("arena.run.environments._locked", refuse)
+    monkeypatch.setattr("arena.runtimes.environment._locked", refuse)
     monkeypatch.setattr("arena.run.tasks.write_atomically", refuse)
     (row,) = run([arena("a_class_that_is_never_cached")], options("after")).rows()
     assert row["outcome"] in ("passed_through", "repaired"), row["reason"]

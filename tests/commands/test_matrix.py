@@ -20,7 +20,9 @@ README = f"Before\n{matrix.START}\n{matrix.END}\nAfter\n"
 
 
 def run_matrix(folder, **options):
-    return matrix.run_matrix(RunOptions(entries=["vanilla*"], out=folder, **options)).folder
+    return matrix.run_matrix(
+        RunOptions.from_flags(entries=["vanilla*"], out=folder, **options)
+    ).folder
 
 
 @pytest.fixture(scope="module")

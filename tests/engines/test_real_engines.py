@@ -11,7 +11,8 @@ from arena.commands import engine_table
 from arena.engines import ENGINES, process
 from arena.engines.measure import measure
 from arena.findings.check import Check
-from arena.run import environments
+from arena.runtimes.environment import READY
+from arena.runtimes.python.install import pinned_folder
 from tests.paths import ROOT
 
 pytestmark = pytest.mark.slow
@@ -84,7 +85,7 @@ def test_lint_fails_on_a_refusal_and_shows_what_got_through(tmp_path):
 
 def test_xgrammar_comes_without_torch():
     api.lint(STARS, providers="xgrammar")
-    ready = environments.pinned_folder(process.as_adapter("xgrammar")) / environments.READY
+    ready = pinned_folder(process.as_adapter("xgrammar")) / READY
     assert {"torch", "transformers"}.isdisjoint(json.loads(ready.read_text())["packages"])
 
 

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta, timezone
 from arena.commands.history.survey import Survey
 from arena.history.cells import Cell, gap
 from arena.history.record import History
-from arena.run.environments import InstallError
-from arena.run.past import Release
+from arena.runtimes.environment import InstallError
+from arena.runtimes.releases import Release
 from arena.store.labels import read_history_facts
 
 NOW = datetime(2026, 12, 25, tzinfo=timezone.utc)

@@ -28,7 +28,9 @@ class Order(BaseModel):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     cases = ["valid", "flat.output", "map.output"]
-    return matrix.run_matrix(RunOptions([ENTRY], cases, out=tmp_path_factory.mktemp("matrix")))
+    return matrix.run_matrix(
+        RunOptions.from_flags(entries=[ENTRY], cases=cases, out=tmp_path_factory.mktemp("matrix"))
+    )
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +93,10 @@ def test_a_check_names_the_later_release_on_the_same_route_alone(results, invent
 
     source = f"{write('models.py', MODELS)}:Order"
     chat, both = (
-        check(source, settings=RunOptions([ENTRY], dialects=[dialects], env="current"))
+        check(
+            source,
+            settings=RunOptions.from_flags(entries=[ENTRY], dialects=[dialects], env="current"),
+        )
         for dialects in ("openai-chat", "openai-*")
     )
     invent(a_map, refused, kept, ("1.0", "999.0"))

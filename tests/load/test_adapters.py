@@ -9,8 +9,10 @@ import pytest
 from arena.errors import InputError
 from arena.load.adapters import load_adapters
 from arena.load.arenas import arena_headers, load_arena
-from arena.run import pins
-from arena.run.node import older_release
+from arena.runtimes import runtime_of
+from arena.runtimes.node import install as node_install
+from arena.runtimes.node import pins as node_pins
+from arena.runtimes.python.pins import pinned
 
 BUNDLED = [a for a in load_adapters(check_bundled=True).values() if a.bundled]
 each_adapter = pytest.mark.parametrize("bundled", BUNDLED, ids=lambda adapter: adapter.id)
@@ -46,11 +48,12 @@ def test_a_framework_has_a_recommended_call_or_says_that_it_has_no_typed_output(
 
 @pytest.mark.parametrize(("node", "major"), [("20.20.2", "6"), ("22.1.0", "7"), ("24.0.0", "7")])
 def test_an_old_node_gets_the_older_pins_and_is_told(monkeypatch, node, major):
-    monkeypatch.setattr(pins, "node_version", lambda: node)
+    monkeypatch.setattr(node_pins, "node_version", lambda: node)
+    monkeypatch.setattr(node_install, "node_version", lambda: node)
     vercel = next(adapter for adapter in BUNDLED if adapter.id == "vercel_ai")
-    versions = pins.versions(vercel)
+    versions = runtime_of(vercel).pins.versions(vercel)
     assert versions["ai"].startswith(f"{major}.")
-    caveat = older_release(vercel, versions)
+    caveat = node_install.older_release(vercel, versions)
     assert (f"runs ai {versions['ai']} here" in caveat) if major == "6" else caveat is None
 
 
@@ -96,10 +99,11 @@ def test_what_counts_as_adding_something(code, piece):
 
 @each_adapter
 def test_pins_cover_the_requirements_and_hold_no_address(bundled):
+    pins = runtime_of(bundled).pins
     versions = pins.versions(bundled)
     assert pins.package_names(bundled) <= versions.keys()
     assert bundled.package is None or bundled.package in versions
-    assert "://" not in pins.pinned(bundled)
+    assert "://" not in pinned(bundled)
     for lock in bundled.folder.glob("*package-lock.json"):
         assert '"resolved"' not in lock.read_text(encoding="utf-8")
 
@@ -132,7 +136,6 @@ def test_every_note_is_about_some_case():
         ('env = { A = "1" }\n[entries.a]\nextends = "vanilla"', "has no effect"),
         ('[entries.a]\nextends = "vanilla_typed"\nrecommended = "https://a.test"', "already the"),
         ('[entries.a]\ncall = "ask"\ncompanions = ["vanila"]', 'did you mean "vanilla"'),
-        ('runtime = "node"\n[entries.a]\ncall = "ask"', "no adapter.ts"),
         ("[entries]", "At least one"),
     ],
 )

@@ -10,9 +10,9 @@ from contextlib import closing
 import pytest
 
 from arena.errors import InputError
+from arena.processes import sandbox
 from arena.project.layout import find_project
 from arena.project.sources import Sources
-from arena.run import worker_process
 from arena.store.reader import Run
 from tests.conftest import needs_confinement
 
@@ -47,7 +47,7 @@ def post(write, tmp_path, monkeypatch):
 
 
 def read(source="parcels.py:Parcel"):
-    with Sources(find_project(), recalls=True) as reader:
+    with Sources(find_project(), use_cache=True) as reader:
         return reader.read(source)[0]
 
 
@@ -113,7 +113,7 @@ def test_a_failed_import_shows_no_secret_of_a_dotenv_file(post, write):
 
 
 def test_where_the_system_cannot_confine_it_an_import_still_runs(post, write, monkeypatch):
-    monkeypatch.setattr(worker_process, "why_unconfined", lambda: "no Landlock")
+    monkeypatch.setattr(sandbox, "why_unconfined", lambda: "no Landlock")
     write("post/parcels.py", HEAD + LOGS + PARCEL)
     assert read().schema["required"] == ["grams"] and (post / "post.log").exists()
 

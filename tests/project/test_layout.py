@@ -11,7 +11,7 @@ import pytest
 
 from arena.load.requirements import read_requirements
 from arena.project.layout import find_project, own_files
-from arena.run.interpreters import interpreter_at
+from arena.runtimes.python.interpreters import interpreter_at
 
 WORKSPACE = '[tool.uv.workspace]\nmembers = ["packages/*"]\nexclude = ["packages/old"]\n'
 

@@ -16,7 +16,7 @@ def read(store, monkeypatch):
     monkeypatch.chdir(store)
 
     def sources(*named, seconds=60):
-        with Sources(find_project(), seconds=seconds, recalls=False) as reader:
+        with Sources(find_project(), seconds=seconds, use_cache=False) as reader:
             return reader.read_all(named)
 
     return sources

@@ -116,7 +116,7 @@ def test_a_live_run_reads_the_servers_reply(server, write, tmp_path, name, outco
     case = {"id": name, "schema": SCHEMAS[name], "replies": [answer]}
     table = {"id": "real", "kind": "answer", "prompt": server.cue_for(answer), "cases": [case]}
     target = f"ollama:{real_ollama.MODEL},base_url={server.address},temperature=0,max_tokens=1"
-    options = RunOptions(
+    options = RunOptions.from_flags(
         entries=["raw"], target_specs=[target], stream=stream, out=tmp_path / "run"
     )
     (row,) = run([write("real.toml", tomli_w.dumps(table))], options).rows()

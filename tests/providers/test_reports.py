@@ -7,9 +7,10 @@ import pytest
 from arena import api
 from arena.commands import matrix
 from arena.load.adapters import load_adapters
-from arena.run import pins
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import make_plan
+from arena.runtimes.python import pins
+from arena.runtimes.requirements import with_layers
 
 LINE = {"type": "object", "properties": {"price": {"type": "number"}}}
 ORDER = {
@@ -40,7 +41,7 @@ def test_check_shows_what_ollama_drops(cli, write):
 
 @pytest.mark.parametrize(("dialect", "has_it"), [("anthropic", False), ("bedrock", True)])
 def test_a_hosts_packages_are_installed_only_for_it(dialect, has_it):
-    options = RunOptions(entries=["langchain_typed"], dialects=[dialect])
+    options = RunOptions.from_flags(entries=["langchain_typed"], dialects=[dialect])
     adapter = make_plan(["structured_output"], options, Observer()).adapters["langchain"]
     assert ("langchain-aws" in pins.versions(adapter)) == has_it
     assert "langchain-ollama" not in pins.versions(adapter)
@@ -48,7 +49,7 @@ def test_a_hosts_packages_are_installed_only_for_it(dialect, has_it):
 
 def test_no_layer_moves_its_framework():
     for adapter in load_adapters().values():
-        base, layered = pins.versions(adapter), pins.versions(pins.with_layers(adapter))
+        base, layered = pins.versions(adapter), pins.versions(with_layers(adapter))
         assert base.get(adapter.package) == layered.get(adapter.package)
 
 
@@ -64,5 +65,5 @@ def test_the_matrix_measures_the_hosts_and_a_core_run_keeps_them(cli, write, tmp
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)
         patch.setattr(matrix, "on_hosts", lambda trials: [])  # as with --core
-        without = matrix.run_matrix(RunOptions(entries=["mine"], out="core"))
+        without = matrix.run_matrix(RunOptions.from_flags(entries=["mine"], out="core"))
         assert not matrix.stale(matrix.files_from(without))

@@ -8,7 +8,8 @@ import pytest
 import tomli_w
 
 from arena.commands.check import CheckOptions, check
-from arena.run.engine import RunOptions, run
+from arena.run.engine import run
+from arena.run.options import RunOptions
 from arena.store.reader import Run
 from tests.paths import FIXTURES
 from tests.report.hostile import HOSTILE
@@ -16,7 +17,7 @@ from tests.schema.test_rules import TEXT, record
 
 
 def stored(folder, arenas, entries, **options):
-    return run(arenas, RunOptions(entries=entries, out=folder / "run", **options))
+    return run(arenas, RunOptions.from_flags(entries=entries, out=folder / "run", **options))
 
 
 @pytest.fixture(scope="session")
@@ -75,7 +76,7 @@ def hostile_check(tmp_path_factory):
     folder = tmp_path_factory.mktemp("check")
     schema = {**record(**{HOSTILE: {"type": "integer", "maximum": 5}}), "title": HOSTILE}
     (folder / "schema.json").write_text(json.dumps(schema))
-    settings = RunOptions(
+    settings = RunOptions.from_flags(
         entries=["trusting", "unbounded"],
         dialects=["openai-chat"],
         adapters=[FIXTURES / "adapters/rewriter"],

@@ -15,7 +15,8 @@ from arena.report import export
 from arena.report.diff import headline
 from arena.report.document import Cell, Table
 from arena.report.summary import summary
-from arena.run.engine import RunOptions, run
+from arena.run.engine import run
+from arena.run.options import RunOptions
 from arena.store.reader import Run
 
 ARENA = """
@@ -39,7 +40,7 @@ def clean_runs(folder):
     (folder / "fine.toml").write_text(ARENA)
     chosen = {"whole": {"cases": ["*"]}, "shard": {"shard": "1/2"}, "cases": {"cases": ["a"]}}
     for name, options in chosen.items():
-        run([folder / "fine.toml"], RunOptions(out=folder / name, **options))
+        run([folder / "fine.toml"], RunOptions.from_flags(out=folder / name, **options))
     first, second = (folder / "whole/trials.jsonl").read_text().splitlines(keepends=True)
     in_error = second.replace('"outcome": "passed_through"', '"outcome": "error"')
     in_error = re.sub(r'"state": "\w+"', '"state": "error"', in_error)

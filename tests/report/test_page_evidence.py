@@ -23,7 +23,8 @@ from arena.report.html import page as html_page
 from arena.report.html import views
 from arena.report.show import show
 from arena.report.vocabulary import STATES
-from arena.run.engine import RunOptions, run
+from arena.run.engine import run
+from arena.run.options import RunOptions
 from arena.store.reader import Run
 from tests.e2e.live.endpoint import Endpoint
 from tests.e2e.live.test_blame import GOOD, STUDY
@@ -40,7 +41,7 @@ DISH = {"type": "object", "properties": {"spice": {"type": "integer", "maximum":
 def studied(folder, arena, answer, **options):
     with Endpoint(answer) as server:
         named = {"models": ["m"], "base_url": server.url, "parameters": ["seed=0"]}
-        return run([arena], RunOptions(entries=["raw"], out=folder, **named, **options))
+        return run([arena], RunOptions.from_flags(entries=["raw"], out=folder, **named, **options))
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,7 @@ def runs(tmp_path_factory):
 
     mutation = load_arena("schema_mutation")
     few = {"cases": [mutation.cases[0].id], "repeats": 12}
-    wire = RunOptions(
+    wire = RunOptions.from_flags(
         entries=["raw*", "vanilla_typed"], out=folder / "wire", cases=["*map*.output"]
     )
     return clean_runs(folder) | {
@@ -67,7 +68,7 @@ def runs(tmp_path_factory):
         "lost": studied(folder / "lost", "schema_mutation", lambda seen: bad, **few),
         "violations": run(
             ["schema_violation"],
-            RunOptions(entries=["raw", "pydantic_ai_typed"], out=folder / "violations"),
+            RunOptions.from_flags(entries=["raw", "pydantic_ai_typed"], out=folder / "violations"),
         ),
         "wire": run(["wire_fidelity"], replace(wire, dialects=["openai-chat"])),
     }

@@ -54,7 +54,7 @@ def evidence_of(row):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("matrix")
-    return matrix.run_matrix(RunOptions(entries=[ENTRY], cases=CASES, out=folder))
+    return matrix.run_matrix(RunOptions.from_flags(entries=[ENTRY], cases=CASES, out=folder))
 
 
 @pytest.fixture(scope="module")

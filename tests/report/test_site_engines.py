@@ -60,7 +60,9 @@ def test_a_cell_is_the_worse_of_the_frameworks_part_and_the_engines(change, laps
 @pytest.mark.slow
 def test_the_real_engines_get_what_the_framework_sent(tmp_path):
     cases = ["valid", "nan_*", "map.*", "nullable_object.*", "ref_in_items.*"]
-    run = matrix.run_matrix(RunOptions(entries=["vanilla_typed"], cases=cases, out=tmp_path / "r"))
+    run = matrix.run_matrix(
+        RunOptions.from_flags(entries=["vanilla_typed"], cases=cases, out=tmp_path / "r")
+    )
     site.build(run, tmp_path / "site")
     pages = pages_of(tmp_path / "site")
     cells = dict(pages["features/map.html"].cells)

@@ -41,7 +41,9 @@ SCHEMAS = [("map.output", "refused"), ("optional.output", "narrowed")]
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     cases = ["valid", *(case for case, _ in REPLIES + SCHEMAS)]
-    return matrix.run_matrix(RunOptions([ENTRY], cases, out=tmp_path_factory.mktemp("matrix")))
+    return matrix.run_matrix(
+        RunOptions.from_flags(entries=[ENTRY], cases=cases, out=tmp_path_factory.mktemp("matrix"))
+    )
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,8 @@ import pytest
 
 from arena.dialects import BY_NAME
 from arena.load.adapters import load_adapters
-from arena.run.environments import READY, pinned_folder
+from arena.runtimes import runtime_of
+from arena.runtimes.environment import READY
 from tests.conftest import needs_node
 from tests.paths import ROOT
 
@@ -38,7 +39,7 @@ class Seen:
 
 
 def program_of(adapter):
-    ready = pinned_folder(adapter) / READY
+    ready = runtime_of(adapter).installer.pinned_folder(adapter) / READY
     return json.loads(ready.read_text())["program"] if ready.exists() else sys.executable
 
 
@@ -46,7 +47,9 @@ def run_in(adapter, folder, *arguments, env=None):
     program = program_of(adapter)
     if adapter.runtime == "node":
         if not (folder / "node_modules").exists():
-            (folder / "node_modules").symlink_to(pinned_folder(adapter) / "node_modules")
+            (folder / "node_modules").symlink_to(
+                runtime_of(adapter).installer.pinned_folder(adapter) / "node_modules"
+            )
         command = [program, "--import", "tsx", *arguments]
     else:
         command = [program, "-I", *arguments]

@@ -79,7 +79,9 @@ export const ask = async (task: Task) => same(await new Client().send(task)).con
 def script_of_mine(folder, monkeypatch):
     """Runs the entry and then its script, from another folder. Both must do the same."""
     monkeypatch.chdir(folder)
-    stored = run(["schema_violation"], RunOptions(entries=["mine"], cases=["valid"], out="run"))
+    stored = run(
+        ["schema_violation"], RunOptions.from_flags(entries=["mine"], cases=["valid"], out="run")
+    )
     (row,) = stored.rows()
     assert row["calls"] > 0
     script = repro_script(stored, row)

@@ -9,7 +9,7 @@ import pytest
 from arena.commands.repro import repro_script
 from arena.run.engine import run
 from arena.run.options import RunOptions
-from arena.run.pins import with_layers
+from arena.runtimes.requirements import with_layers
 from arena.store.reader import Run
 from tests.conftest import needs_node
 from tests.repro.running import (
@@ -28,7 +28,9 @@ SLOW_TO_IMPORT = ("litellm_typed_parsed",)
 
 def reproduced(folder, arena, entry, cases, exact=False, **options):
     """Runs the cells and then their scripts, which must do the same. Returns rows and scripts."""
-    stored = run([arena], RunOptions(entries=[entry], cases=cases, out=folder / "run", **options))
+    stored = run(
+        [arena], RunOptions.from_flags(entries=[entry], cases=cases, out=folder / "run", **options)
+    )
     rows = list(stored.rows())
     scripts = [repro_script(stored, row, exact=exact) for row in rows]
     assert rows
@@ -94,7 +96,7 @@ def test_tools_streams_and_other_dialects(tmp_path, entry, arena, case, dialect,
 
 def test_a_binary_stream_is_replayed(tmp_path):
     chosen = {"entries": ["raw"], "cases": ["valid"], "dialects": ["bedrock"], "stream": True}
-    stored = run(["schema_violation"], RunOptions(**chosen, out=tmp_path / "run"))
+    stored = run(["schema_violation"], RunOptions.from_flags(**chosen, out=tmp_path / "run"))
     (tmp_path / "repro.py").write_text(repro_script(stored, next(stored.rows())))
     assert "Eiffel Tower" in run_in(ADAPTERS["raw"], tmp_path, "repro.py").stdout
 

@@ -9,9 +9,9 @@ import pytest
 
 from arena.report.matrix.headline import safest
 from arena.repro.set_ups import set_up, snippets
-from arena.run import pins
 from arena.run.engine import run
 from arena.run.options import RunOptions
+from arena.runtimes import runtime_of
 from arena.traffic.channel import Channel
 from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, marks, run_in
 
@@ -22,7 +22,7 @@ CITY = '{"name": "Lisbon", "population": 575739}'
 
 def code_of(entry):
     adapter = ADAPTERS[ENTRIES[entry].adapter]
-    return set_up(adapter, entry, "openai-chat", pins.versions(adapter))
+    return set_up(adapter, entry, "openai-chat", runtime_of(adapter).pins.versions(adapter))
 
 
 @pytest.fixture
@@ -56,7 +56,10 @@ def test_each_safest_entry_has_what_a_user_would_write(entry):
     [pytest.param(name, marks=marks(name)) for name in WRITTEN],
 )
 def test_it_runs_against_arena_serve(entry, served, tmp_path):
-    run(["schema_violation"], RunOptions(entries=[entry], cases=["valid"], out=tmp_path / "run"))
+    run(
+        ["schema_violation"],
+        RunOptions.from_flags(entries=[entry], cases=["valid"], out=tmp_path / "run"),
+    )
     adapter = ADAPTERS[ENTRIES[entry].adapter]  # whose environment that run has built
     file = tmp_path / ("pasted.mts" if adapter.runtime == "node" else "pasted.py")
     file.write_text(code_of(entry), encoding="utf-8")

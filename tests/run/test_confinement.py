@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.run.confinement import Confinement, why_unconfined
+from arena.processes.confinement import Confinement, why_unconfined
 from tests.conftest import needs_confinement
 
 ORDINARY = """

@@ -11,7 +11,8 @@ import pytest
 
 from arena.errors import InputError
 from arena.report import export
-from arena.run.engine import RunOptions, run
+from arena.run.engine import run
+from arena.run.options import RunOptions
 from arena.store.reader import Run
 from tests.run.test_workers import wait_until
 
@@ -192,7 +193,7 @@ DAMAGE = {
 
 def test_damage_is_named_and_resume_repairs_it(project, whole, monkeypatch):
     monkeypatch.chdir(project)
-    options = RunOptions(out="R", resume=True)
+    options = RunOptions.from_flags(out="R", resume=True)
     for message, mishaps in DAMAGE.items():
         for damage in mishaps:
             folder = Path(shutil.copytree("whole", "R", dirs_exist_ok=True))

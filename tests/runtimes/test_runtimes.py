@@ -5,7 +5,7 @@ import json
 import pytest
 
 from arena.load.adapters import load_adapters
-from arena.run import pins
+from arena.runtimes.node import pins
 from tests.conftest import needs_node, rows
 
 POST = """
@@ -57,11 +57,15 @@ def test_a_declared_dialect_with_no_code_is_an_error_and_no_finding(adapter, cli
     assert 'no code for the dialect "gemini"' in by_dialect["gemini"]["reason"]
 
 
-def test_a_node_adapter_is_told_what_the_worker_needs(cli, write):
+@pytest.mark.parametrize("command", [("validate", "."), ("run", "--entry", "mine")])
+def test_an_adapter_is_told_what_its_worker_needs(cli, write, command):
+    write("adapters/mine/adapter.toml", '[entries.mine]\ncall = "ask"')
+    assert "no adapter.py" in cli(*command, exits=2).stderr
     write("adapters/mine/adapter.toml", NODE_MANIFEST)
+    assert "no adapter.ts" in cli(*command, exits=2).stderr
     write("adapters/mine/adapter.ts", "")
     write("adapters/mine/package.json", '{"dependencies": {"zod": "4"}}')
-    assert "npm install tsx`" in cli("list", exits=2).stderr
+    assert "npm install tsx`" in cli(*command, exits=2).stderr
 
 
 @needs_node

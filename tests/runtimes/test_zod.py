@@ -1,13 +1,14 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from arena.errors import InputError
 from arena.load.adapters import load_adapters
 from arena.project.sources import Sources, project_for
-from arena.run import environments
+from arena.runtimes import prepare_and_wait
 from arena.store.reader import Run
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")]
@@ -77,8 +78,7 @@ def test_the_framework_gets_the_very_object(cli, project):
 
 def test_the_projects_own_packages_are_used(cli, project):
     """A copy of the pinned SDK stands for the project's, with a mark in its requests."""
-    read("booking.ts")
-    pinned = environments.pinned_folder(load_adapters()["vercel_ai"]) / "node_modules"
+    pinned = Path(prepare_and_wait(load_adapters()["vercel_ai"]).folder, "node_modules")
     own = project / "node_modules"
     own.mkdir()
     for package in pinned.iterdir():
@@ -103,6 +103,12 @@ def test_a_release_that_the_adapter_cannot_drive_is_no_pass(cli, project, write)
     command = ("check", "room.ts", "--dialect", "gemini", "--limit", 1, "--fail-on", "error")
     assert "has ai 5.0.9" in " ".join(cli(*command, exits=3).stdout.split())
     cli(*command, "--env", "pinned")
+
+
+def test_a_framework_that_the_file_imports_and_the_project_lacks_is_lent(cli, project, write):
+    write("tools.ts", f'import {{ tool }} from "ai";\n{GUEST}\ntool({{ inputSchema: Guest }});')
+    run, _ = check(cli, project, "tools.ts:Guest", "--dialect", "anthropic")
+    assert all(run.evidence(row).users_class for row in run.wire_rows()) and run.outcomes
 
 
 def test_a_change_to_an_imported_file_is_a_change(project):

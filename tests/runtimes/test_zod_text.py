@@ -1,6 +1,6 @@
 import pytest
 
-from arena.project.zod_text import ZodText
+from arena.runtimes.node.zod_text import ZodText
 
 MAIN = """\
 import { Address } from "./address";

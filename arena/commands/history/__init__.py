@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from arena import cache
 from arena.commands.history.bench import Bench
 from arena.commands.history.survey import Survey
 from arena.errors import bad_input
@@ -17,12 +18,13 @@ from arena.history.record import History
 from arena.load.adapters import load_adapters
 from arena.load.arenas import load_arena
 from arena.model import Arena, Entry
-from arena.run import cache, past, selection
+from arena.run import selection
 from arena.run.options import Observer
+from arena.runtimes import runtime_of
 
 
 def chosen_entries(globs: Sequence[str]) -> list[Entry]:
-    """With no glob, the recommended entries and any that has a history. Core ones are first."""
+    """The entries that match, core ones first. No glob means those recommended or measured."""
     adapters = load_adapters()
     entries = [
         entry
@@ -44,7 +46,8 @@ def measure(entries: Sequence[Entry], months: int, observer: Observer, *, retry:
     """Adds what each history lacks. Returns whether this machine could run them all."""
     adapters, questions, is_complete = load_adapters(), arenas(), True
     for entry in entries:
-        if why := past.why_not_here(adapters[entry.adapter]):
+        adapter = adapters[entry.adapter]
+        if why := runtime_of(adapter).index(adapter, adapter.package or "").why_unusable():
             observer.notice(f"Skipping {entry.id}: {why}.")
             is_complete = False
             continue
@@ -55,7 +58,7 @@ def measure(entries: Sequence[Entry], months: int, observer: Observer, *, retry:
 
 @contextmanager
 def _workplace(entry: Entry) -> Iterator[Path]:
-    """Among the cached environments, so that `arena cache prune` removes what a kill leaves."""
+    """A locked folder in the cache, where `arena cache prune` finds what a kill leaves."""
     folder = cache.root() / "environments" / f"history-{cache.digest(Path.cwd(), entry.id)}"
     try:
         folder.mkdir(parents=True, exist_ok=True)

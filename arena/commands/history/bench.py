@@ -7,13 +7,18 @@ from functools import cache as remember
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from arena import cache
 from arena.history.cells import MODEL_DAYS, Cell, cell_of, control_of, gap, passes, results_of
 from arena.model import Arena, Entry, Trial
-from arena.run import cache, fingerprint, pins, selection
+from arena.run import selection
 from arena.run.engine import carry_out
-from arena.run.options import Observer, RunOptions
-from arena.run.past import Past, Pins, Release, stamp
+from arena.run.options import Limits, Observer, OutputOptions, RunOptions, Selection
 from arena.run.plan import make_plan
+from arena.runtimes import runtime_of
+from arena.runtimes.environment import EnvironmentOptions
+from arena.runtimes.protocol import Versions
+from arena.runtimes.releases import Release, Releases, stamp
+from arena.runtimes.requirements import package_name
 from arena.store.labels import CellFacts
 from arena.store.reader import Run
 
@@ -23,7 +28,7 @@ MANY_CELLS = 150  # worth a second start of the worker, to learn first whether t
 class Bench:
     def __init__(self, entry: Entry, arenas: Sequence[Arena], folder: Path) -> None:
         self.arenas = arenas
-        self._options = RunOptions(entries=[entry.id], jobs=1)
+        self._options = RunOptions(Selection([entry.id]), limits=Limits(jobs=1))
         self._plan = make_plan(arenas, self._options, Observer())
         self._adapter, self._folder = self._plan.adapters[entry.adapter], folder
         self.trials = {
@@ -31,23 +36,28 @@ class Bench:
             for trial in self._plan.trials
             if not selection.why_unsupported(trial)
         }
-        self.package = pins.package_name(self._adapter.package or "")
-        self.method = cache.digest(fingerprint.harness(), cache.folder_digest(self._adapter.folder))
+        self.package = package_name(self._adapter.package or "")
+        self.method = cache.digest(
+            cache.harness_digest(), cache.folder_digest(self._adapter.folder)
+        )
         self.method = self.method[:8]
-        self._past = Past(self._adapter, self.package, folder)
-        self.newest = remember(self._past.newest)
-        self.pins_of = remember(self._past.pins_of)
-        self.between = self._past.between
-        self.direct = set(map(pins.package_name, pins.direct(self._adapter).splitlines()))
+        runtime = runtime_of(self._adapter)
+        self._releases = Releases(runtime.index(self._adapter, self.package), self.package)
+        self.newest = remember(self._releases.newest)
+        self.pins_of = remember(self._releases.pins_of)
+        self.between = self._releases.between
+        self.direct = runtime.pins.direct_names(self._adapter)
 
     def run(
-        self, release: Release, cells: Collection[Cell], mix: Pins | None = None
+        self, release: Release, cells: Collection[Cell], mix: Versions | None = None
     ) -> dict[Cell, CellFacts]:
         """With the release's own packages, or with a mix. Raises `InstallError`."""
         results = {cell: gap(why) for cell in cells if (why := self._too_early(release, cell))}
         if not (asked := [cell for cell in cells if cell not in results]):
             return results
-        environment = self._past.install(mix or self.pins_of(release), release)
+        environment = self._releases.install(
+            mix or self.pins_of(release), release, self._folder / "environment"
+        )
         controls = list(dict.fromkeys(map(control_of, asked)))
         others = [cell for cell in asked if cell not in controls]
 
@@ -60,8 +70,12 @@ class Bench:
 
         plan = replace(self._plan, trials=[self.trials[cell] for cell in (*controls, *others)])
         with TemporaryDirectory(dir=self._folder) as scratch:
-            prepared = {self._adapter.id: environment}
-            options = replace(self._options, out=Path(scratch) / "run", prepared=prepared)
+            environments = EnvironmentOptions(prepared={self._adapter.id: environment})
+            options = replace(
+                self._options,
+                environments=environments,
+                output=OutputOptions(Path(scratch) / "run"),
+            )
             if len(asked) > MANY_CELLS:
                 stored = carry_out(plan, options, Observer(), (the_controls, those_that_fit))
             else:

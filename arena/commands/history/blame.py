@@ -6,17 +6,19 @@ from functools import cache
 from arena.commands.bisect import first_change
 from arena.history.cells import Cell
 from arena.history.record import Change
-from arena.run.past import Pins
+from arena.runtimes.protocol import Versions
 from arena.store.labels import CellFacts
 
-Measure = Callable[[Pins], dict[Cell, CellFacts]]  # every cell in question, on a mix of packages
+Measure = Callable[
+    [Versions], dict[Cell, CellFacts]
+]  # every cell in question, on a mix of packages
 
 
 class Blame:
     """Moves packages from the old release's versions to the new one's, and sees which it takes."""
 
     def __init__(
-        self, package: str, old: Pins, new: Pins, direct: Collection[str], measure: Measure
+        self, package: str, old: Versions, new: Versions, direct: Collection[str], measure: Measure
     ) -> None:
         self._package, self._old, self._new = package, old, new
         moved = [name for name in new if old.get(name) != new[name]]

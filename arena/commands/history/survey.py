@@ -10,8 +10,9 @@ from arena.commands.history.bench import Bench, why_not_installed
 from arena.commands.history.blame import Blame
 from arena.history.cells import Cell, is_gap
 from arena.history.record import Cause, Change, History, Sample
-from arena.run.environments import InstallError
-from arena.run.past import ITS_DAY, Pins, Release, moment_of, stamp
+from arena.runtimes.environment import InstallError
+from arena.runtimes.protocol import Versions
+from arena.runtimes.releases import ITS_DAY, Release, moment_of, stamp
 from arena.store.labels import CellFacts
 
 MOST_GAPS = 4  # in one bisection. After that many, the change is left as a range of releases
@@ -122,7 +123,7 @@ class Survey:
             self._history.causes[old.version, new.version, change.cell] = cause
 
     def _tried(
-        self, release: Release, cells: Collection[Cell], mix: Pins | None = None
+        self, release: Release, cells: Collection[Cell], mix: Versions | None = None
     ) -> dict[Cell, CellFacts]:
         try:
             return self._bench.run(release, cells, mix)

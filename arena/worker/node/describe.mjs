@@ -42,7 +42,12 @@ function explained(error) {
   const [first] = error?.errors ?? [];
   if (!first?.text) return { error: String(error) };
   const place = first.location ? `${first.location.file}:${first.location.line}: ` : "";
-  return { error: place + first.text };
+  return { error: place + first.text, missing: error.errors.flatMap(unresolved) };
+}
+
+/** The package that one of the bundler's errors says is not installed, in a list. */
+function unresolved({ text }) {
+  return text.match(/^Could not resolve "((?:@[^/]+\/)?[^/"]+)/)?.slice(1) ?? [];
 }
 
 for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {

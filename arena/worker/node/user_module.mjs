@@ -11,11 +11,15 @@ const HERE = dirname(fileURLToPath(import.meta.url));
 const IMPORT_REQUIRE = 'import { createRequire as requireFrom } from "node:module";';
 const loaded = new Map();
 
-/** Gives its `members`, the `files` and `packages` that it is made of, and its Zod's `converter`. */
-export function loadModule({ file, env }) {
+/**
+ * Gives its `members`, the `files` and `packages` that it is made of, and its Zod's `converter`.
+ * `sites` are folders with packages that neither the project nor this environment may have.
+ */
+export function loadModule({ file, env, sites = [] }) {
   Object.assign(process.env, env); // a client that is built on import insists on some key
-  if (!loaded.has(file)) loaded.set(file, load(inTheCopy(file)));
-  return loaded.get(file);
+  const key = JSON.stringify([file, sites]);
+  if (!loaded.has(key)) loaded.set(key, load(inTheCopy(file), [HERE, ...sites]));
+  return loaded.get(key);
 }
 
 /** As in arena/worker/user_code.py. */
@@ -24,10 +28,10 @@ function inTheCopy(file) {
   return root && file.startsWith(root + sep) ? copy + file.slice(root.length) : file;
 }
 
-async function load(file) {
-  const { members, ...madeOf } = await run(`export * as members from ${JSON.stringify(file)}`, file);
+async function load(file, pinned) {
+  const { members, ...madeOf } = await run(file, file, pinned);
   const withCommonJs = { ...(isPlainObject(members.default) && members.default), ...members };
-  return { members: withCommonJs, ...madeOf, converter: converterFor(file) };
+  return { members: withCommonJs, ...madeOf, converter: converterFor(file, pinned) };
 }
 
 function isPlainObject(value) {
@@ -35,20 +39,25 @@ function isPlainObject(value) {
 }
 
 /** Zod 4 describes its own schemas, so the user's release must do it. Zod 3 needs a library. */
-function converterFor(file) {
-  let zod4;
+function converterFor(file, pinned) {
+  let zod3, zod4;
   return async (schema) => {
     if (!schema._zod) {
-      const { zodToJsonSchema } = await import("zod-to-json-schema");
+      zod3 ??= run("zod-to-json-schema", join(HERE, "any.mjs"), pinned);
+      const { zodToJsonSchema } = (await zod3).members;
       return zodToJsonSchema(schema, { pipeStrategy: "input", removeAdditionalStrategy: "strict" });
     }
-    zod4 ??= run('export * as members from "zod/v4/core"', file);
+    zod4 ??= run("zod/v4/core", file, pinned);
     return (await zod4).members.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
   };
 }
 
-/** The user's own files are joined into one module, and packages are imported where they lie. */
-async function run(contents, file) {
+/**
+ * Imports `name` as `file` would. The user's own files are joined into one module, and packages
+ * are imported where they lie.
+ */
+async function run(name, file, pinned) {
+  const contents = `export * as members from ${JSON.stringify(name)}`;
   const folder = dirname(file);
   const packages = new Set();
   const { outputFiles, metafile } = await build({
@@ -60,7 +69,7 @@ async function run(contents, file) {
     write: false,
     metafile: true,
     logLevel: "silent",
-    plugins: [{ name: "packages", setup: (bundler) => leavePackagesOut(bundler, packages) }],
+    plugins: [{ name: "packages", setup: (bundler) => leavePackagesOut(bundler, pinned, packages) }],
     define: {
       "import.meta.url": JSON.stringify(pathToFileURL(file).href),
       __dirname: JSON.stringify(folder),
@@ -74,13 +83,15 @@ async function run(contents, file) {
   return { members, files: inputs.map((name) => resolve(folder, name)), packages: [...packages].sort() };
 }
 
-/** A package is the project's own if it has one, and otherwise the pinned one. */
-function leavePackagesOut(bundler, names) {
+/** A package is the project's own if it has one, and otherwise the first `pinned` folder's. */
+function leavePackagesOut(bundler, pinned, names) {
   bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
     if (pluginData) return undefined; // this plugin's own question
     const from = (folder) => bundler.resolve(path, { kind, resolveDir: folder, pluginData: true });
     let found = await from(resolveDir);
-    if (found.errors.length > 0) found = await from(HERE);
+    for (const folder of pinned) {
+      if (found.errors.length > 0) found = await from(folder);
+    }
     if (found.errors.length > 0 || !found.path.includes(`${sep}node_modules${sep}`)) return undefined;
     names.add(path.match(/^(@[^/]+\/)?[^/]+/)[0]);
     const isRequired = kind === "require-call";

@@ -53,6 +53,6 @@ def live(tmp_path, monkeypatch):
 
     def go(arena, server, out="run", **options):
         options = {"models": ["m"], "base_url": server.url, "out": tmp_path / out} | options
-        return run([arena], RunOptions(**options))
+        return run([arena], RunOptions.from_flags(**options))
 
     return go

@@ -21,7 +21,7 @@ def ask(tmp_path_factory):
         def ask(arena, **options):
             target = {"base_url": url, "models": [server.MODEL], "concurrency": 1}
             own = {"parameters": ["max_tokens=96", "seed=1"], "out": tmp_path_factory.mktemp("run")}
-            stored = run([arena], RunOptions(**target, **own, **options))
+            stored = run([arena], RunOptions.from_flags(**target, **own, **options))
             assert [row["reason"] for row in stored.rows() if row["outcome"] == "error"] == []
             return stored
 

@@ -17,7 +17,7 @@ FIELDS = ("outcome", "calls", "mechanism", "value", "score", "silent_failure", "
 )
 def test_the_proxy_changes_no_verdict(live, endpoint, tmp_path, entries):
     options = {"entries": entries, "cases": ["big_ben", "wrong_types"], "models": ["gpt-4.1"]}
-    keyless = run(["structured_output"], RunOptions(out=tmp_path / "keyless", **options))
+    keyless = run(["structured_output"], RunOptions.from_flags(out=tmp_path / "keyless", **options))
     recorded = {
         json.dumps(json.loads(exchange.request), sort_keys=True): exchange.reply
         for row in keyless.rows()

@@ -189,7 +189,7 @@ def test_a_second_call_spoils_a_right_one_unless_it_is_the_same(live, endpoint):
 def test_a_replay_gives_the_live_rates_again(live, endpoint, tmp_path):
     options = {"cases": ["*.uncoached"], "repeats": 5, "parameters": SEEDED}
     stored = live("tool_fidelity", endpoint(scripted_model), **options)
-    again = replay(stored.folder, RunOptions(entries=["raw"], out=tmp_path / "again"))
+    again = replay(stored.folder, RunOptions.from_flags(entries=["raw"], out=tmp_path / "again"))
     assert rates(again) == rates(stored)
     assert "Replayed" in text(again) and "Live, on" not in text(again)
 
@@ -213,7 +213,7 @@ def test_diff_calls_a_collapse_a_regression_and_noise_none(live, endpoint):
 
 def test_with_no_key_the_studies_fail_in_every_way_and_say_simulated(tmp_path):
     names = ["tool_fidelity", "schema_mutation", "schema_evolution"]
-    stored = run(names, RunOptions(repeats=5, out=tmp_path / "run"))
+    stored = run(names, RunOptions.from_flags(repeats=5, out=tmp_path / "run"))
     rows = list(stored.rows())
     assert all(row["simulated"] for row in rows)
     assert "gpt-4.1" not in text(stored) and text(stored).count("Simulated model") == 3
@@ -226,7 +226,7 @@ def test_with_no_key_the_studies_fail_in_every_way_and_say_simulated(tmp_path):
 
 
 def test_the_enforcing_provider_refuses_what_strict_mode_refuses(tmp_path):
-    options = RunOptions(
+    options = RunOptions.from_flags(
         target_specs=["mock-enforcing:m,strict=true", "mock-enforcing:m,strict=false"],
         cases=["root_one_of.coached", "tuple.coached"],
         repeats=1,

@@ -12,9 +12,10 @@ from queue import Empty, SimpleQueue
 from tempfile import mkdtemp
 from typing import IO
 
+from arena import processes
 from arena.model import Json, UserCode
-from arena.run import processes, worker_process
-from arena.run.confinement import why_unconfined
+from arena.processes import sandbox
+from arena.processes.confinement import why_unconfined
 from arena.worker.user_code import COPY_VARIABLE
 
 # How the system's refusal reads in Python, in Node and in SQLite.
@@ -30,7 +31,7 @@ class NoAnswerError(Exception):
 
 
 class Describer:
-    """It starts at the first question, and again after one that ended it.
+    """A process that starts at the first question, and again after one that ended it.
 
     With no `folder` and `variables`, it runs in an empty folder and sees none of the user's.
     """
@@ -96,7 +97,7 @@ class Describer:
         return self._process
 
     def _launch(self, home: Path) -> tuple[list[str], dict[str, str]]:
-        variables = self._variables or worker_process.variables(home, current=False)
+        variables = self._variables or sandbox.variables(home)
         return list(map(str, self._command)), dict(variables)
 
 
@@ -124,7 +125,7 @@ class Importer(Describer):
     def _launch(self, scratch: Path) -> tuple[list[str], dict[str, str]]:
         # What is read in the home folder is no input, so the copy must lie outside it.
         command, variables = super()._launch(Path(mkdtemp(dir=scratch)))
-        command, variables = worker_process.confined(command, variables, scratch, self._copied)
+        command, variables = sandbox.confined(command, variables, scratch, self._copied)
         if self._copied:
             root, copy = json.loads(variables[COPY_VARIABLE])
             self._prefix = copy.removesuffix(root)

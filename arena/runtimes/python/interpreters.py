@@ -7,8 +7,9 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from arena import cache
 from arena.errors import bad_input
-from arena.run import cache, pins
+from arena.runtimes.requirements import package_name
 
 OLDEST = (3, 10)
 SECONDS = 60
@@ -58,7 +59,7 @@ class Interpreter:
         return tuple(map(int, self.version.split(".")[:2]))
 
     def has(self, package: str | None) -> bool:
-        return pins.package_name(package or "") in self.packages
+        return package_name(package or "") in self.packages
 
 
 def python_in(environment: Path) -> Path:
@@ -69,13 +70,8 @@ def python_in(environment: Path) -> Path:
     return environment / ("python.exe" if is_condas else "Scripts/python.exe")
 
 
-def is_an_environment(folder: Path) -> bool:
-    """Whether a folder is a virtual or a conda environment."""
-    return any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110
-
-
 def interpreter_at(path: str | Path) -> Interpreter:
-    """`path` is an interpreter, or the folder of a virtual or conda environment."""
+    """The interpreter at `path`, which may be the folder of a virtual or conda environment."""
     program = Path(path).absolute()  # not resolved: a virtual environment's is a link
     if program.is_dir():
         program = python_in(program)
@@ -94,13 +90,13 @@ def interpreter_at(path: str | Path) -> Interpreter:
         raise bad_input(f"cannot be run: {error.strerror}", fix, file=program) from None
     except (subprocess.SubprocessError, ValueError, IndexError):
         raise bad_input("does not answer as Python does", fix, file=program) from None
-    packages = {pins.package_name(name): release for name, release in found.items()}
+    packages = {package_name(name): release for name, release in found.items()}
     interpreter = Interpreter(
         str(program),
         version,
         tuple(sites),
         dict(sorted(packages.items())),
-        tuple(map(pins.package_name, editable)),
+        tuple(map(package_name, editable)),
         cache.digest(stamps),
     )
     if interpreter.minor < OLDEST:

@@ -10,7 +10,6 @@ from pathlib import Path
 from arena.provider import dotenv
 from arena.provider.guard import DUMMY_KEY, is_a_models_key
 from arena.provider.secrets import holds_key
-from arena.run.interpreters import is_an_environment
 
 LARGEST_COPIED = 2**20  # a larger file is linked, so it can be read and not written
 MOST_COPIED = 256 * 2**20  # in all, and past that only Python files are
@@ -61,19 +60,24 @@ def entries_of(folder: Path | str) -> Iterator[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as listed:
         for entry in sorted(listed, key=lambda entry: entry.name):
             is_a_folder = entry.is_dir(follow_symlinks=False)
-            if entry.name in _LEFT_OUT or (is_a_folder and _is_a_run(entry)):
+            if entry.name in _LEFT_OUT or (is_a_folder and is_a_run_folder(Path(entry.path))):
                 continue
             yield entry
             if is_a_folder and not _is_installed(entry):
                 yield from entries_of(entry.path)
 
 
+def is_an_environment(folder: Path) -> bool:
+    """Whether a folder is a virtual or a conda environment."""
+    return any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110
+
+
+def is_a_run_folder(folder: Path) -> bool:
+    return all(os.path.exists(folder / name) for name in ("run.json", "evidence.jsonl"))  # noqa: PTH110
+
+
 def _is_installed(folder: os.DirEntry[str]) -> bool:
     return folder.name == "node_modules" or is_an_environment(Path(folder.path))
-
-
-def _is_a_run(folder: os.DirEntry[str]) -> bool:
-    return all(Path(folder.path, name).exists() for name in ("run.json", "evidence.jsonl"))
 
 
 def _is_too_large(file: os.DirEntry[str], left: int) -> bool:

@@ -7,21 +7,23 @@ import sys
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from arena import api
+from arena import api, cache
+from arena.cache import Cache
 from arena.load.adapters import load_adapters
 from arena.model import Evidence, Target, Trial
+from arena.processes.sandbox import LAUNCHER
 from arena.project.layout import find_project
 from arena.project.sources import Sources
-from arena.run import environments, fingerprint
 from arena.run.fingerprint import Fingerprints
-from arena.run.interpreters import Interpreter
-from arena.run.memory import Memory
-from arena.run.options import RunOptions
-from arena.run.recall import Recall
-from arena.run.worker_process import LAUNCHER, Worker
+from arena.run.trial_cache import TrialCache
+from arena.run.worker_process import Worker
+from arena.runtimes import prepare_and_wait
+from arena.runtimes.environment import EnvironmentOptions
+from arena.runtimes.python.interpreters import Interpreter
 from tests.paths import FIXTURES
 
 COUNT = (
@@ -104,7 +106,7 @@ def test_whatever_an_import_read_is_read_again(write, tmp_path, monkeypatch, rea
         write(f"my-packages/{name}", "3")
 
     def most():
-        with Sources(find_project(source), recalls=True) as reader:
+        with Sources(find_project(source), use_cache=True) as reader:
             return reader.read(f"{source}:Count")[0].schema["properties"]["n"]["maximum"]
 
     assert most() == 3
@@ -133,39 +135,39 @@ def test_a_reinstalled_or_editable_framework_is_a_miss():
     class Kept(dict):
         put = dict.__setitem__
 
-    def recall_in(project, kept):
-        options = RunOptions(env="project", project=project)
-        recall = Recall(kept, Fingerprints({"vanilla": adapter}, None), options)
-        recall.add_environment(adapter, environments.of_the_project(adapter, project))
-        return recall
+    def cache_in(project, kept):
+        options = EnvironmentOptions("project", project=SimpleNamespace(interpreter=project))
+        trials = TrialCache(kept, Fingerprints({"vanilla": adapter}, None), options)
+        trials.add_environment(adapter, prepare_and_wait(adapter, options))
+        return trials
 
     kept, evidence = Kept(), Evidence(lacks_package=True)
     editable = replace(installed, editable=("pydantic",))
     for project in (installed, editable):
-        recall_in(project, kept).keep(trial, {"outcome": "unsupported"}, evidence)
-    assert recall_in(installed, kept).evidence(trial) is evidence
-    assert recall_in(replace(installed, fingerprint="second"), kept).evidence(trial) is None
-    assert recall_in(editable, kept).evidence(trial) is None
+        cache_in(project, kept).keep(trial, {"outcome": "unsupported"}, evidence)
+    assert cache_in(installed, kept).evidence(trial) is evidence
+    assert cache_in(replace(installed, fingerprint="second"), kept).evidence(trial) is None
+    assert cache_in(editable, kept).evidence(trial) is None
 
 
 @pytest.mark.parametrize("at", [0, 18, 47, 4096], ids=["name", "version", "format", "table"])
 def test_a_damaged_cache_is_mended(tmp_path, monkeypatch, at):
     monkeypatch.setenv("ARENA_CACHE", str(tmp_path))
 
-    def recalled():
-        with Memory() as kept:
+    def cached():
+        with Cache() as kept:
             found = kept.get("key")
             kept.put("key", "value")
         return found
 
-    recalled()
+    cached()
     with (tmp_path / "results.sqlite3").open("r+b") as file:
         file.seek(at)
         file.write(b"\xff" * 4)
-    recalled(), recalled()
-    with Memory() as kept:
+    cached(), cached()
+    with Cache() as kept:
         kept.put("new", "value")
-    with Memory() as kept:
+    with Cache() as kept:
         assert kept.get("new") == "value"
 
 
@@ -179,11 +181,11 @@ def test_an_error_is_never_kept(runs_a_worker, write):
 def test_a_changed_package_rule_or_harness_is_a_miss(tmp_path, monkeypatch):
     adapters, arena = load_adapters(), api.load("structured_output")
     trial = Trial(arena, arena.cases[0], adapters["raw"].entries[0], Target())
-    harness = shutil.copytree(Path(fingerprint.__file__).parents[1], tmp_path / "arena")
-    monkeypatch.setattr(fingerprint, "_HARNESS", harness)
+    harness = shutil.copytree(Path(cache.__file__).parent, tmp_path / "arena")
+    monkeypatch.setattr(cache, "_HARNESS", harness)
 
     def of(version="1.0", trial=trial):
-        fingerprint.harness.cache_clear()
+        cache.harness_digest.cache_clear()
         prints = Fingerprints({"raw": adapters["raw"]}, None)
         prints.add_environment("raw", {"packages": {"sdk": version}})
         return prints.of(trial)
@@ -194,7 +196,7 @@ def test_a_changed_package_rule_or_harness_is_a_miss(tmp_path, monkeypatch):
         with (harness / name).open("a") as file:
             file.write("# changed\n")
         seen.append(of())
-    fingerprint.harness.cache_clear()
+    cache.harness_digest.cache_clear()
     assert len(set(seen)) == len(seen)
 
 

@@ -1,4 +1,7 @@
-"""Child processes that cannot outlive the command, even when it is killed."""
+"""Child processes that cannot outlive the command, even when it is killed.
+
+The modules of this package limit what such a process can see, write and reach.
+"""
 
 import asyncio
 import os
@@ -61,7 +64,7 @@ class Children:
         return process
 
     async def output(self, *command: str | Path, cwd: Path | None = None) -> str:
-        """Raises `CalledProcessError`, with the command's stderr, when it fails."""
+        """Returns what the command printed. A failure raises `CalledProcessError`."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = await self.start(*command, cwd=cwd, **pipes)
         try:

@@ -1,6 +1,5 @@
 """The schemas of the user's Zod objects, asked of a Node process that has loaded them."""
 
-import asyncio
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -8,21 +7,23 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from arena import cache
 from arena.errors import Problem, bad_input, suggest
 from arena.escaping import one_line
+from arena.files import shown
 from arena.load.adapters import load_adapters
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
 from arena.load.text import SCRIPT_SUFFIXES, decode, read_bytes
 from arena.model import Adapter, Json, Reading, UserCode
-from arena.project.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
-from arena.project.layout import Project
-from arena.project.python_code import shown, variables_for
-from arena.project.zod_text import ZodText
+from arena.processes.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
 from arena.provider.guard import secrets_of
-from arena.run import cache, environments, node, pins
-from arena.run.environments import Environment, InstallError
-from arena.run.processes import Children
+from arena.runtimes import prepare_and_wait
+from arena.runtimes.environment import Environment, InstallError, UsersProject
+from arena.runtimes.node import install, pins
+from arena.runtimes.node.own_packages import installed_beside, stamp_beside
+from arena.runtimes.node.zod_text import ZodText
+from arena.runtimes.requirements import with_layers
 
 _SCALARS = ("string", "number", "integer", "boolean")
 _LOOKS_OUTSIDE = re.compile(
@@ -41,12 +42,13 @@ class ZodObject:
         replies = list(map(json.dumps, values))
         doing = "parsing a value with it"
         self.spec, answer = _asked(self.describer, self.spec, doing, replies=replies)
+        _raise_any_error(answer, self.spec, doing)
         readings: list[Reading] = answer["readings"]
         return readings
 
 
-class ZodCode:
-    def __init__(self, project: Project, seconds: float) -> None:
+class ZodReader:
+    def __init__(self, project: UsersProject, seconds: float) -> None:
         self._project, self._seconds = project, seconds
         self._describer: Importer | None = None
 
@@ -54,22 +56,27 @@ class ZodCode:
         if self._describer:
             self._describer.close()
 
-    def schemas(self, file: Path, name: str) -> list[NamedSchema]:
-        """With no `name`, those that the file exports."""
-        if not file.is_file():
+    def schemas(self, where: Path | str, name: str, *, functions: bool) -> list[NamedSchema]:
+        if not (file := Path(where)).is_file():
             raise bad_input("cannot be read: no such file", "check the path.", file=file)
-        describer = self._describer = self._describer or _started(file, self._seconds)
+        environment = _prepared(install.DESCRIBER, file)
+        command = [environment.program, install.script_in(environment, "describe.mjs")]
+        describer = self._describer = self._describer or Importer(command, self._seconds)
         root, path = self._project.root, file.resolve()
-        folder = root if root in path.parents else path.parent
         spec = UserCode(
-            "zod", str(path), name, folder=str(folder), env=variables_for(self._project)
+            "zod",
+            str(path),
+            name,
+            folder=str(root if root in path.parents else path.parent),
+            sites=(str(environment.folder),),
+            env=self._project.variables,
         )
-        spec, answer = _asked(describer, spec, "importing it")
+        spec, answer = _described(describer, spec)
         texts = {
             shown(path): decode(read_bytes(Path(path)), errors="replace")
             for path in sorted(answer["files"], key=lambda path: path != spec.file)
         }
-        packages = node.installed_beside(Path(spec.file), answer["packages"])
+        packages = installed_beside(Path(spec.file), answer["packages"])
         spec = replace(spec, digest=cache.digest(list(texts.values()), packages))
         spec = replace(spec, cache_key=_cache_key(spec, texts.values(), answer["packages"]))
         text = ZodText({path: texts[path] for path in texts if path.endswith(SCRIPT_SUFFIXES)})
@@ -80,73 +87,59 @@ class ZodCode:
         return found
 
 
-def first_file(schemas: Iterable[NamedSchema]) -> Path | None:
-    """Of a Zod object among these. The packages beside it are the project's own."""
-    return next(
-        (Path(each.code.spec.file) for each in schemas if isinstance(each.code, ZodObject)), None
-    )
-
-
-def paired(
-    schemas: Iterable[NamedSchema], usual: Sequence[str], adapters: Iterable[Adapter]
-) -> list[NamedSchema]:
-    """A Zod object goes to the entries that take it as it is, and the rest to the `usual` ones."""
-    on_node = [entry for each in adapters if each.runtime == "node" for entry in each.entries]
-    with_zod = [entry.id for entry in on_node if "class" in (entry.takes, entry.tools)]
-    found = []
-    for each in schemas:
-        entries = with_zod if isinstance(each.code, ZodObject) else each.entries or usual
-        found.append(each if each.problems else replace(each, entries=tuple(entries)))
-    return found
+def _described(describer: Importer, spec: UserCode) -> tuple[UserCode, Json]:
+    """Loads the file. A framework that it imports and the project lacks is taken from the pins."""
+    spec, answer = _asked(describer, spec, "importing it")
+    for adapter in _node_adapters() if "error" in answer else ():
+        if pins.package_names(adapter).intersection(answer.get("missing", ())):
+            lent = _prepared(adapter, Path(shown(spec.file)))
+            spec = replace(spec, sites=(*spec.sites, str(lent.folder)))
+            spec, answer = _asked(describer, spec, "importing it")
+    _raise_any_error(answer, spec, "importing it")
+    return spec, answer
 
 
 def _cache_key(spec: UserCode, texts: Iterable[str], packages: Iterable[str]) -> str:
-    """Empty where the code may read what no digest covers, itself or through a package."""
-    known = pins.package_names(pins.with_layers(_node_adapter()))
+    """The key for cached results. It is empty where the code may read what no digest covers."""
+    bundled = [install.DESCRIBER, *(each for each in _node_adapters() if each.bundled)]
+    known = {name for each in bundled for name in pins.package_names(with_layers(each))}
     if not known.issuperset(packages) or any(map(_LOOKS_OUTSIDE.search, texts)):
         return ""
-    return cache.digest(spec.digest, node.stamp_beside(Path(spec.file)), date.today())
+    return cache.digest(spec.digest, stamp_beside(Path(spec.file)), date.today())
 
 
-def _node_adapter() -> Adapter:
-    return next(a for a in load_adapters().values() if a.runtime == "node" and a.bundled)
+def _node_adapters() -> list[Adapter]:
+    return [each for each in load_adapters().values() if each.runtime == "node"]
 
 
-def _started(file: Path, seconds: float) -> Importer:
-    """In the bundled Node adapter's environment, which can read TypeScript and has a Zod."""
-    adapter = _node_adapter()
-    if why := environments.missing_runtime(adapter):
+def _prepared(adapter: Adapter, file: Path) -> Environment:
+    """An environment that is needed to read this file."""
+    if why := install.why_missing():
         fix = "install Node.js 20 or newer, or check a file with the schema's z.toJSONSchema()."
         raise bad_input(f"cannot be read: {why}", fix, file=file)
-
-    async def built() -> Environment:
-        async with Children() as children:
-            return await environments.prepare(adapter, children, current=False, overrides=())
-
     try:
-        environment = asyncio.run(built())
+        return prepare_and_wait(adapter)
     except InstallError as error:
         raise bad_input(str(error), "check npm and the network.", file=file) from None
-    script = Path(environment.folder or "", node.INSTALLED_DESCRIBER)
-    return Importer([environment.program, script], seconds)
 
 
 def _asked(
     describer: Importer, spec: UserCode, doing: str, **question: Json
 ) -> tuple[UserCode, Json]:
-    file = shown(spec.file)
     try:
-        spec, answer = describer.about(spec, **question)
+        return describer.about(spec, **question)
     except NoAnswerError as error:
         fix = "keep the schemas in a file that does nothing else, or raise --timeout."
-        raise bad_input(f"{doing} {error}", fix, file=file) from None
+        raise bad_input(f"{doing} {error}", fix, file=shown(spec.file)) from None
+
+
+def _raise_any_error(answer: Json, spec: UserCode, doing: str) -> None:
     if "error" in answer:
         fix = "mend that. If a package is missing, install the project's dependencies."
         if was_denied(answer):
             fix = FIX_IF_DENIED
         said = one_line(secrets_of().out_of_error(answer["error"]), 400)
-        raise bad_input(f"{doing} failed: {said}", fix, file=file)
-    return spec, answer
+        raise bad_input(f"{doing} failed: {said}", fix, file=shown(spec.file))
 
 
 def _chosen(schemas: dict[str, Json], name: str, file: Path) -> list[str]:

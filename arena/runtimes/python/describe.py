@@ -1,43 +1,28 @@
 """The schemas of the user's Python classes and functions, asked of the code itself."""
 
-import os
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
+from arena.cache import Cache, digest, harness_digest
 from arena.errors import InputError, Problem, bad_input, suggest
-from arena.files import note_input
+from arena.files import note_input, shown
+from arena.load.adapters import load_adapters
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
 from arena.model import Json, Reading, UserCode
-from arena.project.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
-from arena.project.layout import Project, python_path
+from arena.processes.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
+from arena.processes.sandbox import LAUNCHER
 from arena.provider.guard import secrets_of
-from arena.run import cache, fingerprint
-from arena.run.interpreters import Interpreter, interpreter_at
-from arena.run.memory import Memory
-from arena.run.worker_process import LAUNCHER
+from arena.runtimes import prepare_and_wait
+from arena.runtimes.environment import InstallError, UsersProject
+from arena.runtimes.python.interpreters import Interpreter, interpreter_at
 from arena.worker import inputs
-
-# A module may build a client as it is imported, and a client insists on some key.
-STAND_IN_KEY = "local-key"
-_KEYS = (
-    *("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
-    *("AZURE_OPENAI_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "OPENROUTER_API_KEY"),
-)
-_NAMES_A_KEY = re.compile(r"\w+_API_KEY")
-
-Lender = Callable[[str], Interpreter | None]  # an environment that has a missing module
-
-
-def variables_for(project: Project) -> dict[str, str]:
-    """Those that are set while the project's code loads."""
-    keys = (*_KEYS, *sorted(filter(_NAMES_A_KEY.fullmatch, os.environ)))
-    return dict.fromkeys(keys, STAND_IN_KEY) | dict(project.settings.env)
+from arena.worker.scan.handovers import uses_any
 
 
 @dataclass
@@ -60,9 +45,9 @@ class PythonObject:
         return readings
 
 
-class PythonCode:
-    def __init__(self, project: Project, memory: Memory, lend: Lender, seconds: float) -> None:
-        self._project, self._memory, self._lend, self._seconds = project, memory, lend, seconds
+class PythonReader:
+    def __init__(self, project: UsersProject, cache: Cache, seconds: float) -> None:
+        self._project, self._cache, self._seconds = project, cache, seconds
         self._describers: dict[str, Importer] = {}
 
     def close(self) -> None:
@@ -70,15 +55,14 @@ class PythonCode:
             describer.close()
 
     def schemas(self, where: Path | str, name: str, *, functions: bool) -> list[NamedSchema]:
-        """`where` is a file or a dotted name. With no `name`, all that the module defines."""
         spec = self._spec(where, name)
         # A class may ask for the date as it is made, or as it validates.
-        around = (self._interpreter.fingerprint, date.today(), fingerprint.harness())
-        key = cache.digest("described", asdict(spec), functions, around)
-        kept = self._memory.get(key)
+        around = (self._interpreter.fingerprint, date.today(), harness_digest())
+        key = digest("described", asdict(spec), functions, around)
+        kept = self._cache.get(key)
         if kept is None or _have_changed(kept[2]):
             kept = self._described(spec, functions, key)
-            self._memory.put(key, kept)
+            self._cache.put(key, kept)
         spec, program, answer = kept
         for file in (spec.file, *_files_among(answer["inputs"])):
             note_input(file)
@@ -98,33 +82,32 @@ class PythonCode:
             raise bad_input("cannot be read: no such file", "check the path.", file=where)
         file = where.resolve() if isinstance(where, Path) else project.file_of(where)
         module, home = project.module_of(file) if file else (str(where), project.root)
-        paths = (home, *project.import_paths, *python_path())
         return UserCode(
             "python",
             str(file or ""),
             name,
             module,
             str(project.root),
-            tuple(dict.fromkeys(map(str, paths))),
+            tuple(map(str, project.search_path(home))),
             self._interpreter.sites,
-            variables_for(project),
+            project.variables,
         )
 
     def _described(self, spec: UserCode, functions: bool, key: str) -> tuple[UserCode, str, Json]:
         program = self._interpreter.program
         spec, answer = self._asked(program, spec, functions)
         missing = answer.get("failure", {}).get("missing")
-        if missing and (other := self._own if missing == "pydantic" else self._lend(missing)):
+        if missing and (other := self._own if missing == "pydantic" else _lender(missing)):
             program, spec = other.program, replace(spec, sites=(*spec.sites, *other.sites))
             spec, answer = self._asked(program, spec, functions)
         if "failure" in answer:
             raise InputError(_not_imported(answer, spec))
         stamps = sorted(answer["inputs"].items())
         own = [stamp for name, stamp in stamps if name.startswith("file ") and name.endswith(".py")]
-        digest = cache.digest(self._interpreter.version, self._interpreter.packages, own)
-        cache_key = cache.digest(key, stamps) if answer["inputs_are_known"] else ""
+        whole = digest(self._interpreter.version, self._interpreter.packages, own)
+        cache_key = digest(key, stamps) if answer["inputs_are_known"] else ""
         file = spec.file or answer["file"]
-        return replace(spec, file=file, digest=digest, cache_key=cache_key), program, answer
+        return replace(spec, file=file, digest=whole, cache_key=cache_key), program, answer
 
     def _asked(self, program: str, spec: UserCode, functions: bool) -> tuple[UserCode, Json]:
         try:
@@ -140,6 +123,15 @@ class PythonCode:
         )
 
 
+def _lender(missing: str) -> Interpreter | None:
+    """The pinned environment of the framework that a module imports, where the project lacks it."""
+    for adapter in load_adapters().values():
+        if any(uses_any([missing], entry.imports) for entry in adapter.entries):
+            with suppress(InstallError):
+                return interpreter_at(prepare_and_wait(adapter).program)
+    return None
+
+
 def _have_changed(answer: Json) -> bool:
     stamps = answer["inputs"].items()
     return not answer["inputs_are_known"] or any(
@@ -150,11 +142,6 @@ def _have_changed(answer: Json) -> bool:
 def _files_among(stamps: Mapping[str, str]) -> list[str]:
     names = (name for name, stamp in stamps.items() if stamp != inputs.NO_FILE)
     return [name.removeprefix("file ") for name in names if name.startswith("file ")]
-
-
-def shown(file: str) -> str:
-    """As the user would type it."""
-    return Path(os.path.relpath(file)).as_posix()
 
 
 def _named(spec: UserCode, answer: Json, describer: Importer) -> Iterator[NamedSchema]:

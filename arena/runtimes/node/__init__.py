@@ -1,0 +1,49 @@
+"""Adapters on Node.js, which npm installs, and the user's Zod objects."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from arena.cache import Cache
+from arena.load.text import SCRIPT_SUFFIXES
+from arena.model import Adapter, Language, UserCode
+from arena.runtimes.environment import Environment, UsersProject
+from arena.runtimes.node import install, own_packages, pins
+from arena.runtimes.protocol import CodeReader, Index, Installer, Pins
+
+
+class NodeRuntime:
+    language: Language = "zod"
+    adapter_file = "adapter.ts"
+    suffixes = SCRIPT_SUFFIXES
+    works_in_turn = False
+    helpers = (install.DESCRIBER,)
+    pins: Pins = pins
+    installer: Installer = install
+
+    def index(self, adapter: Adapter, package: str) -> Index:
+        from arena.runtimes.node.index import NpmIndex
+
+        return NpmIndex(adapter, package)
+
+    def worker_command(self, adapter: Adapter, environment: Environment, lanes: int) -> list[str]:
+        return [environment.program, install.script_in(environment, "worker.mjs")]
+
+    def is_handed(self, code: UserCode) -> bool:
+        return True  # the worker itself makes a Zod object from the schema of any other code
+
+    def reader(self, project: UsersProject, cache: Cache, seconds: float) -> CodeReader:
+        from arena.runtimes.node.describe import ZodReader
+
+        return ZodReader(project, seconds)
+
+    def entries_for(self, code: UserCode, adapters: Sequence[Adapter]) -> list[str]:
+        """The entries that take a Zod object as it is.
+
+        If the project has some of their frameworks, the other bundled ones are left out.
+        """
+        on_node = [each for each in adapters if each.runtime == "node"]
+        packages = [each.package for each in on_node if each.package]
+        if own := own_packages.installed_beside(Path(code.file), packages):
+            on_node = [each for each in on_node if each.package in own or not each.bundled]
+        entries = (entry for each in on_node for entry in each.entries)
+        return [entry.id for entry in entries if "class" in (entry.takes, entry.tools)]
