@@ -23,6 +23,7 @@ from arena.model import Json
 
 KEEP_SECONDS = 14 * 24 * 3600
 WRITES_A_COMMIT = 500
+SET_UPS = "set_ups.md"  # an adapter's code to paste. No trial reads it, so no digest holds it
 
 _HARNESS = Path(__file__).parent
 _INSTALLED = {"__pycache__", "node_modules", ".venv"}
@@ -41,6 +42,7 @@ def digest(*parts: Json) -> str:
 def folder_digest(folder: Path) -> str:
     """A digest of the files at the folder's top, which is the same with any line endings."""
     files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+    files = [file for file in files if file.name != SET_UPS]
     return digest([(p.name, p.read_bytes().replace(b"\r\n", b"\n").hex()) for p in files])
 
 

@@ -4,11 +4,13 @@ import ast
 import re
 import subprocess
 import sys
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
 
 import arena
+from arena.load.adapters import load_adapters
 
 ROOT = Path(arena.__file__).parent
 SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.parts)
@@ -44,6 +46,13 @@ FRAMEWORKS = re.compile(
     r"|strands|\bagno\b|haystack|vercel|google.adk|openai.agents",
     re.IGNORECASE,
 )
+# Words of the `[api]` tables that are not a framework's alone.
+ON_THE_WIRE = {
+    *("response_format", "output_format", "output_config", "outputConfig", "toolConfig"),
+    *("response_schema", "response_json_schema", "responseSchema", "responseJsonSchema"),
+    *("function_declarations", "tool_name"),
+}
+ARENAS_OWN = {"output_type", "output_schema"}  # `Task.output_type` and `Case.output_schema`
 
 
 def imports(path):
@@ -108,6 +117,21 @@ def test_a_run_names_no_language():
     language = re.compile(r"python|node|zod|npm|\buv\b", re.IGNORECASE)
     of_a_run = (path for path in SOURCES if home(path) == "run")
     assert [p.name for p in of_a_run if language.search(p.read_text(encoding="utf-8"))] == []
+
+
+def test_no_distinctive_name_of_a_frameworks_api_is_in_the_harness():
+    """A name is distinctive if it joins two words, as `with_schema` and `ToolNode` do."""
+    tables = " ".join(str(astuple(adapter.api)) for adapter in load_adapters().values())
+    names = {word for word in re.findall(r"\w+", tables) if re.search("[a-z](_|[A-Z])", word)}
+    assert names > ON_THE_WIRE | ARENAS_OWN
+    names -= ON_THE_WIRE | ARENAS_OWN
+    files = (path for path in ROOT.rglob("*.*") if not {"bundled", "__pycache__"} & {*path.parts})
+    found = [
+        (path.relative_to(ROOT).as_posix(), name)
+        for path in files
+        for name in names.intersection(re.findall(r"\w+", path.read_text(encoding="utf-8")))
+    ]
+    assert found == []
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["list"]])

@@ -1,5 +1,6 @@
 from llama_index.core import Settings
 from llama_index.core.llms import LLM
+from llama_index.core.tools import BaseTool
 from llama_index.core.types import BasePydanticProgram
 
 
@@ -21,6 +22,10 @@ def ask_a_program(program, given):
 
 async def ask_an_agent(agent, given):
     return (await agent.run(user_msg=given.prompt)).structured_response
+
+
+def name_of(tool):
+    return tool.metadata.name if isinstance(tool, BaseTool) else None
 
 
 def reset():

@@ -1,23 +1,23 @@
-"""Code raised, and sent no request. That is a subject's doing only if a trivial one is sent."""
+"""Blames a subject for an exception before any request, if a trivial one gets through."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from arena.calls.driver import Attempt, Driver, Swaps
+from arena.calls.driver import Driver, StepRun, Swaps
 from arena.calls.handed import Handed
 from arena.calls.ledger import Sighting
 from arena.calls.sightings import Sightings, assuming
-from arena.calls.ways import Step, Way, steps
-from arena.project.scan import Site
+from arena.calls.ways import Way, WayStep, steps
+from arena.project.scan import CallSite
 from arena.worker.drive.stand_ins import MARK
 
 # Exceptions that tell of where the code runs, and not of what it hands over.
 _OF_THE_PLACE = re.compile("OSError|ImportError|Connect|Timeout|HTTP|Status|Credential|Auth")
 
 
-def controls(driver: Driver, sightings: Sightings, way: Way) -> Iterator[Step | Sighting]:
-    """For each subject by itself: the step that sends it, or the sighting of its failure."""
+def controls(driver: Driver, sightings: Sightings, way: Way) -> Iterator[WayStep | Sighting]:
+    """The step that sends each subject by itself, or else the sighting of its failure."""
     site = way.site
     handed = driver.stage.listener.handed[site.id]
     trivial = _first_to_send(driver, way, [(site.id, [])])
@@ -37,7 +37,7 @@ def controls(driver: Driver, sightings: Sightings, way: Way) -> Iterator[Step | 
             yield Sighting(replace(call, way=step.phrase, raised=step.attempt.exception), each)
 
 
-def is_a_misuse(attempt: Attempt, site: Site) -> bool:
+def is_a_misuse(attempt: StepRun, site: CallSite) -> bool:
     """Whether the site's own call has the wrong form, and a stand-in seems not to be why."""
     if (raised := attempt.exception) is None:
         return False
@@ -47,8 +47,8 @@ def is_a_misuse(attempt: Attempt, site: Site) -> bool:
     return is_at_the_site and not is_ours and (raised.name == "TypeError" or attempt.was_unreadable)
 
 
-def _is_an_objection(attempt: Attempt, handed: Handed) -> bool:
-    """Not so a tool's server that cannot be reached, or a callback that trips on a stand-in."""
+def _is_an_objection(attempt: StepRun, handed: Handed) -> bool:
+    """Whether the framework refused the subject, and no server or stand-in is at fault."""
     raised = attempt.exception
     if (
         raised is None
@@ -60,7 +60,7 @@ def _is_an_objection(attempt: Attempt, handed: Handed) -> bool:
     return MARK not in raised.message and not any(map(_OF_THE_PLACE.search, raised.causes))
 
 
-def _first_to_send(driver: Driver, way: Way, swaps: Swaps, phrase: str = "") -> Step | None:
+def _first_to_send(driver: Driver, way: Way, swaps: Swaps, phrase: str = "") -> WayStep | None:
     """The step that sends the site's request. Or one that raises, up to that with `phrase`."""
     last = None
     for step in steps(driver, way, swaps):

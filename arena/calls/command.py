@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from arena.calls.driver import Attempt, Driver
+from arena.calls.driver import Driver, StepRun
 from arena.calls.ledger import Ledger
-from arena.calls.listener import Script
+from arena.calls.listener import StepPlan
 from arena.calls.sightings import Sightings
 from arena.calls.stage import Stage
 from arena.escaping import for_shell, one_line
@@ -27,12 +27,12 @@ TIMES_A_STEP = 10  # of --timeout, since a command may be a whole suite of tests
 def take_calls(
     driver: Driver, ledger: Ledger, command: Sequence[str], python: str
 ) -> Unread | None:
-    """What went wrong with the command, if anything did."""
+    """Runs the command and records its calls. Returns what went wrong, if anything did."""
     stage, seconds = driver.stage, driver.seconds * TIMES_A_STEP
-    stage.listener.begin(Script())
+    stage.listener.begin(StepPlan())
     status, output = _run(stage, command, python, seconds)
     heard = stage.listener.end()
-    attempt = Attempt(None, heard, Ran(heard.session, heard.session.evidence({})))
+    attempt = StepRun(None, heard, Ran(heard.session, heard.session.evidence({})))
     name = secrets_of().out_of_setting(for_shell(*command))
     for handed in heard.handed.values():
         ledger.note_handed(handed)
@@ -55,7 +55,7 @@ def take_calls(
 def _run(
     stage: Stage, command: Sequence[str], python: str, seconds: float
 ) -> tuple[int | None, str]:
-    """Its status, which is None if it hung, and its output. It runs in the project's copy."""
+    """Runs the command in the copy. Returns its status, or None if it hung, and its output."""
     variables = {**stage.variables, "UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"}
     for name, first in (("PYTHONPATH", _STARTUP), ("PATH", Path(python).parent)):
         variables[name] = os.pathsep.join(filter(None, (str(first), variables.get(name))))

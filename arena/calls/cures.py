@@ -6,11 +6,11 @@ from dataclasses import replace
 from arena.calls import entries, trials
 from arena.calls.driver import Driver
 from arena.calls.ledger import Sighting
-from arena.project.scan import Site
+from arena.project.scan import CallSite
 
 
-def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:
-    """A mode that sends what the user's own call sends has the same error, so it is never named."""
+def with_a_cure(driver: Driver, site: CallSite, sighting: Sighting) -> Sighting:
+    """The sighting with the nearest mode whose request has no error, if there is one."""
     call, handed = sighting.call, sighting.handed
     has_an_error = call.raised or any(each.has_an_error for each in sighting.trials)
     is_possible = site.slot == "output" and site.is_direct and call.has_rules and call.model

@@ -8,14 +8,14 @@ from os.path import relpath
 
 import msgspec
 
-from arena.calls.listener import Heard, Script
+from arena.calls.listener import StepPlan, StepTraffic
 from arena.calls.stage import Stage
 from arena.calls.variables import Variables
 from arena.dialects import DEFAULT_MODELS
 from arena.model import RETURNED, Assumed, Call, Evidence, Json, Raised
 from arena.processes.describer import Describer, NoAnswerError
 from arena.processes.sandbox import LAUNCHER
-from arena.project.scan import Site, Start
+from arena.project.scan import CallSite, StartPoint
 from arena.run.application import Ran
 
 MOST_REQUESTS = 60  # of one step with valid replies
@@ -26,11 +26,11 @@ Swaps = Sequence[tuple[int, Sequence[int]]]
 
 
 @dataclass(frozen=True)
-class Attempt:
+class StepRun:
     """One run of a step."""
 
     step: int | None  # None where it cannot be run again
-    heard: Heard
+    heard: StepTraffic
     ran: Ran
     assumed: frozenset[Assumed] = frozenset()  # by the stand-ins
     stopped: str = ""  # by arena: "time", "requests", "input" or "server"
@@ -48,7 +48,7 @@ class Attempt:
 
 
 class Driver:
-    """Any order may raise `NoAnswerError`. The next one then gets a new process."""
+    """The project's process. After an order raises `NoAnswerError`, the next gets a new one."""
 
     def __init__(self, stage: Stage, python: str, seconds: float, *, may_run: bool) -> None:
         """Without `may_run`, the project's modules are imported and nothing else of it is run."""
@@ -69,7 +69,7 @@ class Driver:
         self._process.close()
 
     def prepare(
-        self, site: Site, file: str, line: int = 0, *, shortcut: bool = False, swaps: Swaps = ()
+        self, site: CallSite, file: str, line: int = 0, *, shortcut: bool = False, swaps: Swaps = ()
     ) -> None:
         """Forgets the project's modules, unless they were loaded for the same package and way."""
         self.model = next(iter(site.models), self._usual_model)
@@ -86,20 +86,20 @@ class Driver:
         """Has the next `prepare` start afresh."""
         self._loaded_for = None
 
-    def load(self, site: Site, start: Start, seconds: float) -> tuple[Attempt, int]:
+    def load(self, site: CallSite, start: StartPoint, seconds: float) -> tuple[StepRun, int]:
         """The import of the start's module, and the step that runs the start."""
         wanted = [each.parameter for each in site.subjects if each.parameter]
         where = asdict(start) | self.module(start.file)
         fields = {"start": where, "wanted": wanted, "seconds": seconds}
-        attempt, step = self.attempt("load", Script(site.id), **fields)
+        attempt, step = self.attempt("load", StepPlan(site.id), **fields)
         self._at_import = dict(self.stage.listener.handed)
         self.sent_at_import |= set(attempt.heard.requests)
         return attempt, step
 
-    def run(self, step: int, script: Script, **limits: float) -> Attempt:
+    def run(self, step: int, script: StepPlan, **limits: float) -> StepRun:
         return replace(self.attempt("run", script, step=step, **limits)[0], step=step)
 
-    def attempt(self, do: str, script: Script, **fields: Json) -> tuple[Attempt, Json]:
+    def attempt(self, do: str, script: StepPlan, **fields: Json) -> tuple[StepRun, Json]:
         """An order that runs the user's code, and the `step` in its answer."""
         limits = {"seconds": self.seconds, "most_requests": MOST_REQUESTS, "model": self.model}
         self.stage.listener.begin(script)
@@ -113,7 +113,7 @@ class Driver:
         ran = Ran(heard.session, _evidence(heard, result, seconds))
         assumed = self.assumed | frozenset(result["assumed"])
         is_own = result.get("raised_by_the_project", False)
-        return Attempt(None, heard, ran, assumed, stopped, is_own), result.get("step")
+        return StepRun(None, heard, ran, assumed, stopped, is_own), result.get("step")
 
     def order(self, do: str, **fields: Json) -> Json:
         try:
@@ -123,14 +123,14 @@ class Driver:
             raise
 
     def module(self, file: str) -> dict[str, Json]:
-        """How the worker imports a file."""
+        """The fields by which the worker imports a file."""
         project = self.stage.project
         name, home = project.module_of(project.root / file)
         paths = [relpath(each, project.root) for each in (home, *project.import_paths)]
         return {"file": file, "module": name, "paths": list(dict.fromkeys(paths))}
 
 
-def _evidence(heard: Heard, result: Json, seconds: float) -> Evidence:
+def _evidence(heard: StepTraffic, result: Json, seconds: float) -> Evidence:
     outputs = dict(result["printed"])
     if "returned" in result:
         outputs[RETURNED] = json.dumps(result["returned"], indent=0, ensure_ascii=False)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from arena.calls.driver import Attempt, Driver
-from arena.calls.listener import Script
+from arena.calls.driver import Driver, StepRun
+from arena.calls.listener import StepPlan
 from arena.calls.trials import ARENA
 from arena.model import CLOSING_SCHEMA, Case, Entry, Json, Target, Tool, Trial
-from arena.project.scan import Site
+from arena.project.scan import CallSite
 from arena.run.tasks import task_message
 
 
@@ -19,14 +19,14 @@ class Destination:
 
 
 def send(
-    driver: Driver, site: Site, entry: Entry, to: Destination, subject: Mapping[str, Json]
-) -> Attempt:
-    """`subject` has the `handed` id or where it is `written`. With neither, a trivial type goes."""
+    driver: Driver, site: CallSite, entry: Entry, to: Destination, subject: Mapping[str, Json]
+) -> StepRun:
+    """Sends the `subject` that is `handed` or `written`, or with neither, a trivial type."""
     tools = (Tool("tool", "", CLOSING_SCHEMA),) if site.slot == "tool" else ()
     case = Case("", "Answer as you see fit.", CLOSING_SCHEMA, (), site.slot, tools)
     target = Target(dialect=to.dialect, model=to.model)
     task = task_message(Trial(ARENA, case, entry, target), driver.stage.address)
     fields = {"adapter": entry.adapter, "task": task, "slot": site.slot, "site": site.id}
-    script = Script(site.id, is_asked=True, host=to.host)
+    script = StepPlan(site.id, is_asked=True, host=to.host)
     prepared, step = driver.attempt("adapt", script, **fields, **subject)
     return prepared if step is None else driver.run(step, script)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.calls.handed import Handed
-from arena.calls.trials import Tried
+from arena.calls.trials import JudgedTrial
 from arena.model import ModelCall, Place
-from arena.project.scan import Named, Site
+from arena.project.scan import CallSite, SiteSubject
 from arena.traffic.tools import bare
 
 
@@ -19,24 +19,24 @@ class Sighting:
 
     call: ModelCall
     handed: Handed | None = None
-    trials: Sequence[Tried] = ()  # of the request, and then of each bad reply
+    trials: Sequence[JudgedTrial] = ()  # of the request, and then of each bad reply
 
     @property
     def leaves_it_to_a_caller(self) -> bool:
-        """A bad reply was let through, to code of the user's that did not run."""
+        """Whether a bad reply was let through, to code of the user's that did not run."""
         conducts = {each.row["conduct"] for each in self.trials}
         is_let_through = self.call.slot == "output" and bool(conducts & {"unenforced", "runaway"})
         return is_let_through and self.call.may_be_checked_later
 
     @property
     def doubts(self) -> tuple[bool, int, bool, bool]:
-        """Of two sightings, the one with less of these is the better."""
+        """A sort key: the sighting with fewer doubts is the better."""
         call, unjudged = self.call, bool(self.call.replies_unjudged)
         return call.basis != "run", len(call.assumed), unjudged, self.leaves_it_to_a_caller
 
 
 @dataclass(frozen=True)
-class Reason:
+class WhyUnmeasured:
     """Why something was not measured, and what the user can do."""
 
     why: str
@@ -50,17 +50,17 @@ class Ledger:
     # Each is by site, where None is for requests that could be tied to none.
     _sightings: dict[int | None, list[Sighting]] = field(default_factory=lambda: defaultdict(list))
     _handed: dict[int, dict[str, Handed]] = field(default_factory=lambda: defaultdict(dict))
-    reasons: dict[int, Reason] = field(default_factory=dict)
+    reasons: dict[int, WhyUnmeasured] = field(default_factory=dict)
     sent_from: set[int] = field(default_factory=set)  # the sites that a request surely came from
 
-    def add(self, site: Site | None, sighting: Sighting) -> None:
+    def add(self, site: CallSite | None, sighting: Sighting) -> None:
         self._sightings[site.id if site else None].append(sighting)
 
     def note_handed(self, handed: Sequence[Handed]) -> None:
         for each in (each for each in handed if not each.is_stand_in):
             self._handed[each.site].setdefault(each.names[0], each)
 
-    def would_gain(self, site: Site, new: Sighting, *, is_asked: bool) -> bool:
+    def would_gain(self, site: CallSite, new: Sighting, *, is_asked: bool) -> bool:
         """Whether it could be kept, were all to go well with its replies.
 
         Another route is another call, unless arena's own question took it: the user's code may
@@ -72,8 +72,8 @@ class Ledger:
             return False
         return all(new.doubts < each.doubts for each in (alike if new.call.assumed else same))
 
-    def best(self, site: Site | None) -> list[Sighting]:
-        """For each subject: each route that its code surely takes, or else the best guess."""
+    def best(self, site: CallSite | None) -> list[Sighting]:
+        """The sighting of each route that a subject surely takes, or else its best guess."""
         kept: dict[tuple[str, str], Sighting] = {}
         own = self._sightings[site.id if site else None]
         for each in sorted(own, key=lambda each: each.doubts):
@@ -83,7 +83,7 @@ class Ledger:
                 kept.setdefault((call.subject, f"{call.host} {call.dialect} {call.model}"), each)
         return list(kept.values())
 
-    def unmeasured(self, site: Site) -> list[Handed | Named]:
+    def unmeasured(self, site: CallSite) -> list[Handed | SiteSubject]:
         """What the site hands over, by running or else by reading, and has no sighting."""
         seen, handed = self.best(site), list(self._handed[site.id].values())
         has_sent = site.id in self.sent_from
@@ -105,8 +105,8 @@ class Ledger:
             *(each for each in named if bare(each.name) not in subjects),
         ]
 
-    def call_at(self, site: Site, subject: Handed | Named | str) -> ModelCall:
-        """As yet not measured."""
+    def call_at(self, site: CallSite, subject: Handed | SiteSubject | str) -> ModelCall:
+        """The site's call with that subject, as yet not measured."""
         name = subject if isinstance(subject, str) else _name(subject, site)
         text = self.line(site.file, site.line).text
         return ModelCall(
@@ -116,7 +116,7 @@ class Ledger:
     def line(self, file: str, number: int) -> Place:
         return Place(file, number, linecache.getline(str(self.root / file), number).strip())
 
-    def all(self, sites: Sequence[Site]) -> Iterator[Sighting]:
+    def all(self, sites: Sequence[CallSite]) -> Iterator[Sighting]:
         """Every call, with or without a measurement."""
         for site in sites:
             yield from self.best(site)
@@ -126,9 +126,9 @@ class Ledger:
         yield from self.best(None)
 
 
-def _name(subject: Handed | Named, site: Site) -> str:
-    """One that is made as the code runs may have no name of the user's, but that at the site."""
-    if isinstance(subject, Named):
+def _name(subject: Handed | SiteSubject, site: CallSite) -> str:
+    """The subject's name. One that is made as the code runs may have only the site's."""
+    if isinstance(subject, SiteSubject):
         return subject.name
     (first, *others), own = site.subjects, subject.names[0]
     is_made = subject.is_a_class and not subject.has_a_body and "" not in subject.places

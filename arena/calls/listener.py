@@ -18,7 +18,7 @@ from arena.dialects.neutral import Request, Response
 from arena.generate.places import Place, Places
 from arena.load.adapters import answer_tools
 from arena.model import Adapter
-from arena.project.scan import Site
+from arena.project.scan import CallSite
 from arena.provider.audited import AuditedModel
 from arena.provider.recorder import Incoming
 from arena.provider.server import HttpRequest
@@ -30,7 +30,7 @@ Stack = list[tuple[str, int]]  # the project's files and lines, from the inside 
 
 
 @dataclass(frozen=True)
-class Script:
+class StepPlan:
     """What a step is for, and what the model does in it."""
 
     focus: int | None = None  # the site that it is meant to reach
@@ -41,7 +41,7 @@ class Script:
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentSchema:
     """One schema of one request."""
 
     tie: Tie
@@ -51,12 +51,12 @@ class Sent:
 
 
 @dataclass
-class Heard:
+class StepTraffic:
     """All that the provider saw of one step."""
 
-    script: Script
+    script: StepPlan
     session: Session
-    sent: dict[str, Sent] = field(default_factory=dict)  # the first, by place
+    sent: dict[str, SentSchema] = field(default_factory=dict)  # the first, by place
     handed: dict[int, list[Handed]] = field(default_factory=dict)  # in this step, by site
     # By site: the requests that are surely from it, each with its host and dialect.
     requests: dict[int, list[tuple[Request, str, str]]] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class Heard:
 class Listener:
     def __init__(
         self,
-        sites: Sequence[Site],
+        sites: Sequence[CallSite],
         adapters: Mapping[str, Adapter],
         places: Places,
         root: Path,
@@ -77,16 +77,16 @@ class Listener:
         self._events_read = 0
         self._answer_tools = answer_tools()
         self._sections = [each.api.section for each in adapters.values() if each.api.section]
-        self.begin(Script())
+        self.begin(StepPlan())
 
-    def begin(self, script: Script) -> None:
+    def begin(self, script: StepPlan) -> None:
         model = AuditedModel(self.places, script.case_id, self._read)
-        self._heard = Heard(script, Session(model, {}))
+        self._heard = StepTraffic(script, Session(model, {}))
 
-    def end(self) -> Heard:
+    def end(self) -> StepTraffic:
         self._read_events()
         heard = self._heard
-        self.begin(Script())  # for what a thread of the user's sends later
+        self.begin(StepPlan())  # for what a thread of the user's sends later
         return heard
 
     async def respond(self, http: HttpRequest) -> Response:
@@ -117,7 +117,7 @@ class Listener:
                 origin=f"{tie.site and tie.site.id} {host} {request.model}",
             )
             place = self.places.of(ask, request, incoming.dialect.name)
-            heard.sent.setdefault(place.name, Sent(tie, place, host, stack))
+            heard.sent.setdefault(place.name, SentSchema(tie, place, host, stack))
             if place.name == heard.script.tool and tie.handed and tie.handed.is_disarmed:
                 to_call.append(ask)
         tied = {tie.site.id for tie in found.ties if tie.site}
@@ -125,7 +125,7 @@ class Listener:
             heard.requests.setdefault(site, []).append((request, host, incoming.dialect.name))
         return Asked(list(asks.values()), asks.get(id(found.answer)), to_call)
 
-    def _nearness(self, site: Site, stack: Stack) -> int:
+    def _nearness(self, site: CallSite, stack: Stack) -> int:
         first, last = site.span
         if any(file == site.file and first <= line <= last for file, line in stack):
             return tying.ON_THE_STACK

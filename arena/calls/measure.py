@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from arena.calls import command
 from arena.calls.driver import Driver
-from arena.calls.ledger import Ledger, Reason, Sighting
+from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
 from arena.calls.method import Method
 from arena.calls.reaching import RUN_IT, Reaching
-from arena.calls.reading import Reading
+from arena.calls.reading import CallReader
 from arena.calls.stage import staged
 from arena.errors import bad_input
 from arena.generate.places import Places
@@ -17,21 +17,22 @@ from arena.model import Adapter, Unread
 from arena.processes.confinement import why_unconfined
 from arena.processes.describer import NoAnswerError
 from arena.project.layout import Project
-from arena.project.scan import Scan, Site, scan
+from arena.project.scan import CallSite, Scan, scan
+from arena.worker.inputs import path_of
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredCalls:
     scan: Scan
     sightings: Sequence[Sighting]
     unread: Sequence[Unread] = ()  # the command, if it failed
-    inputs: Sequence[str] = ()  # the files and folders that were read
+    inputs: Sequence[str] = ()  # what its code read, as `arena.worker.inputs` names it
     is_repeatable: bool = False  # it rests on those, the project and its environment alone
 
 
 def measure(
     project: Project, adapters: Mapping[str, Adapter], method: Method, say: Callable[[str], None]
-) -> Measured:
+) -> MeasuredCalls:
     ledger = Ledger(project.root)
     if project.interpreter is None:
         return _with_no_environment(project, adapters, ledger)
@@ -53,39 +54,41 @@ def measure(
             reaching.reach(site)
         for site in sites:
             if unconfined:
-                ledger.reasons[site.id] = Reason(unconfined, "add --unconfined.")
+                ledger.reasons[site.id] = WhyUnmeasured(unconfined, "add --unconfined.")
             ledger.reasons.setdefault(site.id, _why_not(site))
             with suppress(NoAnswerError):
-                Reading(driver, ledger).read(site)
+                CallReader(driver, ledger).read(site)
         inputs, is_all = _inputs(driver) if sites else ([], True)
     unread = [failure] if failure else []
     is_repeatable = is_all and not (method.command or unconfined)
-    return Measured(stage.scan, list(ledger.all(sites)), unread, inputs, is_repeatable)
+    return MeasuredCalls(stage.scan, list(ledger.all(sites)), unread, inputs, is_repeatable)
 
 
 def _with_no_environment(
     project: Project, adapters: Mapping[str, Adapter], ledger: Ledger
-) -> Measured:
+) -> MeasuredCalls:
     found = scan(project, adapters)
     fix = f"make one with `{project.command_for_an_environment}`, or name one with --python."
-    ledger.reasons = {s.id: Reason("the project has no environment", fix) for s in found.sites}
-    return Measured(found, list(ledger.all(found.sites)))
+    ledger.reasons = {
+        s.id: WhyUnmeasured("the project has no environment", fix) for s in found.sites
+    }
+    return MeasuredCalls(found, list(ledger.all(found.sites)))
 
 
-def _why_not(site: Site) -> Reason:
+def _why_not(site: CallSite) -> WhyUnmeasured:
     if any(each.parameter for each in site.subjects):
-        return Reason(f"no code in the project passes one to {site.start.name}()", RUN_IT)
-    return Reason(f"{site.start.phrase} sent no request with it", RUN_IT)
+        return WhyUnmeasured(f"no code in the project passes one to {site.start.name}()", RUN_IT)
+    return WhyUnmeasured(f"{site.start.phrase} sent no request with it", RUN_IT)
 
 
 def _inputs(driver: Driver) -> tuple[list[str], bool]:
-    """What the project's code read, and whether that is known to be all."""
+    """The inputs of the project's code, by their real paths, and whether those are all."""
     stage = driver.stage
     try:
         told = driver.order("inputs")
     except NoAnswerError:
         return [], False
     top = str(stage.root).removesuffix(str(stage.project.root))  # which stands for "/"
-    files = (file.removeprefix(top) for file in told["files"])
-    kept = [f for f in files if not f.startswith((str(stage.scratch), "/proc/", "/sys/", "/dev/"))]
-    return kept, not (driver.has_failed or told["has_started_a_program"])
+    names = (name.replace(f" {top}", " ", 1) for name in told["names"])
+    kept = [name for name in names if not path_of(name).startswith(str(stage.scratch))]
+    return kept, told["are_known"] and not driver.has_failed

@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from arena.calls import blame
 from arena.calls.cures import with_a_cure
-from arena.calls.driver import Attempt, Driver
-from arena.calls.ledger import Ledger, Reason, Sighting
-from arena.calls.listener import Sent
+from arena.calls.driver import Driver, StepRun
+from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
+from arena.calls.listener import SentSchema
 from arena.calls.replies import with_replies
 from arena.calls.sightings import Sightings
-from arena.calls.ways import Step, Way, steps
+from arena.calls.ways import Way, WayStep, steps
 from arena.escaping import one_line
 from arena.model import Raised
 from arena.processes.describer import NoAnswerError
-from arena.project.scan import Site, Start
+from arena.project.scan import CallSite, StartPoint
 from arena.worker.drive.stand_ins import MARK
 
 RUN_IT = "add `-- COMMAND`, with a script or a test that makes this call."
-_IN_A_TOOL = Reason("it is in a tool's body, which never runs", RUN_IT)
+_IN_A_TOOL = WhyUnmeasured("it is in a tool's body, which never runs", RUN_IT)
 
 
 class Reaching:
@@ -27,10 +27,10 @@ class Reaching:
         """`limit` is the most bad replies for an output."""
         self._driver, self._ledger, self._limit = driver, ledger, limit
         self._sightings = Sightings(driver, ledger)
-        self._fatal: dict[Start, Reason] = {}  # the starts that hung or crashed
+        self._fatal: dict[StartPoint, WhyUnmeasured] = {}  # the starts that hung or crashed
         self._controlled: set[tuple[int, str]] = set()  # each a site, and an exception's message
 
-    def reach(self, site: Site) -> None:
+    def reach(self, site: CallSite) -> None:
         if site.is_in_a_tool:
             self._ledger.reasons[site.id] = _IN_A_TOOL
             return
@@ -40,18 +40,18 @@ class Reaching:
                     self._take(way)
             except NoAnswerError as error:
                 why = f"{way.start.phrase} {error}"
-                self._fatal[way.start] = Reason(why, "mend that, or raise --timeout.")
+                self._fatal[way.start] = WhyUnmeasured(why, "mend that, or raise --timeout.")
             if way.start == site.start and way.start in self._fatal:
                 self._ledger.reasons[site.id] = self._fatal[way.start]
                 return
 
     def _has_failed(self, way: Way) -> bool:
-        """One caller that hangs rules out the others of its file, as its import may be why."""
+        """Whether the way is ruled out. A caller that hangs rules out the others of its file."""
         files = {start.file for start in self._fatal} if way.is_from_a_caller else ()
         return way.start in self._fatal or way.start.file in files
 
-    def _ways(self, site: Site) -> Iterator[Way]:
-        """The user's own code comes first, and what needs assumptions comes last."""
+    def _ways(self, site: CallSite) -> Iterator[Way]:
+        """The ways to try: the user's own code first, and those that need assumptions last."""
         near, starts = [Way(site, site.start)], (site.start, *site.users)
         if not self._driver.may_run:
             yield from near
@@ -66,15 +66,15 @@ class Reaching:
         yield from (Way(site, start) for start in site.callers if self._needs_a_caller(site))
         yield from (way for way in last if not self._is_measured(site))
 
-    def _is_measured(self, site: Site) -> bool:
+    def _is_measured(self, site: CallSite) -> bool:
         is_sure = not any(each.call.assumed for each in self._ledger.best(site))
         return is_sure and not self._ledger.unmeasured(site)
 
-    def _needs_a_caller(self, site: Site) -> bool:
+    def _needs_a_caller(self, site: CallSite) -> bool:
         is_left_to_one = any(each.leaves_it_to_a_caller for each in self._ledger.best(site))
         return is_left_to_one or not self._is_measured(site)
 
-    def _is_settled(self, site: Site) -> bool:
+    def _is_settled(self, site: CallSite) -> bool:
         """Whether no other way could show more."""
         for each in self._ledger.best(site):
             can_be_judged = each.call.slot == "output" or (each.handed and each.handed.is_disarmed)
@@ -91,19 +91,21 @@ class Reaching:
             has_sent |= step.has_sent(site)
             if raised := step.attempt.exception:
                 failure, why = (site.id, raised.message), _worded(raised, step)
-                self._ledger.reasons.setdefault(site.id, Reason(why, _fix_for(raised)))
+                self._ledger.reasons.setdefault(site.id, WhyUnmeasured(why, _fix_for(raised)))
                 if blame.is_a_misuse(step.attempt, site):
-                    self._ledger.reasons[site.id] = Reason(why, "mend that call.", is_final=True)
+                    self._ledger.reasons[site.id] = WhyUnmeasured(
+                        why, "mend that call.", is_final=True
+                    )
         can_be_blamed = self._driver.may_run and self._driver.stage.listener.handed.get(site.id)
         if failure and can_be_blamed and not has_sent and failure not in self._controlled:
             self._controlled.add(failure)
             for found in blame.controls(self._driver, self._sightings, way):
-                if isinstance(found, Step):  # which has too few tools to stand for another site
+                if isinstance(found, WayStep):  # which has too few tools to stand for another site
                     self._note_requests(found, site)
                 else:
                     self._ledger.add(site, with_a_cure(self._driver, site, found))
 
-    def _note(self, step: Step, way: Way) -> None:
+    def _note(self, step: WayStep, way: Way) -> None:
         attempt, stage = step.attempt, self._driver.stage
         for handed in attempt.heard.handed.values():
             self._ledger.note_handed(handed)
@@ -116,7 +118,7 @@ class Reaching:
                     self._ledger.add(site, sighting)
         self._note_requests(step)
 
-    def _note_requests(self, step: Step, only: Site | None = None) -> None:
+    def _note_requests(self, step: WayStep, only: CallSite | None = None) -> None:
         attempt = step.attempt
         for sent in attempt.heard.sent.values():
             if (site := sent.tie.site) and only in (None, site):
@@ -126,7 +128,9 @@ class Reaching:
                 if self._ledger.would_gain(site, seen, is_asked=attempt.heard.script.is_asked):
                     self._add_with_replies(site, attempt, sent, seen)
 
-    def _add_with_replies(self, site: Site, attempt: Attempt, sent: Sent, seen: Sighting) -> None:
+    def _add_with_replies(
+        self, site: CallSite, attempt: StepRun, sent: SentSchema, seen: Sighting
+    ) -> None:
         try:
             seen = with_replies(self._driver, attempt, sent, seen, self._limit)
             seen = with_a_cure(self._driver, site, seen)
@@ -137,8 +141,8 @@ class Reaching:
             self._ledger.add(site, seen)
 
 
-def _worded(raised: Raised, step: Step) -> str:
-    """By the line that raises, where there is one, since many calls may fail there."""
+def _worded(raised: Raised, step: WayStep) -> str:
+    """The failure in words, with the line that raises, since many calls may fail there."""
     place = raised.traceback.rpartition("\n")[2] or step.phrase
     message = re.sub(rf"{MARK}-\d+", MARK, one_line(raised.message, 160))
     return f"{place} raises {raised.name}: {message}"

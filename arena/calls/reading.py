@@ -7,28 +7,28 @@ from itertools import product
 from urllib.parse import urlsplit
 
 from arena.calls import entries
-from arena.calls.driver import Attempt, Driver
+from arena.calls.driver import Driver, StepRun
 from arena.calls.entries import Destination
 from arena.calls.handed import Handed
-from arena.calls.ledger import Ledger, Reason, Sighting
+from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
 from arena.calls.sightings import Sightings, assuming
 from arena.dialects import BY_NAME
 from arena.dialects.addresses import dialects_for
 from arena.model import Adapter, Assumed, Entry, Json, ModelCall
-from arena.project.scan import Named, Site
+from arena.project.scan import CallSite, SiteSubject
 
-_NOT_IN_THE_REQUEST = Reason(
+_NOT_IN_THE_REQUEST = WhyUnmeasured(
     "the request that it sends has no schema for it that arena can read",
     "see that it has the form that the API asks for.",
 )
 
 
-class Reading:
+class CallReader:
     def __init__(self, driver: Driver, ledger: Ledger) -> None:
         self._driver, self._ledger = driver, ledger
         self._sightings = Sightings(driver, ledger)
 
-    def read(self, site: Site) -> None:
+    def read(self, site: CallSite) -> None:
         adapter = next((self._driver.stage.adapters[name] for name in site.frameworks), None)
         modes = _matching(adapter, site) if adapter else []
         if self._ledger.reasons[site.id].is_final:
@@ -42,17 +42,19 @@ class Reading:
                 if self._send(site, name, entry, subject):
                     break
 
-    def _forms(self, site: Site, left: Handed | Named) -> Iterator[tuple[str, dict[str, Json]]]:
-        """Its name, and how the worker can get it: as it was handed over, or by an import."""
+    def _forms(
+        self, site: CallSite, left: Handed | SiteSubject
+    ) -> Iterator[tuple[str, dict[str, Json]]]:
+        """The subject's name, with each way for the worker to get it: as handed, or imported."""
         if isinstance(left, Handed):
             yield "", {"handed": left.id}
             left = next((each for each in site.subjects if left.is_called(each.name)), left)
-        if isinstance(left, Named) and left.file:
+        if isinstance(left, SiteSubject) and left.file:
             written = self._driver.module(left.file) | {"expression": left.expression}
             yield from ((left.name, {"written": written, "shortcut": way}) for way in (False, True))
 
-    def _send(self, site: Site, name: str, entry: Entry, subject: dict[str, Json]) -> bool:
-        """Whether that measured it."""
+    def _send(self, site: CallSite, name: str, entry: Entry, subject: dict[str, Json]) -> bool:
+        """Sends the subject through the entry, and returns whether that measured it."""
         if (to := self._destination(site, entry)) is None:
             return False
         if "written" in subject:
@@ -69,7 +71,9 @@ class Reading:
             self._ledger.add(site, replace(each, call=call))
         return bool(found)
 
-    def _seen(self, site: Site, attempt: Attempt, to: Destination, way: str) -> Iterator[Sighting]:
+    def _seen(
+        self, site: CallSite, attempt: StepRun, to: Destination, way: str
+    ) -> Iterator[Sighting]:
         own = [each for each in attempt.heard.sent.values() if each.tie.site == site]
         yield from (self._sightings.of(attempt, each, way) for each in own)
         if not own and attempt.exception and attempt.step is not None:
@@ -78,8 +82,8 @@ class Reading:
                 call = self._sightings.routed(call, attempt, to.host, to.dialect, to.model)
                 yield Sighting(replace(call, way=way, raised=attempt.exception), handed)
 
-    def _destination(self, site: Site, entry: Entry) -> Destination | None:
-        """Where the file's calls go, or the model that it names, or where the project's go.
+    def _destination(self, site: CallSite, entry: Entry) -> Destination | None:
+        """The destination of the file's calls, or of the model that it names, or the project's.
 
         Calls that go to several hosts say nothing of this one's.
         """
@@ -106,7 +110,7 @@ def _usual(dialect: str, model: str) -> Destination:
     return Destination(urlsplit(BY_NAME[dialect].hosts[0].base_url or "").netloc, dialect, model)
 
 
-def _matching(adapter: Adapter, site: Site) -> list[Entry]:
+def _matching(adapter: Adapter, site: CallSite) -> list[Entry]:
     """The entry for a class or a function, and then one for a schema."""
     own = [entry for entry in adapter.entries if adapter.package]
     if site.slot == "tool":
@@ -119,13 +123,13 @@ def _matching(adapter: Adapter, site: Site) -> list[Entry]:
     return [replace(entry, options={**entry.options, **literal}) for entry in firsts if entry]
 
 
-def _spotted(entry: Entry, site: Site) -> list[str]:
+def _spotted(entry: Entry, site: CallSite) -> list[str]:
     """The words of the entry's call that the site has, if it has the one that marks that mode."""
     words = re.findall(r"\w+", f"{entry.spotted_by} {entry.description}")
     return list(filter(site.names, words)) if site.names(entry.spotted_by) else []
 
 
-def _assumed(site: Site, entry: Entry, to: Destination) -> Iterator[Assumed]:
+def _assumed(site: CallSite, entry: Entry, to: Destination) -> Iterator[Assumed]:
     yield "options"  # that the line does not spell out
     if not any(name.endswith(to.model) for name in site.models if name in site.text):
         yield from ("provider", "model")

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from arena.calls.driver import Attempt, Driver
+from arena.calls.driver import Driver, StepRun
 from arena.calls.ledger import Sighting
-from arena.calls.listener import Script, Sent
+from arena.calls.listener import SentSchema, StepPlan
 from arena.calls.sections import InSections
-from arena.calls.trials import Tried, tried
+from arena.calls.trials import JudgedTrial, tried
 from arena.escaping import one_line
 from arena.generate.accepted import Acceptor
 from arena.generate.places import ALWAYS
@@ -18,13 +18,13 @@ from arena.schema.values.search import NOTHING
 
 
 class UnjudgedError(Exception):
-    """The message says why no bad reply can show anything."""
+    """No bad reply can show anything, for the reason in the message."""
 
 
 def with_replies(
-    driver: Driver, attempt: Attempt, sent: Sent, sighting: Sighting, limit: int
+    driver: Driver, attempt: StepRun, sent: SentSchema, sighting: Sighting, limit: int
 ) -> Sighting:
-    """`limit` is the most bad replies for an output. A tool gets fewer."""
+    """The sighting with its bad replies: `limit` at most for an output, and fewer for a tool."""
     try:
         trials = _Replies(driver, attempt, sent).trials(sighting.trials[0], limit)
     except UnjudgedError as why:
@@ -33,7 +33,7 @@ def with_replies(
 
 
 class _Replies:
-    def __init__(self, driver: Driver, attempt: Attempt, sent: Sent) -> None:
+    def __init__(self, driver: Driver, attempt: StepRun, sent: SentSchema) -> None:
         self._driver, self._valid, self._sent = driver, attempt, sent
         self._place, self._handed = sent.place, sent.tie.handed
         self._is_a_tool = sent.tie.ask.slot == "tool"
@@ -41,7 +41,7 @@ class _Replies:
             attempt.heard.script, tool=sent.place.name if self._is_a_tool else ""
         )
 
-    def trials(self, sent: Tried, limit: int) -> list[Tried]:
+    def trials(self, sent: JudgedTrial, limit: int) -> list[JudgedTrial]:
         if sent.is_refused:
             return []
         if not limit:
@@ -72,7 +72,7 @@ class _Replies:
         return trials
 
     def _satisfy_the_class(self) -> None:
-        """A value that fits the schema may not pass the class's own validators."""
+        """Looks for a valid value that also passes the class's own validators."""
         place = self._place
         if place.valid is NOTHING or not self._can_be_asked:
             return
@@ -86,7 +86,7 @@ class _Replies:
             self._valid = self._valid if self._is_a_tool else self._run(self._script)
 
     def _faults(self, sent: Evidence) -> list[Case]:
-        """An output's fault is served for ever, so that retries end. A tool's is served once."""
+        """The faults to serve: an output's for ever, so that retries end, and a tool's once."""
         is_lenient = self._is_a_tool or isinstance(self._sent.tie.ask.channel, InSections)
         cases = [
             case
@@ -133,11 +133,11 @@ class _Replies:
         assert self._handed is not None
         return self._driver.order("read", handed=self._handed.id, values=values)
 
-    def _run(self, script: Script, **limits: float) -> Attempt:
+    def _run(self, script: StepPlan, **limits: float) -> StepRun:
         assert self._valid.step is not None
         return self._driver.run(self._valid.step, script, **limits)
 
 
 def _is_far_fetched(case: Case) -> bool:
-    """`true` for a number, which a class takes, or an object for a text, which a section is."""
+    """Whether it is `true` for a number, which a class takes, or an object for a section."""
     return case.details["marks"][:1] == ["true"] or '{"text": ' in case.details["what"]

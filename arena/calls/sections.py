@@ -28,7 +28,7 @@ class InSections(Channel):
 
 
 def in_sections(prompt: str, schema: Schema, headings: Collection[str]) -> Channel | None:
-    """A section that is not the schema's, such as one for reasoning, gets prose."""
+    """The channel, if the prompt has the headings. A section outside the schema gets prose."""
     own = set(schema.get("properties", ()))
     for heading in headings:
         names = re.findall(re.escape(heading).replace(r"\$name", r"(\w+)"), prompt)

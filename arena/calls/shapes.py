@@ -21,7 +21,7 @@ def is_alike(declared: Schema | None, sent: Schema) -> bool:
 
 
 def aligned(declared: Schema | None, sent: Schema, slot: Slot) -> tuple[Schema | None, str | None]:
-    """What to hold the sent schema to, and the key that it is under. None if they are unlike."""
+    """The schema to compare with the sent one, or None if unlike, and the key it is under."""
     if declared is None or declared == sent or malformed(declared):
         return None, None
     if slot == "output" and (key := _wrapping_key(declared, sent)):
@@ -48,7 +48,7 @@ def _wrapping_key(declared: Schema, sent: Schema) -> str | None:
 
 
 def _with_the_members_of(sent: Schema, declared: Schema, slot: Slot) -> Schema | None:
-    """A framework may add a member, as for reasoning, and fill in a tool's parameter itself."""
+    """The declared schema with the sent members, since a framework may add or fill in one."""
     own, theirs = _members(declared), _members(sent)
     added = {name: each for name, each in sent["properties"].items() if bare(name) not in own}
     if '"$ref"' in json.dumps(added):

@@ -1,4 +1,4 @@
-"""From what one attempt showed to a sighting of each call in it."""
+"""Turns what one run of a step showed into a sighting of each call in it."""
 
 import json
 import re
@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.calls import trials
-from arena.calls.driver import Attempt, Driver
+from arena.calls.driver import Driver, StepRun
 from arena.calls.handed import Handed
 from arena.calls.ledger import Ledger, Sighting
-from arena.calls.listener import Sent
+from arena.calls.listener import SentSchema
 from arena.dialects.addresses import has_rules, provider_at
 from arena.model import Assumed, ModelCall
-from arena.project.scan import Site
+from arena.project.scan import CallSite
 from arena.traffic.asks import Ask
 from arena.traffic.tools import bare
 from arena.worker.drive.stand_ins import MARK
@@ -26,8 +26,8 @@ class Sightings:
     def __init__(self, driver: Driver, ledger: Ledger) -> None:
         self._driver, self._ledger, self._stage = driver, ledger, driver.stage
 
-    def of(self, attempt: Attempt, sent: Sent, way: str) -> Sighting:
-        """Of the request alone."""
+    def of(self, attempt: StepRun, sent: SentSchema, way: str) -> Sighting:
+        """The sighting of a request, with no bad replies yet."""
         tie, place = sent.tie, sent.place
         if tie.site:
             call = self.declared(tie.site, tie.handed or self._name_of(tie.site, tie.ask))
@@ -44,7 +44,7 @@ class Sightings:
         call = replace(call, way=way, place=place.name)
         return Sighting(call, tie.handed, [trials.of_the_request(place, attempt.ran)])
 
-    def unoffered(self, attempt: Attempt, site: Site, way: str) -> Iterator[Sighting]:
+    def unoffered(self, attempt: StepRun, site: CallSite, way: str) -> Iterator[Sighting]:
         """Each tool of the user's that the site handed over, and that no request from it has."""
         requests = attempt.heard.requests.get(site.id)
         if site.slot != "tool" or not requests or attempt.exception or attempt.stopped:
@@ -59,8 +59,8 @@ class Sightings:
                 call = self.routed(self.declared(site, each), attempt, host, dialect, request.model)
                 yield Sighting(replace(call, way=way, is_unoffered=True), each)
 
-    def declared(self, site: Site, subject: Handed | str) -> ModelCall:
-        """With the lines on which the user wrote its fields."""
+    def declared(self, site: CallSite, subject: Handed | str) -> ModelCall:
+        """The call, with the lines on which the user wrote its fields."""
         call = self._ledger.call_at(site, subject)
         if isinstance(subject, str):
             return call
@@ -75,9 +75,9 @@ class Sightings:
         return replace(call, lines=lines, origin=origin, language=language)
 
     def routed(
-        self, call: ModelCall, attempt: Attempt, host: str, dialect: str, model: str
+        self, call: ModelCall, attempt: StepRun, host: str, dialect: str, model: str
     ) -> ModelCall:
-        """As made by the user's code, on this route."""
+        """The call as the user's code made it, on this route."""
         provider, variables = provider_at(host), self._driver.variables
         assumed = set(attempt.assumed - {"model"})
         is_ours = bool(model) and "model" in attempt.assumed and self._driver.model.endswith(model)
@@ -97,12 +97,12 @@ class Sightings:
         )
         return assuming(call, *assumed)
 
-    def _name_of(self, site: Site, ask: Ask) -> str:
-        """Of a tool out of a set, or of several outputs that went as one schema."""
+    def _name_of(self, site: CallSite, ask: Ask) -> str:
+        """The name of a tool out of a set, or of several outputs that went as one schema."""
         outputs = self._stage.listener.handed[site.id] if site.slot == "output" else ()
         return " | ".join(each.names[0] for each in outputs) or ask.label
 
-    def _may_filter(self, site: Site) -> bool:
+    def _may_filter(self, site: CallSite) -> bool:
         """Whether the user's code may keep a tool from the model on purpose."""
         adapters = (self._stage.adapters[name] for name in site.frameworks)
         words = [word.encode() for adapter in adapters for word in adapter.api.filters]

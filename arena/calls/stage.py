@@ -12,6 +12,7 @@ from arena import processes
 from arena.calls.listener import Listener
 from arena.files import write_atomically
 from arena.generate.places import Places
+from arena.load.adapters import api_names
 from arena.model import Adapter
 from arena.processes import sandbox
 from arena.processes.confinement import Confinement
@@ -56,6 +57,7 @@ def staged(project: Project, adapters: Mapping[str, Adapter], places: Places) ->
                     name: {"folder": str(adapter.folder.resolve()), "imports": adapter.api.imports}
                     for name, adapter in adapters.items()
                 },
+                "api_names": api_names(adapters),
                 "port": _port(address),
                 "root": str(root),
                 "original": str(project.root),
@@ -68,7 +70,7 @@ def staged(project: Project, adapters: Mapping[str, Adapter], places: Places) ->
 def _variables(
     project: Project, adapters: Mapping[str, Adapter], found: Scan, scratch: Path
 ) -> dict[str, str]:
-    """None of the user's own, but for where their modules are."""
+    """The environment of the project's code. Of the user's own, it has only PYTHONPATH."""
     home = scratch / "home"
     write_atomically(home / ".aws/config", "[default]\n")  # code may ask for it by name
     write_atomically(home / ".aws/credentials", _AWS_KEYS)

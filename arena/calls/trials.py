@@ -13,7 +13,7 @@ ENTRY = Entry("app", "app", "your code", "", "the project's own calls", takes="s
 
 
 @dataclass(frozen=True)
-class Tried:
+class JudgedTrial:
     trial: Trial
     row: AuditRow
     seen: Evidence
@@ -24,17 +24,17 @@ class Tried:
 
     @property
     def has_an_error(self) -> bool:
-        """In its request."""
+        """Whether its request has an error."""
         flaws = self.row["findings"]
         return self.is_refused or any(f["verdict"] == "broken" or f.get("emptied") for f in flaws)
 
 
-def tried(place: Place, case: Case, seen: Evidence) -> Tried:
+def tried(place: Place, case: Case, seen: Evidence) -> JudgedTrial:
     trial = Trial(ARENA, case, ENTRY, place.target)
     row = judge(trial, seen)
     assert row["kind"] == "audit"
-    return Tried(trial, row, seen)
+    return JudgedTrial(trial, row, seen)
 
 
-def of_the_request(place: Place, ran: Ran) -> Tried:
+def of_the_request(place: Place, ran: Ran) -> JudgedTrial:
     return tried(place, place.schema_case, ran.carrying(place.name))

@@ -1,4 +1,4 @@
-"""Which site each schema of a request is from."""
+"""Finds the site that each schema of a request is from."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from arena.calls.handed import Handed
 from arena.calls.sections import in_sections
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Envelope, Slot
-from arena.project.scan import Site
+from arena.project.scan import CallSite
 from arena.traffic.asks import UNNAMED, Ask, all_asked, answer_asked, must_call_a_tool
 from arena.traffic.channel import Channel
 from arena.traffic.copies import schemas_in_prompt
@@ -25,7 +25,7 @@ UNSEEN, HANDED_EARLIER, JUST_HANDED, ASKED, BY_ITS_VARIABLE, ON_THE_STACK = rang
 @dataclass(frozen=True)
 class Tie:
     ask: Ask
-    site: Site | None  # None where it cannot be told
+    site: CallSite | None  # None where it cannot be told
     handed: Handed | None  # None too for a tool out of a set, and for several outputs as one
 
 
@@ -33,7 +33,7 @@ class Tie:
 class Scene:
     """What is known of the project's code as a request arrives."""
 
-    sites: Sequence[Site]
+    sites: Sequence[CallSite]
     handed: Mapping[int, Sequence[Handed]]  # the latest, by site
     nearness: Mapping[int, int]  # by site
     focus: int | None  # the site that the step is meant to reach
@@ -47,7 +47,7 @@ class Tying:
 
     @cached_property
     def ties(self) -> list[Tie]:
-        """One for each schema on the wire, and for what the prompt alone describes."""
+        """A tie for each schema on the wire, and for what the prompt alone describes."""
         found = [self._of_a_tool(wire) for wire in self._request.tools if MARK not in wire.name]
         if wire := self._request.output:
             ask = next(a for a in self._as_sent if a.channel.wire is wire)
@@ -65,7 +65,7 @@ class Tying:
 
     @property
     def answer(self) -> Ask | None:
-        """What the model gives. It never goes to a tool that may be real code."""
+        """The answer that the model gives. It never goes to a tool that may be real code."""
         request = self._request
         able = [tool.name for tool in callable_tools(request)]
         outputs = [tie for tie in self.ties if tie.ask.slot == "output"]
@@ -104,7 +104,7 @@ class Tying:
         return self._tie(ask, matches) if matches else None
 
     def _by_place(self, ask: Ask) -> Tie:
-        """For an output that has lost its name and its shape on the way."""
+        """The tie of an output that has lost its name and its shape on the way."""
         near = [each for each in self._all("output") if self._nearness(each) >= ASKED]
         tie = self._tie(ask, near)
         if tie.site and self._scene.handed[tie.site.id][1:]:  # all of them, as a union
@@ -156,7 +156,7 @@ class Tying:
         )
 
     def _best(self, matches: Sequence[Handed]) -> Handed | None:
-        """The likeliest. Where two sites are as likely, a guess could name the wrong provider."""
+        """The likeliest subject. None on a draw: a guess could name the wrong provider."""
         ranks = {each: (self._nearness(each), self._fit(each.site)) for each in matches}
         best = [each for each in matches if ranks[each] == max(ranks.values())]
         if best and self._nearness(best[0]) == ON_THE_STACK:  # the request came through them all
@@ -164,7 +164,7 @@ class Tying:
         return best[0] if len({each.site for each in best}) == 1 else None
 
     def _fit(self, site: int) -> int:
-        """Of the site's tools: how many more the request has than it lacks."""
+        """How many more of the site's tools the request has than it lacks."""
         tools = self._scene.handed[site] if self._scene.sites[site].slot == "tool" else ()
         return sum(1 if self._is_sent(each) else -1 for each in tools)
 
@@ -180,6 +180,6 @@ class Tying:
 
 
 def _is_named_in(handed: Handed, name: str) -> bool:
-    """A framework may put a word before a class's name."""
+    """Whether the sent name is the class's. A framework may put a word before it."""
     own = (each for each in handed.names if each[:1].isupper())
     return handed.is_called(name) or any(name.endswith(each) for each in own)

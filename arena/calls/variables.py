@@ -34,7 +34,7 @@ class Variables:
         return self._learned
 
     def learn_from(self, seen: Evidence, *, is_an_import: bool) -> bool:
-        """Whether the step names one that had not been set."""
+        """Sets the variables that the step says it lacks, and returns whether any is new."""
         names = list(_named_in(seen.exception)) if seen.exception else []
         if not seen.exchanges:  # a framework may only log that it lacks a key
             names += filter(is_a_models_key, _NAME.findall(" ".join(seen.outputs.values())))

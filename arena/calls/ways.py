@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from arena.calls.driver import Attempt, Driver, Swaps
-from arena.calls.listener import Script
+from arena.calls.driver import Driver, StepRun, Swaps
+from arena.calls.listener import StepPlan
 from arena.processes.describer import NoAnswerError
-from arena.project.scan import Site, Start
+from arena.project.scan import CallSite, StartPoint
 
 MOST_LEARNED = 12  # times that a way starts again, with a variable that it lacked
 ROUNDS = 2  # of calling what the last steps have made
@@ -15,30 +15,30 @@ CALLERS_SHARE = 12  # a caller gets this part of --timeout, and three times that
 
 @dataclass(frozen=True)
 class Way:
-    site: Site
-    start: Start
+    site: CallSite
+    start: StartPoint
     asks: bool = True  # in the end, what the site has built is asked a question
     shortcut: bool = False  # the code before the site may fail, or turn away
-    after: Start | None = None  # runs first, to choose the model
+    after: StartPoint | None = None  # runs first, to choose the model
 
     @property
     def is_from_a_caller(self) -> bool:
-        """Which may be a whole application, that waits for a database or never ends."""
+        """Whether it starts at a caller, which may be a whole application that never ends."""
         return self.start in self.site.callers
 
 
 @dataclass(frozen=True)
-class Step:
-    attempt: Attempt
+class WayStep:
+    attempt: StepRun
     phrase: str
     is_outermost: bool = False  # no code of the user's would go on to check its result
 
-    def has_sent(self, site: Site) -> bool:
+    def has_sent(self, site: CallSite) -> bool:
         return site.id in self.attempt.heard.requests
 
 
-def steps(driver: Driver, way: Way, swaps: Swaps = ()) -> Iterator[Step]:
-    """They start again for as long as one names a variable that it lacks."""
+def steps(driver: Driver, way: Way, swaps: Swaps = ()) -> Iterator[WayStep]:
+    """Runs the way's steps, and starts again whenever one names a variable that it lacks."""
     seconds = driver.seconds / (CALLERS_SHARE if way.is_from_a_caller else 1)
     driver.variables.start_a_way()
     for _ in range(MOST_LEARNED):
@@ -54,33 +54,35 @@ def steps(driver: Driver, way: Way, swaps: Swaps = ()) -> Iterator[Step]:
             return
 
 
-def _steps_once(driver: Driver, way: Way, seconds: float) -> Iterator[Step]:
-    site, start, script = way.site, way.start, Script(way.site.id)
+def _steps_once(driver: Driver, way: Way, seconds: float) -> Iterator[WayStep]:
+    site, start, script = way.site, way.start, StepPlan(way.site.id)
     if way.after:
         yield from _set_up(driver, site, way.after)
     loaded, step = driver.load(site, start, min(3 * seconds, driver.seconds))
-    yield Step(loaded, f"importing {start.file}")
+    yield WayStep(loaded, f"importing {start.file}")
     if not driver.may_run or (loaded.exception and start.name):
         return
     if start.name or start.is_main or site.id in driver.sent_at_import:
-        yield Step(driver.run(step, script, seconds=seconds), start.phrase, not start.has_callers)
+        yield WayStep(
+            driver.run(step, script, seconds=seconds), start.phrase, not start.has_callers
+        )
     inner, called = {each.name: each for each in site.inner}, {start.name}
     for _ in range(ROUNDS):
         further = driver.order("further", site=site.id, inner=list(map(vars, site.inner)))
         for name in [name for name in further["call"] if name not in called]:
             called.add(name)
             attempt = driver.run(further["call"][name], script, seconds=seconds)
-            yield Step(attempt, inner[name].phrase, not inner[name].has_callers)
+            yield WayStep(attempt, inner[name].phrase, not inner[name].has_callers)
     for step in further["ask"] if way.asks and not site.is_discarded else ():
-        attempt = driver.run(step, Script(site.id, is_asked=True))
-        yield Step(attempt, f"asking {site.variable or 'what it builds'}")
+        attempt = driver.run(step, StepPlan(site.id, is_asked=True))
+        yield WayStep(attempt, f"asking {site.variable or 'what it builds'}")
 
 
-def _set_up(driver: Driver, site: Site, start: Start) -> Iterator[Step]:
-    """What it assumes holds for each later step of the way."""
+def _set_up(driver: Driver, site: CallSite, start: StartPoint) -> Iterator[WayStep]:
+    """Runs the code that chooses the model. What it assumes holds for the later steps."""
     _, step = driver.load(site, start, driver.seconds)
     driver.forget()
     if start.name or start.is_main:
-        attempt = driver.run(step, Script(site.id))
+        attempt = driver.run(step, StepPlan(site.id))
         driver.assumed = attempt.assumed | ({"provider"} if attempt.exception else set())
-        yield Step(attempt, start.phrase, not start.has_callers)
+        yield WayStep(attempt, start.phrase, not start.has_callers)

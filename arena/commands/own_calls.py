@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena.cache import Cache, digest, folder_digest, harness_digest
 from arena.calls.method import Method
-from arena.calls.trials import ARENA, ENTRY, Tried
+from arena.calls.trials import ARENA, ENTRY, JudgedTrial
 from arena.files import note_input, shown
 from arena.model import Adapter, ModelCall, Unread
 from arena.processes.scratch import entries_of
@@ -20,14 +20,14 @@ from arena.run.options import Observer
 from arena.store.header import HEADER, Origin, as_stored
 from arena.store.reader import CASES, EVIDENCE, TRIALS, Run
 from arena.store.writer import writing
-from arena.worker.inputs import stamp
+from arena.worker.inputs import path_of, stamp
 
 
 @dataclass(frozen=True)
 class OwnCalls:
     scan: Scan
     calls: Sequence[ModelCall]
-    trials: Sequence[Tried]
+    trials: Sequence[JudgedTrial]
     unread: Sequence[Unread]
     files: Sequence[str]  # of the project, that its code read
 
@@ -87,12 +87,13 @@ def _measured(
     measured = measure(project, adapters, method, observer.notice)
     trials = {each.row["key"]: each for own in measured.sightings for each in own.trials}
     calls = [each.call for each in measured.sightings]
-    inside = [file for file in measured.inputs if file.startswith(f"{project.root}{os.sep}")]
+    paths = map(path_of, measured.inputs)
+    inside = [file for file in paths if file.startswith(f"{project.root}{os.sep}")]
     sites = project.interpreter.sites if project.interpreter else ()
     own = [file for file in inside if not file.startswith(sites) and Path(file).is_file()]
     found = OwnCalls(measured.scan, calls, [*trials.values()], measured.unread, own)
-    outside = set(measured.inputs) - {*own, str(project.root)}
-    names = [f"{'listing' if Path(each).is_dir() else 'installed'} {each}" for each in outside]
+    in_the_key = {*own, str(project.root)}
+    names = [name for name in measured.inputs if path_of(name) not in in_the_key]
     return found, names if measured.is_repeatable else None
 
 

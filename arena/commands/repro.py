@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena import cache
 from arena.errors import bad_input
-from arena.load.adapters import load_adapters
+from arena.load.adapters import api_names, load_adapters
 from arena.load.text import read_text
 from arena.model import Adapter, Trial, UserCode
 from arena.repro import node, python
@@ -65,7 +65,8 @@ def _as_it_ran(run: Run, row: Row) -> Trial:
     if not file.is_file() or digest(read_text(file)) != own["text"]:
         fix = "ask from the folder where the check ran, or run it again."
         raise bad_input("is not here, or has changed since this run", fix, file=file)
-    code = UserCode(BY_SUFFIX[file.suffix].language, str(file), own["name"])
+    language, names = BY_SUFFIX[file.suffix].language, api_names(load_adapters())
+    code = UserCode(language, str(file), own["name"], api_names=names)
     return replace(trial, case=replace(trial.case, code=code))
 
 

@@ -16,6 +16,10 @@ from arena.model import Adapter, Api, Entry, Envelope, Json, McpClient, Note
 _PLACEHOLDERS = dict.fromkeys(("payload", "python", "keywords", "tool"), "")
 _ADAPTER_KEYS = ("package", "runtime", "python", "command", "env")
 _ENTRY_KEYS = {field.name for field in fields(Entry)}
+_NAMES_OF_OBJECTS = (
+    *("tool_decorators", "supplied_types", "body_attributes", "body_methods"),
+    *("name_attributes", "arguments_attributes", "type_attributes"),
+)
 _MERGED = ("options", "model_options", "settings")
 _NOT_INHERITED = ("recommended", "companions", "spotted_by")
 
@@ -51,9 +55,21 @@ def load_adapters(
 
 
 def answer_tools() -> list[str]:
-    """Globs for the tools that frameworks offer only to take the answer."""
+    """The globs for the tools that frameworks offer only to take the answer."""
     tables = (_read(file, False) for file in find.manifests("adapters", "adapter.toml"))
     return sorted({glob for table in tables for glob in table.get("answer_tools", ())})
+
+
+def api_names(adapters: Mapping[str, Adapter]) -> dict[str, list[str]]:
+    """All the frameworks' names for the parts of tools and wrappers, by their key under `[api]`.
+
+    They are pooled, since a tool that one framework made is also checked through the others.
+    """
+    apis = [adapter.api for adapter in adapters.values()]
+    return {
+        key: list(dict.fromkeys(name for api in apis for name in getattr(api, key)))
+        for key in _NAMES_OF_OBJECTS
+    }
 
 
 def _entry(table: Mapping[str, Json]) -> Entry:

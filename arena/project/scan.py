@@ -18,7 +18,7 @@ from arena.project.settings import MANIFEST
 
 
 @dataclass(frozen=True)
-class Start:
+class StartPoint:
     """A function or a method to call, or with no `name`, a module to run."""
 
     file: str
@@ -33,7 +33,7 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Named:
+class SiteSubject:
     """A type or a tool, as far as reading can tell."""
 
     name: str
@@ -44,24 +44,24 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Site:
+class CallSite:
     id: int
     file: str  # relative to the project
     line: int
     span: tuple[int, int]  # the lines of the call that takes the argument
     text: str  # of that call
     slot: Slot
-    subjects: tuple[Named, ...]
+    subjects: tuple[SiteSubject, ...]
     frameworks: tuple[str, ...]  # the adapters whose API it can be, the likeliest first
     is_direct: bool  # no helper of the user's stands between it and the framework
     is_discarded: bool  # nothing keeps what its call gives
     is_in_a_tool: bool  # whose body must never run
     variable: str  # that keeps what the call gives
-    start: Start  # what holds it
-    users: tuple[Start, ...]  # of that variable
-    callers: tuple[Start, ...]  # of those, the nearest first
-    set_ups: tuple[Start, ...]  # that choose the model for all of the framework's calls
-    inner: tuple[Start, ...]  # closures and methods on the way, which only a start can make
+    start: StartPoint  # what holds it
+    users: tuple[StartPoint, ...]  # of that variable
+    callers: tuple[StartPoint, ...]  # of those, the nearest first
+    set_ups: tuple[StartPoint, ...]  # that choose the model for all of the framework's calls
+    inner: tuple[StartPoint, ...]  # closures and methods on the way, which only a start can make
     options: Mapping[str, Json]  # the call's literal keywords
     models: tuple[str, ...]  # that its function or its module names
 
@@ -73,14 +73,14 @@ class Site:
 
 @dataclass(frozen=True)
 class Scan:
-    sites: tuple[Site, ...]
+    sites: tuple[CallSite, ...]
     unparsed: tuple[Unparsed, ...]
     servers: tuple[str, ...]  # the files that define an MCP server
     variables: tuple[str, ...]  # of the environment, that the code may read
 
 
 def scan(project: Project, adapters: Mapping[str, Adapter], copy: Path | None = None) -> Scan:
-    """With the `copy` of the project, it also marks each site there. No code of the user's runs."""
+    """Finds the call sites without running any code, and marks them in `copy` if given."""
     files = list(own_files(project.root, ".py", MANIFEST))
     members = [file.parent for file in files if file.name == MANIFEST]  # as of a workspace
     paths = [*project.import_paths, *(path for each in members for path in (each, each / "src"))]

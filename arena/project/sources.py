@@ -10,7 +10,7 @@ from pathlib import Path
 from arena.cache import Cache
 from arena.errors import InputError, Problem, bad_input
 from arena.files import forget_input
-from arena.load.adapters import load_adapters
+from arena.load.adapters import api_names, load_adapters
 from arena.load.schemas import NamedSchema, all_checked, read_schemas, schemas_if_any
 from arena.project.layout import Project, find_project, own_files
 from arena.project.mcp import read_server
@@ -22,7 +22,6 @@ from arena.worker.scan.module import last_name
 _PYTHON = RUNTIMES["python"]  # which alone reads a dotted name or a folder
 _CODE_FILE = re.compile(rf"(.+({'|'.join(map(re.escape, BY_SUFFIX))}))(?::(.*))?")
 _DOTTED = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_].*)")
-_TOOL_DECORATOR = re.compile(r"tool(_plain)?|function_tool|ai_function")
 _DATA = (".json", ".jsonl", ".yaml", ".yml")
 
 
@@ -85,8 +84,10 @@ class Sources(ExitStack):
 
     def _folder(self, folder: Path) -> list[NamedSchema]:
         found: list[NamedSchema] = []
-        wanted = [(file, "") for file in own_files(folder, ".py") if _may_define_subjects(file)]
-        sites = scan(self.project, load_adapters()).sites
+        adapters = load_adapters()
+        decorators, files = api_names(adapters)["tool_decorators"], own_files(folder, ".py")
+        wanted = [(file, "") for file in files if _may_define_subjects(file, decorators)]
+        sites = scan(self.project, adapters).sites
         used = {
             (self.project.root / each.file, each.expression): None
             for each in (each for site in sites for each in site.subjects)
@@ -130,7 +131,7 @@ def unread(source: str, problems: Sequence[Problem]) -> NamedSchema:
     return NamedSchema(source.rpartition(":")[2], "", {}, None, file, problems=tuple(problems))
 
 
-def _may_define_subjects(file: Path) -> bool:
+def _may_define_subjects(file: Path, tool_decorators: Sequence[str]) -> bool:
     """Whether a file has a class with fields or a tool. An unreadable one is taken to."""
     try:
         statements = ast.parse(file.read_bytes()).body
@@ -138,7 +139,7 @@ def _may_define_subjects(file: Path) -> bool:
         return True
     lines = (line for each in statements if isinstance(each, ast.ClassDef) for line in each.body)
     decorators = (d for each in statements for d in getattr(each, "decorator_list", ()))
-    has_a_tool = any(_TOOL_DECORATOR.fullmatch(last_name(each)) for each in decorators)
+    has_a_tool = any(last_name(each) in tool_decorators for each in decorators)
     return has_a_tool or any(isinstance(line, ast.AnnAssign) for line in lines)
 
 

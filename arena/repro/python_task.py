@@ -13,7 +13,6 @@ from arena.repro.literals import python_literal
 from arena.repro.names import meanings, names_bound
 from arena.repro.namespace import Namespace
 from arena.worker.classes import DescriptionStyle
-from arena.worker.user_tools import SUPPLIED
 
 _STYLES: dict[str, DescriptionStyle] = {
     "function": "field",
@@ -80,7 +79,9 @@ class TaskWriter:
         made = self._from_project(spec, source)
         if is_ready:
             return made
-        adapted = f"{self._from_worker('user_tools', 'tool_of')}({made})"
+        names = f"API_NAMES = {python_literal(spec['api_names'])}"
+        api = self._from_generated({"source": names}, "API_NAMES")
+        adapted = f"{self._from_worker('user_tools', 'tool_of')}({made}, {api})"
         arguments = f"{tool['imports']!r}, {_recorder(tool)}"
         own, plain = f"{adapted}.own({arguments})", f"{adapted}.plain({arguments})"
         forms = {"input_class": f"{adapted}.arguments", "decorated": own}
@@ -128,7 +129,8 @@ def _needs_no_adapting(
     if isinstance(function, ast.AsyncFunctionDef) or len(function.decorator_list) > 1:
         return False
     if not function.decorator_list:
-        return not SUPPLIED.search(ast.unparse(function.args))
+        supplied = tool["class"]["api_names"]["supplied_types"]
+        return not any(word in ast.unparse(function.args) for word in supplied)
     first, dot, rest = ast.unparse(function.decorator_list[0]).partition("(")[0].partition(".")
     decorator = meanings(source).get(first, "") + dot + rest
     return any(fnmatchcase(decorator, f"{glob}.*") for glob in tool["imports"])

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping
 
+from arena.cache import SET_UPS
 from arena.escaping import for_shell
 from arena.load.text import read_text
 from arena.model import Adapter
 from arena.repro import names, zod
 from arena.repro.requirements import PACKAGES
 
-SET_UPS = "set_ups.md"
 # By runtime: what starts a comment, the installer, and what finds a snippet's imports.
 _INSTALLING = {"python": ("#", "pip", names.imported), "node": ("//", "npm", zod.packages)}
 _SECTION = re.compile(r"^## +(\S+)\n+```\w*\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -27,11 +27,11 @@ def load(spec: dict[str, Any] | None) -> Any:
     if "source" in spec:
         return getattr(_executed(spec["source"]), spec["name"])
     made = _users_own(spec)
-    return tool.arguments if (tool := tool_of(made)) else made
+    return tool.arguments if (tool := tool_of(made, spec["api_names"])) else made
 
 
 def users_tool(spec: dict[str, Any] | None) -> UsersTool | None:
-    return tool_of(_users_own(spec)) if spec and "source" not in spec else None
+    return tool_of(_users_own(spec), spec["api_names"]) if spec and "source" not in spec else None
 
 
 def _users_own(spec: dict[str, Any]) -> Any:

@@ -20,7 +20,7 @@ from arena.worker.constants import constants
 from arena.worker.inputs import Inputs
 from arena.worker.places import classes_in, places
 from arena.worker.readings import reading
-from arena.worker.user_tools import is_installed, tool_of
+from arena.worker.user_tools import ApiNames, is_installed, tool_of
 
 
 def main() -> None:
@@ -44,9 +44,10 @@ def _answer(question: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
         module = user_code.module_of(spec)
     except (Exception, SystemExit) as error:
         return {"failure": _failure(error)}
-    names = [spec["name"]] if spec["name"] else list(_subjects_in(module, question["functions"]))
+    api, functions = spec["api_names"], question["functions"]
+    names = [spec["name"]] if spec["name"] else list(_subjects_in(module, api, functions))
     subjects = [_described(spec | {"name": name}) for name in names]
-    known = [*_subjects_in(module, functions=True, imported=True)] if spec["name"] else names
+    known = [*_subjects_in(module, api, functions=True, imported=True)] if spec["name"] else names
     return {
         "file": module.__file__,
         "subjects": subjects,
@@ -68,7 +69,7 @@ def _described(spec: dict[str, Any]) -> dict[str, Any]:
     except Exception:
         return {"name": spec["name"], "unknown": True}
     try:
-        tool = tool_of(made)
+        tool = tool_of(made, spec["api_names"])
         kind = tool.arguments if tool else made
         schema = classes.schema_of(kind)
         return {
@@ -84,7 +85,9 @@ def _described(spec: dict[str, Any]) -> dict[str, Any]:
         return {"name": spec["name"], "no_schema": str(error).strip().partition("\n")[0]}
 
 
-def _subjects_in(module: ModuleType, functions: bool, imported: bool = False) -> Iterator[str]:
+def _subjects_in(
+    module: ModuleType, api: ApiNames, functions: bool, imported: bool = False
+) -> Iterator[str]:
     """The names in a module that could be an output's type, or a tool."""
     for name, made in list(vars(module).items()):
         if name.startswith("_"):
@@ -94,7 +97,7 @@ def _subjects_in(module: ModuleType, functions: bool, imported: bool = False) ->
             is_own = made.__module__ == module.__name__ or (imported and bool(classes_in(made)))
             if is_own and (is_record or hasattr(made, "__total__")) and not _is_settings(made):
                 yield name
-        elif _is_a_tool(name, made, module, plain_too=functions):
+        elif _is_a_tool(name, made, module, api, plain_too=functions):
             yield name
 
 
@@ -102,9 +105,9 @@ def _is_settings(kind: type) -> bool:
     return any(base.__name__ == "BaseSettings" for base in kind.__mro__)
 
 
-def _is_a_tool(name: str, made: Any, module: ModuleType, *, plain_too: bool) -> bool:
+def _is_a_tool(name: str, made: Any, module: ModuleType, api: ApiNames, *, plain_too: bool) -> bool:
     try:
-        tool = None if isinstance(made, ModuleType) else tool_of(made)
+        tool = None if isinstance(made, ModuleType) else tool_of(made, api)
     except Exception:
         return False
     if tool is None or tool.function.__module__ != module.__name__:

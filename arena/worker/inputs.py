@@ -20,16 +20,24 @@ from arena.worker.user_tools import is_installed
 NO_FILE = "no file"  # the stamp of a folder or a device
 MOST_BYTES_HASHED = 8 * 2**20
 
-_UNSEEN = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "socket.connect")
+_UNSEEN = (
+    *("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork"),
+    "socket.connect",
+)
 _OF_A_PATH = ("open", "import", "sqlite3.connect", "os.listdir", "os.scandir")
 _HARNESS = str(Path(__file__).parents[1]) + os.sep
 _stat = os.stat
 
 
 class Inputs:
-    """Those of this process, from now on."""
+    """The inputs of this process, from now on.
 
-    def __init__(self) -> None:
+    `project` is the folder of code that is run against the local provider. Its connections and
+    whatever its frameworks start are then no inputs, but a program that it starts itself is.
+    """
+
+    def __init__(self, project: Path | None = None) -> None:
+        self._project = project
         self.stamps: dict[str, str] = {}
         self.are_known = True  # not once the code has asked another program
         # For every class, since a table that one has loaded may be kept for the next.
@@ -71,7 +79,7 @@ class Inputs:
 
     def _note(self, event: str, arguments: tuple[Any, ...], caller: FrameType) -> None:
         if event in _UNSEEN:
-            if not _is_a_library_starting(caller):
+            if self._asks_another_program(event, caller):
                 self.are_known = False
                 self.validators_look_outside |= self._is_validating
             return
@@ -95,6 +103,15 @@ class Inputs:
         self.validators_look_outside |= self._is_validating and kind in ("file", "listing")
         if (name := f"{kind} {path}") not in self.stamps:
             self.stamps[name] = stamp(name)
+
+    def _asks_another_program(self, event: str, caller: FrameType) -> bool:
+        if self._project is None:
+            return not _is_a_library_starting(caller)
+        return event != "socket.connect" and _is_called_from(self._project, caller)
+
+
+def path_of(name: str) -> str:
+    return name.partition(" ")[2]
 
 
 def stamp(name: str) -> str:
@@ -124,3 +141,13 @@ def _is_a_library_starting(frame: FrameType | None) -> bool:
         frame = frame.f_back
     file = frame.f_code.co_filename if frame else _HARNESS
     return is_installed(file) and not file.startswith(_HARNESS)  # arena may be installed there too
+
+
+def _is_called_from(project: Path, frame: FrameType) -> bool:
+    """Whether the nearest caller outside the standard library is the project's own code."""
+    standard = str(Path(os.__file__).parent)
+    while frame.f_back and frame.f_code.co_filename.startswith(standard):
+        if "-packages" in frame.f_code.co_filename:
+            return False
+        frame = frame.f_back
+    return frame.f_code.co_filename.startswith(str(project))

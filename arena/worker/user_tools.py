@@ -7,7 +7,7 @@ import site
 import sys
 import sysconfig
 import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -16,15 +16,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
-SUPPLIED = re.compile(r"Context|Runtime|RunnableConfig|Injected|CallbackManager")
-# The attributes and closure variables in which frameworks keep a tool's body, and never a callback.
-_BODY_NAMES = (
-    *("func", "_func", "the_func", "_tool_func", "function", "fn", "_fn", "entrypoint"),
-    *("coroutine", "async_function", "_async_fn", "__wrapped__"),
-)
-_BODY_METHODS = ("_run", "forward", "_arun", "run", "run_async", "__call__")  # of a subclass
+ApiNames = Mapping[str, Sequence[str]]  # all adapters' names, by their key in the `[api]` table
+
 _RECORDER = "_arena_body"
 _HOLDERS_DEEP = 6
+
+# By id, since a framework's tool need not be hashable. Each is kept, so that its id stays its own.
+_tools: dict[int, tuple[Any, "UsersTool | None"]] = {}
 
 
 class InexpressibleError(Exception):
@@ -40,18 +38,18 @@ class _ToolBody:
 
 
 class UsersTool:
-    def __init__(self, made: Any, bodies: Sequence[_ToolBody]) -> None:
-        self._made, self._bodies = made, bodies
+    def __init__(self, made: Any, bodies: Sequence[_ToolBody], api: ApiNames) -> None:
+        self._made, self._bodies, self._api = made, bodies, api
         self.function = function = bodies[0].layers[-1]
         self.signature = inspect.signature(function)
         self.hints = get_type_hints(function, include_extras=True)
-        self.name = _name_of(made) or function.__name__
+        self.name = next(iter(names_of(made, api)), function.__name__)
         self.description = inspect.getdoc(function) or ""
         # What the framework itself passes in, such as a run's context, is not the model's to give.
         self._supplied = {
             name: module
             for name in self.signature.parameters
-            if (module := _supplier(self.hints.get(name)))
+            if (module := _supplier(self.hints.get(name), api["supplied_types"]))
         }
 
     @cached_property
@@ -59,7 +57,7 @@ class UsersTool:
         """A Pydantic class for what the model gives."""
         pydantic = import_module("pydantic")
         if self._has_its_own_schema():
-            return self._made.args_schema
+            return arguments_class(self._made, self._api)
         fields = {
             each.name: (self.hints.get(each.name, Any), _default(each))
             for each in self._parameters()
@@ -81,7 +79,7 @@ class UsersTool:
                 if _swap(function, recorder, {*body.bound, *self._supplied}):
                     swapped.add(function)
         # A body that a library wrote, or that is an object, holds none of the swapped functions.
-        entrances = filter(callable, _held_by(self._made, _BODY_NAMES))
+        entrances = filter(callable, _held_by(self._made, _body_attributes(self._api)))
         return all(swapped.issuperset(body.layers) for body in self._bodies) and all(
             any(body.layers[-1] in swapped for _, body in _reachable(each)) for each in entrances
         )
@@ -126,56 +124,56 @@ class UsersTool:
 
     def _has_its_own_schema(self) -> bool:
         """Whether the user gave the decorator a class for the arguments."""
-        given = getattr(self._made, "args_schema", None)
+        given = arguments_class(self._made, self._api)
         module = sys.modules.get(getattr(given, "__module__", ""))
         is_named = getattr(module, getattr(given, "__name__", ""), None) is given
         return is_named and hasattr(given, "model_fields") and not self._supplied
 
 
-@cache
-def _tool(held: "_ByIdentity") -> UsersTool | None:
-    bodies = _bodies_of(held.value)
-    return UsersTool(held.value, bodies) if bodies else None
-
-
-def tool_of(made: Any) -> UsersTool | None:
+def tool_of(made: Any, api: ApiNames) -> UsersTool | None:
     """The object as a tool, or None if it is a type or holds no function of the user's."""
     if isinstance(made, type) or get_origin(made) or type(made).__name__ == "TypeAliasType":
         return None
-    return _tool(_ByIdentity(made))
+    if id(made) not in _tools:
+        bodies = _bodies_of(made, api)
+        _tools[id(made)] = made, UsersTool(made, bodies, api) if bodies else None
+    return _tools[id(made)][1]
 
 
-class _ByIdentity:
-    """A key for the cache, since a framework's tool need not be hashable."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ByIdentity) and other.value is self.value
+def names_of(made: Any, api: ApiNames) -> list[str]:
+    """The names that a tool object says it has."""
+    said = (getattr(made, each, None) for each in ("name", *api["name_attributes"]))
+    return [name for name in said if name and isinstance(name, str)]
 
 
-def _name_of(made: Any) -> str | None:
-    said = getattr(made, "name", None) or getattr(made, "tool_name", None)
-    return said if isinstance(said, str) else None
+def arguments_class(made: Any, api: ApiNames) -> Any:
+    """What a tool object holds as the class of its arguments, or None."""
+    held = (getattr(made, each, None) for each in api["arguments_attributes"])
+    return next((each for each in held if each is not None), None)
 
 
-def _bodies_of(made: Any) -> list[_ToolBody]:
+def body_methods(api: ApiNames) -> list[str]:
+    """The methods in which a subclass of a tool may do its work."""
+    return [*api["body_methods"], "run", "__call__"]
+
+
+def _body_attributes(api: ApiNames) -> list[str]:
+    return [*api["body_attributes"], "__wrapped__"]
+
+
+def _bodies_of(made: Any, api: ApiNames) -> list[_ToolBody]:
     """The tool's bodies, the main one first. It may have a plain body and an async one.
 
     It also holds callbacks, such as a handler of errors, so being held proves nothing.
     """
     if itself := _as_body(made):
         return [itself]
-    held = _held_by(made, (*_BODY_NAMES, *_BODY_METHODS))
+    held = _held_by(made, [*_body_attributes(api), *body_methods(api)])
     if direct := [body for each in held if (body := _as_body(each))]:
         return direct
     found = list(_reachable(made))
-    named = {body for _, body in found if body.layers[-1].__name__ == _name_of(made)}
-    likely = named or {body for name, body in found if name in _BODY_NAMES}
+    named = {body for _, body in found if body.layers[-1].__name__ in names_of(made, api)[:1]}
+    likely = named or {body for name, body in found if name in _body_attributes(api)}
     return list(likely) if len(likely) == 1 else []
 
 
@@ -290,13 +288,13 @@ def _without_entries(docstring: str, names: Sequence[str]) -> str:
     return docstring
 
 
-def _supplier(annotation: Any) -> str | None:
+def _supplier(annotation: Any, words: Sequence[str]) -> str | None:
     """The module of the framework that passes such a parameter in itself."""
     parts = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
     for part in parts:
         kind = get_origin(part) or (part if isinstance(part, type) else type(part))
         file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
-        if SUPPLIED.search(getattr(kind, "__name__", "")) and is_installed(file):
+        if any(word in getattr(kind, "__name__", "") for word in words) and is_installed(file):
             return str(kind.__module__)
     return None
 

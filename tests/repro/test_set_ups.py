@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from arena import cache
 from arena.report.matrix.headline import safest
 from arena.repro.set_ups import set_up, snippets
 from arena.run.engine import run
@@ -69,8 +70,9 @@ def test_it_runs_against_arena_serve(entry, served, tmp_path):
     assert "Lisbon" in done.stdout and "575739" in done.stdout
 
 
-def test_an_adapter_needs_none(tmp_path):
+def test_an_adapter_needs_none_and_has_the_same_digest_with_one(tmp_path):
     bundled = ADAPTERS["vanilla"]
-    ignored = shutil.ignore_patterns("set_ups.md")
+    ignored = shutil.ignore_patterns(cache.SET_UPS)
     bare = replace(bundled, folder=shutil.copytree(bundled.folder, tmp_path / "a", ignore=ignored))
     assert set_up(bare, "vanilla_typed", "openai-chat", {}) is None
+    assert cache.tree_digests(bare.folder) == cache.tree_digests(bundled.folder)

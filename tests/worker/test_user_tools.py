@@ -10,8 +10,11 @@ from typing import Any
 import pydantic
 import pytest
 
+from arena.load.adapters import api_names, load_adapters
 from arena.worker import InexpressibleError
 from arena.worker.user_tools import is_installed, tool_of
+
+API = api_names(load_adapters())
 
 
 def ship(ran: list[str]) -> Any:
@@ -31,7 +34,7 @@ def echo(**arguments: Any) -> dict[str, Any]:
 
 
 def disarmed(made: Any) -> Any:
-    tool = tool_of(made)
+    tool = tool_of(made, API)
     assert tool and tool.disarm(echo)
     return tool
 
@@ -88,11 +91,11 @@ def test_what_a_method_or_a_partial_fills_in_is_not_the_models() -> None:
 
 
 def test_a_librarys_tool_with_a_callback_of_the_users_has_no_body() -> None:
-    assert tool_of(SimpleNamespace(name="dump", func=json.dumps, handler=on_error)) is None
+    assert tool_of(SimpleNamespace(name="dump", func=json.dumps, handler=on_error), API) is None
 
 
 def test_a_tool_with_a_second_body_that_stays_armed_is_not_handed_over() -> None:
-    tool = tool_of(SimpleNamespace(func=ship([]), coroutine=asyncio.sleep))
+    tool = tool_of(SimpleNamespace(func=ship([]), coroutine=asyncio.sleep), API)
     assert tool and not tool.disarm(echo)
     with pytest.raises(InexpressibleError, match="was not called"):
         tool.own(["types"], lambda **_: "")
@@ -109,7 +112,7 @@ def test_a_twin_documents_only_the_parameters_that_it_has() -> None:
         """
         raise AssertionError
 
-    tool = tool_of(functools.partial(renew, "A"))
+    tool = tool_of(functools.partial(renew, "A"), API)
     assert tool
     assert (
         tool.plain([], lambda **_: "").__doc__ == "Renews a loan.\n\nArgs:\n    title: Its title."

@@ -11,7 +11,7 @@ from pathlib import Path
 from arena.cache import Cache, digest, harness_digest
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.files import note_input, shown
-from arena.load.adapters import load_adapters
+from arena.load.adapters import api_names, load_adapters
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
 from arena.model import Json, Reading, UserCode
@@ -72,6 +72,10 @@ class PythonReader:
     def _own(self) -> Interpreter:
         return interpreter_at(sys.executable)
 
+    @cached_property
+    def _api_names(self) -> dict[str, list[str]]:
+        return api_names(load_adapters())
+
     @property
     def _interpreter(self) -> Interpreter:
         return self._project.interpreter or self._own
@@ -91,6 +95,7 @@ class PythonReader:
             tuple(map(str, project.search_path(home))),
             self._interpreter.sites,
             project.variables,
+            api_names=self._api_names,
         )
 
     def _described(self, spec: UserCode, functions: bool, key: str) -> tuple[UserCode, str, Json]:

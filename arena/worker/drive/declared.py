@@ -3,7 +3,7 @@
 import inspect
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, get_args, get_origin
@@ -13,14 +13,21 @@ from arena.worker.constants import reads_a_context
 from arena.worker.drive.frameworks import Frameworks
 from arena.worker.drive.stand_ins import MARK, StandIn, StandInTable
 from arena.worker.places import places
-from arena.worker.user_tools import UsersTool, is_installed, tool_of
+from arena.worker.user_tools import (
+    UsersTool,
+    arguments_class,
+    body_methods,
+    is_installed,
+    names_of,
+    tool_of,
+)
 
+# The keys of the providers' own request bodies.
 _HOLDS_A_SCHEMA = (
     *("function", "json_schema", "format", "toolSpec", "inputSchema", "json"),
     *("schema", "parameters", "input_schema"),
 )
 _HOLDS_TOOLS = ("tools", "function_declarations")
-_HOLDS_A_TYPE = ("outputs", "output", "schema", "output_type", "original_schema")
 
 
 @dataclass
@@ -62,11 +69,11 @@ def declared_in(value: Any, slot: str, frameworks: Frameworks) -> Iterator[Decla
     elif value is None or value is str or isinstance(value, str) or not _is_given(value):
         return
     elif (slot == "tool" and (held := _held(value, _HOLDS_TOOLS[1:]))) or (
-        slot == "output" and (held := _held(value, _HOLDS_A_TYPE))
+        slot == "output" and (held := _held(value, frameworks.api["type_attributes"]))
     ):
         yield from declared_in(held, slot, frameworks)
     else:
-        yield _tool(value)
+        yield _tool(value, frameworks)
 
 
 def _in_a_table(table: Mapping[Any, Any], slot: str, frameworks: Frameworks) -> Iterator[Declared]:
@@ -92,18 +99,20 @@ def _in_a_table(table: Mapping[Any, Any], slot: str, frameworks: Frameworks) -> 
         yield Declared(table, names or [""])
 
 
-def _tool(value: Any) -> Declared:
+def _tool(value: Any, frameworks: Frameworks) -> Declared:
+    api = frameworks.api
     try:
-        tool = tool_of(value)
+        tool = tool_of(value, api)
     except Exception:  # as for an annotation that only a type checker can resolve
         tool = None
-    said = (getattr(value, name, None) for name in ("name", "tool_name", "__name__"))
-    names = [name for name in said if isinstance(name, str)]
-    names.append(getattr(getattr(value, "metadata", None), "name", None) or type(value).__name__)
-    is_a_method = tool and tool.function.__name__.strip("_") in ("run", "arun", "forward", "call")
-    if tool and not is_a_method:
+    names = names_of(value, api)
+    if isinstance(name := getattr(value, "__name__", None), str):
+        names.append(name)
+    names.append(frameworks.first("name_of", value) or type(value).__name__)
+    methods = [each.strip("_") for each in body_methods(api)]
+    if tool and tool.function.__name__.strip("_") not in methods:
         names.insert(0, tool.function.__name__)
-    arguments = getattr(value, "args_schema", None)
+    arguments = arguments_class(value, api)
     if tool or _is_a_type(arguments):
         return Declared(value, names, arguments if _is_a_type(arguments) else None, tool)
     held = getattr(value, "__dict__", {}).values()
@@ -111,7 +120,7 @@ def _tool(value: Any) -> Declared:
     return Declared(value, names, written=next(schemas, None))
 
 
-def _held(value: Any, names: tuple[str, ...]) -> Any:
+def _held(value: Any, names: Sequence[str]) -> Any:
     held = (inspect.getattr_static(value, name, None) for name in names)
     return next((each for each in held if each and not isinstance(each, property)), None)
 

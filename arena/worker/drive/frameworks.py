@@ -9,12 +9,14 @@ from types import ModuleType
 from typing import Any
 
 from arena.worker.user_code import import_file
+from arena.worker.user_tools import ApiNames
 
 
 class Frameworks:
     """The adapters' hooks. `adapters` has each one's `folder` and its framework's `imports`."""
 
-    def __init__(self, adapters: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(self, adapters: Mapping[str, Mapping[str, Any]], api: ApiNames) -> None:
+        self.api = api
         self._adapters = adapters
         self._loaded: dict[tuple[str, str], ModuleType] = {}
         self._in_use: list[ModuleType] = []

@@ -2,8 +2,6 @@
 
 import gc
 import json
-import os
-import sys
 import threading
 from pathlib import Path
 from queue import SimpleQueue
@@ -16,6 +14,7 @@ from arena.worker.drive.contained import Contained
 from arena.worker.drive.marks import Marks
 from arena.worker.drive.modules import Modules
 from arena.worker.drive.stand_ins import StandIns
+from arena.worker.inputs import Inputs
 from arena.worker.readings import reading
 
 Fields = dict[str, Any]  # of an order or its answer
@@ -46,9 +45,7 @@ class _Driven:
         self._module: Any = None
         # What imports have built. What a step adds to that ends with its start.
         self._at_import: dict[int, Any] = {}
-        self._read: set[str] = set()
-        self._has_started_a_program = False
-        sys.addaudithook(self._note)
+        self._inputs = Inputs(project=root)
 
     def forget(self, order: Fields) -> Fields:
         """Starts afresh, perhaps with a shortcut to a line, or with a control at a site."""
@@ -117,12 +114,8 @@ class _Driven:
         return {"readings": readings, "constants": constants(kind)}
 
     def inputs(self, order: Fields) -> Fields:
-        """Each file that was read, and whether a program ran, whose files are not known."""
-        modules = (
-            getattr(each, "__dict__", {}).get("__file__") for each in [*sys.modules.values()]
-        )
-        files = {*self._read, *(file for file in modules if isinstance(file, str))}
-        return {"files": sorted(files), "has_started_a_program": self._has_started_a_program}
+        """The name of each input so far, and whether those are known to be all."""
+        return {"names": sorted(self._inputs.stamps), "are_known": self._inputs.are_known}
 
     def _add(self, step: steps.Action) -> int:
         self._steps.append(step)
@@ -135,23 +128,3 @@ class _Driven:
         marks.redirect.requests_left = order["most_requests"]
         result = self._contained.run(step, order["seconds"])
         return result | {"tool_runs": marks.tool_runs, "assumed": sorted(self._stand_ins.assumed)}
-
-    def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("open", "os.listdir", "os.scandir", "sqlite3.connect"):
-            if isinstance(path := arguments[0], str | os.PathLike) and not str(path).endswith(
-                ".pyc"
-            ):
-                self._read.add(os.path.abspath(path))  # noqa: PTH100 (it is on a hot path)
-        elif event in ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"):
-            self._has_started_a_program |= _is_called_from(str(self._root))
-
-
-def _is_called_from(root: str) -> bool:
-    """Whether the nearest caller outside the standard library is the project's own code."""
-    frame = sys._getframe(2)
-    standard = os.path.dirname(os.__file__)  # noqa: PTH120
-    while frame.f_back and os.path.dirname(frame.f_code.co_filename).startswith(standard):  # noqa: PTH120
-        if "-packages" in frame.f_code.co_filename:
-            return False
-        frame = frame.f_back
-    return frame.f_code.co_filename.startswith(root)

@@ -26,7 +26,7 @@ class Marks:
         self._events, self._slots = Path(settings["events"]), settings["slots"]
         self._disarms = disarms
         self._described: dict[int, dict[str, Any]] = {}
-        self.frameworks = Frameworks(settings["adapters"])
+        self.frameworks = Frameworks(settings["adapters"], settings["api_names"])
         self.redirect = Redirect(settings["port"], settings["root"])
         self.declared: list[Declared] = []  # the harness knows each by its place here
         self.made: dict[int, list[Any]] = {}  # by site: what its call returned, such as an agent

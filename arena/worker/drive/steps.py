@@ -92,6 +92,7 @@ def through_an_adapter(order: Mapping[str, Any], value: Any, marks: Marks) -> Ac
     (declared, *_) = declared_in(value, order["slot"], marks.frameworks)
     task = dict(order["task"])
     spec = {"name": declared.names[0], "object": declared.value if declared.tool else declared.kind}
+    spec["api_names"] = marks.frameworks.api
     schema = declared.describe()["schema"]
     form = task["class"] if order["slot"] == "output" else task["tools"][0]["class"]
     if form and spec["object"] is None:
