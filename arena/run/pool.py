@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 BUILDS_AT_ONCE = 4
 TRIALS_WORTH_A_WORKER = 500  # until there are timings to go by
+TRIALS_TIMED = 15
 
 
 @dataclass
@@ -36,8 +37,7 @@ class _Queue:
     environment: Environment | None = None
     workers: int = 0
     start_seconds: float = 0.0
-    finished: int = 0
-    trial_seconds: float = 0.0
+    latest_seconds: deque[float] = field(default_factory=lambda: deque(maxlen=TRIALS_TIMED))
 
     @property
     def wants_a_worker(self) -> bool:
@@ -47,9 +47,9 @@ class _Queue:
         share = len(self.trials) / (self.workers + 1)
         if not self.workers or share >= TRIALS_WORTH_A_WORKER:
             return True
-        return (
-            self.finished > 10 and share * self.trial_seconds / self.finished > self.start_seconds
-        )
+        # The median, since a dialect's first trial imports its SDK, as a new worker would again.
+        timed = sorted(self.latest_seconds)
+        return len(timed) == TRIALS_TIMED and share * timed[len(timed) // 2] > self.start_seconds
 
 
 @dataclass
@@ -147,8 +147,7 @@ class Pool:
         def finished(trial: Trial, evidence: Evidence) -> None:
             if queue.environment and queue.environment.is_the_projects:
                 evidence = _in_the_project(evidence)
-            queue.finished += 1
-            queue.trial_seconds += evidence.seconds
+            queue.latest_seconds.append(evidence.seconds)
             self._seen.put_nowait((trial, evidence))
 
         queue.workers += 1

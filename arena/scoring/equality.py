@@ -22,6 +22,8 @@ _WEB_ADDRESS = re.compile(r"(https?://[^/?#@\s]+)/?([^\s]*)", re.IGNORECASE)
 
 def same(left: Json, right: Json) -> bool:
     """Equal by meaning: 12 is 12.0, but true is not 1 and "1" is not 1."""
+    if left is right:  # as when both were read from the same text
+        return True
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
     if isinstance(left, list) and isinstance(right, list):
