@@ -16,7 +16,7 @@ from arena.load.adapters import load_adapters
 from arena.processes import Children
 from arena.provider.server import HttpRequest, serving
 from arena.run.tasks import task_message
-from arena.run.worker_process import Worker
+from arena.run.worker_process import Worker, task_line
 from arena.store.reader import Run
 
 
@@ -35,7 +35,9 @@ async def _replay(run: Run) -> float:
         for row in run.rows():
             if replies := [Response(x.status, x.reply) for x in run.evidence(row).exchanges]:
                 trial = run.trial(row)
-                work[trial.entry.adapter].append((task_message(trial, address), replies))
+                work[trial.entry.adapter].append(
+                    (task_line(0, task_message(trial, address)), replies)
+                )
         for name, trials in work.items():
             built = await runtimes.prepare(adapters[name], children)
             started = time.perf_counter()

@@ -40,7 +40,6 @@ def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **o
     ARENA is an id from `arena list`, or a path. Default: schema_violation.
     """
     from arena.cli._progress import Progress
-    from arena.report.summary import summary
     from arena.run.engine import run
     from arena.run.options import RunOptions
 
@@ -54,6 +53,8 @@ def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **o
             show(document(estimates(sources, settings, progress), settings.live.max_calls))
             return 0
         stored = run(sources, settings, progress)
+    from arena.report.summary import summary  # late, so that the workers start sooner
+
     show(summary(stored, brief=brief, full=full))
     say(f"\nOne case's evidence:  arena show {for_shell(stored.folder)} ID CASE")
     say(f"The scorecard alone:  arena report {for_shell(stored.folder)} --brief")

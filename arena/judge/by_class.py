@@ -37,8 +37,9 @@ def score(
     is_function: bool,
 ) -> Score | None:
     """By the user's own class. None where it has nothing to add to the schema's score."""
-    found = scorer.extract_json(got.value) if got.is_text else got
-    if not seen.users_class or found is None or got.is_nothing:
+    if not seen.users_class or got.is_nothing:
+        return None
+    if (found := scorer.extract_json(got.value) if got.is_text else got) is None:
         return None
     value = found.value
     served = [x for x in reversed(answers) if x.finish != "refusal"]

@@ -14,7 +14,7 @@ from arena.provider.relay import Forward
 from arena.provider.server import Lanes
 from arena.run.options import Limits
 from arena.run.tasks import NoClassForSchemaError, task_message
-from arena.run.worker_process import Worker
+from arena.run.worker_process import Worker, task_line
 
 WATCH_SECONDS = 0.2
 GAVE_UP = "the entry's own time-out ended before the endpoint replied"
@@ -29,6 +29,7 @@ class Supervisor:
     limits: Limits
     gateway: Forward | None = None
     _running: dict[int, Conversation] = field(default_factory=dict)
+    _repeated: dict[tuple[int, ...], bytes] = field(default_factory=dict)
     _finished: int = 0
     _turn_began: float = 0
 
@@ -53,7 +54,7 @@ class Supervisor:
     async def _attempt(self, trial: Trial, lane: int, prefix: str) -> Evidence | None:
         """Runs one trial. Returns None if the worker was ended for another's sake."""
         try:
-            task = task_message(trial, f"{self.address}/{prefix}")
+            line = self._line(trial, lane, prefix)
             responder = self.responder_for(trial)
         except NoClassForSchemaError as error:
             return Evidence(unsupported=str(error))
@@ -63,7 +64,7 @@ class Supervisor:
         self._running[lane] = conversation = Conversation(trial, responder, self.gateway)
         self.lanes.running[prefix] = conversation.respond
         try:
-            result = await self.worker.ask(lane, task)
+            result = await self.worker.ask(lane, line)
         finally:
             del self._running[lane], self.lanes.running[prefix]
         if result is None:
@@ -76,6 +77,15 @@ class Supervisor:
             return _evidence(result, conversation, time.monotonic() - started)
         except (TypeError, AttributeError, KeyError) as error:
             return Evidence(error=f"the worker's result does not follow the protocol: {error}")
+
+    def _line(self, trial: Trial, lane: int, prefix: str) -> bytes:
+        """The trial's task, as the worker reads it. It is written once for all later repeats."""
+        key = (id(trial.case), id(trial.entry), id(trial.target), lane)  # the plan keeps them alive
+        if (line := self._repeated.get(key)) is None:
+            line = task_line(lane, task_message(trial, f"{self.address}/{prefix}"))
+            if trial.repeat:
+                self._repeated[key] = line
+        return line
 
     async def _watch(self) -> None:
         limits = self.limits

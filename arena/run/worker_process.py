@@ -76,10 +76,11 @@ class Worker:
         worker._listener = asyncio.create_task(worker._listen())
         return worker
 
-    def ask(self, lane: int, task: dict[str, Json]) -> "asyncio.Future[Json]":
+    def ask(self, lane: int, line: bytes) -> "asyncio.Future[Json]":
+        """Sends a `task_line` of that lane, and returns its result to come."""
         assert self._process.stdin is not None
         self._waiting[lane] = result = asyncio.get_running_loop().create_future()
-        self._process.stdin.write(json.dumps({"lane": lane, **task}).encode() + b"\n")
+        self._process.stdin.write(line)
         return result
 
     def abandon(self, lane: int, result: Json) -> None:
@@ -149,6 +150,10 @@ class Worker:
         await asyncio.wait([asyncio.ensure_future(self._process.wait())], timeout=2)
         printed = self._log.read_bytes()[-2000:].decode(errors="replace").strip()
         return f"the worker ended with status {self._process.returncode}\n{printed}".strip()
+
+
+def task_line(lane: int, task: dict[str, Json]) -> bytes:
+    return json.dumps({"lane": lane, **task}).encode() + b"\n"
 
 
 def _command(adapter: Adapter, environment: Environment, lanes: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -34,7 +35,7 @@ def score(schema: Schema, value: Json, truths: Iterable[Json] = (), *, is_text: 
     """Does the value fit the schema, and is it one of the truths rather than an invention?"""
     step = None
     if is_text:
-        found, problems = _read(json.dumps(schema), value)
+        found, problems = _read(pickle.dumps(schema), value)
         if found is None:
             return Score(valid=False, faithful=False, problems=problems)
         value, step = found.value, found.step
@@ -45,7 +46,7 @@ def score(schema: Schema, value: Json, truths: Iterable[Json] = (), *, is_text: 
 
 def valid_value(schema: Schema, text: str) -> Extracted | None:
     """The text's JSON, if it fits the schema. Callers share the value, and must not change it."""
-    found, problems = _read(json.dumps(schema), text)
+    found, problems = _read(pickle.dumps(schema), text)
     return None if problems else found
 
 
@@ -61,10 +62,11 @@ def is_valid(schema: Schema | bool, value: Json) -> bool:
     return not mismatches(schema, value)
 
 
-@lru_cache(maxsize=256)  # every entry is served the same replies
-def _read(schema_text: str, text: str) -> tuple[Extracted | None, tuple[str, ...]]:
+# Every entry is served the same replies. A pickle is a quicker key to make than the schema's JSON.
+@lru_cache(maxsize=256)
+def _read(pickled_schema: bytes, text: str) -> tuple[Extracted | None, tuple[str, ...]]:
     if found := extract_json(text):
-        return found, _problems(json.loads(schema_text), found.value)
+        return found, _problems(pickle.loads(pickled_schema), found.value)
     return None, ("the text holds no JSON",)
 
 

@@ -76,9 +76,7 @@ def test_each_change_is_traced_to_its_package_and_nothing_is_measured_twice(aren
 
 def test_an_index_that_cannot_be_read_stops_it_and_makes_no_gap(arena, tmp_path):
     (tmp_path / "index/kit/kit-1.5-py3-none-any.whl").unlink()
-    assert (
-        "could not be listed" in arena("history", "--entry", "mine", "--measure", exits=3).stderr
-    )
+    assert "could not be listed" in arena("history", "--entry", "mine", "--measure", exits=3).stderr
     assert not (tmp_path / "history").exists()
 
 
