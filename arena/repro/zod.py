@@ -66,6 +66,9 @@ def _add(file: Path, name: str, statements: dict[str, str], done: set[tuple[Path
         needed |= waiting
         codes = (bindings[word] for word in waiting if word in bindings)
         waiting = {word for code in codes for word in _mentioned(code)} - needed
+    is_cut = any(bindings[word].count("`") % 2 for word in needed & bindings.keys())
+    if is_cut or (needed - bindings.keys()) & _declared_otherwise(source):
+        raise _NoExcerptError
     for word, code in bindings.items():
         imported = _IMPORT.match(code)
         if word in needed and imported and imported[2].startswith(_OWN):
@@ -92,6 +95,13 @@ def _bindings(source: str) -> dict[str, str]:
                 if words := re.findall(r"[\w$]+", clause):
                     found[words[-1]] = f'import {clause} from "{imported[2]}";'
     return found
+
+
+def _declared_otherwise(source: str) -> set[str]:
+    """The names declared as `b` and `c` are in `const a = 1, b = 2` and `const { c } = d`."""
+    after_commas = re.findall(r",\s*([\w$]+)\s*=[^=>]", source)
+    patterns = re.findall(r"^(?:export )?(?:const|let|var)\s*[{\[]([^=]*)", source, re.MULTILINE)
+    return {*after_commas, *re.findall(r"[\w$]+", " ".join(patterns))}
 
 
 def _mentioned(code: str) -> list[str]:
