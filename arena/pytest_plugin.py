@@ -28,7 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    """Before conftest.py, which may import the application. Each xdist worker comes here too."""
+    """Starts the provider before conftest.py can import the application, in xdist workers too."""
     if early_config.known_args_namespace.arena or early_config.getini("arena"):
         stack = ExitStack()
         patch = stack.enter_context(pytest.MonkeyPatch.context())
@@ -53,7 +53,7 @@ def arena_provider(
 
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
-    """After a test that passed: its script may have tested nothing."""
+    """Notices a test that passed without using its script, and so may have tested nothing."""
     provider = item.stash.get(_OF_THE_TEST, None)
     if provider is None or not provider.has_unused_script:
         return
@@ -81,11 +81,12 @@ def _pointed_at(patch: pytest.MonkeyPatch) -> Iterator["LocalProvider"]:
 def _pin(patch: pytest.MonkeyPatch, variables: Mapping[str, str]) -> None:
     """Keeps a .env file from bringing back a real key or address. A test may still patch them."""
     from arena.provider import guard
+    from arena.providers.lookup import is_a_models_key
 
     set_variable = type(os.environ).__setitem__
 
     def set_unless_pinned(environ: Any, name: str, value: str) -> None:
-        is_pinned = isinstance(name, str) and (name in variables or guard.is_a_models_key(name))
+        is_pinned = isinstance(name, str) and (name in variables or is_a_models_key(name))
         if is_pinned and not _is_called_by_a_test_tool():
             value = variables.get(name, guard.DUMMY_KEY)
         set_variable(environ, name, value)
@@ -101,20 +102,20 @@ def _is_called_by_a_test_tool() -> bool:
 
 
 def _refuse_models(patch: pytest.MonkeyPatch) -> None:
-    """For a client with a fixed address. Other hosts stay open, since tests may need them."""
-    from arena.provider import guard
+    """Stops a client with a provider's fixed address. Other hosts stay open for the tests."""
+    from arena.providers.lookup import fixed_hosts, serves_models
 
     look_up = socket.getaddrinfo
 
     def look_up_unless_a_model(host: Any, *arguments: Any, **keywords: Any) -> Any:
         name = host.decode() if isinstance(host, bytes) else host or ""
-        if ":" not in name and guard.is_a_models(name):
+        if ":" not in name and serves_models(name):
             _refused.append(name)
             raise ConnectionRefusedError(f"arena refused {name}: this test's model is simulated")
         return look_up(host, *arguments, **keywords)
 
     patch.setattr(socket, "getaddrinfo", look_up_unless_a_model)
     # A proxy would look the name up in its own process.
-    direct = ",".join(["127.0.0.1", *guard.model_hosts()])
+    direct = ",".join(["127.0.0.1", *fixed_hosts()])
     for name in ("NO_PROXY", "no_proxy"):
         patch.setenv(name, direct, prepend=",")

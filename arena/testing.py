@@ -50,7 +50,7 @@ def faults(model: object, *, example: Json = None, tool: str | None = None) -> l
 
 
 def _rejected(value: Json, objection: Objection) -> ValueError:
-    """Each fault would be refused for this objection, and not for its own."""
+    """The error for a valid value that the class rejects, which would hide every fault."""
     what = f"The class rejects {json.dumps(value)}: {objection['message']}"
     return ValueError(f"{what}. Give a value that it accepts as `example`.")
 

@@ -17,27 +17,10 @@ SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.pa
 # Each module or package may import those before it.
 ORDER = (
     *("bodies", "escaping", "errors", "files", "model", "results", "worker", "scoring", "scorer"),
-    *("dialects", "schema", "traffic", "load", "generate", "provider", "judge", "store"),
-    *(
-        "cache",
-        "processes",
-        "runtimes",
-        "run",
-        "engines",
-        "project",
-        "calls",
-        "analysis",
-        "history",
-        "findings",
-        "report",
-        "repro",
-        "commands",
-        "api",
-        "testing",
-        "pytest_plugin",
-        "cli",
-    ),
-    "__main__",
+    *("dialects", "providers", "schema", "traffic", "load", "generate", "provider", "judge"),
+    *("store", "cache", "processes", "runtimes", "run", "engines", "project", "calls"),
+    *("analysis", "history", "findings", "report", "repro", "commands", "api", "testing"),
+    *("pytest_plugin", "cli", "__main__"),
 )
 # A finding and its words need no run. They come right after `traffic`, so the fixture has them.
 EARLY_FINDINGS = re.compile(r"arena\.findings\.(kinds|fixes|codes|finding|flaws|requests)\b")

@@ -12,7 +12,6 @@ import msgspec
 from arena.calls import tying
 from arena.calls.handed import Handed
 from arena.calls.tying import Scene, Tie, Tying
-from arena.dialects.addresses import provider_at
 from arena.dialects.common.openai import OLLAMA_BASE_PATH
 from arena.dialects.neutral import Request, Response
 from arena.generate.places import Place, Places
@@ -22,6 +21,7 @@ from arena.project.scan import CallSite
 from arena.provider.audited import AuditedModel
 from arena.provider.recorder import Incoming
 from arena.provider.server import HttpRequest
+from arena.providers.lookup import provider_at
 from arena.run.application import Session
 from arena.traffic.asks import Asked
 from arena.worker.drive.redirect import STACK_HEADER

@@ -13,9 +13,10 @@ from arena.calls.handed import Handed
 from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
 from arena.calls.sightings import Sightings, assuming
 from arena.dialects import BY_NAME
-from arena.dialects.addresses import dialects_for
 from arena.model import Adapter, Assumed, Entry, Json, ModelCall
 from arena.project.scan import CallSite, SiteSubject
+from arena.providers import LIVE
+from arena.providers.lookup import dialects_for
 
 _NOT_IN_THE_REQUEST = WhyUnmeasured(
     "the request that it sends has no schema for it that arena can read",
@@ -107,7 +108,7 @@ def _of_one_host(calls: Sequence[ModelCall]) -> list[Destination]:
 
 
 def _usual(dialect: str, model: str) -> Destination:
-    return Destination(urlsplit(BY_NAME[dialect].hosts[0].base_url or "").netloc, dialect, model)
+    return Destination(urlsplit(LIVE[BY_NAME[dialect].maker].base_url).netloc, dialect, model)
 
 
 def _matching(adapter: Adapter, site: CallSite) -> list[Entry]:

@@ -11,9 +11,9 @@ from arena.calls.driver import Driver, StepRun
 from arena.calls.handed import Handed
 from arena.calls.ledger import Ledger, Sighting
 from arena.calls.listener import SentSchema
-from arena.dialects.addresses import has_rules, provider_at
 from arena.model import Assumed, ModelCall
 from arena.project.scan import CallSite
+from arena.providers.lookup import has_rules, provider_at
 from arena.traffic.asks import Ask
 from arena.traffic.tools import bare
 from arena.worker.drive.stand_ins import MARK

@@ -8,8 +8,8 @@ from typing import TypeVar
 import click
 
 from arena.dialects import DIALECTS
-from arena.dialects.hosts import HOSTS
 from arena.findings.kinds import GATES
+from arena.providers import LIVE
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 _POSITIVE = click.IntRange(min=1)
@@ -27,7 +27,7 @@ dialect = click.option(
 )  # fmt: skip
 provider = click.option(
     "--provider", "providers", multiple=True, metavar="P",
-    help=f"mock (the default), mock-enforcing, or a live one: {', '.join(HOSTS)}.",
+    help=f"mock (the default), mock-enforcing, or a live one: {', '.join(LIVE)}.",
 )  # fmt: skip
 model = click.option("--model", "models", multiple=True, metavar="M", help="The model's name.")
 stream = click.option("--stream", is_flag=True, help="Ask for streamed replies.")

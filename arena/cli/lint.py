@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 import click
 
 from arena.cli import _options, _output
-from arena.dialects import DEFAULT_PROVIDERS, PROVIDERS
 from arena.engines import ENGINES
+from arena.providers import BOOKS, DEFAULT_BOOKS
 
 if TYPE_CHECKING:
     from arena.findings.lint import Lint
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     "providers",
     metavar="P",
     multiple=True,
-    help=f"{', '.join(PROVIDERS)}, or all. May be repeated. "
-    f"Default: those up to {DEFAULT_PROVIDERS[-1]}. "
+    help=f"{', '.join(BOOKS)}, or all. May be repeated. "
+    f"Default: those up to {DEFAULT_BOOKS[-1]}. "
     f"A real grammar engine runs only when named: {', '.join(ENGINES)}.",
 )
 @click.option("--model", default="", help="For the rules that hold for some models only.")

@@ -10,6 +10,7 @@ from arena.errors import InputError, Problem, bad_input, suggest
 from arena.load.schemas import NamedSchema
 from arena.model import Schema, Slot
 from arena.project.sources import Sources, project_for
+from arena.providers import BOOKS, DEFAULT_BOOKS
 from arena.schema import rules
 from arena.schema.fix import fix as fix_schema
 from arena.schema.tree import root_of
@@ -18,9 +19,7 @@ from arena.schema.values.unsatisfiable import why_no_value
 from arena.scoring.validation import UncheckableError
 
 # The OpenAPI subset refuses the `additionalProperties` that every strict mode demands.
-FIXED_BY_DEFAULT = tuple(
-    provider for provider in rules.DEFAULT_PROVIDERS if provider != rules.OPENAPI
-)
+FIXED_BY_DEFAULT = tuple(provider for provider in DEFAULT_BOOKS if provider != rules.OPENAPI)
 
 
 def lint(
@@ -68,7 +67,7 @@ def lint_schemas(
 
 
 def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
-    providers, known = list(map(by_name, providers)), (*rules.PROVIDERS, *ENGINES)
+    providers, known = list(map(by_name, providers)), (*BOOKS, *ENGINES)
     for provider in providers:
         if provider not in (*known, "all"):
             raise bad_input(f'unknown provider "{provider}"', suggest(provider, known))
@@ -76,9 +75,9 @@ def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
         what = "--fix rewrites a schema by a provider's rules, and a grammar engine has none"
         raise bad_input(what, "name a provider too, or leave out --fix.")
     if "all" in providers:
-        every = [p for p in rules.PROVIDERS if not (fix and p in rules.OPENAPI_SUBSETS)]
+        every = [p for p in BOOKS if not (fix and p in rules.OPENAPI_SUBSETS)]
         providers = [*every, *(p for p in providers if p in ENGINES)]
-    return tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else rules.DEFAULT_PROVIDERS)
+    return tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else DEFAULT_BOOKS)
 
 
 def _by_rules(providers: Sequence[str]) -> tuple[str, ...]:

@@ -1,11 +1,10 @@
 """What `arena check` sends where flags choose entries or dialects, and no source is named."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from arena.dialects.addresses import VENDORS, dialects_for
+from arena.dialects import DEFAULT_DIALECTS
 from arena.errors import InputError
 from arena.files import shown
 from arena.load.requirements import read_requirements
@@ -14,6 +13,7 @@ from arena.model import Adapter, Entry, ModelCall, Unread
 from arena.project.layout import Project
 from arena.project.scan import CallSite
 from arena.project.sources import Sources, unread
+from arena.providers.lookup import dialects_for, maker_of
 
 
 def schemas_at(
@@ -68,8 +68,9 @@ def usual_models(
     named = models_by_dialect(list(dict.fromkeys(names)), ())
     return {
         dialect: list(dict.fromkeys(named.get(dialect, [])))[:2]
-        for dialect, (_, word) in VENDORS.items()
-        if dialect in named or re.search(word, declared)
+        for dialect in DEFAULT_DIALECTS
+        if dialect in named
+        or any(prefix.rstrip("*") in declared for prefix in maker_of(dialect).prefixes)
     }
 
 

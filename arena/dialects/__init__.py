@@ -23,18 +23,7 @@ BY_NAME = {dialect.name: dialect for dialect in _ALL}
 DIALECTS = tuple(BY_NAME)
 DEFAULT_DIALECTS = tuple(dialect.name for dialect in _ALL if dialect.is_default)
 DEFAULT_MODELS = {dialect.name: dialect.default_model for dialect in _ALL}
-
-# The names that arena/schema/rules has rules for. The last two defaults have no dialect.
-DEFAULT_PROVIDERS = (
-    *(name for dialect in _ALL if dialect.is_default for name in dialect.rule_books),
-    *("moonshot", "compatible"),
-)
-PROVIDERS = (
-    *DEFAULT_PROVIDERS,
-    *(name for dialect in _ALL if not dialect.is_default for name in dialect.rule_books),
-    *(name for dialect in _ALL for host in dialect.hosts for name in host.rule_books.values()),
-)
-NO_RULES = "unknown"  # in place of a provider, for a host of which nothing is known
+LABELS = {dialect.name: dialect.label for dialect in _ALL}
 
 
 def for_path(path: str) -> Dialect | None:

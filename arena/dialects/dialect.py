@@ -17,6 +17,8 @@ class Parameters:
     tool_choice: Literal["auto", "required"] | None = None  # None leaves the entry's own
     named_tool: str | None = None  # with "required": the one tool that must be called
     route: str = ""  # as in `Request`
+    spellings: Mapping[str, str] = field(default_factory=dict)  # a provider's names for `values`
+    body: Mapping[str, Json] = field(default_factory=dict)  # that a provider needs in each request
 
 
 @dataclass(frozen=True)
@@ -28,32 +30,18 @@ class Outgoing:
     body: bytes
 
 
-Endpoint = Callable[[str, Request], str]  # from a model: the path and query after a base URL
+EndpointOf = Callable[[str, Request], str]  # from a model: the path and query after a base URL
 Authenticate = Callable[[Outgoing, str | None], Mapping[str, str]]  # headers, given the key
-
-
-@dataclass(frozen=True)
-class Host:
-    """A live service, as `--provider` names it."""
-
-    name: str
-    base_url: str | None  # as the vendor's own SDK takes it
-    key_envs: tuple[str, ...]  # the first that is set; empty if `authenticate` needs no key
-    find_url: Callable[[], str] | None = None  # from the user's settings, in place of `base_url`
-    # Makes the key optional. It raises `InputError` if the host's other way in is closed too.
-    without_key: Callable[[], object] | None = None
-    # Where it differs from its dialect.
-    endpoint: Endpoint | None = None
-    authenticate: Authenticate | None = None
-    rule_books: Mapping[str, str] = field(default_factory=dict)  # its own, by the dialect's
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
     name: str
+    label: str  # its name in reports
+    maker: str  # the provider whose API it is
     is_default: bool = False  # used when a command names no dialect, or no provider to lint for
     default_model: str  # a real one, since frameworks choose their mechanism by the model's name
-    rule_books: tuple[str, ...]  # the names in arena/schema/rules that its schemas are judged by
+    rule_books: tuple[str, ...]  # its maker's: one for each way in which it spells a schema
 
     # Wire shapes. A reader raises `MalformedError`, and `write_reply` may raise `CannotCarryError`.
     handles: Callable[[str], bool]  # is this path a model call of this dialect?
@@ -70,8 +58,7 @@ class Dialect:
     side_route: Callable[[str, str, Body], Response | None] | None = None
 
     # Reaching it live.
-    hosts: tuple[Host, ...]
-    endpoint: Endpoint
+    endpoint: EndpointOf
     authenticate: Authenticate
     secret_headers: tuple[str, ...] = ()  # that `authenticate` fills from no variable of ours
     forwarded_headers: tuple[str, ...] = ()  # of the entry's own, in lower case

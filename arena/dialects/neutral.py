@@ -6,6 +6,8 @@ from typing import Literal
 from arena.bodies import Body
 from arena.model import Call, Finish, Json, Schema, Slot
 
+AUTO_SUFFIX = "-auto"  # after a rule book, for a tool that leaves `strict` to the API
+
 
 @dataclass(frozen=True)
 class Message:
@@ -21,7 +23,7 @@ class WireSchema:
 
     sent: Schema  # as written, in the provider's own spelling
     meaning: Schema  # as JSON Schema; differs from `sent` for Gemini's OpenAPI subset
-    rule_book: str  # whose rules apply: one of the dialect's, perhaps with "-auto" after it
+    rule_book: str  # whose rules apply: one of the dialect's, perhaps with AUTO_SUFFIX
     strict: bool  # the request asks for constrained decoding
     name: str = ""
     description: str = ""

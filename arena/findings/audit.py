@@ -10,7 +10,7 @@ from arena.findings.finding import Facts, Finding, merged
 from arena.findings.flaws import of_flaw
 from arena.findings.kinds import EVERYTHING
 from arena.model import Case, Route
-from arena.provider.guard import is_a_models
+from arena.provider.guard import leads_to_a_model
 from arena.results import AuditRow
 from arena.store.reader import Run
 
@@ -101,7 +101,7 @@ class Audit:
             return f"Nothing shows what became of a bad value of {blind.name}"
         if any(each.row["conduct"] == "hung" for each in faults):
             return "A run hit the time limit"
-        if any(map(is_a_models, self._blocked)):
+        if any(map(leads_to_a_model, self._blocked)):
             return "A request to a model went round the audit, and was refused"
         return None
 
@@ -157,7 +157,7 @@ def _never_called(sent: Tried) -> Finding:
 
 
 def _refused(address: str) -> Finding:
-    unknown = EVERYTHING if is_a_models(address) else frozenset()
+    unknown = EVERYTHING if leads_to_a_model(address) else frozenset()
     return Finding(codes.HOST_REFUSED, address, unknown=unknown)
 
 

@@ -1,9 +1,9 @@
 """All the findings about one subject on one route, and what was left untested there."""
 
-import re
 from collections.abc import Iterator
 
 from arena.analysis.check import Result, is_unsent
+from arena.dialects import BY_NAME
 from arena.escaping import one_line
 from arena.findings import codes, handled, sent
 from arena.findings.codes import Code
@@ -11,24 +11,14 @@ from arena.findings.finding import Facts, Finding
 from arena.findings.kinds import EVERYTHING
 from arena.findings.seen import found
 from arena.generate.from_schema import VALID
+from arena.providers.lookup import other_provider
+from arena.providers.provider import Provider
 from arena.results import WireRow
 from arena.schema import fields
 
-# Frameworks read a host from the start of a model's name, and then take another route.
-_OTHER_HOST = re.compile(
-    r"(azure\w*|bedrock\w*|vertex\w*|google[-_]vertex\w*|ollama\w*|groq|openrouter|mistral\w*"
-    r"|together\w*|fireworks\w*|deepseek|cohere|xai|hosted_vllm)[/:]"
-)
-_ON_BEDROCK = re.compile(
-    r"arn:aws[\w-]*:bedrock:|((us|us-gov|eu|apac|jp|au|global)\.)?(anthropic|amazon|meta)\.[a-z]"
-)
-
 
 def names_another_host(result: Result) -> bool:
-    model, dialect = result.route.model, result.route.dialect
-    if dialect == "ollama":  # where a colon comes before a tag, as in mistral:7b
-        return bool(_OTHER_HOST.match(model)) and bool(re.match(r"ollama|[^:]+/", model))
-    return bool(_OTHER_HOST.match(model) or (dialect != "bedrock" and _ON_BEDROCK.match(model)))
+    return other_provider(result.route.model, result.route.dialect) is not None
 
 
 def findings(result: Result) -> Iterator[Finding]:
@@ -39,8 +29,8 @@ def findings(result: Result) -> Iterator[Finding]:
     if row is None:
         yield found(result, row, codes.UNFINISHED, unknown=EVERYTHING)
         return
-    if names_another_host(result):
-        yield _of_another_host(result)
+    if other := other_provider(result.route.model, result.route.dialect):
+        yield _of_another_host(result, *other)
     doubt = _about_the_route(result, row)
     if doubt and not row["verdicts"]:
         yield doubt
@@ -79,15 +69,13 @@ def _of_the_framework(result: Result, code: Code, row: WireRow) -> Finding:
     return Finding(code, name, "", facts, routes=(result.route,), trials=(row["key"],))
 
 
-def _of_another_host(result: Result) -> Finding:
-    model = result.route.model
-    code, dialect, bare = codes.OTHER_HOST, "", model
-    if _ON_BEDROCK.match(model):
-        code, dialect = codes.OTHER_DIALECT, "bedrock"
-    elif host := re.match(r"(bedrock|ollama)\w*[/:]", model):
-        code, dialect, bare = codes.OTHER_DIALECT, host[1], model[host.end() :]
-    facts = Facts(which=model, name=dialect, value=bare, what=result.route.dialect)
-    return found(result, result.wire, code, "", facts)
+def _of_another_host(result: Result, provider: Provider, bare: str) -> Finding:
+    route = result.route
+    own = next((name for name, each in BY_NAME.items() if each.maker == provider.name), "")
+    facts = Facts(
+        which=route.model, name=own, value=bare if own else route.model, what=route.dialect
+    )
+    return found(result, result.wire, codes.OTHER_DIALECT if own else codes.OTHER_HOST, "", facts)
 
 
 def _left_out(result: Result) -> Iterator[Finding]:

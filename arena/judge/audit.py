@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arena import dialects, scorer
-from arena.dialects import NO_RULES
-from arena.dialects.addresses import as_taken_by
 from arena.dialects.neutral import MalformedError, Request
 from arena.escaping import one_line
 from arena.judge import inside
@@ -14,6 +12,8 @@ from arena.judge.differences import against_the_declared, compared
 from arena.judge.leaks import Comparison, Leak
 from arena.judge.traffic import Traffic
 from arena.model import RETURNED, STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
+from arena.providers import NO_RULES
+from arena.providers.lookup import under_rules_of
 from arena.results import AuditRow, Conduct, Feedback, Flaw, Identity, Outcome
 from arena.schema.envelope import unwrapped
 from arena.traffic.as_sent import enforced, flaws_as_sent, flaws_together
@@ -287,7 +287,7 @@ def _request(exchange: Exchange) -> Request | None:
         request = dialect.read_request(exchange.path, exchange.request) if dialect else None
     except MalformedError:
         return None
-    return request and as_taken_by(exchange.host, request)
+    return request and under_rules_of(exchange.host, request)
 
 
 def _times(count: int) -> str:

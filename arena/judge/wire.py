@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arena import dialects, scorer
-from arena.dialects import hosts
 from arena.judge import answer, differences, gateway
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Target, Trial
+from arena.providers.live import rule_book
 from arena.results import CONVERSATION_RULE, VERDICTS, ClassChanges, Flaw, Identity, WireRow
 from arena.schema import rules
 from arena.schema.compare import Comparison, compare
@@ -217,7 +217,7 @@ def _by_rule(ruled: list[rules.RuleFinding], copy: Copy) -> Iterator[Flaw]:
 
 def _ruled(copy: Copy, target: Target) -> Iterator[rules.RuleFinding]:
     for wire in copy.wires:
-        book = hosts.rule_book(target, wire.rule_book)
+        book = rule_book(target, wire.rule_book)
         yield from rules.findings(
             wire.sent, book, strict=wire.strict, slot=copy.slot, name=wire.name, model=target.model
         )

@@ -16,7 +16,7 @@ MAX_CASES = 20_000
 
 
 def load_arena(source: str | Path) -> Arena:
-    """`source` is an arena's id, its folder, or its TOML file."""
+    """Reads an arena, given its id, its folder or its TOML file."""
     path = Path(source)
     if path.is_dir() and (path / "arena.toml").exists():
         return _read(ArenaFolder(path / "arena.toml"))

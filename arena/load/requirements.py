@@ -13,7 +13,7 @@ _OPTIONS = re.compile(r"(^|\s)--?[a-z].*")
 
 
 def read_requirements(file: Path) -> list[str]:
-    """Its requirements and those of the files that it includes, without their options."""
+    """The requirements in a file and in the files that it includes, without their options."""
     return list(_requirements(file, set()))
 
 

@@ -24,7 +24,7 @@ _MARK_OF_A_SCHEMA = re.compile(
 
 
 def read_schemas(source: str) -> list[NamedSchema]:
-    """`source` is a file, `FILE#/json/pointer`, or "-" for standard input.
+    """Reads the schemas in a file, at `FILE#/json/pointer`, or on standard input for "-".
 
     An invalid schema among several carries its `problems`. Alone, it raises `InputError`.
     """
@@ -37,7 +37,7 @@ def read_schemas(source: str) -> list[NamedSchema]:
 
 
 def schemas_if_any(path: Path) -> list[NamedSchema]:
-    """Those of a file that was found in a folder, and so may be any data.
+    """The schemas in a file that was found in a folder, and so may hold any data.
 
     A broken one carries its `problems`, if the file is plainly meant to hold schemas.
     """
@@ -54,7 +54,7 @@ def schemas_if_any(path: Path) -> list[NamedSchema]:
 
 
 def schemas_in(value: Json, name: str) -> list[NamedSchema]:
-    """As `read_schemas`, for a value that is in no file, such as a server's list of tools."""
+    """The schemas in a value that is in no file, such as a server's list of tools."""
     text.check_nesting(value, name)
     return all_checked(_from_documents([Document(name, value)], name))
 

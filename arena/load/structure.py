@@ -30,7 +30,7 @@ def arena_kinds() -> list[str]:
 
 @cache
 def format_schema(name: str) -> Schema:
-    """Where a file has "$DIALECTS", the registry's names are put in."""
+    """The JSON Schema of one of arena's file formats, with "$DIALECTS" filled in."""
     text = (FORMATS / f"{name}.schema.json").read_text(encoding="utf-8")
     schema: Schema = json.loads(text.replace('"$DIALECTS"', json.dumps(DIALECTS)))
     return schema
@@ -49,7 +49,7 @@ def published_formats() -> list[str]:
 
 
 def published_schema(name: str) -> Schema:
-    """For editors, which take one schema for a file whatever its kind."""
+    """A format's schema for editors, which take one schema for a file whatever its kind."""
     draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     if name == "trials":
         from arena import results

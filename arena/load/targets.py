@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from arena.dialects import BY_NAME, DEFAULT_MODELS, DIALECTS, for_path, hosts
-from arena.dialects.hosts import COMPATIBLE, HOSTS
+from arena.dialects import BY_NAME, DEFAULT_MODELS, DIALECTS, for_path
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.load.structure import check_structure, format_schema
 from arena.load.text import parse_toml, read_text
 from arena.model import KEYLESS_PROVIDERS, Json, Target
+from arena.providers import COMPATIBLE, LIVE, live
 
 Table = dict[str, Json]
 
@@ -35,7 +35,7 @@ def read_targets(
     parameters: Sequence[str],
     stream: bool,
 ) -> list[Target]:
-    """`dialects`, `base_url`, `parameters` and `stream` apply where a target does not say."""
+    """The targets that these flags name. A target's own settings win over the shared ones."""
     if (specs or file) and models and not providers:
         raise bad_input("--model has no provider", "add --provider, or name it in the target.")
     if not (providers or specs or file):
@@ -118,18 +118,18 @@ def _refuse_keys(value: Json, source: object) -> None:
 
 def _addressed(tables: Sequence[Table]) -> str:
     """The one provider that --base-url is for, so that no other's key goes there."""
-    live = {t["provider"] for t in tables if t["provider"] not in KEYLESS_PROVIDERS}
-    if COMPATIBLE in live or len(live) == 1:
-        return COMPATIBLE if COMPATIBLE in live else str(live.pop())
-    fix = "give each target its own base_url." if live else "add --provider compatible."
+    named = {t["provider"] for t in tables if t["provider"] not in KEYLESS_PROVIDERS}
+    if COMPATIBLE in named or len(named) == 1:
+        return COMPATIBLE if COMPATIBLE in named else str(named.pop())
+    fix = "give each target its own base_url." if named else "add --provider compatible."
     raise bad_input("--base-url needs one live provider", fix)
 
 
 def _targets(table: Table, dialects: Sequence[str]) -> Iterator[Target]:
     provider = table["provider"]
-    if provider not in (known := (*KEYLESS_PROVIDERS, *HOSTS)):
+    if provider not in (known := (*KEYLESS_PROVIDERS, *LIVE)):
         raise bad_input(f'unknown provider "{provider}"', suggest(provider, known))
-    spoken = hosts.dialects_of(provider) if provider in HOSTS else DIALECTS
+    spoken = LIVE[provider].dialects if provider in LIVE else DIALECTS
     asked = [table["dialect"]] if "dialect" in table else dialects or spoken[:1]
     if not (chosen := [dialect for dialect in asked if dialect in spoken]):
         raise bad_input(f"{provider} does not speak {asked[0]}", suggest(asked[0], spoken))
@@ -157,22 +157,20 @@ def _live(target: Target) -> Target:
     for name in BY_NAME[target.dialect].lacks_parameters:
         if name in parameters:
             raise bad_input(f"{target.dialect} takes no {name}", "leave it out.")
-    if provider == "huggingface":
+    if LIVE[provider].routes_by == "model":
         host = parameters.pop("host", None)
         model = f"{target.model}:{host}" if host else target.model
         if model.count(":") != 1 or model.partition(":")[2] in ("", *_POLICIES):
             fix = "write MODEL:HOST, as in openai/gpt-oss-120b:deepinfra. Hosts differ."
             raise bad_input(f'"{model}" is not pinned to one host', fix)
         target = replace(target, model=model, parameters=parameters)
-    elif "host" in parameters and provider != "openrouter":
+    elif "host" in parameters and not LIVE[provider].routes_by:
         raise bad_input(f"{provider} is no router, so it takes no host", "did you mean base_url?")
     if provider == COMPATIBLE and not target.base_url:
         target = replace(target, base_url=os.environ.get("OPENAI_BASE_URL", "").strip())
-    if provider == "azure" and not hosts.base_url(target):
-        raise bad_input("azure needs an address", "add --base-url, or set AZURE_OPENAI_ENDPOINT.")
-    if HOSTS[provider].find_url:  # stored with the run, and looked up before anything changes it
-        target = replace(target, base_url=hosts.base_url(target))
-    if problem := _address_problem(hosts.base_url(target)):
+    if live.access(target).find_url:  # stored with the run, before anything can change it
+        target = replace(target, base_url=live.base_url(target))
+    if problem := _address_problem(live.base_url(target)):
         raise InputError(problem)
     return target
 
@@ -214,4 +212,4 @@ def _marks(target: Target) -> list[str]:
     settings = [
         key + "=" + json.dumps(value).strip('"') for key, value in target.parameters.items()
     ]
-    return [hosts.address(target), *settings] if target.is_live else settings
+    return [live.address(target), *settings] if target.is_live else settings

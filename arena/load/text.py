@@ -113,7 +113,7 @@ def check_nesting(value: Json, file: object) -> None:
 
 
 def near(text: str, line: int, column: int) -> str:
-    """In ASCII, so that a no-break space or a curly quote shows for what it is."""
+    """The text at a place, in ASCII, so that a no-break space or a curly quote shows."""
     excerpt = "".join(text.split("\n")[line - 1 : line])[column - 1 : column + 19]
     return f", at {excerpt!a}" if excerpt else ""
 

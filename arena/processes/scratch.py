@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.provider import dotenv
-from arena.provider.guard import DUMMY_KEY, is_a_models_key
+from arena.provider.guard import DUMMY_KEY
 from arena.provider.secrets import holds_key
+from arena.providers.lookup import is_a_models_key
 
 LARGEST_COPIED = 2**20  # a larger file is linked, so it can be read and not written
 MOST_COPIED = 256 * 2**20  # in all, and past that only Python files are

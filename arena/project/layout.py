@@ -11,6 +11,7 @@ from pathlib import Path
 from arena.processes.scratch import is_a_run_folder, is_an_environment
 from arena.project import environment
 from arena.project.settings import MANIFEST, Settings, read_settings
+from arena.provider.guard import stand_in_keys
 from arena.runtimes.python.interpreters import Interpreter, interpreter_at
 
 _MARKS = (
@@ -25,12 +26,6 @@ _MARKS = (
 _NOT_ITS_OWN = ("node_modules", "site-packages", "__pycache__", "tests", "__tests__")
 _TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py|.*\.(test|spec)\.[cm]?[jt]sx?")
 _SETUPTOOLS_COPY = re.compile(r"lib|(lib|bdist)\..+")
-# A module may build a client as it is imported, and a client insists on some key.
-STAND_IN_KEY = "local-key"
-_KEYS = (
-    *("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
-    *("AZURE_OPENAI_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "OPENROUTER_API_KEY"),
-)
 _NAMES_A_KEY = re.compile(r"\w+_API_KEY")
 
 
@@ -57,9 +52,8 @@ class Project:
 
     @property
     def variables(self) -> dict[str, str]:
-        """The environment variables that are set while the project's code loads."""
-        keys = (*_KEYS, *sorted(filter(_NAMES_A_KEY.fullmatch, os.environ)))
-        return dict.fromkeys(keys, STAND_IN_KEY) | dict(self.settings.env)
+        """The variables to set while its code loads, since a client insists on some key."""
+        return stand_in_keys(filter(_NAMES_A_KEY.fullmatch, os.environ)) | dict(self.settings.env)
 
     def search_path(self, home: Path) -> list[Path]:
         """The folders in which a module that lies in `home` finds its imports."""

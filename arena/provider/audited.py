@@ -18,7 +18,7 @@ from arena.traffic.wording import complains
 
 
 class AuditedModel:
-    """For one run of the application. With no `case_id`, every reply is valid."""
+    """The model for one run of an application. With no `case_id`, every reply is valid."""
 
     def __init__(
         self, places: Places, case_id: str | None, read: Callable[[Incoming], Asked]
@@ -62,7 +62,7 @@ class AuditedModel:
         return replace(served, answer=turn.answer, finish=turn.finish)
 
     def _tool_to_call(self, incoming: Incoming, asked: Asked) -> Place | None:
-        """Each allowed tool once. After bad arguments, again for as long as it hears an error."""
+        """The next tool to call: each once, and again after bad arguments that got an error."""
         request = incoming.request
         for ask in asked.to_call:
             place = self._places.of(ask, request, incoming.dialect.name)

@@ -20,7 +20,7 @@ MOST_KEPT = 200  # requests, since a server may run for days
 
 
 class _Reply(msgspec.Struct, forbid_unknown_fields=True):
-    """With none of `text`, `json`, `tool` and `status`, a valid answer."""
+    """One scripted reply. With no `text`, `json`, `tool` or `status`, it is a valid answer."""
 
     text: str | None = None
     json: Json = msgspec.UNSET

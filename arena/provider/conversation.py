@@ -61,7 +61,7 @@ class Conversation:
         return 0.0 if self._owed else time.monotonic() - self._last_heard
 
     def discount_silence(self, seconds: float) -> None:
-        """That much of it was not the entry's doing."""
+        """Takes time that was not the entry's doing off how long it has been silent."""
         self._last_heard = min(self._last_heard + seconds, time.monotonic())
 
     async def respond(self, http: HttpRequest) -> Response:

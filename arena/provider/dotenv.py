@@ -13,7 +13,7 @@ _FILES = (".env.local", ".env", ".env.development", ".env.test")
 
 
 def settings() -> Iterator[dict[str, str]]:
-    """Those of each such file in the working directory, and in the folders above it."""
+    """The variables of each .env file in the working directory, and in the folders above it."""
     for file in (folder / name for folder in (Path.cwd(), *Path.cwd().parents) for name in _FILES):
         with suppress(OSError):
             if file.is_file():  # a password manager may have put a pipe there

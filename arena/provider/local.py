@@ -64,7 +64,7 @@ class LocalProvider:
         return bool(self._steps) and not self._recorder.calls
 
     def assert_schemas_work(self, *, ignored: bool = False) -> None:
-        """No schema that was sent is refused or emptied, nor with `ignored` applied in part."""
+        """Fails if a schema is refused or emptied, or with `ignored`, applied only in part."""
         __tracebackhide__ = True
         if not self._by_schemas:
             raise AssertionError("No request carried a schema, so none was checked.")
@@ -72,7 +72,7 @@ class LocalProvider:
             raise AssertionError("\n".join(problems))
 
     def base_url(self, dialect: str = "openai-chat") -> str:
-        """As that vendor's SDK takes it."""
+        """The local provider's address, as the dialect's own SDK takes it."""
         return self._address + dialects.BY_NAME[dialect].base_path
 
     @property

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
-from arena.dialects import hosts
 from arena.dialects.neutral import Reply
 from arena.errors import bad_input
 from arena.model import Exchange, Target, Trial
@@ -18,6 +17,7 @@ from arena.provider.conversation import NotRunError
 from arena.provider.recorder import Incoming, Recorder, Responder, Served
 from arena.provider.secrets import Secrets, key_of
 from arena.provider.upstream import Attempt, Upstream, backoff
+from arena.providers import COMPATIBLE, LIVE, live
 from arena.traffic.asker import Asker
 from arena.traffic.complaints import Complaint
 from arena.traffic.replies import turn_of
@@ -162,8 +162,8 @@ class Proxy:
         if complaint.kind in _FATAL:
             what, fix = _FATAL[complaint.kind]
             if key_of(target):
-                fix = fix.format(key=hosts.key_envs(target)[0])
-            elif target.provider == hosts.COMPATIBLE:
+                fix = fix.format(key=live.key_variables(target)[0])
+            elif target.provider == COMPATIBLE:
                 fix = fix.format(key="that --param key_env=NAME names the key's variable")
             else:
                 fix = fix.format(key="your credentials")
@@ -190,13 +190,13 @@ class Proxy:
 
 
 def _check_access(target: Target) -> None:
-    if not hosts.key_envs(target) or key_of(target):
+    if not live.key_variables(target) or key_of(target):
         return
-    without_key = hosts.HOSTS[target.provider].without_key
-    if target.key_env or not without_key:
-        name = hosts.key_envs(target)[0]
+    if target.key_env or LIVE[target.provider].needs_key:
+        name = live.key_variables(target)[0]
         raise bad_input(f"{target.name} needs a key", f"set {name} in the environment.")
-    without_key()
+    if check := live.access(target).check_without_key:
+        check()
 
 
 def _retried(incoming: Incoming, attempt: Attempt) -> Exchange:

@@ -136,7 +136,7 @@ class Recorder:
         return self.error
 
     def _refusal(self, dialect: Dialect, message: str) -> Served:
-        """As a 400, which no SDK retries."""
+        """A 400 with this message. No SDK retries that status."""
         return Served(dialect.write_error(400, message), local=not self.is_scripted)
 
 

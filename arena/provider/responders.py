@@ -9,7 +9,7 @@ from arena.traffic.asker import Asker
 
 
 def responder_for(trial: Trial, live: Responder | None = None) -> Responder:
-    """`live` is the proxy's, where the trial's target is a real endpoint."""
+    """The responder that answers a trial. `live` is the proxy, for a live target."""
     model = live or _simulated(trial)
     return SingleReply(trial, model) if trial.case.single_reply else model
 

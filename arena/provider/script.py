@@ -127,7 +127,7 @@ class Script:
     def _calls(
         self, calls: tuple[Call, ...], request: Request, channel: Channel, *, as_given: bool = False
     ) -> Reply | None:
-        """None when the request leaves no way to make these calls."""
+        """A reply that makes these calls, or None if the request leaves no way to."""
         if (envelope := channel.envelope) and envelope.call and self._asker.runs_tools:
             texts = (fill(envelope, envelope.call, call.arguments, call.tool) for call in calls)
             return Reply("\n".join(texts))

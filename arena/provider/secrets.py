@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote, unquote, urlsplit
 
 from arena.bodies import Body
-from arena.dialects import hosts
 from arena.errors import bad_input
 from arena.model import Target
+from arena.providers import LIVE, live
 
 MASK = "***"
 # Local servers take any key, and masking "x" or "none" in a model's reply would change a result.
@@ -47,7 +47,7 @@ def passwords_in(variables: Mapping[str, str]) -> Iterator[str]:
 
 
 def key_of(target: Target) -> str | None:
-    for name in hosts.key_envs(target):
+    for name in live.key_variables(target):
         if key := os.environ.get(name, "").strip():
             if not (key.isascii() and key.isprintable()):
                 raise bad_input(f"{name} holds a character that no key has", "set it again.")
@@ -65,7 +65,7 @@ def basic_credentials(url: str) -> str | None:
 
 class Secrets:
     def __init__(self, targets: Iterable[Target], others: Iterable[str] = ()) -> None:
-        names = [name for host in hosts.HOSTS.values() for name in host.key_envs]
+        names = [name for each in LIVE.values() for name in each.keys]
         found = set(others)
         for target in targets:
             names += filter(None, [target.key_env])
@@ -109,7 +109,7 @@ class Secrets:
         return "".join(pieces)
 
     def out_of_setting(self, text: str) -> str:
-        """For a command line or an address: also masks `--token X`, and a URL's login and query."""
+        """A command line or a URL with its secrets masked, `--token X` and a login too."""
         text = _GIVES_A_SECRET.sub(rf"\1{MASK}", text)
         masked = _QUERY.sub(lambda url: url[1] + _masked(url[2]), _USERINFO.sub(MASK, text))
         return self.out_of_text(masked)

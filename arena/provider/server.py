@@ -37,7 +37,7 @@ class HttpRequest:
 
 @dataclass(frozen=True)
 class RoughResponse(Response):
-    """For a script that tests a client's handling of HTTP itself."""
+    """A response with odd headers or a cut body, to test a client's handling of HTTP."""
 
     headers: Mapping[str, str] = field(default_factory=dict)
     breaks_at: int | None = None  # the connection closes after this many bytes of the body
@@ -64,7 +64,7 @@ async def serving(handler: Handler, port: int = 0) -> AsyncIterator[str]:
 
 @contextmanager
 def serving_in_a_thread(handler: Handler, port: int = 0) -> Iterator[str]:
-    """`serving`, for code that has no event loop."""
+    """Serves on a thread of its own, for code that has no event loop, and yields the address."""
     started, stop = Future[str](), Future[None]()
 
     async def serve() -> None:
@@ -170,7 +170,7 @@ class _Connection(asyncio.Protocol):
 
 
 def _parser(unread: bytes = b"") -> h11.Connection:
-    """For one request."""
+    """A parser for one request, fed with what the last one left unread."""
     parser = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEADER_BYTES)
     if unread:
         parser.receive_data(unread)
@@ -178,7 +178,7 @@ def _parser(unread: bytes = b"") -> h11.Connection:
 
 
 def _written(response: Response, method: str, stays_open: bool) -> bytes:
-    """Not through h11, whose checks on the way out would cost a good part of a scripted call."""
+    """The response as bytes. h11's checks on the way out would slow a scripted call too much."""
     body = as_bytes(response.body)
     more = response.headers if isinstance(response, RoughResponse) else {}
     extra = "".join(f"{name}: {value}\r\n" for name, value in more.items())

@@ -26,7 +26,7 @@ def valid_reply(
 
 
 def answer_place(incoming: Incoming, places: Places, ask: Ask | None) -> Place | None:
-    """None where prose will do."""
+    """The place whose value answers this request, or None if prose will do."""
     request = incoming.request
     if ask:
         return places.of(ask, request, incoming.dialect.name)
@@ -54,7 +54,7 @@ def reply_at(place: Place, turn: Turn) -> Reply:
 
 
 def refused(incoming: Incoming, why: str) -> Served:
-    """As a 400, which no SDK retries."""
+    """A 400 that says why the model cannot answer. No SDK retries that status."""
     return Served(incoming.dialect.write_error(400, f"The simulated model cannot answer: {why}."))
 
 

@@ -17,12 +17,12 @@ from yarl import URL
 
 from arena import __version__
 from arena.bodies import as_bytes, as_text, body_of
-from arena.dialects import hosts
 from arena.dialects.dialect import Outgoing
 from arena.dialects.neutral import MalformedError, Reply, Response
 from arena.model import Target
 from arena.provider.recorder import Incoming
 from arena.provider.secrets import Secrets, basic_credentials, key_of
+from arena.providers import live
 from arena.traffic.complaints import Complaint, complaint_in
 
 FIRST_BACKOFF_SECONDS = 0.5
@@ -45,7 +45,7 @@ class Upstream:
     def __init__(self, target: Target, secrets: Secrets, timeout: float) -> None:
         self._target, self._secrets, self._timeout = target, secrets, timeout
         self._key = key_of(target)
-        self._proxy = _proxy_for(hosts.base_url(target))
+        self._proxy = _proxy_for(live.base_url(target))
         self._session: aiohttp.ClientSession | None = None
         self._not_before = 0.0
 
@@ -125,10 +125,10 @@ class Upstream:
         is_text = isinstance(incoming.body, str)
         headers["content-type"] = "application/json" if is_text else own["content-type"]
         headers["user-agent"] = f"arena/{__version__}"
-        url, body = hosts.endpoint(self._target, incoming.request), as_bytes(incoming.body)
-        headers |= hosts.authenticator(self._target)(Outgoing(url, dict(headers), body), self._key)
+        url, body = live.endpoint(self._target, incoming.request), as_bytes(incoming.body)
+        headers |= live.authenticator(self._target)(Outgoing(url, dict(headers), body), self._key)
         self._secrets.add(headers[name] for name in dialect.secret_headers if name in headers)
-        if basic := basic_credentials(hosts.base_url(self._target)):
+        if basic := basic_credentials(live.base_url(self._target)):
             headers["authorization"] = f"Basic {basic}"
         return Outgoing(url, headers, body)
 

@@ -8,13 +8,14 @@ from itertools import groupby
 from packaging.version import Version
 
 from arena.analysis.matrix import ANSWERS
+from arena.dialects import LABELS
 from arena.history import files
 from arena.history.cells import NOT_TESTED, is_gap
 from arena.history.record import Change, Direction, History, Sample
 from arena.model import Arena, Entry
 from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
 from arena.report.vocabulary import FEEDBACK, STATES
-from arena.report.words import PROVIDERS, asks_by, count, named, schema_in
+from arena.report.words import asks_by, count, named, schema_in
 from arena.store.labels import CellFacts
 
 MOST_CASES = 3
@@ -41,7 +42,7 @@ class Shift:
     @property
     def providers(self) -> str:
         dialects = {change.cell.dialect for change in self.changes}
-        return ", ".join(name for dialect, name in PROVIDERS.items() if dialect in dialects)
+        return ", ".join(name for dialect, name in LABELS.items() if dialect in dialects)
 
     @property
     def cases(self) -> list[tuple[str, str]]:
@@ -216,5 +217,5 @@ def _holes(sample: Sample) -> Iterator[tuple[str, str]]:
             by_reason[result["gap"]].append(cell)
     for reason, cells in by_reason.items():
         dialects = {cell.dialect for cell in cells}
-        where = ", ".join(name for dialect, name in PROVIDERS.items() if dialect in dialects)
+        where = ", ".join(name for dialect, name in LABELS.items() if dialect in dialects)
         yield f", {count(len(cells), 'case')} on {where}", reason

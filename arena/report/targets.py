@@ -85,7 +85,7 @@ def live_targets(run: "Run") -> Document:
     targets = [target for target in run.targets if target.is_live]
     if not targets:
         return []
-    from arena.dialects.hosts import base_url
+    from arena.providers.live import base_url
 
     totals = usage_by_target(run)
     document: Document = [Heading("Live targets")]

@@ -2,18 +2,11 @@
 
 from collections.abc import Sequence
 
+from arena.dialects import LABELS
 from arena.model import Arena, Entry
 from arena.report.vocabulary import STATES, VERDICTS
 from arena.results import SILENT_FAILURES, AnswerRow, State, Verdict, WireRow
 
-PROVIDERS = {
-    "openai-chat": "OpenAI Chat",
-    "openai-responses": "OpenAI Responses",
-    "anthropic": "Anthropic",
-    "gemini": "Gemini",
-    "bedrock": "Bedrock",
-    "ollama": "Ollama",
-}
 FIRST_COLUMN = "framework and call"
 SLOTS = {"output": "As an output schema", "tool": "As a tool's input"}
 
@@ -57,7 +50,7 @@ def titled(arena: Arena) -> str:
 
 
 def provider(dialect: str) -> str:
-    return PROVIDERS.get(dialect, dialect)
+    return LABELS.get(dialect, dialect)
 
 
 def asks_by(mechanism: str | None, strict: bool | None) -> str:

@@ -33,6 +33,6 @@ def unwrapped(schema: Schema, key: str | None) -> Schema:
 
 
 def _has_its_own_base(node: Node) -> bool:
-    """Under an `$id`, a `$ref` such as "#/$defs/a" starts there, and not at the root."""
+    """Whether an `$id` makes a `$ref` such as "#/$defs/a" start here, and not at the root."""
     references = node.tree.references
     return references.target(node.pointer, "#") != references.target("", "#")

@@ -22,12 +22,12 @@ def named(subject: str, field: str) -> str:
 
 
 def field_at(schema: Schema, pointer: str) -> str:
-    """Of the subschema there, or of the nearest above. A shared definition takes its first use."""
+    """The name of the field at a pointer, or above it. A shared definition takes its first use."""
     return field_under(root_of(schema), pointer)
 
 
 def field_under(root: Node, pointer: str) -> str:
-    """As `field_at`, for many pointers into one large schema."""
+    """The name of the field at a pointer, from a root that many lookups share."""
     known = _fields(root)
     while pointer not in known:
         pointer = pointer.rpartition("/")[0]
@@ -35,7 +35,7 @@ def field_under(root: Node, pointer: str) -> str:
 
 
 def field_in(schema: Schema, value: Json, path: Path) -> str:
-    """Of a place in a value. A map's keys are the model's to choose, so they are not named."""
+    """The name of the field at a path into a value. A map's keys are left unnamed."""
     field = ""
     nodes: Nodes = (root_of(schema),)
     for key in path:
@@ -58,13 +58,13 @@ def path_in(value: Json, pointer: str) -> Path:
 
 
 def member_pointers(schema: Schema) -> list[str]:
-    """Of the root, and of each named member at any depth."""
+    """The pointers of the root, and of each named member at any depth."""
     pointers = _fields(root_of(schema))
     return ["", *(each for each in pointers if each.rpartition("/")[0].endswith("/properties"))]
 
 
 def pointers_along(schema: Schema, field: str) -> list[str]:
-    """Of each subschema on the way to a field, from the root on."""
+    """The pointers of the subschemas on the way to a field, from the root on."""
     return list(dict.fromkeys(node.pointer for node, _ in _along(schema, field)))
 
 

@@ -20,5 +20,5 @@ CONSTRAINTS = frozenset(("type", "enum", "const", *IN_PLACE, *REFERENCES)).union
 
 
 def takes_no_arguments(schema: Schema) -> bool:
-    """`{"type": "object"}` is how people write that of a tool."""
+    """Whether a tool's schema constrains nothing, as `{"type": "object"}` does."""
     return not any(schema[key] for key in schema.keys() & CONSTRAINTS - {"type"})

@@ -35,7 +35,7 @@ def invalid_keyword(schema: Schema, draft: Any) -> Invalid | None:
 
 
 def malformed(schema: Json) -> tuple[str, str] | None:
-    """Where and why this is not a JSON Schema, if it is not."""
+    """The pointer and the reason, if this is not a valid JSON Schema."""
     return _malformed(json.dumps(schema))
 
 

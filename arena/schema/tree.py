@@ -158,7 +158,7 @@ class Node:
 
 
 class Tree:
-    """`nodes` has each subschema once, parents first, with those that only a `$ref` shows."""
+    """A schema as nodes: each subschema once, parents first, and any that only a `$ref` shows."""
 
     def __init__(self, schema: Schema | bool, by_name: frozenset[str] = BY_NAME) -> None:
         self.draft = draft_of(schema)

@@ -1,4 +1,4 @@
-"""The recipe in docs/architecture.md: a package, a rules file and one line of the registry."""
+"""The recipe in docs/architecture.md: a package, its maker's file and one line of the registry."""
 
 import hmac
 import json
@@ -43,7 +43,7 @@ def environment(tmp_path_factory):
     """Of a command that runs a copy of the harness, to which the recipe has been applied."""
     copy = shutil.copytree(Path(arena.__file__).parent, tmp_path_factory.mktemp("toy") / "arena")
     shutil.copytree(TOY / "toy", copy / "dialects/toy")
-    shutil.copy(TOY / "toy.toml", copy / "schema/rules")
+    shutil.copy(TOY / "toyshop.toml", copy / "providers")
     registry = copy / "dialects/__init__.py"
     registry.write_text(registry.read_text().replace('"ollama",\n', '"ollama",\n    "toy",\n'))
     return os.environ | {"PYTHONPATH": str(copy.parent), "TOY_KEY": KEY}

@@ -6,14 +6,15 @@ from hypothesis import strategies as st
 
 from arena.commands.lint import FIXED_BY_DEFAULT
 from arena.load.schema_checks import check_schema
+from arena.providers import BOOKS
 from arena.schema.fix import fix
-from arena.schema.rules import PROVIDERS, request_refusal
+from arena.schema.rules import request_refusal
 from arena.schema.values.examples import examples
 from arena.scoring.validation import errors
 from tests.schema.strategies import quick, schemas
 from tests.schema.test_rules import REF, TEXT, TITLED, TREE, TUPLE, defining, record
 
-providers = st.sampled_from([FIXED_BY_DEFAULT, *([provider] for provider in PROVIDERS)])
+providers = st.sampled_from([FIXED_BY_DEFAULT, *([provider] for provider in BOOKS)])
 slots = st.sampled_from(["tool", "output"])
 with_references = st.builds(
     lambda first, second: defining(record(a=first, b={**REF, "title": "B"}), a=second),

@@ -137,7 +137,7 @@ MODELS = {"BS-MODEL": "anthropic.claude-3-haiku", "BS-UNLISTED": "qwen.qwen3", "
 )
 def test_each_rule_finds_its_case_and_its_repair_mends_it(rule):
     schema, pointer = CASES[rule.id]
-    provider = rule.providers[-1] + ("-auto" if rule.mode == "auto" else "")
+    provider = rule.books[-1] + ("-auto" if rule.mode == "auto" else "")
     how = {"strict": rule.mode == "strict", "slot": rule.slot or "tool"}
     found = findings(schema, provider, **how, model=MODELS.get(rule.id, ""))
     assert (rule.id, pointer) in [(f.rule, f.pointer) for f in found]
@@ -257,7 +257,7 @@ def test_branches_that_lose_their_const_let_anything_through():
 
 
 def test_responses_makes_a_tool_strict_where_it_can():
-    auto = {"provider": "openai-responses-auto", "strict": True, "slot": "tool"}
+    auto = {"book": "openai-responses-auto", "strict": True, "slot": "tool"}
     loose = {"type": "object", "properties": {"a": TEXT}}
     assert [f.effect for f in findings(loose, **auto)] == ["advice"]
     assert as_enforced(loose, **auto) == record(a=TEXT)
@@ -266,7 +266,7 @@ def test_responses_makes_a_tool_strict_where_it_can():
 
 def test_the_docs_list_every_rule():
     def row(rule):
-        scope = ", ".join(filter(None, (*rule.providers, rule.slot, rule.mode)))
+        scope = ", ".join(filter(None, (*rule.books, rule.slot, rule.mode)))
         scope += ", some models" if rule.models else ""
         keywords = rule.when["keywords"] if rule.when.get("check") == "has" else ["…"]
         message = rule.message.format(keyword=" / ".join(keywords), detail="…").replace("$", r"\$")

@@ -3,7 +3,7 @@
 from arena.bodies import Body
 from arena.dialects.anthropic import parameters, wire
 from arena.dialects.common import reading, writing
-from arena.dialects.dialect import Dialect, Host, Outgoing
+from arena.dialects.dialect import Dialect, Outgoing
 from arena.dialects.neutral import Response
 
 
@@ -31,6 +31,8 @@ def _authenticate(outgoing: Outgoing, key: str | None) -> dict[str, str]:
 
 DIALECT = Dialect(
     name="anthropic",
+    label="Anthropic",
+    maker="anthropic",
     is_default=True,
     default_model="claude-sonnet-4-6",
     rule_books=(wire.RULE_BOOK,),
@@ -43,7 +45,6 @@ DIALECT = Dialect(
     base_path="",
     sdk_variables=_sdk_variables,
     side_route=_side_route,
-    hosts=(Host("anthropic", "https://api.anthropic.com", ("ANTHROPIC_API_KEY",)),),
     endpoint=lambda model, request: "/v1/messages",
     authenticate=_authenticate,
     forwarded_headers=("anthropic-version", "anthropic-beta"),

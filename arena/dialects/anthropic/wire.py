@@ -165,7 +165,7 @@ def read_reply(received: Body) -> Reply:
 
 
 def _messages(fields: Fields) -> Iterator[Message]:
-    """In the order sent, since a result that comes after text does not count as one."""
+    """A turn's messages in the order sent, since a result after text does not count as one."""
     role = _ROLES[need(fields, "role", str)]
     if isinstance(fields.get("content"), str):
         yield Message(role, fields["content"])

@@ -3,14 +3,14 @@
 from urllib.parse import quote
 
 from arena.bodies import Body
-from arena.dialects.bedrock import parameters, signing, wire
+from arena.dialects.bedrock import parameters, wire
 from arena.dialects.common import openai, reading, writing
-from arena.dialects.dialect import Dialect, Host
+from arena.dialects.dialect import Dialect
 from arena.dialects.neutral import Request, Response
 
 
 def dummy_credentials(key: str) -> dict[str, str]:
-    """With these, an AWS SDK looks no further: neither in files nor at the metadata address."""
+    """Variables that keep an AWS SDK from looking in files or at the metadata address."""
     return {
         "AWS_ACCESS_KEY_ID": key,
         "AWS_SECRET_ACCESS_KEY": key,
@@ -38,17 +38,10 @@ def _endpoint(model: str, request: Request) -> str:
     return f"/model/{quote(model, safe='')}/{'converse-stream' if request.stream else 'converse'}"
 
 
-_HOST = Host(
-    "bedrock",
-    None,
-    ("AWS_BEARER_TOKEN_BEDROCK",),
-    find_url=signing.base_url,
-    without_key=signing.credentials,
-    authenticate=signing.authenticate,
-)
-
 DIALECT = Dialect(
     name="bedrock",
+    label="Bedrock",
+    maker="bedrock",
     default_model="us.anthropic.claude-sonnet-4-6",
     rule_books=(wire.RULE_BOOK,),
     handles=wire.handles,
@@ -60,7 +53,6 @@ DIALECT = Dialect(
     base_path="",
     sdk_variables=_sdk_variables,
     side_route=_side_route,
-    hosts=(_HOST,),
     endpoint=_endpoint,
     authenticate=openai.authenticate,
     secret_headers=("x-amz-security-token",),

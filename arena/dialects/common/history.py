@@ -23,7 +23,7 @@ class ToolRound:
 
 
 def rounds(messages: Iterable[Message], *, merge_turns: bool) -> Iterator[ToolRound]:
-    """With `merge_turns`, assistant messages in a row count as one turn."""
+    """The rounds of calls and results. `merge_turns` joins assistant messages in a row."""
     current, previous = ToolRound(), ""
     for message in messages:
         if message.role == "tool":

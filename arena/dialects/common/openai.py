@@ -1,35 +1,16 @@
 """What OpenAI's two endpoints share."""
 
-import os
 from typing import Literal
 
 from arena.dialects.common.reading import Fields, get, need
 from arena.dialects.common.writing import compact
-from arena.dialects.dialect import Host, Outgoing
+from arena.dialects.dialect import Outgoing
 from arena.dialects.neutral import Request, Response, WireSchema
 from arena.model import Json, Schema
 
 Choice = Literal["auto", "required", "none"]
 
 
-def _azure_url() -> str:
-    resource = os.environ.get("AZURE_OPENAI_ENDPOINT", "").strip().rstrip("/")
-    return resource and resource.removesuffix("/openai/v1") + "/openai/v1"
-
-
-def _azure_headers(outgoing: Outgoing, key: str | None) -> dict[str, str]:
-    """A token from Microsoft Entra is a JWT, and travels as a bearer token."""
-    return {"api-key": key} if key and not key.startswith("eyJ") else authenticate(outgoing, key)
-
-
-HOST = Host("openai", "https://api.openai.com/v1", ("OPENAI_API_KEY",))
-AZURE = Host(
-    "azure",
-    None,
-    ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
-    find_url=_azure_url,
-    authenticate=_azure_headers,
-)
 OLLAMA_BASE_PATH = "/ollama"  # chat completions under it are the Ollama dialect's
 
 ROLES: dict[str, Literal["system", "user", "assistant", "tool"]] = {

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 
 from arena.bodies import Body
 from arena.dialects.common.reading import Fields
@@ -12,11 +13,12 @@ from arena.model import Json, Target
 def in_json(
     write: Callable[[Fields, Parameters, Target], None],
 ) -> Callable[[Body, Parameters, Target], Body]:
-    """From a function that edits the parsed body. A body that needs no change keeps its bytes."""
+    """Wraps a function that edits the parsed body. A body that it leaves alone keeps its bytes."""
 
     def with_parameters(body: Body, wanted: Parameters, target: Target) -> Body:
         fields = json.loads(body)
         write(fields, wanted, target)
+        _merge(fields, deepcopy(wanted.body))
         _merge(fields, wanted.values.get("body", {}))
         return body if fields == json.loads(body) else json.dumps(fields)
 
@@ -24,11 +26,13 @@ def in_json(
 
 
 def copy(wanted: Parameters, into: Fields, *same: str, **renamed: str) -> None:
-    """Those of the named parameters that are set, each under the dialect's name for it."""
+    """Writes the named parameters that are set, each under the provider's or the dialect's name."""
     names = {name: name for name in same} | renamed
     for ours, theirs in names.items():
         if ours in wanted.values:
-            into[theirs] = wanted.values[ours]
+            outer, _, name = wanted.spellings.get(ours, theirs).rpartition(".")
+            holder = section(into, outer) if outer else into
+            holder[name] = wanted.values[ours]
 
 
 def section(fields: Fields, name: str) -> Fields:

@@ -35,7 +35,7 @@ def splice(value: Json) -> str:
 
 
 def as_object(arguments: str, channel: str) -> Verbatim:
-    """For a channel that holds a JSON object, and not a string with one inside."""
+    """The arguments for a channel that holds a JSON object, and not a string with one inside."""
     from arena.scorer import parse_json  # late, since `arena --help` loads the registry
 
     try:
@@ -54,7 +54,7 @@ def escaped(characters: str, json_text: str) -> str:
 
 
 def on_one_line(json_text: str) -> str:
-    """For a stream of lines. Some clients also break lines at Unicode's separators."""
+    """The JSON with no line break. Some clients also break lines at Unicode's separators."""
     return escaped("[\x85\u2028\u2029]", re.sub("[\r\n]", " ", json_text))
 
 

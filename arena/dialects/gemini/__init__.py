@@ -1,21 +1,16 @@
 """Gemini's generateContent, on the Developer API and on Vertex AI."""
 
-from functools import partial
-from urllib.parse import quote
-
 from arena.bodies import Body
 from arena.dialects.common import reading, writing
-from arena.dialects.dialect import Dialect, Host, Outgoing
-from arena.dialects.gemini import parameters, vertex, wire
-from arena.dialects.neutral import Request, Response
-
-_KEY_ENVS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+from arena.dialects.dialect import Dialect, Outgoing
+from arena.dialects.gemini import parameters, wire
+from arena.dialects.neutral import Response
 
 
 def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
     addresses = dict.fromkeys(("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"), base_url)
     addresses["GEMINI_API_BASE"] = f"{base_url}/v1beta"  # as some frameworks name it
-    return addresses | dict.fromkeys(_KEY_ENVS, key)
+    return addresses | dict.fromkeys(("GEMINI_API_KEY", "GOOGLE_API_KEY"), key)
 
 
 def _side_route(method: str, path: str, body: Body) -> Response | None:
@@ -24,30 +19,14 @@ def _side_route(method: str, path: str, body: Body) -> Response | None:
     return None
 
 
-def _endpoint(model: str, request: Request, models: str = "/v1beta/models") -> str:
-    path = f"{models}/{quote(model.removeprefix('models/'), safe='')}"
-    if not request.stream:
-        return f"{path}:generateContent"
-    query = "?alt=sse" if request.sse else ""
-    return f"{path}:streamGenerateContent{query}"
-
-
 def _authenticate(outgoing: Outgoing, key: str | None) -> dict[str, str]:
     return {"x-goog-api-key": key} if key else {}
 
 
-_VERTEX = Host(
-    "vertex",
-    None,
-    ("VERTEX_ACCESS_TOKEN", "GOOGLE_API_KEY"),
-    find_url=vertex.base_url,
-    endpoint=partial(_endpoint, models=vertex.MODELS),
-    authenticate=vertex.authenticate,
-    rule_books={wire.OPENAPI_RULE_BOOK: vertex.RULE_BOOK},
-)
-
 DIALECT = Dialect(
     name="gemini",
+    label="Gemini",
+    maker="gemini",
     is_default=True,
     default_model="gemini-3.5-flash",
     rule_books=(wire.RULE_BOOK, wire.OPENAPI_RULE_BOOK),
@@ -60,8 +39,7 @@ DIALECT = Dialect(
     base_path="",
     sdk_variables=_sdk_variables,
     side_route=_side_route,
-    hosts=(Host("gemini", "https://generativelanguage.googleapis.com", _KEY_ENVS), _VERTEX),
-    endpoint=_endpoint,
+    endpoint=wire.endpoint,
     authenticate=_authenticate,
     with_parameters=parameters.with_parameters,
 )

@@ -20,7 +20,7 @@ def camel_case(name: str) -> str:
 
 
 def normalised(schema: Schema) -> Schema:
-    """With the subset's keywords in camelCase. Property names and values are left alone."""
+    """The schema with its keywords in camelCase. Property names and values are left alone."""
     spelled = {camel_case(k) if camel_case(k) in _FIELDS else k: v for k, v in schema.items()}
     return _with_subschemas(spelled, normalised)
 

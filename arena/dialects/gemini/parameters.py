@@ -39,7 +39,7 @@ def _set_mode(calling: Fields, wanted: Parameters) -> None:
 
 
 def _section(fields: Fields, name: str) -> Fields:
-    """Each field has two spellings, and the API refuses one that is given in both."""
+    """A section with its keys in camelCase. The API refuses a field given in both spellings."""
     given = [fields.pop(key) or {} for key in list(fields) if camel_case(key) == name]
     fields[name] = {camel_case(key): value for one in given for key, value in one.items()}
     return section(fields, name)

@@ -5,18 +5,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from arena.bodies import Body, as_text
 from arena.dialects.common import reading, writing
 from arena.dialects.common.history import rounds
 from arena.dialects.common.reading import Fields, get, need
-from arena.dialects.gemini import openapi, vertex
+from arena.dialects.gemini import openapi
 from arena.dialects.neutral import MalformedError, Message, Reply, Request, Response, WireSchema
 from arena.model import Call, Finish, Json
 
 RULE_BOOK = "gemini"
 OPENAPI_RULE_BOOK = "gemini-openapi"
+VERTEX_RULE_BOOK = "vertex"
+VERTEX_MODELS = "/publishers/google/models"
 
 _PATH = re.compile(r"/([^/]+):(generateContent|streamGenerateContent)$")
 _MODES = ("MODE_UNSPECIFIED", "AUTO", "ANY", "NONE", "VALIDATED")
@@ -43,6 +45,14 @@ def handles(path: str) -> bool:
     return _route(path) is not None
 
 
+def endpoint(model: str, request: Request, models: str = "/v1beta/models") -> str:
+    path = f"{models}/{quote(model.removeprefix('models/'), safe='')}"
+    if not request.stream:
+        return f"{path}:generateContent"
+    query = "?alt=sse" if request.sse else ""
+    return f"{path}:streamGenerateContent{query}"
+
+
 @reading.reader
 def read_request(path: str, body: Body) -> Request:
     if not (route := _route(path)):
@@ -60,7 +70,7 @@ def read_request(path: str, body: Body) -> Request:
         if text := _section(wanted, "text"):
             config["responseMimeType"] = text.get("mimeType")
             config["responseJsonSchema"] = text.get("schema")
-    subset = vertex.RULE_BOOK if f"{vertex.MODELS}/" in path else OPENAPI_RULE_BOOK
+    subset = VERTEX_RULE_BOOK if f"{VERTEX_MODELS}/" in path else OPENAPI_RULE_BOOK
     output = _schema(config, "responseSchema", "responseJsonSchema", subset)
     mime_type = get(config, "responseMimeType", str).lower().replace("_", "/")
     return Request(

@@ -1,11 +1,13 @@
 """OpenAI's chat completions, which most other hosts speak too."""
 
 from arena.dialects.common import openai
-from arena.dialects.dialect import Dialect, Host
+from arena.dialects.dialect import Dialect
 from arena.dialects.openai_chat import parameters, wire
 
 DIALECT = Dialect(
     name="openai-chat",
+    label="OpenAI Chat",
+    maker="openai",
     is_default=True,
     default_model="gpt-4.1",
     rule_books=(wire.RULE_BOOK,),
@@ -17,12 +19,6 @@ DIALECT = Dialect(
     history_refusal=wire.history_refusal,
     base_path="/v1",
     sdk_variables=openai.sdk_variables,
-    hosts=(
-        openai.HOST,
-        Host("openrouter", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
-        Host("huggingface", "https://router.huggingface.co/v1", ("HF_TOKEN",)),
-        openai.AZURE,
-    ),
     endpoint=lambda model, request: "/chat/completions",
     authenticate=openai.authenticate,
     forwarded_headers=("openai-beta",),

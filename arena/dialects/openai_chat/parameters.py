@@ -13,13 +13,7 @@ def with_parameters(fields: Fields, wanted: Parameters, target: Target) -> None:
     if "max_tokens" in wanted.values:
         fields.pop("max_completion_tokens", None)
         fields.pop("max_tokens", None)
-        # OpenAI has deprecated the older name, and other hosts may not know the newer one.
-        name = "max_completion_tokens" if target.provider in ("openai", "azure") else "max_tokens"
-        copy(wanted, fields, max_tokens=name)
-    if target.provider == "openrouter":
-        _for_openrouter(fields, wanted)
-    else:
-        copy(wanted, fields, "reasoning_effort")
+    copy(wanted, fields, "max_tokens", "reasoning_effort")
     if "host" in wanted.values:
         section(fields, "provider").update(order=[wanted.values["host"]], allow_fallbacks=False)
     if wanted.values.get("output_format") is False:
@@ -32,10 +26,3 @@ def with_parameters(fields: Fields, wanted: Parameters, target: Target) -> None:
         fields["tool_choice"] = {"type": "function", "function": {"name": wanted.named_tool}}
     elif wanted.tool_choice:
         fields["tool_choice"] = wanted.tool_choice
-
-
-def _for_openrouter(fields: Fields, wanted: Parameters) -> None:
-    if "reasoning_effort" in wanted.values:
-        copy(wanted, section(fields, "reasoning"), reasoning_effort="effort")
-    # Without this, a host may drop the very parameter that is under test.
-    section(fields, "provider")["require_parameters"] = True

@@ -6,6 +6,8 @@ from arena.dialects.openai_responses import parameters, wire
 
 DIALECT = Dialect(
     name="openai-responses",
+    label="OpenAI Responses",
+    maker="openai",
     is_default=True,
     default_model="gpt-4.1",
     rule_books=(wire.RULE_BOOK,),
@@ -17,7 +19,6 @@ DIALECT = Dialect(
     history_refusal=wire.history_refusal,
     base_path="/v1",
     sdk_variables=openai.sdk_variables,
-    hosts=(openai.HOST, openai.AZURE),
     endpoint=lambda model, request: "/responses",
     authenticate=openai.authenticate,
     forwarded_headers=("openai-beta",),

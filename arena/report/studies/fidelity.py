@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from arena.analysis.statistics import Difference, difference
 from arena.analysis.studies import Counts, Pairing, pooled
-from arena.dialects import hosts
 from arena.model import Arena, Target
+from arena.providers import LIVE
+from arena.providers.live import address, model_and_host
 from arena.report.document import Block, Cell, Document, Heading, Paragraph, Table
 from arena.report.studies import remarks
 
@@ -181,13 +182,13 @@ def _noise(change: Difference) -> Cell:
 
 def _model(target: Target) -> str:
     """Hosts agree on a model's own name more than on its owner's, or on capitals."""
-    name = target.model.partition(":")[0] if target.provider == "huggingface" else target.model
+    name, _ = model_and_host(target)
     return name.rpartition("/")[2].lower()
 
 
 def _host(target: Target) -> str:
-    pinned = target.model.partition(":")[2] if target.provider == "huggingface" else ""
-    where = hosts.address(target) if target.base_url else target.provider
+    pinned = model_and_host(target)[1]
+    where = address(target) if target.base_url else target.provider
     return ":".join(filter(None, (where, pinned or target.parameters.get("host"))))
 
 
@@ -200,7 +201,7 @@ def _by_host(pairings: list[Pairing]) -> dict[str, Pairing]:
 
 def _host_label(target: Target) -> str:
     own = [word for word in target.variant.split() if word not in _host(target)]
-    dialect = target.dialect if target.dialect != hosts.dialects_of(target.provider)[0] else ""
+    dialect = target.dialect if target.dialect != LIVE[target.provider].dialects[0] else ""
     return " ".join(
         filter(None, (_host(target), dialect, *own, "streamed" if target.stream else ""))
     )

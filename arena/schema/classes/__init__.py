@@ -22,7 +22,10 @@ class ClassSource:
 
 
 def class_source(schema: Schema, name: str) -> ClassSource:
-    """`name` is for a schema with no usable title. Raises NoClassError."""
+    """The source of a Pydantic class for a schema.
+
+    `name` is used if the schema has no usable title. Raises `NoClassError`.
+    """
     name = class_name(schema.get("title")) or class_name(name) or "Answer"
     try:
         with warnings.catch_warnings():

@@ -37,7 +37,7 @@ def generated(schema_text: str, name: str) -> str:
 
 @cache
 def _script() -> "subprocess.Popen[str]":
-    """It ends when its stdin closes, so with this process."""
+    """Starts this file on a newer Python. It ends when this process closes its stdin."""
     from uv import find_uv_bin
 
     environment = ("--no-project", "--isolated", "--python", ">=3.11", "--with", LIBRARY)

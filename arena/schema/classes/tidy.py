@@ -17,7 +17,7 @@ def _optional():
 
 
 def parsed(source: str) -> ast.Module:
-    """Without the `cast(...)` around a default, which is only there for type checkers."""
+    """The generated source as a tree, less the `cast(...)` that only type checkers need."""
     module: ast.Module = _Uncast().visit(ast.parse(source))
     return module
 
@@ -31,7 +31,7 @@ class _Uncast(ast.NodeTransformer):
 
 
 def tidied(module: ast.Module, root: str) -> str:
-    """Without the generator's marker for an absent field, and its wrappers around plain types."""
+    """The source, less the generator's marker for an absent field and its needless wrappers."""
     tidier = _Tidier()
     quoted = " ".join(text for line in module.body for text in forward_references(line))
     bases = {ast.unparse(base) for line in module.body for base in getattr(line, "bases", ())}

@@ -68,11 +68,12 @@ def compare(
     handed: Schema | None = None,
     known: Sequence[Json] = (),
 ) -> Comparison:
-    """`beside` is text that travelled with the sent schema, such as a tool's description.
+    """Finds where the schema that was sent differs in meaning from the one that was given.
 
-    `handed` is a form that the schema took in between, such as a class. What had already changed
-    by then is left out. Pointers and witnesses still hold for `given`. `known` are valid values,
-    for a schema where none can be derived.
+    `beside` is text that travelled with the sent schema, such as a tool's description. `handed` is
+    a form that the schema took in between, such as a class. What had already changed by then is
+    left out. Pointers and witnesses still hold for `given`. `known` are valid values, for a schema
+    where none can be derived.
     """
     handed = given if handed is None else handed
     if _canonical(sent) in (_canonical(given), _canonical(handed)):

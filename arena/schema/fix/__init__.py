@@ -30,7 +30,7 @@ class Fixed:
 def fix(
     schema: Schema, providers: Sequence[str], *, strict: bool, slot: Slot, model: str = ""
 ) -> Fixed:
-    """`schema` must have passed `check_schema`. One that needs no repair comes back as it is."""
+    """Rewrites a valid schema until these rule books accept it. One that they do is unchanged."""
 
     def troubles(current: Schema) -> list[RuleFinding]:
         found = (

@@ -136,7 +136,7 @@ def any_of(schemas: list[Json]) -> Json:
 
 
 def replace(node: Node, schema: Schema) -> None:
-    """In place, so that the parent sees it. The root keeps its definitions."""
+    """Replaces a subschema in place, so that its parent sees it. The root keeps its `$defs`."""
     kept = {**schema, **{k: node.schema[k] for k in ("$defs",) if k in node.schema}}
     node.schema.clear()
     node.schema.update(kept)

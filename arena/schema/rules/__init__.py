@@ -1,7 +1,7 @@
 """What providers refuse in a schema, and what they accept and then ignore.
 
-The rules are data, in the TOML files here. A schema is given as it is sent: for "gemini-openapi",
-in that subset's own spelling.
+The rules are data, in the providers' files, and a `book` names one provider's rules for one
+dialect. A schema is given as it is sent: for "gemini-openapi", in that subset's own spelling.
 """
 
 import json
@@ -10,12 +10,11 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from arena.dialects import DEFAULT_PROVIDERS, PROVIDERS
 from arena.dialects.gemini import openapi as gemini_openapi
+from arena.dialects.neutral import AUTO_SUFFIX
 from arena.model import Schema, Slot
 from arena.schema.rules import engine
 from arena.schema.rules.catalogue import (
-    AUTO_SUFFIX,
     PORTABILITY,
     Effect,
     Rule,
@@ -27,11 +26,9 @@ from arena.schema.tree import Tree
 from arena.scoring.subschemas import BY_NAME
 
 __all__ = [
-    "DEFAULT_PROVIDERS",
     "OPENAPI",
     "OPENAPI_SUBSETS",
     "PORTABILITY",
-    "PROVIDERS",
     "Effect",
     "RuleFinding",
     "as_enforced",
@@ -44,29 +41,29 @@ __all__ = [
 OPENAPI = "gemini-openapi"
 OPENAPI_SUBSETS = (OPENAPI, "vertex")
 
-Sent = tuple[Schema, str, bool, Slot, str]  # a schema with its provider, strictness, slot and name
+Sent = tuple[Schema, str, bool, Slot, str]  # a schema with its book, strictness, slot and name
 
 
 def findings(
     schema: Schema,
-    provider: str,
+    book: str,
     *,
     strict: bool,
     slot: Slot,
     name: str | None = None,
     model: str = "",
 ) -> list[RuleFinding]:
-    """`name`, if given, is the tool's or the output format's, and is checked too."""
-    rules = rules_for(provider, strict, slot, model)
-    about_name = () if name is None else engine.misnamed(rules, name, provider)
-    return [*about_name, *_findings(json.dumps(schema), provider, strict, slot, model)]
+    """What a book's rules find in a schema, and in the `name` of its tool or format if given."""
+    rules = rules_for(book, strict, slot, model)
+    about_name = () if name is None else engine.misnamed(rules, name, book)
+    return [*about_name, *_findings(json.dumps(schema), book, strict, slot, model)]
 
 
 def request_refusal(request_schemas: Iterable[Sent], model: str = "") -> str | None:
     """The message of the 400, if there is one."""
     sent = list(request_schemas)
-    for schema, provider, strict, slot, name in sent:
-        found = findings(schema, provider, strict=strict, slot=slot, name=name, model=model)
+    for schema, book, strict, slot, name in sent:
+        found = findings(schema, book, strict=strict, slot=slot, name=name, model=model)
         if first := next((f for f in found if f.effect == "refused"), None):
             what = f"tool '{name}'" if slot == "tool" else "the output format"
             where = first.pointer or "the root"
@@ -79,35 +76,31 @@ def request_refusal(request_schemas: Iterable[Sent], model: str = "") -> str | N
 def over_limits(request_schemas: Iterable[Sent], model: str = "") -> list[RuleFinding]:
     """The limits that one request's schemas pass together, such as on the number of tools."""
     totals: Counter[Rule] = Counter()
-    providers: dict[Rule, str] = {}
-    for schema, provider, strict, slot, _ in request_schemas:
-        for rule in rules_for(provider, strict, slot, model):
+    books: dict[Rule, str] = {}
+    for schema, book, strict, slot, _ in request_schemas:
+        for rule in rules_for(book, strict, slot, model):
             if "measure" in rule.request:
                 totals[rule] += _total(json.dumps(schema), rule.request["measure"])
-                providers.setdefault(rule, provider)
-    return [f for rule in totals for f in engine.over_limit(rule, providers[rule], totals[rule])]
+                books.setdefault(rule, book)
+    return [f for rule in totals for f in engine.over_limit(rule, books[rule], totals[rule])]
 
 
-def as_enforced(schema: Schema, provider: str, *, strict: bool, slot: Slot) -> Schema:
+def as_enforced(schema: Schema, book: str, *, strict: bool, slot: Slot) -> Schema:
     """What constrained decoding holds a reply to: the meaning, less what is known to be ignored."""
-    enforced: Schema = json.loads(_as_enforced(json.dumps(schema), provider, strict, slot))
+    enforced: Schema = json.loads(_as_enforced(json.dumps(schema), book, strict, slot))
     return enforced
 
 
-def lets_capitals_differ(provider: str, slot: Slot, model: str) -> bool:
+def lets_capitals_differ(book: str, slot: Slot, model: str) -> bool:
     """Whether constrained decoding lets "Tower" through where the schema lists "tower"."""
-    lax = (
-        rule.any_capitals for rule in rules_for(provider, True, slot, model) if rule.any_capitals
-    )
+    lax = (rule.any_capitals for rule in rules_for(book, True, slot, model) if rule.any_capitals)
     return any(not re.search(setting["unless_model"], model) for setting in lax)
 
 
 @lru_cache(maxsize=4096)
-def _findings(
-    text: str, provider: str, strict: bool, slot: Slot, model: str = ""
-) -> list[RuleFinding]:
-    tree = _tree(text, provider in OPENAPI_SUBSETS)
-    return engine.apply(rules_for(provider, strict, slot, model), tree, provider)
+def _findings(text: str, book: str, strict: bool, slot: Slot, model: str = "") -> list[RuleFinding]:
+    tree = _tree(text, book in OPENAPI_SUBSETS)
+    return engine.apply(rules_for(book, strict, slot, model), tree, book)
 
 
 @lru_cache(maxsize=4)
@@ -123,14 +116,14 @@ def _total(text: str, measure: str) -> int:
 
 
 @lru_cache(maxsize=1024)
-def _as_enforced(text: str, provider: str, strict: bool, slot: Slot) -> str:
+def _as_enforced(text: str, book: str, strict: bool, slot: Slot) -> str:
     schema = json.loads(text)
-    if provider in OPENAPI_SUBSETS:  # whose rules name nothing that is ignored
+    if book in OPENAPI_SUBSETS:  # whose rules name nothing that is ignored
         return json.dumps(gemini_openapi.meaning(gemini_openapi.normalised(schema)))
     tree = Tree(schema)
-    if provider.endswith(AUTO_SUFFIX):
-        return json.dumps(_made_strict(tree, provider.removesuffix(AUTO_SUFFIX), slot))
-    for found in _findings(text, provider, strict, slot):
+    if book.endswith(AUTO_SUFFIX):
+        return json.dumps(_made_strict(tree, book.removesuffix(AUTO_SUFFIX), slot))
+    for found in _findings(text, book, strict, slot):
         node = tree.at(found.pointer)
         if found.source.applied_as and found.keyword in node.schema:
             _rename(node.schema, found.keyword, found.source.applied_as)
@@ -151,11 +144,11 @@ def _rename(schema: Schema, keyword: str, other: str) -> None:
         schema[other] = schema.pop(keyword)
 
 
-def _made_strict(tree: Tree, provider: str, slot: Slot) -> Schema:
+def _made_strict(tree: Tree, book: str, slot: Slot) -> Schema:
     """The API's own rewrite. Where that is not enough, it serves the tool with no constraint."""
     for node in tree.nodes:
         if "object" in node.types:
             node.schema.setdefault("additionalProperties", False)
             node.schema["required"] = list(node.properties)
-    found = findings(tree.root.schema, provider, strict=True, slot=slot)
+    found = findings(tree.root.schema, book, strict=True, slot=slot)
     return {} if any(f.effect == "refused" for f in found) else tree.root.schema

@@ -1,15 +1,17 @@
-"""The rules, read from the TOML files beside this one. docs/provider-rules.md explains them."""
+"""The rules, read from the providers' files. docs/provider-rules.md explains them."""
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from arena.dialects import BY_NAME, NO_RULES, PROVIDERS
+from arena.dialects import BY_NAME
+from arena.dialects.neutral import AUTO_SUFFIX
 from arena.model import Json, Slot
+from arena.providers import BOOKS, NO_RULES, PROVIDERS
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -18,14 +20,13 @@ else:
 
 Effect = Literal["refused", "ignored", "blocks", "unknown", "advice"]
 
-PORTABILITY = "any"  # in place of a provider, for advice that holds everywhere
-AUTO_SUFFIX = "-auto"  # after a provider, for a tool that leaves `strict` to the API
+PORTABILITY = "any"  # the book of advice that holds for every provider
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
     id: str
-    providers: tuple[str, ...]
+    books: tuple[str, ...]
     effect: Effect
     message: str
     fix: str
@@ -47,34 +48,37 @@ class Rule:
 
 @dataclass(frozen=True)
 class _File:
-    providers: list[str]
+    """The rules in one provider's file, and its `[all_rules]` table."""
+
     rules: list[Rule]
-    always_strict: list[Slot]
-    relays: Mapping[str, str]  # another provider whose rules hold too, and for which models
+    books: list[str]
+    always_strict: Sequence[Slot] = ()
+    # Other books whose rules hold too, each for the models that match a regular expression.
+    relays: Mapping[str, str] = field(default_factory=dict)
 
 
 def all_rules() -> list[Rule]:
     return [rule for file in _files() for rule in file.rules]
 
 
-def is_strict(provider: str, strict: bool, slot: Slot) -> bool:
-    """Some providers have no plain mode for an output format."""
-    return strict or any(slot in file.always_strict for file in _files_of(provider))
+def is_strict(book: str, strict: bool, slot: Slot) -> bool:
+    """Whether the strict rules apply. Some providers have no plain mode for an output format."""
+    return strict or any(slot in file.always_strict for file in _files_of(book))
 
 
 @cache
-def rules_for(provider: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rule, ...]:
-    """With no model, those for the one that the provider's dialect simulates."""
-    name = provider.removesuffix(AUTO_SUFFIX)
-    if name not in (*PROVIDERS, PORTABILITY, NO_RULES):
-        raise ValueError(f"there are no rules for {provider!r}")
-    mode = "strict" if name == provider and is_strict(name, strict, slot) else "plain"
-    modes = (None, mode) if name == provider else (None, mode, "auto")
+def rules_for(book: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rule, ...]:
+    """The rules of a book that apply. With no model, the dialect's simulated one is meant."""
+    name = book.removesuffix(AUTO_SUFFIX)
+    if name not in (*BOOKS, PORTABILITY, NO_RULES):
+        raise ValueError(f"there are no rules for {book!r}")
+    mode = "strict" if name == book and is_strict(name, strict, slot) else "plain"
+    modes = (None, mode) if name == book else (None, mode, "auto")
     model = model or next((d.default_model for d in BY_NAME.values() if name in d.rule_books), "")
     own = tuple(
         rule
         for rule in all_rules()
-        if name in rule.providers
+        if name in rule.books
         and rule.slot in (None, slot)
         and rule.mode in modes
         and rule.unless != {"slot": slot, "mode": mode}
@@ -95,26 +99,23 @@ def _ask_the_same(one: Rule, other: Rule) -> bool:
     return (one.when, one.request.keys()) == (other.when, other.request.keys())
 
 
-def _files_of(provider: str) -> list[_File]:
-    return [file for file in _files() if provider in file.providers]
+def _files_of(book: str) -> list[_File]:
+    return [file for file in _files() if book in file.books]
 
 
 @cache
 def _files() -> list[_File]:
-    paths = sorted(Path(__file__).parent.glob("*.toml"))
-    files = [tomllib.loads(path.read_text(encoding="utf-8")) for path in paths]
+    paths = [each.file for each in PROVIDERS.values()]
+    paths.append(Path(__file__).with_name("portability.toml"))
+    files = (tomllib.loads(path.read_text(encoding="utf-8")) for path in paths)
     return [
-        _File(
-            file["providers"],
-            [_rule(rule, file) for rule in file["rules"]],
-            file.get("always_strict", []),
-            file.get("relays", {}),
-        )
+        _File(rules=[_rule(rule, file) for rule in file["rules"]], **file["all_rules"])
         for file in files
+        if "rules" in file
     ]
 
 
 def _rule(fields: dict[str, Json], file: dict[str, Json]) -> Rule:
-    fields["providers"] = tuple(fields.get("providers") or file["providers"])
+    fields["books"] = tuple(fields.get("books") or file["all_rules"]["books"])
     fields["sources"] = tuple(file["sources"].get(name, name) for name in fields["sources"])
     return Rule(**fields)

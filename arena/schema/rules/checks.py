@@ -134,7 +134,10 @@ def optional_properties(node: Node) -> Hits:
 
 @check
 def undeclared_required(node: Node, inherited: bool = False) -> Hits:
-    """With `inherited`, a name may be declared by any schema that applies to the same value."""
+    """Finds required names that are no property.
+
+    With `inherited`, a name may be declared by any schema that applies to the same value.
+    """
     names = [name for name in node.required if name not in node.properties]
     if names and inherited:
         owner = next(above for above in node.lineage() if above.keyword not in IN_PLACE)

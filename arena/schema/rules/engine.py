@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
+from arena.dialects.neutral import AUTO_SUFFIX
 from arena.escaping import one_line
 from arena.schema.rules import ollama
-from arena.schema.rules.catalogue import AUTO_SUFFIX, Effect, Rule
+from arena.schema.rules.catalogue import Effect, Rule
 from arena.schema.rules.checks import CHECKS, Hits
 from arena.schema.rules.measures import total
 from arena.schema.tree import Node, Tree
@@ -43,8 +44,8 @@ class RuleFinding:
         return self.pointer + to_pointer([self.keyword]) if self.keyword else self.pointer
 
 
-def apply(rules: tuple[Rule, ...], tree: Tree, provider: str) -> list[RuleFinding]:
-    """In the schema's order, then the rules'. The first rule to speak of a keyword has it."""
+def apply(rules: tuple[Rule, ...], tree: Tree, book: str) -> list[RuleFinding]:
+    """What the rules find, in the schema's order. A keyword is settled by its first rule."""
     found: list[RuleFinding] = []
     triggers = [(rule, _trigger(rule)) for rule in rules if rule.when]
     moot: set[Node] = set()  # inside a keyword that has to go, or that the provider skips
@@ -57,33 +58,33 @@ def apply(rules: tuple[Rule, ...], tree: Tree, provider: str) -> list[RuleFindin
             for keyword, detail in trigger(node):
                 if keyword in settled and (rule.effect == "unknown" or "keywords" in rule.when):
                     continue
-                found.append(finding(rule, provider, node.pointer, keyword, detail))
+                found.append(finding(rule, book, node.pointer, keyword, detail))
                 if keyword and rule.effect != "advice":
                     settled.add(keyword)
                 if rule.repair == "drop" or rule.effect == "ignored":
                     moot.update(child for child in node.children if child.keyword == keyword)
     for rule in rules:
         if "measure" in rule.request:
-            found += over_limit(rule, provider, total(tree, rule.request["measure"]))
+            found += over_limit(rule, book, total(tree, rule.request["measure"]))
     return found
 
 
-def over_limit(rule: Rule, provider: str, count: int) -> Iterator[RuleFinding]:
+def over_limit(rule: Rule, book: str, count: int) -> Iterator[RuleFinding]:
     if count > rule.request["limit"]:
-        yield finding(rule, provider, detail=f"{count:,}")
+        yield finding(rule, book, detail=f"{count:,}")
 
 
-def misnamed(rules: tuple[Rule, ...], name: str, provider: str) -> Iterator[RuleFinding]:
+def misnamed(rules: tuple[Rule, ...], name: str, book: str) -> Iterator[RuleFinding]:
     for rule in rules:
         if "name" in rule.request and not re.fullmatch(rule.request["name"], name):
-            yield finding(rule, provider)
+            yield finding(rule, book)
 
 
 def finding(
-    rule: Rule, provider: str, pointer: str = "", keyword: str = "", detail: str = ""
+    rule: Rule, book: str, pointer: str = "", keyword: str = "", detail: str = ""
 ) -> RuleFinding:
     message = rule.message.format(keyword=one_line(keyword, 60), detail=detail)
-    name = provider.removesuffix(AUTO_SUFFIX)
+    name = book.removesuffix(AUTO_SUFFIX)
     return RuleFinding(
         pointer, name, rule.id, rule.effect, message, rule.fix, keyword, rule, detail
     )

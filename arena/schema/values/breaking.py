@@ -61,7 +61,7 @@ class Constraint:
 
 
 def constraints(node: Node) -> Iterator[Constraint]:
-    """Those that the node itself states. Its subschemas state their own."""
+    """The constraints that a node itself states. Its subschemas state their own."""
     for keyword, setting in node.keywords.items():
         if keyword == "required":
             yield from (Constraint(node, keyword, (index,)) for index in range(len(setting)))

@@ -28,7 +28,7 @@ class Example:
 
 
 def examples(schema: Schema | bool, given: Sequence[Json] = ()) -> tuple[Example, ...]:
-    """Each is verified by the scorer. The first is the fullest; none means none was found."""
+    """Valid values, each verified by the scorer, with the fullest first. There may be none."""
     return examples_of((root_of(schema),), json.dumps(given))
 
 

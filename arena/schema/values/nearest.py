@@ -182,7 +182,7 @@ def _plain(name: str) -> str:
 
 
 def _likeness(value: Json, other: Json) -> float:
-    """From 0 to 1."""
+    """How alike two values are, from 0 to 1."""
     if scorer.same(value, other):
         return 1.0
     if isinstance(value, dict) and isinstance(other, dict):

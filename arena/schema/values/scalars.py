@@ -57,7 +57,7 @@ def resized(text: str, least: int, most: float) -> str:
 
 
 def numbers(shape: Shape, *, whole: bool, near: float | None = None) -> Iterator[float]:
-    """Those within the bounds and on the grid of `multipleOf`, the closest to `near` first."""
+    """The numbers within the bounds that fit `multipleOf`, the closest to `near` first."""
     lows = [(_exact(v), False) for v in shape.each("minimum")]
     lows += [(_exact(v), True) for v in shape.each("exclusiveMinimum")]
     highs = [(_exact(v), False) for v in shape.each("maximum")]

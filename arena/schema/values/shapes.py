@@ -48,7 +48,7 @@ class Shape:
 
     @cached_property
     def types(self) -> list[str]:
-        """Those allowed, the likeliest first."""
+        """The JSON types that are allowed, the likeliest first."""
         allowed = list(TYPES)
         for stated in self.each("type"):
             names = [stated] if isinstance(stated, str) else list(stated)

@@ -18,7 +18,7 @@ class Reason:
 
 
 def why_no_value(schema: Schema) -> Reason:
-    """For a schema that has no examples."""
+    """The reason that no valid value was found for a schema."""
     try:
         return _reason((root_of(schema),), (), Search())
     except UncheckableError as error:

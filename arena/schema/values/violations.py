@@ -33,7 +33,7 @@ class Violation:
 
 @effort.limited()
 def violations(schema: Schema | bool, given: Sequence[Json] = ()) -> list[Violation]:
-    """Each is a valid value with one thing changed, which the scorer then rejects."""
+    """Invalid values. Each is a valid one with one change, which the scorer then rejects."""
     return violations_of(schema, (example.value for example in examples(schema, given)))
 
 

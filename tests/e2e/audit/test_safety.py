@@ -110,8 +110,8 @@ def test_a_user_of_azure_alone_gets_none_of_openais_own_addresses(write, monkeyp
 
 def test_which_hosts_are_a_models():
     models = ["api.groq.com:443", "api.x.ai", "aiplatform.eu.rep.googleapis.com", "api.cohere.com"]
-    assert all(map(guard.is_a_models, models))
-    assert not any(map(guard.is_a_models, ["files.test:443", "api.zendesk.com", "localhost"]))
+    assert all(map(guard.leads_to_a_model, models))
+    assert not any(map(guard.leads_to_a_model, ["files.test:443", "api.zendesk.com", "localhost"]))
 
 
 def test_a_misspelt_tool_is_named(audit):

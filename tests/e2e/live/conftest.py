@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from arena.dialects.hosts import HOSTS
+from arena.providers import LIVE
 from tests.e2e.live.endpoint import Endpoint
 
 LANDMARK = """
@@ -27,7 +27,7 @@ replies = ['{"name": "scripted"}']
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):
     """So that no test can reach a real provider, or send a real key."""
-    names = {name for host in HOSTS.values() for name in host.key_envs} | {"OPENAI_BASE_URL"}
+    names = {name for each in LIVE.values() for name in each.keys} | {"OPENAI_BASE_URL"}
     for name in names & os.environ.keys():
         monkeypatch.delenv(name)
 

@@ -9,10 +9,10 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
-from arena.dialects import hosts
-from arena.dialects.bedrock import signing
 from arena.errors import InputError
 from arena.model import Target
+from arena.providers.access import bedrock as signing
+from arena.providers.live import address, base_url
 
 ANSWER = '{"name": "live"}'
 MODEL = "eu.anthropic.claude-haiku-4-5-20251001-v1:0"
@@ -84,7 +84,7 @@ def test_a_token_that_an_error_quotes_is_not_stored(profile, endpoint, on):
 def test_bedrock_says_what_it_lacks_before_anything_is_sent(endpoint, on, monkeypatch):
     server = endpoint(lambda seen: ANSWER)
     with pytest.raises(InputError, match="needs a region"):
-        hosts.base_url(Target("bedrock"))
+        base_url(Target("bedrock"))
     with pytest.raises(InputError, match="no AWS credentials"):
         on("bedrock", server)
     monkeypatch.setattr(signing, "find_spec", lambda name: None)
@@ -141,7 +141,7 @@ def test_ollamas_500_for_a_bad_format_is_a_refusal_and_is_not_retried(endpoint, 
 )
 def test_an_address_comes_from_the_vendors_own_variable(monkeypatch, provider, variable, url):
     monkeypatch.setenv(*variable.split("="))
-    assert hosts.base_url(Target(provider)) == url
+    assert base_url(Target(provider)) == url
 
 
 def test_ollamas_key_leaves_this_machine_unencrypted_only_where_the_user_wrote_http(monkeypatch):
@@ -149,10 +149,10 @@ def test_ollamas_key_leaves_this_machine_unencrypted_only_where_the_user_wrote_h
     urls = {"box:99": "https://box:99", "http://box": "http://box", "[::1]:99": "http://[::1]:99"}
     for given, url in urls.items():
         monkeypatch.setenv("OLLAMA_HOST", given)
-        assert hosts.base_url(Target("ollama")) == url
+        assert base_url(Target("ollama")) == url
 
 
 def test_vertex_has_another_host_for_several_regions(monkeypatch):
     monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "shop")
     monkeypatch.setenv("GOOGLE_CLOUD_LOCATION", "eu")
-    assert hosts.address(Target("vertex")) == "aiplatform.eu.rep.googleapis.com"
+    assert address(Target("vertex")) == "aiplatform.eu.rep.googleapis.com"

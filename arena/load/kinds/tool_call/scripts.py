@@ -8,7 +8,7 @@ PROSE = Turn("I would rather answer in words.")
 
 
 def turns(replies: list[Json] | None, tool: Tool) -> tuple[Turn, ...]:
-    """With no script: a valid call if one can be found, an empty one, and none."""
+    """The scripted replies. The default is a valid call, an empty call, and no call."""
     if replies is None:
         from arena.schema.values.examples import examples
 

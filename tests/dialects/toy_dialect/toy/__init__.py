@@ -8,7 +8,7 @@ import struct
 from arena.bodies import as_bytes
 from arena.dialects.common import reading, writing
 from arena.dialects.common.parameters import copy, in_json
-from arena.dialects.dialect import Dialect, Host
+from arena.dialects.dialect import Dialect
 from arena.dialects.neutral import Message, Reply, Request, Response, WireSchema
 
 FRAME = struct.Struct(">BI")  # 0xFF, which UTF-8 never holds, and the length of what follows
@@ -61,6 +61,8 @@ def with_parameters(fields, wanted, target):
 
 DIALECT = Dialect(
     name="toy",
+    label="Toy",
+    maker="toyshop",
     default_model="yo-yo",
     rule_books=("toy",),
     handles=lambda path: route(path) is not None,
@@ -72,7 +74,6 @@ DIALECT = Dialect(
     base_path="/toy",
     sdk_variables=lambda base_url, key: {"TOY_URL": base_url},
     side_route=side_route,
-    hosts=(Host("toyshop", None, ("TOY_KEY",)),),
     endpoint=lambda model, request: f"/{model}/stream" if request.stream else f"/{model}/say",
     authenticate=sign,
     with_parameters=with_parameters,

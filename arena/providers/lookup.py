@@ -1,0 +1,118 @@
+"""Finds the provider that a host, a model's name or a variable's name belongs to."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cache
+
+from arena.dialects import BY_NAME, DEFAULT_DIALECTS
+from arena.dialects.neutral import AUTO_SUFFIX, Request, WireSchema
+from arena.providers import LIVE, NO_RULES, OTHERS, PROVIDERS
+from arena.providers.provider import Provider
+
+
+def maker_of(dialect: str) -> Provider:
+    """The provider whose API a dialect is. Its rules apply where no host is known."""
+    return PROVIDERS[BY_NAME[dialect].maker]
+
+
+def provider_at(host: str) -> str | None:
+    """The name of the provider at a host, which may have a port, as in a request's header."""
+    return next((each.name for each in _at(host) if each.name != OTHERS), None)
+
+
+def serves_models(host: str) -> bool:
+    """Whether a host, on any port, is known to be a provider's."""
+    return bool(_at(host) or _at(host.partition(":")[0]))
+
+
+def fixed_hosts() -> list[str]:
+    """The providers' hosts that are the same for everyone, with no region or account in them."""
+    return [host for each in PROVIDERS.values() for host in each.hosts if "*" not in host]
+
+
+def has_rules(host: str, dialect: str) -> bool:
+    return any(_book_at(host, book) != NO_RULES for book in BY_NAME[dialect].rule_books)
+
+
+def under_rules_of(host: str, request: Request) -> Request:
+    """The request, with each schema under that host's rules. With no host, the dialect's stay."""
+    if not host:
+        return request
+
+    def ruled(wire: WireSchema) -> WireSchema:
+        return replace(wire, rule_book=_book_at(host, wire.rule_book))
+
+    output = request.output and ruled(request.output)
+    return replace(request, tools=tuple(map(ruled, request.tools)), output=output)
+
+
+def split_prefix(model: str) -> tuple[str, str]:
+    """The two parts of a name such as "anthropic:claude-sonnet-4-6". The first may be empty."""
+    *prefix, bare = re.split("[:/]", model, maxsplit=1)
+    return "".join(prefix), bare
+
+
+def other_provider(model: str, dialect: str) -> tuple[Provider, str] | None:
+    """The provider that a framework would go to for this model, with the model's bare name.
+
+    It is None for the default dialects' makers, and for a bare name that fits the dialect.
+    """
+    prefix, bare = split_prefix(model)
+    if dialect == "ollama" and model == f"{prefix}:{bare}" and not prefix.startswith("ollama"):
+        return None  # the colon comes before a tag, as in mistral:7b
+    usual = [maker_of(each) for each in DEFAULT_DIALECTS]
+    for provider in (each for each in PROVIDERS.values() if each not in usual):
+        if _matches(prefix, provider.prefixes):
+            return provider, bare
+        if _is_a_model_of(provider, model) and provider != maker_of(dialect):
+            return provider, model
+    return None
+
+
+def dialects_for(model: str) -> list[tuple[str, str]]:
+    """The dialects of the provider that a model's name points to, each with the bare name."""
+    prefix, bare = split_prefix(model)
+    if prefix in BY_NAME:
+        return [(prefix, bare)]
+    makers = {dialect: maker_of(dialect) for dialect in DEFAULT_DIALECTS}
+    return [
+        (dialect, bare)
+        for dialect, maker in makers.items()
+        if (_matches(prefix, maker.prefixes) if prefix else _is_a_model_of(maker, model))
+    ]
+
+
+def is_a_models_key(variable: str) -> bool:
+    """Whether the variable with this name holds a model provider's key."""
+    return _key_names().fullmatch(variable) is not None
+
+
+@cache
+def _key_names() -> re.Pattern[str]:
+    words = [word for each in PROVIDERS.values() for word in each.key_words]
+    names = [name for each in PROVIDERS.values() for name in (*each.keys, *each.other_keys)]
+    names += [name for live in LIVE.values() for name in live.keys]
+    return re.compile("|".join([rf"\w*({'|'.join(words)})\w*(KEY|TOKEN)", *names]))
+
+
+def _at(host: str) -> list[Provider]:
+    host = host.lower().removesuffix(":443")
+    return [each for each in PROVIDERS.values() if _matches(host, each.hosts)]
+
+
+def _book_at(host: str, of_the_dialect: str) -> str:
+    books = next((provider.books for provider in _at(host)), {})
+    name = of_the_dialect.removesuffix(AUTO_SUFFIX)
+    if name in books.values():  # a dialect can tell some providers by the request's path
+        return of_the_dialect
+    return books.get(name, NO_RULES)
+
+
+def _is_a_model_of(provider: Provider, model: str) -> bool:
+    return bool(provider.models and re.match(provider.models, model))
+
+
+def _matches(text: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(text, glob) for glob in globs)

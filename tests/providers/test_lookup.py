@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from arena import dialects
+from arena.providers import BOOKS, NO_RULES, PROVIDERS, lookup
+from arena.schema.rules.catalogue import PORTABILITY, all_rules
+
+
+@pytest.mark.parametrize(
+    ("host", "provider"),
+    [
+        ("eu.api.openai.com:443", "openai"),
+        ("europe-west4-aiplatform.googleapis.com", "vertex"),
+        ("aiplatform.eu.rep.googleapis.com", "vertex"),
+        ("bedrock-runtime-fips.us-east-1.amazonaws.com", "bedrock"),
+        ("localhost:11434", "ollama"),
+        ("API.Groq.com", "groq"),
+        ("ollama.com", None),
+        ("api.openai.com.example.test", None),
+    ],
+)
+def test_a_host_names_its_provider(host, provider):
+    assert lookup.provider_at(host) == provider
+
+
+@pytest.mark.parametrize(
+    ("model", "found"),
+    [
+        ("gpt-4.1", [("openai-chat", "gpt-4.1"), ("openai-responses", "gpt-4.1")]),
+        ("openai-responses:o3", [("openai-responses", "o3")]),
+        ("google-gla:gemini-2.5-pro", [("gemini", "gemini-2.5-pro")]),
+        ("groq/llama-3.3", []),
+        ("gpt-oss:20b", []),
+    ],
+)
+def test_a_models_name_points_to_its_dialects(model, found):
+    assert lookup.dialects_for(model) == found
+
+
+def test_a_key_is_known_by_its_name_or_by_a_word_in_it():
+    keys = ["HF_TOKEN", "CO_API_KEY", "MY_CLAUDE_KEY", "AWS_SESSION_TOKEN", "CLOUD_OIDC_TOKEN"]
+    assert all(map(lookup.is_a_models_key, keys))
+    assert not any(map(lookup.is_a_models_key, ["STRIPE_KEY", "OPENAI_MODEL", "GITHUB_TOKEN"]))
+
+
+@pytest.mark.parametrize(
+    ("host", "book"),
+    [("aiplatform.googleapis.com", "vertex"), ("models.example.test", NO_RULES), ("", "vertex")],
+)
+def test_a_request_to_vertex_ai_gets_its_rules_only_there(host, book):
+    path = "/v1/publishers/google/models/gemini-2.5-pro:generateContent"
+    config = {"responseMimeType": "application/json", "responseSchema": {"type": "STRING"}}
+    body = {"contents": [{"parts": [{"text": "Go."}]}], "generationConfig": config}
+    request = dialects.for_path(path).read_request(path, json.dumps(body))
+    assert lookup.under_rules_of(host, request).output.rule_book == book
+
+
+def test_the_files_name_only_dialects_and_books_that_exist():
+    of_dialects = {book for each in dialects.BY_NAME.values() for book in each.rule_books}
+    for provider in PROVIDERS.values():
+        assert set(provider.books) <= of_dialects
+        assert not provider.live or set(provider.live.dialects) <= set(dialects.DIALECTS)
+    assert {book for rule in all_rules() for book in rule.books} == {*BOOKS, PORTABILITY}
