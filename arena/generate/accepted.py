@@ -180,7 +180,7 @@ def _with_numbers(whole: Json, leaves: Sequence[tuple[Path, Json]], number: int)
 
 
 def _reshaped(whole: Json, path: Path) -> Iterator[Json]:
-    """With a part left out, or a list of another length."""
+    """Variations of a value, each with a member left out or a list of another length."""
     part = reduce(getitem, path, whole)
     if isinstance(part, list):
         yield from (replaced(whole, path, part * times) for times in (2, 3, 0))
@@ -215,7 +215,7 @@ def _weight(objections: Sequence[Objection]) -> int:
 
 
 def _state(objections: Sequence[Objection]) -> frozenset[tuple[str, str]]:
-    """Less the values that a message quotes."""
+    """The paths and messages of these objections, less the values that they quote."""
     return frozenset(
         (str(each["path"]), _QUOTED.sub("", _NUMBER.sub("", each["message"])))
         for each in objections

@@ -32,12 +32,12 @@ class Place:
 
     @cached_property
     def valid(self) -> Json:
-        """`NOTHING` where there is no schema, or no value was found for it."""
+        """A valid value, or `NOTHING` if there is no schema or none was found for it."""
         return NOTHING if self.schema is None else plausible(self.schema, self.examples)
 
     @cached_property
     def schema_case(self) -> Case:
-        """Of the run with valid replies, in which the schema itself is judged."""
+        """The case of the run with valid replies, in which the schema itself is judged."""
         wire, name = self.ask.channel.wire, self.name
         sent = wire.sent if wire else self.ask.stated or {}
         schema = sent if self.ask.declared is None else self.ask.declared
@@ -55,7 +55,7 @@ class Place:
 
     @cached_property
     def cases(self) -> list[Case]:
-        """Each fault once, and then for ever."""
+        """Two cases for each fault: one serves it once, and one serves it for ever."""
         if self.schema is None or self.valid is NOTHING:
             return []
         faults = faults_of(self.schema, self.valid, self.ask.slot)
@@ -105,7 +105,7 @@ class Places:
         return self._known[ask.identity]
 
     def teach(self, place: Place, valid: Json) -> Place:
-        """From now on, this is the valid value there."""
+        """Makes this the valid value at a place from now on, and returns the new place."""
         taught = self._known[place.ask.identity] = replace(place, examples=[valid])
         return taught
 

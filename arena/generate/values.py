@@ -45,7 +45,11 @@ class Values:
 def derive(
     schema: Schema, slot: Slot, given: Sequence[Json], limit: int, acceptor: Acceptor | None
 ) -> Values:
-    """`limit` is of violations. Valid values get a quarter of it, and those that these need."""
+    """The valid and invalid values to serve.
+
+    `limit` caps the invalid ones. The valid ones get a quarter of it, plus those that the invalid
+    ones are made from.
+    """
     if slot == "tool" and takes_no_arguments(schema):
         return Values([Example({}, "minimal", title="no arguments")])
     valid = list(examples(schema, [*given, *(listed_examples(schema) if acceptor else ())]))

@@ -66,7 +66,7 @@ class References:
         return self._parts[pointer]
 
     def target(self, pointer: str, reference: str) -> Path | None:
-        """Where a `$ref` written at the pointer leads. None if that is no schema in this one."""
+        """The path of the schema that a `$ref` at this pointer leads to, if it is in this one."""
         # A pointer that runs into a number or a text raises no `Unresolvable`.
         with suppress(Unresolvable, LookupError, TypeError, ValueError):
             resolver = self.part(pointer).resolver
@@ -94,7 +94,7 @@ class References:
 
     @cached_property
     def _paths(self) -> dict[int, Path]:
-        """Of each object and array, by its identity."""
+        """The path of each object and array, by its identity."""
         paths: dict[int, Path] = {}
         waiting: list[tuple[Path, Json]] = [((), self._schema)]
         for path, value in waiting:

@@ -39,7 +39,7 @@ def errors(schema: Schema | bool, value: Json) -> list[ValidationError]:
 
 
 def errors_at(schema: References, pointer: str, value: Json) -> list[ValidationError]:
-    """Under the subschema at the pointer."""
+    """A value's errors against the subschema at a pointer."""
     return list(_applied(_validator(schema.draft), schema, pointer, value))
 
 

@@ -79,7 +79,7 @@ class Part:
 
     @property
     def fields(self) -> dict[str, Json]:
-        """Its members, if it is an object."""
+        """The members of the value, or none if it is no object."""
         return self.value if isinstance(self.value, dict) else {}
 
     @property
@@ -95,7 +95,7 @@ class Part:
         return Location(document.file, document.text.line_of(document.within + self.path))
 
     def alone(self) -> "Part":
-        """As a document of its own, which is what "#" means to a schema inside a definition."""
+        """This part as a whole document, since that is what "#" means inside a definition."""
         if not self.path:
             return self
         within = self.document.within + self.path
@@ -105,14 +105,14 @@ class Part:
         return replace(self, path=self.path + path)
 
     def first(self, *keys: str) -> "Part":
-        """Under the first of these spellings that is there."""
+        """The member under the first of these keys that is present."""
         return self.at(next((key for key in keys if self.fields.get(key) is not None), keys[0]))
 
     def named(self, place: str) -> "Part":
         return replace(self, place=", ".join(filter(None, (self.place, place))))
 
     def items(self) -> "list[Part]":
-        """Those of a list. Anything else stands for a list of one."""
+        """The items of a list. Any other value counts as a list of one."""
         if not isinstance(self.value, list):
             return [] if self.value is None else [self]
         return [self.at(index).named(f"item {index + 1}") for index in range(len(self.value))]
@@ -124,7 +124,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Origins:
-    """Where each piece of a schema was written, by the piece's path in the schema."""
+    """Finds the place in the user's file where a piece of a schema was written."""
 
     pieces: Mapping[Path, Part]
 

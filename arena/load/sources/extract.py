@@ -25,7 +25,10 @@ from arena.scoring.subschemas import DEFINITIONS, Path, pointer, subschemas
 
 
 def with_references(named: NamedSchema, part: Part) -> NamedSchema:
-    """With the part as its schema. A `$ref` to a file that cannot be read becomes its problem."""
+    """The named schema, with this part as its schema and the targets of its `$ref`s inside.
+
+    A `$ref` to a file that cannot be read becomes its problem.
+    """
     try:
         schema, origins = _extracted(part)
     except InputError as error:
@@ -73,7 +76,7 @@ def refers_to_a_file(part: Part) -> bool:
 
 
 def target_of(part: Part) -> Part | None:
-    """Where the part's `$ref` leads, if it has one that leads anywhere."""
+    """The part that this one's `$ref` leads to, if there is one."""
     if not (reference := part.words("$ref")):
         return None
     if inside := _inside(part):
@@ -138,7 +141,7 @@ def _other_drafts(root: Schema, origins: Origins) -> Iterator[str]:
 
 
 def _as_a_definition(target: Part) -> Json:
-    """Without definitions of its own: those that are used get a place beside it."""
+    """A copy of a schema, less its own definitions. The used ones get a place beside it."""
     definition = _copy(target)
     for keyword in (*DEFINITIONS, "$schema") if isinstance(definition, dict) else ():
         definition.pop(keyword, None)

@@ -17,7 +17,7 @@ _YAML_NAMES = ("yaml", "yml")
 
 
 def documents(content: str, file: str) -> list[Document]:
-    """By the file's ending, or else by how it starts. Raises `InputError`."""
+    """Parses a file by its ending, or else by how it starts. Raises `InputError`."""
     ending = Path(file).suffix.lower().removeprefix(".")
     is_json = bool(_JSON_START.match(content))
     if ending in ("md", "markdown", "mdx") or (not is_json and _FENCE.search(content)):

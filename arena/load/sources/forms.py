@@ -62,7 +62,7 @@ def holds_a_schema(part: Part) -> bool:
 
 
 def _sent_together(found: Found, holder: Part) -> Found:
-    """In a list of requests, each keeps its own. A definition that stands alone is in none."""
+    """Marks schemas as sent in one request, but for those that already have a request."""
     for each in found:
         if isinstance(each, str) or each.request or not each.slot or each.place == holder.place:
             yield each
@@ -71,7 +71,7 @@ def _sent_together(found: Found, holder: Part) -> Found:
 
 
 def _in_a_request(request: Part) -> Found:
-    """Of any API, as no two use one key for different things."""
+    """The schemas in a request of any API. No two APIs use one key for different things."""
     settings = request.first(*_GEMINI_SETTINGS)
     bedrock = request.at("toolConfig", "tools")
     for tools in (request.at("tools"), settings.at("tools"), bedrock, request.at("functions")):
@@ -95,7 +95,7 @@ def _in_a_request(request: Part) -> Found:
 
 
 def _in_a_listed_tool(tool: Part, *, declared: bool = False) -> Found:
-    """`declared` says that it is a function, though it may have no more than a name."""
+    """The schemas in an item of `tools`. With `declared`, a bare name counts as a function."""
     if tool.words("type") == "namespace":
         for member in tool.at("tools").items():
             yield from _in_a_listed_tool(member)
@@ -108,7 +108,7 @@ def _in_a_listed_tool(tool: Part, *, declared: bool = False) -> Found:
 
 
 def _is_built_in(tool: Part) -> bool:
-    """Such as {"type": "web_search"} or {"googleSearch": {}}: the provider holds its schema."""
+    """Whether the provider holds this tool's schema, as for {"type": "web_search"}."""
     fields = tool.fields
     if any(_in_a_tool(tool)) or any(_in_a_format(tool)) or keys_with_a_schema(fields):
         return False
@@ -178,7 +178,7 @@ def _bare(part: Part) -> NamedSchema:
 
 
 def _defined(part: Part, name: str, slot: Slot | None, of_gemini: bool = False) -> NamedSchema:
-    """Of the place where the form says that its schema is."""
+    """The schema at a place where the form says that one must be."""
     schema, file = part.value, part.document.file
     if isinstance(schema, str) and part.path[-2:] == ("jsonSchema", "schema"):  # Bedrock's is text
         schema = _parsed(schema, file)

@@ -26,7 +26,7 @@ class JsonText:
         self.value = text.parse_json(self._text, file, first_line=first_line)
 
     def line_of(self, path: Path) -> int:
-        """Of the member's name or the item. If nothing is there, of the nearest that holds it."""
+        """The line of the member or item at a path, or else of the nearest that holds it."""
         named = start = self._skip(0)
         for key in path:
             members = self._members_at(start)
@@ -40,7 +40,7 @@ class JsonText:
         return [end.start() for end in re.finditer("\n", self._text)]
 
     def _members_at(self, start: int) -> dict[str | int, tuple[int, int]]:
-        """Where each member of the object or array there is named, and where its value starts."""
+        """The offsets of each member's name and value, for the object or array at `start`."""
         if start not in self._members:
             members = self._members[start] = {}
             opening, at = self._text[start], self._skip(start + 1)

@@ -20,7 +20,7 @@ class Code(Protocol):
 
     @property
     def constants(self) -> Sequence[str | float]:
-        """Those in its validators' code, which help to find a value that it accepts."""
+        """The constants in its validators' code, which help to find a value that it accepts."""
 
     def read(self, values: Sequence[Json]) -> list[Reading]: ...
 
@@ -47,7 +47,7 @@ class NamedSchema:
     )
 
     def field_at(self, pointer: str) -> str:
-        """That part of `schema` as its author would name it, such as `lines[].price`."""
+        """The author's name for the part of `schema` at a pointer, such as `lines[].price`."""
         return field_under(self._root, pointer)
 
     @cached_property
@@ -55,10 +55,10 @@ class NamedSchema:
         return root_of(self.schema)
 
     def locate(self, pointer: str = "") -> Location | None:
-        """Where the user wrote that part of `schema`, or else the nearest part that holds it."""
+        """The place where the user wrote that part of `schema`, or the nearest that holds it."""
         return self.origins(pointer) if self.origins else None
 
 
 def notes_of(found: Iterable[NamedSchema]) -> list[str]:
-    """Each once, though the schemas of a file share the notes about that file."""
+    """The schemas' notes, each once, since those of one file share the notes about it."""
     return list(dict.fromkeys(note for named in found for note in named.notes))

@@ -21,7 +21,7 @@ _METHODS = ("get", "put", "post", "delete", "patch", "options", "head", "trace",
 
 
 def version_of(document: Document) -> str | None:
-    """Such as "OpenAPI 3.1.0", or None for any other document."""
+    """The document's version, such as "OpenAPI 3.1.0", or None if it is not OpenAPI."""
     fields = document.top.fields
     for key, name in (("openapi", "OpenAPI"), ("swagger", "Swagger")):
         if re.fullmatch(r"\d[\w.-]{0,20}", str(fields.get(key))):
@@ -82,7 +82,7 @@ def _bodies(top: Part) -> Iterator[tuple[str, Part]]:
 
 
 def _of_paths(table: Part, met: set[int]) -> Iterator[tuple[str, Part]]:
-    """`met` has the path items that were read, since several references may lead to one."""
+    """The schemas under `paths`. `met` keeps a path item from being read twice."""
     for route in table.fields:
         item = target_of(table.at(route)) or table.at(route)
         if id(item.value) in met:
@@ -110,7 +110,7 @@ def _in_the_body(name: str, parameters: Iterable[Part]) -> Iterator[tuple[str, P
 
 
 def _spelled_out(name: str, body: Part) -> Iterator[tuple[str, Part]]:
-    """Its JSON's schema, unless that is only a `$ref` to a named one."""
+    """The schema of a body's JSON, unless that is only a `$ref` to a named one."""
     media = next((kind for kind in body.at("content").fields if "json" in kind), None)
     schema = body.at("content", media, "schema") if media else body.at("schema")
     if _constrains(schema) and not schema.words("$ref").startswith("#"):
@@ -122,7 +122,7 @@ def _constrains(part: Part) -> bool:
 
 
 def _from_3_0(schema: Schema) -> Schema:
-    """Before 3.1, OpenAPI had `nullable`, and draft 4's flags for an exclusive bound."""
+    """A schema of OpenAPI 3.0 as JSON Schema: `nullable` and draft 4's bounds are rewritten."""
     waiting = [schema]
     for subschema in waiting:
         if "$ref" in subschema:  # what stands beside it is ignored

@@ -49,7 +49,7 @@ class YamlText:
         self.value = self._value(node, 0)
 
     def line_of(self, path: Path) -> int:
-        """Of the member's name or the item. If nothing is there, of the nearest that holds it."""
+        """The line of the member or item at a path, or else of the nearest that holds it."""
         named = node = self._root
         for key in path:
             if key not in self._members.get(id(node), ()):
@@ -77,7 +77,7 @@ class YamlText:
             raise bad_input(what, "use $ref in place of aliases.", file=self._file)
 
     def _members_of(self, node: Any, depth: int) -> dict[str | int, tuple[Any, Any]]:
-        """For each key or index, the node that names the member, and the member's own."""
+        """The nodes of each member's name and value, by its key or index."""
         if depth >= MAX_NESTING:  # which also ends an alias that holds itself
             raise too_deep(self._file)
         if id(node) in self._members:
