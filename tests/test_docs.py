@@ -3,7 +3,8 @@
 Each `arena` line of an `sh` block must exit with 0, or with N if it ends in `# exits N`. A block
 after `<!-- file: NAME -->` is written to NAME first, and one after `<!-- output -->` is what the
 last command printed. `python NAME`, `pytest NAME` and `uv` run too.
-`console` blocks are for what needs a key, a large download or minutes, and are not run.
+A `console` block that shows output is run and compared, with `…` for any lines. The others are for
+what needs a key, a large download or minutes, and are not run.
 """
 
 import os
@@ -37,15 +38,29 @@ def commands(text):
     return [line for line in lines if line.split(" ")[0] in ("arena", "python", "pytest", "uv")]
 
 
+def transcripts():
+    for page in PAGES:
+        for _, kind, text in blocks(page):
+            if kind == "console" and text.startswith("$ ") and re.search(r"(?m)^[^$\s]", text):
+                installs_releases = "--with" in text or "bisect" in text
+                mark = pytest.mark.slow if installs_releases else pytest.mark.long
+                yield pytest.param(page, text, marks=mark, id=page.name)
+
+
+@pytest.fixture
+def shell(tmp_path):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}
+    return lambda command: subprocess.run(command, shell=True, text=True, **options)
+
+
 @pytest.mark.parametrize(
     "page",
     [p for p in PAGES if any(kind == "sh" for _, kind, _ in blocks(p))],
     ids=lambda p: p.name,
 )
 @pytest.mark.long
-def test_the_commands_run(page, write, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}
+def test_the_commands_run(page, write, shell):
     printed = ""
     for file, kind, text in blocks(page):
         if file:
@@ -54,9 +69,26 @@ def test_the_commands_run(page, write, tmp_path):
             assert printed.split() == text.split(), printed
         for line in commands(text) if kind == "sh" else ():
             command, _, status = line.partition("# exits ")
-            done = subprocess.run(command, shell=True, text=True, **options)
+            done = shell(command)
             assert done.returncode == int(status or 0), f"{line}\n{done.stdout}{done.stderr}"
             printed = done.stdout
+
+
+@pytest.mark.parametrize(("page", "transcript"), list(transcripts()))
+def test_a_transcript_is_what_its_last_command_prints(page, transcript, write, shell):
+    for file, _, text in blocks(page):
+        if file:
+            write(file, text)
+    *_, last = map(shell, re.findall(r"(?m)^\$ (.*)", transcript))
+    shown = re.sub(r"(?m)^\$ .*", "", transcript).split("…")
+    pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown)
+    assert re.fullmatch(pattern, " ".join(last.stdout.split())), last.stdout + last.stderr
+
+
+def test_every_output_in_the_manual_is_checked():
+    texts = [text for page in PAGES for _, kind, text in blocks(page) if kind == "text"]
+    checked = [text for page in PAGES for text in outputs(page)]
+    assert [text for text in texts if text not in checked and not re.search("[→▶]", text)] == []
 
 
 def test_the_readme_shows_the_output_of_the_walk_through():

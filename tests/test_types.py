@@ -12,7 +12,8 @@ from tests.paths import ROOT
 @pytest.mark.slow
 def test_a_misspelt_field_and_a_kind_that_lacks_a_function_fail_mypy(tmp_path):
     shutil.copytree(ROOT / "arena", tmp_path / "arena")
-    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    for name in ("pyproject.toml", "pytest_framework_arena.py"):
+        shutil.copy(ROOT / name, tmp_path)
     edits = {
         "analysis/tally.py": ('row["calls"]', 'row["cals"]'),
         "analysis/kinds/wire.py": ("def worse(", "def worsened("),
