@@ -40,7 +40,7 @@ jobs:
       - run: python start.py diff runs/old runs/new --format markdown --output runs/diff.md || [ $? = 1 ]
       - run: cat runs/diff.md >> "$GITHUB_STEP_SUMMARY"
       - run: git add --intent-to-add history
-      - run: git diff -- adapters engines gateways history docs README.md > runs/changes.patch
+      - run: git diff -- adapters arena/runtimes engines gateways history docs README.md > runs/changes.patch
       - uses: actions/upload-artifact@v7
         with:
           name: proposal

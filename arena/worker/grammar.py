@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import Any, Protocol
 
 ValuePath = tuple[str | int, ...]
-Progress = tuple[Any, str]  # the grammar's state, and the text that led to it
+Written = tuple[Any, str]  # the grammar's state, and the text that led to it
 
 
 class Grammar(Protocol):
@@ -47,16 +47,16 @@ class ValueWriter:
             return {"stopped_at": blocked.path}
         return {"text": plain[1]} if self._grammar.is_complete(plain[0]) else {"stopped_at": ()}
 
-    def _then(self, written: Progress, text: str) -> Progress | None:
+    def _then(self, written: Written, text: str) -> Written | None:
         state = self._grammar.after(written[0], text)
         return None if state is None else (state, written[1] + text)
 
-    def _must(self, written: Progress, text: str, path: ValuePath) -> Progress:
+    def _must(self, written: Written, text: str, path: ValuePath) -> Written:
         if further := self._then(written, text):
             return further
         raise BlockedError(path)
 
-    def _value(self, written: Progress, value: Any, path: ValuePath) -> Progress:
+    def _value(self, written: Written, value: Any, path: ValuePath) -> Written:
         if isinstance(value, dict):
             return self._object(self._must(written, "{", path), value, path)
         if isinstance(value, list):
@@ -70,13 +70,13 @@ class ValueWriter:
                 return further
         raise BlockedError(path)
 
-    def _may_end(self, written: Progress, path: ValuePath) -> bool:
+    def _may_end(self, written: Written, path: ValuePath) -> bool:
         """Whether the value may end here. A number may only be the start of a longer one."""
         if not path:
             return self._grammar.is_complete(written[0])
         return any(self._then(written, mark) for mark in ",]}")
 
-    def _object(self, opened: Progress, value: dict[str, Any], path: ValuePath) -> Progress:
+    def _object(self, opened: Written, value: dict[str, Any], path: ValuePath) -> Written:
         """Writes an object. If a key is not allowed, it takes any other order that gets further."""
         order = list(value)
         steps = self._members([opened], order, value, path)
@@ -96,8 +96,8 @@ class ValueWriter:
         return self._must(steps[-1], "}", path)
 
     def _members(
-        self, steps: list[Progress], order: list[str], value: dict[str, Any], path: ValuePath
-    ) -> list[Progress]:
+        self, steps: list[Written], order: list[str], value: dict[str, Any], path: ValuePath
+    ) -> list[Written]:
         """Adds a step for each further member, up to the first whose key is not allowed."""
         for key in order[len(steps) - 1 :]:
             comma = "," if len(steps) > 1 else ""

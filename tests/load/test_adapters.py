@@ -97,7 +97,7 @@ def test_what_counts_as_adding_something(code, piece):
     assert bool(undeclared(code, {piece})) == (piece is None)
 
 
-@each_adapter
+@pytest.mark.parametrize("bundled", [*BUNDLED, node_install.DESCRIBER], ids=lambda each: each.id)
 def test_pins_cover_the_requirements_and_hold_no_address(bundled):
     pins = runtime_of(bundled).pins
     versions = pins.versions(bundled)
