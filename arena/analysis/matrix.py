@@ -1,14 +1,15 @@
 """One record an entry, from a run. It holds no time, path or port, so a second run repeats it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 
 from arena.analysis.tally import Tally
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS, DIALECTS
-from arena.model import KEYLESS_PROVIDERS, Entry, Json, Trial
-from arena.results import CONVERSATION_RULE, HARMS, AnswerRow, Flaw, Row, WireRow
+from arena.model import KEYLESS_PROVIDERS, Entry, Trial
+from arena.results import CONVERSATION_RULE, HARMS, STATE_OF_HARM, AnswerRow, Flaw, Row, WireRow
 from arena.store import labels
+from arena.store.matrix import Record
 from arena.store.reader import Run
 
 ANSWERS, ARGUMENTS, SCHEMAS = ARENAS = ("schema_violation", "tool_arguments", "wire_fidelity")
@@ -16,9 +17,6 @@ REPLAYING, ENFORCING = KEYLESS_PROVIDERS
 DIALECT = "openai-chat"  # of ANSWERS and ARGUMENTS
 HOSTS = tuple(name for name in DIALECTS if name not in DEFAULT_DIALECTS)
 UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor's own list
-
-Record = dict[str, Json]
-Records = Mapping[str, Record]
 
 
 def needed(trials: Iterable[Trial]) -> list[Trial]:
@@ -34,8 +32,10 @@ def needed(trials: Iterable[Trial]) -> list[Trial]:
 
 
 def on_hosts(trials: Iterable[Trial]) -> list[Trial]:
-    """For the recommended entries, on the dialects that are no default: each schema, and each
-    fault once, against the host's rules."""
+    """The recommended entries' trials on each dialect that is no default.
+
+    They are each schema, and each fault once, against the host's rules.
+    """
 
     def is_needed(trial: Trial) -> bool:
         if trial.arena.id == SCHEMAS:
@@ -75,6 +75,7 @@ def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
     return {
         "framework": entry.framework,
         "version": run.version(entry.id),
+        "release": run.release(entry.id),
         "caveat": run.caveat(entry.id),
         "configuration": entry.description,
         "control": entry.is_control,
@@ -153,7 +154,7 @@ def _answers(rows: Sequence[AnswerRow]) -> Record:
 
 
 def _harms(tally: Tally) -> Record:
-    """For each harm that occurred, the faults that did it."""
+    """The faults that did each harm that occurred."""
     return {
         harm: [fault for fault, worst in tally.harm_by_fault.items() if worst == harm]
         for harm in HARMS
@@ -173,7 +174,8 @@ def _by_fault(run: Run, rows: Sequence[AnswerRow]) -> Record:
     harms = Tally.of(rows).harm_by_fault
     by_group: Record = defaultdict(dict)
     for row in rows:
-        shown = labels.state_of_a_fault(harms.get(row["fault"]), row["state"])
+        harm = harms.get(row["fault"])
+        shown = STATE_OF_HARM[harm] if harm else row["state"]
         by_group[run.trial(row).case.group].setdefault(row["fault"], shown)
     return dict(by_group)
 
@@ -185,7 +187,7 @@ def _enforced(rows: Sequence[AnswerRow]) -> Record:
 
 
 def _arguments(rows: Sequence[AnswerRow]) -> Record:
-    """Checked: the tool's body ran with good arguments, or did not run."""
+    """How many bad calls were checked: the tool's body got good arguments, or did not run."""
     faulty = [row for row in rows if row["first_reply"] == "invalid" and row["owner"] != "class"]
     reached = sum(row["silent_failure"] and row["value"] is not None for row in faulty)
     return {"checked": len(faulty) - reached, "of": len(faulty)}
@@ -213,7 +215,7 @@ def _features(rows: Sequence[WireRow], dialects: Sequence[str] = DEFAULT_DIALECT
 
 
 def _one_cause(rows: Sequence[WireRow]) -> Record:
-    """A keyword that many of the schemas share can sink a cell, though it is one fault."""
+    """The one keyword that costs a cell over a third of its schemas, if there is one."""
     causes = Counter(cause for row in rows for cause in _causes(row))
     for (verdict, keyword), count in causes.most_common(1):
         if count > len(rows) / 3:

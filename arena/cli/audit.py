@@ -66,8 +66,8 @@ def command(
     from dataclasses import fields
 
     from arena.commands import audit
-    from arena.findings.audit import Audit
     from arena.findings.gate import exit_status
+    from arena.findings.of_run import findings_of
     from arena.run.application import Application
 
     app = Application(**{field.name: options.pop(field.name) for field in fields(Application)})
@@ -78,11 +78,12 @@ def command(
     _output.report(stored, name, output, full=full)
     if output:
         _output.report(stored, "table", None, full=full)
-    folder, audited = for_shell(stored.folder), Audit(stored)
-    tried = [each.case.id for place in audited.places for each in (*place.faults, place.sent)]
+    folder, found = for_shell(stored.folder), findings_of(stored)
+    places = found.audit.places if found.audit else []
+    tried = [each.case.id for place in places for each in (*place.faults, place.sent)]
     say(f"\nOne run's requests and output:  arena show {folder} {audit.ENTRY} {tried[0]}")
     say(f"As a page:                      arena report {folder} -o audit.html")
     # From outside, the fate of some faults cannot be told. Only a gate that was asked for minds.
-    gated = [each for each in audited.findings if fail_on or not each.unmeasured]
-    is_incomplete = bool(audited.why_no_pass or status_of(stored))
+    gated = [each for each in found.findings if fail_on or not each.unmeasured]
+    is_incomplete = found.is_incomplete or bool(status_of(stored))
     return exit_status(gated, fail_on or ["error"], is_incomplete=is_incomplete)

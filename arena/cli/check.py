@@ -87,7 +87,7 @@ def command(
     from arena.commands.check import check
     from arena.commands.questions import CheckOptions
     from arena.findings import gate
-    from arena.findings.of_run import findings_of, is_incomplete
+    from arena.findings.of_run import findings_of
     from arena.run.options import RunOptions, take
 
     options["output"] = output
@@ -104,8 +104,8 @@ def command(
         _output.report(stored, "table", None, full=full)
     folder = for_shell(stored.folder)
     say(f"The evidence, as a page: arena report {folder} -o check.html")
-    fail_on, findings = stored.header.get("fail_on", []), findings_of(stored) or []
-    falls_short = is_incomplete(stored) or bool(status_of(stored))
+    fail_on, found = stored.header.get("fail_on", []), findings_of(stored)
+    findings, falls_short = found.findings, found.is_incomplete or bool(status_of(stored))
     status = gate.exit_status(findings, fail_on, is_incomplete=falls_short)
     if status == gate.FAILED:
         kinds = dict.fromkeys(each.kind for each in gate.failing(findings, fail_on))

@@ -22,7 +22,7 @@ def command(old: str, new: str, name: str, output: str | None) -> int:
     if name != "table" or output:
         deliver(export.of_diff(result, name, runs), output)
     if name == "table" or output:
-        show(document(result, runs.values()))
+        show(document(result, runs))
     if result.regressions:
         return FAILED
     return TRIALS_IN_ERROR if result.unmeasured else 0

@@ -7,7 +7,6 @@ from arena.engines import ENGINES
 from arena.providers import BOOKS, DEFAULT_BOOKS
 
 if TYPE_CHECKING:
-    from arena.findings.lint import Lint
     from arena.model import Slot
 
 
@@ -80,25 +79,10 @@ def command(
         _output.say(terminal.render(fixed.document(found, full=full)).rstrip())
         return status
     if output or name != "table":
-        _output.deliver(_report(found, name, full=full, failed=status == gate.FAILED), output)
+        from arena.report.export import of_lint
+
+        failed, line = status == gate.FAILED, _options.command_line()
+        _output.deliver(of_lint(found, name, line, full=full, failed=failed), output)
     if output or name == "table":
         _output.show(document(found, full=full))
     return status
-
-
-def _report(found: "Lint", name: str, *, full: bool, failed: bool) -> str:
-    import json
-
-    from arena.report.formats import markdown, terminal
-    from arena.report.lint import data, document
-
-    if name == "json":
-        return json.dumps(data.as_json(found, failed=failed), indent=2) + "\n"
-    if name == "table":
-        return terminal.render(document(found, full=full))
-    if name == "markdown":
-        return markdown.render_within_limit(document(found, full=full))
-    from arena.report.export import of_findings
-    from arena.report.repository import Repository
-
-    return of_findings(found.findings, name, Repository(_options.command_line()))

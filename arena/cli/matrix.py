@@ -30,7 +30,7 @@ def command(check: bool, core: bool, engines: bool, source: str | None, **option
     """
     from arena.cli._progress import Progress
     from arena.commands import matrix
-    from arena.report.document import Code, Document, Heading, Paragraph
+    from arena.report.document import CodeBlock, Document, Heading, Paragraph
     from arena.run.options import RunOptions
     from arena.store.reader import Run
 
@@ -63,7 +63,7 @@ def command(check: bool, core: bool, engines: bool, source: str | None, **option
     for path, changes in stale.items():
         more = [f"and {len(changes) - MOST_CHANGES} more"] if changes[MOST_CHANGES:] else []
         title = f"{path} is stale" if check else f"Wrote {path}"
-        document += [Heading(title), Code("\n".join(changes[:MOST_CHANGES] + more))]
+        document += [Heading(title), CodeBlock("\n".join(changes[:MOST_CHANGES] + more))]
     show(document)
     if check and stale:
         say(f"To update it: arena matrix --from {for_shell(run.folder)}")

@@ -1,29 +1,30 @@
 """`arena matrix`: the feature matrix's files, from a keyless run."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from arena.analysis.matrix import ANSWERS, ARENAS, Record, measure, needed, on_hosts
+from arena.analysis.matrix import ANSWERS, ARENAS, measure, needed, on_hosts
 from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load.adapters import load_adapters
-from arena.load.text import parse_json, read_text
+from arena.load.text import read_text
 from arena.model import KEYLESS_PROVIDERS
-from arena.report.matrix import headline, hosts, pages, words
+from arena.report.document import Document
+from arena.report.formats.markdown import render
+from arena.report.matrix import cells, headline, hosts, pages
 from arena.report.matrix.changes import changes
 from arena.report.matrix.picture import picture
 from arena.report.names import fault_titles
 from arena.run.engine import carry_out
 from arena.run.options import Observer, RunOptions
 from arena.run.plan import make_plan, plan_of
-from arena.store.header import check_format
+from arena.store import matrix as matrix_file
+from arena.store.matrix import Record
 from arena.store.reader import Run
 
 PAGE, DATA, PICTURE = (f"docs/feature-matrix.{suffix}" for suffix in ("md", "json", "svg"))
-FORMAT = 1
 README, HOSTS_PAGE = "README.md", "docs/hosts.md"
 START, END = "<!-- arena matrix -->", "<!-- /arena matrix -->"
 
@@ -50,15 +51,14 @@ def files_from(stored: Run, root: Path = Path()) -> dict[Path, str]:
     found, measured = read_records(root), measure(stored)
     has_hosts = any("hosts" in record for record in measured.values())
     for name, record in measured.items():
-        old = found.get(name)
-        keeps_hosts = not has_hosts and isinstance(old, dict) and "hosts" in old
+        keeps_hosts = not has_hosts and "hosts" in found.get(name, ())
         found[name] = record | {"hosts": found[name]["hosts"]} if keeps_hosts else record
     records = {name: found[name] for name in (*known, *measured) if name in found}
     try:
         titles = fault_titles(stored.arenas[ANSWERS])
         return {root / name: text for name, text in _texts(records, titles, root)}
     except (LookupError, TypeError, AttributeError):
-        raise _damaged(root / DATA) from None
+        raise matrix_file.damaged(root / DATA) from None
 
 
 def stale(files: Mapping[Path, str]) -> dict[Path, list[str]]:
@@ -81,29 +81,24 @@ def write(files: Mapping[Path, str]) -> None:
 
 
 def read_records(root: Path = Path()) -> dict[str, Record]:
-    if not (file := root / DATA).exists():
-        return {}
-    check_format(data := parse_json(read_text(file), file), file, FORMAT)
-    if not isinstance(data.get("entries"), dict):
-        raise _damaged(file)
-    return dict(data["entries"])
+    return matrix_file.read(root / DATA)
 
 
 def _texts(
     records: Mapping[str, Record], titles: Mapping[str, str], root: Path
 ) -> Iterator[tuple[str, str]]:
-    data = {"format": FORMAT, "about": words.SIMULATED, "entries": records}
-    yield DATA, json.dumps(data, indent=1, ensure_ascii=False) + "\n"
-    yield PAGE, pages.page(records, titles)
+    yield DATA, matrix_file.text_of(records, cells.SIMULATED)
+    yield PAGE, render(pages.page(records, titles))
     yield PICTURE, picture(records, titles)
-    yield from _between_marks(root, README, headline.headline(records, PAGE))
+    yield from _between_marks(root, README, headline.headline(records, cells.on_page(PAGE)))
     yield from _between_marks(root, HOSTS_PAGE, hosts.tables(records))
 
 
-def _between_marks(root: Path, name: str, block: str) -> Iterator[tuple[str, str]]:
+def _between_marks(root: Path, name: str, block: Document) -> Iterator[tuple[str, str]]:
     if (root / name).exists():
+        marked_text = f"{START}\n{render(block)}{END}"
         marked = re.compile(f"{START}.*?{END}", re.DOTALL)
-        text, found = marked.subn(lambda _: f"{START}\n{block}\n{END}", read_text(root / name))
+        text, found = marked.subn(lambda _: marked_text, read_text(root / name))
         if found:
             yield name, text
 
@@ -122,8 +117,3 @@ def check_whole(stored: Run) -> None:
         raise StoppedError(Problem(what, fix, str(folder)))
     if len(outcomes) < header["trials"]:
         raise bad_input("is unfinished", "finish it with --resume.", file=folder)
-
-
-def _damaged(file: Path) -> Exception:
-    fix = "restore it, or delete it and run `arena matrix` on every entry."
-    return bad_input("is not a matrix that arena wrote", fix, file=file)

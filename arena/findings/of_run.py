@@ -1,4 +1,7 @@
-"""The one list of findings that every format of a run shows."""
+"""The findings of a run, which every format and the exit status share."""
+
+from dataclasses import dataclass
+from functools import lru_cache
 
 from arena.findings.audit import Audit
 from arena.findings.calls import Calls
@@ -7,20 +10,40 @@ from arena.findings.finding import Finding, merged
 from arena.store.reader import Run
 
 
-def findings_of(run: Run) -> list[Finding] | None:
-    """Worst first. None for a run that is of frameworks, and not of a user's own code."""
-    if run.header["report"] == "audit":
-        return Audit(run).findings
-    own = Calls(run.of_own_calls).findings if run.of_own_calls else None
-    if run.header["report"] != "check":
-        return own
-    named = Check(run).findings
-    return named if own is None else merged([*own, *named])
+@dataclass(frozen=True)
+class RunFindings:
+    """A run has an audit, or else a project's calls, a check of named types, or both."""
+
+    audit: Audit | None = None
+    calls: Calls | None = None
+    check: Check | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        """All of them, worst first."""
+        parts = [part.findings for part in (self.audit, self.calls, self.check) if part]
+        return parts[0] if len(parts) == 1 else merged(each for part in parts for each in part)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether it measured too little to pass, even with no gate."""
+        if self.check:
+            return self.check.measured_nothing or self.check.lacks_a_subject
+        if self.calls:
+            return self.calls.measured_nothing
+        return bool(self.audit and self.audit.why_no_pass)
 
 
-def is_incomplete(check: Run) -> bool:
-    """Whether a check measured too little to pass, even with no gate."""
-    if check.header["report"] == "calls":
-        return Calls(check).measured_nothing
-    named = Check(check)
-    return named.measured_nothing or named.lacks_a_subject
+def has_findings(run: Run) -> bool:
+    """Whether it is of a user's own code. A run that only compares frameworks has none."""
+    return run.header["report"] in ("audit", "calls", "check")
+
+
+@lru_cache(maxsize=1)  # a command asks for them once for each format, and again for its gate
+def findings_of(run: Run) -> RunFindings:
+    report, own = run.header["report"], run.of_own_calls
+    return RunFindings(
+        Audit(run) if report == "audit" else None,
+        Calls(own) if own else None,
+        Check(run) if report == "check" else None,
+    )

@@ -11,7 +11,8 @@ from arena.findings.finding import Finding
 from arena.findings.kinds import LEVELS
 from arena.model import ModelCall
 from arena.report import findings as listing
-from arena.report.document import Block, Cell, Document, Heading, Items, Paragraph, Table
+from arena.report.document import Block, Cell, Document, Items, Paragraph, Table
+from arena.report.findings import FindingsReport
 from arena.report.kinds.audit import where
 from arena.report.vocabulary import FINDING_KINDS, SOUND, SOUND_REQUEST
 from arena.report.words import count
@@ -20,17 +21,13 @@ MOST_NAMED = 3  # calls for one reason, in the short answer
 SIMULATED = "The model was simulated, and each provider's verdict comes from its published rules."
 
 
-def summary(calls: Calls, *, full: bool = False) -> Document:
-    heading = [Heading(title(calls))] if calls.run.calls else []
-    return [*heading, *body(calls, full=full), headline(calls, full=full)]
+def report(calls: Calls, *, full: bool) -> FindingsReport:
+    number, files = len(calls.run.calls), {call.file for call in calls.run.calls}
+    title = f"{count(number, 'call')} in {count(len(files), 'file')}" if number else ""
+    return FindingsReport(title, _body(calls, full=full), _verdict(calls, full=full))
 
 
-def title(calls: Calls) -> str:
-    files = {call.file for call in calls.run.calls}
-    return f"{count(len(calls.run.calls), 'call')} in {count(len(files), 'file')}"
-
-
-def body(calls: Calls, *, full: bool) -> Document:
+def _body(calls: Calls, *, full: bool) -> Document:
     found = listing.blocks(_listed(calls), where, full=full)
     if not any(each.call.basis != "none" for each in calls.judged):
         return [*found, *_unmeasured(calls, full=full)]
@@ -38,7 +35,7 @@ def body(calls: Calls, *, full: bool) -> Document:
     return [*found, _table(calls, full=full), notes, *_unmeasured(calls, full=full)]
 
 
-def headline(calls: Calls, *, full: bool = True) -> Paragraph:
+def _verdict(calls: Calls, *, full: bool) -> Paragraph:
     if calls.measured_nothing and not calls.run.calls:
         return Paragraph("No call was measured, so this is no pass.", "bad")
     bases = Counter(call.basis for call in calls.run.calls)
@@ -51,12 +48,12 @@ def headline(calls: Calls, *, full: bool = True) -> Paragraph:
 
 
 def _listed(calls: Calls) -> list[Finding]:
-    """The calls that were not measured are listed by their reasons instead."""
+    """The findings, less those of unmeasured calls, which are listed by their reasons."""
     return [each for each in calls.findings if each.code is not codes.CALL_UNMEASURED]
 
 
 def _table(calls: Calls, *, full: bool) -> Table:
-    """The tools of one line share a row, where all went alike."""
+    """A row for each call. The tools of one line share one, where all went alike."""
     rows: dict[tuple[str, ...], list[Judged]] = defaultdict(list)
     for each in calls.judged:
         call = each.call

@@ -14,22 +14,23 @@ from arena.findings.kinds import LEVELS
 from arena.generate.from_schema import VALID, VIOLATION
 from arena.model import GATEWAY_DIALECT, Subject
 from arena.report import findings as listing
-from arena.report.document import Cell, Document, Heading, Paragraph, Table
-from arena.report.findings import TONES
+from arena.report.document import Cell, Document, Paragraph, Table
+from arena.report.findings import TONES, FindingsReport
 from arena.report.replies import replies
 from arena.report.routes import Routes
 from arena.report.vocabulary import FINDING_KINDS, NOT_OFFERED, NOT_TESTED, SOUND
 from arena.report.words import FIRST_COLUMN, count, named_with_id
-from arena.store.reader import Run
 
 MOST_CALLS_NAMED = 4  # in the short table; past that, ids stand under their product
 MOST_COLUMNS = 5  # of a table of many subjects; past that, a column stands for a framework
 
 
-def summary(run: Run, *, full: bool = False) -> Document:
-    check = Check(run)
-    opening = [Heading(title(check)), *findings(check, full=full), *replies(check)]
-    return [*opening, *overview(check, full=full), headline(check, full=full)]
+def report(check: Check, *, full: bool) -> FindingsReport:
+    found = listing.blocks(
+        check.findings, partial(Routes(check).named, briefly=not full), full=full
+    )
+    body = [*found, *replies(check), *_overview(check, full=full)]
+    return FindingsReport(title(check), body, _verdict(check, full=full))
 
 
 def title(check: Check) -> str:
@@ -52,7 +53,7 @@ def _tried(check: Check, subject: Subject) -> str:
     return f"{count(counts[VALID], 'valid value')}, {bad}"
 
 
-def headline(check: Check, *, full: bool = True) -> Paragraph:
+def _verdict(check: Check, *, full: bool) -> Paragraph:
     if check.measured_nothing:
         return Paragraph("Nothing could be tested, so this is no pass.", "bad")
     text = listing.counted(check.findings, full=full)
@@ -61,12 +62,7 @@ def headline(check: Check, *, full: bool = True) -> Paragraph:
     return Paragraph(text, listing.tone(check.findings))
 
 
-def findings(check: Check, *, full: bool) -> Document:
-    named = partial(Routes(check).named, briefly=not full)
-    return list(listing.blocks(check.findings, named, full=full))
-
-
-def overview(check: Check, *, full: bool = True) -> Document:
+def _overview(check: Check, *, full: bool) -> Document:
     routes = Routes(check)
     is_alone = len(check.subjects) == 1
     table = _by_entry(check, routes, full=full) if is_alone or full else _by_subject(check, routes)
@@ -130,7 +126,7 @@ def _by_subject(check: Check, routes: Routes) -> Table:
 
 
 def _cell(verdicts: Sequence[Verdict], routes: Routes | None = None) -> Cell:
-    """The worst of these. With `routes`, it names the one provider where that happens."""
+    """The worst of these results. With `routes`, it names the one provider where that happens."""
     asked = [verdict for verdict in verdicts if verdict.is_asked]
     sent = tuple(verdict.result.wire["key"] for verdict in asked if verdict.result.wire)
     if not asked:

@@ -1,18 +1,22 @@
 """The cells that changed between two runs, as a document."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping, Sequence
 
+from arena.analysis.baseline import cell_keys
 from arena.analysis.diff import ChangedCell, Diff
 from arena.model import Json
-from arena.report.document import Cell, Document, Heading, Paragraph, Table, capital
+from arena.report.document import Cell, Document, Heading, Paragraph, Table, Tone, capital
 from arena.report.vocabulary import CHANGES, STATES
 from arena.report.words import FIRST_COLUMN, count, ending_in, named_with_id
+from arena.results import Row
 from arena.store.baseline import CellResult
 from arena.store.labels import stored_facts
 from arena.store.reader import Run
 
 CASES_NAMED = 6
+
+_Trials = dict[tuple[str, str], list[Row]]  # by the side, and the key of the cell
 
 
 def headline(result: Diff) -> str:
@@ -21,7 +25,7 @@ def headline(result: Diff) -> str:
     return "No verdict: only a part was compared" if result.partial else "Nothing regressed"
 
 
-def opening(result: Diff) -> Document:
+def _opening(result: Diff) -> Document:
     others = len(result.changes) - result.regressions
     counts = (
         f"{result.regressions} regressed, {others} changed otherwise, {result.unchanged} unchanged"
@@ -35,38 +39,65 @@ def opening(result: Diff) -> Document:
     ]
 
 
-def document(result: Diff, runs: Iterable[Run] = ()) -> Document:
-    """`runs` are the sides that are run folders. A baseline knows an entry by its id alone."""
-    names = {name: named_with_id(entry) for run in runs for name, entry in run.entries.items()}
-    blocks = opening(result)
-    groups: dict[tuple[str, str, bool], dict[tuple[str, ...], list[str]]] = defaultdict(dict)
-    for c in result.changes:
-        alike = (c.series.entry, *sides(c))
-        groups[title(c), c.where, c.is_regression].setdefault(alike, []).append(c.case)
-    for (heading, where, is_bad), lines in groups.items():
-        rows = [
-            (
-                names.get(entry, entry),
-                _some(cases),
-                Cell(f"was: {was}\nnow: {now}", "bad" if is_bad else "plain"),
-            )
-            for (entry, was, now), cases in lines.items()
-        ]
-        blocks += [Heading(heading), Paragraph(where, "muted")]
-        blocks.append(Table((FIRST_COLUMN, "cases", "what it did"), rows, stacked=True))
+def document(result: Diff, runs: Mapping[str, Run] | None = None) -> Document:
+    """The diff. `runs` holds "old" and "new", where they are run folders and not baselines."""
+    runs = runs or {}
+    names = {name: named_with_id(e) for run in runs.values() for name, e in run.entries.items()}
+    trials = _trials_by_cell(result, runs)
+    groups: dict[tuple[str, str], dict[tuple[str, ...], list[ChangedCell]]] = defaultdict(dict)
+    for change in result.changes:
+        alike = (change.series.entry, *sides(change))
+        groups[_title(change), change.where].setdefault(alike, []).append(change)
+    blocks = _opening(result)
+    for (heading, where), lines in groups.items():
+        rows = [[names.get(entry, entry), *_row(own, trials)] for (entry, *_), own in lines.items()]
+        table = Table((FIRST_COLUMN, "cases", "was", "now"), rows, stacked=True)
+        blocks += [Heading(heading), Paragraph(where, "muted"), table]
     if result.packages:
         blocks += [Heading("Packages that differ")]
         blocks += [Table(("adapter", "package", "old", "new"), result.packages)]
-    return [*blocks, *closing(result)]
-
-
-def closing(result: Diff) -> Document:
     if any(change.is_simulated for change in result.changes):
-        return [Paragraph("Under mock and mock-enforcing, the model is simulated.", "muted")]
-    return []
+        blocks.append(Paragraph("Under mock and mock-enforcing, the model is simulated.", "muted"))
+    return blocks
 
 
-def title(change: ChangedCell) -> str:
+def _trials_by_cell(result: Diff, runs: Mapping[str, Run]) -> _Trials:
+    trials: _Trials = defaultdict(list)
+    for side, run in runs.items() if result.changes else ():
+        for part in run.parts:
+            for row in sorted(part.rows(), key=lambda row: (row["case"], row["repeat"])):
+                for key in cell_keys(part.trial(row)):
+                    trials[side, key].append(row)
+    return trials
+
+
+def _row(alike: Sequence[ChangedCell], trials: _Trials) -> list[Cell | str]:
+    """The cases, and both results. Each leads first to a trial that shows the change."""
+    is_better = alike[0].verdict == "improved"
+
+    def keys(side: str, *, losses_first: bool) -> tuple[str, ...]:
+        rows = [row for change in alike for row in trials[side, change.key]]
+        rows.sort(key=lambda row: _lowers_a_rate(row) != losses_first)
+        return tuple(dict.fromkeys(f"{side}{row['key']}" for row in rows))
+
+    tone: Tone = "good" if is_better else "plain"
+    if alike[0].is_regression:
+        tone = "bad"
+    was, now = sides(alike[0])
+    return [
+        _some([change.case for change in alike]),
+        Cell(was, "plain", keys("old", losses_first=is_better)),
+        Cell(now, tone, keys("new", losses_first=not is_better)),
+    ]
+
+
+def _lowers_a_rate(row: Row) -> bool:
+    """Whether it failed, or is a probe that broke or a call that never came."""
+    verdict = row["verdict"] if row["kind"] == "tool_call" else None
+    return STATES[row["state"]].fails or verdict in ("broke", "no_call", "not_served")
+
+
+def _title(change: ChangedCell) -> str:
     name = CHANGES.get(change.verdict, change.verdict)
     return f"Regression: {name}" if change.is_regression else capital(name)
 

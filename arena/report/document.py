@@ -10,6 +10,27 @@ Tone = Literal["plain", "good", "warn", "bad", "muted"]
 
 
 @dataclass(frozen=True)
+class Span:
+    """A part of a text that is a link, or has a style."""
+
+    text: str
+    link: str = ""
+    style: Literal["", "strong", "code", "small"] = ""
+
+
+class RichText(str):
+    """Text with spans, which may stand wherever text does. As a `str`, it is their words alone."""
+
+    parts: Sequence[Span | str]
+
+
+def rich(*parts: Span | str) -> RichText:
+    text = RichText("".join(part.text if isinstance(part, Span) else part for part in parts))
+    text.parts = parts
+    return text
+
+
+@dataclass(frozen=True)
 class Cell:
     text: str
     tone: Tone = "plain"
@@ -19,6 +40,7 @@ class Cell:
 @dataclass(frozen=True)
 class Heading:
     text: str
+    level: int = 2  # 1 is a page's title
 
 
 @dataclass(frozen=True)
@@ -28,8 +50,9 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Code:
+class CodeBlock:
     text: str
+    language: str = "text"
 
 
 @dataclass(frozen=True)
@@ -43,7 +66,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Items:
-    """A titled list. Each item is a text, and a muted aside that may be empty."""
+    """A list. Each item is a text and a muted aside. The title and any aside may be empty."""
 
     title: Cell
     items: Sequence[tuple[str, str]] = ()
@@ -90,7 +113,7 @@ class Folded:
 
 
 Chart = Rates | Ladder
-Block = Heading | Paragraph | Code | Table | Items | Beside | Chart | Folded
+Block = Heading | Paragraph | CodeBlock | Table | Items | Beside | Chart | Folded
 Document = list[Block]
 
 

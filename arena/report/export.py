@@ -8,11 +8,13 @@ from arena.analysis.coverage import gaps
 from arena.analysis.diff import ChangedCell, Diff
 from arena.errors import bad_input
 from arena.findings.finding import Finding
-from arena.findings.of_run import findings_of
+from arena.findings.lint import Lint
+from arena.findings.of_run import findings_of, has_findings
 from arena.model import KEYLESS_PROVIDERS, Json
-from arena.report import diff, heatmap
+from arena.report import diff, heatmap, lint
 from arena.report import findings as listing
 from arena.report.formats import annotations, csv, junit, markdown, terminal
+from arena.report.lint import data as lint_data
 from arena.report.paths import short_paths
 from arena.report.repository import Repository
 from arena.report.summary import summary
@@ -36,9 +38,9 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
         from arena.report.html import page, views
 
         return page.render(views.of_run(run))
-    findings = findings_of(run)
+    findings = findings_of(run).findings if has_findings(run) else None
     if findings is not None and name in ("sarif", "github", "junit"):
-        return of_findings(findings, name, Repository(run.header["command"], run.folder))
+        return _of_findings(findings, name, Repository(run.header["command"], run.folder))
     if name in ("sarif", "github"):
         fix = "choose another format, or a run of `arena check` or `arena audit`."
         raise bad_input(f"has no findings to write as {name}", fix, file=run.folder)
@@ -62,8 +64,18 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
     return junit.render(suites)
 
 
-def of_findings(findings: Sequence[Finding], name: str, repository: Repository) -> str:
-    """As sarif, github or junit."""
+def of_lint(found: Lint, name: str, command: str, *, full: bool, failed: bool) -> str:
+    if name == "json":
+        return _json(lint_data.as_json(found, failed=failed))
+    if name == "table":
+        return terminal.render(lint.document(found, full=full))
+    if name == "markdown":
+        return markdown.render_within_limit(lint.document(found, full=full))
+    return _of_findings(found.findings, name, Repository(command))
+
+
+def _of_findings(findings: Sequence[Finding], name: str, repository: Repository) -> str:
+    """The findings as sarif, github or junit."""
     if name == "sarif":
         return annotations.sarif(findings, repository)
     if name == "github":
@@ -72,11 +84,11 @@ def of_findings(findings: Sequence[Finding], name: str, repository: Repository) 
 
 
 def of_diff(result: Diff, name: str, runs: Mapping[str, Run]) -> str:
-    """`runs` holds "old" and "new", where they are run folders."""
+    """A diff in that format. `runs` holds "old" and "new", where they are run folders."""
     if name == "table":
-        return terminal.render(diff.document(result, runs.values()))
+        return terminal.render(diff.document(result, runs))
     if name == "markdown":
-        return markdown.render_within_limit(diff.document(result, runs.values()))
+        return markdown.render_within_limit(diff.document(result, runs))
     if name == "html":
         from arena.report.html import page, views
 
@@ -121,7 +133,7 @@ def _as_stored(change: ChangedCell) -> dict[str, Json]:
 
 
 def _findings_as_tests(findings: Sequence[Finding]) -> list[junit.Test]:
-    """An error fails, and what was not tested is skipped. With no finding, one test passes."""
+    """A test for each finding, or one that passes. An error fails, and `untested` is skipped."""
     tests, names = [], Counter[str]()
     for finding in findings:
         status: junit.Status = "skipped" if finding.kind == "untested" else "passed"
@@ -141,7 +153,7 @@ def _gap(text: str, status: junit.Status) -> junit.Test:
 
 
 def _test(run: Run, row: Row) -> junit.Test:
-    """A control promises nothing about its output, so it fails no test of that."""
+    """A trial as a test. A control promises nothing about its output, so it fails no such test."""
     state = row["state"]
     is_excused = row["control"] and row["kind"] == "answer" and run.trial(row).case.slot == "output"
     statuses: dict[str, junit.Status] = {"error": "error", "unsupported": "skipped"}

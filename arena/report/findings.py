@@ -2,40 +2,76 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from arena.escaping import for_a_line, one_line
 from arena.findings.finding import Finding
 from arena.findings.kinds import FindingKind, Level
 from arena.model import Route
-from arena.report.document import Cell, Items, Tone
+from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
 from arena.report.words import count
+from arena.schema import fields
 
 MOST_ERRORS, MOST_WITH_WARNINGS = 4, 3  # findings in the short answer
 MOST_DETAILS = 8
 MOST_REMARKS = 3  # calls, or other reasons, of one finding in the short answer
-SOURCE_WIDTH = 72
+MOST_PLACES = 4  # beside its own
+SOURCE_WIDTH, MAX_NAME, LONGEST_MESSAGE = 72, 80, 600
 TONES: dict[Level, Tone] = {"error": "bad", "warning": "warn", "note": "muted"}
 
 Namer = Callable[[Sequence[Route]], str]  # says where a finding happens
 
 
+@dataclass(frozen=True)
+class FindingsReport:
+    """What a check or an audit says. A terminal ends on its verdict, and a page opens with it."""
+
+    title: str  # empty where there is nothing to name
+    body: Document
+    verdict: Paragraph
+
+    @property
+    def document(self) -> Document:
+        return [*([Heading(self.title)] if self.title else []), *self.body, self.verdict]
+
+
 def blocks(findings: Sequence[Finding], named: Namer, *, full: bool) -> Iterator[Items]:
     for finding in findings if full else shown(findings):
-        lines = []
-        if finding.file:
-            source = one_line(finding.source, max(SOURCE_WIDTH - len(place(finding)), 20))
-            lines.append(f"{place(finding)}    {source}".rstrip())
-        if finding.routes:
-            lines.append(named(finding.routes))
-        lines += remarks(finding, most=None if full else MOST_REMARKS)
-        if finding.warned:
-            lines.append(one_line(finding.warned, 2000 if full else 150))
-        if full:
-            lines += [one_line(detail, 400) for detail in finding.details[:MOST_DETAILS]]
-        lines.append(f"help: {finding.fix}")
-        text = f"{finding.level}: {finding.message}"
-        title = Cell(text, TONES[finding.level], trials=finding.trials)
-        yield Items(title, [(for_a_line(line), "") for line in lines], bullets=False)
+        yield block([finding], named(finding.routes) if finding.routes else "", full=full)
+
+
+def block(alike: Sequence[Finding], where: str, *, full: bool, level: str = "") -> Items:
+    """The first finding, and the places of others like it. `level` replaces its own."""
+    finding, lines = alike[0], []
+    if finding.file:
+        source = one_line(finding.source, max(SOURCE_WIDTH - len(place(finding)), 20))
+        lines.append(f"{place(finding)}    {source}".rstrip())
+    lines += [*_other_places(alike, full=full), where]
+    lines += remarks(finding, most=None if full else MOST_REMARKS)
+    if finding.warned:
+        lines.append(one_line(finding.warned, 2000 if full else 150))
+    if full:
+        lines += [one_line(detail, 400) for detail in finding.details[:MOST_DETAILS]]
+    lines += (f"help: {fix}" for fix in dict.fromkeys(each.fix for each in alike))
+    text = f"{level or finding.level}: {one_line(finding.message, LONGEST_MESSAGE)}"
+    title = Cell(text, "warn" if level else TONES[finding.level], trials=finding.trials)
+    return Items(title, [(for_a_line(line), "") for line in lines if line], bullets=False)
+
+
+def _other_places(alike: Sequence[Finding], *, full: bool) -> list[str]:
+    def lines_of(finding: Finding) -> Iterator[str]:
+        name = fields.named(one_line(finding.subject, MAX_NAME), one_line(finding.field, MAX_NAME))
+        line = f"also {name}, at {place(finding)}" if finding.file else f"also {name}"
+        for why in (finding.facts.why, *(why for _, why in finding.other_reasons)):
+            yield line if why == alike[0].facts.why else f"{line}: {one_line(why)}"
+
+    own = set(lines_of(alike[0]))
+    lines = list(dict.fromkeys(x for each in alike[1:] for x in lines_of(each) if x not in own))
+    if not full and (more := len(lines[MOST_PLACES:])):
+        schemas = len({(each.origin, each.subject, each.facts.which) for each in alike})
+        across = f"; {schemas:,} schemas have this" if schemas > 1 else ""
+        lines[MOST_PLACES:] = [f"and {count(more, 'more place')}{across}"]
+    return lines
 
 
 def remarks(finding: Finding, most: int | None = None) -> list[str]:
@@ -52,7 +88,7 @@ def remarks(finding: Finding, most: int | None = None) -> list[str]:
 
 
 def shown(findings: Sequence[Finding]) -> list[Finding]:
-    """Errors first, and one of each kind before a second of any, so that none hides the others."""
+    """The findings of the short answer: errors first, and one of each kind before a second."""
     matter = [finding for finding in findings if finding.level != "note"]
     seen: Counter[FindingKind] = Counter()
     turns = []
@@ -71,7 +107,7 @@ def place(finding: Finding) -> str:
 
 
 def counted(findings: Sequence[Finding], *, full: bool) -> str:
-    """Such as "1 error, 3 warnings. --full shows 2 more findings." """
+    """The count of each level, such as "1 error, 3 warnings. --full shows 2 more findings." """
     levels = Counter(finding.level for finding in findings)
     text = f"{count(levels['error'], 'error')}, {count(levels['warning'], 'warning')}."
     if not full and (hidden := len(findings) - len(shown(findings))):

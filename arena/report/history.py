@@ -1,8 +1,9 @@
 """A framework's history in plain words, for the terminal and for the site."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 from packaging.version import Version
@@ -13,7 +14,7 @@ from arena.history import files
 from arena.history.cells import NOT_TESTED, is_gap
 from arena.history.record import Change, Direction, History, Sample
 from arena.model import Arena, Entry
-from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
+from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone, capital
 from arena.report.vocabulary import FEEDBACK, STATES
 from arena.report.words import asks_by, count, named, schema_in
 from arena.store.labels import CellFacts
@@ -56,7 +57,8 @@ class Shift:
         counted = count(len(self.cases), noun)
         if self.changes[0].cell.arena == ANSWERS:
             counted = count(len(self.cases), "reply", "replies")
-        return f"{counted} on {self.providers}. Before: {self.was}. After: {self.now}."
+        what = f"{capital(self.direction)}: {counted} on {self.providers}"
+        return f"{what}. Before: {self.was}. After: {self.now}."
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Event:
 
 
 def current(entry: Entry, asked: files.Asked) -> History | None:
-    """Without the cells whose question has changed since."""
+    """The entry's history, less the cells whose question has changed since."""
     if history := files.read(entry):
         history.forget(asked.outdated(history))
     return history
@@ -80,7 +82,8 @@ def document(entries: Sequence[Entry], arenas: Sequence[Arena], *, full: bool) -
     asked, blocks, unknown = files.Asked.of(arenas), Document(), []
     for entry in entries:
         if history := current(entry, asked):
-            blocks += _of_one(entry, history, full=full)
+            cases = partial(_cases, full=full)
+            blocks += [Heading(named(entry)), *of_one(history, entry.product_name, cases)]
         else:
             unknown.append(entry.id)
     if blocks:
@@ -90,14 +93,14 @@ def document(entries: Sequence[Entry], arenas: Sequence[Arena], *, full: bool) -
     return blocks
 
 
-def _of_one(entry: Entry, history: History, *, full: bool) -> Document:
-    blocks: Document = [Heading(named(entry))]
-    blocks.append(Paragraph(extent(history)))
+def of_one(history: History, product: str, cases: Callable[[Shift], str]) -> Document:
+    """One framework's changes and gaps. `cases` names the cases of a change."""
+    blocks: Document = [Paragraph(_extent(history))]
     tones: Mapping[str, Tone] = {"better": "good", "worse": "bad"}
-    for event in events(history, entry.product_name):
+    for event in events(history, product):
         directions = {shift.direction for shift in event.shifts}
         tone = tones.get(directions.pop(), "plain") if len(directions) == 1 else "plain"
-        items = [(shift.sentence, _cases(shift, full=full)) for shift in event.shifts]
+        items = [(shift.sentence, cases(shift)) for shift in event.shifts]
         blocks.append(Items(Cell(f"{event.title} ({event.day}){event.remark}", tone), items))
     if found := gaps(history):
         title = Cell("Gaps, which say nothing of the framework", "muted")
@@ -112,7 +115,7 @@ def _cases(shift: Shift, *, full: bool) -> str:
     return f"{', '.join(names[:MOST_CASES])} and {len(names) - MOST_CASES} more"
 
 
-def extent(history: History) -> str:
+def _extent(history: History) -> str:
     measured = [sample for sample in history.samples if sample.is_whole and sample.cells]
     if not measured:
         return "No release could be measured."
@@ -129,7 +132,7 @@ def extent(history: History) -> str:
 
 
 def events(history: History, product: str) -> list[Event]:
-    """The newest first."""
+    """The events of a history, the newest first."""
     together: dict[tuple[str, str], list[Change]] = defaultdict(list)
     for change in sorted(history.changes(), key=lambda c: Version(c.new.version), reverse=True):
         together[_headline(history, product, change)].append(change)
@@ -155,7 +158,7 @@ def _headline(history: History, product: str, change: Change) -> tuple[str, str]
 
 
 def _shifts(changes: Sequence[Change]) -> list[Shift]:
-    """Providers share a line where the same cases moved in the same way on each."""
+    """The changes in groups. Providers share one where the same cases moved alike on each."""
     alike: dict[tuple[str, ...], list[Change]] = defaultdict(list)
     for change in changes:
         was, now = _said(change.was, change.now), _said(change.now, change.was)
@@ -168,7 +171,7 @@ def _shifts(changes: Sequence[Change]) -> list[Shift]:
 
 
 def _said(result: CellFacts, other: CellFacts) -> str:
-    """As much of a result as tells it from the other."""
+    """A result in just enough words to tell it from the other."""
     words = _of_a_schema(result, other) if "verdicts" in result else _of_a_reply(result, other)
     way = (result["mechanism"], result["strict"])
     if result["mechanism"] and other["mechanism"] and way != (other["mechanism"], other["strict"]):

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from arena.bodies import for_display
 from arena.model import Evidence, Exchange, Note, Trial
 from arena.report import kinds
-from arena.report.document import Block, Code, Document, Heading, Paragraph, Table
+from arena.report.document import Block, CodeBlock, Document, Heading, Paragraph, Table
 from arena.report.glance import clipped
 from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
@@ -26,7 +26,7 @@ _THE_REST = "--full adds each request and reply, the traceback, every verdict an
 
 def at_a_glance(run: Run, row: Row) -> Document:
     trial, evidence = run.trial(row), with_short_paths(run.evidence(row))
-    again = Code(command_for(run, trial))
+    again = CodeBlock(command_for(run, trial))
     return [
         *_opening(run, row, evidence),
         Paragraph(f"{_THE_REST} To run it again:", "muted"),
@@ -54,7 +54,7 @@ def show(run: Run, row: Row, *, full: bool = False, portable: bool = False) -> D
         *_exchanges(evidence.exchanges, full=full, with_replies=not by_rule),
         *([Paragraph(REPLY_LEFT_OUT, "muted")] if by_rule else _result(evidence)),
         Heading("To run it again"),
-        Code(command_for(run, trial, portable=portable)),
+        CodeBlock(command_for(run, trial, portable=portable)),
         *([Paragraph(f"Packages: {packages}", "muted")] if packages else []),
     ]
 
@@ -131,11 +131,11 @@ def _exchanges(
     for index, exchange in enumerate(exchanges):
         if index not in hidden:
             yield Heading(f"Request {index + 1}: POST {exchange.path}")
-            yield Code(_pretty(for_display(exchange.request)))
+            yield CodeBlock(_pretty(for_display(exchange.request)))
             if with_replies:
                 source = ", from the harness and not the model" if exchange.local else ""
                 yield Heading(f"Reply {index + 1}: {exchange.status or 'none came whole'}{source}")
-                yield Code(_pretty(for_display(exchange.reply)))
+                yield CodeBlock(_pretty(for_display(exchange.reply)))
         elif index == hidden[0]:
             yield Paragraph(
                 f"… {len(hidden)} more exchanges. `arena show --full` has them.", "muted"
@@ -153,7 +153,7 @@ def _result(evidence: Evidence) -> Iterator[Block]:
     }
     for title, text in parts.items():
         if text:
-            yield from (Heading(title), Code(text.rstrip()))
+            yield from (Heading(title), CodeBlock(text.rstrip()))
 
 
 def _pretty(body: str) -> str:

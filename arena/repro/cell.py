@@ -10,7 +10,7 @@ from arena.dialects.bedrock import dummy_credentials
 from arena.escaping import one_line
 from arena.model import CALL_CAP, Adapter, Evidence, Exchange, Json, Trial
 from arena.provider import mcp
-from arena.report.site import words
+from arena.report.explained import explain
 from arena.repro.literals import WIDTH
 from arena.repro.replies import RecordedReply, recorded_replies
 from arena.repro.requirements import PACKAGES
@@ -95,7 +95,7 @@ class ReproCell:
         yield f"Needs no key. {one_line(self._setting(), _LONGEST)}"
         yield f"Expected: {self._expected()}"
         if self.row["kind"] == "wire":
-            yield f"Got: {words.result(self.row).sentence}"
+            yield f"Got: {explain(self.row).sentence}"
             if self.evidence.exception and self.exchanges:
                 yield f"And then: {self._got()}"
         elif self.row["kind"] == "answer" and self._is_as_expected(self.row):

@@ -10,11 +10,11 @@ from arena.judge.conclusions import STATE_OF_CONDUCT, by_its_harm, state_of_sche
 from arena.model import Json
 from arena.results import (
     SILENT_FAILURES,
+    STATE_OF_HARM,
     VERDICTS,
     AnswerRow,
     AuditRow,
     Conduct,
-    Harm,
     Row,
     State,
     Verdict,
@@ -34,6 +34,11 @@ _CONDUCTS: dict[Conduct, str] = {
     "asked_again": "asked again",
     "coped": "coped",
     "sent": "sent",
+}
+_IN_BY_FAULT: dict[State, State] = {
+    "silent_nothing": "silent",
+    "signalled_nothing": "signalled",
+    "own_loop": "runaway",
 }
 
 
@@ -144,19 +149,25 @@ def coarse_state(state: State) -> State:
     return "runaway" if state == "own_loop" else state
 
 
-def state_of_a_fault(harm: Harm | None, first: State) -> State:
-    """What the matrix's `by_fault` holds, for a fault's worst harm and its first case's state."""
-    states: dict[Harm, State] = {
-        "bad_data": "silent",
-        "signalled_bad_data": "signalled",
-        "nothing": "silent",
-        "unbounded": "runaway",
-        "refused": "refused",
-        "signalled_nothing": "signalled",
-        "false_rejection": "false_rejection",
-        "lenient": "lenient",
+def stored_record(record: Json) -> dict[str, Json]:
+    """An entry's record as the matrix's JSON has it."""
+    by_fault = {
+        group: {fault: _IN_BY_FAULT.get(state, state) for fault, state in states.items()}
+        for group, states in record["by_fault"].items()
     }
-    return states[harm] if harm else coarse_state(first)
+    return {name: v for name, v in record.items() if name != "release"} | {"by_fault": by_fault}
+
+
+def read_record(stored: Json) -> dict[str, Json]:
+    harms = {fault: harm for harm, faults in stored["harms"].items() for fault in faults}
+    by_fault = {
+        group: {
+            fault: STATE_OF_HARM[harms[fault]] if fault in harms else by_its_harm(state, None)
+            for fault, state in states.items()
+        }
+        for group, states in stored["by_fault"].items()
+    }
+    return {**stored, "by_fault": by_fault, "release": stored["version"].rpartition(" ")[2]}
 
 
 def stored_facts(facts: CellFacts) -> dict[str, Json]:

@@ -30,13 +30,9 @@ def test_the_table_covers_every_provider_in_80_columns(arena_lint):
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     assert done.returncode == 1
     assert {"openai-chat refused OC-ROOT", "openai-responses accepted"} <= set(lines)
-    start = lines.index("· on anthropic [AP-ROOT]")
+    start = lines.index("on anthropic [AP-ROOT]")
     assert " ".join(lines[start - 3 : start - 1]).endswith("in: oneOf is not supported at the root")
-    assert lines[start - 1 : start + 2] == [
-        "· in [in.json:1]",
-        "· on anthropic [AP-ROOT]",
-        "· help: move it under a property.",
-    ]
+    assert (lines[start - 1], lines[start + 1]) == ("in.json:1", "help: move it under a property.")
     assert max(map(len, done.stdout.splitlines())) <= 80
 
 
@@ -104,8 +100,9 @@ def test_many_tools_give_each_finding_once_and_a_table_of_those_in_trouble(tmp_p
     results = linted(tmp_path, {"tools": listed}, "openai-chat", "anthropic", "gemini", strict=True)
     lines = lines_of(results)
     assert sum("every object needs additionalProperties: false" in line for line in lines) == 1
-    assert "· on openai-chat, anthropic [OS-CLOSED, AS-CLOSED]" in lines
-    assert f"· tool_0.n [{tmp_path / 'tools.json'}:10]" in lines
+    assert "on openai-chat, anthropic [OS-CLOSED, AS-CLOSED]" in lines
+    assert f"{tmp_path / 'tools.json'}:10" in lines
+    assert any(line.startswith("also tool_1.n, at ") for line in lines)
     assert {"tool_0 refused refused", "tool_1 refused refused"} <= set(lines)
     assert not any(line.startswith(("fine", "note:")) for line in lines)
     assert "fine accepted accepted accepted" in lines_of(results, full=True)

@@ -8,7 +8,8 @@ from arena import api
 from arena.analysis.matrix import _features
 from arena.commands import matrix
 from arena.load.adapters import load_adapters
-from arena.report.matrix import headline, pages
+from arena.report.formats.markdown import render
+from arena.report.matrix import cells, headline, pages
 from arena.run.options import RunOptions
 from tests.judge.test_wire import DISH, OPEN, judged
 from tests.paths import ROOT
@@ -68,7 +69,7 @@ def test_a_fault_counts_once_by_its_harm(written):
 
 
 def test_the_headline_goes_by_what_an_entry_declares(written):
-    first = json.loads(written[matrix.DATA])["entries"]["vanilla_typed"]
+    first = matrix.read_records()["vanilla_typed"]
     harmless = first | {"recommended": None, "tier": "loud", "harms": {}}
     runaway = first["unknown_model"] | {"mechanism": "tool", "bounded": False}
     records = {
@@ -78,7 +79,7 @@ def test_the_headline_goes_by_what_an_entry_declares(written):
         "safe": harmless | {"configuration": "safely()", "harms": {"lenient": ["nan"]}},
         "bare": harmless | {"framework": "b", "product": "B", "no_typed_output": "https://b.test"},
     }
-    text = headline.headline(records, "page.md")
+    text = render(headline.headline(records, cells.on_page("page.md")))
     ((first_row, row), (bare,)) = (
         [line for line in text.splitlines() if line.startswith(f"| [{name}]")]
         for name in ("OpenAI SDK", "B")
@@ -89,7 +90,7 @@ def test_the_headline_goes_by_what_an_entry_declares(written):
         "(page.md#safe): fails loudly; lets through what Pydantic does for 1 reply |"
     )
     assert "| does not apply |" in bare and "[its docs](https://b.test) leave the check" in text
-    assert text.endswith("An older release ran.")
+    assert text.endswith("An older release ran.\n")
 
 
 def test_a_cell_has_one_fraction_on_the_page_and_on_the_scorecard(cli, written, stored):
@@ -113,8 +114,8 @@ def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
 @pytest.mark.parametrize(
     ("file", "old", "new", "named"),
     [
-        (FILES[0], "| never |", "| often |", "OpenAI SDK (vanilla_typed) › retries was often"),
-        (FILES[1], "| never |", "| often |", "(vanilla_typed) › retries was often"),
+        (FILES[0], "| never |", "| often |", "| often |"),
+        (FILES[1], "| never |", "| often |", "| often |"),
         (FILES[1], "# Feature matrix", "# Mine", "-# Mine"),
         (FILES[2], '"bounded": true', '"bounded": false', "vanilla › bounded was False"),
         (FILES[3], "OpenAI", "mine", "feature-matrix.svg is stale"),
@@ -152,7 +153,7 @@ def test_a_damaged_file_is_named(cli, write, stored, text):
 
 
 def test_a_cell_that_one_keyword_sinks_says_so(written):
-    records = json.loads(written[matrix.DATA])["entries"]
+    records = matrix.read_records()
     assert "all over" not in written[matrix.PAGE]
     refused = judged(OPEN, OPEN, strict=True) | {"case": "open"}
     answered = judged(DISH, DISH) | {"state": "intact", "kept": True}
@@ -160,7 +161,7 @@ def test_a_cell_that_one_keyword_sinks_says_so(written):
         rows = [refused, refused, *[answered] * kept]
         rows = [row | {"case": str(number)} for number, row in enumerate(rows)]
         records["vanilla"]["schema_features"] = _features(rows)
-        page = pages.page(records, {})
+        page = render(pages.page(records, {}))
         assert cell in page
         assert ("2 refused by the provider, all over additionalProperties" in page) == (kept == 1)
 

@@ -73,7 +73,7 @@ def test_the_site_notes_a_change_on_its_cell_and_shows_gaps(run, results, invent
     assert notes(site, "features/flat.html") == ["fixed in 1.4.2"]
     assert notes(site, "features/map.html") == []
     page = (site / "frameworks/vanilla.html").read_text(encoding="utf-8")
-    assert "OpenAI SDK 1.4.2" in page and ">gap<" in page and "<script>" not in page
+    assert "OpenAI SDK 1.4.2" in page and "Gaps, which say" in page and "<script>" not in page
 
     invent(a_map, kept, refused, ("1.4.1", "1.4.2"), package="pydantic")
     write_site(Catalogue(run), site)

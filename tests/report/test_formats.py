@@ -13,9 +13,10 @@ from markdown_it import MarkdownIt
 from arena.analysis.baseline import baseline_of
 from arena.analysis.diff import diff
 from arena.report import export
-from arena.report.document import Code, Table
-from arena.report.formats import markdown
+from arena.report.document import CodeBlock, Paragraph, Span, Table, rich
+from arena.report.formats import markdown, terminal
 from arena.report.formats.svg import heat_map
+from arena.report.html import blocks
 from arena.report.vocabulary import COLOURS, STATES
 from tests.report.hostile import HOSTILE
 
@@ -132,11 +133,20 @@ def test_csv_and_junit_hold_every_trial(ordinary):
     assert results["schema_violation.vanilla", name] == "system-out"  # a control promises nothing
 
 
-@pytest.mark.parametrize("block", [Table(["n"], [["é" * 99]] * 6000), Code("é\n" * 400_000)])
+@pytest.mark.parametrize("block", [Table(["n"], [["é" * 99]] * 6000), CodeBlock("é\n" * 400_000)])
 def test_markdown_is_cut_to_what_a_step_summary_holds(block):
-    text = markdown.render_within_limit([Code("first"), block])
+    text = markdown.render_within_limit([CodeBlock("first"), block])
     assert len(text.encode()) <= markdown.MAX_BYTES < len(markdown.render([block]).encode())
     assert text.count("```") == 2 and "The rest is left out" in text.splitlines()[-1]
+
+
+def test_a_span_is_markup_and_its_words_are_not():
+    link = Span(rich(Span(HOSTILE, style="strong")), "a b.html#c")
+    document = [Paragraph(rich("See ", link, f" and {HOSTILE}"))]
+    for html in (MarkdownIt().render(markdown.render(document)), blocks.render(document)):
+        assert set(Tags(html).names) <= {"p", "a", "strong"} and Tags(html).names.count("a") == 1
+        assert "</script><img src=x" in Tags(html).text
+    assert terminal.render([Paragraph(rich("See ", Span("this", "page.html")))]) == "See this\n"
 
 
 def test_the_files_name_chooses_the_format(ordinary, cli, tmp_path):

@@ -127,7 +127,7 @@ def test_a_phone_shows_the_new_side_of_a_diff(visit, hostile, hostile_before):
     result = diff(baseline_of(hostile_before), baseline_of(hostile))
     compared = export.of_diff(result, "html", {"old": hostile_before, "new": hostile})
     page = visit(compared, viewport={"width": 360, "height": 740})
-    box = page.locator("td[data-column=new]").first.bounding_box()
+    box = page.locator("td[data-column=now]").first.bounding_box()
     assert 0 < box["x"] + box["width"] <= 360
 
 

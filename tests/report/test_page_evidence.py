@@ -59,7 +59,10 @@ def runs(tmp_path_factory):
     mutation = load_arena("schema_mutation")
     few = {"cases": [mutation.cases[0].id], "repeats": 12}
     wire = RunOptions.from_flags(
-        entries=["raw*", "vanilla_typed"], out=folder / "wire", cases=["*map*.output"]
+        entries=["raw*", "vanilla_typed"],
+        out=folder / "wire",
+        cases=["*map*.output"],
+        dialects=["openai-chat"],
     )
     return clean_runs(folder) | {
         "before": studied(folder / "before", study, lambda seen: GOOD, repeats=20),
@@ -70,7 +73,7 @@ def runs(tmp_path_factory):
             ["schema_violation"],
             RunOptions.from_flags(entries=["raw", "pydantic_ai_typed"], out=folder / "violations"),
         ),
-        "wire": run(["wire_fidelity"], replace(wire, dialects=["openai-chat"])),
+        "wire": run(["wire_fidelity"], wire),
     }
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from arena.commands import matrix, site
 from arena.engines.measured import Lapse, Measured
-from arena.report.site import engines
+from arena.report import engines
 from arena.run.options import RunOptions
 from tests.report.test_site import pages_of
 
@@ -52,7 +52,7 @@ def lost(state, *verdicts, **more):
 )
 def test_a_cell_is_the_worse_of_the_frameworks_part_and_the_engines(change, lapses, word):
     measured = [] if lapses is None else [Measured("xgrammar", "xgrammar 1", lapses)]
-    result = engines.result(KEPT | change, measured)
+    result = engines.behind(KEPT | change, measured)
     assert result.word == word
     assert result.is_kept == (word in ("kept", "kept (not strict)"))
 

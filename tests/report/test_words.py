@@ -11,7 +11,7 @@ from arena.judge.conclusions import conclude
 from arena.model import Entry
 from arena.report import export
 from arena.report.document import Table
-from arena.report.matrix.words import kept
+from arena.report.matrix.cells import kept
 from arena.report.paths import short_paths
 from arena.report.scorecard import scorecard
 from arena.report.words import became, happened
@@ -99,7 +99,7 @@ def test_a_schema_whose_answer_never_comes_back_is_not_counted_as_kept():
     assert list(map(became, (answered, lost, live))) == ["kept", "kept, no answer", "kept"]
     cell = _features([answered | {"case": "other.output"}, lost])["openai-chat"]["output"]
     assert (cell["kept"], cell["unanswered"]) == (1, ["dish"])
-    assert kept(cell) == "1 of 2<br><sub>1 more kept, no answer</sub>"
+    assert kept(cell) == "1 of 2\n1 more kept, no answer"
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from arena.report.document import (
     Beside,
     Block,
     Cell,
-    Code,
+    CodeBlock,
     Document,
     Folded,
     Heading,
@@ -34,7 +34,7 @@ def render(document: Document, width: int = 80, *, colour: bool = False) -> str:
 
 
 def _lines(block: Block, width: int, colour: bool) -> Iterator[str]:
-    if isinstance(block, Code):
+    if isinstance(block, CodeBlock):
         yield from (f"  {line}".rstrip() for line in for_terminal(block.text).split("\n"))
     elif isinstance(block, Heading):
         lines = _wrapped(for_a_line(block.text), width)

@@ -5,12 +5,12 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import zip_longest
 
-from arena.escaping import for_html as text
+from arena.escaping import for_html
 from arena.report.document import (
     Beside,
     Block,
     Cell,
-    Code,
+    CodeBlock,
     Document,
     Folded,
     Heading,
@@ -18,6 +18,8 @@ from arena.report.document import (
     Ladder,
     Paragraph,
     Rates,
+    RichText,
+    Span,
     Table,
     capital,
 )
@@ -33,13 +35,24 @@ def render(document: Document, link: Linker = lambda _: None) -> str:
     return "".join(_block(block, link) for block in document)
 
 
+def text(part: Span | str) -> str:
+    if isinstance(part, RichText):
+        return "".join(map(text, part.parts))
+    if isinstance(part, str):
+        return for_html(part)
+    html = text(part.text)
+    if part.link:
+        html = f'<a href="{for_html(part.link)}">{html}</a>'
+    return f"<{part.style}>{html}</{part.style}>" if part.style else html
+
+
 def _block(block: Block, link: Linker) -> str:
     match block:
         case Heading():
             return f"<h3>{text(block.text)}</h3>"
         case Paragraph():
             return f'<p class="{block.tone}">{text(block.text)}</p>'
-        case Code():
+        case CodeBlock():
             return f"<pre>{text(block.text)}</pre>"
         case Items():
             return _items(block, link)
@@ -59,7 +72,7 @@ def _block(block: Block, link: Linker) -> str:
 def _items(block: Items, link: Linker) -> str:
     items = []
     for words, aside in block.items:
-        first, _, rest = words.partition("\n")
+        first, rest = (words, "") if isinstance(words, RichText) else words.partition("\n")[::2]
         parts = (("span", first), ("code", rest), ("small", aside))
         items.append("".join(f"<{tag}>{text(part)}</{tag}>" for tag, part in parts if part))
     listed, folded = (
@@ -69,7 +82,7 @@ def _items(block: Items, link: Linker) -> str:
     heading = text(block.title.text)
     if address := link(block.title.trials):
         heading = f'<a href="{text(address)}">{heading}</a>'
-    title = f'<h3 class="{block.title.tone}">{heading}</h3>'
+    title = heading and f'<h3 class="{block.title.tone}">{heading}</h3>'
     return f'<section class="items">{title}<ul>{listed}</ul>{more if folded else ""}</section>'
 
 
@@ -79,7 +92,9 @@ def _table(table: Table, link: Linker) -> str:
         return f"<dl>{''.join(pairs)}</dl>"
     head = "".join(f'<th scope="col">{text(name)}</th>' for name in table.header)
     stacks = len(table.header) <= MOST_STACKED
-    openings = [f'<td data-column="{text(name)}">' if stacks else "<td>" for name in table.header]
+    openings = [
+        f'<td data-column="{for_html(name)}">' if stacks else "<td>" for name in table.header
+    ]
     rows = (
         "".join(f"{td}{_cell(cell, link)}</td>" for td, cell in zip(openings, row, strict=False))
         for row in table.rows

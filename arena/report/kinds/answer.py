@@ -10,7 +10,7 @@ from arena.model import Arena, Entry, Evidence, Trial
 from arena.report.caveats import caveats
 from arena.report.document import (
     Cell,
-    Code,
+    CodeBlock,
     Document,
     Folded,
     Heading,
@@ -145,10 +145,10 @@ def detail(trial: Trial, row: AnswerRow, evidence: Evidence) -> Document:
     }
     document: Document = [Table(("verdict", ""), [(k, v) for k, v in verdict.items() if v])]
     if feedback and feedback[1]:
-        document += [Heading("What the model was told"), Code(feedback[1])]
+        document += [Heading("What the model was told"), CodeBlock(feedback[1])]
     if is_tool and row["value"] is not None:
         received = json.dumps(row["value"], ensure_ascii=False)
-        document += [Heading("The tool's body ran with (defaults left out)"), Code(received)]
+        document += [Heading("The tool's body ran with (defaults left out)"), CodeBlock(received)]
     return document
 
 

@@ -8,7 +8,8 @@ from arena.findings.finding import Finding, merged
 from arena.findings.flaws import of_flaw
 from arena.model import Arena, Evidence, Route, Trial
 from arena.report import findings as listing
-from arena.report.document import Block, Cell, Code, Document, Heading, Paragraph, Table
+from arena.report.document import Block, Cell, CodeBlock, Document, Heading, Paragraph, Table
+from arena.report.findings import FindingsReport
 from arena.report.glance import Facts, Glance, clipped
 from arena.report.vocabulary import FEEDBACK, STATES
 from arena.results import AuditRow, mechanism_of
@@ -21,16 +22,19 @@ SIMULATED = (
 OUTPUT_SHOWN = 4000  # characters, from the end
 
 
-def summary(run: Run, arena: Arena, *, brief: bool, full: bool = False) -> Document:
-    audit = Audit(run)
+def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
+    return report(Audit(run), brief=brief, full=False).document
+
+
+def report(audit: Audit, *, brief: bool, full: bool) -> FindingsReport:
     shown = audit.findings if full else listing.shown(audit.findings)
     found = listing.blocks(shown, where, full=True)
     tables = [] if brief else [block for place in audit.places for block in _table(place)]
-    closing = [*_uncalled(audit), Paragraph(SIMULATED, "muted"), headline(audit, full=full)]
-    return [Heading(arena.title), *found, *tables, *closing]
+    body = [*found, *tables, *_uncalled(audit), Paragraph(SIMULATED, "muted")]
+    return FindingsReport(audit.run.arenas["audit"].title, body, _verdict(audit, full=full))
 
 
-def headline(audit: Audit, *, full: bool = True) -> Paragraph:
+def _verdict(audit: Audit, *, full: bool) -> Paragraph:
     text, tone = listing.counted(audit.findings, full=full), listing.tone(audit.findings)
     if why := audit.why_no_pass:
         return Paragraph(f"{text} {why}, so this is no pass.", "bad")
@@ -65,10 +69,13 @@ def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
     document: Document = [Table(("audit", ""), [(k, str(v)) for k, v in facts.items() if v != ""])]
     if not trial.case.turns and trial.case.details.get("is_declared"):
         declared = json.dumps(trial.case.schema, indent=2, ensure_ascii=False)
-        document += [Heading("The schema that your code declares"), Code(declared)]
+        document += [Heading("The schema that your code declares"), CodeBlock(declared)]
     for name, text in evidence.outputs.items():
         if text.strip():
-            document += [Heading(f"What it wrote to {name}"), Code(text[-OUTPUT_SHOWN:].rstrip())]
+            document += [
+                Heading(f"What it wrote to {name}"),
+                CodeBlock(text[-OUTPUT_SHOWN:].rstrip()),
+            ]
     return document
 
 

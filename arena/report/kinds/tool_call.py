@@ -4,7 +4,7 @@ import json
 
 from arena.analysis.studies import pairings_of
 from arena.model import Arena, Evidence, Json, Trial
-from arena.report.document import Code, Document, Heading, Paragraph, Table
+from arena.report.document import CodeBlock, Document, Heading, Paragraph, Table
 from arena.report.glance import Facts, Glance, clipped, replies, warnings
 from arena.report.studies import evolution, fidelity, mutation
 from arena.report.studies.charts import charts_of
@@ -71,5 +71,5 @@ def detail(trial: Trial, row: ToolCallRow, evidence: Evidence) -> Document:
     }
     for title, value in parts.items():
         if value is not None:
-            document += [Heading(title), Code(json.dumps(value, ensure_ascii=False))]
+            document += [Heading(title), CodeBlock(json.dumps(value, ensure_ascii=False))]
     return document

@@ -13,7 +13,7 @@ from arena.report.caveats import caveats
 from arena.report.document import (
     Beside,
     Cell,
-    Code,
+    CodeBlock,
     Document,
     Folded,
     Heading,
@@ -180,7 +180,7 @@ def detail(trial: Trial, row: WireRow, evidence: Evidence) -> Document:
     return document
 
 
-def _finding(finding: Flaw) -> Code:
+def _finding(finding: Flaw) -> CodeBlock:
     keyword = f" ({finding['keyword']})" if finding["keyword"] else ""
     sides = {"loosened": "yours rejects it", "tightened": "the other rejects it"}
     side = sides.get(finding["verdict"])
@@ -194,7 +194,9 @@ def _finding(finding: Flaw) -> Code:
     }
     told = "".join(f"\n  {name}: {text}" for name, text in lines.items() if text)
     minor = ", minor" if finding.get("minor") else ""
-    return Code(f"{VERDICTS[finding['verdict']].word} at {place_of(finding)}{keyword}{minor}{told}")
+    return CodeBlock(
+        f"{VERDICTS[finding['verdict']].word} at {place_of(finding)}{keyword}{minor}{told}"
+    )
 
 
 def _beside(given: Json, title: str, others: Sequence[Json]) -> Beside:

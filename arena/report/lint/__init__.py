@@ -7,19 +7,19 @@ from arena.engines import ENGINES
 from arena.findings.lint import Lint
 from arena.report.document import Block, Document, Heading, Paragraph
 from arena.report.lint import findings, tables
-from arena.report.lint.words import how_sent, notes, title
+from arena.report.lint.titles import how_sent, notes, title
 from arena.report.words import count
 
 
 def document(lint: Lint, *, full: bool = False) -> Document:
-    """Of several schemas, it shows what is only uncertain, and advice on portability, if `full`."""
+    """The report. With several schemas, what is uncertain or only advice waits for `full`."""
     results = lint.results
     is_one = len(results) == 1
     heading = title(results[0]) if is_one else f"{len(results)} schemas, {how_sent(results)}"
     grouped = findings.grouped(lint.findings)
     shown = [group for group in grouped if full or is_one or not findings.is_minor(group[0])]
     blocks: Document = [Heading(heading), *notes(results)]
-    blocks += (findings.items(group, full=full) for group in shown)
+    blocks += (findings.block(group, full=full) for group in shown)
     blocks += [tables.of_one(results[0])] if is_one else tables.of_many(results, full=full)
     blocks += _assumed(lint, full)
     closing = " ".join(_grounds(results))
@@ -62,4 +62,4 @@ def _assumed(lint: Lint, full: bool) -> Iterator[Block]:
         f"{said} Sent unchanged as a strict output format (--slot output --strict), it would be "
         "refused as follows. Many frameworks rewrite it first: arena check shows what they send."
     )
-    yield from (findings.items(group, full=full, level="as strict output") for group in refusals)
+    yield from (findings.block(group, full=full, level="as strict output") for group in refusals)

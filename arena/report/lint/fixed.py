@@ -9,7 +9,7 @@ from arena.findings.lint import Lint
 from arena.model import Json
 from arena.report.document import Cell, Document, Heading, Paragraph, Table
 from arena.report.lint import findings
-from arena.report.lint.words import notes, title
+from arena.report.lint.titles import notes, title
 from arena.report.vocabulary import VERDICTS
 
 _CHANGES = {  # the costliest first
@@ -35,7 +35,7 @@ def document(lint: Lint, *, full: bool = False) -> Document:
     if len(results) > 1 and not full:
         hidden.append(codes.RULE_UNCERTAIN)
     left = [finding for finding in lint.findings if finding.code not in hidden]
-    blocks += (findings.items(group, full=full) for group in findings.grouped(left))
+    blocks += (findings.block(group, full=full) for group in findings.grouped(left))
     if any(result.failed and not result.named.problems for result in results):
         return [*blocks, Paragraph(_STILL_REFUSED, "bad")]
     did = f"Rewrote {len(changed)} of {len(results)}" if changed else "Nothing needed rewriting"

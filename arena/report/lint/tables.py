@@ -26,7 +26,7 @@ def of_one(result: Linted) -> Table:
 
 
 def of_many(results: Sequence[Linted], *, full: bool) -> Document:
-    """Unless `full`, it leaves out what has no trouble."""
+    """A grid of schemas by providers. Unless `full`, it leaves out what has no trouble."""
     valid = [result for result in results if not result.named.problems]
     every = results[0].providers
     troubled = [each for each in valid if _TROUBLES & set(map(each.verdict, every))]
@@ -48,7 +48,7 @@ def _in_a_grid(verdict: str) -> Cell:
 
 
 def _alike(results: Sequence[Linted], providers: Sequence[str]) -> list[list[Linted]]:
-    """Those that the most providers refuse come first."""
+    """Groups of schemas that fare alike. The one that the most providers refuse is first."""
     groups: dict[tuple[str, ...], list[Linted]] = {}
     for result in results:
         groups.setdefault(tuple(map(result.verdict, providers)), []).append(result)

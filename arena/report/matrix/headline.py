@@ -1,15 +1,16 @@
-"""The README's table: each framework by the call that its own docs put first."""
+"""The headline table of the README and the site: each framework by the call its docs put first."""
 
 from collections.abc import Iterator, Mapping
 
-from arena.analysis.matrix import DIALECT, UNKNOWN_MODEL, Record, Records
+from arena.analysis.matrix import DIALECT, UNKNOWN_MODEL
 from arena.dialects import DEFAULT_MODELS
-from arena.escaping import for_markdown
 from arena.model import CALL_CAP
-from arena.report.formats.markdown import details
-from arena.report.matrix import words
+from arena.report.document import Cell, Document, Folded, Items, Paragraph, Span, Table, rich
+from arena.report.matrix import cells
+from arena.report.matrix.cells import Address, code
 from arena.report.vocabulary import TIERS
 from arena.report.words import asks_by, provider
+from arena.store.matrix import Record, Records
 
 _FIRST = "framework, and the call that its docs put first"
 _MORE = "More columns: valid replies, enforcing providers, other model names and the safest call"
@@ -20,29 +21,46 @@ limit was still asking after {CALL_CAP} requests. A provider enforces a schema o
 request asks it to."""
 
 
-def headline(records: Records, page: str) -> str:
-    """`page` is the address of the whole matrix."""
-    shown = one_a_framework(records)
-    rows: list[list[str]] = []
-    meanings = []
+def headline(records: Records, address: Address, *, cites_docs: bool = True) -> Document:
+    """The table and its notes. With `cites_docs`, it also links to each framework's own docs."""
+    shown, untyped = one_a_framework(records), _without_typed_output(records)
+
+    def docs(text: str, link: str) -> Span:
+        return Span(text, link if cites_docs else "")
+
+    def row(name: str, record: Record) -> list[str]:
+        call = cells.small(
+            docs(record["configuration"], record["recommended"]), cells.remarks(record)
+        )
+        first = rich(cells.product(name, record, address), "\n", call)
+        return [first, *(cell(record) for cell in cells.HARM_COLUMNS.values())]
+
+    def no_row(name: str, record: Record) -> Paragraph:
+        product, its_docs = (
+            cells.product(name, record, address),
+            docs("its docs", record["no_typed_output"]),
+        )
+        return Paragraph(
+            rich(product, " has no typed output: ", its_docs, " leave the check to you.")
+        )
+
+    rows, meanings = [], []
     for key, tier in TIERS.items():
-        if names := [name for name in shown if records[name]["tier"] == key]:
-            rows += [[f"**{tier.word}**"], *(_row(name, records[name], page) for name in names)]
-            meanings.append(f"- **{tier.word}.** {tier.meaning}")
-    untyped = _without_typed_output(records)
-    more = [_more(shown, untyped, records, page), "\n".join(meanings), _METHOD]
-    parts = [
+        if own := [row(name, record) for name, record in shown.items() if record["tier"] == key]:
+            rows += [[rich(Span(tier.word, style="strong")), *[""] * len(cells.HARM_COLUMNS)], *own]
+            meanings.append((rich(Span(f"{tier.word}.", style="strong"), f" {tier.meaning}"), ""))
+    more = _more(shown, untyped, records, address)
+    return [
         _caption(shown),
-        words.table([_FIRST, *words.HARM_COLUMNS], rows),
-        *(_no_row(name, records[name], page) for name in untyped),
-        details(_MORE, "\n\n".join(filter(None, more))),
-        *(for_markdown(record["caveat"]) for record in shown.values() if record["caveat"]),
+        Table([_FIRST, *cells.HARM_COLUMNS], rows),
+        *(no_row(name, records[name]) for name in untyped),
+        Folded(_MORE, [more, Items(Cell(""), meanings), Paragraph(_METHOD)]),
+        *(Paragraph(record["caveat"]) for record in shown.values() if record["caveat"]),
     ]
-    return "\n\n".join(parts)
 
 
 def safest(framework: str, records: Records) -> str | None:
-    """Its entry with the least harm. Of equals, the one that its docs put first."""
+    """The framework's entry with the least harm. Of equals, the one that its docs put first."""
     candidates = [
         name
         for name, record in records.items()
@@ -52,13 +70,13 @@ def safest(framework: str, records: Records) -> str | None:
     ]
 
     def harm(name: str) -> tuple[tuple[int, ...], bool]:
-        return words.rank(records[name]), not records[name]["recommended"]
+        return cells.rank(records[name]), not records[name]["recommended"]
 
     return min(candidates, key=harm, default=None)
 
 
 def one_a_framework(records: Records) -> Records:
-    """By tier, and then by name: a few faults more or fewer are no reason to choose."""
+    """The recommended entries, by tier and then by name: a few faults are no reason to choose."""
 
     def place(name: str) -> tuple[int, str]:
         return list(TIERS).index(records[name]["tier"]), records[name]["product"].casefold()
@@ -67,21 +85,15 @@ def one_a_framework(records: Records) -> Records:
     return {name: records[name] for name in sorted(recommended, key=place)}
 
 
-def _caption(shown: Records) -> str:
+def _caption(shown: Records) -> Paragraph:
     counts = sorted({record["faults"] for record in shown.values() if record["faults"]})
     met = " or ".join(map(str, counts)) or "some"
-    return (
-        f"{words.SIMULATED} Each call gets {met} different bad replies, such as a missing field or "
-        f"cut-off JSON, over the {provider(DIALECT)} API as `{DEFAULT_MODELS[DIALECT]}`. "
-        "The safest group is first, and each group is in alphabetical order."
+    opening = (
+        f"{cells.SIMULATED} Each call gets {met} different bad replies, such as a missing field or "
+        f"cut-off JSON, over the {provider(DIALECT)} API as "
     )
-
-
-def _row(name: str, record: Record, page: str) -> list[str]:
-    call = words.link(for_markdown(record["configuration"]), record["recommended"])
-    product = f"{_product(name, record, page)} {words.release(record)}".strip()
-    first = f"{product}<br><sub>{call}{words.remarks(record)}</sub>"
-    return [first, *(cell(record) for cell in words.HARM_COLUMNS.values())]
+    order = ". The safest group is first, and each group is in alphabetical order."
+    return Paragraph(rich(opening, code(DEFAULT_MODELS[DIALECT]), order))
 
 
 def _without_typed_output(records: Records) -> list[str]:
@@ -92,48 +104,40 @@ def _without_typed_output(records: Records) -> list[str]:
     return list(first.values())
 
 
-def _no_row(name: str, record: Record, page: str) -> str:
-    docs = words.link("its docs", record["no_typed_output"])
-    product = f"{_product(name, record, page)} {words.release(record)}".strip()
-    return f"{product} has no typed output: {docs} leave the check to you."
-
-
-def _more(shown: Records, untyped: list[str], records: Records, page: str) -> str:
+def _more(shown: Records, untyped: list[str], records: Records, address: Address) -> Table:
     def rows() -> Iterator[list[str]]:
         for name in (*shown, *untyped):
             record, best = records[name], safest(records[name]["framework"], records)
-            cells = [cell(record) for cell in words.MORE_HARM_COLUMNS.values()]
-            cells.append(_under_another_name(record))
+            said = [cell(record) for cell in cells.MORE_HARM_COLUMNS.values()]
+            said.append(_under_another_name(record))
             yield [
-                _product(name, record, page),
-                *(cells if name in shown else [words.NOT_APPLICABLE] * len(cells)),
-                "the one that its docs put first" if best == name else _mode(best, records, page),
+                rich(Span(record["product"], address(name))),
+                *(said if name in shown else [cells.NOT_APPLICABLE] * len(said)),
+                "the one that its docs put first"
+                if best == name
+                else _mode(best, records, address),
             ]
 
-    renamed = f"with a model name that it may not know (`{UNKNOWN_MODEL}`)"
-    header = ["framework", *words.MORE_HARM_COLUMNS, renamed, "its safest measured call"]
-    return words.table(header, rows())
+    renamed = rich("with a model name that it may not know (", code(UNKNOWN_MODEL), ")")
+    header = ["framework", *cells.MORE_HARM_COLUMNS, renamed, "its safest measured call"]
+    return Table(header, list(rows()))
 
 
-def _product(name: str, record: Record, page: str) -> str:
-    return words.link(for_markdown(record["product"]), f"{page}#{words.anchor(name)}")
-
-
-def _mode(name: str | None, records: Records, page: str) -> str:
+def _mode(name: str | None, records: Records, address: Address) -> str:
     if name is None:
-        return words.NOT_MEASURED
+        return cells.NOT_MEASURED
     record = records[name]
-    call = words.link(for_markdown(record["configuration"]), f"{page}#{words.anchor(name)}")
     said = [TIERS[record["tier"]].word.lower(), _behaviour(record)["lax"]]
     if not record["bounded"]:
         said.append("no limit on retries")
-    return f"{call}{words.remarks(record)}: {'; '.join(said)}"
+    call = Span(record["configuration"], address(name))
+    return rich(call, f"{cells.remarks(record)}: {'; '.join(said)}")
 
 
 def _under_another_name(record: Record) -> str:
     other = record["unknown_model"]
     if other is None:
-        return words.NOT_MEASURED
+        return cells.NOT_MEASURED
     if not other["trials"]:
         return "raises before any request"
     before, after = _behaviour(record), _behaviour(other)
@@ -142,14 +146,13 @@ def _under_another_name(record: Record) -> str:
 
 def _behaviour(record: Record) -> Mapping[str, str]:
     def does(what: str, when: str) -> str:
-        return f"never {what}" if when == words.NO else f"{what} {when}"
+        return f"{what} {when}" if when else f"never {what}"
 
-    retries = words.retries(record)
-    said = {"never": "never retries", "no limit": "retries with no limit"}
+    retries = cells.retries(record) if record["reprompts"]["trials"] else ""
     return {
         "asks": f"asks by {asks_by(record['mechanism'], record['strict']) or 'other means'}",
-        "retries": said.get(retries, f"retries {retries}"),
-        "bad data": does("returns bad data", words.bad_data(record)),
-        "nothing": does("returns nothing", words.nothing(record)),
-        "lax": does("lets through what Pydantic does", words.replies(record, "lenient")),
+        "retries": does("retries", retries if record["bounded"] else "with no limit"),
+        "bad data": does("returns bad data", cells.bad_data(record)),
+        "nothing": does("returns nothing", cells.nothing(record)),
+        "lax": does("lets through what Pydantic does", cells.replies(record, "lenient")),
     }

@@ -2,32 +2,36 @@
 
 from collections.abc import Iterator
 
-from arena.analysis.matrix import HOSTS, Record, Records
+from arena.analysis.matrix import HOSTS
 from arena.dialects import DEFAULT_MODELS
 from arena.model import CALL_CAP
-from arena.report.matrix import words
-from arena.report.words import asks_by, provider
+from arena.report.document import Block, Document, Heading, Paragraph, Table, rich
+from arena.report.matrix import cells
+from arena.report.matrix.cells import NOT_MEASURED, code
+from arena.report.words import FIRST_COLUMN, asks_by, provider
+from arena.store.matrix import Record, Records
 
 _COLUMNS = (
-    *("framework and call", "asks by", "returns bad data", "returns `None` or empty text"),
+    *(FIRST_COLUMN, "asks by", *cells.BAD_OR_NOTHING),
     *("most model calls", "output schemas kept", "tool schemas kept"),
 )
 _WORST_FIRST = ("bad_data", "nothing", "signalled_bad_data", "signalled_nothing", "unbounded")
 
 
-def tables(records: Records) -> str:
-    parts = [part for host in HOSTS for part in _table(records, host)]
-    if not parts:
-        return "`arena matrix` has not measured these hosts yet."
-    return "\n\n".join([f"{words.SIMULATED} `arena matrix` writes these tables.", *parts])
+def tables(records: Records) -> Document:
+    blocks = [block for host in HOSTS for block in _table(records, host)]
+    if not blocks:
+        return [Paragraph(rich(code("arena matrix"), " has not measured these hosts yet."))]
+    opening = rich(f"{cells.SIMULATED} ", code("arena matrix"), " writes these tables.")
+    return [Paragraph(opening), *blocks]
 
 
-def _table(records: Records, host: str) -> Iterator[str]:
-    cells = {name: r["hosts"][host] for name, r in records.items() if host in r.get("hosts", ())}
-    if cells:
-        ranked = sorted(cells, key=lambda name: _rank(cells[name]))
-        yield f"### On {provider(host)}, as `{DEFAULT_MODELS[host]}`"
-        yield words.table(_COLUMNS, (_row(name, records[name], cells[name]) for name in ranked))
+def _table(records: Records, host: str) -> Iterator[Block]:
+    on_it = {name: r["hosts"][host] for name, r in records.items() if host in r.get("hosts", ())}
+    if on_it:
+        ranked = sorted(on_it, key=lambda name: _rank(on_it[name]))
+        yield Heading(rich(f"On {provider(host)}, as ", code(DEFAULT_MODELS[host])), 3)
+        yield Table(_COLUMNS, [_row(name, records[name], on_it[name]) for name in ranked])
 
 
 def _rank(cell: Record) -> tuple[float, ...]:
@@ -43,15 +47,15 @@ def _works(cell: Record) -> bool:
 def _row(name: str, record: Record, cell: Record) -> list[str]:
     if _works(cell):
         calls = "no limit" if cell["most_calls"] > CALL_CAP else str(cell["most_calls"])
-        faults = [words.bad_data(cell), words.nothing(cell), calls]
+        faults = [*(column(cell) for column in cells.BAD_OR_NOTHING.values()), calls]
     elif cell["valid"] == "provider_rejected":
-        faults = ["the provider refuses its request", *[words.NOT_MEASURED] * 2]
+        faults = ["the provider refuses its request", *[NOT_MEASURED] * 2]
     else:
         ending = cell["valid"].replace("_", " ")
-        faults = [f"even a valid reply ends as “{ending}”", *[words.NOT_MEASURED] * 2]
+        faults = [f"even a valid reply ends as “{ending}”", *[NOT_MEASURED] * 2]
     return [
-        words.who(name, record, "feature-matrix.md"),
-        asks_by(cell["mechanism"], cell["strict"]) or words.NOT_MEASURED,
+        cells.who(name, record, cells.on_page("feature-matrix.md")),
+        asks_by(cell["mechanism"], cell["strict"]) or NOT_MEASURED,
         *faults,
-        *map(words.kept, cell["schema_features"].values()),
+        *map(cells.kept, cell["schema_features"].values()),
     ]

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-from arena.analysis.matrix import Record, Records
-from arena.judge.conclusions import by_its_harm
 from arena.report.formats.svg import word_grid
+from arena.report.matrix.cells import SIMULATED
 from arena.report.matrix.headline import one_a_framework
-from arena.report.matrix.words import SIMULATED
-from arena.report.vocabulary import HARMS, STATES, Term
+from arena.report.vocabulary import STATES
+from arena.store.matrix import Records
 
 _TITLE = "What each framework does with each kind of reply"
 _NOTE = f"{SIMULATED} Each is asked through the call that its docs put first. The safest are first."
@@ -22,7 +21,7 @@ _GROUPS = {
 
 
 def picture(records: Records, titles: Mapping[str, str]) -> str:
-    """`titles` says in words what each fault is."""
+    """The picture as SVG. `titles` says in words what each fault is."""
     shown = list(one_a_framework(records).values())
     places = dict.fromkeys(
         (group, fault) for r in shown for group, own in r["by_fault"].items() for fault in own
@@ -31,15 +30,8 @@ def picture(records: Records, titles: Mapping[str, str]) -> str:
         (
             _GROUPS.get(group, group),
             titles.get(fault, fault),
-            [_tile(r, group, fault) for r in shown],
+            [STATES[r["by_fault"].get(group, {}).get(fault, "unsupported")] for r in shown],
         )
         for group, fault in places
     ]
     return word_grid(_TITLE, _NOTE, [record["product"] for record in shown], rows)
-
-
-def _tile(record: Record, group: str, fault: str) -> Term:
-    for harm, faults in record["harms"].items():
-        if fault in faults:
-            return HARMS[harm]
-    return STATES[by_its_harm(record["by_fault"].get(group, {}).get(fault, "unsupported"), None)]

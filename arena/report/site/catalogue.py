@@ -16,10 +16,10 @@ from arena.analysis.matrix import (
 from arena.analysis.tiers import BEST_FIRST, Tier
 from arena.dialects import DIALECTS
 from arena.model import Case
+from arena.report import engines
+from arena.report.explained import Explained
 from arena.report.matrix.headline import one_a_framework, safest
 from arena.report.names import TopicNames, read_names
-from arena.report.site import engines
-from arena.report.site.words import Explained
 from arena.results import Row, WireRow
 from arena.store.reader import Run
 
@@ -58,7 +58,7 @@ class Catalogue:
         self.frameworks = self._frameworks()
         self.features = self._topics(SCHEMAS)
         self.faults = {arena: self._topics(arena) for arena in (ANSWERS, ARGUMENTS)}
-        self.engines: engines.Behind = {}  # empty if the site has no columns for them
+        self.engines: engines.MeasuredByTrial = {}  # empty if the site has no columns for them
         self.set_ups: dict[str, str] = {}  # code to paste, by the entry
 
     def row(
@@ -81,7 +81,7 @@ class Catalogue:
 
     def behind(self, row: WireRow, engine: str) -> Explained:
         measured = [each for each in self.engines[row["key"]] if each.engine == engine]
-        return engines.result(row, measured)
+        return engines.behind(row, measured)
 
     def spellings_behind(self, row: WireRow, engine: str) -> list[tuple[str, WireRow]]:
         """Other schemas for the same data that both this entry and that engine kept."""

@@ -1,29 +1,18 @@
 """What the site says of past releases: a note on a cell, and a section for each framework."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from arena.analysis.matrix import REPLAYING
 from arena.history import claims, files
 from arena.history.cells import ARENAS, cell_of, result_of
 from arena.history.record import History
 from arena.report import history as words
+from arena.report.document import Document, Paragraph, Span, rich
 from arena.report.site.catalogue import Catalogue, Framework, Topic
 from arena.results import Row
 
-COLOURS = {"better": "green", "worse": "red", "changed": "grey"}
 
-
-@dataclass(frozen=True)
-class Section:
-    extent: str
-    events: list[words.Event]
-    gaps: list[tuple[str, str]]
-
-
-class Past:
-    method = words.METHOD
-    colours = COLOURS
-
+class SiteHistory:
     def __init__(self, catalogue: Catalogue) -> None:
         self._run = run = catalogue.run
         asked = files.Asked.of(run.arenas[name] for name in ARENAS)
@@ -34,7 +23,7 @@ class Past:
         self._topics = {(each.arena, case.id): each for each in topics for case in each.cases}
 
     def note(self, row: Row) -> str | None:
-        """Such as "fixed in 1.4.2" or "since 2.71.0"."""
+        """When the cell got its result, such as "fixed in 1.4.2" or "since 2.71.0"."""
         history = self._histories.get(row["entry"])
         if history is None or row["provider"] != REPLAYING or row["arena"] not in ARENAS:
             return None
@@ -52,12 +41,16 @@ class Past:
             return f"fixed in {release}" if since.is_exact else f"fixed as of {release}"
         return f"since {release}" if since.is_exact else f"as of {release}"
 
-    def section(self, framework: Framework) -> Section | None:
+    def section(self, framework: Framework, address: Callable[[Topic], str]) -> Document:
+        """The framework's history, with a link to the page of each case that changed."""
         if (history := self._histories[framework.lead]) is None:
-            return None
-        events = words.events(history, framework.product)
-        return Section(words.extent(history), events, words.gaps(history))
+            return [Paragraph("Its past releases have not been measured.", "muted")]
 
-    def topics(self, shift: words.Shift) -> list[Topic]:
-        topics = (self._topics[case] for case in shift.cases)
-        return list({topic.id: topic for topic in topics}.values())
+        def links(shift: words.Shift) -> str:
+            topics = {self._topics[case].id: self._topics[case] for case in shift.cases}
+            spans = (Span(topic.names[0], address(topic)) for topic in topics.values())
+            return rich(*[part for span in spans for part in (" · ", span)][1:])
+
+        call = self._run.entries[framework.lead].description
+        about = Paragraph(f"Through {call}. {words.METHOD}", "muted")
+        return [about, *words.of_one(history, framework.product, links)]

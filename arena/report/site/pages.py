@@ -12,15 +12,19 @@ from markupsafe import Markup
 from arena import __version__
 from arena.analysis import matrix
 from arena.model import Case
-from arena.report.document import capital
+from arena.report import engines
+from arena.report.document import Cell, Document, Items
+from arena.report.explained import explain
 from arena.report.html import blocks
 from arena.report.html.page import asset, colours, printable
-from arena.report.matrix.words import SIMULATED, retries
+from arena.report.matrix.cells import SIMULATED
+from arena.report.matrix.headline import headline
+from arena.report.matrix.pages import by_tier, settings_and_harms
+from arena.report.names import fault_titles
 from arena.report.show import show
-from arena.report.site import engines, words
 from arena.report.site.catalogue import Catalogue, Framework, Topic
-from arena.report.site.history import Past
-from arena.report.vocabulary import COLOURS, HARMS, NO_TYPED_OUTPUT, TIERS
+from arena.report.site.history import SiteHistory
+from arena.report.vocabulary import COLOURS, NO_TYPED_OUTPUT, TIERS
 from arena.report.words import SLOTS, provider
 from arena.results import Row
 
@@ -35,24 +39,25 @@ def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     shared = asset("page.css") + asset("blocks.css") + colours()
     yield STYLE, shared + (own / "site.css").read_text(encoding="utf-8")
     yield "search.js", (own / "search.js").read_text(encoding="utf-8")
-    yield "index.html", site.render("home.html", root="")
+    yield "index.html", site.render("home.html", root="", ranking=site.ranking())
     for topic in catalogue.features.values():
         yield _address(topic), site.render("feature.html", topic=topic)
     for faults in catalogue.faults.values():
         for topic in faults.values():
             yield _address(topic), site.render("fault.html", topic=topic)
     for framework in catalogue.frameworks:
-        yield _address(framework), site.render("framework.html", framework=framework)
+        yield _address(framework), site.framework_page(framework)
         yield _address(framework, "svg"), site.render("badge.svg", framework=framework)
     while site.unwritten:
         path, row = site.unwritten.pop()
-        shown = blocks.render(show(catalogue.run, row, portable=True)[1:])
-        yield path, site.render("evidence.html", row=row, shown=Markup(shown))
+        shown = show(catalogue.run, row, portable=True)[1:]
+        yield path, site.render("evidence.html", row=row, shown=shown)
 
 
 class _Site:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
+        self.history = SiteHistory(catalogue)
         self.unwritten: list[tuple[str, Row]] = []
         self._linked: set[str] = set()
         self._templates = Environment(
@@ -64,33 +69,55 @@ class _Site:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._templates.filters["capital"] = capital
+        self._templates.filters["html"] = lambda document: Markup(blocks.render(document))
         self._templates.filters["pretty"] = lambda v: json.dumps(v, indent=2, ensure_ascii=False)
         self._templates.globals.update(
             catalogue=catalogue,
             records=catalogue.records,
             matrix=matrix,
-            words=words,
+            explain=explain,
             ENGINES=engines.NAMES if catalogue.engines else {},
             TIERS=TIERS | {None: NO_TYPED_OUTPUT},
-            HARMS=HARMS,
             SLOTS=SLOTS,
             named=provider,
             COLOURS=COLOURS,
             SIMULATED=SIMULATED,
             STYLE=STYLE,
             version=__version__,
-            retries=retries,
             address=_address,
             evidence=self._evidence,
             schema_rows=self._schema_rows,
             losses=self._losses,
             kept=self._kept,
-            past=Past(catalogue),
+            past=self.history,
         )
 
     def render(self, template: str, root: str = "../", **values: object) -> str:
         return self._templates.get_template(template).render(root=root, **values)
+
+    def ranking(self) -> Document:
+        """The README's table, in which each framework leads to its page here."""
+        records = self.catalogue.records
+        pages = {
+            records[each.lead]["framework"]: _address(each) for each in self.catalogue.frameworks
+        }
+        return headline(
+            records, lambda name: pages.get(records[name]["framework"], ""), cites_docs=False
+        )
+
+    def framework_page(self, framework: Framework) -> str:
+        records, titles = (
+            self.catalogue.records,
+            fault_titles(self.catalogue.run.arenas[matrix.ANSWERS]),
+        )
+        facts = settings_and_harms(records[framework.safest], titles) if framework.safest else ()
+        return self.render(
+            "framework.html",
+            framework=framework,
+            safest=[Items(Cell(""), [(line, "") for line in facts])],
+            modes=by_tier({name: records[name] for name in framework.modes}, lambda _: ""),
+            history=self.history.section(framework, lambda topic: f"../{_address(topic)}"),
+        )
 
     def _evidence(self, row: Row) -> str:
         parts = (row["entry"], row["arena"], row["case"], row["dialect"], row["provider"])
@@ -101,7 +128,7 @@ class _Site:
         return path
 
     def _schema_rows(self, case: Case, framework: Framework) -> list[Row | None]:
-        """One for each provider."""
+        """The case's trial on each provider."""
         return [
             self.catalogue.row(matrix.SCHEMAS, case.id, framework.lead, dialect=dialect)
             for dialect in self.catalogue.models
@@ -111,7 +138,7 @@ class _Site:
         """Each thing that goes wrong, with the trials where it does. The commonest is first."""
         found: dict[str, list[Row]] = defaultdict(list)
         for row in self._shown(case):
-            if (result := words.result(row)).is_lost:
+            if (result := explain(row)).is_lost:
                 found[result.sentence].append(row)
         return dict(sorted(found.items(), key=lambda item: -len(item[1])))
 
@@ -134,5 +161,5 @@ def _address(subject: Topic | Framework, suffix: str = "html") -> str:
 
 
 def _file_name(text: str) -> str:
-    """Safe in a path and in an address, and different for different texts."""
+    """A name that is safe in a path and in an address, and different for different texts."""
     return re.sub(r"[^a-z0-9_.-]", lambda match: f"~{ord(match[0]):x}~", text)

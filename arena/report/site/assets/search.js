@@ -1,13 +1,13 @@
 // Searches the home page's own links, so there is no index to fetch.
 const MOST_FOUND = 8;
 const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-const links = [...document.querySelectorAll("[data-search]")];
+const links = [...document.querySelectorAll("[data-search], #ranking > :not(details) a")];
 const query = document.getElementById("query");
 
 // A word counts most in a title, and for less where it only begins a word.
 function score(link, asked) {
   const title = wordsOf(link.textContent);
-  const all = [...title, ...wordsOf(link.dataset.search)];
+  const all = [...title, ...wordsOf(link.dataset.search ?? "")];
   const worth = (word) =>
     title.includes(word) ? 4 : all.includes(word) ? 3 : all.some((own) => own.startsWith(word)) ? 2 : 0;
   return asked.reduce((sum, word) => sum + worth(word), 0);
@@ -28,7 +28,7 @@ function search() {
     .slice(0, MOST_FOUND)
     .map(({ link }) => {
       const aside = document.createElement("small");
-      aside.textContent = link.dataset.search;
+      aside.textContent = link.dataset.search ?? "";
       return item(link.cloneNode(true), aside);
     });
   if (asked.length && !found.length) found.push(item("Nothing by that name was measured."));

@@ -1,4 +1,4 @@
-"""The phrases that lint's reports share."""
+"""The headings and notes that lint's two reports share."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,7 @@ from arena.analysis.lint import Linted
 from arena.escaping import for_a_line, one_line
 from arena.load.schemas import notes_of
 from arena.report.document import Document, Paragraph
-
-MAX_NAME = 80
+from arena.report.findings import MAX_NAME
 
 
 def title(result: Linted) -> str:

@@ -1,4 +1,4 @@
-"""A trial as the site shows it: its term, and a sentence on this very trial."""
+"""A trial's term, with a sentence on what happened in this very trial."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +10,6 @@ from arena.report.vocabulary import STATES, Term
 from arena.results import Flaw, Row, State, WireRow
 
 LONGEST_QUOTE = 160
-SUPPLIES = {
-    "check": "Your own code does the check.",
-    "retry_loop": "Your own code does the retries.",
-    "converter": "The adapter converts the schema, so this is no mode of the framework's.",
-}
 
 
 @dataclass(frozen=True)
@@ -30,7 +25,7 @@ class Explained:
         return f"{self.term.word} ({self.aside})" if self.aside else self.term.word
 
 
-def result(row: Row) -> Explained:
+def explain(row: Row) -> Explained:
     if row["kind"] == "wire":
         return _of_schema(row)
     term, is_the_callers = STATES[row["state"]], row.get("owner") == "caller"
@@ -46,11 +41,11 @@ def _of_schema(row: WireRow) -> Explained:
         why = capital(one_line(short_paths(row["reason"]), LONGEST_QUOTE))
         return Explained(term, why, is_lost=row["kept"] is False)
     if row["kept"] is False and row["harms"]:
-        return of_loss(row["state"], row["findings"])
+        return explain_loss(row["state"], row["findings"])
     return Explained(term, term.meaning, is_kept=bool(row["kept"]))
 
 
-def of_loss(state: State, flaws: Sequence[Flaw]) -> Explained:
+def explain_loss(state: State, flaws: Sequence[Flaw]) -> Explained:
     """A lost schema, explained by its worst flaw: a request that fails, and then an empty field."""
 
     def rank(flaw: Flaw) -> tuple[bool, ...]:
