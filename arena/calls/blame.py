@@ -9,7 +9,7 @@ from arena.calls.handed import Handed
 from arena.calls.ledger import Sighting
 from arena.calls.sightings import Sightings, assuming
 from arena.calls.ways import Way, WayStep, steps
-from arena.project.scan import CallSite
+from arena.project.scan import Site
 from arena.worker.drive.stand_ins import MARK
 
 # Exceptions that tell of where the code runs, and not of what it hands over.
@@ -37,7 +37,7 @@ def controls(driver: Driver, sightings: Sightings, way: Way) -> Iterator[WayStep
             yield Sighting(replace(call, way=step.phrase, raised=step.attempt.exception), each)
 
 
-def is_a_misuse(attempt: StepRun, site: CallSite) -> bool:
+def is_a_misuse(attempt: StepRun, site: Site) -> bool:
     """Whether the site's own call has the wrong form, and a stand-in seems not to be why."""
     if (raised := attempt.exception) is None:
         return False

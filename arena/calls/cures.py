@@ -6,10 +6,10 @@ from dataclasses import replace
 from arena.calls import entries, trials
 from arena.calls.driver import Driver
 from arena.calls.ledger import Sighting
-from arena.project.scan import CallSite
+from arena.project.scan import Site
 
 
-def with_a_cure(driver: Driver, site: CallSite, sighting: Sighting) -> Sighting:
+def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:
     """The sighting with the nearest mode whose request has no error, if there is one."""
     call, handed = sighting.call, sighting.handed
     has_an_error = call.raised or any(each.has_an_error for each in sighting.trials)

@@ -15,7 +15,7 @@ from arena.dialects import DEFAULT_MODELS
 from arena.model import RETURNED, Assumed, Call, Evidence, Json, Raised
 from arena.processes.describer import Describer, NoAnswerError
 from arena.processes.sandbox import LAUNCHER
-from arena.project.scan import CallSite, StartPoint
+from arena.project.scan import Site, StartPoint
 from arena.run.application import Ran
 
 MOST_REQUESTS = 60  # of one step with valid replies
@@ -69,7 +69,7 @@ class Driver:
         self._process.close()
 
     def prepare(
-        self, site: CallSite, file: str, line: int = 0, *, shortcut: bool = False, swaps: Swaps = ()
+        self, site: Site, file: str, line: int = 0, *, shortcut: bool = False, swaps: Swaps = ()
     ) -> None:
         """Forgets the project's modules, unless they were loaded for the same package and way."""
         self.model = next(iter(site.models), self._usual_model)
@@ -86,7 +86,7 @@ class Driver:
         """Has the next `prepare` start afresh."""
         self._loaded_for = None
 
-    def load(self, site: CallSite, start: StartPoint, seconds: float) -> tuple[StepRun, int]:
+    def load(self, site: Site, start: StartPoint, seconds: float) -> tuple[StepRun, int]:
         """The import of the start's module, and the step that runs the start."""
         wanted = [each.parameter for each in site.subjects if each.parameter]
         where = asdict(start) | self.module(start.file)

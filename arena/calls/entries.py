@@ -7,7 +7,7 @@ from arena.calls.driver import Driver, StepRun
 from arena.calls.listener import StepPlan
 from arena.calls.trials import ARENA
 from arena.model import CLOSING_SCHEMA, Case, Entry, Json, Target, Tool, Trial
-from arena.project.scan import CallSite
+from arena.project.scan import Site
 from arena.run.tasks import task_message
 
 
@@ -19,7 +19,7 @@ class Destination:
 
 
 def send(
-    driver: Driver, site: CallSite, entry: Entry, to: Destination, subject: Mapping[str, Json]
+    driver: Driver, site: Site, entry: Entry, to: Destination, subject: Mapping[str, Json]
 ) -> StepRun:
     """Sends the `subject` that is `handed` or `written`, or with neither, a trivial type."""
     tools = (Tool("tool", "", CLOSING_SCHEMA),) if site.slot == "tool" else ()

@@ -23,7 +23,7 @@ class Handed:
 
     @property
     def is_opaque(self) -> bool:
-        """Such as a set of tools, or a tool that the provider hosts."""
+        """Whether it has no schema or body, like a set of tools or one that the provider hosts."""
         return self.schema is None and not self.has_a_body
 
     def is_called(self, name: object) -> bool:

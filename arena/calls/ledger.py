@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.calls.handed import Handed
 from arena.calls.trials import JudgedTrial
 from arena.model import ModelCall, Place
-from arena.project.scan import CallSite, SiteSubject
+from arena.project.scan import Site, SiteSubject
 from arena.traffic.tools import bare
 
 
@@ -53,14 +53,14 @@ class Ledger:
     reasons: dict[int, WhyUnmeasured] = field(default_factory=dict)
     sent_from: set[int] = field(default_factory=set)  # the sites that a request surely came from
 
-    def add(self, site: CallSite | None, sighting: Sighting) -> None:
+    def add(self, site: Site | None, sighting: Sighting) -> None:
         self._sightings[site.id if site else None].append(sighting)
 
     def note_handed(self, handed: Sequence[Handed]) -> None:
         for each in (each for each in handed if not each.is_stand_in):
             self._handed[each.site].setdefault(each.names[0], each)
 
-    def would_gain(self, site: CallSite, new: Sighting, *, is_asked: bool) -> bool:
+    def would_gain(self, site: Site, new: Sighting, *, is_asked: bool) -> bool:
         """Whether it could be kept, were all to go well with its replies.
 
         Another route is another call, unless arena's own question took it: the user's code may
@@ -72,7 +72,7 @@ class Ledger:
             return False
         return all(new.doubts < each.doubts for each in (alike if new.call.assumed else same))
 
-    def best(self, site: CallSite | None) -> list[Sighting]:
+    def best(self, site: Site | None) -> list[Sighting]:
         """The sighting of each route that a subject surely takes, or else its best guess."""
         kept: dict[tuple[str, str], Sighting] = {}
         own = self._sightings[site.id if site else None]
@@ -83,7 +83,7 @@ class Ledger:
                 kept.setdefault((call.subject, f"{call.host} {call.dialect} {call.model}"), each)
         return list(kept.values())
 
-    def unmeasured(self, site: CallSite) -> list[Handed | SiteSubject]:
+    def unmeasured(self, site: Site) -> list[Handed | SiteSubject]:
         """What the site hands over, by running or else by reading, and has no sighting."""
         seen, handed = self.best(site), list(self._handed[site.id].values())
         has_sent = site.id in self.sent_from
@@ -105,7 +105,7 @@ class Ledger:
             *(each for each in named if bare(each.name) not in subjects),
         ]
 
-    def call_at(self, site: CallSite, subject: Handed | SiteSubject | str) -> ModelCall:
+    def call_at(self, site: Site, subject: Handed | SiteSubject | str) -> ModelCall:
         """The site's call with that subject, as yet not measured."""
         name = subject if isinstance(subject, str) else _name(subject, site)
         text = self.line(site.file, site.line).text
@@ -116,7 +116,7 @@ class Ledger:
     def line(self, file: str, number: int) -> Place:
         return Place(file, number, linecache.getline(str(self.root / file), number).strip())
 
-    def all(self, sites: Sequence[CallSite]) -> Iterator[Sighting]:
+    def all(self, sites: Sequence[Site]) -> Iterator[Sighting]:
         """Every call, with or without a measurement."""
         for site in sites:
             yield from self.best(site)
@@ -126,7 +126,7 @@ class Ledger:
         yield from self.best(None)
 
 
-def _name(subject: Handed | SiteSubject, site: CallSite) -> str:
+def _name(subject: Handed | SiteSubject, site: Site) -> str:
     """The subject's name. One that is made as the code runs may have only the site's."""
     if isinstance(subject, SiteSubject):
         return subject.name

@@ -17,13 +17,13 @@ from arena.dialects.neutral import Request, Response
 from arena.generate.places import Place, Places
 from arena.load.adapters import answer_tools
 from arena.model import Adapter
-from arena.project.scan import CallSite
+from arena.project.scan import Site
 from arena.provider.audited import AuditedModel
 from arena.provider.recorder import Incoming
 from arena.provider.server import HttpRequest
 from arena.providers.lookup import provider_at
 from arena.run.application import Session
-from arena.traffic.asks import Asked
+from arena.traffic.asks import RequestAsks
 from arena.worker.drive.redirect import STACK_HEADER
 
 Stack = list[tuple[str, int]]  # the project's files and lines, from the inside out
@@ -65,7 +65,7 @@ class StepTraffic:
 class Listener:
     def __init__(
         self,
-        sites: Sequence[CallSite],
+        sites: Sequence[Site],
         adapters: Mapping[str, Adapter],
         places: Places,
         root: Path,
@@ -101,7 +101,7 @@ class Listener:
         exchanges[before:] = [replace(each, host=host) for each in exchanges[before:]]
         return response
 
-    def _read(self, incoming: Incoming) -> Asked:
+    def _read(self, incoming: Incoming) -> RequestAsks:
         self._read_events()
         heard, request, host = self._heard, incoming.request, incoming.headers["host"]
         stack: Stack = json.loads(incoming.headers.get(STACK_HEADER, "[]"))
@@ -123,9 +123,9 @@ class Listener:
         tied = {tie.site.id for tie in found.ties if tie.site}
         for site in tied | {site for site, near in nearness.items() if near >= tying.ASKED}:
             heard.requests.setdefault(site, []).append((request, host, incoming.dialect.name))
-        return Asked(list(asks.values()), asks.get(id(found.answer)), to_call)
+        return RequestAsks(list(asks.values()), asks.get(id(found.answer)), to_call)
 
-    def _nearness(self, site: CallSite, stack: Stack) -> int:
+    def _nearness(self, site: Site, stack: Stack) -> int:
         first, last = site.span
         if any(file == site.file and first <= line <= last for file, line in stack):
             return tying.ON_THE_STACK

@@ -17,7 +17,7 @@ from arena.model import Adapter, Unread
 from arena.processes.confinement import why_unconfined
 from arena.processes.describer import NoAnswerError
 from arena.project.layout import Project
-from arena.project.scan import CallSite, Scan, scan
+from arena.project.scan import Scan, Site, scan
 from arena.worker.inputs import path_of
 
 
@@ -75,7 +75,7 @@ def _with_no_environment(
     return MeasuredCalls(found, list(ledger.all(found.sites)))
 
 
-def _why_not(site: CallSite) -> WhyUnmeasured:
+def _why_not(site: Site) -> WhyUnmeasured:
     if any(each.parameter for each in site.subjects):
         return WhyUnmeasured(f"no code in the project passes one to {site.start.name}()", RUN_IT)
     return WhyUnmeasured(f"{site.start.phrase} sent no request with it", RUN_IT)

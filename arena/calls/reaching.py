@@ -15,7 +15,7 @@ from arena.calls.ways import Way, WayStep, steps
 from arena.escaping import one_line
 from arena.model import Raised
 from arena.processes.describer import NoAnswerError
-from arena.project.scan import CallSite, StartPoint
+from arena.project.scan import Site, StartPoint
 from arena.worker.drive.stand_ins import MARK
 
 RUN_IT = "add `-- COMMAND`, with a script or a test that makes this call."
@@ -30,7 +30,7 @@ class Reaching:
         self._fatal: dict[StartPoint, WhyUnmeasured] = {}  # the starts that hung or crashed
         self._controlled: set[tuple[int, str]] = set()  # each a site, and an exception's message
 
-    def reach(self, site: CallSite) -> None:
+    def reach(self, site: Site) -> None:
         if site.is_in_a_tool:
             self._ledger.reasons[site.id] = _IN_A_TOOL
             return
@@ -50,7 +50,7 @@ class Reaching:
         files = {start.file for start in self._fatal} if way.is_from_a_caller else ()
         return way.start in self._fatal or way.start.file in files
 
-    def _ways(self, site: CallSite) -> Iterator[Way]:
+    def _ways(self, site: Site) -> Iterator[Way]:
         """The ways to try: the user's own code first, and those that need assumptions last."""
         near, starts = [Way(site, site.start)], (site.start, *site.users)
         if not self._driver.may_run:
@@ -66,15 +66,15 @@ class Reaching:
         yield from (Way(site, start) for start in site.callers if self._needs_a_caller(site))
         yield from (way for way in last if not self._is_measured(site))
 
-    def _is_measured(self, site: CallSite) -> bool:
+    def _is_measured(self, site: Site) -> bool:
         is_sure = not any(each.call.assumed for each in self._ledger.best(site))
         return is_sure and not self._ledger.unmeasured(site)
 
-    def _needs_a_caller(self, site: CallSite) -> bool:
+    def _needs_a_caller(self, site: Site) -> bool:
         is_left_to_one = any(each.leaves_it_to_a_caller for each in self._ledger.best(site))
         return is_left_to_one or not self._is_measured(site)
 
-    def _is_settled(self, site: CallSite) -> bool:
+    def _is_settled(self, site: Site) -> bool:
         """Whether no other way could show more."""
         for each in self._ledger.best(site):
             can_be_judged = each.call.slot == "output" or (each.handed and each.handed.is_disarmed)
@@ -118,7 +118,7 @@ class Reaching:
                     self._ledger.add(site, sighting)
         self._note_requests(step)
 
-    def _note_requests(self, step: WayStep, only: CallSite | None = None) -> None:
+    def _note_requests(self, step: WayStep, only: Site | None = None) -> None:
         attempt = step.attempt
         for sent in attempt.heard.sent.values():
             if (site := sent.tie.site) and only in (None, site):
@@ -129,7 +129,7 @@ class Reaching:
                     self._add_with_replies(site, attempt, sent, seen)
 
     def _add_with_replies(
-        self, site: CallSite, attempt: StepRun, sent: SentSchema, seen: Sighting
+        self, site: Site, attempt: StepRun, sent: SentSchema, seen: Sighting
     ) -> None:
         try:
             seen = with_replies(self._driver, attempt, sent, seen, self._limit)

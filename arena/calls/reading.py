@@ -14,7 +14,7 @@ from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
 from arena.calls.sightings import Sightings, assuming
 from arena.dialects import BY_NAME
 from arena.model import Adapter, Assumed, Entry, Json, ModelCall
-from arena.project.scan import CallSite, SiteSubject
+from arena.project.scan import Site, SiteSubject
 from arena.providers import LIVE
 from arena.providers.lookup import dialects_for
 
@@ -29,7 +29,7 @@ class CallReader:
         self._driver, self._ledger = driver, ledger
         self._sightings = Sightings(driver, ledger)
 
-    def read(self, site: CallSite) -> None:
+    def read(self, site: Site) -> None:
         adapter = next((self._driver.stage.adapters[name] for name in site.frameworks), None)
         modes = _matching(adapter, site) if adapter else []
         if self._ledger.reasons[site.id].is_final:
@@ -44,7 +44,7 @@ class CallReader:
                     break
 
     def _forms(
-        self, site: CallSite, left: Handed | SiteSubject
+        self, site: Site, left: Handed | SiteSubject
     ) -> Iterator[tuple[str, dict[str, Json]]]:
         """The subject's name, with each way for the worker to get it: as handed, or imported."""
         if isinstance(left, Handed):
@@ -54,7 +54,7 @@ class CallReader:
             written = self._driver.module(left.file) | {"expression": left.expression}
             yield from ((left.name, {"written": written, "shortcut": way}) for way in (False, True))
 
-    def _send(self, site: CallSite, name: str, entry: Entry, subject: dict[str, Json]) -> bool:
+    def _send(self, site: Site, name: str, entry: Entry, subject: dict[str, Json]) -> bool:
         """Sends the subject through the entry, and returns whether that measured it."""
         if (to := self._destination(site, entry)) is None:
             return False
@@ -72,9 +72,7 @@ class CallReader:
             self._ledger.add(site, replace(each, call=call))
         return bool(found)
 
-    def _seen(
-        self, site: CallSite, attempt: StepRun, to: Destination, way: str
-    ) -> Iterator[Sighting]:
+    def _seen(self, site: Site, attempt: StepRun, to: Destination, way: str) -> Iterator[Sighting]:
         own = [each for each in attempt.heard.sent.values() if each.tie.site == site]
         yield from (self._sightings.of(attempt, each, way) for each in own)
         if not own and attempt.exception and attempt.step is not None:
@@ -83,7 +81,7 @@ class CallReader:
                 call = self._sightings.routed(call, attempt, to.host, to.dialect, to.model)
                 yield Sighting(replace(call, way=way, raised=attempt.exception), handed)
 
-    def _destination(self, site: CallSite, entry: Entry) -> Destination | None:
+    def _destination(self, site: Site, entry: Entry) -> Destination | None:
         """The destination of the file's calls, or of the model that it names, or the project's.
 
         Calls that go to several hosts say nothing of this one's.
@@ -111,7 +109,7 @@ def _usual(dialect: str, model: str) -> Destination:
     return Destination(urlsplit(LIVE[BY_NAME[dialect].maker].base_url).netloc, dialect, model)
 
 
-def _matching(adapter: Adapter, site: CallSite) -> list[Entry]:
+def _matching(adapter: Adapter, site: Site) -> list[Entry]:
     """The entry for a class or a function, and then one for a schema."""
     own = [entry for entry in adapter.entries if adapter.package]
     if site.slot == "tool":
@@ -124,13 +122,13 @@ def _matching(adapter: Adapter, site: CallSite) -> list[Entry]:
     return [replace(entry, options={**entry.options, **literal}) for entry in firsts if entry]
 
 
-def _spotted(entry: Entry, site: CallSite) -> list[str]:
+def _spotted(entry: Entry, site: Site) -> list[str]:
     """The words of the entry's call that the site has, if it has the one that marks that mode."""
     words = re.findall(r"\w+", f"{entry.spotted_by} {entry.description}")
     return list(filter(site.names, words)) if site.names(entry.spotted_by) else []
 
 
-def _assumed(site: CallSite, entry: Entry, to: Destination) -> Iterator[Assumed]:
+def _assumed(site: Site, entry: Entry, to: Destination) -> Iterator[Assumed]:
     yield "options"  # that the line does not spell out
     if not any(name.endswith(to.model) for name in site.models if name in site.text):
         yield from ("provider", "model")

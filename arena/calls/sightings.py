@@ -12,7 +12,7 @@ from arena.calls.handed import Handed
 from arena.calls.ledger import Ledger, Sighting
 from arena.calls.listener import SentSchema
 from arena.model import Assumed, ModelCall
-from arena.project.scan import CallSite
+from arena.project.scan import Site
 from arena.providers.lookup import has_rules, provider_at
 from arena.traffic.asks import Ask
 from arena.traffic.tools import bare
@@ -44,7 +44,7 @@ class Sightings:
         call = replace(call, way=way, place=place.name)
         return Sighting(call, tie.handed, [trials.of_the_request(place, attempt.ran)])
 
-    def unoffered(self, attempt: StepRun, site: CallSite, way: str) -> Iterator[Sighting]:
+    def unoffered(self, attempt: StepRun, site: Site, way: str) -> Iterator[Sighting]:
         """Each tool of the user's that the site handed over, and that no request from it has."""
         requests = attempt.heard.requests.get(site.id)
         if site.slot != "tool" or not requests or attempt.exception or attempt.stopped:
@@ -59,7 +59,7 @@ class Sightings:
                 call = self.routed(self.declared(site, each), attempt, host, dialect, request.model)
                 yield Sighting(replace(call, way=way, is_unoffered=True), each)
 
-    def declared(self, site: CallSite, subject: Handed | str) -> ModelCall:
+    def declared(self, site: Site, subject: Handed | str) -> ModelCall:
         """The call, with the lines on which the user wrote its fields."""
         call = self._ledger.call_at(site, subject)
         if isinstance(subject, str):
@@ -97,12 +97,12 @@ class Sightings:
         )
         return assuming(call, *assumed)
 
-    def _name_of(self, site: CallSite, ask: Ask) -> str:
+    def _name_of(self, site: Site, ask: Ask) -> str:
         """The name of a tool out of a set, or of several outputs that went as one schema."""
         outputs = self._stage.listener.handed[site.id] if site.slot == "output" else ()
         return " | ".join(each.names[0] for each in outputs) or ask.label
 
-    def _may_filter(self, site: CallSite) -> bool:
+    def _may_filter(self, site: Site) -> bool:
         """Whether the user's code may keep a tool from the model on purpose."""
         adapters = (self._stage.adapters[name] for name in site.frameworks)
         words = [word.encode() for adapter in adapters for word in adapter.api.filters]

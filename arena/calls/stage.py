@@ -1,4 +1,4 @@
-"""Where a project's code runs: a marked copy in a scratch folder, confined to that and one port."""
+"""The marked copy in which a project's code runs, confined to a scratch folder and one port."""
 
 import json
 import os

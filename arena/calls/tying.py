@@ -11,7 +11,7 @@ from arena.calls.handed import Handed
 from arena.calls.sections import in_sections
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Envelope, Slot
-from arena.project.scan import CallSite
+from arena.project.scan import Site
 from arena.traffic.asks import UNNAMED, Ask, all_asked, answer_asked, must_call_a_tool
 from arena.traffic.channel import Channel
 from arena.traffic.copies import schemas_in_prompt
@@ -25,7 +25,7 @@ UNSEEN, HANDED_EARLIER, JUST_HANDED, ASKED, BY_ITS_VARIABLE, ON_THE_STACK = rang
 @dataclass(frozen=True)
 class Tie:
     ask: Ask
-    site: CallSite | None  # None where it cannot be told
+    site: Site | None  # None where it cannot be told
     handed: Handed | None  # None too for a tool out of a set, and for several outputs as one
 
 
@@ -33,7 +33,7 @@ class Tie:
 class Scene:
     """What is known of the project's code as a request arrives."""
 
-    sites: Sequence[CallSite]
+    sites: Sequence[Site]
     handed: Mapping[int, Sequence[Handed]]  # the latest, by site
     nearness: Mapping[int, int]  # by site
     focus: int | None  # the site that the step is meant to reach

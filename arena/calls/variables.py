@@ -7,12 +7,13 @@ from pathlib import Path
 
 from arena.load.text import decode
 from arena.model import Evidence, Raised
+from arena.provider import dotenv
 from arena.provider.guard import stand_in_keys
 from arena.providers.lookup import is_a_models_key
 from arena.worker.drive.stand_ins import MARK
 
 _SAMPLES = (".env.example", ".env.sample", ".env.template", "example.env", "env.example")
-_SETTING = re.compile(r"""^(?:export +)?(\w+) *= *["']?([^\s"'#<]+)""", re.MULTILINE)
+_BLANK = re.compile("^#|<")  # a comment, or a placeholder such as `<your key>`
 _DEFAULT = re.compile(r"""environ\.setdefault\(\s*["'](\w+)["'],\s*["'](.+?)["']""")
 _NAME = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 _ABOUT_A_VARIABLE = re.compile(r"(?i)KeyError|\benv|variable|missing|\bset\b|required")
@@ -65,8 +66,9 @@ class Variables:
     @cached_property
     def _samples(self) -> dict[str, str]:
         scripts = _text_of(self._root.glob("*.py"))
-        samples = _text_of(self._root / name for name in _SAMPLES)
-        return dict([*_DEFAULT.findall(scripts), *_SETTING.findall(samples)])
+        samples = dotenv.parse(_text_of(self._root / name for name in _SAMPLES).encode())
+        filled = {name: value for name, value in samples.items() if not _BLANK.search(value)}
+        return dict(_DEFAULT.findall(scripts)) | filled
 
 
 def _text_of(files: Iterable[Path]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arena.calls.driver import Driver, StepRun, Swaps
 from arena.calls.listener import StepPlan
 from arena.processes.describer import NoAnswerError
-from arena.project.scan import CallSite, StartPoint
+from arena.project.scan import Site, StartPoint
 
 MOST_LEARNED = 12  # times that a way starts again, with a variable that it lacked
 ROUNDS = 2  # of calling what the last steps have made
@@ -15,7 +15,7 @@ CALLERS_SHARE = 12  # a caller gets this part of --timeout, and three times that
 
 @dataclass(frozen=True)
 class Way:
-    site: CallSite
+    site: Site
     start: StartPoint
     asks: bool = True  # in the end, what the site has built is asked a question
     shortcut: bool = False  # the code before the site may fail, or turn away
@@ -33,7 +33,7 @@ class WayStep:
     phrase: str
     is_outermost: bool = False  # no code of the user's would go on to check its result
 
-    def has_sent(self, site: CallSite) -> bool:
+    def has_sent(self, site: Site) -> bool:
         return site.id in self.attempt.heard.requests
 
 
@@ -78,7 +78,7 @@ def _steps_once(driver: Driver, way: Way, seconds: float) -> Iterator[WayStep]:
         yield WayStep(attempt, f"asking {site.variable or 'what it builds'}")
 
 
-def _set_up(driver: Driver, site: CallSite, start: StartPoint) -> Iterator[WayStep]:
+def _set_up(driver: Driver, site: Site, start: StartPoint) -> Iterator[WayStep]:
     """Runs the code that chooses the model. What it assumes holds for the later steps."""
     _, step = driver.load(site, start, driver.seconds)
     driver.forget()

@@ -11,16 +11,16 @@ from arena.load.requirements import read_requirements
 from arena.load.schemas import NamedSchema, all_checked
 from arena.model import Adapter, Entry, ModelCall, Unread
 from arena.project.layout import Project
-from arena.project.scan import CallSite
+from arena.project.scan import Site
 from arena.project.sources import Sources, unread
 from arena.providers.lookup import dialects_for, maker_of
 
 
 def schemas_at(
-    sites: Sequence[CallSite], sources: Sources, adapters: Mapping[str, Adapter]
+    sites: Sequence[Site], sources: Sources, adapters: Mapping[str, Adapter]
 ) -> list[NamedSchema]:
     """Each type and tool that can be imported, with the entries that its sites suggest."""
-    uses: dict[tuple[str, str], list[CallSite]] = {}
+    uses: dict[tuple[str, str], list[Site]] = {}
     for site in sorted(sites, key=lambda site: site.slot):
         for each in site.subjects:
             if each.file and each.expression:
@@ -38,7 +38,7 @@ def schemas_at(
     return list(found.values())
 
 
-def left_out(sites: Sequence[CallSite]) -> Iterator[Unread]:
+def left_out(sites: Sequence[Site]) -> Iterator[Unread]:
     for site in sites:
         for each in (each for each in site.subjects if not each.file):
             why = "the chosen entries and dialects need a name to import it by, and it has none"
@@ -56,7 +56,7 @@ def models_by_dialect(names: Sequence[str], dialects: Sequence[str]) -> dict[str
 
 
 def usual_models(
-    project: Project, sites: Sequence[CallSite], calls: Sequence[ModelCall]
+    project: Project, sites: Sequence[Site], calls: Sequence[ModelCall]
 ) -> dict[str, list[str]]:
     """The models for each dialect that the code names, or whose SDK the project depends on."""
     whole = project.settings.project or {}
@@ -74,7 +74,7 @@ def usual_models(
     }
 
 
-def _entries(site: CallSite, adapters: Mapping[str, Adapter]) -> list[Entry]:
+def _entries(site: Site, adapters: Mapping[str, Adapter]) -> list[Entry]:
     """The framework's entries for the modes that the line names, or else its recommended one."""
     own = [entry for name in site.frameworks[:1] for entry in adapters[name].entries]
     leads = [entry for entry in own if site.names(entry.spotted_by)]

@@ -44,7 +44,7 @@ class SiteSubject:
 
 
 @dataclass(frozen=True)
-class CallSite:
+class Site:
     id: int
     file: str  # relative to the project
     line: int
@@ -73,7 +73,7 @@ class CallSite:
 
 @dataclass(frozen=True)
 class Scan:
-    sites: tuple[CallSite, ...]
+    sites: tuple[Site, ...]
     unparsed: tuple[Unparsed, ...]
     servers: tuple[str, ...]  # the files that define an MCP server
     variables: tuple[str, ...]  # of the environment, that the code may read

@@ -12,7 +12,7 @@ from arena.generate.places import Place, Places
 from arena.model import Turn
 from arena.provider import unscripted
 from arena.provider.recorder import Incoming, Recorder, Served
-from arena.traffic.asks import Asked
+from arena.traffic.asks import RequestAsks
 from arena.traffic.tools import last_result
 from arena.traffic.wording import complains
 
@@ -21,7 +21,7 @@ class AuditedModel:
     """The model for one run of an application. With no `case_id`, every reply is valid."""
 
     def __init__(
-        self, places: Places, case_id: str | None, read: Callable[[Incoming], Asked]
+        self, places: Places, case_id: str | None, read: Callable[[Incoming], RequestAsks]
     ) -> None:
         self._places, self._case_id, self._read = places, case_id, read
         self._last_called: Place | None = None
@@ -43,7 +43,7 @@ class AuditedModel:
             self.stuck = self.stuck or str(error)
             return unscripted.refused(incoming, str(error))
 
-    def _answer(self, incoming: Incoming, asked: Asked) -> Served:
+    def _answer(self, incoming: Incoming, asked: RequestAsks) -> Served:
         place = self._last_called = self._tool_to_call(incoming, asked)
         place = place or unscripted.answer_place(incoming, self._places, asked.answer)
         if place is None:
@@ -61,7 +61,7 @@ class AuditedModel:
         self.last_place = place.name
         return replace(served, answer=turn.answer, finish=turn.finish)
 
-    def _tool_to_call(self, incoming: Incoming, asked: Asked) -> Place | None:
+    def _tool_to_call(self, incoming: Incoming, asked: RequestAsks) -> Place | None:
         """The next tool to call: each once, and again after bad arguments that got an error."""
         request = incoming.request
         for ask in asked.to_call:

@@ -17,11 +17,14 @@ def settings() -> Iterator[dict[str, str]]:
     for file in (folder / name for folder in (Path.cwd(), *Path.cwd().parents) for name in _FILES):
         with suppress(OSError):
             if file.is_file():  # a password manager may have put a pipe there
-                lines = LINE.finditer(file.read_bytes())
-                pairs = (
-                    (line["name"].decode(), _unquoted(os.fsdecode(line["value"]))) for line in lines
-                )
-                yield {name: value for name, value in pairs if value}
+                yield parse(file.read_bytes())
+
+
+def parse(text: bytes) -> dict[str, str]:
+    """The variables to which the text of a .env file gives a value."""
+    lines = LINE.finditer(text)
+    pairs = ((line["name"].decode(), _unquoted(os.fsdecode(line["value"]))) for line in lines)
+    return {name: value for name, value in pairs if value}
 
 
 def _unquoted(value: str) -> str:

@@ -56,7 +56,7 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class Asked:
+class RequestAsks:
     """All that one request asks for."""
 
     every: Sequence[Ask]
@@ -64,9 +64,13 @@ class Asked:
     to_call: Sequence[Ask] = ()  # the tools that the model may call
 
 
-def asked(request: Request, output_tools: Collection[str], call_tools: Collection[str]) -> Asked:
+def asked(
+    request: Request, output_tools: Collection[str], call_tools: Collection[str]
+) -> RequestAsks:
     to_call = [Ask.of_tool(tool) for tool in callable_tools(request) if tool.name in call_tools]
-    return Asked(all_asked(request, output_tools), answer_asked(request, output_tools), to_call)
+    return RequestAsks(
+        all_asked(request, output_tools), answer_asked(request, output_tools), to_call
+    )
 
 
 def answer_asked(request: Request, output_tools: Collection[str] = ()) -> Ask | None:

@@ -34,7 +34,7 @@ FOLDERS = ("features", "faults", "frameworks", "evidence")
 
 def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     """Each file's path and text. Evidence comes last: a page for each trial that was linked to."""
-    site = _Site(catalogue)
+    site = _SitePages(catalogue)
     own = files(__package__) / "assets"
     shared = asset("page.css") + asset("blocks.css") + colours()
     yield STYLE, shared + (own / "site.css").read_text(encoding="utf-8")
@@ -54,7 +54,7 @@ def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
         yield path, site.render("evidence.html", row=row, shown=shown)
 
 
-class _Site:
+class _SitePages:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self.history = SiteHistory(catalogue)

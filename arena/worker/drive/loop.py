@@ -17,7 +17,7 @@ from arena.worker.drive.stand_ins import StandIns
 from arena.worker.inputs import Inputs
 from arena.worker.readings import reading
 
-Fields = dict[str, Any]  # of an order or its answer
+OrderFields = dict[str, Any]  # of an order or its answer
 
 
 def main() -> None:
@@ -47,7 +47,7 @@ class _Driven:
         self._at_import: dict[int, Any] = {}
         self._inputs = Inputs(project=root)
 
-    def forget(self, order: Fields) -> Fields:
+    def forget(self, order: OrderFields) -> OrderFields:
         """Starts afresh, perhaps with a shortcut to a line, or with a control at a site."""
         self._modules.forget(order["variables"])
         self._modules.shortcut = order["shortcut"]
@@ -58,7 +58,7 @@ class _Driven:
             reset()
         return {}
 
-    def load(self, order: Fields) -> Fields:
+    def load(self, order: OrderFields) -> OrderFields:
         """Imports a start's module. The answer has the `step` that runs the start."""
         start, stand_ins = order["start"], self._stand_ins
         stand_ins.model, stand_ins.wanted = order["model"], set(order["wanted"])
@@ -81,10 +81,10 @@ class _Driven:
         self._at_import = dict(self._marks.made)
         return result | {"step": self._add(step)}
 
-    def run(self, order: Fields) -> Fields:
+    def run(self, order: OrderFields) -> OrderFields:
         return self._run(self._steps[order["step"]], order)
 
-    def further(self, order: Fields) -> Fields:
+    def further(self, order: OrderFields) -> OrderFields:
         """The steps that the last ones have made possible: functions to `call`, agents to `ask`."""
         made = self._marks.made.get(order["site"], [])
         held = [*made, *(vars(self._module).values() if self._module else ())]
@@ -93,7 +93,7 @@ class _Driven:
         calls = {name: self._add(step) for name, step in found}
         return {"call": calls, "ask": list(map(self._add, asking))}
 
-    def adapt(self, order: Fields) -> Fields:
+    def adapt(self, order: OrderFields) -> OrderFields:
         """The `step` that sends a subject through an adapter, or the `exception` in its way."""
         made: list[int] = []
 
@@ -107,13 +107,13 @@ class _Driven:
 
         return self._run(prepare, order) | {"step": made[0] if made else None}
 
-    def read(self, order: Fields) -> Fields:
+    def read(self, order: OrderFields) -> OrderFields:
         """What a class that was handed over makes of each value."""
         kind = self._marks.declared[order["handed"]].kind
         readings = [reading(kind, json.dumps(value)) for value in order["values"]]
         return {"readings": readings, "constants": constants(kind)}
 
-    def inputs(self, order: Fields) -> Fields:
+    def inputs(self, order: OrderFields) -> OrderFields:
         """The name of each input so far, and whether those are known to be all."""
         return {"names": sorted(self._inputs.stamps), "are_known": self._inputs.are_known}
 
@@ -121,7 +121,7 @@ class _Driven:
         self._steps.append(step)
         return len(self._steps) - 1
 
-    def _run(self, step: steps.Action, order: Fields) -> Fields:
+    def _run(self, step: steps.Action, order: OrderFields) -> OrderFields:
         marks = self._marks
         self._stand_ins.run += 1
         marks.tool_runs.clear()

@@ -1,4 +1,4 @@
-"""Where to start the project's code, so that it comes to a given line."""
+"""The places from which to start the project's code, so that it comes to a given line."""
 
 import ast
 import os

@@ -1,4 +1,4 @@
-"""On PYTHONPATH, this has every Python process of a user's command report to arena."""
+"""Makes every Python process of a user's command report to arena, by way of PYTHONPATH."""
 
 import importlib.util
 import sys
