@@ -16,7 +16,7 @@ from typing import Literal, TypeVar
 from arena.analysis.lint import Linted
 from arena.commands import check as _check
 from arena.commands import lint as _lint
-from arena.commands.questions import CheckOptions
+from arena.commands.check_options import CheckOptions
 from arena.errors import InputError, bad_input
 from arena.load.arenas import load_arena
 from arena.model import Arena, Evidence, Json, Slot

@@ -1,12 +1,15 @@
 """The trials of a project's calls. Each is judged as one of an audit is."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from arena.generate.places import Place
 from arena.judge import judge
 from arena.model import Arena, Case, Entry, Evidence, Trial
 from arena.results import AuditRow
-from arena.run.application import Ran
+
+if TYPE_CHECKING:  # a check that is answered from the cache needs neither
+    from arena.generate.places import Place
+    from arena.run.application import Ran
 
 ARENA = Arena("calls", "audit", "The project's calls", (), {})
 ENTRY = Entry("app", "app", "your code", "", "the project's own calls", takes="schema")
@@ -29,12 +32,12 @@ class JudgedTrial:
         return self.is_refused or any(f["verdict"] == "broken" or f.get("emptied") for f in flaws)
 
 
-def tried(place: Place, case: Case, seen: Evidence) -> JudgedTrial:
+def tried(place: "Place", case: Case, seen: Evidence) -> JudgedTrial:
     trial = Trial(ARENA, case, ENTRY, place.target)
     row = judge(trial, seen)
     assert row["kind"] == "audit"
     return JudgedTrial(trial, row, seen)
 
 
-def of_the_request(place: Place, ran: Ran) -> JudgedTrial:
+def of_the_request(place: "Place", ran: "Ran") -> JudgedTrial:
     return tried(place, place.schema_case, ran.carrying(place.name))

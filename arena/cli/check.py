@@ -85,7 +85,7 @@ def command(
     """
     from arena.cli._progress import Progress
     from arena.commands.check import check
-    from arena.commands.questions import CheckOptions
+    from arena.commands.check_options import CheckOptions
     from arena.findings import gate
     from arena.findings.of_run import findings_of
     from arena.run.options import RunOptions, take

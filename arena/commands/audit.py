@@ -17,10 +17,9 @@ from arena.model import CALL_CAP, Arena, Case, Entry, Evidence, Trial
 from arena.processes.confinement import why_unconfined
 from arena.provider.guard import secrets_of
 from arena.run.application import Application, Ran, run_attached, run_once
-from arena.run.engine import new_folder
 from arena.run.header import header_of_audit
 from arena.store.reader import Run
-from arena.store.writer import Writer, writing
+from arena.store.writer import Writer, new_folder, writing
 
 ARENA, ENTRY = "audit", "app"
 

@@ -1,4 +1,7 @@
-"""`arena check`: a project's own calls, or named schemas through the chosen entries."""
+"""`arena check`: a project's own calls, or named schemas through the chosen entries.
+
+What runs entries is imported late, since a repeated check of a project costs little but imports.
+"""
 
 import sys
 from collections.abc import Sequence
@@ -6,9 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.calls.method import Method
-from arena.commands import own_calls, pairings
-from arena.commands.named import check_named, gate_of
-from arena.commands.questions import CheckOptions
+from arena.commands import own_calls
+from arena.commands.check_options import CheckOptions, gate_of
 from arena.errors import bad_input
 from arena.escaping import for_shell
 from arena.files import shown
@@ -16,10 +18,10 @@ from arena.load.adapters import load_adapters
 from arena.load.sources.json_text import json_or_file
 from arena.project.layout import Project
 from arena.project.sources import is_dotted, project_for
-from arena.run.engine import new_folder
 from arena.run.options import Observer, RunOptions
 from arena.store.header import Origin
 from arena.store.reader import CALLS, Run
+from arena.store.writer import new_folder
 
 
 def check(
@@ -47,6 +49,8 @@ def check(
         settings = replace(settings, selection=replace(settings.selection, entries=own.entries))
     servers = own.mcp if is_of_the_project else ()
     if not is_of_the_project or (named and not options.command):
+        from arena.commands.named import check_named
+
         return check_named(project, named, servers, None, options, settings, observer)
     return _check_project(project, named, options, settings, observer)
 
@@ -74,6 +78,8 @@ def _check_project(
         observer.notice(f"An MCP server is not started unasked: add {flag}")
     paired = None
     if _asks_for_pairings(project, options, settings) and not named:
+        from arena.commands import pairings
+
         found = replace(found, unread=[*found.unread, *pairings.left_out(found.scan.sites)])
         is_any_named = any(each.file for site in found.scan.sites for each in site.subjects)
         paired = found if is_any_named else None
@@ -81,6 +87,8 @@ def _check_project(
     if not (paired or named or own.mcp):
         folder = Path(output.out) if output.out else new_folder()
         return own_calls.store(found, folder, project, output.command, origin, output.resume)
+    from arena.commands.named import check_named
+
     run = check_named(project, named, own.mcp, paired, options, settings, observer)
     own_calls.store(found, run.folder / CALLS, project, output.command, origin, output.resume)
     return Run(run.folder)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from arena.commands import engines, pairings
+from arena.commands.check_options import CheckOptions, gate_of
 from arena.commands.own_calls import OwnCalls
-from arena.commands.questions import CheckOptions
 from arena.commands.rounds import Rounds
 from arena.commands.subjects import subjects_of
 from arena.dialects import BY_NAME, DEFAULT_DIALECTS
@@ -23,10 +23,6 @@ from arena.runtimes import runtime_for, runtime_of
 from arena.runtimes.environment import EnvironmentOptions
 from arena.store.header import Origin, as_stored
 from arena.store.reader import Run
-
-
-def gate_of(project: Project, options: CheckOptions) -> Origin:
-    return {"fail_on": list(options.fail_on), "ignore": list(map(dict, project.settings.ignore))}
 
 
 def check_named(

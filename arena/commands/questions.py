@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from keyword import iskeyword
 from pathlib import Path
 
 from arena import scorer
 from arena.cache import Cache, digest, harness_digest
+from arena.commands.check_options import CheckOptions
 from arena.errors import InputError, bad_input
 from arena.generate import from_schema
 from arena.generate.accepted import Acceptor
@@ -17,37 +17,13 @@ from arena.generate.values import Values, derive
 from arena.load.schemas import NamedSchema
 from arena.load.sources.json_text import json_or_file
 from arena.load.text import names_a_file, read_text
-from arena.model import Json, Slot, Subject
+from arena.model import Json, Slot
 from arena.schema.tree import Tree
 from arena.schema.values.examples import examples
 from arena.schema.values.unsatisfiable import why_no_value
 from arena.scoring.validation import UncheckableError
 
 MAX_FAN_OUT = 2_000
-
-
-@dataclass(frozen=True)
-class CheckOptions:
-    """The flags that only `arena check` has. Each field has its flag's name."""
-
-    tool: str | None = None
-    slot: Slot | None = None
-    examples: Sequence[str] = ()  # JSON, or the name of a file that holds it
-    replies: Sequence[str] = ()  # text, or the name of a file that holds it
-    intended: Sequence[str] = ()  # for each reply in turn: JSON, or the name of a file
-    limit: int | None = None  # the default is not the same for a project's own calls
-    fail_on: Sequence[str] = ()
-    save: str | Path | None = None
-    python: str | None = None
-    mcp: Sequence[str] = ()
-    engines: Sequence[str] = ()
-    command: Sequence[str] = ()  # after --
-    unconfined: bool = False
-    output: str | None = None
-
-    @property
-    def most_violations(self) -> int:
-        return Subject.limit if self.limit is None else self.limit
 
 
 def questions(

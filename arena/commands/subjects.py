@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from arena.cache import Cache
-from arena.commands.questions import CheckOptions, examples_for, questions
+from arena.commands.check_options import CheckOptions
+from arena.commands.questions import examples_for, questions
 from arena.errors import InputError, Problem, bad_input
 from arena.files import write_atomically
 from arena.generate import from_schema, saving

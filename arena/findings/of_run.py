@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from arena.findings.audit import Audit
 from arena.findings.calls import Calls
-from arena.findings.check import Check
 from arena.findings.finding import Finding, merged
 from arena.store.reader import Run
+
+if TYPE_CHECKING:
+    from arena.findings.check import Check
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class RunFindings:
 
     audit: Audit | None = None
     calls: Calls | None = None
-    check: Check | None = None
+    check: "Check | None" = None
 
     @property
     def findings(self) -> list[Finding]:
@@ -45,5 +48,11 @@ def findings_of(run: Run) -> RunFindings:
     return RunFindings(
         Audit(run) if report == "audit" else None,
         Calls(own) if own else None,
-        Check(run) if report == "check" else None,
+        _check(run) if report == "check" else None,
     )
+
+
+def _check(run: Run) -> "Check":
+    from arena.findings.check import Check  # slow to import, and most runs have no use for it
+
+    return Check(run)

@@ -4,13 +4,16 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from arena import dialects
 from arena.dialects.neutral import Response
 from arena.provider import dotenv
 from arena.provider.secrets import Secrets, holds_key, passwords_in
-from arena.provider.server import Handler, HttpRequest
+
+if TYPE_CHECKING:  # most commands want the keys alone, and the server is slow to import
+    from arena.provider.server import Handler, HttpRequest
 from arena.providers import PROVIDERS
 from arena.providers.lookup import is_a_models_key, serves_models
 
@@ -81,13 +84,13 @@ def leads_to_a_model(address: str) -> bool:
 class Guard:
     """Stands before the provider. It forwards nothing, to any address."""
 
-    def __init__(self, provider: Handler) -> None:
+    def __init__(self, provider: "Handler") -> None:
         self._provider = provider
         self.address = ""  # its own, once it listens
         self.refused: dict[str, None] = {}  # in order, with no query and no password
         self.keys: set[str] = set()  # that clients sent, to be masked if they print them too
 
-    async def __call__(self, http: HttpRequest) -> Response:
+    async def __call__(self, http: "HttpRequest") -> Response:
         sent = (http.headers.get(name, "").rpartition(" ")[2] for name in _KEY_HEADERS)
         self.keys.update(key for key in sent if key != DUMMY_KEY)
         if http.path.startswith(f"{self.address}/"):  # from a client that ignores NO_PROXY

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
-from http.client import responses
+from http import HTTPStatus
 from itertools import count
 from typing import cast
 
@@ -22,6 +22,7 @@ from arena.dialects.neutral import Response
 
 MAX_REQUEST_BYTES = 64 * 2**20
 MAX_HEADER_BYTES = 2**20
+_REASONS = {status.value: status.phrase for status in HTTPStatus}
 
 NOT_FOUND = Response(404, '{"error": {"message": "The local provider has nothing here."}}')
 
@@ -183,7 +184,7 @@ def _written(response: Response, method: str, stays_open: bool) -> bytes:
     more = response.headers if isinstance(response, RoughResponse) else {}
     extra = "".join(f"{name}: {value}\r\n" for name, value in more.items())
     head = (
-        f"HTTP/1.1 {response.status} {responses.get(response.status, '')}\r\n"
+        f"HTTP/1.1 {response.status} {_REASONS.get(response.status, '')}\r\n"
         f"Content-Type: {response.content_type}\r\n"
         f"Content-Length: {len(body)}\r\n{extra}"
         f"Connection: {'keep-alive' if stays_open else 'close'}\r\n\r\n"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from arena.analysis.coverage import gaps
 from arena.findings.of_run import findings_of, has_findings
-from arena.report import calls, check, coverage, kinds
+from arena.report import calls, coverage, kinds
 from arena.report.document import CodeBlock, Document, Heading, Paragraph, unfolded
 from arena.report.findings import FindingsReport
 from arena.report.kinds import audit
@@ -37,6 +37,8 @@ def findings_reports(run: Run, *, brief: bool, full: bool) -> Iterator[FindingsR
     if found.calls:
         yield calls.report(found.calls, full=full)
     if found.check:
+        from arena.report import check  # slow to import, and most runs have no use for it
+
         yield check.report(found.check, full=full)
 
 
@@ -48,7 +50,7 @@ def versions(run: Run) -> Document:
 def shortfalls(run: Run) -> Document:
     """The run's errors and gaps. They end a report, so that a terminal still shows them."""
     causes: Counter[tuple[str, str]] = Counter()
-    for row in run.rows():
+    for row in run.rows() if run.outcomes["error"] else ():  # a long run takes time to read
         if row["outcome"] == "error":
             causes[row["framework"], short_paths(row["reason"] or "")] += 1
     document: Document = [Heading("Errors, which are not findings")] if causes else []

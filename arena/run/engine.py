@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +22,7 @@ from arena.run.trial_cache import TrialCache
 from arena.runtimes.environment import Environment, InstallError
 from arena.store.header import StoredEnvironment
 from arena.store.reader import Run
-from arena.store.writer import Writer, writing
+from arena.store.writer import Writer, new_folder, writing
 
 if TYPE_CHECKING:
     from arena.provider.proxy import Proxy
@@ -165,18 +163,3 @@ def _execute(
                 await proxy.close()
 
     asyncio.run(run_all())
-
-
-def new_folder() -> Path:
-    stamp = datetime.now().strftime("%Y%m%d-%H%M%S")
-    for attempt in count(1):
-        folder = Path("runs") / (stamp if attempt == 1 else f"{stamp}-{attempt}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        except OSError as error:
-            what = f"cannot be created: {error.strerror}"
-            raise bad_input(what, "name another folder with --out.", file=folder) from None
-        break
-    return folder

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from arena.errors import InputError, Problem, StoppedError, bad_input
@@ -37,6 +39,22 @@ class Writer:
             raise _cannot_resume(self.folder, changed)
         self.header["environments"][adapter] = environment
         _write_header(self.folder, self.header)
+
+
+def new_folder() -> Path:
+    """Makes an empty folder in runs/, named after the time."""
+    stamp = datetime.now().strftime("%Y%m%d-%H%M%S")
+    for attempt in count(1):
+        folder = Path("runs") / (stamp if attempt == 1 else f"{stamp}-{attempt}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            what = f"cannot be created: {error.strerror}"
+            raise bad_input(what, "name another folder with --out.", file=folder) from None
+        break
+    return folder
 
 
 @contextmanager

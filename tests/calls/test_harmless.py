@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from arena.commands.check import CheckOptions
 from arena.commands.check import check as check_here
+from arena.commands.check_options import CheckOptions
 from arena.run.options import RunOptions
 from tests.conftest import needs_confinement
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import pytest
 import tomli_w
 
-from arena.commands.check import CheckOptions, check
+from arena.commands.check import check
+from arena.commands.check_options import CheckOptions
 from arena.run.engine import run
 from arena.run.options import RunOptions
 from arena.store.reader import Run
