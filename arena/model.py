@@ -166,11 +166,6 @@ class Case:
         return self.schema if self.slot == "output" else CLOSING_SCHEMA
 
 
-def fault_named_by(case_id: str) -> str:
-    """For a case that names no fault: the first release paired cases by their ids' endings."""
-    return case_id.removesuffix("_then_valid").removesuffix("_always") or case_id
-
-
 @dataclass(frozen=True)
 class Arena:
     id: str

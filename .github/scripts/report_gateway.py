@@ -38,7 +38,7 @@ def table(folder: Path) -> str:
     from arena.store.reader import Run
 
     check = Check(Run(folder))
-    lines = [line(check, verdict) for verdict in sorted(check.verdicts, key=harm)]
+    lines = [line(check, checked) for checked in sorted(check.checked_routes, key=harm)]
     about = (
         f"{title(check)}, through {check.run.gateway()}. The model and Ollama's rules are "
         "simulated. The calls with no finding are first."
@@ -47,18 +47,18 @@ def table(folder: Path) -> str:
     return render([Paragraph(about), Table(header, lines)])
 
 
-def harm(verdict) -> list[int]:
-    levels = [finding.level for finding in verdict.findings]
+def harm(checked) -> list[int]:
+    levels = [finding.level for finding in checked.findings]
     return [levels.count("error"), levels.count("warning")]
 
 
-def line(check, verdict) -> list[str]:
+def line(check, checked) -> list[str]:
     from arena.report.words import asks_by
 
-    result = verdict.result
+    result = checked.result
     entry, rows = result.entry, [row for _, row in result.values if row]
     release = check.run.release(entry.id)
-    found = dict.fromkeys(f"{f.level}: {f.message}" for f in verdict.findings if f.level != "note")
+    found = dict.fromkeys(f"{f.level}: {f.message}" for f in checked.findings if f.level != "note")
     is_endless = any(row["outcome"] == "runaway" for row in rows)
     return [
         f"{entry.product_name} {release}\n{entry.description}",

@@ -11,12 +11,12 @@ from arena.store.reader import Run
 
 BAD_VALUES = (VIOLATION, CLASS_VIOLATION, FOR_EVER, LAX)
 
-Cell = tuple[str, str, str, str, str]  # an arena, a case, an entry, a dialect and a model
+TrialId = tuple[str, str, str, str, str]  # an arena, a case, an entry, a dialect and a model
 
 
 @dataclass
-class Result:
-    """Of one subject on one route."""
+class RouteTrials:
+    """The trials of one subject on one route."""
 
     subject: Subject
     schema: Schema
@@ -26,12 +26,12 @@ class Result:
     wire: WireRow | None  # None in an unfinished run
     values: list[tuple[Case, AnswerRow | None]]  # each case that the route should have met
     seen: Evidence  # of `wire`
-    trivial: Cell | None  # the trial that sends a trivial type the same way
+    trivial: TrialId | None  # the trial that sends a trivial type the same way
     trivial_row: WireRow | None  # it runs only where the route is in doubt
 
     @property
     def puts_the_route_in_doubt(self) -> bool:
-        """It failed in a way that our adapter, or the environment, could have caused."""
+        """Whether it failed in a way that the adapter or the environment could have caused."""
         row = self.wire
         if row is None or self.not_asked or self.seen.lacks_package:
             return False
@@ -43,7 +43,7 @@ class Result:
         return ((case, row) for case, row in self.values if row and case.group in groups)
 
     def came_through(self, case_id: str | None) -> bool:
-        """A valid value did, so a bad one made from it is turned down for its fault alone."""
+        """Whether this valid value came through, or any valid value if the id is None."""
         return any(
             row["outcome"] in ("passed_through", "repaired") and not row["false_rejection"]
             for case, row in self.rows(VALID)
@@ -56,19 +56,19 @@ def is_unsent(row: WireRow) -> bool:
 
 
 def takes_part(case: Case, entry: Entry) -> bool:
-    """What only the class rejects says nothing of an entry that is not handed the class."""
+    """Whether the entry gets the case. What only a class rejects goes to those that take one."""
     if case.slot == "output" and case.tools and entry.tools == "none" and not case.turns[0].calls:
         return False
     handed = entry.takes if case.slot == "output" else entry.tools_in(case)
     return case.group != CLASS_VIOLATION or handed == "class"
 
 
-def cell_of(row: Row) -> Cell:
+def id_of(row: Row) -> TrialId:
     return row["arena"], row["case"], row["entry"], row["dialect"], row["model"]
 
 
-def results_of(run: Run) -> list[Result]:
-    """Also of the other modes that were tried on a part, and those lack the rest."""
+def trials_by_route(run: Run) -> list[RouteTrials]:
+    """Each subject's trials on each route, also for other modes that ran only a few cases."""
     table = _Table(run)
     targets = {(target.dialect, target.model): target for target in run.targets}
     results = []
@@ -86,8 +86,8 @@ class _Table:
     def __init__(self, run: Run) -> None:
         self._run = run
         rows = list(run.rows())
-        self._wires = {cell_of(row): row for row in rows if row["kind"] == "wire"}
-        self._answers = {cell_of(row): row for row in rows if row["kind"] == "answer"}
+        self._wires = {id_of(row): row for row in rows if row["kind"] == "wire"}
+        self._answers = {id_of(row): row for row in rows if row["kind"] == "answer"}
         self._ran = {(row["arena"], row["entry"]) for row in self._wires.values()}
 
     def is_for(self, subject: Subject, entry: Entry) -> bool:
@@ -97,7 +97,9 @@ class _Table:
             return has_run
         return subject.is_for(entry)
 
-    def result(self, subject: Subject, entry: Entry, target: Target, *, with_tool: bool) -> Result:
+    def result(
+        self, subject: Subject, entry: Entry, target: Target, *, with_tool: bool
+    ) -> RouteTrials:
         run, where = self._run, (entry.id, target.dialect, target.model)
         names = (
             subject.with_tool if with_tool else tuple(filter(None, (subject.wire, subject.values)))
@@ -113,7 +115,7 @@ class _Table:
         trivial = None
         if subject.trivial:
             trivial = (subject.trivial[with_tool], sent.cases[0].id, *where)
-        return Result(
+        return RouteTrials(
             subject,
             sent.cases[0].schema,
             entry,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from arena.engines.measured import Measured
+from arena.engines.measured import EngineResult
 from arena.load.schemas import NamedSchema
 from arena.model import Slot
 from arena.schema.fix import Change
@@ -24,7 +24,7 @@ class Linted:
     of_its_request: tuple[RuleFinding, ...] = ()
     # For a class whose slot was assumed: what would refuse it as a strict output format.
     if_strict_output: tuple[RuleFinding, ...] | None = None
-    measured: tuple[Measured, ...] = ()  # by the providers that are grammar engines
+    measured: tuple[EngineResult, ...] = ()  # by the providers that are grammar engines
 
     @property
     def failed(self) -> bool:

@@ -27,7 +27,7 @@ class Rate:
 
     @property
     def percent(self) -> str:
-        """Never 0% or 100% by rounding."""
+        """The rate as a percentage, which rounding never makes 0% or 100%."""
         if self.value is None:
             return "–"
         whole = round(100 * self.value)
@@ -42,12 +42,12 @@ class Rate:
         return f"{self.count}/{self.total}" if self.total else "–"
 
     def is_clearly_below(self, other: "Rate") -> bool:
-        """Stricter than `Difference`, as a gate looks at many cells at once."""
+        """Whether the intervals do not meet. That is strict, as a gate looks at many cells."""
         return self.interval[1] < other.interval[0]
 
 
 @dataclass(frozen=True)
-class Difference:
+class RateDifference:
     value: float
     low: float
     high: float
@@ -57,12 +57,12 @@ class Difference:
         return self.low <= 0 <= self.high
 
 
-def difference(new: Rate, old: Rate) -> Difference | None:
-    """With Newcombe's 95% interval, which is built from the two Wilson intervals."""
+def difference(new: Rate, old: Rate) -> RateDifference | None:
+    """New less old, with Newcombe's 95% interval from the two Wilson intervals."""
     if new.value is None or old.value is None:
         return None
     (new_low, new_high), (old_low, old_high) = new.interval, old.interval
     change = new.value - old.value
     below = hypot(new.value - new_low, old_high - old.value)
     above = hypot(new_high - new.value, old.value - old_low)
-    return Difference(change, change - below, change + above)
+    return RateDifference(change, change - below, change + above)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from arena.analysis.statistics import Rate
-from arena.model import Arena, Target, target_name
+from arena.model import Arena, Target
 from arena.results import ToolCallRow, mechanism_of, target_of
 from arena.store.reader import Run
 
+SIMULATED = "simulated"
 ALL = "all"  # names the pool of every task
 Absence = Literal["refused", "not served", "error", "not offered"]
 
@@ -58,13 +59,13 @@ class Counts:
 
     @property
     def accepted(self) -> Rate:
-        """Did the API accept the schema? Of the trials that were served."""
+        """The share of the served trials in which the API accepted the schema."""
         calls = self.of("honoured", "dropped", "invalid")
         return Rate(calls, calls + self.of("rejected"))
 
     @property
     def filled(self) -> Rate:
-        """Given that, did the model honour it?"""
+        """The share of the accepted trials in which the model honoured the schema."""
         return Rate(self.of("honoured"), self.accepted.count)
 
     @property
@@ -73,7 +74,7 @@ class Counts:
         return Rate(self.of("honoured"), self.accepted.total)
 
     def share(self, verdict: str) -> Rate:
-        """Of the model's replies."""
+        """The share of the model's replies that have this verdict."""
         return Rate(self.of(verdict), self.replies)
 
     def check(self, name: str) -> Rate:
@@ -104,21 +105,21 @@ class Pairing:
 
     target: Target
     entry: str
-    label: str  # names the model only where the figures are the model's
+    names: tuple[str, ...]  # the parts of its label, which has a model only if a real one replied
     date: str
     cases: dict[str, Counts] = field(default_factory=lambda: defaultdict(Counts))
 
+    @property
+    def label(self) -> str:
+        return " · ".join(self.names)
+
 
 def pairings_of(run: Run, arena: Arena) -> list[Pairing]:
-    """In the order that targets and entries were named: nothing here is ranked."""
+    """The pairings, in the order that targets and entries were named."""
     targets = run.targets
-    labels = _labels(targets)
     pairings = {
         (target.name, entry): Pairing(
-            target,
-            entry,
-            f"{labels[target.name]} · {entry}",
-            run.header["date"],
+            target, entry, (*_names_of(target, targets), entry), run.header["date"]
         )
         for target in targets
         for entry in run.entries
@@ -128,18 +129,13 @@ def pairings_of(run: Run, arena: Arena) -> list[Pairing]:
     return [pairing for pairing in pairings.values() if pairing.cases]
 
 
-def _labels(targets: list[Target]) -> dict[str, str]:
-    """A simulated model borrows a real one's name, which is left out unless two must differ."""
+def _names_of(target: Target, targets: list[Target]) -> list[str]:
+    """The parts of a target's label. A simulated one has its model only if two must differ."""
 
-    def simulated(target: Target) -> str:
-        return target_name(
-            "simulated", target.provider, target.dialect, target.variant, target.stream
-        )
+    def names(each: Target) -> list[str]:
+        who = (each.provider, each.dialect)
+        own = (SIMULATED, *who) if each.is_scripted else (*who, each.model)
+        return list(filter(None, (*own, each.variant, "streamed" if each.stream else "")))
 
-    alike = Counter(simulated(target) for target in targets if target.is_scripted)
-    labels = {}
-    for target in targets:
-        labels[target.name] = simulated(target) if target.is_scripted else target.name
-        if target.is_scripted and alike[simulated(target)] > 1:
-            labels[target.name] += f" · named {target.model}"
-    return labels
+    is_shared = target.is_scripted and list(map(names, targets)).count(names(target)) > 1
+    return [*names(target), f"named {target.model}"] if is_shared else names(target)

@@ -12,6 +12,7 @@ from arena.calls.trials import JudgedTrial, tried
 from arena.escaping import one_line
 from arena.generate.accepted import Acceptor
 from arena.generate.places import ALWAYS
+from arena.generate.saving import as_json
 from arena.judge import audit
 from arena.model import CALL_CAP, Case, Evidence, Json, Reading
 from arena.schema.values.search import NOTHING
@@ -140,4 +141,6 @@ class _Replies:
 
 def _is_far_fetched(case: Case) -> bool:
     """Whether it is `true` for a number, which a class takes, or an object for a section."""
-    return case.details["marks"][:1] == ["true"] or '{"text": ' in case.details["what"]
+    return case.details["marks"][:1] == ["true"] or any(
+        as_json({"text": mark}) in (case.first_answer or "") for mark in case.details["marks"]
+    )

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from arena.engines import ENGINES, by_name
 from arena.engines.measure import measure
-from arena.engines.measured import Measured
+from arena.engines.measured import EngineResult
 from arena.errors import bad_input, suggest
 from arena.files import write_atomically
 from arena.judge.traffic import Traffic
@@ -24,20 +24,20 @@ def chosen(names: Sequence[str]) -> list[str]:
     return engines
 
 
-def put_behind(run: Run, engines: Sequence[str]) -> Run:
-    """Stores what they did in the run's folder."""
+def judge_in_engines(run: Run, engines: Sequence[str]) -> Run:
+    """Gives the engines each schema that the run sent, and stores what they did in its folder."""
     stored = {
         key: [{"schema": schema, "measured": list(map(asdict, found))} for schema, found in sent]
-        for key, sent in behind(run, run.wire_rows(), engines).items()
+        for key, sent in measure_sent(run, run.wire_rows(), engines).items()
     }
     write_atomically(run.folder / FILE, json.dumps(stored) + "\n")
     return Run(run.folder)
 
 
-def behind(
+def measure_sent(
     run: Run, rows: Iterable[WireRow], engines: Sequence[str]
-) -> dict[str, list[tuple[Schema, list[Measured]]]]:
-    """By a trial's key: each schema that it sent, and what the engines did. Each is tried once."""
+) -> dict[str, list[tuple[Schema, list[EngineResult]]]]:
+    """Each schema that a trial sent and what the engines did with it, by the trial's key."""
     sent = {}
     for row in rows:
         _, copies = Traffic(run.trial(row), run.evidence(row)).copies

@@ -33,7 +33,7 @@ def lint(
     model: str = "",
     mcp: Sequence[str] = (),
 ) -> list[Linted]:
-    """With `fix`, each result holds the rewritten schema, and the findings are about that one."""
+    """Lints each schema. With `fix`, a result and its findings are of the rewritten one."""
     _chosen(providers, fix)  # a misspelt name is refused before any source is read
     with Sources(project_for(sources := list(sources), python)) as reader:
         found = reader.read_all(sources, mcp)
@@ -49,7 +49,7 @@ def lint_schemas(
     fix: bool = False,
     model: str = "",
 ) -> list[Linted]:
-    """As `lint`, for schemas that have been read."""
+    """Lints schemas that have been read, as `lint` does."""
     chosen = _chosen(providers, fix)
     found = [_satisfiable(named) for named in schemas]
     if len(found) == 1 and found[0].problems:
@@ -121,7 +121,7 @@ def _judged(result: Linted) -> Linted:
 
 
 def _refusals_as_strict_output(result: Linted) -> tuple[rules.RuleFinding, ...]:
-    """Those that it does not meet already."""
+    """The further rules that would refuse it as a strict output format."""
     as_output = _judged(replace(result, slot="output", strict=True))
     known = set(result.findings)
     return tuple(f for f in as_output.findings if f.effect == "refused" and f not in known)
@@ -149,7 +149,7 @@ def _as_sent(named: NamedSchema, provider: str) -> Schema:
 
 
 def _satisfiable(named: NamedSchema) -> NamedSchema:
-    """Only a proven contradiction counts. A search that merely gives up says nothing."""
+    """The schema, with a problem if it is proven that no value can fit it."""
     with suppress(UncheckableError, RecursionError):
         if named.problems or Search().first((root_of(named.schema),)) is not NOTHING:
             return named

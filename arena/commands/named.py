@@ -92,7 +92,7 @@ def check_named(
         replace(planned, trials=trials, origin=origin), settings, observer, rounds.in_order()
     )
     behind = run.header.get("engines", behind)  # a resumed run keeps its own
-    return engines.put_behind(run, behind) if behind else run
+    return engines.judge_in_engines(run, behind) if behind else run
 
 
 def _entries_of(schemas: Sequence[NamedSchema]) -> list[str]:

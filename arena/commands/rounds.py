@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.analysis.check import BAD_VALUES, Cell, results_of, takes_part
+from arena.analysis.check import BAD_VALUES, TrialId, takes_part, trials_by_route
 from arena.findings.check import Check
 from arena.model import KEYLESS_PROVIDERS, Arena, Schema, Subject, Trial
 from arena.run.engine import Round
@@ -68,9 +68,9 @@ class Rounds:
 
     def _trivial_type(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
         """The trials of a trivial type, on the routes where the user's own type failed."""
-        results = (r for r in results_of(so_far) if r.entry.id not in self.alternatives)
+        results = (r for r in trials_by_route(so_far) if r.entry.id not in self.alternatives)
         wanted = {result.trivial for result in results if result.puts_the_route_in_doubt}
-        return [trial for trial in trials if _cell(trial) in wanted]
+        return [trial for trial in trials if _id_of(trial) in wanted]
 
     def _follow_ups(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
         """The values where a tool changes the mechanism, and each error's cases on other modes."""
@@ -81,14 +81,16 @@ class Rounds:
                 result.route.dialect,
                 result.route.model,
             )
-            for result in results_of(so_far)
+            for result in trials_by_route(so_far)
             if result.route.with_tool and result.subject.values
         }
-        wanted: set[Cell] = Check(so_far).worth_trying_elsewhere() if self.alternatives else set()
-        return [trial for trial in trials if _where(trial) in changed or _cell(trial) in wanted]
+        wanted: set[TrialId] = (
+            Check(so_far).worth_trying_elsewhere() if self.alternatives else set()
+        )
+        return [trial for trial in trials if _where(trial) in changed or _id_of(trial) in wanted]
 
 
-def _cell(trial: Trial) -> Cell:
+def _id_of(trial: Trial) -> TrialId:
     return trial.arena.id, trial.case.id, *_where(trial)[1:]
 
 

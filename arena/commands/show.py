@@ -23,5 +23,5 @@ def find_rows(run: Run, **wanted: object) -> list[Row]:
 
 
 def field(row: Mapping[str, object], name: str) -> object:
-    """By a name that a flag gave."""
+    """A row's field, by a name that a flag gave."""
     return row[name]

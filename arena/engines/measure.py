@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from arena import scorer
-from arena.engines.measured import Lapse, Measured
+from arena.engines.measured import EngineResult, Lapse
 from arena.engines.process import Engine, GaveOutError
 from arena.model import Json, Schema
 from arena.processes import Children
@@ -20,12 +20,12 @@ from arena.schema.values.violations import Violation, violations
 from arena.scoring.validation import UncheckableError
 
 
-def measure(engines: Sequence[str], schemas: Sequence[Schema]) -> list[list[Measured]]:
-    """For each schema, what each engine does with it."""
+def measure(engines: Sequence[str], schemas: Sequence[Schema]) -> list[list[EngineResult]]:
+    """What each engine does with each schema, by the schema."""
     return asyncio.run(_measure_all(engines, schemas)) if engines else [[] for _ in schemas]
 
 
-async def _measure_all(names: Sequence[str], schemas: Sequence[Schema]) -> list[list[Measured]]:
+async def _measure_all(names: Sequence[str], schemas: Sequence[Schema]) -> list[list[EngineResult]]:
     async with Children() as children:
         engines = [Engine(name, children) for name in names]
         return [
@@ -34,14 +34,14 @@ async def _measure_all(names: Sequence[str], schemas: Sequence[Schema]) -> list[
         ]
 
 
-async def _measure(engine: Engine, schema: Schema) -> Measured:
+async def _measure(engine: Engine, schema: Schema) -> EngineResult:
     try:
         refusal = await engine.compile(schema)
     except GaveOutError as error:
-        return Measured(engine.name, engine.release, [Lapse("limit", why=str(error))])
+        return EngineResult(engine.name, engine.release, [Lapse("limit", why=str(error))])
     if refusal:
-        return Measured(engine.name, engine.release, [Lapse("refused", why=refusal)])
-    found = Measured(engine.name, engine.release)
+        return EngineResult(engine.name, engine.release, [Lapse("refused", why=refusal)])
+    found = EngineResult(engine.name, engine.release)
     try:
         await _offer_violations(engine, schema, await _offer_valid(engine, schema, found), found)
     except GaveOutError as error:
@@ -51,8 +51,8 @@ async def _measure(engine: Engine, schema: Schema) -> Measured:
     return found
 
 
-async def _offer_valid(engine: Engine, schema: Schema, found: Measured) -> list[Json]:
-    """Those that get through. One that is blocked is tried again without the blocked member."""
+async def _offer_valid(engine: Engine, schema: Schema, found: EngineResult) -> list[Json]:
+    """The valid values that get through. A blocked one is tried again, less that member."""
     waiting = [example.value for example in examples(schema)]
     if not waiting:
         found.lapses.append(Lapse("untested", why="arena found no valid value"))
@@ -71,9 +71,9 @@ async def _offer_valid(engine: Engine, schema: Schema, found: Measured) -> list[
 
 
 async def _offer_violations(
-    engine: Engine, schema: Schema, valid: list[Json], found: Measured
+    engine: Engine, schema: Schema, valid: list[Json], found: EngineResult
 ) -> None:
-    """A violation that is stopped proves something only if nothing else could have stopped it."""
+    """Offers each violation. A stop counts only if nothing else could have caused it."""
     for violation in _violations(json.dumps(schema), json.dumps(valid)):
         answer = await engine.offer(violation.value)
         about = Lapse("untested", _holder(violation), violation.keyword)
@@ -99,7 +99,7 @@ def _holder(violation: Violation) -> str:
 
 @effort.limited()
 def _blocked(schema: Schema, value: Json, path: Path) -> Lapse:
-    """At the nearest place that the schema describes."""
+    """The lapse for a blocked value, at the nearest place that the schema describes."""
     places = positions((root_of(schema),), value)
     *_, place = (each for each in places if each.nodes and each.path == path[: len(each.path)])
     return Lapse("blocks", place.nodes[0].pointer, value=_text(value), part=_text(place.value))

@@ -66,7 +66,7 @@ class Lapse:
 
 
 @dataclass
-class Measured:
+class EngineResult:
     engine: str
     release: str
     lapses: list[Lapse] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Measured:
     stopped: list[tuple[str, str]] = field(default_factory=list)
 
     def findings(self) -> list[RuleFinding]:
-        """In the form that a provider's rules give, for `lint`."""
+        """The lapses in the form that a provider's rules give, for `lint`."""
         return [self._finding(lapse) for lapse in self.lapses]
 
     def rule_of(self, lapse: Lapse) -> str:

@@ -21,7 +21,7 @@ _UNMEASURED = ("untold", "hung")
 
 
 @dataclass(frozen=True)
-class Tried:
+class AuditTrial:
     case: Case
     row: AuditRow
 
@@ -39,8 +39,8 @@ class Tried:
 class Audited:
     """One place: a schema, and the faults that were tried there."""
 
-    sent: Tried
-    faults: Sequence[Tried]
+    sent: AuditTrial
+    faults: Sequence[AuditTrial]
     has_faults: bool  # whether or not --fault chose any
 
     @property
@@ -53,7 +53,7 @@ class Audited:
 
     @property
     def is_blind(self) -> bool:
-        """Bad values were served here, and nothing shows what became of any."""
+        """Whether bad values were served here, and nothing shows what became of any."""
         values = [each for each in self.faults if each.case.turns[0].finish == "stop"]
         values = [each for each in values if each.case.details["field"]] or list(self.faults)
         return bool(values) and not any(each.has_a_verdict for each in values)
@@ -64,7 +64,7 @@ class Audit:
         self.run = run
         rows = {row["case"]: row for row in run.audit_rows()}
         cases = [case for arena in run.arenas.values() for case in arena.cases]
-        tried = [Tried(case, rows[case.id]) for case in cases if case.id in rows]
+        tried = [AuditTrial(case, rows[case.id]) for case in cases if case.id in rows]
         self.places = [
             Audited(
                 sent,
@@ -126,7 +126,7 @@ def _of_a_place(place: Audited) -> Iterator[Finding]:
         yield _untested([each for each in unknown if each.row["conduct"] == conduct])
 
 
-def unenforced(alike: Sequence[Tried]) -> Finding:
+def unenforced(alike: Sequence[AuditTrial]) -> Finding:
     case, arrives_as = alike[0].case, alike[0].row["arrives_as"]
     if case.slot == "output":
         is_cut = case.turns[0].finish == "length"
@@ -139,11 +139,11 @@ def unenforced(alike: Sequence[Tried]) -> Finding:
     return _found(alike, code, facts, case.details["field"], _seen(alike[0]))
 
 
-def runaway(alike: Sequence[Tried]) -> Finding:
+def runaway(alike: Sequence[AuditTrial]) -> Finding:
     return _found(alike, codes.NEVER_STOPS_ASKING, Facts(), details=_seen(alike[0]))
 
 
-def _untested(alike: Sequence[Tried]) -> Finding:
+def _untested(alike: Sequence[AuditTrial]) -> Finding:
     first = alike[0]
     faults = dict.fromkeys(each.fault for each in alike)
     code = codes.OUT_OF_TIME if first.row["conduct"] == "hung" else codes.NO_SIGN
@@ -151,8 +151,8 @@ def _untested(alike: Sequence[Tried]) -> Finding:
     return _found(alike, code, Facts(what=", ".join(faults)), details=(*reasons, _replay(first)))
 
 
-def _never_called(sent: Tried) -> Finding:
-    """Only where nothing else was tried. Beside an answer, tools are left alone by default."""
+def _never_called(sent: AuditTrial) -> Finding:
+    """The finding for a tool that got no bad call, in an audit that tried nothing else."""
     return _found([sent], codes.TOOL_NOT_CALLED, Facts(name=sent.case.details["name"]))
 
 
@@ -161,22 +161,26 @@ def _refused(address: str) -> Finding:
     return Finding(codes.HOST_REFUSED, address, unknown=unknown)
 
 
-def _seen(tried: Tried) -> tuple[str, ...]:
+def _seen(tried: AuditTrial) -> tuple[str, ...]:
     happens = CAN_HAPPEN if tried.row["can_happen"] else CANNOT_HAPPEN
     return happens, f"seen: {tried.row['reason']}", _replay(tried)
 
 
-def _replay(tried: Tried) -> str:
+def _replay(tried: AuditTrial) -> str:
     return f"replay it: add --replay {tried.case.id}"
 
 
 def _found(
-    alike: Sequence[Tried], code: Code, facts: Facts, field: str = "", details: tuple[str, ...] = ()
+    alike: Sequence[AuditTrial],
+    code: Code,
+    facts: Facts,
+    field: str = "",
+    details: tuple[str, ...] = (),
 ) -> Finding:
     return _seen_in(alike, Finding(code, alike[0].row["subject"], field, facts, details=details))
 
 
-def _seen_in(alike: Sequence[Tried], finding: Finding) -> Finding:
+def _seen_in(alike: Sequence[AuditTrial], finding: Finding) -> Finding:
     row = alike[0].row
     route = Route(None, row["dialect"], row["model"], row["mechanism"])
     trials = tuple(each.row["key"] for each in alike)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.escaping import one_line
 from arena.findings import audit, codes
-from arena.findings.audit import Audit, Audited, Tried
+from arena.findings.audit import Audit, Audited, AuditTrial
 from arena.findings.finding import CallSite, Cure, Facts, Finding, is_ignored, merged, placed
 from arena.findings.flaws import of_flaw, worth_telling
 from arena.model import Assumed, ModelCall, Route
@@ -46,7 +46,7 @@ class Calls:
 
     @property
     def measured_nothing(self) -> bool:
-        """And the project's settings do not accept that."""
+        """Whether no call was measured, and the project's settings do not accept that."""
         is_accepted = not any(each.unmeasured for each in self.findings)
         return all(call.basis == "none" for call in self.run.calls) and not is_accepted
 
@@ -71,7 +71,7 @@ class Calls:
         return is_ignored(finding, self.run.header.get("ignore", ()))
 
     def _from_here(self, finding: Finding) -> Finding:
-        """A finding names its file from where the command ran, as those of any check do."""
+        """The finding with its file named from where the command ran."""
         if finding.file is None:
             return finding
         path = os.path.normpath(Path(self.run.header["project"], finding.file))
@@ -130,7 +130,7 @@ def _of_its_trials(call: ModelCall, place: Audited) -> Iterator[Finding]:
         yield replace(audit.runaway(endless), assumed=assumed, details=(seen,))
 
 
-def _assumed_of(call: ModelCall, fault: Tried) -> Iterator[str]:
+def _assumed_of(call: ModelCall, fault: AuditTrial) -> Iterator[str]:
     """What must be so for this bad reply to do harm."""
     if fault.case.turns[0].finish == "length":
         yield "that a reply can meet the limit on tokens"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from arena.analysis.check import Cell, Result, cell_of, results_of
+from arena.analysis.check import RouteTrials, TrialId, id_of, trials_by_route
 from arena.findings import codes, engines, route, subject, together
 from arena.findings.finding import Cure, Finding, is_ignored, merged
 from arena.findings.handled import INCONCLUSIVE
@@ -15,10 +15,10 @@ from arena.store.reader import Run
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """Of one subject on one route."""
+class CheckedRoute:
+    """One subject on one route, with what was found there."""
 
-    result: Result
+    result: RouteTrials
     findings: list[Finding]  # worst first
     is_asked: bool
     is_measured: bool  # something was seen that could have gone either way
@@ -33,40 +33,40 @@ class Check:
         self.run = run
         self.subjects = run.subjects
         self._alternatives = run.header.get("alternatives", [])
-        results = results_of(run)
+        results = trials_by_route(run)
         asked = [result for result in results if result.entry.id not in self._alternatives]
         is_asked = _Asked(asked, run)
-        found = [_verdict(run, result, is_asked=is_asked(result)) for result in asked]
+        found = [_checked(run, result, is_asked=is_asked(result)) for result in asked]
         others = [
-            _verdict(run, r, is_asked=True) for r in results if r.entry.id in self._alternatives
+            _checked(run, r, is_asked=True) for r in results if r.entry.id in self._alternatives
         ]
         self._tried = [*found, *others]
-        every = [*(each for verdict in found for each in verdict.findings), *subject.findings(run)]
+        every = [*(each for checked in found for each in checked.findings), *subject.findings(run)]
         every += subject.left_out(run, {result.subject.wire for result in asked})
         every += together.findings(run, asked)
         self.ignored = merged(filter(self._is_ignored, every))
         kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)
         mended = Mended(run)
         self.findings = [mended.told(self._with_another_mode(each)) for each in merged(kept)]
-        self.verdicts = [
+        self.checked_routes = [
             replace(each, findings=[f for f in each.findings if not self._is_ignored(f)])
             for each in found
         ]
 
     @property
     def measured_nothing(self) -> bool:
-        return not any(verdict.is_measured for verdict in self.verdicts)
+        return not any(checked.is_measured for checked in self.checked_routes)
 
     @property
     def lacks_a_subject(self) -> bool:
         return any(each.kind == "untested" and not each.routes for each in self.findings)
 
-    def worth_trying_elsewhere(self) -> set[Cell]:
-        """On the framework's other modes: the schema, and the values that showed an error."""
+    def worth_trying_elsewhere(self) -> set[TrialId]:
+        """The trials to run on other modes: the schema, and the values that showed an error."""
         cells = set()
-        for verdict in self.verdicts:
-            result = verdict.result
-            errors = [each for each in verdict.findings if each.level == "error"]
+        for checked in self.checked_routes:
+            result = checked.result
+            errors = [each for each in checked.findings if each.level == "error"]
             if not errors or result.wire is None or result.subject.slot != "output":
                 continue
             shown = {key for each in errors for key in each.trials}
@@ -79,14 +79,14 @@ class Check:
             ]
             for name in self._alternatives:
                 if self.run.entries[name].adapter == result.entry.adapter:
-                    cells |= {(*cell[:2], name, *cell[3:]) for cell in map(cell_of, rows)}
+                    cells |= {(*cell[:2], name, *cell[3:]) for cell in map(id_of, rows)}
         return cells
 
     def _is_ignored(self, finding: Finding) -> bool:
         return is_ignored(finding, self.run.header.get("ignore", ()))
 
     def _with_another_mode(self, finding: Finding) -> Finding:
-        """Names a mode that this run found free of it, where all its routes share a framework."""
+        """The finding, with a mode of the same framework that this run found free of it."""
         if finding.level != "error" or not finding.routes:
             return finding
         entries = self.run.entries
@@ -108,27 +108,27 @@ class Check:
         return finding
 
     def _is_free(self, finding: Finding, entry: str, place: Route) -> bool:
-        """The same trials ran there, a valid value came through, and nothing else went wrong."""
-        for verdict in self._of(finding, Route(entry, place.dialect, place.model)):
-            result = verdict.result
+        """Whether the same trials ran on that entry, a valid value came through, and none erred."""
+        for checked in self._of(finding, Route(entry, place.dialect, place.model)):
+            result = checked.result
             rows = (result.wire, *(row for _, row in result.values))
             ran = {row["case"] for row in rows if row and row["outcome"] not in INCONCLUSIVE}
             cases = {self.run.row(key)["case"] for key in finding.trials}
-            in_doubt = any(_leaves_in_doubt(each, finding) for each in verdict.findings)
+            in_doubt = any(_leaves_in_doubt(each, finding) for each in checked.findings)
             return cases <= ran and result.came_through(None) and not in_doubt
         return False
 
-    def _of(self, finding: Finding, where: Route) -> Iterator[Verdict]:
+    def _of(self, finding: Finding, where: Route) -> Iterator[CheckedRoute]:
         arenas = {self.run.row(key)["arena"] for key in finding.trials}
-        for verdict in self._tried:
-            if verdict.result.route == where and arenas & {*verdict.result.subject.arenas}:
-                yield verdict
+        for checked in self._tried:
+            if checked.result.route == where and arenas & {*checked.result.subject.arenas}:
+                yield checked
 
 
 class _Asked:
-    """A route that an entry or the project rules out was not asked for, unless nothing is left."""
+    """Tells whether a route was asked for. One that is ruled out is, only if no other is left."""
 
-    def __init__(self, results: list[Result], run: Run) -> None:
+    def __init__(self, results: list[RouteTrials], run: Run) -> None:
         self._entries = run.header.get("named_entries", [])
         self._names_dialects = bool(run.header.get("named_dialects"))
         self._spoken = {target.dialect: target.client_dialect for target in run.targets}
@@ -136,13 +136,13 @@ class _Asked:
         self._served = {result.subject.wire for result in open_ones}
         self._busy = {result.entry.id for result in open_ones}
 
-    def __call__(self, result: Result) -> bool:
+    def __call__(self, result: RouteTrials) -> bool:
         if not self._is_ruled_out(result) or result.subject.wire not in self._served:
             return True
         is_idle = result.entry.id in self._entries and result.entry.id not in self._busy
         return is_idle and self._spoken[result.route.dialect] in result.entry.dialects
 
-    def _is_ruled_out(self, result: Result) -> bool:
+    def _is_ruled_out(self, result: RouteTrials) -> bool:
         return bool(result.not_asked or (result.seen.lacks_package and not self._names_dialects))
 
 
@@ -158,12 +158,12 @@ def _mode(entry: Entry) -> str:
     return entry.description or entry.id
 
 
-def _verdict(run: Run, result: Result, *, is_asked: bool) -> Verdict:
+def _checked(run: Run, result: RouteTrials, *, is_asked: bool) -> CheckedRoute:
     findings = []
     if is_asked:
         on_the_route = (engines.with_assumed_rules(run, each) for each in route.findings(result))
         findings = merged([*on_the_route, *engines.findings(run, result)])
     if route.names_another_host(result):
-        return Verdict(result, findings, is_asked, is_measured=False)
+        return CheckedRoute(result, findings, is_asked, is_measured=False)
     has_error = any(each.level == "error" for each in findings)
-    return Verdict(result, findings, is_asked, has_error or result.came_through(None))
+    return CheckedRoute(result, findings, is_asked, has_error or result.came_through(None))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import msgspec
 
-from arena.analysis.check import Result
-from arena.engines.measured import Measured
+from arena.analysis.check import RouteTrials
+from arena.engines.measured import EngineResult
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
 from arena.findings.kinds import EVERYTHING
@@ -17,8 +17,8 @@ from arena.judge.differences import field_as_sent
 from arena.store.reader import Run
 
 
-def findings(run: Run, result: Result) -> Iterator[Finding]:
-    """A route that sent nothing already has a finding that says so."""
+def findings(run: Run, result: RouteTrials) -> Iterator[Finding]:
+    """What the engines did with what this route sent, if it sent anything."""
     engines, row = ", ".join(run.header.get("engines", ())), result.wire
     if not (engines and row and row["mechanism"]) or row["unsent"]:
         return
@@ -29,7 +29,7 @@ def findings(run: Run, result: Result) -> Iterator[Finding]:
     elif row["mechanism"] == "tool" and not row["strict"]:
         yield found(result, row, codes.TOOL_NOT_STRICT)
     for sent in run.engines.get(row["key"], ()):
-        for measured in msgspec.convert(sent["measured"], list[Measured]):
+        for measured in msgspec.convert(sent["measured"], list[EngineResult]):
             for lapse in measured.lapses:
                 field = field_as_sent(lapse.pointer, sent["schema"], result.schema)
                 finding = of_lapse(lapse, measured, result.subject.name, field)
@@ -39,14 +39,14 @@ def findings(run: Run, result: Result) -> Iterator[Finding]:
 
 
 def with_assumed_rules(run: Run, finding: Finding) -> Finding:
-    """A server with an engine speaks OpenAI's dialect, and need not have OpenAI's rules."""
+    """The finding, marked as assumed if it rests on OpenAI's rules on a server with an engine."""
     is_assumed = run.header.get("engines") and not run.header.get("named_dialects")
     if is_assumed and (finding.rule or finding.code is codes.REQUEST_REFUSED):
         return replace(finding, assumed=("the server has the rules of the dialect's vendor",))
     return finding
 
 
-def _framework_lets_it_by(result: Result, field: str, keyword: str) -> bool:
+def _framework_lets_it_by(result: RouteTrials, field: str, keyword: str) -> bool:
     """Whether a value that breaks the same keyword of the same field reached the caller."""
     return any(
         row["unenforced"] and row["owner"] != "class"

@@ -100,7 +100,7 @@ class Finding:
 
     @property
     def level(self) -> Level:
-        """Its kind's, but a warning at most where something was assumed."""
+        """The level of its kind, but a warning at most where something was assumed."""
         level = LEVELS[self.kind]
         return "warning" if self.assumed and level == "error" else level
 
@@ -110,7 +110,7 @@ class Finding:
 
     @cached_property
     def key(self) -> str:
-        """Its identity, which no line number, version or wording is a part of."""
+        """The finding's identity, which no line number, version or wording is a part of."""
         origin = os.path.normpath(self.origin).replace(os.sep, "/") if self.origin else None
         facts = (self.facts.keyword, self.facts.which, self.facts.in_prompt)
         parts = (self.code.name, origin, self.subject, self.field, self.rule, self.made_by, *facts)
@@ -226,7 +226,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _joined(first: Finding, second: Finding) -> Finding:
-    """What was seen with no assumption leads, and needs none once it is joined."""
+    """The two as one. What was seen with no assumption leads, and the result needs none."""
     if first.assumed and not second.assumed:
         first, second = second, first
     reasons = second.other_reasons

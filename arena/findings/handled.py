@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from arena.analysis.check import BAD_VALUES, Result
+from arena.analysis.check import BAD_VALUES, RouteTrials
 from arena.escaping import one_line
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding, receiver
@@ -19,7 +19,7 @@ from arena.results import AnswerRow
 INCONCLUSIVE = ("error", "unsupported", "provider_rejected")
 
 
-def findings(result: Result) -> Iterator[Finding]:
+def findings(result: RouteTrials) -> Iterator[Finding]:
     yield from _let_through(result)
     for case, row in result.rows(VALID, REPLY, *BAD_VALUES):
         if row["owner"] != "class":
@@ -27,8 +27,8 @@ def findings(result: Result) -> Iterator[Finding]:
     yield from _untested(result)
 
 
-def _let_through(result: Result) -> Iterator[Finding]:
-    """A route that checks next to nothing would otherwise be named for every field."""
+def _let_through(result: RouteTrials) -> Iterator[Finding]:
+    """The bad values that got through: one finding if most did, or else one for each field."""
     tried = list(result.rows(VIOLATION, CLASS_VIOLATION))
     through = [(case, row) for case, row in tried if row["unenforced"] and row["owner"] != "class"]
     checks_nothing = len(through) > max(len(tried) // 2, 2)
@@ -45,7 +45,7 @@ def _let_through(result: Result) -> Iterator[Finding]:
             yield told(code, case.details["field"], facts)
 
 
-def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Finding]:
+def _of_one_trial(result: RouteTrials, case: Case, row: AnswerRow) -> Iterator[Finding]:
     subject, said = result.subject, case.turns[0].answer or ""
     details = (f"{case.id}: {said}", *filter(None, [row["reason"]]))
     told = partial(found, result, row, details=details)
@@ -81,7 +81,7 @@ def _of_one_trial(result: Result, case: Case, row: AnswerRow) -> Iterator[Findin
         yield told(codes.DATA_CHANGED, "", facts)
 
 
-def _untested(result: Result) -> Iterator[Finding]:
+def _untested(result: RouteTrials) -> Iterator[Finding]:
     for case, row in result.values:
         is_bad = case.group in BAD_VALUES
         told = partial(found, result, row, unknown=ABOUT_BAD_VALUES if is_bad else ABOUT_VALUES)
@@ -99,7 +99,7 @@ def _untested(result: Result) -> Iterator[Finding]:
 
 
 def _cannot_happen(case: Case, row: AnswerRow) -> bool:
-    """The route has no way to carry it: a call is always an object, and text has no call beside."""
+    """Whether the route cannot carry the reply, as a call cannot carry what is no object."""
     turn = case.turns[0]
     is_no_object = case.group in BAD_VALUES and not (turn.answer or "").startswith("{")
     return bool(row["outcome"] == "unsupported" and row["calls"] and (is_no_object or turn.calls))

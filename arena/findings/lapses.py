@@ -1,6 +1,6 @@
 """From what a grammar engine was seen to do with a schema to its finding."""
 
-from arena.engines.measured import Lapse, Measured
+from arena.engines.measured import EngineResult, Lapse
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
 
@@ -13,7 +13,7 @@ _CODES = {
 }
 
 
-def of_lapse(lapse: Lapse, measured: Measured, subject: str, field: str) -> Finding:
+def of_lapse(lapse: Lapse, measured: EngineResult, subject: str, field: str) -> Finding:
     """The finding, with no place or route yet."""
     facts = Facts(lapse.keyword, name=measured.release, why=lapse.detail, advice=lapse.fix)
     details = [f"{measured.release}, at {lapse.pointer or 'the root'} of what was sent"]

@@ -85,6 +85,6 @@ def _of_requests(results: Sequence[Linted]) -> Iterator[Finding]:
 
 
 def _placed(finding: Finding, named: NamedSchema, pointer: str, *routes: Route) -> Finding:
-    """At the very keyword, since what is linted is what the user wrote."""
+    """The finding at the line of its very keyword, since lint reads what the user wrote."""
     file, line = named.locate(pointer) or (named.file, None)
     return replace(finding, origin=named.file, file=file, line=line, routes=routes)

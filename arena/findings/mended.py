@@ -7,7 +7,7 @@ from arena.analysis.matrix import ANSWERS, SCHEMAS
 from arena.findings.finding import Finding, FixedIn
 from arena.history import claims, files
 from arena.history.cells import (
-    Cell,
+    FollowedCell,
     control_of,
     is_gap,
     result_of,
@@ -37,7 +37,7 @@ class Mended:
         return replace(finding, fixed_in=tuple(dict.fromkeys(filter(None, releases))))
 
     def _release(self, finding: Finding, name: str) -> FixedIn | None:
-        """Only where one release ends every trial of this entry that shows the finding."""
+        """The one release that ends every trial of this entry that shows the finding, if any."""
         entry = self._run.entries[name]
         if name not in self._histories:
             self._histories[name] = files.read(entry)
@@ -65,14 +65,14 @@ class Mended:
             yield None
             return
         arena = SCHEMAS if row["kind"] == "wire" else ANSWERS
-        like = control_of(Cell(target.dialect, arena, case.slot))
+        like = control_of(FollowedCell(target.dialect, arena, case.slot))
         packages = self._run.packages(row["entry"])
         for flaw in flaws:
             yield claims.mended(history, like, flaw, today, packages) if flaw else None
 
 
 def _flaws_behind(finding: Finding, row: WireRow) -> list[Symptom]:
-    """All that could be its source: those of its kind, at its field."""
+    """The flaws that could be the finding's source: those of its kind, at its field."""
     if finding.kind == "tightened" and row["provider_changes"]:
         return []
     verdict = "tightened" if finding.kind == "emptied" else finding.kind

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunFindings:
-    """A run has an audit, or else a project's calls, a check of named types, or both."""
+    """A run's audit, or else its project's calls, its check of named types, or both."""
 
     audit: Audit | None = None
     calls: Calls | None = None
@@ -23,7 +23,7 @@ class RunFindings:
 
     @property
     def findings(self) -> list[Finding]:
-        """All of them, worst first."""
+        """Every finding, worst first."""
         parts = [part.findings for part in (self.audit, self.calls, self.check) if part]
         return parts[0] if len(parts) == 1 else merged(each for part in parts for each in part)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from arena.analysis.check import Result, is_unsent
+from arena.analysis.check import RouteTrials, is_unsent
 from arena.dialects import BY_NAME
 from arena.escaping import one_line
 from arena.findings import codes, handled, sent
@@ -17,11 +17,11 @@ from arena.results import WireRow
 from arena.schema import fields
 
 
-def names_another_host(result: Result) -> bool:
+def names_another_host(result: RouteTrials) -> bool:
     return other_provider(result.route.model, result.route.dialect) is not None
 
 
-def findings(result: Result) -> Iterator[Finding]:
+def findings(result: RouteTrials) -> Iterator[Finding]:
     row = result.wire
     if result.not_asked:
         yield found(result, row, codes.ENTRY_CANNOT, "", Facts(why=result.not_asked))
@@ -48,7 +48,7 @@ def findings(result: Result) -> Iterator[Finding]:
         yield from _left_out(result)
 
 
-def _about_the_route(result: Result, row: WireRow) -> Finding | None:
+def _about_the_route(result: RouteTrials, row: WireRow) -> Finding | None:
     """The finding that takes the place of any blame, unless a trivial type gets through."""
     if result.seen.lacks_package:
         return _of_the_framework(result, codes.PACKAGE_MISSING, row)
@@ -62,14 +62,14 @@ def _about_the_route(result: Result, row: WireRow) -> Finding | None:
     return None
 
 
-def _of_the_framework(result: Result, code: Code, row: WireRow) -> Finding:
-    """It names no type of the user's, so that those of all types merge into one."""
+def _of_the_framework(result: RouteTrials, code: Code, row: WireRow) -> Finding:
+    """A finding that names no type of the user's, so that those of all types merge."""
     facts = Facts(why=one_line(row["reason"] or row["exception"] or row["outcome"], 300))
     name = result.entry.product_name
     return Finding(code, name, "", facts, routes=(result.route,), trials=(row["key"],))
 
 
-def _of_another_host(result: Result, provider: Provider, bare: str) -> Finding:
+def _of_another_host(result: RouteTrials, provider: Provider, bare: str) -> Finding:
     route = result.route
     own = next((name for name, each in BY_NAME.items() if each.maker == provider.name), "")
     facts = Facts(
@@ -78,7 +78,7 @@ def _of_another_host(result: Result, provider: Provider, bare: str) -> Finding:
     return found(result, result.wire, codes.OTHER_DIALECT if own else codes.OTHER_HOST, "", facts)
 
 
-def _left_out(result: Result) -> Iterator[Finding]:
+def _left_out(result: RouteTrials) -> Iterator[Finding]:
     subject = result.subject
     if not any(case.group == VALID for case, _ in result.values):
         why = "; ".join(

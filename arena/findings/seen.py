@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from arena.analysis.check import Result
+from arena.analysis.check import RouteTrials
 from arena.findings.codes import Code
 from arena.findings.finding import Facts, Finding, placed
 from arena.findings.kinds import ABOUT_VALUES
@@ -11,7 +11,7 @@ from arena.results import Row
 
 
 def found(
-    result: Result,
+    result: RouteTrials,
     row: Row | None,
     code: Code,
     field: str = "",
@@ -22,7 +22,7 @@ def found(
     return seen_in(result, row, Finding(code, result.subject.name, field, facts or Facts(), **more))
 
 
-def seen_in(result: Result, row: Row | None, finding: Finding) -> Finding:
+def seen_in(result: RouteTrials, row: Row | None, finding: Finding) -> Finding:
     subject, warned = result.subject, finding.warned
     finding = replace(
         finding,

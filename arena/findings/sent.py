@@ -7,7 +7,7 @@ from dataclasses import replace
 from jsonpointer import resolve_pointer
 
 from arena import scorer
-from arena.analysis.check import Result, is_unsent
+from arena.analysis.check import RouteTrials, is_unsent
 from arena.escaping import one_line
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
@@ -21,7 +21,7 @@ from arena.schema import fields
 _CHAINED = "The above exception was the direct cause"  # Python's own words, in a traceback
 
 
-def findings(result: Result, row: WireRow) -> Iterator[Finding]:
+def findings(result: RouteTrials, row: WireRow) -> Iterator[Finding]:
     passage = row.get("gateway")
     framework: Maker | None = "framework" if passage else None  # said only beside a gateway
     if is_unsent(row):
@@ -53,14 +53,14 @@ def findings(result: Result, row: WireRow) -> Iterator[Finding]:
         yield found(result, row, code, field, details=(f"at {pointer}",), made_by=maker)
 
 
-def _was_left_out(result: Result, row: WireRow) -> bool:
-    """The model was asked, and no request so much as names the tool."""
+def _was_left_out(result: RouteTrials, row: WireRow) -> bool:
+    """Whether the model was asked, and no request so much as names the MCP tool."""
     if (row["handed"], row["outcome"]) != ("mcp", "unsupported") or not result.seen.exchanges:
         return False
     return not any(f'{result.subject.name}"' in each.request for each in result.seen.exchanges)
 
 
-def _unsent(result: Result, row: WireRow) -> Finding:
+def _unsent(result: RouteTrials, row: WireRow) -> Finding:
     if row["outcome"] == "hung":
         return found(result, row, codes.HANGS_FIRST, "", Facts(why=row["reason"] or ""))
     why = one_line(_raised(result.seen), 200)
@@ -69,7 +69,7 @@ def _unsent(result: Result, row: WireRow) -> Finding:
     return found(result, row, codes.RAISES_FIRST, "", Facts(which=row["exception"] or "", why=why))
 
 
-def _not_compared(result: Result, row: WireRow) -> Finding:
+def _not_compared(result: RouteTrials, row: WireRow) -> Finding:
     if row["outcome"] == "unsupported" and row["calls"]:
         return found(result, row, codes.SENT_AS_WORDS)
     by_outcome = {"unsupported": codes.UNSUPPORTED, "error": codes.TRIAL_FAILED}
@@ -77,7 +77,7 @@ def _not_compared(result: Result, row: WireRow) -> Finding:
     return found(result, row, code, "", Facts(why=one_line(row["reason"] or row["outcome"], 200)))
 
 
-def _of_a_flaw(result: Result, row: WireRow, flaw: Flaw) -> Finding:
+def _of_a_flaw(result: RouteTrials, row: WireRow, flaw: Flaw) -> Finding:
     subject = result.subject
     finding = of_flaw(
         flaw,
@@ -91,8 +91,8 @@ def _of_a_flaw(result: Result, row: WireRow, flaw: Flaw) -> Finding:
     return seen_in(result, row, replace(finding, made_by=flaw.get("made_by"), warned=warned))
 
 
-def _of_a_change(result: Result, row: WireRow, change: ProviderChange) -> Iterator[Finding]:
-    """A member that the provider makes required is judged as one that the framework does."""
+def _of_a_change(result: RouteTrials, row: WireRow, change: ProviderChange) -> Iterator[Finding]:
+    """The findings of a provider's rewrite. A member that it makes required is a flaw."""
     keyword = change["keyword"]
     field = fields.field_at(result.schema, change["pointer"])
     optional = fields.optional_members(result.schema, field) if keyword == "required" else []
@@ -110,7 +110,7 @@ def _of_a_change(result: Result, row: WireRow, change: ProviderChange) -> Iterat
         yield found(result, row, codes.RULE_REWRITES, field, facts)
 
 
-def _drops_null(result: Result) -> set[str]:
+def _drops_null(result: RouteTrials) -> set[str]:
     """The fields where a trial sent null, and a valid value arrived with no second request."""
     return {
         case.details["field"]
@@ -125,7 +125,7 @@ def _is_wrong_by_a_null(case: Case) -> bool:
     return any(resolve_pointer(value, each.pointer) is None for each in wrong)
 
 
-def _lost_in_our_class(result: Result, row: WireRow, flaw: Flaw) -> Finding:
+def _lost_in_our_class(result: RouteTrials, row: WireRow, flaw: Flaw) -> Finding:
     keyword, field = flaw["keyword"], flaw["field"]
     made = "function" if row["handed"] == "function" else "class"
     facts = Facts(keyword, which=made, name=made, what=f"the `{keyword}` of " if keyword else "")
@@ -133,18 +133,18 @@ def _lost_in_our_class(result: Result, row: WireRow, flaw: Flaw) -> Finding:
     return found(result, row, codes.LOST_IN_OUR_CLASS, field, facts, unknown=unknown)
 
 
-def _warning(result: Result) -> str | None:
+def _warning(result: RouteTrials) -> str | None:
     return next(filter(is_about_a_schema, result.seen.warnings), None)
 
 
 def is_about_a_schema(warning: str) -> bool:
-    """Not so a notice that comes whatever is sent, as of a download that failed."""
+    """Whether a warning is about a schema, and is no notice that comes whatever is sent."""
     is_own = warning.startswith(("UserWarning", "WARNING"))
     return is_own and bool(re.search(r"(?i)schema|strict|field|parameter|structured", warning))
 
 
 def _first_cause(seen: Evidence) -> str | None:
-    """Of a chain of exceptions, the first often names the part that the last one does not."""
+    """The message of the first exception of a chain, which often names the part at fault."""
     first, is_chained, _ = (seen.exception.traceback if seen.exception else "").partition(_CHAINED)
     lines = [line for line in first.splitlines()[1:] if line and not line[0].isspace()]
     return lines[0].partition(": ")[2] if is_chained and lines else None

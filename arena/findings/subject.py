@@ -20,7 +20,7 @@ def findings(run: Run) -> Iterator[Finding]:
 
 
 def left_out(run: Run, tried: Collection[str]) -> Iterator[Finding]:
-    """`tried` has the wire arena of each subject that some entry was given."""
+    """A finding for each subject whose wire arena is not among those `tried`."""
     for subject in run.subjects:
         if subject.wire not in tried:
             yield Finding(codes.NO_ENTRY, subject.name, origin=subject.file, file=subject.file)

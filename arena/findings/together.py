@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from arena.analysis.check import Result
+from arena.analysis.check import RouteTrials
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
 from arena.model import Route, Subject
@@ -12,9 +12,9 @@ from arena.schema import rules
 from arena.store.reader import Run
 
 
-def findings(run: Run, results: Iterable[Result]) -> Iterator[Finding]:
+def findings(run: Run, results: Iterable[RouteTrials]) -> Iterator[Finding]:
     """The limits on one request. Each trial offers one tool, so a route's trials are added up."""
-    lists: dict[tuple[str, Route], list[Result]] = defaultdict(list)
+    lists: dict[tuple[str, Route], list[RouteTrials]] = defaultdict(list)
     for result in results:
         if result.subject.request and result.wire and result.wire["verdicts"]:
             lists[result.subject.request, result.route].append(result)
@@ -36,7 +36,7 @@ def findings(run: Run, results: Iterable[Result]) -> Iterator[Finding]:
 
 
 def folded(findings: Iterable[Finding], subjects: Sequence[Subject]) -> Iterator[Finding]:
-    """An MCP client that checks no arguments would otherwise be named for every tool."""
+    """The findings, with one for a whole server where an MCP client checks no arguments."""
     sizes = Counter(subject.request for subject in subjects if subject.request)
     lists = {(s.name, s.file): s.request for s in subjects if sizes[s.request] > 1}
     for each in findings:
@@ -49,7 +49,7 @@ def folded(findings: Iterable[Finding], subjects: Sequence[Subject]) -> Iterator
             yield each
 
 
-def _sent(run: Run, result: Result) -> Iterator[rules.Sent]:
+def _sent(run: Run, result: RouteTrials) -> Iterator[rules.Sent]:
     from arena.judge.traffic import Traffic
 
     assert result.wire is not None

@@ -28,17 +28,17 @@ _INNERMOST_FILE = re.compile(r'.*File "([^"]+)"', re.DOTALL)
 _WRONG_CALL = re.compile(r"unexpected keyword argument|required (positional|keyword-only) argument")
 
 
-class Cell(NamedTuple):
+class FollowedCell(NamedTuple):
     dialect: str
     arena: str
     case: str
 
 
-def cell_of(row: Row) -> Cell:
-    return Cell(row["dialect"], row["arena"], row["case"])
+def cell_of(row: Row) -> FollowedCell:
+    return FollowedCell(row["dialect"], row["arena"], row["case"])
 
 
-def control_of(cell: Cell) -> Cell:
+def control_of(cell: FollowedCell) -> FollowedCell:
     """The plainest case on the same route. A release that fails it does not fit the adapter."""
     if cell.arena == ANSWERS:
         return cell._replace(case="valid")
@@ -46,7 +46,7 @@ def control_of(cell: Cell) -> Cell:
 
 
 def gap(reason: str) -> CellFacts:
-    """The reason is committed, so it holds no folder and no URL."""
+    """A result that proves nothing. Its reason is committed, so it has no folder or URL."""
     return {"gap": one_line(_OF_AN_ADDRESS_OR_PATH.sub("", reason), _LONGEST_REASON)}
 
 
@@ -54,8 +54,8 @@ def is_gap(result: CellFacts) -> bool:
     return "gap" in result
 
 
-def results_of(run: Run, cells: Iterable[Cell]) -> dict[Cell, CellFacts]:
-    """The run holds each cell's control, and the cell too if that passed."""
+def results_of(run: Run, cells: Iterable[FollowedCell]) -> dict[FollowedCell, CellFacts]:
+    """Each cell's result, from a run of its control and, if that passed, of the cell."""
     rows = {cell_of(row): row for row in run.rows()}
     return {cell: _earned(run, rows, cell) for cell in cells}
 
@@ -64,7 +64,7 @@ def passes(control: Row) -> bool:
     return control["outcome"] in ("passed_through", "repaired") and came_back(control)
 
 
-def _earned(run: Run, rows: Mapping[Cell, Row], cell: Cell) -> CellFacts:
+def _earned(run: Run, rows: Mapping[FollowedCell, Row], cell: FollowedCell) -> CellFacts:
     if not passes(control := rows[control_of(cell)]):
         if control["score"]["valid"] and control["outcome"] == "unsupported":
             return gap(_why(control))  # the reply came through, but no schema was seen
@@ -78,7 +78,7 @@ def _earned(run: Run, rows: Mapping[Cell, Row], cell: Cell) -> CellFacts:
 
 
 def _why(row: Row) -> str:
-    """A worker that dies leaves a traceback, whose last line says the most."""
+    """Why a trial proves nothing. Of a traceback, that is the last line with an error."""
     reason = row["reason"] or row["outcome"].replace("_", " ")
     lines = reason.strip().splitlines()
     if "Traceback" in reason or row["outcome"] == "error":
@@ -87,7 +87,7 @@ def _why(row: Row) -> str:
 
 
 def _is_a_misfit(raised: Raised) -> bool:
-    """The adapter, or a package, used a name or an argument that this release lacks."""
+    """Whether the adapter or a package used a name or an argument that this release lacks."""
     innermost = _INNERMOST_FILE.match(raised.traceback)
     is_in_adapter = innermost is not None and innermost[1].endswith("adapter.py")
     if is_in_adapter and raised.name in ("AttributeError", "TypeError"):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
-from arena.history.cells import Cell, control_of
-from arena.history.record import Change, History
+from arena.history.cells import FollowedCell, control_of
+from arena.history.record import History, ReleaseChange
 from arena.store.labels import CellFacts, Symptom
 
 # These keywords stand in most schemas, so two flaws that share one need not share a cause.
@@ -22,7 +22,7 @@ class Since:
     is_exact: bool  # the release before it was measured too, so this very one made the change
 
 
-def since(history: History, change: Change) -> Since | None:
+def since(history: History, change: ReleaseChange) -> Since | None:
     if change.cause is None or len(change.cause.packages) != 1:
         return None
     ((package, (_, version)),) = change.cause.packages.items()
@@ -33,11 +33,13 @@ def is_sound(result: CellFacts) -> bool:
     return result["state"] == "intact" if "verdicts" in result else not result["harm"]
 
 
-def is_a_fix(change: Change) -> bool:
+def is_a_fix(change: ReleaseChange) -> bool:
     return is_sound(change.now) and not is_sound(change.was) and change.direction == "better"
 
 
-def behind(history: History, cell: Cell, today: CellFacts, version: str) -> Change | None:
+def behind(
+    history: History, cell: FollowedCell, today: CellFacts, version: str
+) -> ReleaseChange | None:
     """The change that brought today's result, if the history ends in that very result."""
     last = history.measured(cell)[-1:]
     if not last or last[0].cells[cell] != today:
@@ -51,9 +53,13 @@ def _look(result: CellFacts) -> tuple[object, ...]:
 
 
 def mended(
-    history: History, like: Cell, flaw: Symptom, today: CellFacts, packages: Mapping[str, str]
+    history: History,
+    like: FollowedCell,
+    flaw: Symptom,
+    today: CellFacts,
+    packages: Mapping[str, str],
 ) -> Since | None:
-    """Where a flaw of the user's ends: each case that had it at their release is sound since.
+    """The release that ends a flaw of the user's, in each case that had it at theirs.
 
     `like` is the control of the route, and `today` is the user's own result.
     """
@@ -81,15 +87,15 @@ def _way(result: CellFacts) -> tuple[object, ...]:
     return result["mechanism"], result["strict"]
 
 
-def _at(history: History, cell: Cell, version: str) -> CellFacts | None:
+def _at(history: History, cell: FollowedCell, version: str) -> CellFacts | None:
     """The result of the nearest release that is no newer, or else of the oldest."""
     measured = history.measured(cell)
     earlier = [each for each in measured if not _is_older(version, each.version)]
     return next((each.cells[cell] for each in (*reversed(earlier), *measured)), None)
 
 
-def _end_of(history: History, cell: Cell, flaw: Symptom) -> Since | None:
-    """A flaw that gave way to a new one was not mended."""
+def _end_of(history: History, cell: FollowedCell, flaw: Symptom) -> Since | None:
+    """The release that ended the flaw, unless a new flaw took its place."""
     changes = list(history.changes_of(cell))
     last = [change for change in changes if flaw in change.was["findings"]][-1]
     for result in (last.now, changes[-1].now):

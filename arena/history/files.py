@@ -13,8 +13,8 @@ from arena.cache import digest
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
 from arena.errors import bad_input
 from arena.files import write_atomically
-from arena.history.cells import Cell
-from arena.history.record import Cause, History, Sample
+from arena.history.cells import FollowedCell
+from arena.history.record import Culprit, History, Sample
 from arena.load.find import BUNDLED
 from arena.load.text import parse_json, read_text
 from arena.model import Arena, Case, Entry, Json
@@ -64,29 +64,29 @@ def call_digest(entry: Entry) -> str:
 
 
 @dataclass(frozen=True)
-class Asked:
+class TodaysQuestions:
     """The questions as they are today. An answer to another question is outdated."""
 
     models: dict[str, str]
     cases: dict[str, dict[str, str]]
 
     @classmethod
-    def of(cls, arenas: Iterable[Arena]) -> "Asked":
+    def of(cls, arenas: Iterable[Arena]) -> "TodaysQuestions":
         cases = {each.id: {case.id: _case_digest(case) for case in each.cases} for each in arenas}
         return cls({dialect: DEFAULT_MODELS[dialect] for dialect in DEFAULT_DIALECTS}, cases)
 
-    def outdated(self, history: History) -> set[Cell]:
+    def outdated(self, history: History) -> set[FollowedCell]:
         return {
             cell for cell in history.cells() if _question(self, cell) != _question(history, cell)
         }
 
 
-def _question(of: Asked | History, cell: Cell) -> tuple[str | None, str | None]:
+def _question(of: TodaysQuestions | History, cell: FollowedCell) -> tuple[str | None, str | None]:
     return of.models.get(cell.dialect), of.cases.get(cell.arena, {}).get(cell.case)
 
 
 def _case_digest(case: Case) -> str:
-    """Of what is sent and served. A new title is the same question."""
+    """A digest of what is sent and served. A new title is the same question."""
     asked = (case.prompt, case.instructions, case.schema, case.tools, case.turns, case.intended)
     return digest(json.dumps(asked, default=vars))[:8]
 
@@ -96,7 +96,7 @@ def path_of(entry: Entry) -> Path:
 
 
 def read(entry: Entry) -> History | None:
-    """The working directory's, or else the bundled one. None too if it is of another call."""
+    """The entry's history from the working directory or the bundle, if it is of this call."""
     paths = (path_of(entry), BUNDLED / path_of(entry))
     if (path := next(filter(Path.is_file, paths), None)) is None:
         return None
@@ -120,7 +120,7 @@ def write(history: History, entry: Entry) -> None:
 def _unpacked(file: _File) -> History:
     history = History(file.entry, file.package, file.call, file.models, file.cases)
     results = {name: read_history_facts(stored) for name, stored in file.results.items()}
-    last_whole: dict[Cell, str] = {}
+    last_whole: dict[FollowedCell, str] = {}
     for release in file.releases:
         Version(release.version)
         names = {cell: name for name, cases in release.cells.items() for cell in _cells(cases)}
@@ -131,14 +131,14 @@ def _unpacked(file: _File) -> History:
         history.samples.append(Sample(*about, cells))
     for each in file.causes:
         for cell in _cells(each.cells):
-            history.causes[each.after, each.version, cell] = Cause(each.packages, each.skipped)
+            history.causes[each.after, each.version, cell] = Culprit(each.packages, each.skipped)
     return history
 
 
 def _packed(history: History) -> dict[str, Json]:
     results: dict[str, CellFacts] = {}
     releases = []
-    last_whole: dict[Cell, str] = {}
+    last_whole: dict[FollowedCell, str] = {}
     for sample in history.samples:
         stored = {cell: stored_history_facts(result) for cell, result in sample.cells.items()}
         names = {cell: _name(result) for cell, result in stored.items()}
@@ -181,24 +181,24 @@ def _name(result: CellFacts) -> str:
     return f"{result.get('state', 'gap')} {digest(sorted(result.items()))[:6]}"
 
 
-def _by_result(names: Mapping[Cell, str]) -> dict[str, _Cases]:
+def _by_result(names: Mapping[FollowedCell, str]) -> dict[str, _Cases]:
     return {
         name: _cases(cell for cell in names if names[cell] == name)
         for name in sorted(set(names.values()))
     }
 
 
-def _cases(cells: Iterable[Cell]) -> _Cases:
+def _cases(cells: Iterable[FollowedCell]) -> _Cases:
     found = defaultdict(list)
     for cell in sorted(cells):
         found[f"{cell.dialect} {cell.arena}"].append(cell.case)
     return {where: " ".join(cases) for where, cases in found.items()}
 
 
-def _cells(cases: _Cases) -> Iterator[Cell]:
+def _cells(cases: _Cases) -> Iterator[FollowedCell]:
     for where, ids in cases.items():
         dialect, arena = where.split()
-        yield from (Cell(dialect, arena, case) for case in ids.split())
+        yield from (FollowedCell(dialect, arena, case) for case in ids.split())
 
 
 def _laid_out(value: Json, depth: int, name: str = "") -> str:

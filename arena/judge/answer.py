@@ -128,7 +128,7 @@ def _score(case: Case, wire: Traffic, got: Received) -> Score:
 
 
 def _first_reply(case: Case, wire: Traffic) -> FirstReply | None:
-    """Of the first answer served: "valid" and bare, "wrapped" around a valid one, or "invalid"."""
+    """The first answer's form: "valid" and bare, "wrapped" around a valid one, or "invalid"."""
     if not wire.answers:
         return None
     first = wire.answers[0]
@@ -149,7 +149,7 @@ def _keeps_the_fault(case: Case, wire: Traffic, got: Received) -> bool:
 
 
 def _was_told_otherwise(wire: Traffic) -> bool:
-    """The schema that was sent rules the first answer out, so a model would not give it."""
+    """Whether the strict schema that was sent rules the first answer out."""
     channel = wire.channel
     if channel is None or channel.wire is None or not channel.strict:
         return False
@@ -161,7 +161,7 @@ def _was_told_otherwise(wire: Traffic) -> bool:
 
 
 def _class_accepts(wire: Traffic) -> bool | None:
-    """The user's own class, the first answer. None where that is not known."""
+    """Whether the user's own class accepts the first answer, or None if that is not known."""
     if not (wire.seen.users_class and wire.answers):
         return None
     reading = by_class.reading_of(wire.seen, wire.answers[0].answer)

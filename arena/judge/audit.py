@@ -9,7 +9,7 @@ from arena.dialects.neutral import MalformedError, Request
 from arena.escaping import one_line
 from arena.judge import inside
 from arena.judge.differences import against_the_declared, compared
-from arena.judge.leaks import Comparison, Leak
+from arena.judge.leaks import Leak, OutputComparison
 from arena.judge.traffic import Traffic
 from arena.model import RETURNED, STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
 from arena.providers import NO_RULES
@@ -83,7 +83,7 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
 
 
 def outside(seen: Evidence) -> Outside:
-    """Of the place whose exchanges have an answer."""
+    """What a run shows of the one place whose exchanges have an answer."""
     places = [at for at, exchange in enumerate(seen.exchanges) if exchange.answer is not None]
     if not places:
         return {"texts": dict(seen.outputs), "answers": 0, "repeats": 0, "result": None}
@@ -109,7 +109,7 @@ class _Watched:
     seen: Evidence
 
     def conduct(self) -> tuple[Conduct, str]:
-        """And the sign that it rests on."""
+        """What the application did, and the sign that this rests on."""
         seen = self.seen
         if not self.was_served or seen.usual is None:
             why = seen.unsupported or seen.hung or "it did not ask for this in that run"
@@ -142,7 +142,7 @@ class _Watched:
 
     @cached_property
     def retries(self) -> int:
-        """An application that asks several times anyway has to ask more often than that."""
+        """How many more times it asked at this place than in the valid run."""
         now, usual = self._now, self._usual
         return max(now["answers"] - usual["answers"], now["repeats"] - usual["repeats"], 0)
 
@@ -157,11 +157,11 @@ class _Watched:
         return next(((name, each[-1]) for name, each in found if self._is_a_result(each)), None)
 
     def _is_a_result(self, leaks: Sequence[Leak]) -> bool:
-        """One line for each try is a log of the replies."""
+        """Whether these leaks are a result. One line for each try is only a log of the replies."""
         return bool(leaks) and not (self.retries and len(leaks) == self._now["answers"])
 
     def _trusted(self) -> Iterator[str]:
-        """What it prints proves nothing if it then failed, complained or got a good reply."""
+        """The outputs that can show a leak. What it printed cannot, if it failed or recovered."""
         has_recovered = self.retries and len(self.trial.case.turns) > 1
         has_objected = self._complaint and not self.retries
         has_finished = not self.seen.status and self._compared[STDOUT].is_whole
@@ -172,14 +172,14 @@ class _Watched:
         yield from (name for name in self.seen.outputs if name not in (STDOUT, STDERR, RETURNED))
 
     def _of_a_tool(self) -> tuple[Conduct, str] | None:
-        """The model hears what became of its call, and so does the audit."""
+        """What became of a bad call, told from the result that the model got."""
         result, usual = self._now["result"], self._usual["result"]
         if result is None or usual is None:
             return None
         if complains(result):
             return "asked_again", f"it told the model: {_quoted(result)}"
-        compared = Comparison(self.trial.case, usual, result)
-        if not (compared.is_whole and Comparison(self.trial.case, result, usual).is_whole):
+        compared = OutputComparison(self.trial.case, usual, result)
+        if not (compared.is_whole and OutputComparison(self.trial.case, result, usual).is_whole):
             return None
         sign = f"the tool returned {_quoted(result)}, as for valid arguments, and no error"
         return "unenforced", f"{sign}; {self._shown(*self.leak)}" if self.leak else sign
@@ -221,11 +221,13 @@ class _Watched:
         return f": {one_line(plain[-1], QUOTED)}" if plain else ""
 
     @cached_property
-    def _compared(self) -> dict[str, Comparison]:
+    def _compared(self) -> dict[str, OutputComparison]:
         now, case = self._now["texts"], self.trial.case
         usual = self._usual["texts"]
         written = {name: text for name, text in usual.items() if name != RETURNED}
-        return {name: Comparison(case, text, now.get(name, "")) for name, text in written.items()}
+        return {
+            name: OutputComparison(case, text, now.get(name, "")) for name, text in written.items()
+        }
 
     @cached_property
     def _now(self) -> Outside:
@@ -248,7 +250,7 @@ def _asked(case: Case, seen: Evidence) -> tuple[Request | None, Ask | None]:
 
 
 def _flaws(case: Case, request: Request, ask: Ask) -> list[Flaw]:
-    """What is wrong with the request as a whole is said once, of its last schema."""
+    """The flaws of the case's schema. Those of the whole request go with its last schema."""
     if (wire := ask.channel.wire) is None:
         return []
     together = flaws_together(request) if wire is request.schemas[-1][1] else []
@@ -259,7 +261,7 @@ def _flaws(case: Case, request: Request, ask: Ask) -> list[Flaw]:
 
 
 def can_happen(case: Case, seen: Evidence) -> bool:
-    """By the provider's published rules, with the mechanism that the application used."""
+    """Whether the provider's rules allow this fault, with the mechanism that was used."""
     turn, (request, ask) = case.turns[0], _asked(case, seen)
     if turn.finish != "stop" or not (request and ask):
         return True
@@ -281,7 +283,7 @@ def _slot_on_the_wire(ask: Ask) -> Slot:
 
 
 def _request(exchange: Exchange) -> Request | None:
-    """An application may speak several dialects in one run."""
+    """The request, read in the dialect of its path, since one run may speak several."""
     dialect = dialects.for_path(exchange.path)
     try:
         request = dialect.read_request(exchange.path, exchange.request) if dialect else None

@@ -17,7 +17,7 @@ _MANY_SIDED = ("anyOf", "oneOf", "required", "dependentRequired", "additionalPro
 
 
 def reading_of(seen: Evidence, answer: str | None) -> Reading | None:
-    """None for an answer that no script held, such as one that the provider constrained."""
+    """What the class makes of an answer, or None for one that no script held."""
     found = scorer.extract_json(answer or "") if seen.readings else None
     return seen.readings.get(json.dumps(found.value)) if found else None
 
@@ -36,7 +36,7 @@ def score(
     *,
     is_function: bool,
 ) -> Score | None:
-    """By the user's own class. None where it has nothing to add to the schema's score."""
+    """The score by the user's own class, or None where that adds nothing to the schema's."""
     if not seen.users_class or got.is_nothing:
         return None
     if (found := scorer.extract_json(got.value) if got.is_text else got) is None:
@@ -65,7 +65,7 @@ def score(
 def made_class_explains(
     schema: Schema, seen: Evidence, answer: str | None, got: Received | None
 ) -> bool:
-    """A class that was made from the schema does the same to a valid reply, all by itself."""
+    """Whether a class made from the schema does the same to a valid reply by itself."""
     reading = None if seen.users_class else reading_of(seen, answer)
     if reading is None:
         return False
@@ -76,7 +76,7 @@ def made_class_explains(
 
 
 def made_class_spoils_a_repair(case: Case, seen: Evidence, got: Received) -> bool:
-    """The caller has what a class made from the schema leaves of the correct repair."""
+    """Whether the caller has what a class made from the schema leaves of the correct repair."""
     reading = None if seen.users_class else reading_of(seen, case.intended)
     if reading is None or "objections" in reading:
         return False
@@ -85,7 +85,7 @@ def made_class_spoils_a_repair(case: Case, seen: Evidence, got: Received) -> boo
 
 
 def keeps_the_fault(case: Case, value: Json, *, rejected: bool) -> bool:
-    """The value has what was wrong with the script's first answer, which the class may reject."""
+    """Whether the value still has what was wrong with the script's first answer."""
     if (said := scorer.extract_json(case.first_answer or "")) is None:
         return False
     if isinstance(value, str) and value != said.value and (found := scorer.extract_json(value)):
@@ -110,7 +110,7 @@ def still_breaks(schema: Schema, said: Json, value: Json) -> bool:
 def _stands_for(
     value: Json, said: Json, forms: Sequence[Json], aliases: Mapping[str, Sequence[str]]
 ) -> bool:
-    """Each part is the class's own, in one of its forms. Only what was not said may be missing."""
+    """Whether each part of the value is in one of the class's forms, and none is missing."""
     if any(form == VARIES or scorer.same(value, form) for form in forms):
         return True
     if isinstance(value, list):

@@ -79,7 +79,7 @@ def state_of_flaws(flaws: Sequence[Flaw]) -> State | None:
 
 
 def _empties_a_field(flaw: Flaw) -> bool:
-    """A copy in the prompt binds no model, so it empties nothing."""
+    """Whether it leaves a field no room for data. A copy in the prompt binds no model."""
     return bool(flaw.get("emptied")) and "copy" not in flaw
 
 

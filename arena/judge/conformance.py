@@ -157,7 +157,7 @@ GATES: tuple[Callable[[Entry, Trials], Iterator[Failure]], ...] = (
 
 
 def failures(entry: Entry, trials: Trials) -> dict[str, Failure]:
-    """The first failure of each gate. The later gates mean nothing until a valid record arrives."""
+    """The first failure of each gate, up to that of a valid record, which the later ones need."""
     found: dict[str, Failure] = {}
     for gate in GATES:
         if failure := next(gate(entry, trials), None):

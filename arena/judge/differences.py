@@ -24,7 +24,7 @@ _INVENTIONS = ("allOf", "oneOf", "not", "if", "pattern", "patternProperties", "f
 
 
 def compared(case: Case, wire: WireSchema) -> Comparison:
-    """Of a declared type with the schema that a request has for it."""
+    """The comparison of a declared type with the schema that a request has for it."""
     return compare(case.schema, unwrapped(wire.meaning, case.details.get("key")))
 
 
@@ -42,7 +42,7 @@ def against_the_declared(case: Case, wire: WireSchema, by_rule: list[Flaw]) -> l
 
 
 def flaws_of(comparison: Comparison, case: Case, sent: Json, *, strict: bool) -> Iterator[Flaw]:
-    """`strict` says that the provider holds the model to what was sent."""
+    """A flaw for each difference. `strict` says that the model is held to what was sent."""
     has_no_arguments = case.slot == "tool" and takes_no_arguments(case.schema)
     for difference in comparison.differences:
         if has_no_arguments and difference.keyword == "additionalProperties":
@@ -86,7 +86,7 @@ def _flaw_of(difference: Difference, given: Schema, sent: Json, *, strict: bool)
 
 
 def _name_the_missing(flaw: Flaw, part: Json, ours: Nodes, theirs: Nodes) -> None:
-    """The member that one side requires, which the other may know by another name."""
+    """Names in the flaw the member that one side requires, and its other name if it has one."""
     declared, offered = _named(ours, "properties"), _named(theirs, "properties")
     required = _named(theirs if flaw["verdict"] == "tightened" else ours, "required")
     name = next((name for name in required if name not in part), "")
@@ -120,7 +120,7 @@ def _name_the_shut_out(flaw: Flaw, part: Json, ours: Nodes, theirs: Nodes, *, st
 
 
 def field_as_sent(pointer: str, sent: Schema, meant: Schema) -> str:
-    """A rule points into what was sent, where a framework may have wrapped it in one member."""
+    """The user's field for a pointer into what was sent, which may be wrapped in one member."""
     field = fields.field_at(sent, pointer)
     outer = list(sent.get("properties") or ())
     if len(outer) == 1 and outer[0] not in (meant.get("properties") or ()):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from arena import dialects, scorer
-from arena.dialects.neutral import MalformedError, Reply, Request
+from arena.dialects.neutral import Reply, Request
 from arena.judge.traffic import Traffic
 from arena.judge.values import leniently, without_defaults
 from arena.model import Call, Evidence, Exchange, Json, Trial
@@ -20,7 +20,7 @@ NOT_JSON = object()
 
 
 @dataclass(frozen=True)
-class FirstReply:
+class GradedReply:
     trial: Trial
     seen: Evidence
 
@@ -34,7 +34,7 @@ class FirstReply:
 
     @cached_property
     def exchange(self) -> Exchange | None:
-        """The first in which the model replied, even if the host then withheld the reply."""
+        """The first exchange in which the model replied, even if the host withheld the reply."""
         return next(filter(_holds_a_reply, self.asked), None)
 
     @cached_property
@@ -61,10 +61,7 @@ class FirstReply:
             return Reply(
                 complaint_in(self.exchange.status, self.exchange.reply).generation, withheld=True
             )
-        try:
-            return dialects.BY_NAME[self.trial.target.dialect].read_reply(self.exchange.reply)
-        except MalformedError:  # an earlier release stored it as a whole reply
-            return Reply()
+        return dialects.BY_NAME[self.trial.target.dialect].read_reply(self.exchange.reply)
 
     @cached_property
     def calls(self) -> tuple[Call, ...]:
@@ -106,7 +103,7 @@ class FirstReply:
         return self.received[0] if self.was_repaired else self.sent
 
     def _withheld_calls(self, request: Request) -> tuple[Call, ...]:
-        """The host's word stands: what it quotes is used only to tell how the call was bad."""
+        """The calls that a host quotes in its error, which only show how the call was bad."""
         case = self.trial.case
         quoted = in_our_names(_written_calls(self.reply.text or ""), request, self.wire.asker)
         schemas = {tool.name: tool.schema for tool in case.tools}
@@ -117,7 +114,7 @@ class FirstReply:
         return tuple(Call(tool.name, "") for tool in case.tools[:1])
 
     def _as_meant(self, run: Call) -> Json:
-        """A Python function cannot tell None, or a default, from an argument that was left out."""
+        """A run's arguments, less any None or default that a Python function filled in."""
         received = json.loads(run.arguments)
         if self.trial.entry.tools_in(self.trial.case) not in ("function", "class"):
             return received

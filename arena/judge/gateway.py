@@ -42,7 +42,7 @@ def change(traffic: Traffic) -> str | None:
 
 
 def altered_last_answer(traffic: Traffic) -> str | None:
-    """An error is no alteration: a framework that hides it from its caller answers for that."""
+    """How the gateway changed the last answer, if it did. An error is no change."""
     for hop, served in list(_answers(traffic))[-1:]:
         if hop.exchange.status == 200:
             return _alteration(traffic, hop, served[-1])
@@ -110,12 +110,12 @@ def _reply(dialect: str, exchange: Exchange) -> Reply | None:
 
 
 def _contents(reply: Reply) -> list[str]:
-    """A gateway may rightly turn a call into text, where it made the tool up itself."""
+    """A reply's arguments and its text alike, since a gateway may turn a call into text."""
     return [text for text in (*(call.arguments for call in reply.calls), reply.text) if text]
 
 
 def _is_same(one: str, other: str) -> bool:
-    """Spacing and the order of members are no change."""
+    """Whether two texts are the same JSON, whatever their spacing and order."""
     try:
         return one == other or _canonical(one) == _canonical(other)
     except (ValueError, RecursionError):

@@ -27,7 +27,7 @@ def mutation(expected: Json, stale: Json, name: str, arguments: Json) -> str:
 
 
 def identical(left: Json, right: Json) -> bool:
-    """As canonical JSON. Unlike `scorer.same`, two spellings of one date differ."""
+    """Whether they are the same canonical JSON. Two spellings of one date are not."""
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(identical(left[k], right[k]) for k in left)
     if isinstance(left, list) and isinstance(right, list):
@@ -38,7 +38,7 @@ def identical(left: Json, right: Json) -> bool:
 def evolution(
     application: Schema, means: Schema | None, arguments: Json, *, called: bool, reads_numbers: bool
 ) -> dict[str, bool]:
-    """Every step is held to the application, not to its own schema, so that steps compare."""
+    """The checks that a call passes. Each step is held to the application, so steps compare."""
     checks = dict.fromkeys(CHECKS if means is not None else CHECKS[:-1], False) | {"called": called}
     if not called or arguments is NOT_JSON:
         return checks
@@ -56,7 +56,7 @@ def evolution(
 
 
 def _with_numbers(application: Schema, arguments: Json) -> Json:
-    """Text where the application wants a number becomes one, if it is one."""
+    """The arguments, with each text that stands for a wanted number read as one."""
     wrong = {v.pointer for v in scorer.mismatches(application, arguments) if v.keyword == "type"}
 
     def read(value: Json, path: tuple[str | int, ...]) -> Json:
@@ -71,7 +71,7 @@ def _with_numbers(application: Schema, arguments: Json) -> Json:
 
 
 def decoder(schema: Schema, text: str, *, is_cut: bool) -> str:
-    """Only what no constrained decoder could have written counts as broken."""
+    """A decoder probe's grade. It broke only if no constrained decoder could write the text."""
     with suppress(ValueError, RecursionError):  # a grammar may allow a key twice
         return "held" if scorer.is_valid(schema, json.loads(text)) else "broke"
     could_go_on = text.lstrip()[:1] in ("{", "[", '"', "")
@@ -79,7 +79,7 @@ def decoder(schema: Schema, text: str, *, is_cut: bool) -> str:
 
 
 def consts(titles: dict[str, str], listed: str, elsewhere: str) -> str:
-    """A const in another argument may have been forced by a decoder, so it proves nothing."""
+    """A const probe's grade. A const in another argument may be forced, so it proves nothing."""
     if any(const in listed and const not in elsewhere for const in titles):
         return "sees_consts"
     if any(const in listed for const in titles):

@@ -39,7 +39,7 @@ def _is_a_complaint(warning: str) -> bool:
 
 
 def harm(row: AnswerRow, got: Received | None, wire: Traffic) -> Harm | None:
-    """None where the caller came to no harm, or none that is the entry's doing."""
+    """The trial's harm, or None if there is none that is the entry's doing."""
     if row["outcome"] == "runaway" and supplies_the_loop(wire.trial.entry):
         return None
     schema = wire.trial.case.schema
@@ -75,7 +75,7 @@ def worst(row: AnswerRow, *, is_empty: bool, is_lenient: bool) -> Harm | None:
 
 
 def _pydantic_gives(got: Received, reply: str | None, schema: Schema) -> bool:
-    """Pydantic accepts the reply, and the caller has what it returns, or the reply's own text."""
+    """Whether Pydantic accepts the reply, and the caller has its result or the reply's text."""
     said = leniently(reply)  # takes NaN, and the last of two equal keys, as Pydantic does
     if not isinstance(said, dict | list) or scorer.valid_value(schema, reply or ""):
         return False
@@ -88,7 +88,7 @@ def _pydantic_gives(got: Received, reply: str | None, schema: Schema) -> bool:
 
 
 def _coerced(said: Json, schema: Schema) -> Json:
-    """With each `true` or "3" that stands for a number as Pydantic's default mode reads it."""
+    """The value with each `true` or "3" for a number read as Pydantic's default mode does."""
     from pydantic import TypeAdapter, ValidationError
 
     value = json.loads(json.dumps(said))

@@ -14,7 +14,7 @@ _FLAGS = ("true", "false", "null")
 
 
 def conduct(case: Case, seen: Evidence, retries: int) -> tuple[Conduct, str] | None:
-    """And the sign that it rests on. None for a program that was only seen from outside."""
+    """What the code did, and the sign of it. None for a program seen only from outside."""
     assert seen.usual is not None
     if RETURNED not in seen.usual["texts"] or seen.hung:
         return None
@@ -39,7 +39,7 @@ def conduct(case: Case, seen: Evidence, retries: int) -> tuple[Conduct, str] | N
 
 
 def _leak(case: Case, usual: Leaves, now: Leaves, showing: list[str]) -> str | None:
-    """The bad value has to stand wherever the valid one did, and not just in the raw reply."""
+    """The sign that the bad value stands wherever the valid one did, if it does."""
     if name := case.details["lacks"]:
         is_gone = not any(f".{name}" in path for path in now.keys() - usual.keys())
         is_gone &= not any(path in now for path in showing)

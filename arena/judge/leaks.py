@@ -29,8 +29,8 @@ class Leak:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Of one output, such as stdout or a file."""
+class OutputComparison:
+    """One output, such as stdout or a file, beside that of the valid run."""
 
     case: Case
     usual: str  # with valid replies
@@ -38,13 +38,13 @@ class Comparison:
 
     @cached_property
     def leaks(self) -> list[Leak]:
-        """Not those under "Invalid reply:", where a program quotes what it turned down."""
+        """The lines with the bad value, but for those that a heading such as "Invalid:" quotes."""
         headings = [line for line in self.complaints if line.rstrip().endswith(":")]
         found = list(self._marked()) or self._lacking()
         return [leak for before, leak in found if before not in headings]
 
     def _marked(self) -> Iterator[tuple[str, Leak]]:
-        """Each with the line before it."""
+        """Each line that has the bad value in the valid one's place, with the line before it."""
         details = self.case.details
         showing = [line for line in self.usual.splitlines() if holds(line, details["good"])]
         showing = [line for line in showing if line not in self._counting]
@@ -60,7 +60,7 @@ class Comparison:
 
     @cached_property
     def is_whole(self) -> bool:
-        """It has each line that a valid run has, values aside."""
+        """Whether it has each line that a valid run has, values aside."""
         return self._usual_frames.keys() <= set(map(self._frame, self.now.splitlines()))
 
     @cached_property
@@ -75,7 +75,7 @@ class Comparison:
         return bool(shown) and all(holds(self.now, [text]) for text in shown)
 
     def _lacking(self) -> Iterator[tuple[str, Leak]]:
-        """The rest of the record is there, and the member's name is not. A default has its name."""
+        """Each line with the rest of the record, if the missing member's name is gone."""
         details = self.case.details
         name = details["lacks"]
         if not name or not _names(self.usual, name) or _names(self.now, name):
@@ -113,13 +113,13 @@ class Comparison:
 
 
 def _words(text: str) -> list[str]:
-    """What has a digit is a time, a count or an id, and differs from run to run."""
+    """The words with no digit. Times, counts and ids differ from run to run."""
     plain = re.sub(r"\x1b\[[\d;]*m|\b[\da-f]{8}-[\da-f-]{27}", " ", text.lower())
     return [word for word in re.findall(r"\w+", plain) if not re.search(r"\d", word)]
 
 
 def holds(text: str, values: Iterable[str]) -> bool:
-    """As a whole: 7 is in neither 17, 7.5 nor 09:07."""
+    """Whether the text has one of the values as a whole: 7 is not in 17, 7.5 or 09:07."""
     patterns = (rf"(?<![\w.])(?<!\d[:-]){re.escape(value)}(?!\w|[.:]\d)" for value in values)
     return any(re.search(pattern, text, re.I) for pattern in patterns)
 

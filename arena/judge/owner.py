@@ -11,7 +11,7 @@ from arena.results import Owner
 def owner(
     trial: Trial, seen: Evidence, wire: Traffic, bad: Received | None, rejected: bool
 ) -> Owner:
-    """`bad` is the value of a silent failure, and `rejected` marks a false rejection."""
+    """Whose doing it is. `bad` is a silent failure's value; `rejected`, a false rejection."""
     case, as_class = trial.case, seen.class_schema
     if as_class is not None:
         if bad and not bad.is_text and _only_fits(as_class, case.schema, bad.value):
@@ -31,7 +31,7 @@ def owner(
 
 
 def _is_the_stand_ins_doing(trial: Trial, wire: Traffic, bad: Received | None) -> bool:
-    """What we made from the schema cannot hold a valid reply, or lacks the class's validators."""
+    """Whether the class or function made from the schema is the cause."""
     case, seen, answer = trial.case, wire.seen, wire.answers[-1].answer
     if seen.class_schema is None or (bad and bad.is_text):
         return False

@@ -7,7 +7,7 @@ import json
 
 from arena import scorer
 from arena.judge import graders
-from arena.judge.first_reply import NOT_JSON, FirstReply
+from arena.judge.first_reply import NOT_JSON, GradedReply
 from arena.judge.values import storable
 from arena.model import Case, Evidence, Trial
 from arena.results import CaughtBy, Checks, Identity, Outcome, ToolCallRow
@@ -17,7 +17,7 @@ NO_FINDING = ("error", "hung", "unsupported")
 
 
 def judge(trial: Trial, seen: Evidence, identity: Identity) -> ToolCallRow:
-    case, first = trial.case, FirstReply(trial, seen)
+    case, first = trial.case, GradedReply(trial, seen)
     outcome, reason = _outcome(first)
     verdict, checks = _grade(case, first) if outcome not in NO_FINDING else (None, Checks())
     if first.complaint and first.complaint.kind == "model":
@@ -59,13 +59,13 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> ToolCallRow:
     }
 
 
-def _caught_by(first: FirstReply, silent: bool) -> CaughtBy:
+def _caught_by(first: GradedReply, silent: bool) -> CaughtBy:
     if silent:
         return "scorer"
     return "provider" if first.reply.withheld else "framework"
 
 
-def _outcome(first: FirstReply) -> tuple[Outcome, str | None]:
+def _outcome(first: GradedReply) -> tuple[Outcome, str | None]:
     seen, complaint = first.seen, first.complaint
     is_refused = complaint is not None and complaint.kind in ("rejected", "not_served")
     raised = f"{seen.exception.name}: {seen.exception.message}" if seen.exception else None
@@ -90,7 +90,7 @@ def _outcome(first: FirstReply) -> tuple[Outcome, str | None]:
     return outcome, why if isinstance(why, str) else None
 
 
-def _grade(case: Case, first: FirstReply) -> tuple[str, Checks]:
+def _grade(case: Case, first: GradedReply) -> tuple[str, Checks]:
     details, study = case.details, case.details["study"]
     if first.complaint:
         return first.complaint.kind, {}
@@ -115,7 +115,7 @@ def _grade(case: Case, first: FirstReply) -> tuple[str, Checks]:
     return (verdict if name else "no_call"), {}
 
 
-def _mutation(case: Case, first: FirstReply, name: str) -> str:
+def _mutation(case: Case, first: GradedReply, name: str) -> str:
     received, sent = (
         graders.mutation(case.details["expected"], case.details["stale"], name, arguments)
         for arguments in (first.arguments, first.sent)
@@ -126,8 +126,8 @@ def _mutation(case: Case, first: FirstReply, name: str) -> str:
     return "stale" if sent == "stale" else "wrong"
 
 
-def _probe(case: Case, first: FirstReply) -> str:
-    """Read from the wire alone: a framework's repair says nothing about the host."""
+def _probe(case: Case, first: GradedReply) -> str:
+    """A probe's grade, from the wire alone: a framework's repair says nothing of the host."""
     details, reply = case.details, first.reply
     said = first.calls[0].arguments if first.calls else None
     if details["probe"] == "const":
@@ -150,7 +150,7 @@ def _probe(case: Case, first: FirstReply) -> str:
     return graders.decoder(schema, said, is_cut=reply.finish == "length")
 
 
-def _problems(case: Case, first: FirstReply) -> list[str]:
+def _problems(case: Case, first: GradedReply) -> list[str]:
     """How the call breaks the schema that was offered for it."""
     name = first.calls[0].tool
     schema = next((tool.schema for tool in case.tools if tool.name == name), None)

@@ -68,7 +68,7 @@ class Traffic:
 
     @property
     def refusal(self) -> str | None:
-        """Of the last request only: a framework that finds another way was not stopped."""
+        """Why the last request was refused. A framework that found another way was not stopped."""
         if self.gateway_refusal:
             return f"the gateway refused: {self.gateway_refusal}"
         if not self.seen.exchanges or self.seen.exchanges[-1].status not in _REFUSED:
@@ -121,14 +121,14 @@ class Traffic:
 
     @cached_property
     def channel(self) -> Channel | None:
-        """Of the request that the first answer went to, or else of the last request."""
+        """The channel of the request that the first answer went to, or else of the last one."""
         exchanges = self.answers or self.seen.exchanges[-1:]
         request = self.request(exchanges[0]) if exchanges else None
         return channel_under_test(request, self.asker) if request else None
 
     @cached_property
     def copies(self) -> tuple[Channel | None, list[Copy]]:
-        """Of the first request that holds any. Some frameworks first ask with no schema."""
+        """The schema's copies in the first request that holds any, with its channel."""
         for request in filter(None, map(self.request, self.seen.exchanges[:3])):
             if found := copies_in(request, self.asker):
                 return channel_under_test(request, self.asker), found
@@ -142,7 +142,7 @@ class Traffic:
             return None
 
     def feedback(self) -> tuple[Feedback, str] | None:
-        """Did the request after the first answer say what was wrong with it, and in what words?"""
+        """Whether the request after the first answer said what was wrong, and in what words."""
         if not self.answers:
             return None
         later = self.seen.exchanges[self.seen.exchanges.index(self.answers[0]) + 1 :]

@@ -20,7 +20,7 @@ class Received:
         return self.value is None or (isinstance(self.value, str) and not self.value.strip())
 
     def is_reply(self, answer: str | None) -> bool:
-        """Byte for byte, or as a lenient parser reads it."""
+        """Whether it is this answer, byte for byte or as a lenient parser reads it."""
         if self.value == answer:
             return True
         value = leniently(self.value) if self.is_text else self.value
@@ -34,7 +34,7 @@ def tool_run(case: Case, seen: Evidence) -> Call | None:
 
 
 def what_the_caller_got(trial: Trial, seen: Evidence, last_answer: str | None) -> Received | None:
-    """None when the call did not return."""
+    """The value that the caller or the tool got, or None if the call did not return."""
     case = trial.case
     if run := tool_run(case, seen):
         received = json.loads(run.arguments)
@@ -49,7 +49,7 @@ def what_the_caller_got(trial: Trial, seen: Evidence, last_answer: str | None) -
 
 
 def without_defaults(value: Json, said: Json, schema: Schema) -> Json:
-    """Less the members that the model left out, and that now hold null or their default."""
+    """The value, less each member that the model left out and that holds null or its default."""
 
     def strip(value: Json, said: Json, nodes: list[Json]) -> Json:
         nodes = _applicable(nodes, schema)
@@ -92,7 +92,7 @@ def leniently(text: str | None) -> Json:
 
 
 def storable(value: Json) -> Json:
-    """NaN is written "NaN"."""
+    """The value as strict JSON, in which NaN is written "NaN"."""
     if isinstance(value, dict):
         return {key: storable(child) for key, child in value.items()}
     if isinstance(value, list):

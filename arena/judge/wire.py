@@ -26,7 +26,7 @@ _DROPPED: Flaw = {
 
 
 def judge(trial: Trial, seen: Evidence, identity: Identity) -> WireRow:
-    """The outcome is that of one valid answer. The verdicts stand whatever became of it."""
+    """The row. Its outcome is that of one valid answer, and its verdicts stand regardless."""
     traffic = Traffic(trial, seen)
     row = _before_comparing(traffic, identity)
     channel, sent = traffic.copies
@@ -119,14 +119,14 @@ def _comparisons(traffic: Traffic, sent: list[Copy]) -> list[Comparison]:
 
 
 def _gateway_dropped_it(traffic: Traffic) -> bool:
-    """A request that held the schema went on to the provider, and none arrived."""
+    """Whether a request with the schema went through the gateway, and no schema arrived."""
     if traffic.copies[1] or not traffic.seen.hops or traffic.gateway_refusal:
         return False
     return bool(gateway.first_hop(traffic).copies[1])
 
 
 def _say_who_made_each(row: WireRow, traffic: Traffic, arrived: list[Copy]) -> None:
-    """A flaw is the gateway's only if what the framework sent is free of it."""
+    """Sets each flaw's maker, which is the gateway only if the framework's request lacks it."""
     case, target = traffic.trial.case, traffic.trial.target
     sent = gateway.first_hop(traffic).copies[1]
     comparisons = _comparisons(traffic, sent)
@@ -157,12 +157,12 @@ def _as_if_it_had_arrived(sent: Copy, arrived: Copy) -> Copy:
 
 
 def _identity(flaw: Flaw) -> tuple[str | None, ...]:
-    """By the field, since a gateway that writes a `$ref` out moves every pointer."""
+    """What tells a flaw apart. It has no pointer, which moves where a `$ref` is written out."""
     return flaw["verdict"], flaw["keyword"], flaw["field"], flaw.get("rule"), flaw.get("copy")
 
 
 def _refused_conversation(traffic: Traffic) -> list[Flaw]:
-    """The provider would refuse the entry's messages, so no schema could do better."""
+    """The flaw of messages that the provider would refuse whatever the schema, if they are."""
     dialect = dialects.BY_NAME[traffic.trial.target.dialect]
     requests = filter(None, map(traffic.request, traffic.seen.exchanges))
     if not (why := next(filter(None, map(dialect.history_refusal, requests)), None)):
@@ -180,7 +180,7 @@ def _refused_conversation(traffic: Traffic) -> list[Flaw]:
 
 
 def _in_its_copy(flaw: Flaw, copy: Copy, case: Case) -> Flaw:
-    """A model that reads a list of properties needs no `type` to see that an object is meant."""
+    """The flaw, marked if it is in the prompt. There, an object's lost `type` is minor."""
     if copy.where == "prompt":
         flaw["copy"] = "prompt"
         about = (flaw["verdict"], flaw["keyword"], flaw.get("at"))
@@ -224,7 +224,7 @@ def _ruled(copy: Copy, target: Target) -> Iterator[rules.RuleFinding]:
 
 
 def _first_of_each(flaws: list[Flaw]) -> list[Flaw]:
-    """Where a verdict has too many, those that lose data are kept first."""
+    """The first flaws of each verdict. If there are too many, those that lose data stay."""
     kept = []
     for verdict in VERDICTS:
         group = [flaw for flaw in flaws if flaw["verdict"] == verdict]

@@ -33,7 +33,7 @@ def read_settings(root: Path) -> Settings:
     tools = whole.get("tool")
     own = tools.get("arena", {}) if isinstance(tools, dict) else {}
     if isinstance(own, dict):
-        own = {key.replace("_", "-"): _as_a_list(key, value) for key, value in own.items()}
+        own = {key: _as_a_list(key, value) for key, value in own.items()}
     check_structure(own, format_schema("project"), f"{file}, [tool.arena]")
     values: Json = {
         key.replace("-", "_"): tuple(value) if isinstance(value, list) else value

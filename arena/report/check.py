@@ -9,7 +9,7 @@ from itertools import chain
 from arena.analysis.check import BAD_VALUES
 from arena.escaping import for_a_line
 from arena.findings import codes
-from arena.findings.check import Check, Verdict
+from arena.findings.check import Check, CheckedRoute
 from arena.findings.kinds import LEVELS
 from arena.generate.from_schema import VALID, VIOLATION
 from arena.model import GATEWAY_DIALECT, Subject
@@ -73,7 +73,7 @@ def _overview(check: Check, *, full: bool) -> Document:
 
 
 def _how_mcp_tools_went(check: Check) -> Iterator[str]:
-    results = [v.result for v in check.verdicts if v.is_asked and v.result.subject.mcp]
+    results = [v.result for v in check.checked_routes if v.is_asked and v.result.subject.mcp]
     if any(result.entry.mcp for result in results):
         yield "Each framework's own MCP client talked to a stand-in for the server."
     if without := dict.fromkeys(result.entry.id for result in results if not result.entry.mcp):
@@ -81,11 +81,13 @@ def _how_mcp_tools_went(check: Check) -> Iterator[str]:
 
 
 def _by_entry(check: Check, routes: Routes, *, full: bool) -> Table:
-    lines: dict[tuple[str, str], dict[str, list[Verdict]]] = defaultdict(lambda: defaultdict(list))
-    for verdict in check.verdicts:
-        result = verdict.result
+    lines: dict[tuple[str, str], dict[str, list[CheckedRoute]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for checked in check.checked_routes:
+        result = checked.result
         line = (result.entry.id, routes.subject(result.subject))
-        lines[line][routes.column(result.route)].append(verdict)
+        lines[line][routes.column(result.route)].append(checked)
     asked = [line for line, own in lines.items() if any(v.is_asked for v in chain(*own.values()))]
     names_calls = full or len(asked) <= MOST_CALLS_NAMED
     rows: list[list[Cell | str]] = []
@@ -107,16 +109,16 @@ def _by_entry(check: Check, routes: Routes, *, full: bool) -> Table:
 
 
 def _by_subject(check: Check, routes: Routes) -> Table:
-    asked = [verdict for verdict in check.verdicts if verdict.is_asked]
-    is_few = len({verdict.result.route for verdict in asked}) <= MOST_COLUMNS
-    lines: dict[str, dict[str, list[Verdict]]] = defaultdict(lambda: defaultdict(list))
+    asked = [checked for checked in check.checked_routes if checked.is_asked]
+    is_few = len({checked.result.route for checked in asked}) <= MOST_COLUMNS
+    lines: dict[str, dict[str, list[CheckedRoute]]] = defaultdict(lambda: defaultdict(list))
     columns: dict[str, None] = {}
-    for verdict in asked:
-        entry, route = verdict.result.entry, verdict.result.route
+    for checked in asked:
+        entry, route = checked.result.entry, checked.result.route
         column = entry.product_name
         if is_few:
             column += f"\n{entry.id}\n{routes.heading(route)}"
-        lines[routes.subject(verdict.result.subject)][column].append(verdict)
+        lines[routes.subject(checked.result.subject)][column].append(checked)
         columns[column] = None
     rows = [
         [Cell(name), *(_cell(own[column], routes) if own[column] else "" for column in columns)]
@@ -125,23 +127,23 @@ def _by_subject(check: Check, routes: Routes) -> Table:
     return Table(["", *columns], rows)
 
 
-def _cell(verdicts: Sequence[Verdict], routes: Routes | None = None) -> Cell:
+def _cell(checked_routes: Sequence[CheckedRoute], routes: Routes | None = None) -> Cell:
     """The worst of these results. With `routes`, it names the one provider where that happens."""
-    asked = [verdict for verdict in verdicts if verdict.is_asked]
-    sent = tuple(verdict.result.wire["key"] for verdict in asked if verdict.result.wire)
+    asked = [checked for checked in checked_routes if checked.is_asked]
+    sent = tuple(checked.result.wire["key"] for checked in asked if checked.result.wire)
     if not asked:
         return NOT_OFFERED.cell
-    if all(verdict.is_sound for verdict in asked):
+    if all(checked.is_sound for checked in asked):
         return replace(SOUND.cell, trials=sent)
-    found = [each for verdict in asked for each in verdict.findings if each.level != "note"]
-    if not found or not any(verdict.is_measured for verdict in asked):
+    found = [each for checked in asked for each in checked.findings if each.level != "note"]
+    if not found or not any(checked.is_measured for checked in asked):
         return replace(NOT_TESTED.cell, trials=sent)
     # Most MCP clients leave every check to the server, which must not hide what sets one apart.
     found = [each for each in found if each.code is not codes.LEFT_TO_THE_SERVER] or found
     worst = min((each.kind for each in found), key=list(LEVELS).index)
     alike = [each for each in found if each.kind == worst]
     text = FINDING_KINDS[worst].word
-    if routes and len({verdict.result.route.dialect for verdict in asked}) > 1:
+    if routes and len({checked.result.route.dialect for checked in asked}) > 1:
         first, *others = {routes.heading(route) for each in alike for route in each.routes}
         text += "" if others else f" on {first}"
     trials = tuple(dict.fromkeys(key for each in alike for key in each.trials))

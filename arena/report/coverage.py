@@ -17,7 +17,7 @@ def notice(found: Iterable[Gap]) -> Document:
 
 
 def without_praise(document: Document) -> Document:
-    """For a part of a run: no count is coloured as a pass."""
+    """The document with no count coloured as a pass, for a part of a run."""
     return list(map(_without_praise, document))
 
 

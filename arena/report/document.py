@@ -57,7 +57,7 @@ class CodeBlock:
 
 @dataclass(frozen=True)
 class Table:
-    """A terminal splits one that is too wide into several, and repeats the first column."""
+    """Rows under a header. A terminal splits a wide one, and repeats the first column."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]

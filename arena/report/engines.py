@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from arena.engines.measured import Lapse, Measured
+from arena.engines.measured import EngineResult, Lapse
 from arena.escaping import one_line
 from arena.judge.conclusions import state_of_flaws
 from arena.model import Case
@@ -13,7 +13,7 @@ from arena.report.vocabulary import LAPSES, NO_GRAMMAR, STATES
 from arena.results import WireRow, came_back
 
 # By a trial's key: what each engine did with each schema that the trial sent.
-MeasuredByTrial = Mapping[str, Sequence[Measured]]
+ResultsByTrial = Mapping[str, Sequence[EngineResult]]
 
 NAMES = {"llguidance": "llguidance", "xgrammar": "XGrammar", "outlines": "Outlines"}
 REASON_WIDTH = 70
@@ -27,7 +27,7 @@ _ABOUT = (
 _NOT_STRICT = "It is sent as a tool that is not strict, so a server may apply no grammar to it."
 
 
-def table(features: Sequence[tuple[Case, Sequence[Measured]]]) -> Document:
+def table(features: Sequence[tuple[Case, Sequence[EngineResult]]]) -> Document:
     """The page of schema features by engine, in which no framework takes part."""
     releases = [measured.release for measured in features[0][1]]
     rows = [[case.details["name"], case.title, *map(_alone, found)] for case, found in features]
@@ -40,7 +40,7 @@ def table(features: Sequence[tuple[Case, Sequence[Measured]]]) -> Document:
     ]
 
 
-def _alone(measured: Measured) -> str:
+def _alone(measured: EngineResult) -> str:
     said = []
     for kind in dict.fromkeys(lapse.kind for lapse in measured.lapses):
         alike = [lapse for lapse in measured.lapses if lapse.kind == kind]
@@ -48,7 +48,7 @@ def _alone(measured: Measured) -> str:
     return "; ".join(said) or STATES["intact"].word
 
 
-def behind(row: WireRow, measured: Sequence[Measured]) -> Explained:
+def behind(row: WireRow, measured: Sequence[EngineResult]) -> Explained:
     """The trial's result with this engine in the place of the simulated provider and its rules."""
     if row["kept"] is None or row["unsent"]:
         return explain(row)

@@ -9,14 +9,14 @@ from arena.report.document import Paragraph
 
 LONGEST, END = 230, 60  # characters of one fact, and of those from its end
 
-Facts = list[tuple[str, str | None]]  # one with no text is left out
-Glance = tuple[Paragraph, Facts]  # the result in a sentence, and what it rests on
+GlanceLines = list[tuple[str, str | None]]  # one with no text is left out
+Glance = tuple[Paragraph, GlanceLines]  # the result in a sentence, and what it rests on
 
 _FINISHES = {"length": "cut off at the token limit", "refusal": "as a refusal"}
 
 
 def clipped(text: str) -> str:
-    """It keeps both ends, since a reply is cut off at one, and a traceback ends on its cause."""
+    """The text in one short line with both its ends, where a cut or a cause would show."""
     line = one_line(text)
     if len(line) <= LONGEST:
         return line
@@ -24,7 +24,7 @@ def clipped(text: str) -> str:
     return f"{start.rpartition(' ')[0] or start} … {end.partition(' ')[2] or end}"
 
 
-def replies(seen: Evidence) -> Facts:
+def replies(seen: Evidence) -> GlanceLines:
     """The model's first answer, and its last where that is another."""
     said = [(text, len(list(same))) for text, same in groupby(_answers(seen))]
     texts = [text if times == 1 else f"({times} times) {text}" for text, times in said]
@@ -33,10 +33,10 @@ def replies(seen: Evidence) -> Facts:
     return [("the model sent", texts[0]), ("and in the end", texts[-1])]
 
 
-def ending(seen: Evidence, slot: Slot) -> Facts:
+def ending(seen: Evidence, slot: Slot) -> GlanceLines:
     raised = seen.exception
     runs = [f"{run.tool}({run.arguments})" for run in seen.tool_runs]
-    facts: Facts = []
+    facts: GlanceLines = []
     if slot == "tool":
         facts.append(("the tool ran as", clipped("; ".join(runs)) or "(it never ran)"))
     elif raised is None and not (seen.hung or seen.error or seen.unsupported):
@@ -47,8 +47,8 @@ def ending(seen: Evidence, slot: Slot) -> Facts:
     return facts
 
 
-def warnings(seen: Evidence, signal: str | None = None) -> Facts:
-    """`signal` is the one that reports the failure, if any does."""
+def warnings(seen: Evidence, signal: str | None = None) -> GlanceLines:
+    """The first warning, or else `signal`, which is the one that reports the failure."""
     every = list(dict.fromkeys((*seen.reported, *seen.warnings)))
     if not every:
         return []

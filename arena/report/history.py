@@ -12,7 +12,7 @@ from arena.analysis.matrix import ANSWERS
 from arena.dialects import LABELS
 from arena.history import files
 from arena.history.cells import NOT_TESTED, is_gap
-from arena.history.record import Change, Direction, History, Sample
+from arena.history.record import Direction, History, ReleaseChange, Sample
 from arena.model import Arena, Entry
 from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone, capital
 from arena.report.vocabulary import FEEDBACK, STATES
@@ -31,7 +31,7 @@ METHOD = (
 class Shift:
     """Cells that went from one result to another together."""
 
-    changes: Sequence[Change]
+    changes: Sequence[ReleaseChange]
     was: str
     now: str
 
@@ -71,7 +71,7 @@ class Event:
     shifts: Sequence[Shift]
 
 
-def current(entry: Entry, asked: files.Asked) -> History | None:
+def current(entry: Entry, asked: files.TodaysQuestions) -> History | None:
     """The entry's history, less the cells whose question has changed since."""
     if history := files.read(entry):
         history.forget(asked.outdated(history))
@@ -79,7 +79,7 @@ def current(entry: Entry, asked: files.Asked) -> History | None:
 
 
 def document(entries: Sequence[Entry], arenas: Sequence[Arena], *, full: bool) -> Document:
-    asked, blocks, unknown = files.Asked.of(arenas), Document(), []
+    asked, blocks, unknown = files.TodaysQuestions.of(arenas), Document(), []
     for entry in entries:
         if history := current(entry, asked):
             cases = partial(_cases, full=full)
@@ -133,7 +133,7 @@ def _extent(history: History) -> str:
 
 def events(history: History, product: str) -> list[Event]:
     """The events of a history, the newest first."""
-    together: dict[tuple[str, str], list[Change]] = defaultdict(list)
+    together: dict[tuple[str, str], list[ReleaseChange]] = defaultdict(list)
     for change in sorted(history.changes(), key=lambda c: Version(c.new.version), reverse=True):
         together[_headline(history, product, change)].append(change)
     return [
@@ -142,7 +142,7 @@ def events(history: History, product: str) -> list[Event]:
     ]
 
 
-def _headline(history: History, product: str, change: Change) -> tuple[str, str]:
+def _headline(history: History, product: str, change: ReleaseChange) -> tuple[str, str]:
     old, new = change.ends
     between, cause = f"Between {product} {old} and {new}", change.cause
     if cause is None:
@@ -157,13 +157,13 @@ def _headline(history: History, product: str, change: Change) -> tuple[str, str]
     return f"{product} {new}", f", after {old}"
 
 
-def _shifts(changes: Sequence[Change]) -> list[Shift]:
+def _shifts(changes: Sequence[ReleaseChange]) -> list[Shift]:
     """The changes in groups. Providers share one where the same cases moved alike on each."""
-    alike: dict[tuple[str, ...], list[Change]] = defaultdict(list)
+    alike: dict[tuple[str, ...], list[ReleaseChange]] = defaultdict(list)
     for change in changes:
         was, now = _said(change.was, change.now), _said(change.now, change.was)
         alike[was, now, change.cell.arena, change.cell.dialect].append(change)
-    joined: dict[tuple[str, ...], list[Change]] = defaultdict(list)
+    joined: dict[tuple[str, ...], list[ReleaseChange]] = defaultdict(list)
     for (was, now, *_), own in alike.items():
         joined[(was, now, *(change.cell.case for change in own))] += own
     shifts = [Shift(own, was, now) for (was, now, *_), own in joined.items()]

@@ -23,7 +23,7 @@ def short_paths(text: str) -> str:
 
 
 def with_short_paths(seen: Evidence) -> Evidence:
-    """Some frameworks put a traceback into a warning, or into their next request."""
+    """The evidence with short paths, also in the warnings and requests that hold a traceback."""
 
     def shortened(exchange: Exchange) -> Exchange:
         request, reply = (

@@ -19,7 +19,7 @@ WIDTH = 160
 def replies(check: Check) -> Iterator[Block]:
     by_reply: dict[tuple[str, str], dict[str, list[Route]]] = defaultdict(lambda: defaultdict(list))
     trials: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for result in (verdict.result for verdict in check.verdicts if verdict.is_asked):
+    for result in (checked.result for checked in check.checked_routes if checked.is_asked):
         own = defaultdict(list)
         for case, row in result.rows(REPLY):
             own[case.title, case.turns[0].answer or ""].append((case, row))

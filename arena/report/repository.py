@@ -11,7 +11,7 @@ _MANIFESTS = ("pyproject.toml", "package.json", "requirements.txt", "README.md")
 
 
 class Repository:
-    """The one that holds the working directory. Without git, that directory is its root."""
+    """The git repository of the working directory, or else that directory itself."""
 
     def __init__(self, command: str = "", run_folder: Path | None = None) -> None:
         """`command` and `run_folder` are those of the run that the findings are of."""
@@ -38,7 +38,7 @@ class Repository:
         return self._stand_in, 1
 
     def _path(self, file: str, source: str = "") -> str | None:
-        """Of several files of that name, the first that holds the `source` line is the one."""
+        """The file's path from the root. Of several, it is the first with the `source` line."""
         if (file, source) not in self._known:
             paths = (Path(os.path.normpath(base / file)) for base in self._bases)
             inside = (path for path in paths if self._root in path.parents)

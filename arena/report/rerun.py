@@ -53,7 +53,7 @@ class _Command:
 
 
 def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
-    """To be run where the run was. `portable` names a bundled arena by its id, not by its copy."""
+    """The command, for the run's own folder. `portable` names a bundled arena by its id."""
     stored, target = _parsed(run.header["command"]), trial.target
     if run.header["report"] == "calls":
         return for_shell("arena", "check", *stored.only(*_OF_OWN_CALLS), *stored.own_command)
@@ -89,7 +89,7 @@ def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
 
 @cache
 def _parsed(command: str) -> _Command:
-    """Empty for a run that no command line started."""
+    """The command's parts, which are empty for a run that no command line started."""
     try:
         program, name, *rest = shlex.split(command)
     except ValueError:

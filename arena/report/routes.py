@@ -13,7 +13,7 @@ WIDTH = 150
 class Routes:
     def __init__(self, check: Check) -> None:
         self._run = check.run
-        every = [verdict.result.route for verdict in check.verdicts]
+        every = [checked.result.route for checked in check.checked_routes]
         self._by_column = {self.column(route): route for route in every}
         self._models = Counter(route.dialect for route in self._by_column.values())
         self._names = Counter(subject.name for subject in check.subjects)
@@ -30,12 +30,12 @@ class Routes:
         return f"{route.dialect} ({route.model})"
 
     def heading(self, route: Route) -> str:
-        """With the model only where one dialect has several."""
+        """The route's dialect, with its model only where the dialect has several."""
         name = route.dialect.replace("openai-responses", "responses")
         return f"{name}\n{route.model}" if self._models[route.dialect] > 1 else name
 
     def subject(self, subject: Subject) -> str:
-        """With its arena's own name where two share theirs."""
+        """The subject's name, or its id where two share a name."""
         is_shared = self._names[subject.name] > 1
         return subject.id if is_shared else for_a_line(subject.name)
 

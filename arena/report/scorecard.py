@@ -81,7 +81,7 @@ def _line(entry: Entry, tally: Tally, slot: Slot) -> list[Cell | str]:
 
 
 def _fates(tally: Tally) -> Iterator[str]:
-    """The lines about bad replies add up to their number. Those about valid ones say so."""
+    """A line for each fate. Those of bad replies add up, and those of valid ones say so."""
     harmed, looping = tally.harm_by_fault, tally.looping - tally.harm_by_fault.keys()
     if tally.faults:
         yield f"{len(tally.faults - harmed.keys() - looping)} of {len(tally.faults)} handled safely"

@@ -35,7 +35,7 @@ def at_a_glance(run: Run, row: Row) -> Document:
 
 
 def show(run: Run, row: Row, *, full: bool = False, portable: bool = False) -> Document:
-    """`full` keeps the middle of a long trial too."""
+    """All the evidence of a trial. `full` keeps the middle of a long one too."""
     trial, evidence = run.trial(row), with_short_paths(run.evidence(row))
     by_rule = is_refused_by_rule(row)
     facts = {
@@ -102,7 +102,7 @@ def refusal(row: Row) -> str | None:
 
 
 def is_refused_by_rule(row: Row) -> bool:
-    """The simulated provider answered all the same, so what came after is no evidence."""
+    """Whether the rules refuse a request that the simulated provider answered all the same."""
     return row["outcome"] != "provider_rejected" and refusal(row) is not None
 
 

@@ -55,7 +55,7 @@ def flags_for(target: Target) -> list[str]:
 
 
 @dataclass
-class Usage:
+class Spending:
     requests: int = 0
     retries: int = 0
     input_tokens: int = 0
@@ -67,8 +67,8 @@ class Usage:
         return ordered[min(int(quantile * len(ordered)), len(ordered) - 1)] if ordered else None
 
 
-def usage_by_target(run: "Run") -> dict[str, Usage]:
-    totals: dict[str, Usage] = defaultdict(Usage)
+def usage_by_target(run: "Run") -> dict[str, Spending]:
+    totals: dict[str, Spending] = defaultdict(Spending)
     for row in run.rows():
         if used := row.get("usage"):
             total = totals[target_of(row)]
@@ -90,7 +90,7 @@ def live_targets(run: "Run") -> Document:
     totals = usage_by_target(run)
     document: Document = [Heading("Live targets")]
     for target in targets:
-        used = totals.get(target.name, Usage())
+        used = totals.get(target.name, Spending())
         settings = ", ".join(_pairs(dict(target.parameters))) or "the defaults"
         tokens = (used.input_tokens, used.output_tokens)
         seconds = (used.latency(0.5), used.latency(0.95))

@@ -103,8 +103,8 @@ def digest(value: Json) -> str:
 
 def _baseline(stored: Json) -> Baseline:
     results = {
-        name: CellResult(**each | {"facts": read_baseline_facts(each["facts"])})
-        for name, each in stored["results"].items()
+        name: CellResult(r["kind"], r["label"], read_baseline_facts(r["facts"]), r["state"])
+        for name, r in stored["results"].items()
     }
     cells = {
         _series(where): {case: results[name] for case, name in cases.items()}

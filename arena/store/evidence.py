@@ -119,7 +119,7 @@ def _evidence(key: str, line: Callable[[str, str], Json]) -> Evidence:
 
 
 def _index(path: Path) -> dict[tuple[str, str], int]:
-    """Reads only each line's first member. Where a trial ran twice, the later line counts."""
+    """Each line's offset, by its first member. Where a trial ran twice, the later counts."""
     found = ((_FIRST_MEMBER.match(line), offset) for offset, line in whole_lines(path))
     return {(match[1].decode(), json.loads(match[2])): offset for match, offset in found if match}
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from arena.load.text import read_text
-from arena.model import Arena, Case, Entry, Json, Subject
+from arena.model import Arena, Case, Entry, Evidence, Exchange, Json, Subject
 from arena.store.header import Header, as_stored
 
 _VIOLATIONS, _BY_THE_CLASS = "violations", "what only the class rejects"  # groups of cases
@@ -101,6 +101,23 @@ def _wire_row(old: Json, case: Case) -> Json:
     for change in new["provider_changes"]:
         change.setdefault("keyword", "required")  # the only change that was known
     return new
+
+
+def evidence_of_a_study(seen: Evidence, dialect: str) -> Evidence:
+    """The evidence, with today's status for each body that came with a 200 and is no reply."""
+    from arena.dialects import BY_NAME
+    from arena.dialects.neutral import MalformedError
+    from arena.traffic.complaints import complaint_in
+
+    def mended(exchange: Exchange) -> Exchange:
+        try:
+            if exchange.status == 200:
+                BY_NAME[dialect].read_reply(exchange.reply)
+        except MalformedError:
+            return replace(exchange, status=complaint_in(200, exchange.reply).status)
+        return exchange
+
+    return replace(seen, exchanges=tuple(map(mended, seen.exchanges)))
 
 
 def baseline(stored: Json) -> Json:

@@ -39,9 +39,8 @@ class Run:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        self.header = read_header(self.folder)
+        self.header = migrations.header(read_header(self.folder))
         self._is_old = self.header["format"] < FORMAT
-        self.header = migrations.header(self.header)
         for name in (HEADER, TRIALS, EVIDENCE, ENGINES, ARENAS, CASES):
             note_input(self.folder / name)
 
@@ -133,7 +132,10 @@ class Run:
         return Trial(self.arenas[row["arena"]], case, entry, target, row["repeat"])
 
     def evidence(self, row: Row) -> Evidence:
-        return self._evidence.read(row["key"])
+        seen = self._evidence.read(row["key"])
+        if row["kind"] == "tool_call":  # whatever the format: nothing rewrites stored evidence
+            return migrations.evidence_of_a_study(seen, row["dialect"])
+        return seen
 
     def packages(self, entry: str) -> dict[str, str]:
         """Every package in the environment that the entry ran in."""

@@ -29,7 +29,7 @@ class Writer:
         self._trials.append(line_of(row))
 
     def expect(self, trials: int) -> None:
-        """A run with fewer rows than this is unfinished."""
+        """Stores the number of trials. A run with fewer rows is unfinished."""
         self.header["trials"] = trials
         _write_header(self.folder, self.header)
 
@@ -124,7 +124,7 @@ def _reopen(folder: Path, wanted: Header) -> Header:
 
 
 def _keep_what_is_sound(run: Run) -> None:
-    """A trial runs again if it ended in error, or if its row or its evidence is damaged."""
+    """Drops each trial that ended in error or is damaged, so that it runs again."""
     folder = run.folder
     evidence = EvidenceReader(folder / EVIDENCE)
     keys = [row["key"] for row in run.sound_rows()]

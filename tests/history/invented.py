@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta, timezone
 
 from arena.commands.history.survey import Survey
-from arena.history.cells import Cell, gap
+from arena.history.cells import FollowedCell, gap
 from arena.history.record import History
 from arena.runtimes.environment import InstallError
 from arena.runtimes.releases import Release
@@ -12,7 +12,7 @@ from arena.store.labels import read_history_facts
 NOW = datetime(2026, 12, 25, tzinfo=timezone.utc)
 # 1.0 to 1.39, one every three days.
 RELEASES = [Release(f"1.{n}", NOW - timedelta(days=3 * (40 - n))) for n in range(40)]
-CUT, ENUM = (Cell("openai-chat", "schema_violation", case) for case in ("cut", "enum"))
+CUT, ENUM = (FollowedCell("openai-chat", "schema_violation", case) for case in ("cut", "enum"))
 
 
 def reply(state, harm=None, findings=()):

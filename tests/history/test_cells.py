@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import pytest
 
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
-from arena.history.cells import MODEL_DAYS, Cell, gap, results_of, symptom_of_harm
+from arena.history.cells import MODEL_DAYS, FollowedCell, gap, results_of, symptom_of_harm
 from arena.judge import judge
 from arena.model import Arena, Case, Evidence, Raised, Target, Trial, Turn
 from tests.judge.test_judge import GOOD, SCHEMA, TYPED, exchange
 
 BAD = '{"name": "A"}'
-CELL = Cell("openai-chat", "schema_violation", "missing")
+CELL = FollowedCell("openai-chat", "schema_violation", "missing")
 CAME_THROUGH = Evidence((exchange(GOOD),), value=GOOD)
 
 

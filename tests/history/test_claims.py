@@ -6,7 +6,7 @@ import pytest
 
 from arena.history import claims
 from arena.history.claims import Since
-from arena.history.record import Cause, Change, Sample
+from arena.history.record import Culprit, ReleaseChange, Sample
 from arena.report import history as words
 from arena.store.labels import Symptom
 from tests.history.invented import ASKED, CUT, LET_IN, MISFIT, RAISED, Bench, reply, surveyed
@@ -78,7 +78,7 @@ def test_a_dependencys_fix_is_told_to_those_who_lack_it():
 
 @pytest.mark.parametrize("packages", [{}, {"http": ("1", "2"), "yaml": ("1", "2")}])
 def test_a_change_with_no_one_cause_makes_no_claim(history, packages):
-    history.causes = dict.fromkeys(history.causes, Cause(packages))
+    history.causes = dict.fromkeys(history.causes, Culprit(packages))
     assert mended(history) is None
 
 
@@ -101,7 +101,7 @@ def test_one_flaw_in_place_of_another_is_neither_better_nor_worse():
 
     def direction(was, now):
         old, new = (Sample("1", "", "", cells={cell: result}) for result in (was, now))
-        return Change(cell, old, new, None).direction
+        return ReleaseChange(cell, old, new, None).direction
 
     cell = CUT._replace(arena="wire_fidelity")
     assert direction(sent("rejected"), sent("loosened")) == "changed"

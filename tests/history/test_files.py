@@ -65,7 +65,9 @@ def test_a_case_that_asks_something_else_is_outdated(history):
 
     def asked(**changes):
         cases = [replace(whole.cases[0], id=name) for name in ("cut", "enum")]
-        return files.Asked.of([replace(whole, cases=(replace(cases[0], **changes), cases[1]))])
+        return files.TodaysQuestions.of(
+            [replace(whole, cases=(replace(cases[0], **changes), cases[1]))]
+        )
 
     history.models, history.cases = asked().models, asked().cases
     assert asked(title="New words").outdated(history) == set()
@@ -77,7 +79,7 @@ def test_the_committed_histories_are_of_todays_calls_and_cases():
     """If this fails after you changed an entry or a case, run `arena history --measure`."""
     found = {entry.id: files.read(entry) for entry in chosen_entries([])}
     assert {name for name, history in found.items() if history} == {p.stem for p in COMMITTED}
-    asked = files.Asked.of(arenas())
+    asked = files.TodaysQuestions.of(arenas())
     assert not any(asked.outdated(history) for history in found.values() if history)
 
 

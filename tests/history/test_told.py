@@ -10,7 +10,7 @@ from arena.commands.history import arenas
 from arena.findings.check import Check
 from arena.history import files
 from arena.history.cells import cell_of, gap, result_of
-from arena.history.record import Cause, History, Sample
+from arena.history.record import Culprit, History, Sample
 from arena.report.site.catalogue import Catalogue
 from arena.report.site.folder import write_site
 from arena.run.options import RunOptions
@@ -50,12 +50,12 @@ def invent(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def write(cell, old, new, versions, package="openai"):
-        entry, asked = run.entries[ENTRY], files.Asked.of(arenas())
+        entry, asked = run.entries[ENTRY], files.TodaysQuestions.of(arenas())
         history = History(ENTRY, "openai", files.call_digest(entry), asked.models, asked.cases)
         history.add(Sample("0.1", "2026-01-01", "m", True, str(gap(HOSTILE)["gap"])))
         for version, result in zip(versions, (old, new), strict=True):
             history.add(Sample(version, "2026-06-01", "m", True, cells={cell: result}))
-        history.causes[(*versions, cell)] = Cause({package: versions})
+        history.causes[(*versions, cell)] = Culprit({package: versions})
         files.write(history, entry)
 
     return write

@@ -3,7 +3,7 @@
 import pytest
 
 from arena.commands import matrix, site
-from arena.engines.measured import Lapse, Measured
+from arena.engines.measured import EngineResult, Lapse
 from arena.report import engines
 from arena.run.options import RunOptions
 from tests.report.test_site import pages_of
@@ -51,7 +51,7 @@ def lost(state, *verdicts, **more):
     ],
 )
 def test_a_cell_is_the_worse_of_the_frameworks_part_and_the_engines(change, lapses, word):
-    measured = [] if lapses is None else [Measured("xgrammar", "xgrammar 1", lapses)]
+    measured = [] if lapses is None else [EngineResult("xgrammar", "xgrammar 1", lapses)]
     result = engines.behind(KEPT | change, measured)
     assert result.word == word
     assert result.is_kept == (word in ("kept", "kept (not strict)"))

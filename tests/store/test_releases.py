@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,6 +18,7 @@ from arena.commands.score import score
 from arena.report import export
 from arena.report.formats import terminal
 from arena.report.show import show
+from arena.store.evidence import EvidenceWriter
 from arena.store.header import FORMAT
 from arena.store.reader import Run
 
@@ -82,6 +85,17 @@ def test_its_baselines_labels_tell_the_states_that_they_can(file):
     for series, cases in judged.cells.items():
         for case, result in cases.items():
             assert stored.cells[series][case].state == untold.get(result.state, result.state)
+
+
+def test_a_body_that_was_stored_as_a_whole_reply_and_is_none_has_no_status(tmp_path):
+    shutil.copytree(HERE / "first_release/tool_call", tmp_path / "run")
+    run, file = Run(tmp_path / "run"), tmp_path / "run/evidence.jsonl"
+    row = next(run.rows())
+    seen = run.evidence(row)
+    unreadable = replace(seen.exchanges[0], reply="<html>")
+    with closing(EvidenceWriter(file)) as writer:
+        writer.append(row["key"], replace(seen, exchanges=(unreadable,)))
+    assert [each.status for each in Run(run.folder).evidence(row).exchanges] == [0]
 
 
 def test_a_folder_that_is_judged_again_is_in_todays_format(tmp_path):

@@ -77,7 +77,7 @@ def _workplace(entry: Entry) -> Iterator[Path]:
 
 def _extend(entry: Entry, bench: Bench, months: int, observer: Observer, *, retry: bool) -> None:
     history = files.read(entry) or History(entry.id, bench.package, files.call_digest(entry))
-    asked = files.Asked.of(bench.arenas)
+    asked = files.TodaysQuestions.of(bench.arenas)
     history.forget(asked.outdated(history) | (history.cells() - bench.trials.keys()))
     history.models, history.cases = asked.models, asked.cases
     if retry:

@@ -8,7 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena import cache
-from arena.history.cells import MODEL_DAYS, Cell, cell_of, control_of, gap, passes, results_of
+from arena.history.cells import (
+    MODEL_DAYS,
+    FollowedCell,
+    cell_of,
+    control_of,
+    gap,
+    passes,
+    results_of,
+)
 from arena.model import Arena, Entry, Trial
 from arena.run import selection
 from arena.run.engine import carry_out
@@ -49,8 +57,8 @@ class Bench:
         self.direct = runtime.pins.direct_names(self._adapter)
 
     def run(
-        self, release: Release, cells: Collection[Cell], mix: Versions | None = None
-    ) -> dict[Cell, CellFacts]:
+        self, release: Release, cells: Collection[FollowedCell], mix: Versions | None = None
+    ) -> dict[FollowedCell, CellFacts]:
         """With the release's own packages, or with a mix. Raises `InstallError`."""
         results = {cell: gap(why) for cell in cells if (why := self._too_early(release, cell))}
         if not (asked := [cell for cell in cells if cell not in results]):
@@ -82,7 +90,7 @@ class Bench:
                 stored = carry_out(plan, options, Observer())
             return results | results_of(stored, asked)
 
-    def _too_early(self, release: Release, cell: Cell) -> str | None:
+    def _too_early(self, release: Release, cell: FollowedCell) -> str | None:
         model = self.trials[cell].target.model
         if stamp(release.published) < MODEL_DAYS[model]:
             return f"it is older than {model}, so it cannot know that model"
@@ -95,5 +103,5 @@ def why_not_installed(error: Exception) -> str:
     return str(gap(f"it does not install: {said.partition('dependencies:')[2] or said}")["gap"])
 
 
-def _cell(trial: Trial) -> Cell:
-    return Cell(trial.target.dialect, trial.arena.id, trial.case.id)
+def _cell(trial: Trial) -> FollowedCell:
+    return FollowedCell(trial.target.dialect, trial.arena.id, trial.case.id)

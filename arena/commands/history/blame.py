@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 from arena.commands.bisect import first_change
-from arena.history.cells import Cell
-from arena.history.record import Change
+from arena.history.cells import FollowedCell
+from arena.history.record import ReleaseChange
 from arena.runtimes.protocol import Versions
 from arena.store.labels import CellFacts
 
 Measure = Callable[
-    [Versions], dict[Cell, CellFacts]
+    [Versions], dict[FollowedCell, CellFacts]
 ]  # every cell in question, on a mix of packages
 
 
@@ -29,11 +29,11 @@ class Blame:
         self._others = sorted(others, key=lambda name: _turn(name, set(direct) - {package}))
         self._measure = cache(lambda names: measure({**old, **{n: new[n] for n in names}}))
 
-    def packages(self, change: Change) -> dict[str, tuple[str, str]]:
+    def packages(self, change: ReleaseChange) -> dict[str, tuple[str, str]]:
         names = self._suspects(change)
         return {name: (self._old.get(name, "none"), self._new[name]) for name in names}
 
-    def _suspects(self, change: Change) -> Sequence[str]:
+    def _suspects(self, change: ReleaseChange) -> Sequence[str]:
         if not self._others:
             return [self._package]
         by_the_others = self._shows(change, self._others)
@@ -47,13 +47,15 @@ class Blame:
         rest = [name for name in self._others if name not in own]
         return [self._package] if by_itself else self._among(change, own, rest)
 
-    def _among(self, change: Change, first: Sequence[str], names: Sequence[str]) -> Sequence[str]:
+    def _among(
+        self, change: ReleaseChange, first: Sequence[str], names: Sequence[str]
+    ) -> Sequence[str]:
         low, high = first_change(
             len(names) + 1, lambda count: self._shows(change, [*first, *names[:count]])
         )
         return names[low:high]
 
-    def _shows(self, change: Change, names: Sequence[str]) -> bool | None:
+    def _shows(self, change: ReleaseChange, names: Sequence[str]) -> bool | None:
         """Whether moving these gives the new result. None where the mix gives neither result."""
         result = self._measure(frozenset(names)).get(change.cell)
         return result == change.now if result in (change.was, change.now) else None

@@ -8,8 +8,8 @@ from packaging.version import Version
 from arena.commands.bisect import first_change
 from arena.commands.history.bench import Bench, why_not_installed
 from arena.commands.history.blame import Blame
-from arena.history.cells import Cell, is_gap
-from arena.history.record import Cause, Change, History, Sample
+from arena.history.cells import FollowedCell, is_gap
+from arena.history.record import Culprit, History, ReleaseChange, Sample
 from arena.runtimes.environment import InstallError
 from arena.runtimes.protocol import Versions
 from arena.runtimes.releases import ITS_DAY, Release, moment_of, stamp
@@ -25,7 +25,7 @@ class Survey:
         self, history: History, bench: Bench, save: Callable[[], None], say: Callable[[str], None]
     ) -> None:
         self._history, self._bench, self._save, self._say = history, bench, save, say
-        self._fresh: set[tuple[str, Cell]] = set()
+        self._fresh: set[tuple[str, FollowedCell]] = set()
 
     def extend(self, now: datetime, months: int) -> None:
         """The newest first, so that a part of the work is of the most use."""
@@ -36,11 +36,11 @@ class Survey:
             while unsettled := self._unsettled():
                 self._settle(unsettled[0])
 
-    def _unsettled(self) -> list[Change]:
+    def _unsettled(self) -> list[ReleaseChange]:
         return [change for change in self._history.changes() if change.cause is None]
 
     def _measure(
-        self, release: Release, cells: Collection[Cell], *, is_whole: bool = False
+        self, release: Release, cells: Collection[FollowedCell], *, is_whole: bool = False
     ) -> Sample:
         known = self._history.sample(release.version)
         sample = known or Sample(release.version, stamp(release.published), self._bench.method)
@@ -60,7 +60,7 @@ class Survey:
         self._save()
         return sample
 
-    def _settle(self, change: Change) -> None:
+    def _settle(self, change: ReleaseChange) -> None:
         """Finds one step in this change. If the cell made several, the rest stay unsettled."""
         old, new = _release(change.old), _release(change.new)
         line = [old, *self._bench.between(old, new), new]
@@ -83,7 +83,7 @@ class Survey:
             self._blame(changes, tuple(each.version for each in line[low + 1 : high]))
         self._save()
 
-    def _spanning(self, release: Release) -> list[Cell]:
+    def _spanning(self, release: Release) -> list[FollowedCell]:
         version = Version(release.version)
         return [
             change.cell
@@ -91,9 +91,9 @@ class Survey:
             if Version(change.old.version) < version < Version(change.new.version)
         ]
 
-    def _confirmed(self, changes: Sequence[Change]) -> list[Change]:
+    def _confirmed(self, changes: Sequence[ReleaseChange]) -> list[ReleaseChange]:
         """A result that other code gave must come again, or the change may be one of ours."""
-        outdated: set[Cell] = set()
+        outdated: set[FollowedCell] = set()
         for sample in (changes[0].old, changes[0].new):
             cells = [c.cell for c in changes if (sample.version, c.cell) not in self._fresh]
             if cells and sample.method != self._bench.method:
@@ -107,7 +107,7 @@ class Survey:
             self._history.forget(outdated)
         return [change for change in changes if change.cell not in outdated]
 
-    def _blame(self, changes: Sequence[Change], skipped: tuple[str, ...]) -> None:
+    def _blame(self, changes: Sequence[ReleaseChange], skipped: tuple[str, ...]) -> None:
         bench, cells = self._bench, [change.cell for change in changes]
         old, new = _release(changes[0].old), _release(changes[0].new)
         self._say(f"{bench.package} {new.version}: finding what changed {len(cells)} cells")
@@ -119,12 +119,12 @@ class Survey:
             lambda mix: self._tried(new, cells, mix),
         )
         for change in changes:
-            cause = Cause(blame.packages(change), skipped)
+            cause = Culprit(blame.packages(change), skipped)
             self._history.causes[old.version, new.version, change.cell] = cause
 
     def _tried(
-        self, release: Release, cells: Collection[Cell], mix: Versions | None = None
-    ) -> dict[Cell, CellFacts]:
+        self, release: Release, cells: Collection[FollowedCell], mix: Versions | None = None
+    ) -> dict[FollowedCell, CellFacts]:
         try:
             return self._bench.run(release, cells, mix)
         except InstallError:

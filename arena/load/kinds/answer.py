@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from arena.errors import InputError, Problem, suggest
 from arena.load.folder import ArenaFolder
-from arena.model import Call, Case, Json, Schema, Tool, Turn, fault_named_by
+from arena.model import Call, Case, Json, Schema, Tool, Turn
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
@@ -78,7 +78,7 @@ def _case(
         any_repair=own.get("any_repair", False),
         title=own.get("title", ""),
         group=own.get("group", ""),
-        fault=own.get("fault", fault_named_by(own["id"])),
+        fault=own.get("fault", _default_fault(own["id"])),
     )
 
 
@@ -98,3 +98,8 @@ def _turns(own: Json, folder: ArenaFolder, place: str) -> tuple[Turn, ...]:
     first = next(index for index, turn in enumerate(turns) if turn.answer is not None)
     turns[first] = replace(turns[first], finish=own.get("finish", "stop"))
     return tuple(turns)
+
+
+def _default_fault(case_id: str) -> str:
+    """The id less its ending, so that `x_then_valid` and `x_always` count as one fault."""
+    return case_id.removesuffix("_then_valid").removesuffix("_always") or case_id

@@ -24,7 +24,7 @@ def sarif(findings: Sequence[Finding], repository: Repository) -> str:
 
 
 def github(findings: Sequence[Finding], repository: Repository) -> str:
-    """Notes are left out, as GitHub shows only a few annotations for each step."""
+    """A workflow command for each finding but the notes, as GitHub shows only a few."""
     return "".join(_command(each, repository) for each in findings if each.level != "note")
 
 
@@ -56,7 +56,7 @@ def _rule(kind: FindingKind) -> Json:
 
 
 def _result(finding: Finding, repository: Repository) -> Json:
-    """GitHub refuses the whole file if one result has no location."""
+    """A SARIF result. It always has a location, or else GitHub refuses the whole file."""
     path, line = repository.locate(finding)
     place = {
         "artifactLocation": {"uri": quote(path, errors="replace")},
@@ -82,5 +82,5 @@ def _command(finding: Finding, repository: Repository) -> str:
 
 
 def _escaped(text: str) -> str:
-    """A newline would end the command, and let what follows pass for another."""
+    """The text with no newline, which would end the command and could start another."""
     return for_terminal(text).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

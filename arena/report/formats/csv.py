@@ -20,7 +20,7 @@ COLUMNS = (
 
 
 def trials(rows: Iterable[Row], simulated: Sequence[str], *, partial: bool = False) -> str:
-    """`simulated` names the providers whose replies are scripted."""
+    """The rows as CSV. `simulated` names the providers whose replies are scripted."""
     lines = (_fields(row, simulated=row["provider"] in simulated, partial=partial) for row in rows)
     return table(COLUMNS, lines)
 

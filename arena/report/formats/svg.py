@@ -28,7 +28,7 @@ _STYLE = (
 def heat_map(
     title: str, note: str, columns: Sequence[tuple[str, str]], rows: Mapping[str, Sequence[State]]
 ) -> str:
-    """Each column is a group and a fault. Each row holds a key of `STATES` for each column."""
+    """A grid of marks with a legend. Each column is a group and a fault."""
     labels = [one_line(label, 48) for label in rows]
     faults = [one_line(fault.replace("_", " "), 28) for _, fault in columns]
     left = MARGIN + _width(labels) + 34
@@ -57,7 +57,7 @@ def heat_map(
 def word_grid(
     title: str, note: str, columns: Sequence[str], rows: Sequence[tuple[str, str, Sequence[Term]]]
 ) -> str:
-    """Each cell says what it is, so there is no key. Each row is a group, a label and its tiles."""
+    """A grid of words, which needs no legend. Each row is a group, a label and its terms."""
     left = MARGIN + LABEL_WIDTH
     width = max(left + TILE_WIDTH * len(columns) + MARGIN, NARROWEST)
     notes = _wrapped(one_line(note), width)

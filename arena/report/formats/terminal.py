@@ -101,7 +101,7 @@ def _stacked(table: Table, width: int, colour: bool) -> Iterator[str]:
 
 
 def _hung(cell: Cell, width: int) -> Cell:
-    """Where a line of a list wraps, the rest is indented, so that it is not read as the next."""
+    """The cell with each wrapped line indented, so that it is not read as the next item."""
     lines = []
     for line in _split(cell.text):
         first, *rest = _wrapped(line, width)
@@ -118,7 +118,7 @@ def _is_prose(cells: Sequence[Cell]) -> bool:
 
 
 def _shrunk(widths: list[int], prose: list[bool], width: int) -> list[int]:
-    """Sentences wrap. Names and figures stay whole, unless one alone would fill the line."""
+    """Widths that fit. Sentences wrap, and a name stays whole unless it would fill the line."""
     if _span(widths) > width:
         most = (width if is_prose else width * 2 // 3 for is_prose in prose)
         widths = list(map(min, widths, most))

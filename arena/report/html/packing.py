@@ -37,7 +37,7 @@ class Shown:
 
     @property
     def neighbourhood(self) -> tuple[Json, ...]:
-        """Sorted by this, trials that are alike stand close enough for gzip to see it."""
+        """A sort key that brings like trials close enough together for gzip to see it."""
         row = self.row
         return row["arena"], row["framework"], row["dialect"], row["case"], row["key"], self.side
 
@@ -64,7 +64,7 @@ def chunks(trials: Sequence[Shown]) -> Iterator[str]:
 
 
 def _columns(records: Iterable[dict[str, Json]]) -> Json:
-    """For each field: its distinct values, and which of them each record has.
+    """The records by field: its distinct values, and which of them each record has.
 
     So a body is stored once, and beside others of its sort, which compresses a third better.
     """

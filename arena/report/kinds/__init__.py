@@ -12,15 +12,15 @@ from arena.store.reader import Run
 _Row = TypeVar("_Row", contravariant=True)
 
 
-class Kind(Protocol):
+class Presenter(Protocol):
     def summary(self, run: Run, arena: Arena, *, brief: bool) -> Document:
-        """Its part of a report."""
+        """The arena's part of a report."""
 
     def charts(self, run: Run, arena: Arena) -> Document:
         """What the page draws of it, beside the heat map."""
 
 
-class Detailed(Kind, Protocol[_Row]):
+class Detailed(Presenter, Protocol[_Row]):
     def glance(self, trial: Trial, row: _Row, evidence: Evidence) -> Glance:
         """What `arena show` leads with."""
 
@@ -32,7 +32,7 @@ _ANSWER: Detailed[AnswerRow] = answer
 _WIRE: Detailed[WireRow] = wire
 _TOOL_CALL: Detailed[ToolCallRow] = tool_call
 _AUDIT: Detailed[AuditRow] = audit
-KINDS: dict[str, Kind] = {
+KINDS: dict[str, Presenter] = {
     "answer": _ANSWER,
     "wire": _WIRE,
     "tool_call": _TOOL_CALL,

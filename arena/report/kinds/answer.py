@@ -20,7 +20,7 @@ from arena.report.document import (
     Tone,
     capital,
 )
-from arena.report.glance import Facts, Glance, clipped, ending, replies, warnings
+from arena.report.glance import Glance, GlanceLines, clipped, ending, replies, warnings
 from arena.report.paths import short_paths
 from arena.report.scorecard import best_first, scorecard
 from arena.report.targets import about_target
@@ -81,7 +81,7 @@ def _case_by_case(arena: Arena, entries: Sequence[Entry], results: _Results) -> 
 def _lists(
     arena: Arena, entries: Sequence[Entry], results: _Results, tones: Sequence[Tone] = ()
 ) -> Iterator[Items]:
-    """For each entry, what it did and in which cases. `tones` chooses among the results."""
+    """A list for each entry, of what it did in which cases. `tones` chooses among those."""
     order = {case.id: number for number, case in enumerate(arena.cases)}
     for entry in entries:
         own, lines = results[entry.id], []
@@ -103,7 +103,7 @@ def glance(trial: Trial, row: AnswerRow, evidence: Evidence) -> Glance:
     _, result = _result(row)
     feedback = Traffic(trial, evidence).feedback() if row["feedback"] else None
     first, *later = replies(evidence) or [("", None)]
-    facts: Facts = [
+    facts: GlanceLines = [
         first,
         (
             "it told the model",

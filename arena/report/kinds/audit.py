@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from arena.findings.audit import Audit, Audited, Tried
+from arena.findings.audit import Audit, Audited, AuditTrial
 from arena.findings.finding import Finding, merged
 from arena.findings.flaws import of_flaw
 from arena.model import Arena, Evidence, Route, Trial
 from arena.report import findings as listing
 from arena.report.document import Block, Cell, CodeBlock, Document, Heading, Paragraph, Table
 from arena.report.findings import FindingsReport
-from arena.report.glance import Facts, Glance, clipped
+from arena.report.glance import Glance, GlanceLines, clipped
 from arena.report.vocabulary import FEEDBACK, STATES
 from arena.results import AuditRow, mechanism_of
 from arena.store.reader import Run
@@ -47,7 +47,7 @@ def charts(run: Run, arena: Arena) -> Document:
 
 def glance(trial: Trial, row: AuditRow, evidence: Evidence) -> Glance:
     was_ended, found = evidence.capped or evidence.hung, _of_the_schema(trial, row)
-    facts: Facts = [
+    facts: GlanceLines = [
         ("the model sent", clipped(trial.case.first_answer or "")),
         ("can happen here", _yes_or_no(row["can_happen"])),
         *((each.kind, clipped(each.message)) for each in found[:3]),
@@ -95,7 +95,7 @@ def _table(place: Audited) -> Iterator[Block]:
     row = place.sent.row
     slot = "a tool's arguments" if place.is_a_tool else mechanism_of(row)
     yield Heading(f"{place.name}: {slot}, on {row['dialect']} ({row['model']})")
-    by_fault: dict[str, dict[bool, Tried]] = {}
+    by_fault: dict[str, dict[bool, AuditTrial]] = {}
     for each in sorted(place.faults, key=lambda each: not each.row["can_happen"]):
         by_fault.setdefault(each.fault, {})[len(each.case.turns) == 1] = each
     lines = [
@@ -110,7 +110,7 @@ def _table(place: Audited) -> Iterator[Block]:
     yield Table(("fault", "can happen", "served once", "served for ever"), lines)
 
 
-def _cell(tried: Tried | None) -> Cell:
+def _cell(tried: AuditTrial | None) -> Cell:
     return _cell_of(tried.row) if tried else Cell("not run", "muted")
 
 

@@ -5,7 +5,7 @@ import json
 from arena.analysis.studies import pairings_of
 from arena.model import Arena, Evidence, Json, Trial
 from arena.report.document import CodeBlock, Document, Heading, Paragraph, Table
-from arena.report.glance import Facts, Glance, clipped, replies, warnings
+from arena.report.glance import Glance, GlanceLines, clipped, replies, warnings
 from arena.report.studies import evolution, fidelity, mutation
 from arena.report.studies.charts import charts_of
 from arena.report.vocabulary import STATES
@@ -35,7 +35,7 @@ def charts(run: Run, arena: Arena) -> Document:
 
 
 def glance(trial: Trial, row: ToolCallRow, evidence: Evidence) -> Glance:
-    facts: Facts = [
+    facts: GlanceLines = [
         ("the prompt", clipped(trial.case.prompt)),
         ("the model called", row["tool"]),
         ("with", _in_a_line(row["value"])),

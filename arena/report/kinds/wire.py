@@ -22,7 +22,7 @@ from arena.report.document import (
     Table,
     Tone,
 )
-from arena.report.glance import Facts, Glance, clipped, ending, replies, warnings
+from arena.report.glance import Glance, GlanceLines, clipped, ending, replies, warnings
 from arena.report.targets import route_of
 from arena.report.vocabulary import STATES, VERDICTS
 from arena.report.words import (
@@ -135,7 +135,7 @@ def _lists(lines: Sequence[_Line], *, only_lost: bool) -> Iterator[Items]:
 
 def glance(trial: Trial, row: WireRow, evidence: Evidence) -> Glance:
     flaws = sorted(row["findings"], key=lambda flaw: bool(flaw.get("minor")))
-    facts: Facts = list(map(_in_a_line, flaws[:FLAWS_AT_A_GLANCE]))
+    facts: GlanceLines = list(map(_in_a_line, flaws[:FLAWS_AT_A_GLANCE]))
     if more := flaws[FLAWS_AT_A_GLANCE:]:
         facts.append(("", f"and {len(more)} more"))
     if not row["harms"]:  # or else a real provider might never give the scripted answer
@@ -211,7 +211,7 @@ def _written(schema_text: str) -> str:
 
 
 def _ordered_like(model: Json, value: Json) -> Json:
-    """Keys in the other's order, so that the two sides differ only where it matters."""
+    """The value with its keys in the model's order, so the two differ only where it matters."""
     if isinstance(model, dict) and isinstance(value, dict):
         shared = {key: _ordered_like(model[key], value[key]) for key in model if key in value}
         return shared | {key: member for key, member in value.items() if key not in model}

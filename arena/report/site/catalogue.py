@@ -58,7 +58,7 @@ class Catalogue:
         self.frameworks = self._frameworks()
         self.features = self._topics(SCHEMAS)
         self.faults = {arena: self._topics(arena) for arena in (ANSWERS, ARGUMENTS)}
-        self.engines: engines.MeasuredByTrial = {}  # empty if the site has no columns for them
+        self.engines: engines.ResultsByTrial = {}  # empty if the site has no columns for them
         self.set_ups: dict[str, str] = {}  # code to paste, by the entry
 
     def row(

@@ -12,7 +12,7 @@ _WRITTEN = "arena-site.txt"  # lists the files that were written, so that no oth
 
 
 def write_site(catalogue: Catalogue, folder: Path) -> int:
-    """Returns how many files it wrote. Pages of an earlier site that this run lacks are removed."""
+    """Writes the site, removes an earlier one's other pages, and returns the count of files."""
     if not catalogue.frameworks:
         what = "has no call that a framework's docs put first, so there is nothing to rank"
         raise bad_input(what, "run `arena matrix` on more entries.", file=catalogue.run.folder)

@@ -15,7 +15,7 @@ from arena.results import Row
 class SiteHistory:
     def __init__(self, catalogue: Catalogue) -> None:
         self._run = run = catalogue.run
-        asked = files.Asked.of(run.arenas[name] for name in ARENAS)
+        asked = files.TodaysQuestions.of(run.arenas[name] for name in ARENAS)
         self._histories: dict[str, History | None] = {
             each.lead: words.current(run.entries[each.lead], asked) for each in catalogue.frameworks
         }

@@ -25,12 +25,12 @@ ABOUT = (
 
 
 def prompts(arena: Arena, pairing: Pairing) -> dict[str, str]:
-    """Those that were run: each one's text, by its id."""
+    """The text of each prompt that was run, by its id."""
     return {case.details["prompt"]: case.prompt for case in arena.cases if case.id in pairing.cases}
 
 
 def ladder(arena: Arena, pairing: Pairing, only: Sequence[str] | None = None) -> dict[str, Counts]:
-    """By step, in order, over `only` these prompts or all. `Counts.check` gives each rate."""
+    """The counts of each step, in order, over `only` these prompts or all."""
     steps = defaultdict(list)
     for case in arena.cases:
         if case.id in pairing.cases and (only is None or case.details["prompt"] in only):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from arena.analysis.statistics import Difference, difference
+from arena.analysis.statistics import RateDifference, difference
 from arena.analysis.studies import Counts, Pairing, pooled
 from arena.model import Arena, Target
 from arena.providers import LIVE
@@ -17,7 +17,6 @@ ABOUT = (
     "A call honours a schema if its arguments fit it and use its feature. Rates are of the trials "
     "that were served. Coached prompts say how to meet the schema: their rates are upper bounds."
 )
-_CONSTS = "renamed consts"
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Probe:
 
 
 def grid(arena: Arena, pairing: Pairing) -> dict[tuple[str, str], Counts]:
-    """By task and style of prompt, for those that were run."""
+    """The counts of each task and style of prompt that was run."""
     return {
         (case.details["task"], case.details["style"]): pairing.cases[case.id]
         for case in arena.cases
@@ -49,7 +48,7 @@ def mark(counts: Counts) -> Cell:
     return Cell(rate.percent + thin, "warn")
 
 
-def coaching(arena: Arena, pairing: Pairing) -> dict[str, Difference]:
+def coaching(arena: Arena, pairing: Pairing) -> dict[str, RateDifference]:
     """Coached less uncoached, for each task where that is not zero."""
     cells, changes = grid(arena, pairing), {}
     for task, style in cells:
@@ -61,16 +60,17 @@ def coaching(arena: Arena, pairing: Pairing) -> dict[str, Difference]:
 
 
 def probes(arena: Arena, pairing: Pairing) -> list[Probe]:
-    """A decoder probe goes by the mechanism on the wire, which an entry may choose for itself."""
-    found: dict[str, list[Counts]] = defaultdict(list)
+    """Each probe's result. A decoder probe is named by the mechanism on the wire."""
+    found: dict[tuple[str, str], list[Counts]] = defaultdict(list)
     for case in arena.cases:
         if "probe" in case.details and (counts := pairing.cases.get(case.id)):
+            probe = case.details["probe"]
             mechanism = " or ".join(sorted(counts.mechanisms)) or case.id.rpartition(".")[2]
-            name = f"decoder: {mechanism}" if case.details["probe"] == "decoder" else _CONSTS
-            found[name].append(counts)
+            name = f"decoder: {mechanism}" if probe == "decoder" else "renamed consts"
+            found[probe, name].append(counts)
     return [
-        Probe(name, total, *(_consts if name == _CONSTS else _decoder)(total))
-        for name, own in found.items()
+        Probe(name, total, *(_decoder if probe == "decoder" else _consts)(total))
+        for (probe, name), own in found.items()
         for total in [pooled(own)]
     ]
 
@@ -176,12 +176,12 @@ def _points(share: float) -> str:
     return f"{points:+d}" if (points := round(100 * share)) else "0"
 
 
-def _noise(change: Difference) -> Cell:
+def _noise(change: RateDifference) -> Cell:
     return Cell("within noise", "muted") if change.is_noise else Cell("beyond noise")
 
 
 def _model(target: Target) -> str:
-    """Hosts agree on a model's own name more than on its owner's, or on capitals."""
+    """The model's name with no owner or capitals, since hosts differ on those."""
     name, _ = model_and_host(target)
     return name.rpartition("/")[2].lower()
 

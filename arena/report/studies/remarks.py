@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from arena.analysis.statistics import Rate
-from arena.analysis.studies import Absence, Counts, Pairing
+from arena.analysis.studies import SIMULATED, Absence, Counts, Pairing
 from arena.escaping import one_line
 from arena.report.document import Block, Cell, Heading, Paragraph, Tone
 from arena.report.targets import about_provider
@@ -37,7 +37,7 @@ def opening(pairing: Pairing) -> list[Block]:
 
 
 def apart(pairings: Sequence[Pairing]) -> Iterator[list[Pairing]]:
-    """Live, replayed and simulated figures never share a table."""
+    """The pairings in groups, since live, replayed and simulated figures share no table."""
     for origin in ((True, False), (False, False), (False, True)):
         alike = [s for s in pairings if (s.target.is_live, s.target.is_scripted) == origin]
         if len(alike) > 1:
@@ -46,16 +46,16 @@ def apart(pairings: Sequence[Pairing]) -> Iterator[list[Pairing]]:
 
 def side_by_side(alike: Sequence[Pairing]) -> tuple[list[Block], dict[str, Pairing]]:
     """The opening of a table of these pairings, and each under what sets it apart."""
-    parts = [pairing.label.split(" · ") for pairing in alike]
+    parts = [pairing.names for pairing in alike]
     shared = [part for part in parts[0] if all(part in own for own in parts)]
-    names = (" · ".join(p for p in own if p == "simulated" or p not in shared) for own in parts)
+    names = (" · ".join(p for p in own if p == SIMULATED or p not in shared) for own in parts)
     about = ". ".join(filter(None, (" · ".join(shared), _about(alike[0]))))
     opening: list[Block] = [Heading("Side by side, not ranked"), Paragraph(about)]
     return opening, dict(zip(names, alike, strict=True))
 
 
 def in_detail(pairings: Sequence[Pairing], *, brief: bool) -> list[Pairing]:
-    """A brief report leaves out those that it has shown side by side."""
+    """The pairings to show in full. A brief report leaves out those shown side by side."""
     shown = {id(pairing) for alike in apart(pairings) for pairing in alike} if brief else set()
     return [pairing for pairing in pairings if id(pairing) not in shown]
 
@@ -88,5 +88,5 @@ def closing(counts: Counts, also_left_out: dict[str, str]) -> Iterator[Paragraph
 
 
 def _about(pairing: Pairing) -> str:
-    """Simulated, replayed, or live with its date and its limits."""
+    """Whether it is simulated, replayed or live, as a sentence."""
     return about_provider(pairing.target.provider, pairing.date)

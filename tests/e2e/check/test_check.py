@@ -34,7 +34,7 @@ def check(cli, write, tmp_path):
 def kinds(folder):
     """By entry, the kinds that were found, without the notes."""
     found = {}
-    for verdict in Check(Run(folder)).verdicts:
+    for verdict in Check(Run(folder)).checked_routes:
         own = {finding.kind for finding in verdict.findings if finding.level != "note"}
         found[verdict.result.entry.id] = own
     return found
@@ -198,6 +198,6 @@ def test_a_public_bug_report_can_be_put_to_the_command(report, cli, write, tmp_p
     options = ["--slot", report["slot"], "--dialect", report["dialect"], "--out", "run"]
     options += ["--entry", report["framework"].replace("-", "_") + "_typed"]
     cli("check", "reported.json", *options, *(f"--reply={text}" for text in report["replies"]))
-    (verdict,) = Check(Run(tmp_path / "run")).verdicts
+    (verdict,) = Check(Run(tmp_path / "run")).checked_routes
     assert verdict.is_measured
     assert any(verdict.result.rows("replies")) == bool(report["replies"])
