@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from arena.engines.measured import EngineResult
-from arena.load.schemas import NamedSchema
+from arena.load.sources.named import NamedSchema
 from arena.model import Slot
 from arena.schema.fix import Change
 from arena.schema.rules import RuleFinding

@@ -7,7 +7,7 @@ from dataclasses import replace
 from arena.analysis.lint import Linted
 from arena.engines import ENGINES, by_name
 from arena.errors import InputError, Problem, bad_input, suggest
-from arena.load.schemas import NamedSchema
+from arena.load.sources.named import NamedSchema
 from arena.model import Schema, Slot
 from arena.project.sources import Sources, project_for
 from arena.providers import BOOKS, DEFAULT_BOOKS

@@ -11,7 +11,7 @@ from arena.commands.subjects import subjects_of
 from arena.dialects import BY_NAME, DEFAULT_DIALECTS
 from arena.errors import bad_input, suggest
 from arena.load.adapters import load_adapters
-from arena.load.schemas import NamedSchema, notes_of
+from arena.load.sources.named import NamedSchema, notes_of
 from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Target
 from arena.project.layout import Project
 from arena.project.sources import Sources

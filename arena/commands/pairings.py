@@ -8,7 +8,8 @@ from arena.dialects import DEFAULT_DIALECTS
 from arena.errors import InputError
 from arena.files import shown
 from arena.load.requirements import read_requirements
-from arena.load.schemas import NamedSchema, all_checked
+from arena.load.schemas import all_checked
+from arena.load.sources.named import NamedSchema
 from arena.model import Adapter, Entry, ModelCall, Unread
 from arena.project.layout import Project
 from arena.project.scan import Site

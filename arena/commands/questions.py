@@ -14,8 +14,8 @@ from arena.generate import from_schema
 from arena.generate.accepted import Acceptor
 from arena.generate.from_schema import Questions, Reply
 from arena.generate.values import Values, derive
-from arena.load.schemas import NamedSchema
 from arena.load.sources.json_text import json_or_file
+from arena.load.sources.named import NamedSchema
 from arena.load.text import names_a_file, read_text
 from arena.model import Json, Slot
 from arena.schema.tree import Tree

@@ -14,7 +14,7 @@ from arena.errors import InputError, Problem, bad_input
 from arena.files import write_atomically
 from arena.generate import from_schema, saving
 from arena.generate.from_schema import Questions
-from arena.load.schemas import NamedSchema
+from arena.load.sources.named import NamedSchema
 from arena.load.text import read_text
 from arena.model import Arena, Place, Subject, Unread
 from arena.run.options import Observer

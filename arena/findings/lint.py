@@ -10,7 +10,7 @@ from arena.findings import codes
 from arena.findings.finding import Facts, Finding, is_ignored, merged
 from arena.findings.flaws import of_flaw
 from arena.findings.lapses import of_lapse
-from arena.load.schemas import NamedSchema
+from arena.load.sources.named import NamedSchema
 from arena.model import Language, Route
 from arena.schema.rules import PORTABILITY, RuleFinding
 from arena.scoring.subschemas import pointer as to_pointer

@@ -11,8 +11,7 @@ from arena.load.schema_checks import check_schema
 from arena.load.sources import forms, openapi, pointed
 from arena.load.sources.documents import Document
 from arena.load.sources.files import documents
-from arena.load.sources.named import NamedSchema as NamedSchema
-from arena.load.sources.named import notes_of as notes_of
+from arena.load.sources.named import NamedSchema
 from arena.load.sources.recognise import FORMS, likeness
 from arena.model import Json
 

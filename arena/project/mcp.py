@@ -16,7 +16,8 @@ from urllib.parse import unquote, urlsplit
 
 from arena.errors import bad_input
 from arena.escaping import one_line
-from arena.load.schemas import NamedSchema, schemas_in
+from arena.load.schemas import schemas_in
+from arena.load.sources.named import NamedSchema
 from arena.load.text import MAX_FILE_BYTES, names_a_file
 from arena.model import Json
 from arena.processes import Children

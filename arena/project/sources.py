@@ -11,7 +11,8 @@ from arena.cache import Cache
 from arena.errors import InputError, Problem, bad_input
 from arena.files import forget_input
 from arena.load.adapters import api_names, load_adapters
-from arena.load.schemas import NamedSchema, all_checked, read_schemas, schemas_if_any
+from arena.load.schemas import all_checked, read_schemas, schemas_if_any
+from arena.load.sources.named import NamedSchema
 from arena.project.layout import Project, find_project, own_files
 from arena.project.mcp import read_server
 from arena.project.scan import scan

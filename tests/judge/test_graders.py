@@ -106,7 +106,7 @@ def test_the_const_probe_hides_the_old_consts_and_trusts_no_forced_value():
         ({"honoured": 999, "invalid": 1}, "99%"),
         ({"invalid": 20}, "always invalid"),
         ({"invalid": 19, "dropped": 1}, "0%"),
-        ({"rejected": 20}, "refused by the API"),
+        ({"rejected": 20}, "refused by the provider"),
         ({"no_call": 20}, "not served"),
         ({"not_served": 20}, "not served"),
         ({"not_offered": 1, "error": 19}, "not offered"),

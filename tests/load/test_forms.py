@@ -9,7 +9,8 @@ from arena import scorer
 from arena.commands.lint import lint
 from arena.errors import InputError
 from arena.load import text
-from arena.load.schemas import notes_of, read_schemas
+from arena.load.schemas import read_schemas
+from arena.load.sources.named import notes_of
 
 QUERY = {"type": "object", "properties": {"words": {"type": "string"}}}
 LOAN = {"type": "object", "properties": {"days": {"type": "integer"}}}

@@ -7,11 +7,11 @@ from arena.load.folder import ArenaFolder
 from arena.model import Case, Json
 
 
-class Kind(Protocol):
+class CaseReader(Protocol):
     def cases(self, table: Json, folder: ArenaFolder) -> Sequence[Case]: ...
 
 
-def kinds() -> dict[str, Kind]:
+def kinds() -> dict[str, CaseReader]:
     """Late, since `arena list` reads no case."""
     from arena.load.kinds import answer, tool_call, wire
 

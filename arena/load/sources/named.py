@@ -12,7 +12,7 @@ from arena.schema.fields import field_under
 from arena.schema.tree import Node, root_of
 
 
-class Code(Protocol):
+class SourceCode(Protocol):
     """The user's own object behind a schema. It has the last word on what is valid."""
 
     @property
@@ -33,7 +33,7 @@ class NamedSchema:
     slot: Slot | None  # None for a bare schema, which could go in either
     file: str
     place: str = ""
-    code: Code | None = field(default=None, compare=False)
+    code: SourceCode | None = field(default=None, compare=False)
     problems: tuple[Problem, ...] = ()  # if there are any, `schema` cannot be used
     strict: bool = False  # the definition itself asks for strict mode
     notes: tuple[str, ...] = ()  # how it was read, for the user; each names the file

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from arena.analysis.lint import Linted
 from arena.findings.lint import Lint
-from arena.load.schemas import NamedSchema
+from arena.load.sources.named import NamedSchema
 from arena.model import Json
 from arena.schema.rules import RuleFinding
 

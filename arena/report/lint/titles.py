@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from arena.analysis.lint import Linted
 from arena.escaping import for_a_line, one_line
-from arena.load.schemas import notes_of
+from arena.load.sources.named import notes_of
 from arena.report.document import Document, Paragraph
 from arena.report.findings import MAX_NAME
 

@@ -8,6 +8,7 @@ from arena.judge.graders import CHECKS
 from arena.model import Arena
 from arena.report.document import Cell, Document, Paragraph, Table
 from arena.report.studies import remarks
+from arena.report.vocabulary import STATES
 
 TITLES = {
     "called": "tool\ncalled",
@@ -51,7 +52,7 @@ def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Docum
             blocks.append(Paragraph(f"The other prompts together: {', '.join(others)}."))
             blocks.append(_table(ladder(arena, pairing, others)))
         blocks += remarks.closing(
-            pooled(pairing.cases.values()), {"rejected": "refused by the API"}
+            pooled(pairing.cases.values()), {"rejected": STATES["refused"].phrase}
         )
     return blocks
 

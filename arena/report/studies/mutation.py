@@ -7,6 +7,7 @@ from arena.analysis.studies import ALL, Counts, Pairing, pooled
 from arena.model import Arena
 from arena.report.document import Cell, Document, Paragraph, Table
 from arena.report.studies import remarks
+from arena.report.vocabulary import STATES
 
 ABOUT = (
     "Rates are of the model's replies. The intervals take each trial as independent, so repeats of "
@@ -31,7 +32,7 @@ def document(arena: Arena, pairings: Sequence[Pairing], *, brief: bool) -> Docum
     for pairing in remarks.in_detail(pairings, brief=brief):
         kinds = by_kind(arena, pairing)
         blocks += [*remarks.opening(pairing), _table("mutation", kinds)]
-        blocks += remarks.closing(kinds[ALL], {"rejected": "refused by the API"})
+        blocks += remarks.closing(kinds[ALL], {"rejected": STATES["refused"].phrase})
     return blocks
 
 

@@ -7,20 +7,21 @@ from arena.analysis.studies import SIMULATED, Absence, Counts, Pairing
 from arena.escaping import one_line
 from arena.report.document import Block, Cell, Heading, Paragraph, Tone
 from arena.report.targets import about_provider
+from arena.report.vocabulary import NOT_OFFERED, STATES
 
 REASONS_SHOWN = 3
 
 ABSENCES: dict[Absence, Cell] = {
-    "refused": Cell("refused by the API", "bad"),
+    "refused": Cell(STATES["refused"].phrase, STATES["refused"].tone),
     "not served": Cell("not served", "warn"),
-    "error": Cell("error", "bad"),
-    "not offered": Cell("not offered", "muted"),
+    "error": STATES["error"].cell,
+    "not offered": NOT_OFFERED.cell,
 }
 _LEFT_OUT = {
     "not_served": "the host would not serve the call",
     "not_offered": "the host does not offer the model",
-    "error": "ended in error",
-    "hung": "hung",
+    "error": STATES["error"].phrase,
+    "hung": STATES["hung"].phrase,
     "unsupported": "unsupported",
 }
 _ENTRY = {

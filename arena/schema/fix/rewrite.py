@@ -10,7 +10,7 @@ from arena.schema.rules.catalogue import Rule
 from arena.schema.tree import Node, Tree
 
 # "given up": more values fit. "tightened": fewer do. "reshaped": values take another form.
-Kind = Literal["given up", "tightened", "reshaped", "same meaning"]
+EditKind = Literal["given up", "tightened", "reshaped", "same meaning"]
 
 DEFINITION = "#/$defs/"
 MAX_COPIED = 100_000  # characters; inlining a `$ref` fan-out would otherwise never end
@@ -20,7 +20,7 @@ MAX_COPIED = 100_000  # characters; inlining a `$ref` fan-out would otherwise ne
 class Change:
     pointer: str  # in the schema as it stood at that edit
     rule: str
-    kind: Kind
+    kind: EditKind
     what: str
 
 
@@ -32,7 +32,7 @@ class Rewrite:
         self.rule = rule  # the one that the next edits are for
         self._copied = 0
 
-    def note(self, node: Node, kind: Kind, what: str) -> None:
+    def note(self, node: Node, kind: EditKind, what: str) -> None:
         self.changes.append(Change(node.pointer, self.rule.id, kind, what))
 
     def refresh(self) -> None:

@@ -33,7 +33,7 @@ def test_the_decoder_probe_tells_a_grammar_from_a_prompt_and_the_tuple_is_refuse
     stored = ask("tool_fidelity", cases=cases, repeats=3)
     arena = stored.arenas["tool_fidelity"]
     (pairing,) = pairings_of(stored, arena)
-    assert fidelity.mark(pairing.cases["tuple.coached"]).text == "refused by the API"
+    assert fidelity.mark(pairing.cases["tuple.coached"]).text == "refused by the provider"
     assert {probe.name: probe.conclusion for probe in fidelity.probes(arena, pairing)} == {
         "decoder: json_schema": "constrained: suggested only",
         "decoder: prompt": "not constrained: proven",

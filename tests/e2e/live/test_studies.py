@@ -113,7 +113,7 @@ def test_hosts_are_compared_and_each_way_to_fail_has_its_mark(live, endpoint, mo
     marks = {
         "loose": "always invalid",
         "good": "always",
-        "picky": "refused by the API",
+        "picky": "refused by the provider",
         "chatty": "not served",
         "toolless": "not served",
         "absent": "not offered",
@@ -237,8 +237,8 @@ def test_the_enforcing_provider_refuses_what_strict_mode_refuses(tmp_path):
         for s in pairings(run(["tool_fidelity"], options))
     ]
     assert [list(marks.values()) for marks in found] == [
-        ["refused by the API", "refused by the API"],
-        ["refused by the API", "always"],
+        ["refused by the provider", "refused by the provider"],
+        ["refused by the provider", "always"],
     ]
 
 
