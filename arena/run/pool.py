@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 BUILDS_AT_ONCE = 4
 TRIALS_WORTH_A_WORKER = 500  # until there are timings to go by
-TRIALS_TIMED = 15
 
 
 @dataclass
@@ -37,7 +36,17 @@ class _Queue:
     environment: Environment | None = None
     workers: int = 0
     start_seconds: float = 0.0
-    latest_seconds: deque[float] = field(default_factory=lambda: deque(maxlen=TRIALS_TIMED))
+    first_seconds: dict[str, float] = field(default_factory=dict)  # of each dialect's first trial
+    later_trials: int = 0
+    later_seconds: float = 0.0
+
+    def note_time(self, dialect: str, seconds: float) -> None:
+        """Counts a trial. A dialect's first imports its SDK, so it is part of a worker's start."""
+        if dialect in self.first_seconds:
+            self.later_trials += 1
+            self.later_seconds += seconds
+        else:
+            self.first_seconds[dialect] = seconds
 
     @property
     def wants_a_worker(self) -> bool:
@@ -47,9 +56,10 @@ class _Queue:
         share = len(self.trials) / (self.workers + 1)
         if not self.workers or share >= TRIALS_WORTH_A_WORKER:
             return True
-        # The median, since a dialect's first trial imports its SDK, as a new worker would again.
-        timed = sorted(self.latest_seconds)
-        return len(timed) == TRIALS_TIMED and share * timed[len(timed) // 2] > self.start_seconds
+        if self.later_trials < 10:
+            return False
+        saved = share * self.later_seconds / self.later_trials
+        return saved > self.start_seconds + sum(self.first_seconds.values())
 
 
 @dataclass
@@ -147,7 +157,7 @@ class Pool:
         def finished(trial: Trial, evidence: Evidence) -> None:
             if queue.environment and queue.environment.is_the_projects:
                 evidence = _in_the_project(evidence)
-            queue.latest_seconds.append(evidence.seconds)
+            queue.note_time(trial.target.dialect, evidence.seconds)
             self._seen.put_nowait((trial, evidence))
 
         queue.workers += 1

@@ -37,7 +37,7 @@ _Span = Sequence[_Token]  # an expression, after the name that it is given
 
 class ZodText:
     def __init__(self, texts: Mapping[str, str]) -> None:
-        """`texts` are by file. Of two declarations with one name, the first counts."""
+        """Reads each file's text. If two declarations have one name, the first counts."""
         self._declared: dict[str, _Span] = {}
         for file, text in texts.items():
             tokens = list(_tokens(file, text))
