@@ -85,7 +85,7 @@ def test_a_run_from_end_to_end(cli, project):
         ("vanilla_typed", "mock"): ("repaired", "framework"),
         ("vanilla_typed", "mock-enforcing"): ("passed_through", "provider"),
     }
-    assert run.header["format"] == 1 and run.header["command"].startswith("arena run")
+    assert run.header["format"] == 2 and run.header["command"].startswith("arena run")
     assert run.arenas["landmark"].files.keys() == {"arena.toml", "schema.json"}
 
     assert len(json.loads(cli("report", "R", "--format", "json").stdout)["trials"]) == 4
