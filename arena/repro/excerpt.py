@@ -4,6 +4,7 @@ import ast
 import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import resolve_name
 from itertools import combinations, zip_longest
 from pathlib import Path
@@ -27,9 +28,13 @@ class _ExcerptedModule:
     keeps_effects: bool
     wanted: set[str] = field(default_factory=set)
 
+    @cached_property
+    def _statements(self) -> list[_Statement]:
+        return list(_statements(self.source))
+
     def kept(self) -> Iterator[_Statement]:
         """The statements that the wanted names need. An import loses its other names."""
-        for each in _statements(self.source):
+        for each in self._statements:
             if isinstance(each.node, ast.Import | ast.ImportFrom):
                 node = copy.copy(each.node)
                 node.names = [alias for alias in node.names if self._needs_import(node, alias)]

@@ -4,6 +4,7 @@ import base64
 import json
 import pprint
 import re
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -16,6 +17,11 @@ _PIECE = re.compile(r".{1,88}\Z|.{40,88}[,\n]|.{1,88}", re.DOTALL)  # ends at a 
 
 
 def render(template: str, **context: Json) -> str:
+    return _templates().get_template(template).render(context)
+
+
+@cache
+def _templates() -> Environment:
     # No autoescape: this is code, and every value goes through a filter that quotes it.
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -30,7 +36,7 @@ def render(template: str, **context: Json) -> str:
         "node": json.dumps,
         "node_body": _node_body,
     }
-    return templates.get_template(template).render(context)
+    return templates
 
 
 def python_literal(value: Json) -> str:

@@ -7,6 +7,7 @@ import pytest
 from arena import worker
 from arena.commands.repro import repro_script
 from arena.load.adapters import load_adapters
+from arena.model import CALL_CAP
 from arena.run.engine import run
 from arena.run.options import RunOptions
 from tests.repro.running import ADAPTERS, differences, needs_node, run_all
@@ -48,7 +49,7 @@ def ask(given):
 """
 REPEATS = """
 def ask(task):
-    ids, body = set(), json.dumps({"model": "m", "messages": []})
+    ids = set()
     for turn in range(30):
         history = [{"role": role, "content": "a"} for role in ["user", "assistant"] * turn]
         body = {"model": "m", "messages": [*history, {"role": "user", "content": "a"}]}
@@ -76,7 +77,7 @@ export const ask = async (task: Task) => same(await new Client().send(task)).con
 """
 
 
-def script_of_mine(folder, monkeypatch):
+def script_of_mine(folder, monkeypatch, exact=False):
     """Runs the entry and then its script, from another folder. Both must do the same."""
     monkeypatch.chdir(folder)
     stored = run(
@@ -84,7 +85,7 @@ def script_of_mine(folder, monkeypatch):
     )
     (row,) = stored.rows()
     assert row["calls"] > 0
-    script = repro_script(stored, row)
+    script = repro_script(stored, row, exact=exact)
     (folder / "elsewhere").mkdir()
     (seen,) = run_all([script], load_adapters()["mine"], folder / "elsewhere")
     assert differences(seen, row, stored.evidence(row)) == {}, seen.stderr
@@ -103,9 +104,10 @@ def test_in_python(code, needs_files, adapter, write, tmp_path, monkeypatch):
     assert "unreached" not in script and ("FILES" in script) == needs_files
 
 
-def test_a_repeated_reply_is_listed_once_and_gets_new_ids(adapter, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("exact", "listed"), [(False, 1), (True, CALL_CAP)])
+def test_a_repeated_reply_has_new_ids(exact, listed, adapter, tmp_path, monkeypatch):
     adapter("mine", REPEATS)
-    assert script_of_mine(tmp_path, monkeypatch).count("chatcmpl-") == 1
+    assert script_of_mine(tmp_path, monkeypatch, exact).count("chatcmpl-") == listed
 
 
 @pytest.mark.slow

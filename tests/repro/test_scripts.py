@@ -23,16 +23,14 @@ from tests.repro.running import (
     run_in,
 )
 
-SLOW_TO_IMPORT = ("litellm_typed_parsed",)
 
-
-def reproduced(folder, arena, entry, cases, exact=False, **options):
+def reproduced(folder, arena, entry, cases, **options):
     """Runs the cells and then their scripts, which must do the same. Returns rows and scripts."""
     stored = run(
         [arena], RunOptions.from_flags(entries=[entry], cases=cases, out=folder / "run", **options)
     )
     rows = list(stored.rows())
-    scripts = [repro_script(stored, row, exact=exact) for row in rows]
+    scripts = [repro_script(stored, row) for row in rows]
     assert rows
     own = with_layers(ADAPTERS[ENTRIES[entry].adapter], [rows[0]["dialect"]])
     for row, seen in zip(rows, run_all(scripts, own, folder), strict=True):
@@ -43,7 +41,7 @@ def reproduced(folder, arena, entry, cases, exact=False, **options):
 @pytest.mark.parametrize(
     "entry",
     [
-        pytest.param(name, marks=marks(name, in_ci=name not in SLOW_TO_IMPORT))
+        pytest.param(name, marks=marks(name, in_ci=name == "pydantic_ai_typed"))
         for name in MATRIX
         if MATRIX[name]["recommended"]
     ],
@@ -57,19 +55,16 @@ def test_every_failing_cell_of_the_readmes_table_is_reproduced(tmp_path, entry):
         assert "arena" not in script and "Expected: " in script and "FILES" not in script
 
 
-def test_a_script_holds_only_what_its_entry_and_dialect_need(tmp_path):
+def test_a_script_holds_only_what_its_entry_and_dialect_need_unless_it_is_exact(tmp_path):
     cases = ["refusal_always", "nan_always"]
     for script in reproduced(tmp_path, "schema_violation", "vanilla_typed", cases)[1]:
         assert "def typed(task: Task):" in script and "class Landmark(BaseModel)" in script
         assert "def control" not in script and "responses" not in script
         assert "httpx" not in script and "exclude-newer" in script
         assert ("The framework says: refusal" in script) == ("refuses" in script)
-
-
-@pytest.mark.long
-def test_exact_keeps_every_pin(tmp_path):
-    _, (script,) = reproduced(tmp_path, "schema_violation", "vanilla_typed", ["valid"], exact=True)
-    assert '"pydantic-core==' in script and "exclude-newer" not in script
+    stored = Run(tmp_path / "run")
+    exact = repro_script(stored, next(stored.rows()), exact=True)
+    assert '"pydantic-core==' in exact and "exclude-newer" not in exact
 
 
 OTHER_CELLS = [

@@ -10,9 +10,7 @@ import pytest
 from arena import cache
 from arena.report.matrix.headline import safest
 from arena.repro.set_ups import set_up, snippets
-from arena.run.engine import run
-from arena.run.options import RunOptions
-from arena.runtimes import runtime_of
+from arena.runtimes import prepare_and_wait, runtime_of
 from arena.traffic.channel import Channel
 from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, marks, run_in
 
@@ -29,9 +27,8 @@ def code_of(entry):
 @pytest.fixture
 def served(entry):
     """The variables that `arena serve` tells its user to export."""
-    reply = CITY
-    for envelope in ENTRIES[entry].envelopes[-1:]:
-        reply = Channel("prompt", envelope=envelope).wrap(CITY)
+    envelope = next((e for e in ENTRIES[entry].envelopes[::-1] if e.text or e.tool), None)
+    reply = Channel("prompt", envelope=envelope).wrap(CITY)
     command = [sys.executable, "-m", "arena", "serve", "--reply", reply]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as server:
@@ -57,11 +54,8 @@ def test_each_safest_entry_has_what_a_user_would_write(entry):
     [pytest.param(name, marks=marks(name)) for name in WRITTEN],
 )
 def test_it_runs_against_arena_serve(entry, served, tmp_path):
-    run(
-        ["schema_violation"],
-        RunOptions.from_flags(entries=[entry], cases=["valid"], out=tmp_path / "run"),
-    )
-    adapter = ADAPTERS[ENTRIES[entry].adapter]  # whose environment that run has built
+    adapter = ADAPTERS[ENTRIES[entry].adapter]
+    prepare_and_wait(adapter)
     file = tmp_path / ("pasted.mts" if adapter.runtime == "node" else "pasted.py")
     file.write_text(code_of(entry), encoding="utf-8")
     quiet = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", **adapter.env}
