@@ -16,8 +16,8 @@ Basis = Literal["run", "read", "none"]  # who made a call's request: the code, a
 Assumed = Literal["provider", "model", "mode", "options"]
 Finish = Literal["stop", "length", "refusal"]
 
-KEYLESS_PROVIDERS = ("mock", "mock-enforcing")
-REPLAY = "replay"  # the provider of a trial whose replies come from a stored live run
+KEYLESS_RESPONDERS = ("mock", "mock-enforcing")
+REPLAY = "replay"  # the responder of a trial whose replies come from a stored live run
 GATEWAY_DIALECT = "openai-chat"  # what a client speaks to a gateway
 
 # The fields of a row that name its trial, in the order of its key.
@@ -47,7 +47,7 @@ RECEIPT = "Receipt QX7731"
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolDefinition:
     name: str
     description: str
     schema: Schema
@@ -56,6 +56,8 @@ class Tool:
 
 @dataclass(frozen=True)
 class Call:
+    """A model's call to a tool."""
+
     tool: str
     arguments: str  # the model's bytes, which need not be JSON
     id: str = ""
@@ -90,7 +92,7 @@ class UserCode:
 
 
 class AnswerDetails(TypedDict, total=False):
-    """Of a bad value that `arena check` derived."""
+    """What is known of a bad value that `arena check` derived."""
 
     field: str
     keyword: str  # that it breaks. Empty where only the class rejects it
@@ -122,7 +124,7 @@ class StudyDetails(TypedDict, total=False):
 
 
 class AuditDetails(TypedDict, total=False):
-    """With `field`, `what` and `name`, which is the schema's own. `Fault` explains the rest."""
+    """What an audit knows of a case, beside `field`, `what` and `name`. See `Fault` too."""
 
     subject: str  # the name of the place, which no other place has
     valid: str
@@ -144,7 +146,7 @@ class Case:
     schema: Schema  # the schema under test
     turns: tuple[Turn, ...]  # served in order; the last one repeats
     slot: Slot = "output"  # in the tool slot, `schema` is the input of `tools[0]`
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[ToolDefinition, ...] = ()
     instructions: str = ""
     intended: str | None = None  # what a correct repair gives, as JSON text
     any_repair: bool = False  # nobody has said what was meant, so a valid repair is not judged
@@ -180,7 +182,9 @@ class Arena:
 
 
 @dataclass(frozen=True)
-class Place:
+class SourceLine:
+    """A line of the user's code."""
+
     file: str
     line: int
     text: str
@@ -221,7 +225,7 @@ class Subject:
     stricter: Mapping[str, str] = field(default_factory=dict)  # by field: what only a class rejects
     unreached: Sequence[str] = ()  # fields that no value which the class accepts holds
     takes_field_names: bool = False  # the class accepts a field's own name beside its alias
-    places: Mapping[str, Place] = field(default_factory=dict)  # by the pointer into its schema
+    places: Mapping[str, SourceLine] = field(default_factory=dict)  # by the pointer into its schema
     entries: tuple[str, ...] = ()  # those that the project uses it with. Empty for any
     request: str = ""  # the list of tools that it is sent with
     mcp: bool = False  # it is a tool of an MCP server
@@ -269,7 +273,7 @@ class ModelCall:
     source: str = ""  # the text of its line
     place: str = ""  # the name that its cases have in the run
     origin: str | None = None  # the file that declares the subject
-    lines: Mapping[str, Place] = field(default_factory=dict)  # by the pointer into its schema
+    lines: Mapping[str, SourceLine] = field(default_factory=dict)  # by the pointer into its schema
     language: Language = "json"
     raised: Raised | None = None  # in place of a request, where a trivial type got through
     is_unoffered: bool = False
@@ -423,15 +427,20 @@ class Gateway:
 
     @staticmethod
     def id_of(name: str) -> str:
-        """Among a run's adapters and environments, where a framework may have the same name."""
+        """Its id among a run's adapters, one of which may have the same name."""
         return f"{name}-gateway"
 
 
 @dataclass(frozen=True)
 class Target:
-    """Where requests go: a model, on a host, through one endpoint."""
+    """A model, the dialect that it is asked in, and who answers for it.
 
-    provider: str = "mock"
+    The `responder` is "mock", "mock-enforcing", "replay" or a live provider's name. Flags and
+    stored files call it `provider`. Whose rules apply is another matter: a simulated model has the
+    rules of its dialect's maker.
+    """
+
+    responder: str = "mock"
     dialect: str = "openai-chat"
     model: str = "gpt-4.1"
     stream: bool = False
@@ -449,16 +458,16 @@ class Target:
 
     @property
     def name(self) -> str:
-        return target_name(self.provider, self.dialect, self.model, self.variant, self.stream)
+        return target_name(self.responder, self.dialect, self.model, self.variant, self.stream)
 
     @property
     def is_scripted(self) -> bool:
         """The replies are the case's own."""
-        return self.provider in KEYLESS_PROVIDERS
+        return self.responder in KEYLESS_RESPONDERS
 
     @property
     def is_live(self) -> bool:
-        return not self.is_scripted and self.provider != REPLAY
+        return not self.is_scripted and self.responder != REPLAY
 
 
 @dataclass(frozen=True)
@@ -476,8 +485,8 @@ class Route:
         return f"{self.entry} on {self.dialect}" if self.entry else f"on {self.dialect}"
 
 
-def target_name(provider: str, dialect: str, model: str, variant: str, stream: bool) -> str:
-    parts = (provider, dialect, model, variant, "streamed" if stream else "")
+def target_name(responder: str, dialect: str, model: str, variant: str, stream: bool) -> str:
+    parts = (responder, dialect, model, variant, "streamed" if stream else "")
     return " · ".join(filter(None, parts))
 
 
@@ -492,7 +501,7 @@ class Trial:
     @property
     def coordinates(self) -> dict[str, str | int]:
         to = self.target
-        where = (to.provider, to.dialect, to.model, to.variant, to.stream)
+        where = (to.responder, to.dialect, to.model, to.variant, to.stream)
         values = (self.arena.id, self.case.id, self.entry.id, *where, self.repeat)
         return dict(zip(COORDINATES, values, strict=True))
 

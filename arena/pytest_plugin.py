@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from arena.provider.local import LocalProvider
+    from arena.server.local import LocalProvider
 
 _OF_THE_SESSION = pytest.StashKey["LocalProvider"]()
 _OF_THE_TEST = pytest.StashKey["LocalProvider"]()
@@ -67,7 +67,7 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 
 @contextmanager
 def _pointed_at(patch: pytest.MonkeyPatch) -> Iterator["LocalProvider"]:
-    from arena.provider.local import LocalProvider
+    from arena.server.local import LocalProvider
 
     with LocalProvider() as provider:
         variables = provider.environment
@@ -80,8 +80,8 @@ def _pointed_at(patch: pytest.MonkeyPatch) -> Iterator["LocalProvider"]:
 
 def _pin(patch: pytest.MonkeyPatch, variables: Mapping[str, str]) -> None:
     """Keeps a .env file from bringing back a real key or address. A test may still patch them."""
-    from arena.provider import guard
     from arena.providers.lookup import is_a_models_key
+    from arena.server import guard
 
     set_variable = type(os.environ).__setitem__
 

@@ -8,9 +8,9 @@ from arena import scorer
 from arena.generate.accepted import Acceptor
 from arena.generate.faults import Fault, valid_and_faults
 from arena.model import Call, Json, Objection, Schema, Turn
-from arena.provider.local import LocalProvider
-from arena.provider.steps import VALID, BrokenStream, HttpError, tool_call
 from arena.schema.values.search import NOTHING
+from arena.server.local import LocalProvider
+from arena.server.steps import VALID, BrokenStream, HttpError, tool_call
 from arena.worker.constants import constants
 from arena.worker.readings import reading
 

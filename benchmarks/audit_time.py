@@ -9,7 +9,7 @@ from pathlib import Path
 
 from timing import WITH_BYTECODE
 
-from arena.provider.local import LocalProvider
+from arena.server.local import LocalProvider
 
 PROGRAM = Path(__file__).parents[1] / "tests" / "fixtures" / "programs" / "orders.py"
 APPLICATION = (sys.executable, PROGRAM, "openai", "careless")

@@ -14,9 +14,9 @@ from arena import runtimes
 from arena.dialects.neutral import Response
 from arena.load.adapters import load_adapters
 from arena.processes import Children
-from arena.provider.server import HttpRequest, serving
 from arena.run.tasks import task_message
 from arena.run.worker_process import Worker, task_line
+from arena.server.http import HttpRequest, serving
 from arena.store.reader import Run
 
 

@@ -28,12 +28,12 @@ from arena.dialects import BY_NAME  # noqa: E402
 from arena.dialects.neutral import Reply, Response  # noqa: E402
 from arena.engines import ENGINES  # noqa: E402
 from arena.load.adapters import load_adapters  # noqa: E402
-from arena.provider.local import LocalProvider  # noqa: E402
-from arena.provider.server import HttpRequest, serving  # noqa: E402
 from arena.report.document import Paragraph, Table  # noqa: E402
 from arena.report.formats.markdown import render  # noqa: E402
 from arena.runtimes import prepare_and_wait  # noqa: E402
 from arena.runtimes.python import pins  # noqa: E402
+from arena.server.http import HttpRequest, serving  # noqa: E402
+from arena.server.local import LocalProvider  # noqa: E402
 
 ARENA = Path(sys.executable).with_name("arena")
 ONE_CALL, PAGE = HERE / "one_call", HERE.parent / "docs" / "performance.md"

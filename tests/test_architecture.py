@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import astuple
 from pathlib import Path
 
@@ -17,7 +18,7 @@ SOURCES = sorted(path for path in ROOT.rglob("*.py") if "bundled" not in path.pa
 # Each module or package may import those before it.
 ORDER = (
     *("bodies", "escaping", "errors", "files", "model", "results", "worker", "scoring", "scorer"),
-    *("dialects", "providers", "schema", "traffic", "load", "generate", "provider", "judge"),
+    *("dialects", "providers", "schema", "traffic", "load", "generate", "server", "judge"),
     *("store", "cache", "processes", "runtimes", "run", "engines", "project", "calls"),
     *("analysis", "history", "findings", "report", "repro", "commands", "api", "testing"),
     *("pytest_plugin", "cli", "__main__"),
@@ -123,3 +124,15 @@ def test_the_quick_commands_import_nothing_heavy(arguments):
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert " click\n" in imported
     assert re.findall(r" (aiohttp|jsonschema|pydantic|jinja2|asyncio)\n", imported) == []
+
+
+def test_no_two_types_share_a_name():
+    def types(path):
+        for node in ast.parse(path.read_text(encoding="utf-8")).body:
+            if isinstance(node, ast.ClassDef):
+                yield node.name
+            elif isinstance(node, ast.Assign):
+                yield ast.unparse(node.targets[0])
+
+    names = Counter(name for path in SOURCES for name in types(path))
+    assert [n for n, times in names.items() if times > 1 and re.match("[A-Z][a-z]", n)] == []

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from arena.analysis.kinds import KINDS
 from arena.analysis.kinds.cell import Regression
-from arena.model import KEYLESS_PROVIDERS
+from arena.model import KEYLESS_RESPONDERS
 from arena.store.baseline import Baseline, CellResult, Series
 from arena.store.labels import CellFacts
 
@@ -38,7 +38,7 @@ class ChangedCell:
 
     @property
     def is_simulated(self) -> bool:
-        return self.series.provider in KEYLESS_PROVIDERS
+        return self.series.provider in KEYLESS_RESPONDERS
 
 
 @dataclass(frozen=True)

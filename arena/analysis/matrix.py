@@ -6,14 +6,14 @@ from dataclasses import asdict, replace
 
 from arena.analysis.tally import Tally
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS, DIALECTS
-from arena.model import KEYLESS_PROVIDERS, Entry, Trial
+from arena.model import KEYLESS_RESPONDERS, Entry, Trial
 from arena.results import CONVERSATION_RULE, HARMS, STATE_OF_HARM, AnswerRow, Flaw, Row, WireRow
 from arena.store import labels
 from arena.store.matrix import Record
 from arena.store.reader import Run
 
 ANSWERS, ARGUMENTS, SCHEMAS = ARENAS = ("schema_violation", "tool_arguments", "wire_fidelity")
-REPLAYING, ENFORCING = KEYLESS_PROVIDERS
+REPLAYING, ENFORCING = KEYLESS_RESPONDERS
 DIALECT = "openai-chat"  # of ANSWERS and ARGUMENTS
 HOSTS = tuple(name for name in DIALECTS if name not in DEFAULT_DIALECTS)
 UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor's own list
@@ -21,12 +21,12 @@ UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor
 
 def needed(trials: Iterable[Trial]) -> list[Trial]:
     """The matrix's trials, from those of every arena on both keyless providers."""
-    kept = [t for t in trials if t.target.provider == REPLAYING or t.arena.id == ANSWERS]
+    kept = [t for t in trials if t.target.responder == REPLAYING or t.arena.id == ANSWERS]
     renamed = [
         replace(trial, target=replace(trial.target, model=UNKNOWN_MODEL))
         for trial in kept
         if trial.entry.recommended
-        and (trial.arena.id, trial.target.provider) == (ANSWERS, REPLAYING)
+        and (trial.arena.id, trial.target.responder) == (ANSWERS, REPLAYING)
     ]
     return kept + renamed
 
@@ -39,8 +39,8 @@ def on_hosts(trials: Iterable[Trial]) -> list[Trial]:
 
     def is_needed(trial: Trial) -> bool:
         if trial.arena.id == SCHEMAS:
-            return trial.target.provider == REPLAYING
-        is_enforced = (trial.arena.id, trial.target.provider) == (ANSWERS, ENFORCING)
+            return trial.target.responder == REPLAYING
+        is_enforced = (trial.arena.id, trial.target.responder) == (ANSWERS, ENFORCING)
         return is_enforced and trial.case.id != f"{trial.case.fault}_then_valid"
 
     return [

@@ -133,7 +133,7 @@ def _names_of(target: Target, targets: list[Target]) -> list[str]:
     """The parts of a target's label. A simulated one has its model only if two must differ."""
 
     def names(each: Target) -> list[str]:
-        who = (each.provider, each.dialect)
+        who = (each.responder, each.dialect)
         own = (SIMULATED, *who) if each.is_scripted else (*who, each.model)
         return list(filter(None, (*own, each.variant, "streamed" if each.stream else "")))
 

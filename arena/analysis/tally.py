@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arena.analysis.tiers import Tier, rank_of, tier_of
-from arena.model import KEYLESS_PROVIDERS
+from arena.model import KEYLESS_RESPONDERS
 from arena.results import HARMS, AnswerRow, Harm, target_of
 
 
@@ -61,7 +61,7 @@ class Tally:
 
     def _add_harm(self, row: AnswerRow) -> None:
         # A real model's replies follow no script, so each of them is a case of its own.
-        fault = row["fault"] if row["provider"] in KEYLESS_PROVIDERS else row["key"]
+        fault = row["fault"] if row["provider"] in KEYLESS_RESPONDERS else row["key"]
         was_enforced = row["first_reply"] == "valid" and row["caught_by"] == "provider"
         if row["first_reply"] in ("invalid", "wrapped") or was_enforced:
             self.faults.add(fault)

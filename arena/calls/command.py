@@ -15,9 +15,9 @@ from arena.escaping import for_shell, one_line
 from arena.model import Unread
 from arena.processes import Children
 from arena.processes.command import UsersCommand
-from arena.provider.guard import secrets_of
 from arena.run import watch
 from arena.run.application import Ran
+from arena.server.guard import secrets_of
 from arena.worker import drive
 
 _STARTUP = Path(drive.__file__).with_name("startup")

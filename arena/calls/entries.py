@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arena.calls.driver import Driver, StepRun
 from arena.calls.listener import StepPlan
 from arena.calls.trials import ARENA
-from arena.model import CLOSING_SCHEMA, Case, Entry, Json, Target, Tool, Trial
+from arena.model import CLOSING_SCHEMA, Case, Entry, Json, Target, ToolDefinition, Trial
 from arena.project.scan import Site
 from arena.run.tasks import task_message
 
@@ -22,7 +22,7 @@ def send(
     driver: Driver, site: Site, entry: Entry, to: Destination, subject: Mapping[str, Json]
 ) -> StepRun:
     """Sends the `subject` that is `handed` or `written`, or with neither, a trivial type."""
-    tools = (Tool("tool", "", CLOSING_SCHEMA),) if site.slot == "tool" else ()
+    tools = (ToolDefinition("tool", "", CLOSING_SCHEMA),) if site.slot == "tool" else ()
     case = Case("", "Answer as you see fit.", CLOSING_SCHEMA, (), site.slot, tools)
     target = Target(dialect=to.dialect, model=to.model)
     task = task_message(Trial(ARENA, case, entry, target), driver.stage.address)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.calls.handed import Handed
 from arena.calls.trials import JudgedTrial
-from arena.model import ModelCall, Place
+from arena.model import ModelCall, SourceLine
 from arena.project.scan import Site, SiteSubject
 from arena.traffic.tools import bare
 
@@ -113,8 +113,8 @@ class Ledger:
             site.file, site.line, name, site.slot, "none", source=text, origin=site.file
         )
 
-    def line(self, file: str, number: int) -> Place:
-        return Place(file, number, linecache.getline(str(self.root / file), number).strip())
+    def line(self, file: str, number: int) -> SourceLine:
+        return SourceLine(file, number, linecache.getline(str(self.root / file), number).strip())
 
     def all(self, sites: Sequence[Site]) -> Iterator[Sighting]:
         """Every call, with or without a measurement."""

@@ -18,11 +18,11 @@ from arena.generate.places import Place, Places
 from arena.load.adapters import answer_tools
 from arena.model import Adapter
 from arena.project.scan import Site
-from arena.provider.audited import AuditedModel
-from arena.provider.recorder import Incoming
-from arena.provider.server import HttpRequest
 from arena.providers.lookup import provider_at
 from arena.run.application import Session
+from arena.server.audited import AuditedModel
+from arena.server.http import HttpRequest
+from arena.server.recorder import Incoming
 from arena.traffic.asks import RequestAsks
 from arena.worker.drive.redirect import STACK_HEADER
 

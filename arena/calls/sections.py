@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from string import Template
 
 from arena.model import Schema
-from arena.provider.unscripted import PROSE
+from arena.server.unscripted import PROSE
 from arena.traffic.channel import Channel
 
 

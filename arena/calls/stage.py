@@ -19,8 +19,8 @@ from arena.processes.confinement import Confinement
 from arena.processes.scratch import copy_of
 from arena.project.layout import Project, python_path
 from arena.project.scan import Scan, scan
-from arena.provider.guard import DUMMY_KEY, stand_in_keys
-from arena.provider.server import serving_in_a_thread
+from arena.server.guard import DUMMY_KEY, stand_in_keys
+from arena.server.http import serving_in_a_thread
 from arena.worker.drive.marks import SETTINGS
 
 _AWS_KEYS = f"[default]\naws_access_key_id = {DUMMY_KEY}\naws_secret_access_key = {DUMMY_KEY}\n"

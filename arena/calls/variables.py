@@ -7,9 +7,9 @@ from pathlib import Path
 
 from arena.load.text import decode
 from arena.model import Evidence, Raised
-from arena.provider import dotenv
-from arena.provider.guard import stand_in_keys
 from arena.providers.lookup import is_a_models_key
+from arena.server import dotenv
+from arena.server.guard import stand_in_keys
 from arena.worker.drive.stand_ins import MARK
 
 _SAMPLES = (".env.example", ".env.sample", ".env.template", "example.env", "env.example")

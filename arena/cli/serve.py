@@ -31,7 +31,7 @@ def command(
     script, and read the requests, through the routes under /arena/.
     """
     from arena.commands.serve import serve, turns_of
-    from arena.provider.guard import stand_in_keys
+    from arena.server.guard import stand_in_keys
 
     if valid and (replies or case):
         raise click.UsageError("--valid serves no script. Leave out --reply and --case.")

@@ -15,9 +15,9 @@ from arena.judge.audit import outside
 from arena.load.sources.json_text import json_or_file
 from arena.model import CALL_CAP, Arena, Case, Entry, Evidence, Trial
 from arena.processes.confinement import why_unconfined
-from arena.provider.guard import secrets_of
 from arena.run.application import Application, Ran, run_attached, run_once
 from arena.run.header import header_of_audit
+from arena.server.guard import secrets_of
 from arena.store.reader import Run
 from arena.store.writer import Writer, new_folder, writing
 

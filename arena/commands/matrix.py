@@ -10,7 +10,7 @@ from arena.errors import Problem, StoppedError, bad_input
 from arena.files import write_atomically
 from arena.load.adapters import load_adapters
 from arena.load.text import read_text
-from arena.model import KEYLESS_PROVIDERS
+from arena.model import KEYLESS_RESPONDERS
 from arena.report.document import Document
 from arena.report.formats.markdown import render
 from arena.report.matrix import cells, headline, hosts, pages
@@ -32,7 +32,7 @@ START, END = "<!-- arena matrix -->", "<!-- /arena matrix -->"
 def run_matrix(options: RunOptions, observer: Observer | None = None) -> Run:
     options = replace(
         options,
-        targets=replace(options.targets, providers=KEYLESS_PROVIDERS),
+        targets=replace(options.targets, providers=KEYLESS_RESPONDERS),
         output=replace(options.output, report="matrix"),
     )
     observer = observer or Observer()

@@ -12,7 +12,7 @@ from arena.dialects import BY_NAME, DEFAULT_DIALECTS
 from arena.errors import bad_input, suggest
 from arena.load.adapters import load_adapters
 from arena.load.sources.named import NamedSchema, notes_of
-from arena.model import KEYLESS_PROVIDERS, Adapter, Entry, Target
+from arena.model import KEYLESS_RESPONDERS, Adapter, Entry, Target
 from arena.project.layout import Project
 from arena.project.sources import Sources
 from arena.run import selection
@@ -175,7 +175,7 @@ def _targets(
 ) -> list[Target]:
     return [
         Target(provider, dialect, model, flags.stream)
-        for provider in KEYLESS_PROVIDERS
+        for provider in KEYLESS_RESPONDERS
         for dialect in selection.select_dialects(dialects)
         for model in dict.fromkeys(
             flags.models or models.get(dialect) or [BY_NAME[dialect].default_model]

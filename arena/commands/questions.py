@@ -12,7 +12,7 @@ from arena.commands.check_options import CheckOptions
 from arena.errors import InputError, bad_input
 from arena.generate import from_schema
 from arena.generate.accepted import Acceptor
-from arena.generate.from_schema import Questions, Reply
+from arena.generate.from_schema import Questions, SeenReply
 from arena.generate.values import Values, derive
 from arena.load.sources.json_text import json_or_file
 from arena.load.sources.named import NamedSchema
@@ -106,7 +106,7 @@ def _error(named: NamedSchema, pointer: str, what: str, fix: str) -> InputError:
     return bad_input(what, fix, file=named.file, place=place)
 
 
-def _replies(named: NamedSchema, options: CheckOptions) -> list[Reply]:
+def _replies(named: NamedSchema, options: CheckOptions) -> list[SeenReply]:
     texts = [read_text(Path(text)) if names_a_file(text) else text for text in options.replies]
     if any(text != text.encode(errors="replace").decode() for text in texts):
         raise bad_input("--reply is not UTF-8 text", "save it in a file as UTF-8, and name that.")
@@ -114,7 +114,9 @@ def _replies(named: NamedSchema, options: CheckOptions) -> list[Reply]:
     if meant and (not texts or len(meant) not in (1, len(texts))):
         what = f"there are {len(meant)} --intended for {len(texts)} --reply"
         raise bad_input(what, "give one for each reply, in the same order, or one for all.")
-    return [Reply(text, meant[n % len(meant)] if meant else None) for n, text in enumerate(texts)]
+    return [
+        SeenReply(text, meant[n % len(meant)] if meant else None) for n, text in enumerate(texts)
+    ]
 
 
 def _valid_value(text: str, flag: str, named: NamedSchema) -> Json:

@@ -55,7 +55,7 @@ def _plan(stored: Run, options: RunOptions, observer: Observer) -> Plan:
 def _target(live: Trial, dialect: str, options: TargetOptions) -> Target:
     was = live.target
     dialect_was = was.dialect if options.dialects else ""
-    origin = (was.provider, dialect_was, was.variant, "streamed" if was.stream else "")
+    origin = (was.responder, dialect_was, was.variant, "streamed" if was.stream else "")
     variant = f"from {' '.join(filter(None, origin))} via {live.entry.id}"
     return Target(REPLAY, dialect, was.model, options.stream, variant=variant)
 

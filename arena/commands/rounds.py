@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from arena.analysis.check import BAD_VALUES, TrialId, takes_part, trials_by_route
 from arena.findings.check import Check
-from arena.model import KEYLESS_PROVIDERS, Arena, Schema, Subject, Trial
+from arena.model import KEYLESS_RESPONDERS, Arena, Schema, Subject, Trial
 from arena.run.engine import Round
 from arena.schema.tree import Tree, reference_of
 from arena.store.reader import Run
 
-REPLAYING, ENFORCING = KEYLESS_PROVIDERS
+REPLAYING, ENFORCING = KEYLESS_RESPONDERS
 FEW_REFERENCES = 20
 
 
@@ -39,7 +39,8 @@ class Rounds:
         return [
             trial
             for trial in trials
-            if trial.target.provider == (ENFORCING if trial.case.group in BAD_VALUES else REPLAYING)
+            if trial.target.responder
+            == (ENFORCING if trial.case.group in BAD_VALUES else REPLAYING)
             if takes_part(trial.case, trial.entry)
             if self.with_controls or trial.case.slot == "tool" or not trial.entry.is_control
             if trial.entry.id in self.alternatives

@@ -9,8 +9,8 @@ from arena.bodies import Body, for_display
 from arena.errors import bad_input, suggest
 from arena.load.arenas import load_arena
 from arena.model import CLOSING_ANSWER, Call, Exchange, Json, Turn
-from arena.provider.control import ControlledProvider
-from arena.provider.local import LocalProvider
+from arena.server.control import ControlledProvider
+from arena.server.local import LocalProvider
 
 
 @contextmanager

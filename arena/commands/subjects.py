@@ -16,7 +16,7 @@ from arena.generate import from_schema, saving
 from arena.generate.from_schema import Questions
 from arena.load.sources.named import NamedSchema
 from arena.load.text import read_text
-from arena.model import Arena, Place, Subject, Unread
+from arena.model import Arena, SourceLine, Subject, Unread
 from arena.run.options import Observer
 from arena.schema import fields
 
@@ -91,13 +91,13 @@ def _add(found: Subjects, named: NamedSchema, asked: Questions, limit: int) -> N
     found.subjects.append(subject)
 
 
-def _places(named: NamedSchema) -> dict[str, Place]:
+def _places(named: NamedSchema) -> dict[str, SourceLine]:
     """Where the user wrote the schema and each of its members, by pointer."""
     places = {}
     for pointer in fields.member_pointers(named.schema):
         if location := named.locate(pointer):
             line = _lines(location.file)[location.line - 1 : location.line]
-            places[pointer] = Place(location.file, location.line, "".join(line).strip()[:120])
+            places[pointer] = SourceLine(location.file, location.line, "".join(line).strip()[:120])
     return places
 
 

@@ -15,8 +15,9 @@ from arena.processes import Children
 from arena.schema import effort
 from arena.schema.tree import root_of
 from arena.schema.values.examples import examples
-from arena.schema.values.positions import Path, positions, replaced
+from arena.schema.values.positions import positions, replaced
 from arena.schema.values.violations import Violation, violations
+from arena.scoring.subschemas import JsonPath
 from arena.scoring.validation import UncheckableError
 
 
@@ -98,7 +99,7 @@ def _holder(violation: Violation) -> str:
 
 
 @effort.limited()
-def _blocked(schema: Schema, value: Json, path: Path) -> Lapse:
+def _blocked(schema: Schema, value: Json, path: JsonPath) -> Lapse:
     """The lapse for a blocked value, at the nearest place that the schema describes."""
     places = positions((root_of(schema),), value)
     *_, place = (each for each in places if each.nodes and each.path == path[: len(each.path)])
@@ -106,7 +107,7 @@ def _blocked(schema: Schema, value: Json, path: Path) -> Lapse:
 
 
 @effort.limited()
-def _without(schema: Schema, value: Json, path: Path) -> Json:
+def _without(schema: Schema, value: Json, path: JsonPath) -> Json:
     """The value less the innermost member on this path that it can do without, or else None."""
     holders = [value]
     for step in path[:-1]:

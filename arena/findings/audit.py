@@ -10,8 +10,8 @@ from arena.findings.finding import Facts, Finding, merged
 from arena.findings.flaws import of_flaw
 from arena.findings.kinds import EVERYTHING
 from arena.model import Case, Route
-from arena.provider.guard import leads_to_a_model
 from arena.results import AuditRow
+from arena.server.guard import leads_to_a_model
 from arena.store.reader import Run
 
 CANNOT_HAPPEN = "The provider's strict mode rules this out, so it bites only on another route"

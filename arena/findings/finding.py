@@ -13,7 +13,7 @@ from arena.escaping import for_a_line, for_shell
 from arena.findings import fixes
 from arena.findings.codes import Code
 from arena.findings.kinds import LEVELS, FindingKind, Level
-from arena.model import Json, Language, Place, Route, Schema, Slot
+from arena.model import Json, Language, Route, Schema, Slot, SourceLine
 from arena.results import Maker
 from arena.schema import fields
 
@@ -185,7 +185,7 @@ def receiver(slot: Slot) -> str:
 
 
 def placed(
-    finding: Finding, schema: Schema, places: Mapping[str, Place], origin: str | None
+    finding: Finding, schema: Schema, places: Mapping[str, SourceLine], origin: str | None
 ) -> Finding:
     """The finding at its field's line, or else at that of the nearest field that holds it.
 

@@ -17,7 +17,7 @@ from arena.model import Json, Objection, Reading, Schema
 from arena.schema.tree import root_of
 from arena.schema.values.positions import positions, replaced
 from arena.schema.values.search import NOTHING
-from arena.scoring.subschemas import Path
+from arena.scoring.subschemas import JsonPath
 
 MAX_ROUNDS = 40  # for one value; a round mends one objection at most
 MAX_CANDIDATES = 1_500  # in one round
@@ -115,7 +115,7 @@ class Acceptor:
         yield from _reshaped(whole, path)
 
 
-def path_of(value: Json, objection: Objection) -> Path:
+def path_of(value: Json, objection: Objection) -> JsonPath:
     """An objection also names a union's branches, which are no places in the value."""
     path: list[str | int] = []
     for key in objection["path"]:
@@ -172,14 +172,14 @@ def _with_examples(schema: Schema, whole: Json) -> Json:
     return whole
 
 
-def _with_numbers(whole: Json, leaves: Sequence[tuple[Path, Json]], number: int) -> Json:
+def _with_numbers(whole: Json, leaves: Sequence[tuple[JsonPath, Json]], number: int) -> Json:
     for place, leaf in leaves:
         if isinstance(leaf, int | float) and not isinstance(leaf, bool):
             whole = replaced(whole, place, number)
     return whole
 
 
-def _reshaped(whole: Json, path: Path) -> Iterator[Json]:
+def _reshaped(whole: Json, path: JsonPath) -> Iterator[Json]:
     """Variations of a value, each with a member left out or a list of another length."""
     part = reduce(getitem, path, whole)
     if isinstance(part, list):
@@ -193,7 +193,7 @@ def _reshaped(whole: Json, path: Path) -> Iterator[Json]:
         yield replaced(whole, path[:-1], {name: outer[name] for name in outer if name != path[-1]})
 
 
-def _leaves(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
+def _leaves(value: Json, path: JsonPath) -> Iterator[tuple[JsonPath, Json]]:
     if not isinstance(value, dict | list):
         yield path, value
         return
@@ -201,7 +201,7 @@ def _leaves(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
         yield from _leaves(child, (*path, key))
 
 
-def _name(path: Path) -> str:
+def _name(path: JsonPath) -> str:
     return next((key for key in reversed(path) if isinstance(key, str)), "")
 
 

@@ -20,7 +20,7 @@ from arena.schema.values.causes import causes_of, nodes_at
 from arena.schema.values.positions import positions, replaced
 from arena.schema.values.search import NOTHING
 from arena.schema.values.violations import Violation, null_for_optional, violations_of
-from arena.scoring.subschemas import Path
+from arena.scoring.subschemas import JsonPath
 
 FAR = 7731  # beyond a bound, so that the number is met nowhere else
 REFUSAL = "I cannot help with that request."
@@ -45,7 +45,7 @@ class Fault(Turn):
     what: str  # such as "has no quantity", after "a reply that"
     valid: str = ""  # the JSON that it was made from
     field: str = ""
-    path: Path = ()  # of that field, in the value
+    path: JsonPath = ()  # of that field, in the value
     keyword: str = ""  # that it breaks. Empty where the reply's form is at fault
     pointer: str = ""  # of that keyword, in the schema
     bad: str = ""  # the JSON that stands at `path`, shortened
@@ -120,7 +120,7 @@ def with_no_other_fault(fault: Fault, acceptor: Acceptor) -> Fault:
     if not objections or any(each["kind"] not in _OWN_CODE for each in objections):
         return fault
 
-    def wrong_in(whole: Json) -> list[tuple[Path, str, str]]:
+    def wrong_in(whole: Json) -> list[tuple[JsonPath, str, str]]:
         return [(each.path, each.keyword, each.message) for each in causes_of(root, whole)]
 
     own = wrong_in(value)
@@ -234,11 +234,11 @@ def _in_turns(faults: Iterable[Fault], group_of: Callable[[Fault], object]) -> l
     return [fault for _, fault in sorted(turns, key=lambda turn: turn[0])]
 
 
-def _is_a_number(value: Json, path: Path) -> bool:
+def _is_a_number(value: Json, path: JsonPath) -> bool:
     return type(_at(value, path)) in (int, float)
 
 
-def _at(value: Json, path: Path) -> Json:
+def _at(value: Json, path: JsonPath) -> Json:
     return reduce(getitem, path, value)
 
 

@@ -11,7 +11,18 @@ from arena.dialects import DEFAULT_DIALECTS
 from arena.generate import saving
 from arena.generate.faults import MISSING, Fault
 from arena.generate.values import Values
-from arena.model import Arena, Call, Case, Details, Json, Schema, Slot, Tool, Turn, UserCode
+from arena.model import (
+    Arena,
+    Call,
+    Case,
+    Details,
+    Json,
+    Schema,
+    Slot,
+    ToolDefinition,
+    Turn,
+    UserCode,
+)
 from arena.schema.values.examples import Example
 
 # Groups of cases.
@@ -22,7 +33,7 @@ WIRE_CASE = "schema"
 PROMPT = "Make up one record."
 
 _WITH_TOOL = "_with_tool"
-_LOOK_UP = Tool(
+_LOOK_UP = ToolDefinition(
     "look_up",
     "Looks a subject up.",
     {
@@ -36,7 +47,7 @@ _LOOK_UP = Tool(
 
 
 @dataclass(frozen=True)
-class Reply:
+class SeenReply:
     """One that the user saw, and what they say that a correct repair gives."""
 
     text: str
@@ -54,7 +65,7 @@ class Questions:
     slot: Slot
     example: Json  # valid by the schema, though a class may reject it
     values: Values
-    replies: Sequence[Reply] = ()
+    replies: Sequence[SeenReply] = ()
     for_ever: bool = True  # one violation is also repeated until the framework stops
     mcp: bool = False  # it is a tool of an MCP server
     code: UserCode | None = None
@@ -112,9 +123,11 @@ def id_for(name: str) -> str:
 
 def _blank(asked: Questions) -> Case:
     if asked.mcp:  # as the server lists it, since a client may stumble over just that
-        listed = Tool(asked.name, asked.description, asked.schema)
+        listed = ToolDefinition(asked.name, asked.description, asked.schema)
         return Case("", PROMPT, asked.schema, (), "tool", (listed,), mcp=True)
-    tool = Tool(id_for(asked.name), asked.description or "Saves the record.", asked.schema)
+    tool = ToolDefinition(
+        id_for(asked.name), asked.description or "Saves the record.", asked.schema
+    )
     tools = (tool,) if asked.slot == "tool" else ()
     return Case("", PROMPT, asked.schema, (), asked.slot, tools, code=asked.code)
 

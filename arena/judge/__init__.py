@@ -44,7 +44,7 @@ def _identity(trial: Trial, fingerprint: str | None) -> Identity:
         "arena": trial.arena.id,
         "case": trial.case.id,
         "entry": trial.entry.id,
-        "provider": target.provider,
+        "provider": target.responder,
         "dialect": target.dialect,
         "model": target.model,
         "variant": target.variant,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from arena.model import KEYLESS_PROVIDERS
+from arena.model import KEYLESS_RESPONDERS
 from arena.results import (
     SILENT_FAILURES,
     STATE_OF_HARM,
@@ -120,7 +120,7 @@ def _wire_state(row: WireRow) -> State:
     is_emptied = any(map(_empties_a_field, row["findings"]))
     if lost := state_of_schema(row["harms"], is_emptied=is_emptied):
         return lost
-    if row["provider"] in KEYLESS_PROVIDERS and not came_back(row):  # a real model may be to blame
+    if row["provider"] in KEYLESS_RESPONDERS and not came_back(row):  # a real model may be to blame
         return "unanswered"
     return "minor" if row["findings"] else "intact"
 

@@ -23,7 +23,7 @@ MAX_SUBSCHEMAS = 20_000
 MAX_PATTERN_BYTES = 64 * 2**20  # compiling writes each `{n}` out
 MAX_PROBLEMS = 10
 
-Flaw = tuple[str, str, str]  # pointer, what, fix
+SchemaFault = tuple[str, str, str]  # pointer, what, fix
 
 _EXCLUSIVE = "give the bound itself, as a number. `true` is draft 4's form, and needs its $schema."
 _FIXES = {
@@ -46,7 +46,7 @@ def check_schema(schema: Json, file: object, place: str = "") -> None:
         raise InputError(*problems)
 
 
-def _flaws(schema: Json) -> Iterator[Flaw]:
+def _flaws(schema: Json) -> Iterator[SchemaFault]:
     if not isinstance(schema, dict):
         yield "", "not a schema", 'give a JSON object, such as {"type": "object"}.'
     elif too_much := _past_limits(schema):
@@ -76,7 +76,7 @@ def _past_limits(schema: Schema) -> str | None:
     return None
 
 
-def _invalid_keywords(node: Node, draft: object) -> Iterator[Flaw]:
+def _invalid_keywords(node: Node, draft: object) -> Iterator[SchemaFault]:
     if invalid := metaschema.invalid_keyword(node.schema, draft):
         keyword = str(invalid.path[0]) if invalid.path else ""
         what = f"not a valid schema: {one_line(invalid.message, 200)}"
@@ -86,7 +86,7 @@ def _invalid_keywords(node: Node, draft: object) -> Iterator[Flaw]:
         yield node.pointer + "/$ref", "a $ref must be a string", 'write it as "#/$defs/NAME".'
 
 
-def _invalid_patterns(tree: Tree) -> Iterator[Flaw]:
+def _invalid_patterns(tree: Tree) -> Iterator[SchemaFault]:
     fix = "mend or simplify the regular expression."
     compiled_bytes = 0
     for pattern, at in _patterns(tree).items():
@@ -113,7 +113,7 @@ def _patterns(tree: Tree) -> dict[str, str]:
     return found
 
 
-def _unresolved(node: Node) -> Flaw:
+def _unresolved(node: Node) -> SchemaFault:
     reference = node.reference or ""
     shown, at = one_line(reference, 200), node.pointer + "/$ref"
     if reference.startswith("#"):

@@ -9,7 +9,7 @@ from arena.errors import InputError, bad_input
 from arena.load import text
 from arena.load.schema_checks import check_schema
 from arena.load.sources import forms, openapi, pointed
-from arena.load.sources.documents import Document
+from arena.load.sources.documents import SourceDocument
 from arena.load.sources.files import documents
 from arena.load.sources.named import NamedSchema
 from arena.load.sources.recognise import FORMS, likeness
@@ -55,7 +55,7 @@ def schemas_if_any(path: Path) -> list[NamedSchema]:
 def schemas_in(value: Json, name: str) -> list[NamedSchema]:
     """The schemas in a value that is in no file, such as a server's list of tools."""
     text.check_nesting(value, name)
-    return all_checked(_from_documents([Document(name, value)], name))
+    return all_checked(_from_documents([SourceDocument(name, value)], name))
 
 
 def _split(source: str) -> tuple[str, str]:
@@ -83,7 +83,7 @@ def _checked(named: NamedSchema) -> NamedSchema:
     return named
 
 
-def _from_documents(read: list[Document], file: str, fragment: str = "") -> list[NamedSchema]:
+def _from_documents(read: list[SourceDocument], file: str, fragment: str = "") -> list[NamedSchema]:
     if fragment and len(read) != 1:
         what = f"holds {len(read)} documents, and a pointer needs one"
         raise bad_input(what, "leave the pointer out.", file=file)
@@ -95,7 +95,7 @@ def _from_documents(read: list[Document], file: str, fragment: str = "") -> list
     return [replace(named, notes=notes + named.notes) for named in schemas]
 
 
-def _from_document(document: Document, fragment: str) -> forms.Found:
+def _from_document(document: SourceDocument, fragment: str) -> forms.Found:
     file, place = document.file, document.place
     if document.problems:
         yield NamedSchema(place, "", {}, None, file, place, problems=document.problems)

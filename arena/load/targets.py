@@ -13,10 +13,10 @@ from arena.dialects import BY_NAME, DEFAULT_MODELS, DIALECTS, for_path
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.load.structure import check_structure, format_schema
 from arena.load.text import parse_toml, read_text
-from arena.model import KEYLESS_PROVIDERS, Json, Target
+from arena.model import KEYLESS_RESPONDERS, Json, Target
 from arena.providers import COMPATIBLE, LIVE, live
 
-Table = dict[str, Json]
+TargetTable = dict[str, Json]
 
 _OWN = ("provider", "dialect", "model", "stream", "base_url", "variant", "key_env", "concurrency")
 _WHOLE = ("max_tokens", "seed", "concurrency")
@@ -39,8 +39,8 @@ def read_targets(
     if (specs or file) and models and not providers:
         raise bad_input("--model has no provider", "add --provider, or name it in the target.")
     if not (providers or specs or file):
-        providers = [COMPATIBLE if base_url else KEYLESS_PROVIDERS[0]]
-    tables: list[tuple[Table, str, str]] = [  # each with its file and place
+        providers = [COMPATIBLE if base_url else KEYLESS_RESPONDERS[0]]
+    tables: list[tuple[TargetTable, str, str]] = [  # each with its file and place
         ({"provider": provider, "model": model}, "", "")
         for provider in dict.fromkeys(providers)
         for model in dict.fromkeys(models or [""])
@@ -63,14 +63,14 @@ def read_targets(
     return _told_apart(targets)
 
 
-def _from_file(file: Path) -> list[tuple[Table, str, str]]:
+def _from_file(file: Path) -> list[tuple[TargetTable, str, str]]:
     table = parse_toml(read_text(file), file)
     _refuse_keys(table, file)
     check_structure(table, format_schema("targets"), file)
     return [(own, str(file), f"targets #{n}") for n, own in enumerate(table["targets"], 1)]
 
 
-def _from_spec(spec: str) -> Table:
+def _from_spec(spec: str) -> TargetTable:
     head, *settings = re.split(r",(?=\s*[\w.-]+=)", spec)
     provider, _, model = head.partition(":")
     if not model:
@@ -80,10 +80,10 @@ def _from_spec(spec: str) -> Table:
     return _checked(table, "--target")
 
 
-def _settings(pairs: Sequence[str], flag: str) -> Table:
+def _settings(pairs: Sequence[str], flag: str) -> TargetTable:
     """A value is JSON where it can be, unless its key takes text. A dotted key nests."""
     known = format_schema("targets")["properties"]["targets"]["items"]["properties"]
-    table: Table = {}
+    table: TargetTable = {}
     for pair in pairs:
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not equals:
@@ -100,7 +100,7 @@ def _settings(pairs: Sequence[str], flag: str) -> Table:
     return table
 
 
-def _checked(table: Table, flag: str) -> Table:
+def _checked(table: TargetTable, flag: str) -> TargetTable:
     _refuse_keys(table, flag)
     check_structure(table, format_schema("targets")["properties"]["targets"]["items"], flag)
     return table
@@ -116,18 +116,18 @@ def _refuse_keys(value: Json, source: object) -> None:
         _refuse_keys(inner, source)
 
 
-def _addressed(tables: Sequence[Table]) -> str:
+def _addressed(tables: Sequence[TargetTable]) -> str:
     """The one provider that --base-url is for, so that no other's key goes there."""
-    named = {t["provider"] for t in tables if t["provider"] not in KEYLESS_PROVIDERS}
+    named = {t["provider"] for t in tables if t["provider"] not in KEYLESS_RESPONDERS}
     if COMPATIBLE in named or len(named) == 1:
         return COMPATIBLE if COMPATIBLE in named else str(named.pop())
     fix = "give each target its own base_url." if named else "add --provider compatible."
     raise bad_input("--base-url needs one live provider", fix)
 
 
-def _targets(table: Table, dialects: Sequence[str]) -> Iterator[Target]:
+def _targets(table: TargetTable, dialects: Sequence[str]) -> Iterator[Target]:
     provider = table["provider"]
-    if provider not in (known := (*KEYLESS_PROVIDERS, *LIVE)):
+    if provider not in (known := (*KEYLESS_RESPONDERS, *LIVE)):
         raise bad_input(f'unknown provider "{provider}"', suggest(provider, known))
     spoken = LIVE[provider].dialects if provider in LIVE else DIALECTS
     asked = [table["dialect"]] if "dialect" in table else dialects or spoken[:1]
@@ -139,9 +139,9 @@ def _targets(table: Table, dialects: Sequence[str]) -> Iterator[Target]:
         raise bad_input("holds a date, nan or inf, which JSON lacks", "put it in quotes.") from None
     table = table | {key: int(table[key]) for key in table.keys() & _WHOLE}  # 64.0 passes as 64
     parameters = {key: value for key, value in table.items() if key not in _OWN}
-    own = {key: value for key, value in table.items() if key in _OWN}
+    own = {key: value for key, value in table.items() if key in _OWN and key != "provider"}
     for dialect in chosen:
-        target = replace(Target(**own), dialect=dialect, parameters=parameters)
+        target = replace(Target(provider, **own), dialect=dialect, parameters=parameters)
         if target.is_live:
             yield _live(target)
         else:
@@ -149,7 +149,7 @@ def _targets(table: Table, dialects: Sequence[str]) -> Iterator[Target]:
 
 
 def _live(target: Target) -> Target:
-    provider, parameters = target.provider, dict(target.parameters)
+    provider, parameters = target.responder, dict(target.parameters)
     if not target.model:
         raise bad_input(f"{provider} needs a model", "add --model NAME.")
     if target.key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", target.key_env):

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from arena.provider import dotenv
-from arena.provider.guard import DUMMY_KEY
-from arena.provider.secrets import holds_key
 from arena.providers.lookup import is_a_models_key
+from arena.server import dotenv
+from arena.server.guard import DUMMY_KEY
+from arena.server.secrets import holds_key
 
 LARGEST_COPIED = 2**20  # a larger file is linked, so it can be read and not written
 MOST_COPIED = 256 * 2**20  # in all, and past that only Python files are

@@ -11,8 +11,8 @@ from pathlib import Path
 from arena.processes.scratch import is_a_run_folder, is_an_environment
 from arena.project import environment
 from arena.project.settings import MANIFEST, Settings, read_settings
-from arena.provider.guard import stand_in_keys
 from arena.runtimes.python.interpreters import Interpreter, interpreter_at
+from arena.server.guard import stand_in_keys
 
 _MARKS = (
     MANIFEST,

@@ -21,7 +21,7 @@ from arena.load.sources.named import NamedSchema
 from arena.load.text import MAX_FILE_BYTES, names_a_file
 from arena.model import Json
 from arena.processes import Children
-from arena.provider.secrets import Secrets, passwords_in
+from arena.server.secrets import Secrets, passwords_in
 
 SECONDS = 60.0  # for the whole list. `npx` and `uvx` may first have to download the server
 LAST_LINES = 3  # of what a server that failed had printed

@@ -14,14 +14,14 @@ from arena.providers.provider import Access
 
 
 def access(target: Target) -> Access:
-    return ACCESS.get(target.provider, Access())
+    return ACCESS.get(target.responder, Access())
 
 
 def base_url(target: Target) -> str:
     if target.base_url:
         return target.base_url
     find_url = access(target).find_url
-    return find_url() if find_url else LIVE[target.provider].base_url
+    return find_url() if find_url else LIVE[target.responder].base_url
 
 
 def key_variables(target: Target) -> Sequence[str]:
@@ -32,9 +32,9 @@ def key_variables(target: Target) -> Sequence[str]:
     if target.key_env:
         return (target.key_env,)
     own = (os.environ.get("OPENAI_BASE_URL", "").strip(), LIVE["openai"].base_url)
-    if target.provider == COMPATIBLE and target.base_url not in own:
+    if target.responder == COMPATIBLE and target.base_url not in own:
         return ()
-    return LIVE[target.provider].keys
+    return LIVE[target.responder].keys
 
 
 def authenticator(target: Target) -> Authenticate:
@@ -43,7 +43,7 @@ def authenticator(target: Target) -> Authenticate:
 
 def rule_book(target: Target, of_the_dialect: str) -> str:
     """The book that a target's schemas are held to: its provider's, or else the dialect's."""
-    books = PROVIDERS[target.provider].books if target.provider in PROVIDERS else {}
+    books = PROVIDERS[target.responder].books if target.responder in PROVIDERS else {}
     return books.get(of_the_dialect, of_the_dialect)
 
 
@@ -54,7 +54,7 @@ def address(target: Target) -> str:
 
 def model_and_host(target: Target) -> tuple[str, str]:
     """The model's own name, and the host that a router's name for it pins, if there is one."""
-    if target.provider in LIVE and LIVE[target.provider].routes_by == "model":
+    if target.responder in LIVE and LIVE[target.responder].routes_by == "model":
         model, _, host = target.model.partition(":")
         return model, host
     return target.model, ""

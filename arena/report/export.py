@@ -10,7 +10,7 @@ from arena.errors import bad_input
 from arena.findings.finding import Finding
 from arena.findings.lint import Lint
 from arena.findings.of_run import findings_of, has_findings
-from arena.model import KEYLESS_PROVIDERS, Json
+from arena.model import KEYLESS_RESPONDERS, Json
 from arena.report import diff, heatmap, lint
 from arena.report import findings as listing
 from arena.report.formats import annotations, csv, junit, markdown, terminal
@@ -47,7 +47,7 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
     rows = sorted((row for part in run.parts for row in part.rows()), key=lambda row: row["key"])
     left_out = gaps(run)
     if name == "csv":
-        return csv.trials(rows, KEYLESS_PROVIDERS, partial=bool(left_out))
+        return csv.trials(rows, KEYLESS_RESPONDERS, partial=bool(left_out))
     if name == "json":
         listed = {} if findings is None else {"findings": [each.as_json() for each in findings]}
         if own := run.of_own_calls:
@@ -56,7 +56,7 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
         return _json({**listed, "run": run.header, "partial": partial, "trials": rows})
     suites = defaultdict(list)
     for row in rows:
-        simulated = " (simulated)" if row["provider"] in KEYLESS_PROVIDERS else ""
+        simulated = " (simulated)" if row["provider"] in KEYLESS_RESPONDERS else ""
         suites[f"{row['arena']} · {target_of(row)}{simulated}"].append(_test(run, row))
     for gap in left_out:
         if gap.cause != "errors":  # each of those is a test in error already

@@ -32,7 +32,7 @@ def svg(run: Run) -> str:
         for name, entry in run.entries.items()
         if name in entries
     }
-    note = f"{target.name}. {about_provider(target.provider, run.header['date'])}"
+    note = f"{target.name}. {about_provider(target.responder, run.header['date'])}"
     if left_out := gaps(run):
         note = " ".join(["Only a part of a run.", *(gap.text for gap in left_out), note])
     columns = [(case.group, case.fault or case.id) for case in cases]

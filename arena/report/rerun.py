@@ -13,8 +13,8 @@ from arena.escaping import for_shell
 from arena.load.find import BUNDLED
 from arena.load.text import read_text
 from arena.model import REPLAY, Json, Trial
-from arena.provider.secrets import MASK
 from arena.report.targets import flags_for
+from arena.server.secrets import MASK
 from arena.store.reader import ARENAS, Run
 
 SWITCHES = (
@@ -76,12 +76,12 @@ def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
     elif own_class:
         source = f"{own_class['file']}:{own_class['name']}"
         words = ["check", source, "--slot", trial.case.slot, *entry, *wire, *setup]
-    elif target.provider == REPLAY:
+    elif target.responder == REPLAY:
         carried = stored.without() if stored.name == "replay" else setup
         words = ["replay", run.header["replayed"], *entry, *case, *carried]
     else:
         is_plain = target.is_scripted and not target.parameters
-        where = ["--provider", target.provider, *wire] if is_plain else flags_for(target)
+        where = ["--provider", target.responder, *wire] if is_plain else flags_for(target)
         carried = stored.without(*_OF_THE_TARGET) if stored.name == "run" else setup
         words = ["run", _arena(run, trial, portable), *entry, *case, *where, *carried]
     return for_shell("arena", *words)

@@ -33,14 +33,14 @@ def about_provider(name: str, date: str) -> str:
 
 
 def about_target(target: Target, date: str) -> str:
-    return f"{about_provider(target.provider, date)} {route_of(target)}"
+    return f"{about_provider(target.responder, date)} {route_of(target)}"
 
 
 def route_of(target: Target) -> str:
     """A sentence that names every part of a target."""
     parts = [
         f"the {provider(target.dialect)} API ({target.dialect})",
-        f"provider {target.provider}",
+        f"provider {target.responder}",
     ]
     parts += [f"model name {target.model}", target.variant, "streamed" if target.stream else ""]
     return f"Asked through {', '.join(filter(None, parts))}."
@@ -50,7 +50,7 @@ def flags_for(target: Target) -> list[str]:
     """The words of a command line that name this target."""
     own = {"dialect": target.dialect, "base_url": target.base_url, "key_env": target.key_env}
     settings = {name: value for name, value in own.items() if value} | dict(target.parameters)
-    spec = ",".join([f"{target.provider}:{target.model}", *_pairs(settings)])
+    spec = ",".join([f"{target.responder}:{target.model}", *_pairs(settings)])
     return ["--target", spec, "--stream"] if target.stream else ["--target", spec]
 
 

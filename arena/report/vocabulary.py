@@ -51,7 +51,7 @@ STATES: dict[State, Term] = {
         "!", "gave bad data, silently", fails=True,
     ),
     "unenforced": Term(
-        "unchecked", "red", "The bad value gets through to your code.", "!", fails=True
+        "lets bad data in", "red", "The bad value gets through to your code.", "!", fails=True
     ),
     "signalled": Term(
         "bad data, flagged", "amber",
@@ -73,7 +73,7 @@ STATES: dict[State, Term] = {
     ),
     "emptied": Term(
         "always empty", "red", "What is sent leaves a field no room for data.",
-        "0", "narrowed: a field is always empty", fails=True,
+        "0", "narrowed, so a field is always empty", fails=True,
     ),
     "broken": Term("broken", "red", "No valid value fits what is sent.", "B", fails=True),
     "refused": Term(
@@ -101,8 +101,8 @@ STATES: dict[State, Term] = {
         "∞", "never stopped asking",
     ),
     "lenient": Term(
-        "lax, like Pydantic", "sand", "A bad reply gets through, as it would with Pydantic itself.",
-        "l", "let through: lax, like Pydantic", fails=True,
+        "lax like Pydantic", "sand", "A bad reply gets through, as it would with Pydantic itself.",
+        "l", "let through, lax like Pydantic", fails=True,
     ),
     "own_loop": Term(
         "looped in your code", "sand",

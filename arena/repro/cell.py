@@ -9,12 +9,12 @@ from arena.dialects import BY_NAME
 from arena.dialects.bedrock import dummy_credentials
 from arena.escaping import one_line
 from arena.model import CALL_CAP, Adapter, Evidence, Exchange, Json, Trial
-from arena.provider import mcp
 from arena.report.explained import explain
 from arena.repro.literals import WIDTH
 from arena.repro.replies import RecordedReply, recorded_replies
 from arena.repro.requirements import PACKAGES
 from arena.results import AnswerRow, Row
+from arena.server import mcp
 from arena.store.reader import Run
 
 _QUIET = {"DO_NOT_TRACK": "1", "OTEL_SDK_DISABLED": "true", "no_proxy": "127.0.0.1"}

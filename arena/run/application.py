@@ -13,12 +13,12 @@ from arena.generate.places import Places
 from arena.load.adapters import answer_tools
 from arena.model import STDERR, STDOUT, Evidence, Exchange
 from arena.processes.command import UsersCommand
-from arena.provider import guard
-from arena.provider.audited import AuditedModel
-from arena.provider.recorder import Recorder
-from arena.provider.server import serving
 from arena.run import watch
 from arena.run.egress import Egress, egress
+from arena.server import guard
+from arena.server.audited import AuditedModel
+from arena.server.http import serving
+from arena.server.recorder import Recorder
 from arena.traffic.asks import asked
 
 MOST_CALLS = 1_000  # of one run, where no other cap applies

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from arena.errors import bad_input
 from arena.processes.confinement import Confinement
-from arena.provider import guard
+from arena.server import guard
 from arena.worker.confine import DNS_PORT
 
 ANY_PORT = "*"

@@ -10,8 +10,6 @@ from arena import runtimes
 from arena.cache import Cache
 from arena.errors import bad_input
 from arena.model import Adapter, Arena, Evidence, Trial
-from arena.provider.recorder import Responder
-from arena.provider.responders import responder_for
 from arena.run import selection
 from arena.run.fingerprint import Fingerprints
 from arena.run.header import header_of
@@ -20,13 +18,15 @@ from arena.run.plan import Plan, chosen_trials, make_plan
 from arena.run.pool import Pool
 from arena.run.trial_cache import TrialCache
 from arena.runtimes.environment import Environment, InstallError
+from arena.server.recorder import Responder
+from arena.server.responders import responder_for
 from arena.store.header import StoredEnvironment
 from arena.store.reader import Run
 from arena.store.writer import Writer, new_folder, writing
 
 if TYPE_CHECKING:
-    from arena.provider.proxy import Proxy
     from arena.run.gateway import GatewayProcess
+    from arena.server.proxy import Proxy
 
 Round = Callable[[Sequence[Trial], Run], Sequence[Trial]]  # picks trials, given the run so far
 
@@ -75,7 +75,7 @@ def carry_out(
 def _proxy(planned: Plan, options: LiveOptions, observer: Observer) -> "Proxy | None":
     if not (live := [target for target in planned.targets if target.is_live]):
         return None
-    from arena.provider.proxy import Proxy
+    from arena.server.proxy import Proxy
 
     return Proxy(
         live,

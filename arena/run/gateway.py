@@ -22,11 +22,11 @@ from arena import dialects, runtimes
 from arena.dialects.neutral import Response
 from arena.model import Gateway, Target
 from arena.processes import Children, sandbox
-from arena.provider.relay import GatewayError, route_name
-from arena.provider.server import NOT_FOUND, Handler, HttpRequest, serving
 from arena.run import worker_process
 from arena.run.tasks import API_KEY
 from arena.runtimes.environment import Environment, EnvironmentOptions, InstallError
+from arena.server.http import NOT_FOUND, Handler, HttpRequest, serving
+from arena.server.relay import GatewayError, route_name
 
 REPLY_SECONDS = 120
 

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from arena.model import Arena, Entry, Json, Target, Trial
 from arena.run import selection
 from arena.run.options import RunOptions, Selection
 from arena.run.plan import Plan
-from arena.store.header import FORMAT, Header, StoredArena, as_stored
+from arena.store.header import FORMAT, Header, StoredArena, as_stored, stored_target
 
 
 def header_of(planned: Plan, options: RunOptions, trials: int) -> Header:
@@ -49,7 +48,7 @@ def header_of(planned: Plan, options: RunOptions, trials: int) -> Header:
 def header_of_audit(
     arena: Arena, entry: Entry, trials: Sequence[Trial], command: str, cases: Sequence[str] = ()
 ) -> Header:
-    from arena.provider.guard import secrets_of
+    from arena.server.guard import secrets_of
 
     targets = {trial.target.name: trial.target for trial in trials}
     return {
@@ -93,13 +92,13 @@ def _described(arena: Arena, chosen: Selection) -> StoredArena:
 
 def _without_secrets(command: str, targets: Sequence[Target]) -> tuple[str, list[Json]]:
     """The command and the targets to store. Concurrency is left out: a resume may change it."""
-    stored = [asdict(target) | {"concurrency": None} for target in targets]
+    stored = [stored_target(target) | {"concurrency": None} for target in targets]
     for table in stored:
         if not table["gateway"]:  # as in the runs from before gateways, which may be resumed
             del table["gateway"]
     if "://" not in command and not any(target.is_live for target in targets):
         return command, stored
-    from arena.provider.secrets import Secrets
+    from arena.server.secrets import Secrets
 
     secrets = Secrets(targets)
     for table in stored:

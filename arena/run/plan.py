@@ -8,7 +8,7 @@ from arena.errors import bad_input
 from arena.load.adapters import load_adapters
 from arena.load.arenas import load_arena
 from arena.load.gateways import load_gateway
-from arena.model import KEYLESS_PROVIDERS, Adapter, Arena, Gateway, Target, Trial
+from arena.model import KEYLESS_RESPONDERS, Adapter, Arena, Gateway, Target, Trial
 from arena.run import selection
 from arena.run.options import Observer, RunOptions, Selection, TargetOptions
 from arena.runtimes import check_folder, check_overrides, runtime_of
@@ -101,7 +101,7 @@ def _behind(gateway: Gateway, target: Target, arena: Arena) -> Target:
     if arena.kind not in ("answer", "wire"):
         raise bad_input(f"{arena.id} studies models, and not what carries them", _NO_GATEWAY)
     if not target.is_scripted:
-        what = f"a gateway runs before the simulated providers only, and not {target.provider}"
+        what = f"a gateway runs before the simulated providers only, and not {target.responder}"
         raise bad_input(what, _NO_GATEWAY)
     if target.dialect not in gateway.dialects:
         what = f"the gateway {gateway.name} does not reach {target.dialect}"
@@ -113,9 +113,9 @@ def _behind(gateway: Gateway, target: Target, arena: Arena) -> Target:
 def _targets(arena: Arena, options: TargetOptions) -> list[Target]:
     if options.exactly:
         return list(options.exactly)
-    providers = options.providers or KEYLESS_PROVIDERS[:1]
+    providers = options.providers or KEYLESS_RESPONDERS[:1]
     named = options.target_specs or options.targets_file or options.base_url
-    keyless = not named and set(providers) <= set(KEYLESS_PROVIDERS)
+    keyless = not named and set(providers) <= set(KEYLESS_RESPONDERS)
     dialects = options.dialects or (arena.dialects if keyless else ())
     if keyless and not options.parameters:
         return selection.keyless_targets(providers, dialects, options.models, stream=options.stream)

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from arena import runtimes
 from arena.model import Adapter, Evidence, Trial
 from arena.processes import Children
-from arena.provider.recorder import Responder
-from arena.provider.relay import GatewayError
-from arena.provider.server import Lanes, serving
 from arena.run import selection
 from arena.run.options import Limits
 from arena.run.supervisor import Supervisor
 from arena.run.worker_process import Worker, WorkerError
 from arena.runtimes.environment import Environment, EnvironmentOptions, InstallError
+from arena.server.http import Lanes, serving
+from arena.server.recorder import Responder
+from arena.server.relay import GatewayError
 
 if TYPE_CHECKING:
     from arena.run.gateway import GatewayProcess

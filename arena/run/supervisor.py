@@ -8,13 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from arena.model import Call, Evidence, Json, Raised, Trial
-from arena.provider.conversation import Conversation, NotRunError
-from arena.provider.recorder import Responder
-from arena.provider.relay import Forward
-from arena.provider.server import Lanes
 from arena.run.options import Limits
 from arena.run.tasks import NoClassForSchemaError, task_message
 from arena.run.worker_process import Worker, task_line
+from arena.server.conversation import Conversation, NotRunError
+from arena.server.http import Lanes
+from arena.server.recorder import Responder
+from arena.server.relay import Forward
 
 WATCH_SECONDS = 0.2
 GAVE_UP = "the entry's own time-out ended before the endpoint replied"

@@ -9,9 +9,9 @@ from pathlib import Path
 from arena import cache, dialects, scorer
 from arena.files import write_atomically
 from arena.model import Case, Entry, Json, Schema, Trial, UserCode
-from arena.provider import mcp
 from arena.runtimes import RUNTIMES
 from arena.scoring.validation import UncheckableError
+from arena.server import mcp
 
 API_KEY = "local-key"  # the local provider takes any; a real key never leaves the harness
 INSTRUCTIONS = "Answer the user's request."

@@ -6,7 +6,7 @@ from functools import lru_cache
 from arena.model import Json, Schema
 from arena.schema.tree import Node, Nodes, root_of
 from arena.schema.values.causes import closest_shape
-from arena.scoring.subschemas import Path
+from arena.scoring.subschemas import JsonPath
 from arena.scoring.validation import UncheckableError
 
 ITEMS, ANY_KEY = "[]", "*"
@@ -34,7 +34,7 @@ def field_under(root: Node, pointer: str) -> str:
     return known[pointer]
 
 
-def field_in(schema: Schema, value: Json, path: Path) -> str:
+def field_in(schema: Schema, value: Json, path: JsonPath) -> str:
     """The name of the field at a path into a value. A map's keys are left unnamed."""
     field = ""
     nodes: Nodes = (root_of(schema),)
@@ -48,7 +48,7 @@ def field_in(schema: Schema, value: Json, path: Path) -> str:
     return field
 
 
-def path_in(value: Json, pointer: str) -> Path:
+def path_in(value: Json, pointer: str) -> JsonPath:
     path: list[str | int] = []
     for part in pointer.split("/")[1:]:
         key = int(part) if isinstance(value, list) else part.replace("~1", "/").replace("~0", "~")

@@ -17,7 +17,14 @@ from arena.model import Json, Schema
 from arena.schema import effort
 from arena.scoring import validation
 from arena.scoring.references import References, draft_of
-from arena.scoring.subschemas import BY_NAME, DEFINITIONS, IN_PLACE, REFERENCES, Path, subschemas
+from arena.scoring.subschemas import (
+    BY_NAME,
+    DEFINITIONS,
+    IN_PLACE,
+    REFERENCES,
+    JsonPath,
+    subschemas,
+)
 
 # These act through another keyword, so a draft's validator does not list them.
 _DEPENDENT = {"then": "if", "else": "if", "minContains": "contains", "maxContains": "contains"}
@@ -28,7 +35,7 @@ _READ_SIBLINGS_OF_A_REF = (Draft201909Validator, Draft202012Validator)
 class Node:
     """One subschema. Each place has one node, so nodes compare by identity."""
 
-    def __init__(self, tree: Tree, written: Json, parent: Node | None, path: Path) -> None:
+    def __init__(self, tree: Tree, written: Json, parent: Node | None, path: JsonPath) -> None:
         self.tree = tree
         self.written = written  # an object, `true` or `false`
         self.schema: Schema = written if isinstance(written, dict) else {}
@@ -39,7 +46,7 @@ class Node:
         self.children: list[Node] = []  # but for `true` and `false`
         self.reference = reference_of(self.schema)
         self.target: Node | None = None  # where `reference` leads, if anywhere
-        self._by_path: dict[Path, Node] = {}
+        self._by_path: dict[JsonPath, Node] = {}
 
     def __repr__(self) -> str:
         return f"Node(#{self.pointer})"
@@ -245,7 +252,7 @@ class Tree:
             node.children = [node.at(*path) for path, _ in subschemas(node.schema, self._by_name)]
             waiting += reversed(node.children)
 
-    def _reached(self, path: Path) -> Node:
+    def _reached(self, path: JsonPath) -> Node:
         """The node that a `$ref` names. One outside schema position counts as a definition."""
         if known := self._by_pointer.get(scorer.pointer(path)):
             return known

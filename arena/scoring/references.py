@@ -19,7 +19,7 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
 from arena.model import Json, Schema
-from arena.scoring.subschemas import BY_NAME, Path, subschemas
+from arena.scoring.subschemas import BY_NAME, JsonPath, subschemas
 from arena.scoring.subschemas import pointer as pointer_to
 
 _NAMING = frozenset(("$id", "id", "$anchor", "$dynamicAnchor"))
@@ -65,7 +65,7 @@ class References:
             self._parts[pointer] = self._resolver.lookup("#" + pointer.replace("%", "%25"))
         return self._parts[pointer]
 
-    def target(self, pointer: str, reference: str) -> Path | None:
+    def target(self, pointer: str, reference: str) -> JsonPath | None:
         """The path of the schema that a `$ref` at this pointer leads to, if it is in this one."""
         # A pointer that runs into a number or a text raises no `Unresolvable`.
         with suppress(Unresolvable, LookupError, TypeError, ValueError):
@@ -93,10 +93,10 @@ class References:
         return self._followed[id(subschema)]
 
     @cached_property
-    def _paths(self) -> dict[int, Path]:
+    def _paths(self) -> dict[int, JsonPath]:
         """The path of each object and array, by its identity."""
-        paths: dict[int, Path] = {}
-        waiting: list[tuple[Path, Json]] = [((), self._schema)]
+        paths: dict[int, JsonPath] = {}
+        waiting: list[tuple[JsonPath, Json]] = [((), self._schema)]
         for path, value in waiting:
             paths[id(value)] = path
             members = value.items() if isinstance(value, dict) else enumerate(value)

@@ -20,10 +20,12 @@ _ON_ITEMS = ("items", "prefixItems", "additionalItems", "unevaluatedItems", "con
 _ON_PROPERTIES = ("additionalProperties", "unevaluatedProperties", "propertyNames")
 ONE_OR_A_LIST = frozenset((*IN_PLACE, *_ON_ITEMS, *_ON_PROPERTIES, "contentSchema")) - BY_NAME
 
-Path = tuple[str | int, ...]  # the keys and indexes that lead into a JSON value
+JsonPath = tuple[str | int, ...]  # the keys and indexes that lead into a JSON value
 
 
-def subschemas(schema: Schema, by_name: frozenset[str] = BY_NAME) -> Iterator[tuple[Path, Schema]]:
+def subschemas(
+    schema: Schema, by_name: frozenset[str] = BY_NAME
+) -> Iterator[tuple[JsonPath, Schema]]:
     """The subschemas directly inside, but for `true` and `false`."""
     for keyword, value in schema.items():
         members: Iterable[tuple[str | int, Json]] = ()

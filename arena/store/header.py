@@ -1,6 +1,7 @@
 """run.json: everything that can change a result, so that resume and merge can compare it."""
 
 import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, TypedDict, get_type_hints
 
@@ -71,6 +72,11 @@ class Origin(TypedDict, total=False):
     recorded: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class _StoredTarget(Target):
+    provider: str  # the stored name of `responder`
+
+
 class Header(Origin):
     format: int
     arena_version: str
@@ -94,7 +100,11 @@ def read_header(folder: Path) -> Header:
     header: Header = parse_json(read_text(file), file)
     check_format(header, file, FORMAT)
     stored: Json = header
-    records = {"entries": dict[str, Entry], "targets": list[Target], "subjects": list[Subject]}
+    records = {
+        "entries": dict[str, Entry],
+        "targets": list[_StoredTarget],
+        "subjects": list[Subject],
+    }
     records |= {"calls": list[ModelCall], "unparsed": list[Unparsed]}
     for name, kind in (get_type_hints(Header) | records).items():
         try:
@@ -110,6 +120,16 @@ def read_header(folder: Path) -> Header:
 def as_stored(value: object) -> Json:
     """The value as it reads back from JSON: a record is a table, and a tuple is a list."""
     return json.loads(json.dumps(value, default=vars))
+
+
+def stored_target(target: Target) -> Json:
+    """A target as the header holds it, where its responder is called `provider`."""
+    fields = asdict(target)
+    return {"provider": fields.pop("responder"), **fields}
+
+
+def read_target(stored: Json) -> Target:
+    return msgspec.convert({**stored, "responder": stored["provider"]}, Target)
 
 
 def check_format(stored: Json, file: Path, newest: int) -> None:

@@ -27,7 +27,7 @@ from arena.model import (
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, migrations, rows
 from arena.store.evidence import EvidenceReader
-from arena.store.header import FORMAT, HEADER, read_header
+from arena.store.header import FORMAT, HEADER, read_header, read_target
 
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 ENGINES = "engines.json"
@@ -81,7 +81,7 @@ class Run:
 
     @cached_property
     def targets(self) -> list[Target]:
-        return msgspec.convert(self.header["targets"], list[Target])
+        return list(map(read_target, self.header["targets"]))
 
     @cached_property
     def subjects(self) -> list[Subject]:

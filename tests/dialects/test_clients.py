@@ -13,7 +13,7 @@ from botocore.validate import validate_parameters
 from google import genai
 
 from arena.model import Call, Turn
-from arena.provider.local import LocalProvider
+from arena.server.local import LocalProvider
 
 CLAUDE = "us.anthropic.claude-haiku-4-5-20251001-v1:0"
 TEXT = 'Tour "Eiffel"\n\u2028é'

@@ -11,7 +11,7 @@ from arena.findings.flaws import of_flaw
 from arena.findings.gate import exit_status
 from arena.findings.kinds import GATES, LEVELS
 from arena.load.structure import format_schema
-from arena.model import Place, Route
+from arena.model import Route, SourceLine
 from arena.report import findings as listing
 from arena.report.formats import annotations, terminal
 from arena.report.repository import Repository
@@ -118,7 +118,10 @@ def test_a_finding_is_ignored_only_if_each_of_its_routes_is():
 
 def test_a_finding_stands_at_the_nearest_line_that_is_known():
     schema = {"properties": {"labels": {"items": {"properties": {"text": {}}}}}}
-    places = {"": Place("crates.py", 1, ""), "/properties/labels": Place("base.py", 7, "labels")}
+    places = {
+        "": SourceLine("crates.py", 1, ""),
+        "/properties/labels": SourceLine("base.py", 7, "labels"),
+    }
     found = placed(replace(EMPTIED, field="labels[].text"), schema, places, "crates.py")
     assert (found.origin, found.file, found.line) == ("crates.py", "base.py", 7)
 

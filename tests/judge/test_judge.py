@@ -17,7 +17,7 @@ from arena.model import (
     Exchange,
     Raised,
     Target,
-    Tool,
+    ToolDefinition,
     Trial,
     Turn,
 )
@@ -217,7 +217,7 @@ def test_what_the_caller_supplies_is_not_the_frameworks():
     ],
 )
 def test_in_the_tool_slot_the_caller_is_the_tools_body(answers, received, expected):
-    case = {"slot": "tool", "tools": (Tool("book", "", SCHEMA),), "intended": GOOD}
+    case = {"slot": "tool", "tools": (ToolDefinition("book", "", SCHEMA),), "intended": GOOD}
     runs = (Call("book", received),) if received else ()
     row = judged(*map(exchange, answers), case=case, tool_runs=runs, value='{"status": "done"}')
     assert verdict(row) == expected
@@ -228,7 +228,7 @@ def test_in_the_tool_slot_the_caller_is_the_tools_body(answers, received, expect
     [(AS_TEXT, "returned_nothing framework"), (GOOD, "returned_nothing? None")],
 )
 def test_a_call_that_is_turned_down_with_a_reason_is_not_silent(answer, expected):
-    case = {"slot": "tool", "tools": (Tool("book", "", SCHEMA),)}
+    case = {"slot": "tool", "tools": (ToolDefinition("book", "", SCHEMA),)}
     row = judged(exchange(answer), exchange(None, "invalid year"), case=case, value='"I gave up."')
     assert verdict(row) == expected
 

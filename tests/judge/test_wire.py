@@ -9,7 +9,18 @@ from arena import scorer
 from arena.analysis.kinds import wire
 from arena.judge import judge
 from arena.judge.conclusions import conclude
-from arena.model import Arena, Case, Entry, Evidence, Exchange, Raised, Target, Tool, Trial, Turn
+from arena.model import (
+    Arena,
+    Case,
+    Entry,
+    Evidence,
+    Exchange,
+    Raised,
+    Target,
+    ToolDefinition,
+    Trial,
+    Turn,
+)
 from arena.store.labels import label
 from arena.store.reader import Run
 from tests.schema.test_rules import TEXT, record
@@ -23,7 +34,7 @@ CAME_BACK = {"valid": True, "faithful": True}
 
 
 def case_of(schema, slot="output", answer="{}", exact=False):
-    tools = (Tool("submit", "Submits.", schema),) if slot == "tool" else ()
+    tools = (ToolDefinition("submit", "Submits.", schema),) if slot == "tool" else ()
     details = {"name": "c", "has_example": False, "exact": exact}
     return Case("c", "Go.", schema, (Turn(answer),), slot, tools, details=details)
 

@@ -39,7 +39,10 @@ def test_many_subjects_give_one_table_and_one_that_fails_is_no_pass(cli, write):
     write("bad.py", "raise RuntimeError('no database')")
     done = cli("check", "tools.json", "bad.py", "--entry", "raw", "--dialect", "gemini", exits=3)
     words = " ".join(done.stdout.split())
-    assert "soup unchecked salad unchecked" in words and "RuntimeError: no database" in words
+    assert (
+        "soup lets bad data in salad lets bad data in" in words
+        and "RuntimeError: no database" in words
+    )
 
 
 def test_a_subject_that_no_entry_is_for_is_no_pass(cli, write, tmp_path):

@@ -32,7 +32,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 REPLIES = [
     ("refusal_always", "nothing, flagged"),
     ("empty_always", "nothing, silently"),
-    ("nan_always", "lax, like Pydantic"),
+    ("nan_always", "lax like Pydantic"),
     ("missing_always", "raised"),
 ]
 SCHEMAS = [("map.output", "refused"), ("optional.output", "narrowed")]

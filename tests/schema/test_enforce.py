@@ -3,7 +3,7 @@ import json
 import pytest
 
 from arena.dialects.neutral import WireSchema
-from arena.provider.enforce import constrained
+from arena.server.enforce import constrained
 from arena.traffic.channel import Channel
 from tests.schema.test_rules import TEXT, record
 

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from arena.errors import InputError, Problem, suggest
 from arena.load.folder import ArenaFolder
-from arena.model import Call, Case, Json, Schema, Tool, Turn
+from arena.model import Call, Case, Json, Schema, ToolDefinition, Turn
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
@@ -30,22 +30,26 @@ def cases(table: Json, folder: ArenaFolder) -> list[Case]:
     return read
 
 
-def _ordinary_tools(table: Json, folder: ArenaFolder) -> dict[str, Tool]:
+def _ordinary_tools(table: Json, folder: ArenaFolder) -> dict[str, ToolDefinition]:
     if "tool" in table and table.get("slot") != "tool":
         fix = 'add slot = "tool", or write [[tools]] for an ordinary tool.'
         raise folder.error("this names a tool under test, but the slot is the output", fix, "tool")
-    tools: dict[str, Tool] = {}
+    tools: dict[str, ToolDefinition] = {}
     for spec in table.get("tools", []):
         name, place = spec["name"], f'tool "{spec["name"]}"'
         if name in tools or name == table.get("tool", {}).get("name"):
             raise folder.error("two tools have this name", "rename one.", place)
         schema = folder.schema(spec["schema"], place)
-        tools[name] = Tool(name, spec["description"], schema, spec["result"])
+        tools[name] = ToolDefinition(name, spec["description"], schema, spec["result"])
     return tools
 
 
 def _case(
-    own: Json, table: Json, shared: Schema | None, tools: dict[str, Tool], folder: ArenaFolder
+    own: Json,
+    table: Json,
+    shared: Schema | None,
+    tools: dict[str, ToolDefinition],
+    folder: ArenaFolder,
 ) -> Case:
     place = f'case "{own["id"]}"'
     schema = folder.schema(own["schema"], place) if "schema" in own else shared
@@ -61,7 +65,7 @@ def _case(
     offered = [replace(tool, result=results.get(name, tool.result)) for name, tool in tools.items()]
     if table.get("slot") == "tool":
         named = {"name": "save_record", "description": "Saves the record."} | table.get("tool", {})
-        offered.insert(0, Tool(named["name"], named["description"], schema))
+        offered.insert(0, ToolDefinition(named["name"], named["description"], schema))
     if "intended" in own:
         fix = "write the valid value that a correct repair gives, or leave the key out."
         folder.check_fits(own["intended"], schema, fix, f"{place}, intended")

@@ -4,7 +4,7 @@ import json
 
 from arena.errors import InputError, Problem
 from arena.load.folder import ArenaFolder
-from arena.model import Case, Json, Schema, Tool, Turn
+from arena.model import Case, Json, Schema, ToolDefinition, Turn
 from arena.schema.values.examples import examples
 from arena.schema.values.unsatisfiable import why_no_value
 
@@ -41,7 +41,9 @@ def _cases(own: Json, table: Json, folder: ArenaFolder) -> list[Case]:
             schema=schema,
             turns=(Turn(answer),),
             slot=slot,
-            tools=(Tool(named["name"], named["description"], schema),) if slot == "tool" else (),
+            tools=(ToolDefinition(named["name"], named["description"], schema),)
+            if slot == "tool"
+            else (),
             title=own.get("title", ""),
             group=own.get("group", ""),
             details={

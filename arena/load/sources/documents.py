@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from arena.errors import Problem
 from arena.model import Json
 from arena.scoring.references import References
-from arena.scoring.subschemas import Path
+from arena.scoring.subschemas import JsonPath
 
 
 class Location(NamedTuple):
@@ -24,28 +24,29 @@ class Text(Protocol):
 
     value: Json
 
-    def line_of(self, path: Path) -> int: ...
+    def line_of(self, path: JsonPath) -> int: ...
 
 
 @dataclass(frozen=True, eq=False)
-class Document:
+class SourceDocument:
     """A whole file, or one of several values in it, such as a line of JSON Lines."""
 
     file: str
     value: Json
     place: str = ""  # "line 3", where the file holds several
     text: Text | None = None
-    within: Path = ()  # where the value is in that text
+    within: JsonPath = ()  # where the value is in that text
     problems: tuple[Problem, ...] = ()  # why it could not be read
     is_fenced: bool = False  # it is a block of Markdown, which need not be a schema
-    referrer: "Document | None" = None  # whose `$ref` led to this file
-    neighbours: "dict[str, Document]" = field(default_factory=dict)  # files opened for a `$ref`
+    referrer: "SourceDocument | None" = None  # whose `$ref` led to this file
+    # The files that were opened for a `$ref`.
+    neighbours: "dict[str, SourceDocument]" = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.place and not self.within:  # a `$ref` may lead back here
             self.neighbours[os.path.normpath(self.file)] = self
 
-    def beside(self, referrer: "Document") -> "Document":
+    def beside(self, referrer: "SourceDocument") -> "SourceDocument":
         return replace(self, referrer=referrer, neighbours=referrer.neighbours)
 
     @cached_property
@@ -61,8 +62,8 @@ class Document:
 class Part:
     """A place in a document. Nothing need be there, and its value is then None."""
 
-    document: Document
-    path: Path
+    document: SourceDocument
+    path: JsonPath
     place: str = ""  # as a message names it
 
     @property
@@ -126,7 +127,7 @@ class Part:
 class Origins:
     """Finds the place in the user's file where a piece of a schema was written."""
 
-    pieces: Mapping[Path, Part]
+    pieces: Mapping[JsonPath, Part]
 
     def __call__(self, pointer: str) -> Location | None:
         steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]

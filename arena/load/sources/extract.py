@@ -16,12 +16,12 @@ from urllib.parse import quote, unquote, urlsplit
 from arena.errors import InputError, bad_input
 from arena.escaping import one_line
 from arena.load import text
-from arena.load.sources.documents import Document, Origins, Part
+from arena.load.sources.documents import Origins, Part, SourceDocument
 from arena.load.sources.files import documents
 from arena.load.sources.named import NamedSchema
 from arena.model import Json, Schema
 from arena.scoring.references import draft_of
-from arena.scoring.subschemas import DEFINITIONS, Path, pointer, subschemas
+from arena.scoring.subschemas import DEFINITIONS, JsonPath, pointer, subschemas
 
 
 def with_references(named: NamedSchema, part: Part) -> NamedSchema:
@@ -43,7 +43,7 @@ def _extracted(start: Part) -> tuple[Schema, Origins]:
     addresses = {start.at(*path): _address(path) for path, _ in _walk(root)}
     own = root["$defs"] if isinstance(root.get("$defs"), dict) else {}
     added: Schema = {}
-    origins: dict[Path, Part] = {(): start}
+    origins: dict[JsonPath, Part] = {(): start}
     pieces = [(start, root)]
     for part, piece in pieces:  # grows with each new definition
         for path, subschema in _walk(piece):
@@ -96,7 +96,7 @@ def _inside(part: Part) -> Part | None:
     return None if path is None else Part(part.document, path)
 
 
-def _relative_file(document: Document, reference: str) -> str | None:
+def _relative_file(document: SourceDocument, reference: str) -> str | None:
     """An address in the same folder as the document's own `$id` also names a file beside it."""
     address = reference.partition("#")[0]
     folder = posixpath.dirname(document.top.words("$id") or document.top.words("id"))
@@ -112,7 +112,7 @@ def _relative_file(document: Document, reference: str) -> str | None:
     return None
 
 
-def _opened(name: str, referrer: Part) -> Document:
+def _opened(name: str, referrer: Part) -> SourceDocument:
     holder = referrer.document
     file = os.path.normpath(pathlib.Path(holder.file).parent / name)
     if file not in holder.neighbours:
@@ -148,8 +148,8 @@ def _as_a_definition(target: Part) -> Json:
     return definition
 
 
-def _walk(schema: Json) -> Iterator[tuple[Path, Schema]]:
-    waiting: list[tuple[Path, Schema]] = [((), schema)] if isinstance(schema, dict) else []
+def _walk(schema: Json) -> Iterator[tuple[JsonPath, Schema]]:
+    waiting: list[tuple[JsonPath, Schema]] = [((), schema)] if isinstance(schema, dict) else []
     for path, subschema in waiting:
         yield path, subschema
         waiting += ((path + steps, below) for steps, below in subschemas(subschema))
@@ -164,7 +164,7 @@ def _free_name(target: Part, *tables: Schema) -> str:
     return name
 
 
-def _address(path: Path) -> str:
+def _address(path: JsonPath) -> str:
     return "#" + quote(pointer(path), safe="/~$", errors="replace")
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import InputError
-from arena.load.sources.documents import Document, Text
+from arena.load.sources.documents import SourceDocument, Text
 from arena.load.sources.json_text import JsonText, is_strict, plain
 
 _FENCE = re.compile(r"^(```|~~~)", re.MULTILINE)  # one inside a YAML text is indented
@@ -16,7 +16,7 @@ _JSON_FENCES = ("json", "jsonc", "json5", "jsonl", "jsonschema", "json-schema")
 _YAML_NAMES = ("yaml", "yml")
 
 
-def documents(content: str, file: str) -> list[Document]:
+def documents(content: str, file: str) -> list[SourceDocument]:
     """Parses a file by its ending, or else by how it starts. Raises `InputError`."""
     ending = Path(file).suffix.lower().removeprefix(".")
     is_json = bool(_JSON_START.match(content))
@@ -29,7 +29,7 @@ def documents(content: str, file: str) -> list[Document]:
     return _of_json(content, file)
 
 
-def _of_json(content: str, file: str, first_line: int = 1) -> list[Document]:
+def _of_json(content: str, file: str, first_line: int = 1) -> list[SourceDocument]:
     uncommented = content if is_strict(content) else plain(content)
     # Not `splitlines`, which also breaks at separators that a JSON string may hold.
     numbered = enumerate(uncommented.split("\n"), first_line)
@@ -39,7 +39,7 @@ def _of_json(content: str, file: str, first_line: int = 1) -> list[Document]:
     return [_document(JsonText(uncommented, file, first_line), file)] if lines else []
 
 
-def _of_line(line: str, number: int, file: str) -> Document:
+def _of_line(line: str, number: int, file: str) -> SourceDocument:
     place = f"line {number}"
     try:
         return _document(JsonText(line, file, number), file, place)
@@ -54,7 +54,7 @@ def _are_json_lines(lines: list[str], file: str) -> bool:
     return is_strict(lines[0]) or (file.endswith((".jsonl", ".ndjson")) and is_strict(lines[-1]))
 
 
-def _of_yaml(content: str, file: str, first_line: int = 1) -> list[Document]:
+def _of_yaml(content: str, file: str, first_line: int = 1) -> list[SourceDocument]:
     from arena.load.sources.yaml_text import yaml_texts
 
     texts = yaml_texts(content, file, first_line)
@@ -63,7 +63,7 @@ def _of_yaml(content: str, file: str, first_line: int = 1) -> list[Document]:
     return [_document(each, file, f"line {each.line_of(())}") for each in texts]
 
 
-def _of_markdown(content: str, file: str) -> Iterator[Document]:
+def _of_markdown(content: str, file: str) -> Iterator[SourceDocument]:
     from markdown_it import MarkdownIt
 
     for token in MarkdownIt().parse(content):
@@ -83,10 +83,10 @@ def _of_markdown(content: str, file: str) -> Iterator[Document]:
         yield from (replace(each, place=each.place or place, is_fenced=True) for each in found)
 
 
-def _document(text: Text, file: str, place: str = "") -> Document:
-    return Document(file, text.value, place, text)
+def _document(text: Text, file: str, place: str = "") -> SourceDocument:
+    return SourceDocument(file, text.value, place, text)
 
 
-def _unreadable(error: InputError, file: str, place: str) -> Document:
+def _unreadable(error: InputError, file: str, place: str) -> SourceDocument:
     problems = tuple(replace(problem, place=problem.place or place) for problem in error.problems)
-    return Document(file, None, place, problems=problems)
+    return SourceDocument(file, None, place, problems=problems)

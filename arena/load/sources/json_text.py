@@ -8,7 +8,7 @@ from functools import cached_property
 
 from arena.load import text
 from arena.model import Json
-from arena.scoring.subschemas import Path
+from arena.scoring.subschemas import JsonPath
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))")
@@ -25,7 +25,7 @@ class JsonText:
         self._members: dict[int, dict[str | int, tuple[int, int]]] = {}
         self.value = text.parse_json(self._text, file, first_line=first_line)
 
-    def line_of(self, path: Path) -> int:
+    def line_of(self, path: JsonPath) -> int:
         """The line of the member or item at a path, or else of the nearest that holds it."""
         named = start = self._skip(0)
         for key in path:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.errors import bad_input
 from arena.escaping import one_line
-from arena.load.sources.documents import Document, Part
+from arena.load.sources.documents import Part, SourceDocument
 from arena.load.sources.extract import target_of, with_references
 from arena.load.sources.named import NamedSchema
 from arena.load.sources.recognise import has_constraint
@@ -20,7 +20,7 @@ MAX_CHARACTERS = 64_000_000  # in all, as each schema gets its own copy of what 
 _METHODS = ("get", "put", "post", "delete", "patch", "options", "head", "trace", "query")
 
 
-def version_of(document: Document) -> str | None:
+def version_of(document: SourceDocument) -> str | None:
     """The document's version, such as "OpenAPI 3.1.0", or None if it is not OpenAPI."""
     fields = document.top.fields
     for key, name in (("openapi", "OpenAPI"), ("swagger", "Swagger")):
@@ -29,7 +29,7 @@ def version_of(document: Document) -> str | None:
     return None
 
 
-def schemas_in(api: Document) -> Iterator[NamedSchema]:
+def schemas_in(api: SourceDocument) -> Iterator[NamedSchema]:
     """The named schemas, then those that a request or a response of an operation spells out."""
     size = 0
     for name, part in (*_components(api.top), *_bodies(api.top)):
@@ -43,7 +43,7 @@ def schemas_in(api: Document) -> Iterator[NamedSchema]:
         yield named
 
 
-def schema_at(api: Document, part: Part, name: str) -> NamedSchema:
+def schema_at(api: SourceDocument, part: Part, name: str) -> NamedSchema:
     version = version_of(api) or ""
     notes = (f"{api.file} was read as {version}, with each of its schemas as JSON Schema.",)
     named = NamedSchema(

@@ -6,14 +6,14 @@ from urllib.parse import unquote
 from arena.errors import bad_input, suggest
 from arena.escaping import one_line
 from arena.load.sources import forms, openapi
-from arena.load.sources.documents import Document, Part
+from arena.load.sources.documents import Part, SourceDocument
 from arena.load.sources.recognise import has_constraint, is_schema
 from arena.scoring.subschemas import DEFINITIONS, pointer
 
 _TABLES = (*DEFINITIONS, "schemas")
 
 
-def schemas_at(document: Document, fragment: str) -> forms.Found:
+def schemas_at(document: SourceDocument, fragment: str) -> forms.Found:
     """A table of definitions gives each of them."""
     part = _followed(document.top, fragment)
     is_table = bool(part.path) and part.path[-1] in _TABLES and not is_schema(part.value)

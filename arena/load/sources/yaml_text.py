@@ -18,7 +18,7 @@ from arena.errors import InputError, bad_input
 from arena.escaping import one_line
 from arena.load.text import MAX_FILE_BYTES, MAX_NESTING, near, too_deep
 from arena.model import Json
-from arena.scoring.subschemas import Path
+from arena.scoring.subschemas import JsonPath
 
 MAX_VALUES = 2_000_000  # with each alias written out
 MAX_SEPARATORS = 500_000  # they are counted first, since parsing takes 15 s for that many values
@@ -48,7 +48,7 @@ class YamlText:
         self._left = left
         self.value = self._value(node, 0)
 
-    def line_of(self, path: Path) -> int:
+    def line_of(self, path: JsonPath) -> int:
         """The line of the member or item at a path, or else of the nearest that holds it."""
         named = node = self._root
         for key in path:

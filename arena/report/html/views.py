@@ -86,12 +86,12 @@ def _described(run: Run, arena: Arena) -> Json:
 
 
 def _target(run: Run, arena: Arena, target: Target, tallies: Mapping[str, Tally]) -> Json:
-    about = about_provider(target.provider, run.header.get("recorded") or run.header["date"])
+    about = about_provider(target.responder, run.header.get("recorded") or run.header["date"])
     label = target.name
     if arena.kind == "wire" and target.is_scripted:
         about = wire.SIMULATED
     elif arena.kind == "tool_call" and target.is_scripted:  # no score of the model that it names
-        label = f"simulated · {target.provider} · {target.dialect}"
+        label = f"simulated · {target.responder} · {target.dialect}"
     origin = "live" if target.is_live else "simulated" if target.is_scripted else "replayed"
     tiers = {entry: tally.tier for entry, tally in tallies.items()}
     return where(vars(target)) | {"label": label, "about": about, "origin": origin, "tiers": tiers}

@@ -188,7 +188,7 @@ def _model(target: Target) -> str:
 
 def _host(target: Target) -> str:
     pinned = model_and_host(target)[1]
-    where = address(target) if target.base_url else target.provider
+    where = address(target) if target.base_url else target.responder
     return ":".join(filter(None, (where, pinned or target.parameters.get("host"))))
 
 
@@ -201,7 +201,7 @@ def _by_host(pairings: list[Pairing]) -> dict[str, Pairing]:
 
 def _host_label(target: Target) -> str:
     own = [word for word in target.variant.split() if word not in _host(target)]
-    dialect = target.dialect if target.dialect != LIVE[target.provider].dialects[0] else ""
+    dialect = target.dialect if target.dialect != LIVE[target.responder].dialects[0] else ""
     return " ".join(
         filter(None, (_host(target), dialect, *own, "streamed" if target.stream else ""))
     )

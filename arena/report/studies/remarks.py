@@ -90,4 +90,4 @@ def closing(counts: Counts, also_left_out: dict[str, str]) -> Iterator[Paragraph
 
 def _about(pairing: Pairing) -> str:
     """Whether it is simulated, replayed or live, as a sentence."""
-    return about_provider(pairing.target.provider, pairing.date)
+    return about_provider(pairing.target.responder, pairing.date)

@@ -17,13 +17,13 @@ from arena.load.sources.named import NamedSchema
 from arena.load.text import SCRIPT_SUFFIXES, decode, read_bytes
 from arena.model import Adapter, Json, Reading, UserCode
 from arena.processes.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
-from arena.provider.guard import secrets_of
 from arena.runtimes import prepare_and_wait
 from arena.runtimes.environment import Environment, InstallError, UsersProject
 from arena.runtimes.node import install, pins
 from arena.runtimes.node.own_packages import installed_beside, stamp_beside
 from arena.runtimes.node.zod_text import ZodText
 from arena.runtimes.requirements import with_layers
+from arena.server.guard import secrets_of
 
 _SCALARS = ("string", "number", "integer", "boolean")
 _LOOKS_OUTSIDE = re.compile(

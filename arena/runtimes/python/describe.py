@@ -17,10 +17,10 @@ from arena.load.sources.named import NamedSchema
 from arena.model import Json, Reading, UserCode
 from arena.processes.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
 from arena.processes.sandbox import LAUNCHER
-from arena.provider.guard import secrets_of
 from arena.runtimes import prepare_and_wait
 from arena.runtimes.environment import InstallError, UsersProject
 from arena.runtimes.python.interpreters import Interpreter, interpreter_at
+from arena.server.guard import secrets_of
 from arena.worker import inputs
 from arena.worker.scan.handovers import uses_any
 

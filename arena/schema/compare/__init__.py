@@ -18,10 +18,11 @@ from arena.schema.tree import Node, Nodes, Tree, root_of
 from arena.schema.values.breaking import Constraint, breaking_values
 from arena.schema.values.causes import Cause, causes_of, nodes_at
 from arena.schema.values.examples import examples_of
-from arena.schema.values.positions import Path, Position
+from arena.schema.values.positions import Position
 from arena.schema.values.search import NOTHING, Search
 from arena.schema.values.shapes import shapes
 from arena.schema.values.violations import MAX_STALLS, targets
+from arena.scoring.subschemas import JsonPath
 from arena.scoring.validation import UncheckableError
 
 MAX_PROBED = 6_000_000  # characters of JSON tried against one pair of schemas
@@ -32,12 +33,12 @@ _BOUNDS = (
 )
 _PROBE_COST = 200  # characters that each probe counts for, beyond its own
 
-Verdict = Literal["broken", "loosened", "tightened"]
+DifferenceKind = Literal["broken", "loosened", "tightened"]
 
 
 @dataclass(frozen=True)
 class Difference:
-    verdict: Verdict
+    verdict: DifferenceKind
     pointer: str  # into the given schema; for a fault of the sent one alone, into that
     keyword: str
     message: str  # why the stricter of the two rejects the witness
@@ -207,7 +208,7 @@ def _all_state(roots: Nodes, position: Position, constraint: Constraint) -> bool
     )
 
 
-def _surely_at(root: Node, path: Path) -> Nodes:
+def _surely_at(root: Node, path: JsonPath) -> Nodes:
     """What applies at a place whichever branch a value takes. Past a real choice, nothing is."""
     nodes: Nodes = (root,)
     for key in (*path, None):

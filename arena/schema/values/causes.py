@@ -10,12 +10,12 @@ from arena.model import Json
 from arena.schema.tree import Node, Nodes, accept
 from arena.schema.values.shapes import Shape, shape_of, shapes, type_of
 from arena.scoring import validation
-from arena.scoring.subschemas import Path
+from arena.scoring.subschemas import JsonPath
 
 
 @dataclass(frozen=True)
 class Cause:
-    path: Path  # into the value
+    path: JsonPath  # into the value
     keyword: str
     setting: Json
     message: str
@@ -25,7 +25,7 @@ def causes_of(root: Node, value: Json) -> list[Cause]:
     return list(_innermost(validation.errors(root.written, value)))
 
 
-def nodes_at(root: Node, value: Json, path: Path) -> Nodes:
+def nodes_at(root: Node, value: Json, path: JsonPath) -> Nodes:
     """What applies at a place in a value, or else at the nearest place above that has a say."""
     nodes: Nodes = (root,)
     for key in path:

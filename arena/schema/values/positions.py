@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from arena.model import Json
 from arena.schema.tree import Nodes
 from arena.schema.values.shapes import Shape, shape_of
-
-Path = tuple[str | int, ...]
+from arena.scoring.subschemas import JsonPath
 
 MAX_USES = 3  # more than one, as a union around a use can hide what goes wrong there
 
@@ -15,7 +14,7 @@ MAX_USES = 3  # more than one, as a union around a use can hide what goes wrong 
 @dataclass(frozen=True)
 class Position:
     whole: Json
-    path: Path
+    path: JsonPath
     value: Json
     nodes: Nodes
     shape: Shape
@@ -41,7 +40,7 @@ class Visits:
 
 def positions(nodes: Nodes, whole: Json) -> Iterator[Position]:
     """Shallow places first."""
-    queue: list[tuple[Path, Json, Nodes]] = [((), whole, nodes)]
+    queue: list[tuple[JsonPath, Json, Nodes]] = [((), whole, nodes)]
     for path, value, here in queue:
         shape = shape_of(here, value)
         yield Position(whole, path, value, here, shape)
@@ -52,7 +51,7 @@ def positions(nodes: Nodes, whole: Json) -> Iterator[Position]:
             queue += [((*path, i), item, shape.item(i)) for i, item in enumerate(head)]
 
 
-def replaced(whole: Json, path: Path, other: Json) -> Json:
+def replaced(whole: Json, path: JsonPath, other: Json) -> Json:
     if not path:
         return other
     copy = whole.copy()

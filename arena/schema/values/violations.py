@@ -11,9 +11,10 @@ from arena.schema import effort
 from arena.schema.tree import Node, Nodes, root_of
 from arena.schema.values.breaking import Constraint, breaking_values, constraints
 from arena.schema.values.examples import examples, examples_of
-from arena.schema.values.positions import Path, Position, Visits, positions
+from arena.schema.values.positions import Position, Visits, positions
 from arena.schema.values.search import NOTHING
 from arena.schema.values.shapes import type_of
+from arena.scoring.subschemas import JsonPath
 from arena.scoring.validation import UncheckableError
 
 MAX_VIOLATIONS = 2_000
@@ -26,7 +27,7 @@ class Violation:
     value: Json
     pointer: str  # of the constraint, in the schema
     keyword: str
-    path: Path  # in `base`, of the part that is wrong or missing
+    path: JsonPath  # in `base`, of the part that is wrong or missing
     intended: str | None = None  # what a correct repair gives, as JSON text
     base: Json = None  # the valid value that it was made from
 
@@ -45,7 +46,7 @@ def violations_of(
 
     A definition that several fields share is broken in one of them, or with `each_use` in all.
     """
-    found: dict[tuple[str, Path], Violation] = {}
+    found: dict[tuple[str, JsonPath], Violation] = {}
     written: set[str] = set()
     stalls = 0
     root = root_of(schema)
@@ -121,6 +122,6 @@ def _best(root: Node, position: Position, constraint: Constraint) -> Violation |
     return best
 
 
-def _path(position: Position, constraint: Constraint) -> Path:
+def _path(position: Position, constraint: Constraint) -> JsonPath:
     names_a_member = constraint.detail and constraint.keyword != "properties"
     return (*position.path, constraint.setting) if names_a_member else position.path

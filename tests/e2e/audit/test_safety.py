@@ -8,7 +8,7 @@ import pytest
 
 from arena.dialects.neutral import Request, WireSchema
 from arena.load.adapters import answer_tools
-from arena.provider import guard
+from arena.server import guard
 from arena.testing import LocalProvider
 from arena.traffic.asks import answer_asked
 from tests.conftest import needs_confinement

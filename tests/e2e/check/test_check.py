@@ -43,7 +43,8 @@ def kinds(folder):
 def test_one_screen_answers_the_four_questions(check, tmp_path):
     done = check(DISH, "honest trusting unbounded picky fussy")
     for said in (
-        "honest ✓ ok trusting unchecked unbounded unchecked picky false rejection fussy not sent",
+        "honest ✓ ok trusting lets bad data in unbounded lets bad data in",
+        "picky false rejection fussy not sent",
         "error: dish is not checked: most bad values reach your code",
         "error: A bad dish.level reaches your code: 6 breaks its `maximum`",
         "error: dish is never sent: the framework raises TypeError: no schema pleases me",
@@ -156,7 +157,7 @@ def test_an_example_serves_where_no_value_can_be_derived(check):
     wrong = check(schema, "trusting", "--example", '{"code": "x"}', exits=2)
     assert "at /code: breaks the schema" in wrong.stderr
     assert (
-        "trusting unchecked"
+        "trusting lets bad data in"
         in check(schema, "trusting", "--example", '{"code": "aaa7777ZZ"}').words
     )
 

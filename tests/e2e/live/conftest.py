@@ -49,7 +49,7 @@ def live(tmp_path, monkeypatch):
     from arena.run.engine import run
     from arena.run.options import RunOptions
 
-    monkeypatch.setattr("arena.provider.upstream.FIRST_BACKOFF_SECONDS", 0.005)
+    monkeypatch.setattr("arena.server.upstream.FIRST_BACKOFF_SECONDS", 0.005)
 
     def go(arena, server, out="run", **options):
         options = {"models": ["m"], "base_url": server.url, "out": tmp_path / out} | options

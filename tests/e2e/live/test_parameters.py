@@ -6,8 +6,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from arena import dialects
-from arena.model import Arena, Case, Entry, Target, Tool, Trial
-from arena.provider.parameters import with_parameters
+from arena.model import Arena, Case, Entry, Target, ToolDefinition, Trial
+from arena.server.parameters import with_parameters
 
 SCHEMA = {"type": "object", "properties": {}}
 ASKED = [{"role": "user", "content": "hi"}]
@@ -69,7 +69,7 @@ def sent_on(trial, path, body, has_replied=False):
 
 def send(dialect, parameters, provider="openai", repeat=0, **changes):
     path, body = REQUESTS[dialect]
-    case = Case("c", "hi", SCHEMA, (), tools=(Tool("f", "", SCHEMA),))
+    case = Case("c", "hi", SCHEMA, (), tools=(ToolDefinition("f", "", SCHEMA),))
     target = Target(provider, dialect, "m", parameters=parameters)
     trial = Trial(Arena("a", "answer", "", (), {}), case, Entry("e", "", "", ""), target, repeat)
     return dialects.BY_NAME[dialect].read_request(

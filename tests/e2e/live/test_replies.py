@@ -5,7 +5,7 @@ import pytest
 from arena.dialects.neutral import Message, Reply, Request, WireSchema
 from arena.load.adapters import load_adapters
 from arena.model import Call, Envelope, Turn
-from arena.provider.script import Script
+from arena.server.script import Script
 from arena.traffic.asker import Asker
 from arena.traffic.replies import turn_of
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.model import Target
-from arena.provider.secrets import Secrets
+from arena.server.secrets import Secrets
 from tests.e2e.live.endpoint import error
 
 KEY = "sk-canary-Zq81/Lm4Xw+7Rt2Vb9Yh3Kd6"

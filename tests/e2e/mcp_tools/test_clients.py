@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.model import Call, Tool
-from arena.provider.mcp import PATH, McpStandIn
-from arena.provider.server import serving
+from arena.model import Call, ToolDefinition
+from arena.server.http import serving
+from arena.server.mcp import PATH, McpStandIn
 from arena.store.reader import Run
 from arena.traffic.tools import is_named
 
@@ -33,7 +33,7 @@ def check(cli, tmp_path, *options, tools=None, exits=0, described=True):
 def test_the_sdks_client_can_use_the_stand_in():
     from mcp import Client
 
-    stand_in = McpStandIn([Tool("find_hut", "", HUT, "Found.")])
+    stand_in = McpStandIn([ToolDefinition("find_hut", "", HUT, "Found.")])
 
     async def respond(http):
         return stand_in.respond(http)

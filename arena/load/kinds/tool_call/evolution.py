@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from arena.errors import suggest
 from arena.load.folder import ArenaFolder
 from arena.load.kinds.tool_call.scripts import turns
-from arena.model import Case, Details, Json, Tool
+from arena.model import Case, Details, Json, ToolDefinition
 
 NEEDS, ALLOWS = ("steps", "prompts", "application"), ()  # keys of arena.toml
 TOOL_CHOICE, REPEATS = "auto", 20
@@ -39,7 +39,7 @@ def cases(table: Json, folder: ArenaFolder) -> Iterator[Case]:
             )
 
 
-def _steps(tables: list[Json], folder: ArenaFolder) -> Iterator[tuple[Json, Tool]]:
+def _steps(tables: list[Json], folder: ArenaFolder) -> Iterator[tuple[Json, ToolDefinition]]:
     """A step keeps whatever it does not give from the one before."""
     so_far: Json = {"description": ""}
     for step in tables:
@@ -47,4 +47,4 @@ def _steps(tables: list[Json], folder: ArenaFolder) -> Iterator[tuple[Json, Tool
         for key in {"name", "schema"} - so_far.keys():
             raise folder.error(f'the key "{key}" is missing', "add it to the first step.", place)
         schema = folder.schema(so_far["schema"], place)
-        yield step, Tool(so_far["name"], so_far["description"], schema)
+        yield step, ToolDefinition(so_far["name"], so_far["description"], schema)

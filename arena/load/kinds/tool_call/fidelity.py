@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from arena.errors import suggest
 from arena.load.folder import ArenaFolder
 from arena.load.kinds.tool_call.scripts import turns
-from arena.model import Case, Json, Schema, Tool, Turn
+from arena.model import Case, Json, Schema, ToolDefinition, Turn
 
 NEEDS, ALLOWS = ("tools",), ("decoder_probe", "const_probe")  # keys of arena.toml
 TOOL_CHOICE, REPEATS = "required", 20
@@ -19,11 +19,11 @@ _LISTING_PROMPT = (
 
 
 def cases(table: Json, folder: ArenaFolder) -> Iterator[Case]:
-    tools: dict[str, Tool] = {}
+    tools: dict[str, ToolDefinition] = {}
     for own in table["tools"]:
         place = f'tool "{own["id"]}"'
         schema = folder.schema(own["schema"], place)
-        tools[own["id"]] = tool = Tool(own["name"], own.get("description", ""), schema)
+        tools[own["id"]] = tool = ToolDefinition(own["name"], own.get("description", ""), schema)
         respects = folder.schema(own.get("respects", {}), f"{place}, respects")
         for style, key in (("uncoached", "prompt"), ("coached", "coached")):
             if key in own:
@@ -47,7 +47,7 @@ def cases(table: Json, folder: ArenaFolder) -> Iterator[Case]:
 
 def _decoder_probe(probe: Json, schema: Schema) -> Iterator[Case]:
     """The same request three ways. Asked by prompt alone, it shows that the model will comply."""
-    tool = Tool("save_record", "Saves the record.", schema)
+    tool = ToolDefinition("save_record", "Saves the record.", schema)
     replies = probe.get("replies", ["[]"])
     told = f"Answer with one JSON value that fits this JSON Schema:\n{json.dumps(schema)}"
     for mode in ("tool", "json_schema", "prompt"):
@@ -65,7 +65,7 @@ def _decoder_probe(probe: Json, schema: Schema) -> Iterator[Case]:
         )
 
 
-def _const_probe(tool: Tool, folder: ArenaFolder) -> Case:
+def _const_probe(tool: ToolDefinition, folder: ArenaFolder) -> Case:
     """The consts get names that cannot be guessed, and are asked for in a free-text field."""
     titles: dict[str, str] = {}  # by the new const
 
@@ -91,7 +91,7 @@ def _const_probe(tool: Tool, folder: ArenaFolder) -> Case:
     listing = {LISTING: {"type": "array", "items": {"type": "string"}}}
     shared = {key: tool.schema[key] for key in ("$defs", "definitions") if key in tool.schema}
     schema = {"type": "object", "properties": listing | changed, "required": [LISTING], **shared}
-    probed = Tool(tool.name, tool.description, schema)
+    probed = ToolDefinition(tool.name, tool.description, schema)
     replies = [json.dumps({LISTING: list(said)}) for said in (titles, titles.values())]
     return Case(
         id="probe.const",

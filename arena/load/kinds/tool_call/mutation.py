@@ -9,7 +9,7 @@ from arena.load.folder import ArenaFolder
 from arena.load.kinds.tool_call.scripts import PROSE
 from arena.load.structure import arena_schema, check_structure
 from arena.load.text import parse_json
-from arena.model import Call, Case, Json, Tool, Turn
+from arena.model import Call, Case, Json, ToolDefinition, Turn
 
 NEEDS, ALLOWS = ("tasks",), ()  # keys of arena.toml
 TOOL_CHOICE, REPEATS = "required", 1
@@ -33,7 +33,7 @@ def _case(task: Json, index: int, where: str) -> Case:
 
     expected, stale = task["expected"], task["metadata"]["stale"]
     tools = tuple(
-        Tool(tool["name"], tool.get("description", ""), tool["parameters"])
+        ToolDefinition(tool["name"], tool.get("description", ""), tool["parameters"])
         for tool in task["metadata"]["tools"]
     )
     for tool in tools:

@@ -2,12 +2,12 @@
 
 import json
 
-from arena.model import Call, Json, Tool, Turn
+from arena.model import Call, Json, ToolDefinition, Turn
 
 PROSE = Turn("I would rather answer in words.")
 
 
-def turns(replies: list[Json] | None, tool: Tool) -> tuple[Turn, ...]:
+def turns(replies: list[Json] | None, tool: ToolDefinition) -> tuple[Turn, ...]:
     """The scripted replies. The default is a valid call, an empty call, and no call."""
     if replies is None:
         from arena.schema.values.examples import examples

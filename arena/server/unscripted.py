@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from arena.dialects.neutral import CannotCarryError, Reply, Request
 from arena.generate.places import Place, Places
 from arena.model import Call, Json, Turn
-from arena.provider.recorder import Incoming, Served
 from arena.schema.values.search import NOTHING
+from arena.server.recorder import Incoming, Served
 from arena.traffic.asks import Ask, answer_asked, must_call_a_tool
 from arena.traffic.tools import callable_tools
 

@@ -9,8 +9,8 @@ import json
 from collections.abc import Sequence
 
 from arena.dialects.neutral import Response
-from arena.model import Call, Json, Tool
-from arena.provider.server import HttpRequest
+from arena.model import Call, Json, ToolDefinition
+from arena.server.http import HttpRequest
 
 PATH = "/mcp"  # under a lane's prefix
 
@@ -20,7 +20,7 @@ _REVISIONS = ("2025-03-26", "2025-06-18", "2025-11-25")
 
 
 class McpStandIn:
-    def __init__(self, tools: Sequence[Tool]) -> None:
+    def __init__(self, tools: Sequence[ToolDefinition]) -> None:
         self._tools = {tool.name: tool for tool in tools}
         self.runs: list[Call] = []
         self.was_listed = False
@@ -67,7 +67,7 @@ def _greeting(asked: Json) -> Json:
     }
 
 
-def _definition(tool: Tool) -> Json:
+def _definition(tool: ToolDefinition) -> Json:
     described = {"description": tool.description} if tool.description else {}
     return {"name": tool.name, **described, "inputSchema": tool.schema}
 

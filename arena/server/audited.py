@@ -10,8 +10,8 @@ from dataclasses import replace
 from arena.dialects.neutral import CannotCarryError, Reply, Request
 from arena.generate.places import Place, Places
 from arena.model import Turn
-from arena.provider import unscripted
-from arena.provider.recorder import Incoming, Recorder, Served
+from arena.server import unscripted
+from arena.server.recorder import Incoming, Recorder, Served
 from arena.traffic.asks import RequestAsks
 from arena.traffic.tools import last_result
 from arena.traffic.wording import complains

@@ -11,12 +11,12 @@ from arena.dialects.neutral import Reply, Request, Response
 from arena.findings.requests import schema_problems
 from arena.load.adapters import answer_tools
 from arena.model import CALL_CAP, Envelope, Exchange, Json, Turn
-from arena.provider import guard, unscripted
-from arena.provider.recorder import CallCap, Incoming, Recorder, Served
-from arena.provider.responders import refusing
-from arena.provider.script import Script
-from arena.provider.server import HttpRequest, RoughResponse, serving_in_a_thread
-from arena.provider.steps import VALID, BrokenStream, HttpError, Said, Scriptable, Valid, as_turn
+from arena.server import guard, unscripted
+from arena.server.http import HttpRequest, RoughResponse, serving_in_a_thread
+from arena.server.recorder import CallCap, Incoming, Recorder, Served
+from arena.server.responders import refusing
+from arena.server.script import Script
+from arena.server.steps import VALID, BrokenStream, HttpError, Said, Scriptable, Valid, as_turn
 from arena.traffic.asker import Asker
 
 

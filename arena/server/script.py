@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from arena.dialects.neutral import CannotCarryError, Reply, Request
 from arena.model import CLOSING_ANSWER, RECEIPT, Call, Turn
-from arena.provider import enforce
-from arena.provider.recorder import Incoming, Recorder, Served
+from arena.server import enforce
+from arena.server.recorder import Incoming, Recorder, Served
 from arena.traffic.asker import Asker
 from arena.traffic.channel import Channel, fill, fits, output_channel
 from arena.traffic.tools import callable_tools, lifted_parameter, offered_tool
@@ -125,7 +125,12 @@ class Script:
         )
 
     def _calls(
-        self, calls: tuple[Call, ...], request: Request, channel: Channel, *, as_given: bool = False
+        self,
+        calls: tuple[Call, ...],
+        request: Request,
+        channel: Channel,
+        *,
+        as_given: bool = False,
     ) -> Reply | None:
         """A reply that makes these calls, or None if the request leaves no way to."""
         if (envelope := channel.envelope) and envelope.call and self._asker.runs_tools:

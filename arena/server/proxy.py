@@ -13,11 +13,11 @@ from itertools import count
 from arena.dialects.neutral import Reply
 from arena.errors import bad_input
 from arena.model import Exchange, Target, Trial
-from arena.provider.conversation import NotRunError
-from arena.provider.recorder import Incoming, Recorder, Responder, Served
-from arena.provider.secrets import Secrets, key_of
-from arena.provider.upstream import Attempt, Upstream, backoff
 from arena.providers import COMPATIBLE, LIVE, live
+from arena.server.conversation import NotRunError
+from arena.server.recorder import Incoming, Recorder, Responder, Served
+from arena.server.secrets import Secrets, key_of
+from arena.server.upstream import Attempt, Upstream, backoff
 from arena.traffic.asker import Asker
 from arena.traffic.complaints import Complaint
 from arena.traffic.replies import turn_of
@@ -163,7 +163,7 @@ class Proxy:
             what, fix = _FATAL[complaint.kind]
             if key_of(target):
                 fix = fix.format(key=live.key_variables(target)[0])
-            elif target.provider == COMPATIBLE:
+            elif target.responder == COMPATIBLE:
                 fix = fix.format(key="that --param key_env=NAME names the key's variable")
             else:
                 fix = fix.format(key="your credentials")
@@ -192,7 +192,7 @@ class Proxy:
 def _check_access(target: Target) -> None:
     if not live.key_variables(target) or key_of(target):
         return
-    if target.key_env or LIVE[target.provider].needs_key:
+    if target.key_env or LIVE[target.responder].needs_key:
         name = live.key_variables(target)[0]
         raise bad_input(f"{target.name} needs a key", f"set {name} in the environment.")
     if check := live.access(target).check_without_key:

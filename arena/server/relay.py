@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from arena import dialects
 from arena.dialects.neutral import Response
 from arena.model import Exchange, Hop, Target
-from arena.provider.recorder import CallCap, Incoming, Recorder, Served
-from arena.provider.server import Handler, HttpRequest
+from arena.server.http import Handler, HttpRequest
+from arena.server.recorder import CallCap, Incoming, Recorder, Served
 
 # Sends a request to the gateway, and has the handler answer what the gateway then asks.
 Forward = Callable[[HttpRequest, Handler], Awaitable[Response]]

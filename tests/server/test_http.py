@@ -8,9 +8,9 @@ import pytest
 
 from arena.judge import judge
 from arena.model import Arena, Case, Entry, Evidence, Raised, Target, Trial, Turn
-from arena.provider.conversation import Conversation
-from arena.provider.responders import responder_for
-from arena.provider.server import Lanes, serving
+from arena.server.conversation import Conversation
+from arena.server.http import Lanes, serving
+from arena.server.responders import responder_for
 
 CASE = Case("c", "Go.", {}, (Turn("{}"),))
 TRIAL = Trial(Arena("a", "answer", "", (CASE,), {}), CASE, Entry("e", "a", "f", "call"), Target())

@@ -5,8 +5,17 @@ from dataclasses import replace
 import pytest
 
 from arena.dialects.neutral import CannotCarryError, Message, Request, WireSchema
-from arena.model import CLOSING_ANSWER, RECEIPT, Call, Case, Entry, Envelope, Tool, Turn
-from arena.provider.script import Script
+from arena.model import (
+    CLOSING_ANSWER,
+    RECEIPT,
+    Call,
+    Case,
+    Entry,
+    Envelope,
+    ToolDefinition,
+    Turn,
+)
+from arena.server.script import Script
 from arena.traffic.asker import Asker
 from arena.traffic.channel import Channel
 
@@ -59,7 +68,7 @@ def test_a_key_is_used_only_where_the_framework_added_it(prompt, schema, said):
 
 
 def test_a_call_beside_the_answer_is_needed_only_the_first_time():
-    turn, tools = Turn("{}", (Call("search", "{}"),)), (Tool("search", "", {}),)
+    turn, tools = Turn("{}", (Call("search", "{}"),)), (ToolDefinition("search", "", {}),)
     model = script(turn, tools=tools)
     calls = model.next(request(tool("search"), tool("final"))).reply.calls
     assert [call.tool for call in calls] == ["search", "final"]
@@ -81,7 +90,7 @@ def test_a_draft_does_not_use_up_the_script():
 
 def test_a_lifted_parameter_is_sent_lifted_and_recorded_whole():
     schema = {"type": "object", "properties": {"order": RECORD}}
-    case = {"schema": schema, "slot": "tool", "tools": (Tool("place", "", schema),)}
+    case = {"schema": schema, "slot": "tool", "tools": (ToolDefinition("place", "", schema),)}
     said = script(Turn('{"order": {"n":1}}'), **case).next(request(tool("place")))
     assert (said.reply.calls[0].arguments, said.answer) == ('{"n":1}', '{"order": {"n":1}}')
     said = script(Turn('{"order": {"n":1}}'), **case).next(request(tool("place", schema)))
@@ -91,12 +100,14 @@ def test_a_lifted_parameter_is_sent_lifted_and_recorded_whole():
 def test_a_reply_that_is_valid_for_lifted_members_is_recorded_as_those():
     optional = {"type": "object", "properties": {"n": {"type": "integer"}}}
     schema = {"type": "object", "properties": {"order": optional}, "required": ["order"]}
-    model = script(Turn("{}"), schema=schema, slot="tool", tools=(Tool("place", "", schema),))
+    model = script(
+        Turn("{}"), schema=schema, slot="tool", tools=(ToolDefinition("place", "", schema),)
+    )
     said = model.next(request(tool("place", optional)))
     assert (said.reply.calls[0].arguments, said.answer) == ("{}", '{"order": {}}')
 
 
 def test_a_tool_that_has_run_is_not_called_again_by_a_request_with_no_history():
-    model = script(Turn('{"n": 1}'), slot="tool", tools=(Tool("place", "", RECORD),))
+    model = script(Turn('{"n": 1}'), slot="tool", tools=(ToolDefinition("place", "", RECORD),))
     replies = [model.next(request(tool("place"), text=t)).reply for t in ("Go.", RECEIPT, "More.")]
     assert [reply.text for reply in replies] == [None, CLOSING_ANSWER, CLOSING_ANSWER]

@@ -10,10 +10,10 @@ from arena.dialects.neutral import Response
 from arena.findings.requests import schema_problems
 from arena.generate.faults import valid_and_faults
 from arena.model import Finish, Json, Schema, Turn
-from arena.provider.local import LocalProvider
-from arena.provider.server import HttpRequest
-from arena.provider.steps import VALID, BrokenStream, HttpError, Said, Scriptable, tool_call
 from arena.schema.values.search import NOTHING
+from arena.server.http import HttpRequest
+from arena.server.local import LocalProvider
+from arena.server.steps import VALID, BrokenStream, HttpError, Said, Scriptable, tool_call
 
 PREFIX = "/arena/"
 MOST_KEPT = 200  # requests, since a server may run for days

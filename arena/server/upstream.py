@@ -20,9 +20,9 @@ from arena.bodies import as_bytes, as_text, body_of
 from arena.dialects.dialect import Outgoing
 from arena.dialects.neutral import MalformedError, Reply, Response
 from arena.model import Target
-from arena.provider.recorder import Incoming
-from arena.provider.secrets import Secrets, basic_credentials, key_of
 from arena.providers import live
+from arena.server.recorder import Incoming
+from arena.server.secrets import Secrets, basic_credentials, key_of
 from arena.traffic.complaints import Complaint, complaint_in
 
 FIRST_BACKOFF_SECONDS = 0.5

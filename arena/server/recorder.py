@@ -13,7 +13,7 @@ from arena.bodies import Body
 from arena.dialects.dialect import Dialect
 from arena.dialects.neutral import CannotCarryError, MalformedError, Request, Response
 from arena.model import Exchange, Finish
-from arena.provider.server import NOT_FOUND, HttpRequest
+from arena.server.http import NOT_FOUND, HttpRequest
 
 UNSERVED_KEPT = 20
 

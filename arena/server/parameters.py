@@ -14,7 +14,7 @@ from arena.traffic.tools import offered_tool
 def with_parameters(trial: Trial, request: Request, body: Body, *, has_replied: bool) -> Body:
     """The body as it is sent on."""
     wanted = replace(_wanted(trial, request, has_replied), route=request.route)
-    if live := LIVE.get(trial.target.provider):
+    if live := LIVE.get(trial.target.responder):
         spellings = live.spellings.get(trial.target.dialect, {})
         wanted = replace(wanted, spellings=spellings, body=live.body)
     return dialects.BY_NAME[trial.target.dialect].with_parameters(body, wanted, trial.target)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from arena.dialects.neutral import CannotCarryError, Reply
 from arena.model import CLOSING_ANSWER, CLOSING_SCHEMA, Call, Trial, Turn
-from arena.provider import enforce
-from arena.provider.recorder import Incoming, Recorder, Responder, Served
-from arena.provider.script import Script
+from arena.server import enforce
+from arena.server.recorder import Incoming, Recorder, Responder, Served
+from arena.server.script import Script
 from arena.traffic.asker import Asker
 from arena.traffic.channel import Channel
 from arena.traffic.tools import offered_tool

@@ -1,10 +1,10 @@
 """Who answers a model call."""
 
 from arena.model import Trial
-from arena.provider import enforce
-from arena.provider.recorder import Incoming, Recorder, Responder, Served
-from arena.provider.script import Script
-from arena.provider.single_reply import SingleReply, VaryingModel
+from arena.server import enforce
+from arena.server.recorder import Incoming, Recorder, Responder, Served
+from arena.server.script import Script
+from arena.server.single_reply import SingleReply, VaryingModel
 from arena.traffic.asker import Asker
 
 
@@ -26,7 +26,7 @@ def refusing(model: Responder) -> Responder:
 
 
 def _simulated(trial: Trial) -> Responder:
-    case, enforcing = trial.case, trial.target.provider == "mock-enforcing"
+    case, enforcing = trial.case, trial.target.responder == "mock-enforcing"
     model: Responder
     if case.single_reply:
         model = VaryingModel(trial, enforcing=enforcing)

@@ -7,11 +7,11 @@ from arena import dialects
 from arena.bodies import Body
 from arena.dialects.neutral import Request, Response
 from arena.model import CALL_CAP, Exchange, Hop, Trial
-from arena.provider import mcp
-from arena.provider.parameters import with_parameters
-from arena.provider.recorder import CallCap, Recorder, Responder, not_served
-from arena.provider.relay import Forward, Relay
-from arena.provider.server import HttpRequest
+from arena.server import mcp
+from arena.server.http import HttpRequest
+from arena.server.parameters import with_parameters
+from arena.server.recorder import CallCap, Recorder, Responder, not_served
+from arena.server.relay import Forward, Relay
 
 _CAP = CallCap(CALL_CAP, f"This trial has used its {CALL_CAP} calls.")
 
