@@ -27,7 +27,7 @@ from arena.model import (
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, migrations, rows
 from arena.store.evidence import EvidenceReader
-from arena.store.header import FORMAT, HEADER, read_header, read_target
+from arena.store.header import FORMAT, HEADER, read_header, read_target, stored_target
 
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 ENGINES = "engines.json"
@@ -203,4 +203,4 @@ class Run:
 
     @cached_property
     def _targets(self) -> dict[tuple[Json, ...], Target]:
-        return {rows.target_fields(vars(target)): target for target in self.targets}
+        return {rows.target_fields(stored_target(target)): target for target in self.targets}

@@ -15,6 +15,7 @@ from arena.report.html.page import Page
 from arena.report.kinds import wire
 from arena.report.summary import findings_reports, shortfalls, summary, versions
 from arena.report.targets import about_provider
+from arena.store.header import stored_target
 from arena.store.reader import Run
 
 _SLOTS = {"output": "output schema", "tool": "tool input"}
@@ -94,7 +95,12 @@ def _target(run: Run, arena: Arena, target: Target, tallies: Mapping[str, Tally]
         label = f"simulated · {target.responder} · {target.dialect}"
     origin = "live" if target.is_live else "simulated" if target.is_scripted else "replayed"
     tiers = {entry: tally.tier for entry, tally in tallies.items()}
-    return where(vars(target)) | {"label": label, "about": about, "origin": origin, "tiers": tiers}
+    return where(stored_target(target)) | {
+        "label": label,
+        "about": about,
+        "origin": origin,
+        "tiers": tiers,
+    }
 
 
 def _case(arena: Arena, case: Case) -> Json:
