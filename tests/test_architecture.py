@@ -136,3 +136,11 @@ def test_no_two_types_share_a_name():
 
     names = Counter(name for path in SOURCES for name in types(path))
     assert [n for n, times in names.items() if times > 1 and re.match("[A-Z][a-z]", n)] == []
+
+
+def test_the_architecture_page_names_each_folder_in_order_and_no_missing_file():
+    page = (ROOT.parent / "docs/architecture.md").read_text(encoding="utf-8")
+    folders = re.findall(r"(?m)^\| `(\w+)/`", page)
+    assert folders == [name for name in ORDER if (ROOT / name).is_dir() and name != "cli"]
+    paths = re.findall(r"`(\w+/[a-z_/]+(?:\.\w+)?)`", page)
+    assert [p for p in paths if not ((ROOT / p).exists() or (ROOT.parent / p).exists())] == []
