@@ -29,30 +29,35 @@ def check_named(
     project: Project,
     named: Sequence[str],
     servers: Sequence[str],
-    paired: OwnCalls | None,
+    own_calls: OwnCalls | None,
     options: CheckOptions,
     settings: RunOptions,
     observer: Observer,
 ) -> Run:
-    """Sends types and tools through entries: those that are named, or those of `paired`."""
-    own, behind = project.settings, engines.chosen(options.engines)
-    adapters, named_entries = load_adapters(settings.selection.adapters), settings.selection.entries
+    """Sends types and tools through entries: the named ones, or those at the project's calls."""
+    configured, engine_names = project.settings, engines.chosen(options.engines)
+    adapters = load_adapters(settings.selection.adapters)
+    named_entries = settings.selection.entries
+    named_dialects = settings.targets.dialects or configured.dialects
     asked_for: Origin = {
         "named_entries": list(named_entries),
-        "named_dialects": list(settings.targets.dialects or own.dialects),
+        "named_dialects": list(named_dialects),
         **gate_of(project, options),
     }
-    dialects = selection.select_dialects(settings.targets.dialects or own.dialects)
-    if behind:
-        asked_for["engines"] = behind
+    dialects = selection.select_dialects(named_dialects)
+    if engine_names:
+        asked_for["engines"] = engine_names
         dialects = dialects or ["openai-chat"]  # what the servers that use these engines speak
-    models = pairings.models_by_dialect(own.models, dialects or DEFAULT_DIALECTS)
+    models = pairings.models_by_dialect(configured.models, dialects or DEFAULT_DIALECTS)
+
+    # Read the user's types, and choose the entries that each goes through.
     wanted, seconds = named_entries, settings.limits.timeout
     with Sources(project, seconds=seconds, use_cache=settings.output.use_cache) as reader:
         schemas = reader.read_all(named, options.mcp)
-        if paired:
-            schemas = pairings.schemas_at(paired.scan.sites, reader, adapters)
-            models = models or pairings.usual_models(project, paired.scan.sites, paired.calls)
+        if own_calls:
+            sites = own_calls.scan.sites
+            schemas = pairings.schemas_at(sites, reader, adapters)
+            models = models or pairings.usual_models(project, sites, own_calls.calls)
             if named_entries:
                 schemas = [replace(each, entries=()) for each in schemas]
             wanted = named_entries or _entries_of(schemas)
@@ -63,6 +68,8 @@ def check_named(
         for note in notes_of(schemas):
             observer.notice(note)
         found = subjects_of(schemas, options, reader.cache, observer)
+
+    # Plan the trials, with the frameworks' other modes in case one of them is a cure.
     entries = selection.select_entries(adapters, wanted)
     ids = [name for entry in entries for name in (entry.id, *entry.companions)]
     has_output = any(subject.slot == "output" for subject in found.subjects)
@@ -91,8 +98,8 @@ def check_named(
     run = carry_out(
         replace(planned, trials=trials, origin=origin), settings, observer, rounds.in_order()
     )
-    behind = run.header.get("engines", behind)  # a resumed run keeps its own
-    return engines.judge_in_engines(run, behind) if behind else run
+    engine_names = run.header.get("engines", engine_names)  # a resumed run keeps its own
+    return engines.judge_in_engines(run, engine_names) if engine_names else run
 
 
 def _entries_of(schemas: Sequence[NamedSchema]) -> list[str]:
@@ -143,6 +150,7 @@ def _say_what_is_pinned(
 
 
 def _picked(found: Sequence[NamedSchema], options: CheckOptions) -> list[NamedSchema]:
+    """The schemas that `--tool` names, or all of them."""
     names, name = list(dict.fromkeys(named.name for named in found)), options.tool
     file = found[0].file
     picked = [named for named in found if name in (None, named.name, named.place)]
@@ -174,8 +182,8 @@ def _targets(
     dialects: Sequence[str], models: Mapping[str, Sequence[str]], flags: TargetOptions
 ) -> list[Target]:
     return [
-        Target(provider, dialect, model, flags.stream)
-        for provider in KEYLESS_RESPONDERS
+        Target(responder, dialect, model, flags.stream)
+        for responder in KEYLESS_RESPONDERS
         for dialect in selection.select_dialects(dialects)
         for model in dict.fromkeys(
             flags.models or models.get(dialect) or [BY_NAME[dialect].default_model]

@@ -1,4 +1,4 @@
-"""What an audit tells its user. Of one kind, what the provider cannot prevent comes first."""
+"""The findings of an audit. Errors that the provider cannot prevent come first."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -36,10 +36,10 @@ class AuditTrial:
 
 
 @dataclass(frozen=True)
-class Audited:
-    """One place: a schema, and the faults that were tried there."""
+class AuditedSchema:
+    """One schema that the application sends, and the faults that were tried on it."""
 
-    sent: AuditTrial
+    sent: AuditTrial  # the run with valid replies, in which the schema itself was judged
     faults: Sequence[AuditTrial]
     has_faults: bool  # whether or not --fault chose any
 
@@ -60,13 +60,15 @@ class Audited:
 
 
 class Audit:
+    """A stored audit, with its trials grouped by schema."""
+
     def __init__(self, run: Run) -> None:
         self.run = run
         rows = {row["case"]: row for row in run.audit_rows()}
         cases = [case for arena in run.arenas.values() for case in arena.cases]
         tried = [AuditTrial(case, rows[case.id]) for case in cases if case.id in rows]
         self.places = [
-            Audited(
+            AuditedSchema(
                 sent,
                 [each for each in tried if each.case.turns and each.case.group == sent.case.group],
                 any(case.turns and case.group == sent.case.group for case in cases),
@@ -111,7 +113,7 @@ class Audit:
         return list(dict.fromkeys(address for each in seen for address in each.blocked))
 
 
-def _of_a_place(place: Audited) -> Iterator[Finding]:
+def _of_a_place(place: AuditedSchema) -> Iterator[Finding]:
     for flaw in place.sent.row["findings"]:
         yield _seen_in([place.sent], of_flaw(flaw, place.name, "json", place.sent.case.schema))
     if not place.has_faults and not place.is_a_tool:
@@ -127,6 +129,7 @@ def _of_a_place(place: Audited) -> Iterator[Finding]:
 
 
 def unenforced(alike: Sequence[AuditTrial]) -> Finding:
+    """The finding for trials of one fault, which the application let in."""
     case, arrives_as = alike[0].case, alike[0].row["arrives_as"]
     if case.slot == "output":
         is_cut = case.turns[0].finish == "length"
@@ -140,6 +143,7 @@ def unenforced(alike: Sequence[AuditTrial]) -> Finding:
 
 
 def runaway(alike: Sequence[AuditTrial]) -> Finding:
+    """The finding for trials in which the application never stopped asking."""
     return _found(alike, codes.NEVER_STOPS_ASKING, Facts(), details=_seen(alike[0]))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.escaping import one_line
 from arena.findings import audit, codes
-from arena.findings.audit import Audit, Audited, AuditTrial
+from arena.findings.audit import Audit, AuditedSchema, AuditTrial
 from arena.findings.finding import CallSite, Cure, Facts, Finding, is_ignored, merged, placed
 from arena.findings.flaws import of_flaw, worth_telling
 from arena.model import Assumed, ModelCall, Route
@@ -26,7 +26,7 @@ class Judged:
     """One call, and what was found at it."""
 
     call: ModelCall
-    place: Audited | None  # its trials, if it sent a request
+    place: AuditedSchema | None  # its trials, if it sent a request
     findings: Sequence[Finding]
 
     @property
@@ -78,7 +78,7 @@ class Calls:
         return replace(finding, file=Path(path).as_posix())
 
 
-def _of_a_call(call: ModelCall, place: Audited | None) -> Iterator[Finding]:
+def _of_a_call(call: ModelCall, place: AuditedSchema | None) -> Iterator[Finding]:
     schema = place.sent.case.schema if place else {}
     mechanism = place.sent.row["mechanism"] if place else None
     route = Route(None, call.dialect or "", call.model or "", mechanism)
@@ -111,7 +111,7 @@ def _with_no_trial(call: ModelCall) -> Iterator[Finding]:
         yield Finding(codes.CALL_UNMEASURED, call.subject, facts=facts)
 
 
-def _of_its_trials(call: ModelCall, place: Audited) -> Iterator[Finding]:
+def _of_its_trials(call: ModelCall, place: AuditedSchema) -> Iterator[Finding]:
     schema, row = place.sent.case.schema, place.sent.row
     for flaw in worth_telling(row["findings"]):
         finding = replace(of_flaw(flaw, call.subject, call.language, schema), trials=(row["key"],))

@@ -1,4 +1,4 @@
-"""What grammar engines do with a schema: alone, or behind the framework that sent it."""
+"""What grammar engines do with a schema, as it was written or as a framework sent it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +30,7 @@ _NOT_STRICT = "It is sent as a tool that is not strict, so a server may apply no
 def table(features: Sequence[tuple[Case, Sequence[EngineResult]]]) -> Document:
     """The page of schema features by engine, in which no framework takes part."""
     releases = [measured.release for measured in features[0][1]]
-    rows = [[case.details["name"], case.title, *map(_alone, found)] for case, found in features]
+    rows = [[case.details["name"], case.title, *map(_cell, found)] for case, found in features]
     method = rich(Span("Grammar engines", "engines.md"), " has the method and its limits.")
     return [
         Heading("Schema features by grammar engine", 1),
@@ -40,7 +40,7 @@ def table(features: Sequence[tuple[Case, Sequence[EngineResult]]]) -> Document:
     ]
 
 
-def _alone(measured: EngineResult) -> str:
+def _cell(measured: EngineResult) -> str:
     said = []
     for kind in dict.fromkeys(lapse.kind for lapse in measured.lapses):
         alike = [lapse for lapse in measured.lapses if lapse.kind == kind]
@@ -48,15 +48,15 @@ def _alone(measured: EngineResult) -> str:
     return "; ".join(said) or STATES["intact"].word
 
 
-def behind(row: WireRow, measured: Sequence[EngineResult]) -> Explained:
+def explain_with_engine(row: WireRow, measured: Sequence[EngineResult]) -> Explained:
     """The trial's result with this engine in the place of the simulated provider and its rules."""
     if row["kept"] is None or row["unsent"]:
         return explain(row)
     lapses = [(each.release, lapse) for each in measured for lapse in each.lapses]
-    aside = "not strict" if row["mechanism"] == "tool" and not row["strict"] else ""
+    caveat = "not strict" if row["mechanism"] == "tool" and not row["strict"] else ""
 
     def first(*kinds: str) -> Explained | None:
-        found = (_of_lapse(name, lapse, aside) for name, lapse in lapses if lapse.kind in kinds)
+        found = (_of_lapse(name, lapse, caveat) for name, lapse in lapses if lapse.kind in kinds)
         return next(found, None)
 
     if lost := first("refused", "limit") or _by_the_framework(row) or first("blocks", "ignored"):
@@ -68,10 +68,10 @@ def behind(row: WireRow, measured: Sequence[EngineResult]) -> Explained:
     if untested := first("untested"):
         return untested
     sentence = "What is sent means what was given, and the engine stopped each violation tried."
-    if aside:
+    if caveat:
         sentence = f"The engine can enforce it. {_NOT_STRICT}"
-    term = replace(STATES["intact"], colour="sand") if aside else STATES["intact"]
-    return Explained(term, sentence, aside, is_kept=True)
+    term = replace(STATES["intact"], colour="sand") if caveat else STATES["intact"]
+    return Explained(term, sentence, caveat, is_kept=True)
 
 
 def _by_the_framework(row: WireRow) -> Explained | None:
@@ -80,11 +80,11 @@ def _by_the_framework(row: WireRow) -> Explained | None:
     return explain_loss(state, own) if (state := state_of_flaws(own)) else None
 
 
-def _of_lapse(release: str, lapse: Lapse, aside: str) -> Explained:
+def _of_lapse(release: str, lapse: Lapse, caveat: str) -> Explained:
     sentence = f"In {release}, {_example([lapse], LONGEST_QUOTE).rstrip('.')}."
-    if aside:
+    if caveat:
         sentence += f" {_NOT_STRICT}"
-    return Explained(LAPSES[lapse.kind], sentence, aside, is_lost=lapse.kind != "untested")
+    return Explained(LAPSES[lapse.kind], sentence, caveat, is_lost=lapse.kind != "untested")
 
 
 def _example(alike: Sequence[Lapse], width: int) -> str:

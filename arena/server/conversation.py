@@ -21,6 +21,8 @@ class NotRunError(Exception):
 
 
 class Conversation:
+    """Answers and records the requests of one trial, through a gateway if it has one."""
+
     def __init__(self, trial: Trial, responder: Responder, gateway: Forward | None = None) -> None:
         self._trial, target = trial, trial.target
         has_parameters = target.is_live or target.parameters or trial.case.parameters
@@ -34,17 +36,17 @@ class Conversation:
             is_scripted=target.is_scripted,
         )
         self._relay = Relay(target, gateway, self.recorder, _CAP) if gateway else None
-        self._front = self._relay.recorder if self._relay else self.recorder  # hears the entry
+        self._entry_recorder = self._relay.recorder if self._relay else self.recorder
         uses_mcp = trial.case.tools and trial.entry.tools_in(trial.case) == "mcp"
         self.mcp = mcp.McpStandIn(trial.case.tools) if uses_mcp else None
         self.will_not_stop = False  # the entry keeps asking, although every request is refused
-        self._owed = 0
+        self._in_flight = 0
         self._last_heard = time.monotonic()
 
     @property
     def error(self) -> str | None:
-        """A route that was not served counts only if the entry could not do without it."""
-        for recorder in (self._front, self.recorder):
+        """Why the server failed the trial. An unserved route counts only if no call was made."""
+        for recorder in (self._entry_recorder, self.recorder):
             if recorder.error:
                 return recorder.error
             if recorder.unserved and not recorder.calls:
@@ -57,8 +59,8 @@ class Conversation:
 
     @property
     def quiet_seconds(self) -> float:
-        """How long the entry has made no model call while the provider owed it nothing."""
-        return 0.0 if self._owed else time.monotonic() - self._last_heard
+        """The seconds since the entry's last model call, or 0 while it waits for a reply."""
+        return 0.0 if self._in_flight else time.monotonic() - self._last_heard
 
     def discount_silence(self, seconds: float) -> None:
         """Takes time that was not the entry's doing off how long it has been silent."""
@@ -69,16 +71,16 @@ class Conversation:
             response = self.mcp.respond(http)
             self.recorder.tool_has_run = bool(self.mcp.runs)
             return response
-        calls_before = self._front.calls
+        calls_before = self._entry_recorder.calls
         if calls_before >= 2 * CALL_CAP:
             self.will_not_stop = True
             await asyncio.Event().wait()  # until the worker is ended, so the record is the same
-        self._owed += 1
+        self._in_flight += 1
         try:
-            return await self._front.respond(http)
+            return await self._entry_recorder.respond(http)
         finally:
-            self._owed -= 1
-            if self._front.calls > calls_before:
+            self._in_flight -= 1
+            if self._entry_recorder.calls > calls_before:
                 self._last_heard = time.monotonic()
 
     def _with_parameters(self, request: Request, body: Body) -> Body:

@@ -10,12 +10,12 @@ from typing import Any, get_args, get_type_hints
 from arena.worker.encode import json_name
 from arena.worker.user_tools import UsersTool, is_installed
 
-SourceLine = tuple[str, int]
+FileAndLine = tuple[str, int]
 
 
-def places(kind: Any, tool: UsersTool | None) -> dict[str, SourceLine]:
+def places(kind: Any, tool: UsersTool | None) -> dict[str, FileAndLine]:
     """Each part's line, by its pointer into the JSON Schema that Pydantic gives."""
-    found: dict[str, SourceLine] = {}
+    found: dict[str, FileAndLine] = {}
     for each in classes_in(kind):
         own = dict(_of_class(each))
         found |= {f"/$defs/{each.__name__}{pointer}": place for pointer, place in own.items()}
@@ -47,7 +47,7 @@ def _annotations(kind: type) -> list[Any]:
         return []
 
 
-def _of_class(kind: type) -> Iterator[tuple[str, SourceLine]]:
+def _of_class(kind: type) -> Iterator[tuple[str, FileAndLine]]:
     fields = getattr(kind, "model_fields", {})
     for base in reversed(kind.__mro__):
         if not (defined := _definition(base)):
@@ -62,7 +62,7 @@ def _of_class(kind: type) -> Iterator[tuple[str, SourceLine]]:
                 yield _pointer(name), (file, line.lineno)
 
 
-def _of_function(tool: UsersTool) -> Iterator[tuple[str, SourceLine]]:
+def _of_function(tool: UsersTool) -> Iterator[tuple[str, FileAndLine]]:
     code = tool.function.__code__
     for node in _nodes(code.co_filename):
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):

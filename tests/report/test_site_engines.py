@@ -52,7 +52,7 @@ def lost(state, *verdicts, **more):
 )
 def test_a_cell_is_the_worse_of_the_frameworks_part_and_the_engines(change, lapses, word):
     measured = [] if lapses is None else [EngineResult("xgrammar", "xgrammar 1", lapses)]
-    result = engines.behind(KEPT | change, measured)
+    result = engines.explain_with_engine(KEPT | change, measured)
     assert result.word == word
     assert result.is_kept == (word in ("kept", "kept (not strict)"))
 

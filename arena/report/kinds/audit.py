@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from arena.findings.audit import Audit, Audited, AuditTrial
+from arena.findings.audit import Audit, AuditedSchema, AuditTrial
 from arena.findings.finding import Finding, merged
 from arena.findings.flaws import of_flaw
 from arena.model import Arena, Evidence, Route, Trial
@@ -89,7 +89,7 @@ def where(routes: Sequence[Route]) -> str:
     return "; ".join(", ".join(filter(None, way)) for way in ways)
 
 
-def _table(place: Audited) -> Iterator[Block]:
+def _table(place: AuditedSchema) -> Iterator[Block]:
     if not place.faults:
         return
     row = place.sent.row

@@ -81,7 +81,7 @@ class Catalogue:
 
     def behind(self, row: WireRow, engine: str) -> Explained:
         measured = [each for each in self.engines[row["key"]] if each.engine == engine]
-        return engines.behind(row, measured)
+        return engines.explain_with_engine(row, measured)
 
     def spellings_behind(self, row: WireRow, engine: str) -> list[tuple[str, WireRow]]:
         """Other schemas for the same data that both this entry and that engine kept."""

@@ -14,7 +14,7 @@ from arena.scoring.validation import UncheckableError
 class Reason:
     pointer: str
     why: str
-    proven: bool = True  # no value can exist, as against none was found
+    proven: bool = True  # False where a value may exist, and the search found none
 
 
 def why_no_value(schema: Schema) -> Reason:
@@ -31,18 +31,18 @@ def _reason(nodes: Nodes, above: tuple[Nodes, ...], search: Search) -> Reason:
         return Reason(here, "it requires itself, without end")
     if len(above) > MAX_DEPTH:
         return Reason(here, f"every value is over {MAX_DEPTH} levels deep", proven=False)
-    # With no way through its unions, what they have in common may still show why.
-    ways = shapes(nodes) or (Shape(tuple(conjuncts(nodes))),)
+    # If no branch of its unions is possible, what they have in common may still show why.
+    branches = shapes(nodes) or (Shape(tuple(conjuncts(nodes))),)
     found = []
-    for shape in ways:
+    for shape in branches:
         for kind in shape.types or ["none"]:
-            found.append(_of_kind(shape, kind, nodes, above, search))
+            found.append(_reason_for_type(shape, kind, nodes, above, search))
             if not found[-1].proven:
                 return found[-1]
-    return replace(found[0], proven=len(ways) < MAX_SHAPES)
+    return replace(found[0], proven=len(branches) < MAX_SHAPES)
 
 
-def _of_kind(
+def _reason_for_type(
     shape: Shape, kind: str, nodes: Nodes, above: tuple[Nodes, ...], search: Search
 ) -> Reason:
     here = nodes[0].pointer

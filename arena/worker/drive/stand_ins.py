@@ -20,8 +20,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from arena.worker.drive.frameworks import Frameworks
 from arena.worker.user_tools import is_installed
 
-MARK = "stand-in"  # in each text, so that the harness sees where one has steered a request
-DEEPEST = 5
+MARK = "stand-in"  # is in every made-up text, so the harness can spot one in a host or a model
+MAX_DEPTH = 5
 
 _A_MODEL = re.compile(r"(?i)(^|_)(model|llm|deployment)(_?(name|id))?$")
 _A_CLIENT = re.compile(r"(?i)llm|client|model|provider|(^|_)lm$")
@@ -90,9 +90,11 @@ class StandInTable(dict[Any, Any]):
 
 
 class StandIns:
+    """Makes the arguments for one call, and notes what it had to assume about the model."""
+
     def __init__(self, frameworks: Frameworks) -> None:
         self._frameworks = frameworks
-        self.run = 0  # each run has texts of its own, so that no cache of the user's answers it
+        self.run = 0  # goes into each text, so that no cache of the user's answers a repeat
         self.model = ""  # for a parameter that names one
         self.wanted: set[str] = set()  # the parameters that are filled though they have a default
         self.assumed: set[str] = set()
@@ -128,8 +130,9 @@ class StandIns:
             return function(*positional, **{name: self.by_name(name) for name in lacks} | keywords)
 
     def of(self, annotation: Any, name: str = "", depth: int = 0) -> Any:
+        """A value for a parameter or a field, given its annotation and its name."""
         origin, inner = get_origin(annotation) or annotation, get_args(annotation)
-        if depth > DEEPEST:
+        if depth > MAX_DEPTH:
             return self.text()
         if (own := self._frameworks.first("stand_in", annotation, self.prompt)) is not None:
             return own
@@ -162,7 +165,7 @@ class StandIns:
         if kind is Path:
             (file := Path(f"{self.text()}.txt")).write_text(self.text(), encoding="utf-8")
             return file
-        if hasattr(kind, "__total__"):
+        if _is_a_typed_dict(kind):
             return self._typed_dict(kind, depth)
         if kind.__module__ in ("builtins", "collections.abc"):
             return self._container(kind, inner, name, depth)
@@ -192,7 +195,7 @@ class StandIns:
             self.assumed.add("options")
             made = (self.instance(each, depth) for each in _concrete(item) if each is not item)
             return [each for each in made if not isinstance(each, StandIn)]
-        is_plain = item is Any or (get_origin(item) or item) is dict or hasattr(item, "__total__")
+        is_plain = item is Any or (get_origin(item) or item) is dict or _is_a_typed_dict(item)
         if _MESSAGES.search(name) and is_plain:
             return [self._message() if item is Any else self._plain_message()]
         items = [self.of(item, "", depth), self.of(item, "", depth)]
@@ -242,13 +245,17 @@ class StandIns:
         return self.of(hint, "", depth + 1)
 
 
+def _is_a_typed_dict(kind: Any) -> bool:
+    return hasattr(kind, "__total__")  # `typing.is_typeddict` misses those of typing_extensions
+
+
 def _is_a_dependency(value: Any) -> bool:
     return type(value).__name__ in ("Depends", "Security")
 
 
 def _hints(owner: Any) -> dict[str, Any]:
     """The annotations, resolved one by one, so that one which fails spoils no other."""
-    if inspect.isclass(owner) and not hasattr(owner, "__total__"):
+    if inspect.isclass(owner) and not _is_a_typed_dict(owner):
         owner = owner.__init__ if inspect.isfunction(owner.__init__) else owner
     written = getattr(owner, "__annotations__", {})
     names = vars(sys.modules.get(getattr(owner, "__module__", ""), typing))
