@@ -13,7 +13,6 @@ from arena.server.guard import stand_in_keys
 from arena.worker.drive.stand_ins import MARK
 
 _SAMPLES = (".env.example", ".env.sample", ".env.template", "example.env", "env.example")
-_BLANK = re.compile("^#|<")  # a comment, or a placeholder such as `<your key>`
 _DEFAULT = re.compile(r"""environ\.setdefault\(\s*["'](\w+)["'],\s*["'](.+?)["']""")
 _NAME = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 _ABOUT_A_VARIABLE = re.compile(r"(?i)KeyError|\benv|variable|missing|\bset\b|required")
@@ -67,8 +66,16 @@ class Variables:
     def _samples(self) -> dict[str, str]:
         scripts = _text_of(self._root.glob("*.py"))
         samples = dotenv.parse(_text_of(self._root / name for name in _SAMPLES).encode())
-        filled = {name: value for name, value in samples.items() if not _BLANK.search(value)}
+        filled = {name: value for name, text in samples.items() if (value := _usable(text))}
         return dict(_DEFAULT.findall(scripts)) | filled
+
+
+def _usable(sample: str) -> str:
+    """The sample's value, or "" for a comment or a placeholder such as `<your key>`."""
+    scheme = re.match(r"[\w+]+://", sample)
+    if scheme and "<" in sample:  # a database's client refuses any scheme but its own
+        return f"{scheme[0]}{MARK}.test"
+    return "" if sample.startswith("#") or "<" in sample else sample
 
 
 def _text_of(files: Iterable[Path]) -> str:
