@@ -1,5 +1,7 @@
 """The definitions of a Python script, which come from several modules."""
 
+import json
+
 from arena.repro.excerpt import Excerpt
 from arena.repro.names import clash, meanings
 
@@ -22,7 +24,7 @@ class Namespace:
             for path, text in excerpt.files().items():
                 if text not in self.files.setdefault(path, ""):
                     self.files[path] += f"{text}\n"
-            return f'import_module("{excerpt.module}").{name}'
+            return f"import_module({json.dumps(excerpt.module, ensure_ascii=False)}).{name}"
         self._meanings |= meanings(code)
         lines = code.split("\n")
         self.future.update(line for line in lines if line.startswith(_FUTURE))

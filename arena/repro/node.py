@@ -1,10 +1,12 @@
 """The script of a Node adapter's cell. It holds the adapter's source whole."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from arena.escaping import for_shell, one_line
 from arena.load.text import read_text
 from arena.model import Json
 from arena.repro import zod
@@ -28,7 +30,7 @@ def script(cell: ReproCell) -> str:
     source = _without_harness(read_text(entrance))
     if zod.own_imports(source) or call in _SCAFFOLDING:
         files |= _as_files("adapter", entrance)
-        call = f'(await load("{next(iter(files))}")).{call}'
+        call = _export_of(files, call)
     else:
         sections.append(source.strip())
     users_object = None
@@ -38,15 +40,17 @@ def script(cell: ReproCell) -> str:
             sections.append(excerpt)
             users_object = spec["name"]
         else:
-            own = _as_files("project", Path(spec["file"]))
-            files |= own
-            users_object = f'(await load("{next(iter(own))}")).{spec["name"]}'
+            users_files = _as_files("project", Path(spec["file"]))
+            files |= users_files
+            users_object = _export_of(users_files, spec["name"])
     code = "\n".join([*sections, *files.values()])
+    before = [] if cell.exact else [f"--before={cell.run.header['date']}"]
+    install = for_shell("npm", "install", *cell.requirements(zod.packages(code)), *before)
     return render(
         "script.mts.jinja",
         cell=cell,
         task=task,
-        requirements=cell.requirements(zod.packages(code)),
+        install=one_line(install),  # it stands in a comment
         sections=sections,
         files=files,
         call=call,
@@ -54,6 +58,11 @@ def script(cell: ReproCell) -> str:
         zod_of=_zod_of() if _needs_zod_of(task, users_object) else None,
         NUMBER=NUMBER,
     )
+
+
+def _export_of(files: dict[str, str], name: str) -> str:
+    """The code that loads the first of these files, and takes one of its exports."""
+    return f"(await load({json.dumps(next(iter(files)))}))[{json.dumps(name)}]"
 
 
 def _without_harness(source: str) -> str:

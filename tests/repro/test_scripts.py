@@ -3,10 +3,13 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from arena.commands.repro import repro_script
+from arena.repro.excerpt import Excerpt
+from arena.repro.namespace import Namespace
 from arena.run.engine import run
 from arena.run.options import RunOptions
 from arena.runtimes.requirements import with_layers
@@ -173,6 +176,24 @@ def test_a_zod_cell_holds_the_users_object(source, cli, write, tmp_path):
     write("schemas.ts", source)
     script = checked(cli, tmp_path, "schemas.ts:Price", "vercel_ai_typed", "const Cents = z.number")
     assert "hunter2" not in script and ("FILES" in script) == (source != ZOD)
+
+
+@pytest.mark.slow
+@needs_node
+def test_a_files_name_and_a_runs_date_stay_text_in_node(cli, write, tmp_path):
+    write("parts.ts", 'import { z } from "zod"\nexport const Cents = z.number().int().min(1)\n')
+    write('a"b.ts', ZOD_WITH_A_WHOLE_MODULE)
+    checked(cli, tmp_path, 'a"b.ts:Price', "vercel_ai_typed", "const Cents = z.number")
+    options = RunOptions.from_flags(entries=["vercel_ai_typed"], cases=["valid"], out="dated")
+    stored = run(["schema_violation"], options)
+    stored.header["date"] = "2026\nhalt()"
+    assert "\nhalt()" not in repro_script(stored, next(stored.rows()))
+
+
+def test_a_modules_name_stays_text_in_python():
+    excerpt = Excerpt('a"b', ["task"], sources={'a"b': "task = 1"})
+    code = Namespace("task = 2").add(excerpt, "task")
+    assert eval(code, {"import_module": lambda name: SimpleNamespace(task=name)}) == 'a"b'
 
 
 TOOLS = '''
