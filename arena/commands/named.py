@@ -52,7 +52,7 @@ def check_named(
 
     # Read the user's types, and choose the entries that each goes through.
     wanted, seconds = named_entries, settings.limits.timeout
-    with Sources(project, seconds=seconds, use_cache=settings.output.use_cache) as reader:
+    with Sources(project, adapters, seconds=seconds, use_cache=settings.output.use_cache) as reader:
         schemas = reader.read_all(named, options.mcp)
         if own_calls:
             sites = own_calls.scan.sites

@@ -1,6 +1,6 @@
 """`arena show --repro`: one script that reproduces a cell with the framework alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,8 +41,9 @@ def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> Repr
     if row["kind"] == "audit":
         fix = f"run the audit's command with --replay {row['case']}."
         raise bad_input("an audit has no script to write, since your application is one", fix)
-    trial, evidence = _as_it_ran(run, row), run.evidence(row)
-    adapter = _adapter(run, trial.entry.adapter, adapter_paths)
+    adapters = load_adapters(adapter_paths)
+    trial, evidence = _as_it_ran(run, row, adapters), run.evidence(row)
+    adapter = _adapter(run, trial.entry.adapter, adapters)
     try:
         why_not = selection.why_unsupported(trial) or evidence.unsupported or evidence.error
         why_not = why_not or (row["reason"] if row["outcome"] == "error" else None)
@@ -57,7 +58,7 @@ def _cell(run: Run, row: Row, adapter_paths: Sequence[str], exact: bool) -> Repr
     return ReproCell(run, row, trial, evidence, adapter, task, exact)
 
 
-def _as_it_ran(run: Run, row: Row) -> Trial:
+def _as_it_ran(run: Run, row: Row, adapters: Mapping[str, Adapter]) -> Trial:
     trial = run.trial(row)
     if not (own := run.header["arenas"][row["arena"]].get("class")):
         return trial
@@ -65,13 +66,13 @@ def _as_it_ran(run: Run, row: Row) -> Trial:
     if not file.is_file() or digest(read_text(file)) != own["text"]:
         fix = "ask from the folder where the check ran, or run it again."
         raise bad_input("is not here, or has changed since this run", fix, file=file)
-    language, names = BY_SUFFIX[file.suffix].language, api_names(load_adapters())
+    language, names = BY_SUFFIX[file.suffix].language, api_names(adapters)
     code = UserCode(language, str(file), own["name"], api_names=names)
     return replace(trial, case=replace(trial.case, code=code))
 
 
-def _adapter(run: Run, name: str, paths: Sequence[str]) -> Adapter:
-    adapter = load_adapters(paths).get(name)
+def _adapter(run: Run, name: str, adapters: Mapping[str, Adapter]) -> Adapter:
+    adapter = adapters.get(name)
     if adapter is None:
         raise bad_input(f'the adapter "{name}" is not here', "name its folder with --adapter.")
     if has_changed(adapter, run):

@@ -3,8 +3,9 @@
 import ast
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from functools import cached_property
 from pathlib import Path
 
 from arena.cache import Cache
@@ -13,6 +14,7 @@ from arena.files import forget_input
 from arena.load.adapters import api_names, load_adapters
 from arena.load.schemas import all_checked, read_schemas, schemas_if_any
 from arena.load.sources.named import NamedSchema
+from arena.model import Adapter
 from arena.project.layout import Project, find_project, own_files
 from arena.project.mcp import read_server
 from arena.project.scan import scan
@@ -29,16 +31,27 @@ _DATA = (".json", ".jsonl", ".yaml", ".yml")
 class Sources(ExitStack):
     """Reads sources. While it is open, the objects behind the schemas can validate values."""
 
-    def __init__(self, project: Project, *, seconds: float = 60, use_cache: bool = False) -> None:
+    def __init__(
+        self,
+        project: Project,
+        adapters: Mapping[str, Adapter] | None = None,
+        *,
+        seconds: float = 60,
+        use_cache: bool = False,
+    ) -> None:
         super().__init__()
         self.project = project
         self.cache = self.enter_context(Cache(reads=use_cache))
         self._readers: dict[Runtime, CodeReader] = {}
-        self._seconds = seconds
+        self._given_adapters, self._seconds = adapters, seconds
+
+    @cached_property
+    def _adapters(self) -> Mapping[str, Adapter]:
+        return self._given_adapters or load_adapters()  # late, as only code needs them
 
     def reader(self, runtime: Runtime = _PYTHON) -> CodeReader:
         if runtime not in self._readers:
-            reader = runtime.reader(self.project, self.cache, self._seconds)
+            reader = runtime.reader(self.project, self._adapters, self.cache, self._seconds)
             self._readers[runtime] = self.enter_context(closing(reader))
         return self._readers[runtime]
 
@@ -85,7 +98,7 @@ class Sources(ExitStack):
 
     def _folder(self, folder: Path) -> list[NamedSchema]:
         found: list[NamedSchema] = []
-        adapters = load_adapters()
+        adapters = self._adapters
         decorators, files = api_names(adapters)["tool_decorators"], own_files(folder, ".py")
         wanted = [(file, "") for file in files if _may_define_subjects(file, decorators)]
         sites = scan(self.project, adapters).sites

@@ -126,7 +126,10 @@ class Runtime(Protocol):
     def is_handed(self, code: UserCode) -> bool:
         """Whether its worker gets this code, in place of a class that is made from the schema."""
 
-    def reader(self, project: UsersProject, cache: Cache, seconds: float) -> CodeReader: ...
+    def reader(
+        self, project: UsersProject, adapters: Mapping[str, Adapter], cache: Cache, seconds: float
+    ) -> CodeReader:
+        """A reader of the project's code. `adapters` describe and lend the frameworks in it."""
 
     def entries_for(self, code: UserCode, adapters: Sequence[Adapter]) -> list[str]:
         """The entries that check this code when none is named. Empty means the usual ones."""

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from arena.errors import InputError
+from arena.load.adapters import load_adapters
 from arena.project.layout import find_project
 from arena.project.sources import Sources
 
@@ -28,6 +29,19 @@ def test_each_way_to_name_a_type(read):
     assert label.schema["required"] == ["text"] and visits.schema["type"] == "array"
     assert stock.locate("/properties/counts") == ("src/store/models.py", 13)
     assert stock.locate("/$defs/Shelf/properties/row/minimum") == ("src/store/parts.py", 5)
+
+
+def test_an_adapter_from_another_folder_says_where_a_tool_keeps_its_body(
+    write, tmp_path, monkeypatch
+):
+    manifest = '[api]\nbody_attributes = ["worker"]\n[entries.acme]\ncall = "ask"'
+    write("elsewhere/acme/adapter.toml", manifest)
+    tool = "def ship(parcel: int): ...\ntool = types.SimpleNamespace(name='send', worker=ship)"
+    write("tools.py", f"import types\n{tool}")
+    monkeypatch.chdir(tmp_path)
+    with Sources(find_project(), load_adapters(["elsewhere/acme"])) as reader:
+        (found,) = reader.read_all(["tools.py:tool"])
+    assert (found.name, list(found.schema["properties"])) == ("send", ["parcel"])
 
 
 def test_a_file_gives_its_outermost_types(read):

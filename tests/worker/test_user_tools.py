@@ -12,6 +12,8 @@ import pytest
 
 from arena.load.adapters import api_names, load_adapters
 from arena.worker import InexpressibleError
+from arena.worker.drive.declared import declared_in
+from arena.worker.drive.frameworks import Frameworks
 from arena.worker.user_tools import is_installed, tool_of
 
 API = api_names(load_adapters())
@@ -51,6 +53,16 @@ def test_a_body_is_found_by_the_tools_name_behind_a_callback() -> None:
     made = SimpleNamespace(name="ship", enabled=on_error, runner=SimpleNamespace(target=ship(ran)))
     disarmed(made)
     assert (made.runner.target(3), ran) == ({"parcel": 3}, [])
+
+
+def test_a_subclass_is_named_after_the_tool_and_not_its_method() -> None:
+    class Shipper:  # as a subclass of Google ADK's BaseTool is written
+        name = "ship"
+
+        async def run_async(self, *, args: dict[str, Any], tool_context: Any) -> None: ...
+
+    (declared,) = declared_in(Shipper(), "tool", Frameworks({}, API))
+    assert declared.tool and declared.names == ["ship", "Shipper"]
 
 
 def test_a_plain_and_an_async_body_are_both_disarmed() -> None:

@@ -1,6 +1,6 @@
 """Adapters on Node.js, which npm installs, and the user's Zod objects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from arena.cache import Cache
@@ -31,10 +31,12 @@ class NodeRuntime:
     def is_handed(self, code: UserCode) -> bool:
         return True  # the worker itself makes a Zod object from the schema of any other code
 
-    def reader(self, project: UsersProject, cache: Cache, seconds: float) -> CodeReader:
+    def reader(
+        self, project: UsersProject, adapters: Mapping[str, Adapter], cache: Cache, seconds: float
+    ) -> CodeReader:
         from arena.runtimes.node.describe import ZodReader
 
-        return ZodReader(project, seconds)
+        return ZodReader(project, adapters, seconds)
 
     def entries_for(self, code: UserCode, adapters: Sequence[Adapter]) -> list[str]:
         """The entries that take a Zod object as it is.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -11,7 +11,6 @@ from arena import cache
 from arena.errors import Problem, bad_input, suggest
 from arena.escaping import one_line
 from arena.files import shown
-from arena.load.adapters import load_adapters
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
 from arena.load.text import SCRIPT_SUFFIXES, decode, read_bytes
@@ -48,8 +47,11 @@ class ZodObject:
 
 
 class ZodReader:
-    def __init__(self, project: UsersProject, seconds: float) -> None:
+    def __init__(
+        self, project: UsersProject, adapters: Mapping[str, Adapter], seconds: float
+    ) -> None:
         self._project, self._seconds = project, seconds
+        self._adapters = [each for each in adapters.values() if each.runtime == "node"]
         self._describer: Importer | None = None
 
     def close(self) -> None:
@@ -71,14 +73,15 @@ class ZodReader:
             sites=(str(environment.folder),),
             env=self._project.variables,
         )
-        spec, answer = _described(describer, spec)
+        spec, answer = _described(describer, spec, self._adapters)
         texts = {
             shown(path): decode(read_bytes(Path(path)), errors="replace")
             for path in sorted(answer["files"], key=lambda path: path != spec.file)
         }
         packages = installed_beside(Path(spec.file), answer["packages"])
         spec = replace(spec, digest=cache.digest(list(texts.values()), packages))
-        spec = replace(spec, cache_key=_cache_key(spec, texts.values(), answer["packages"]))
+        cache_key = _cache_key(spec, texts.values(), answer["packages"], self._adapters)
+        spec = replace(spec, cache_key=cache_key)
         text = ZodText({path: texts[path] for path in texts if path.endswith(SCRIPT_SUFFIXES)})
         found = []
         for export in _chosen(answer["schemas"], name, file):
@@ -87,10 +90,12 @@ class ZodReader:
         return found
 
 
-def _described(describer: Importer, spec: UserCode) -> tuple[UserCode, Json]:
+def _described(
+    describer: Importer, spec: UserCode, adapters: Sequence[Adapter]
+) -> tuple[UserCode, Json]:
     """Loads the file. A framework that it imports and the project lacks is taken from the pins."""
     spec, answer = _asked(describer, spec, "importing it")
-    for adapter in _node_adapters() if "error" in answer else ():
+    for adapter in adapters if "error" in answer else ():
         if pins.package_names(adapter).intersection(answer.get("missing", ())):
             lent = _prepared(adapter, Path(shown(spec.file)))
             spec = replace(spec, sites=(*spec.sites, str(lent.folder)))
@@ -99,17 +104,15 @@ def _described(describer: Importer, spec: UserCode) -> tuple[UserCode, Json]:
     return spec, answer
 
 
-def _cache_key(spec: UserCode, texts: Iterable[str], packages: Iterable[str]) -> str:
+def _cache_key(
+    spec: UserCode, texts: Iterable[str], packages: Iterable[str], adapters: Sequence[Adapter]
+) -> str:
     """The key for cached results. It is empty where the code may read what no digest covers."""
-    bundled = [install.DESCRIBER, *(each for each in _node_adapters() if each.bundled)]
+    bundled = [install.DESCRIBER, *(each for each in adapters if each.bundled)]
     known = {name for each in bundled for name in pins.package_names(with_layers(each))}
     if not known.issuperset(packages) or any(map(_LOOKS_OUTSIDE.search, texts)):
         return ""
     return cache.digest(spec.digest, stamp_beside(Path(spec.file)), date.today())
-
-
-def _node_adapters() -> list[Adapter]:
-    return [each for each in load_adapters().values() if each.runtime == "node"]
 
 
 def _prepared(adapter: Adapter, file: Path) -> Environment:

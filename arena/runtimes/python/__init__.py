@@ -1,6 +1,6 @@
 """Adapters in Python, which uv installs, and the user's classes and functions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from arena.cache import Cache
@@ -39,10 +39,12 @@ class PythonRuntime:
     def is_handed(self, code: UserCode) -> bool:
         return code.language == self.language
 
-    def reader(self, project: UsersProject, cache: Cache, seconds: float) -> CodeReader:
+    def reader(
+        self, project: UsersProject, adapters: Mapping[str, Adapter], cache: Cache, seconds: float
+    ) -> CodeReader:
         from arena.runtimes.python.describe import PythonReader
 
-        return PythonReader(project, cache, seconds)
+        return PythonReader(project, adapters, cache, seconds)
 
     def entries_for(self, code: UserCode, adapters: Sequence[Adapter]) -> list[str]:
         return []

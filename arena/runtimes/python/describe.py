@@ -11,10 +11,10 @@ from pathlib import Path
 from arena.cache import Cache, digest, harness_digest
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.files import note_input, shown
-from arena.load.adapters import api_names, load_adapters
+from arena.load.adapters import api_names
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
-from arena.model import Json, Reading, UserCode
+from arena.model import Adapter, Json, Reading, UserCode
 from arena.processes.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
 from arena.processes.sandbox import LAUNCHER
 from arena.runtimes import prepare_and_wait
@@ -46,8 +46,11 @@ class PythonObject:
 
 
 class PythonReader:
-    def __init__(self, project: UsersProject, cache: Cache, seconds: float) -> None:
+    def __init__(
+        self, project: UsersProject, adapters: Mapping[str, Adapter], cache: Cache, seconds: float
+    ) -> None:
         self._project, self._cache, self._seconds = project, cache, seconds
+        self._adapters = adapters
         self._describers: dict[str, Importer] = {}
 
     def close(self) -> None:
@@ -69,16 +72,12 @@ class PythonReader:
         return list(_named(spec, answer, self._describer(program)))
 
     @cached_property
-    def _own(self) -> Interpreter:
+    def _arenas_python(self) -> Interpreter:
         return interpreter_at(sys.executable)
-
-    @cached_property
-    def _api_names(self) -> dict[str, list[str]]:
-        return api_names(load_adapters())
 
     @property
     def _interpreter(self) -> Interpreter:
-        return self._project.interpreter or self._own
+        return self._project.interpreter or self._arenas_python
 
     def _spec(self, where: Path | str, name: str) -> UserCode:
         project = self._project
@@ -95,14 +94,14 @@ class PythonReader:
             tuple(map(str, project.search_path(home))),
             self._interpreter.sites,
             project.variables,
-            api_names=self._api_names,
+            api_names=api_names(self._adapters),
         )
 
     def _described(self, spec: UserCode, functions: bool, key: str) -> tuple[UserCode, str, Json]:
         program = self._interpreter.program
         spec, answer = self._asked(program, spec, functions)
         missing = answer.get("failure", {}).get("missing")
-        if missing and (other := self._own if missing == "pydantic" else _lender(missing)):
+        if missing and (other := self._lender(missing)):
             program, spec = other.program, replace(spec, sites=(*spec.sites, *other.sites))
             spec, answer = self._asked(program, spec, functions)
         if "failure" in answer:
@@ -113,6 +112,16 @@ class PythonReader:
         cache_key = digest(key, stamps) if answer["inputs_are_known"] else ""
         file = spec.file or answer["file"]
         return replace(spec, file=file, digest=whole, cache_key=cache_key), program, answer
+
+    def _lender(self, missing: str) -> Interpreter | None:
+        """An environment with the module that the project lacks: arena's, or an adapter's."""
+        if missing == "pydantic":
+            return self._arenas_python
+        for adapter in self._adapters.values():
+            if any(uses_any([missing], entry.imports) for entry in adapter.entries):
+                with suppress(InstallError):
+                    return interpreter_at(prepare_and_wait(adapter).program)
+        return None
 
     def _asked(self, program: str, spec: UserCode, functions: bool) -> tuple[UserCode, Json]:
         try:
@@ -126,15 +135,6 @@ class PythonReader:
         return self._describers.setdefault(
             program, Importer([program, "-B", LAUNCHER, "--describe"], self._seconds)
         )
-
-
-def _lender(missing: str) -> Interpreter | None:
-    """The pinned environment of the framework that a module imports, where the project lacks it."""
-    for adapter in load_adapters().values():
-        if any(uses_any([missing], entry.imports) for entry in adapter.entries):
-            with suppress(InstallError):
-                return interpreter_at(prepare_and_wait(adapter).program)
-    return None
 
 
 def _have_changed(answer: Json) -> bool:
