@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from jsonpointer import resolve_pointer
-
 from arena import scorer
 from arena.analysis.check import RouteTrials, is_unsent
 from arena.escaping import one_line
@@ -14,9 +12,10 @@ from arena.findings.finding import Facts, Finding
 from arena.findings.flaws import of_flaw, worth_telling
 from arena.findings.seen import found, seen_in
 from arena.generate.from_schema import VIOLATION
-from arena.model import Case, Evidence
+from arena.model import Case, Evidence, Json
 from arena.results import Flaw, Maker, ProviderChange, WireRow, came_back
 from arena.schema import fields
+from arena.scoring.subschemas import JsonPath
 
 _CHAINED = "The above exception was the direct cause"  # Python's own words, in a traceback
 
@@ -120,9 +119,18 @@ def _drops_null(result: RouteTrials) -> set[str]:
 
 
 def _is_wrong_by_a_null(case: Case) -> bool:
+    # The validator cannot tell this: inside a union, it names only the union's place.
     value = scorer.parse_json(case.first_answer or "")
-    wrong = scorer.mismatches(case.schema, value)
-    return any(resolve_pointer(value, each.pointer) is None for each in wrong)
+    null_fields = (fields.field_in(case.schema, value, path) for path in _null_paths(value, ()))
+    return case.details["field"] in null_fields
+
+
+def _null_paths(value: Json, path: JsonPath) -> Iterator[JsonPath]:
+    if value is None:
+        yield path
+    elif isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _null_paths(member, (*path, key))
 
 
 def _lost_in_our_class(result: RouteTrials, row: WireRow, flaw: Flaw) -> Finding:
