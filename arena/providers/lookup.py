@@ -23,8 +23,10 @@ def provider_at(host: str) -> str | None:
 
 
 def serves_models(host: str) -> bool:
-    """Whether a host, on any port, is known to be a provider's."""
-    return bool(_at(host) or _at(host.partition(":")[0]))
+    """Whether a host, on any port, is a provider's, or is under a provider's `api.` host."""
+    name = host.lower().partition(":")[0]
+    api_host = re.sub(r".*\.(?=api\.)", "", name)
+    return bool(_at(host) or _at(name) or _at(api_host))
 
 
 def fixed_hosts() -> list[str]:
@@ -94,7 +96,8 @@ def _key_names() -> re.Pattern[str]:
     words = [word for each in PROVIDERS.values() for word in each.key_words]
     names = [name for each in PROVIDERS.values() for name in (*each.keys, *each.other_keys)]
     names += [name for live in LIVE.values() for name in live.keys]
-    return re.compile("|".join([rf"\w*({'|'.join(words)})\w*(KEY|TOKEN)", *names]))
+    by_word = rf"\w*({'|'.join(words)})\w*(KEY|TOKEN)"
+    return re.compile("|".join([by_word, *(name.replace("*", r"\w+") for name in names)]))
 
 
 def _at(host: str) -> list[Provider]:

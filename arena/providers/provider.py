@@ -43,7 +43,7 @@ class Provider:
     label: str
     hosts: Sequence[str] = ()  # globs, with the usual host first
     keys: Sequence[str] = ()  # variables that its clients insist on, so each gets a stand-in
-    other_keys: Sequence[str] = ()  # more variables that hold its key
+    other_keys: Sequence[str] = ()  # more variables that hold its key; * is any word
     key_words: Sequence[str] = ()  # a variable with such a word, and KEY or TOKEN last, holds one
     url_variables: Sequence[str] = ()  # in which its clients look for another address
     prefixes: Sequence[str] = ()  # globs for its name before a model's, as in "name:model"

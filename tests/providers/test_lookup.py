@@ -44,6 +44,26 @@ def test_a_key_is_known_by_its_name_or_by_a_word_in_it():
     assert not any(map(lookup.is_a_models_key, ["STRIPE_KEY", "OPENAI_MODEL", "GITHUB_TOKEN"]))
 
 
+@pytest.mark.parametrize("name", ["APP_OIDC_SIGNING_KEY", "AWS_SESSION_COOKIE_KEY"])
+def test_an_applications_own_key_is_no_models(name):
+    assert not lookup.is_a_models_key(name)
+
+
+@pytest.mark.parametrize(
+    ("host", "is_known"),
+    [
+        ("production.api.cohere.com", True),
+        ("eu.api.deepinfra.com:8443", True),
+        ("integrate.api.nvidia.com", True),
+        ("eu-aiplatform.eu.rep.googleapis.com", True),
+        ("myapi.nvidia.com", False),
+        ("eu.api.example.test", False),
+    ],
+)
+def test_a_host_under_a_providers_api_host_serves_models_too(host, is_known):
+    assert lookup.serves_models(host) is is_known
+
+
 @pytest.mark.parametrize(
     ("host", "book"),
     [("aiplatform.googleapis.com", "vertex"), ("models.example.test", NO_RULES), ("", "vertex")],
