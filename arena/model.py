@@ -141,6 +141,8 @@ class Details(AnswerDetails, WireDetails, StudyDetails, AuditDetails):
 
 @dataclass(frozen=True)
 class Case:
+    """One question of an arena: a prompt, a schema, and the replies that the model gives."""
+
     id: str
     prompt: str
     schema: Schema  # the schema under test
@@ -170,6 +172,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Arena:
+    """A set of cases of one kind, as read from an arena.toml or derived from a schema."""
+
     id: str
     kind: str
     title: str
@@ -247,6 +251,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Raised:
+    """An exception that was raised in a worker."""
+
     name: str
     message: str
     traceback: str = ""
@@ -284,8 +290,8 @@ class ModelCall:
 
     def as_json(self) -> dict[str, Json]:
         names = ("file", "line", "subject", "slot", "basis", "provider", "dialect", "model")
-        told = {name: getattr(self, name) for name in (*names, "assumed")}
-        return told | {"why": self.why and f"{self.why}. To measure it, {self.fix}"}
+        fields = {name: getattr(self, name) for name in (*names, "assumed")}
+        return fields | {"why": self.why and f"{self.why}. To measure it, {self.fix}"}
 
 
 # Who is asked
@@ -492,6 +498,8 @@ def target_name(responder: str, dialect: str, model: str, variant: str, stream: 
 
 @dataclass(frozen=True)
 class Trial:
+    """One case, put to one entry, on one target, once."""
+
     arena: Arena
     case: Case
     entry: Entry

@@ -17,6 +17,8 @@ _WORST_FIRST = get_args(ChangeKind)
 
 @dataclass(frozen=True)
 class ChangedCell:
+    """A cell whose result differs between two runs, or is absent from one."""
+
     verdict: ChangeKind
     series: Series
     case: str

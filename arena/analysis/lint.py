@@ -13,6 +13,8 @@ _WORST_FIRST = ("refused", "ignored", "blocks", "unknown")
 
 @dataclass(frozen=True)
 class Linted:
+    """One schema, how it was linted, and what was found."""
+
     named: NamedSchema
     providers: tuple[str, ...]
     strict: bool

@@ -1,4 +1,4 @@
-"""One record an entry, from a run. It holds no time, path or port, so a second run repeats it."""
+"""The feature matrix's record for each entry. It has no time, path or port, so it is repeatable."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Rates, with the doubt that a few trials leave."""
+"""Rates and their differences, with 95% confidence intervals."""
 
 from dataclasses import dataclass
 from math import hypot, sqrt
@@ -8,6 +8,8 @@ Z = 1.96  # 95%
 
 @dataclass(frozen=True)
 class Rate:
+    """A count out of a total."""
+
     count: int
     total: int
 

@@ -20,6 +20,8 @@ _NO_REPLY = ("rejected", "not_served", "not_offered", "error", "hung", "unsuppor
 
 @dataclass
 class Counts:
+    """The counts of some trials of a model study."""
+
     verdicts: Counter[str] = field(default_factory=Counter)  # or the outcome, where there is none
     passed: Counter[str] = field(default_factory=Counter)  # of the ladder's checks
     checked: Counter[str] = field(default_factory=Counter)

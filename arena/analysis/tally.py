@@ -11,6 +11,8 @@ from arena.results import HARMS, AnswerRow, Harm, target_of
 
 @dataclass
 class Tally:
+    """The counts of one entry's answer trials."""
+
     trials: int = 0  # those that are findings: not `error`, not `unsupported`
     calls: int = 0
     call_counts: set[int] = field(default_factory=set)

@@ -36,7 +36,7 @@ def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
         else:
             fix += f" {_NEEDS_A_SERVER}"
         raise _stopped(f"the command {ending} on valid replies", fix, seen)
-    for name in (name for name, text in seen.outputs.items() if text.startswith(watch.LEFT_OUT)):
+    for name in (name for name, text in seen.outputs.items() if watch.was_cut(text)):
         what = f"{name} has over {watch.MOST_KEPT >> 20} MB of unlike lines, too many to compare"
         raise _stopped(what, "have the command write less there, as with a higher log level.")
     if not list(places):

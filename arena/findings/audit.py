@@ -79,7 +79,7 @@ class Audit:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        found = [finding for place in self.places for finding in _of_a_place(place)]
+        found = [finding for place in self.places for finding in _schema_findings(place)]
         if not any(place.faults for place in self.places):
             found += [
                 _never_called(p.sent) for p in self.places if p.is_a_tool and not p.has_faults
@@ -113,7 +113,7 @@ class Audit:
         return list(dict.fromkeys(address for each in seen for address in each.blocked))
 
 
-def _of_a_place(place: AuditedSchema) -> Iterator[Finding]:
+def _schema_findings(place: AuditedSchema) -> Iterator[Finding]:
     for flaw in place.sent.row["findings"]:
         yield _seen_in([place.sent], of_flaw(flaw, place.name, "json", place.sent.case.schema))
     if not place.has_faults and not place.is_a_tool:

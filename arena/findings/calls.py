@@ -35,11 +35,13 @@ class Judged:
 
 
 class Calls:
+    """A stored check of a project's own calls, with the findings of each."""
+
     def __init__(self, run: Run) -> None:
         self.run = run
         places = {place.name: place for place in Audit(run).places}
-        found = [(call, list(_of_a_call(call, places.get(call.place)))) for call in run.calls]
-        every = [*(each for _, own in found for each in own), *self._of_the_project()]
+        found = [(call, list(_call_findings(call, places.get(call.place)))) for call in run.calls]
+        every = [*(each for _, own in found for each in own), *self._project_findings()]
         self.ignored = merged(filter(self._is_ignored, every))
         self.findings = list(map(self._from_here, merged(self._kept(every))))
         self.judged = [Judged(call, places.get(call.place), self._kept(own)) for call, own in found]
@@ -50,7 +52,7 @@ class Calls:
         is_accepted = not any(each.unmeasured for each in self.findings)
         return all(call.basis == "none" for call in self.run.calls) and not is_accepted
 
-    def _of_the_project(self) -> Iterator[Finding]:
+    def _project_findings(self) -> Iterator[Finding]:
         for file in self.run.unparsed:
             code = codes.UNPARSED_WITH_CALLS if file.may_call else codes.UNPARSED
             yield Finding(code, file.file, "", Facts(why=file.why), file=file.file, line=file.line)
@@ -78,11 +80,11 @@ class Calls:
         return replace(finding, file=Path(path).as_posix())
 
 
-def _of_a_call(call: ModelCall, place: AuditedSchema | None) -> Iterator[Finding]:
+def _call_findings(call: ModelCall, place: AuditedSchema | None) -> Iterator[Finding]:
     schema = place.sent.case.schema if place else {}
     mechanism = place.sent.row["mechanism"] if place else None
     route = Route(None, call.dialect or "", call.model or "", mechanism)
-    for finding in _of_its_trials(call, place) if place else _with_no_trial(call):
+    for finding in _trial_findings(call, place) if place else _with_no_trial(call):
         finding = placed(finding, schema, call.lines, call.origin)
         if finding.line is None or not place:
             finding = replace(finding, file=call.file, line=call.line, source=call.source)
@@ -111,7 +113,7 @@ def _with_no_trial(call: ModelCall) -> Iterator[Finding]:
         yield Finding(codes.CALL_UNMEASURED, call.subject, facts=facts)
 
 
-def _of_its_trials(call: ModelCall, place: AuditedSchema) -> Iterator[Finding]:
+def _trial_findings(call: ModelCall, place: AuditedSchema) -> Iterator[Finding]:
     schema, row = place.sent.case.schema, place.sent.row
     for flaw in worth_telling(row["findings"]):
         finding = replace(of_flaw(flaw, call.subject, call.language, schema), trials=(row["key"],))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from arena.analysis.check import RouteTrials, TrialId, id_of, trials_by_route
 from arena.findings import codes, engines, route, subject, together
 from arena.findings.finding import Cure, Finding, is_ignored, merged
+from arena.findings.fixed_in import ReleaseFixes
 from arena.findings.handled import INCONCLUSIVE
-from arena.findings.mended import Mended
 from arena.model import Entry, Route
 from arena.results import Row
 from arena.schema import fields
@@ -29,6 +29,8 @@ class CheckedRoute:
 
 
 class Check:
+    """A stored check of named types, with its findings and the result on each route."""
+
     def __init__(self, run: Run) -> None:
         self.run = run
         self.subjects = run.subjects
@@ -46,8 +48,8 @@ class Check:
         every += together.findings(run, asked)
         self.ignored = merged(filter(self._is_ignored, every))
         kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)
-        mended = Mended(run)
-        self.findings = [mended.told(self._with_another_mode(each)) for each in merged(kept)]
+        fixes = ReleaseFixes(run)
+        self.findings = [fixes.added_to(self._with_another_mode(each)) for each in merged(kept)]
         self.checked_routes = [
             replace(each, findings=[f for f in each.findings if not self._is_ignored(f)])
             for each in found

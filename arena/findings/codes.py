@@ -26,6 +26,8 @@ from arena.model import CALL_CAP
 
 @dataclass(frozen=True)
 class Code:
+    """One cause of a finding. Its message and its fix are templates for the finding's facts."""
+
     name: str  # a part of each finding's key, so it never changes
     kind: FindingKind
     message: str = field(repr=False)

@@ -69,6 +69,8 @@ class FixedIn:
 
 @dataclass(frozen=True)
 class Finding:
+    """One consequence for the user, with its cause, its place and the trials that show it."""
+
     code: Code
     subject: str
     field: str = ""
@@ -86,9 +88,7 @@ class Finding:
     details: tuple[str, ...] = ()  # witnesses and values, for the full report
     trials: tuple[str, ...] = ()  # the keys of the trials that show it
     warned: str | None = None  # the framework's own warning
-    unknown: frozenset[FindingKind] = (
-        frozenset()
-    )  # what it leaves unmeasured, beyond what its code does
+    unknown: frozenset[FindingKind] = frozenset()  # left unmeasured, beyond what its code says
     made_by: Maker | None = None  # only with a gateway
     cure: Cure | None = None
     fixed_in: tuple[FixedIn, ...] = ()

@@ -62,7 +62,7 @@ def of_flaw(
         part = None
         if "witness" in flaw:
             part = resolve_pointer(json.loads(flaw["witness"]), flaw.get("at", ""))
-        code = _of_a_constraint(flaw, is_dropped_null=part is None and field in drops_null)
+        code = _constraint_code(flaw, is_dropped_null=part is None and field in drops_null)
         facts = replace(facts, value=shown(part))
     return Finding(
         code, subject, field, facts, language=language, rule=flaw.get("rule"), details=details
@@ -93,7 +93,7 @@ def shown(value: Json) -> str:
     return one_line(json.dumps(value, ensure_ascii=False), VALUE_WIDTH)
 
 
-def _of_a_constraint(flaw: Flaw, *, is_dropped_null: bool) -> Code:
+def _constraint_code(flaw: Flaw, *, is_dropped_null: bool) -> Code:
     if flaw["verdict"] == "tightened":
         is_map = flaw["keyword"] == "additionalProperties"
         return codes.KEYS_RULED_OUT if is_map else codes.VALUE_RULED_OUT

@@ -23,7 +23,7 @@ def findings(result: RouteTrials) -> Iterator[Finding]:
     yield from _let_through(result)
     for case, row in result.rows(VALID, REPLY, *BAD_VALUES):
         if row["owner"] != "class":
-            yield from _of_one_trial(result, case, row)
+            yield from _trial_findings(result, case, row)
     yield from _untested(result)
 
 
@@ -33,31 +33,33 @@ def _let_through(result: RouteTrials) -> Iterator[Finding]:
     through = [(case, row) for case, row in tried if row["unenforced"] and row["owner"] != "class"]
     checks_nothing = len(through) > max(len(tried) // 2, 2)
     for case, row in through:
-        told = partial(found, result, row, details=(f"{case.id}: {case.turns[0].answer}",))
+        finding_for = partial(found, result, row, details=(f"{case.id}: {case.turns[0].answer}",))
         if result.subject.mcp:  # whose stand-in checks nothing. The real server is never called
             assumed = ("that the server does not check its arguments",)
-            yield replace(told(codes.LEFT_TO_THE_SERVER), assumed=assumed)
+            yield replace(finding_for(codes.LEFT_TO_THE_SERVER), assumed=assumed)
         elif checks_nothing:
-            yield told(codes.NOT_VALIDATED)
+            yield finding_for(codes.NOT_VALIDATED)
         else:
             code = codes.ONLY_STATED if row["class_accepts"] else codes.BAD_VALUE_ARRIVES
             facts = Facts(case.details["keyword"], what=case.details["what"])
-            yield told(code, case.details["field"], facts)
+            yield finding_for(code, case.details["field"], facts)
 
 
-def _of_one_trial(result: RouteTrials, case: Case, row: AnswerRow) -> Iterator[Finding]:
+def _trial_findings(result: RouteTrials, case: Case, row: AnswerRow) -> Iterator[Finding]:
     subject, said = result.subject, case.turns[0].answer or ""
     details = (f"{case.id}: {said}", *filter(None, [row["reason"]]))
-    told = partial(found, result, row, details=details)
+    finding_for = partial(found, result, row, details=details)
     if row["harm"] == "unbounded":
-        yield told(codes.HANGS_ON_A_REPLY if row["outcome"] == "hung" else codes.ENDLESS_RETRIES)
+        yield finding_for(
+            codes.HANGS_ON_A_REPLY if row["outcome"] == "hung" else codes.ENDLESS_RETRIES
+        )
     if row["false_rejection"] and not row["told_otherwise"] and case.group in (VALID, REPLY):
         code = codes.VALID_RAISES if row["outcome"] == "raised" else codes.VALID_ASKED_AGAIN
         who = "the call" if row["owner"] == "gateway" else "the framework"
         raised = row["exception"] or ""
-        yield told(code, "", Facts(which=raised, name=who, why=raised))
+        yield finding_for(code, "", Facts(which=raised, name=who, why=raised))
     if case.group == LAX and row["outcome"] == "repaired" and not row["silent_failure"]:
-        yield told(codes.TRUE_READ_AS_ONE, case.details["field"])
+        yield finding_for(codes.TRUE_READ_AS_ONE, case.details["field"])
     if case.group == VALID and subject.language == "python":
         for each in row["mistyped"]:
             facts = Facts(name=each["expected"], value=each["got"])
@@ -65,7 +67,7 @@ def _of_one_trial(result: RouteTrials, case: Case, row: AnswerRow) -> Iterator[F
     if not row["silent_failure"] or case.group in (FOR_EVER, LAX):
         return
     details += (f"{receiver(subject.slot)} gets: {json.dumps(row['value'], ensure_ascii=False)}",)
-    told = partial(found, result, row, details=details)
+    finding_for = partial(found, result, row, details=details)
     which, what = "bad", "a bad reply"
     if case.group == VALID:
         which, what = "valid", "a valid reply"
@@ -74,28 +76,30 @@ def _of_one_trial(result: RouteTrials, case: Case, row: AnswerRow) -> Iterator[F
     facts = Facts(which=which, what=what, value=shown(row["value"]))
     if row["harm"] in ("nothing", "signalled_nothing"):
         code = codes.TOOL_NEVER_RUNS if subject.slot == "tool" else codes.NOTHING_ARRIVES
-        yield told(code, "", facts, warned=row["signal"])
+        yield finding_for(code, "", facts, warned=row["signal"])
     elif case.group == REPLY and not row["score"]["valid"]:
-        yield told(codes.BAD_REPLY_ARRIVES, "", facts)
+        yield finding_for(codes.BAD_REPLY_ARRIVES, "", facts)
     elif case.group == VALID or (row["score"]["valid"] and not row["unenforced"]):
-        yield told(codes.DATA_CHANGED, "", facts)
+        yield finding_for(codes.DATA_CHANGED, "", facts)
 
 
 def _untested(result: RouteTrials) -> Iterator[Finding]:
     for case, row in result.values:
         is_bad = case.group in BAD_VALUES
-        told = partial(found, result, row, unknown=ABOUT_BAD_VALUES if is_bad else ABOUT_VALUES)
+        finding_for = partial(
+            found, result, row, unknown=ABOUT_BAD_VALUES if is_bad else ABOUT_VALUES
+        )
         if row is None:
-            yield told(codes.UNFINISHED)
+            yield finding_for(codes.UNFINISHED)
         elif _cannot_happen(case, row):
             continue
         elif row["outcome"] in INCONCLUSIVE:
             why = one_line(row["reason"] or row["outcome"], 200)
-            yield told(codes.REPLIES_INCONCLUSIVE, "", Facts(which=row["outcome"], why=why))
+            yield finding_for(codes.REPLIES_INCONCLUSIVE, "", Facts(which=row["outcome"], why=why))
         elif row["owner"] == "class" and not (result.wire and result.wire["class_changed"]):
-            yield told(codes.OUR_CLASS_DIFFERS)
+            yield finding_for(codes.OUR_CLASS_DIFFERS)
         elif is_bad and not row["unenforced"] and not result.came_through(case.details.get("base")):
-            yield told(codes.VALID_BASE_FAILED)
+            yield finding_for(codes.VALID_BASE_FAILED)
 
 
 def _cannot_happen(case: Case, row: AnswerRow) -> bool:

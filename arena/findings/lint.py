@@ -18,9 +18,11 @@ from arena.traffic.as_sent import VERDICT_BY_EFFECT, flaw_by_rule
 
 
 class Lint:
+    """The linted schemas, with their findings merged and the ignored ones set apart."""
+
     def __init__(self, results: Sequence[Linted], ignore: Sequence[Mapping[str, str]] = ()) -> None:
         self.results = results
-        every = [*_told_apart(results), *_of_requests(results)]
+        every = [*_findings_by_schema(results), *_request_findings(results)]
         self.ignored = merged(each for each in every if is_ignored(each, ignore))
         self.findings = merged(each for each in every if not is_ignored(each, ignore))
         # What would refuse a class as a strict output format. Nobody asked, so it gates nothing.
@@ -32,19 +34,19 @@ class Lint:
         )
 
 
-def _told_apart(results: Sequence[Linted]) -> Iterator[Finding]:
+def _findings_by_schema(results: Sequence[Linted]) -> Iterator[Finding]:
     """Each schema's findings. A file may hold several schemas of one name."""
     seen: Counter[tuple[str, str]] = Counter()
     for result in results:
         number = seen[result.named.file, result.named.name]
         seen[result.named.file, result.named.name] += 1
-        for finding in _of_a_schema(result):
+        for finding in _schema_findings(result):
             if number:
                 finding = replace(finding, facts=replace(finding.facts, which=str(number)))
             yield finding
 
 
-def _of_a_schema(result: Linted) -> Iterator[Finding]:
+def _schema_findings(result: Linted) -> Iterator[Finding]:
     named = result.named
     for problem in named.problems:
         where = ", ".join(filter(None, (problem.file, problem.place)))
@@ -75,7 +77,7 @@ def _by_rules(result: Linted, found: Iterable[RuleFinding]) -> Iterator[Finding]
         yield _placed(finding, named, each.at, Route(None, each.provider, result.model))
 
 
-def _of_requests(results: Sequence[Linted]) -> Iterator[Finding]:
+def _request_findings(results: Sequence[Linted]) -> Iterator[Finding]:
     """The limits that the schemas of one list pass only together."""
     for result in {each.named.request: each for each in reversed(results)}.values():
         for over in result.of_its_request:

@@ -30,7 +30,7 @@ def findings(result: RouteTrials) -> Iterator[Finding]:
         yield found(result, row, codes.UNFINISHED, unknown=EVERYTHING)
         return
     if other := other_provider(result.route.model, result.route.dialect):
-        yield _of_another_host(result, *other)
+        yield _other_host_finding(result, *other)
     doubt = _about_the_route(result, row)
     if doubt and not row["verdicts"]:
         yield doubt
@@ -51,31 +51,30 @@ def findings(result: RouteTrials) -> Iterator[Finding]:
 def _about_the_route(result: RouteTrials, row: WireRow) -> Finding | None:
     """The finding that takes the place of any blame, unless a trivial type gets through."""
     if result.seen.lacks_package:
-        return _of_the_framework(result, codes.PACKAGE_MISSING, row)
+        return _framework_finding(result, codes.PACKAGE_MISSING, row)
     if not (result.trivial and result.puts_the_route_in_doubt):
         return None
     if (trivial := result.trivial_row) is None:
         return found(result, row, codes.UNFINISHED, unknown=EVERYTHING)
     never_asked = not trivial["calls"] or is_unsent(trivial) or trivial["outcome"] == "error"
     if never_asked or trivial["outcome"] == row["outcome"] == "raised":
-        return _of_the_framework(result, codes.ROUTE_FAILS, trivial)
+        return _framework_finding(result, codes.ROUTE_FAILS, trivial)
     return None
 
 
-def _of_the_framework(result: RouteTrials, code: Code, row: WireRow) -> Finding:
+def _framework_finding(result: RouteTrials, code: Code, row: WireRow) -> Finding:
     """A finding that names no type of the user's, so that those of all types merge."""
     facts = Facts(why=one_line(row["reason"] or row["exception"] or row["outcome"], 300))
     name = result.entry.product_name
     return Finding(code, name, "", facts, routes=(result.route,), trials=(row["key"],))
 
 
-def _of_another_host(result: RouteTrials, provider: Provider, bare: str) -> Finding:
+def _other_host_finding(result: RouteTrials, provider: Provider, bare: str) -> Finding:
     route = result.route
-    own = next((name for name, each in BY_NAME.items() if each.maker == provider.name), "")
-    facts = Facts(
-        which=route.model, name=own, value=bare if own else route.model, what=route.dialect
-    )
-    return found(result, result.wire, codes.OTHER_DIALECT if own else codes.OTHER_HOST, "", facts)
+    dialect = next((name for name, each in BY_NAME.items() if each.maker == provider.name), "")
+    code, model = (codes.OTHER_DIALECT, bare) if dialect else (codes.OTHER_HOST, route.model)
+    facts = Facts(which=route.model, name=dialect, value=model, what=route.dialect)
+    return found(result, result.wire, code, "", facts)
 
 
 def _left_out(result: RouteTrials) -> Iterator[Finding]:

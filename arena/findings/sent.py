@@ -38,9 +38,9 @@ def findings(result: RouteTrials, row: WireRow) -> Iterator[Finding]:
     if not row["complete"]:
         yield found(result, row, codes.COMPARED_IN_PART)
     for flaw in worth_telling(row["findings"]):
-        yield _of_a_flaw(result, row, flaw)
+        yield _flaw_finding(result, row, flaw)
     for change in row["provider_changes"]:
-        yield from _of_a_change(result, row, change)
+        yield from _rewrite_findings(result, row, change)
     for flaw in row["class"]["findings"] if row["class"] else ():
         if not flaw.get("minor"):
             yield _lost_in_our_class(result, row, flaw)
@@ -76,7 +76,7 @@ def _not_compared(result: RouteTrials, row: WireRow) -> Finding:
     return found(result, row, code, "", Facts(why=one_line(row["reason"] or row["outcome"], 200)))
 
 
-def _of_a_flaw(result: RouteTrials, row: WireRow, flaw: Flaw) -> Finding:
+def _flaw_finding(result: RouteTrials, row: WireRow, flaw: Flaw) -> Finding:
     subject = result.subject
     finding = of_flaw(
         flaw,
@@ -90,7 +90,9 @@ def _of_a_flaw(result: RouteTrials, row: WireRow, flaw: Flaw) -> Finding:
     return seen_in(result, row, replace(finding, made_by=flaw.get("made_by"), warned=warned))
 
 
-def _of_a_change(result: RouteTrials, row: WireRow, change: ProviderChange) -> Iterator[Finding]:
+def _rewrite_findings(
+    result: RouteTrials, row: WireRow, change: ProviderChange
+) -> Iterator[Finding]:
     """The findings of a provider's rewrite. A member that it makes required is a flaw."""
     keyword = change["keyword"]
     field = fields.field_at(result.schema, change["pointer"])
@@ -103,7 +105,7 @@ def _of_a_change(result: RouteTrials, row: WireRow, change: ProviderChange) -> I
             "message": change["message"],
             "field": member,
         }
-        yield replace(_of_a_flaw(result, row, flaw), details=(change["message"],))
+        yield replace(_flaw_finding(result, row, flaw), details=(change["message"],))
     if not optional:
         facts = Facts(keyword, why=change["message"], advice=change["fix"])
         yield found(result, row, codes.RULE_REWRITES, field, facts)

@@ -1,4 +1,4 @@
-"""What is said of a whole list of tools, and not of any one of them."""
+"""Findings about a whole list of tools, such as a limit that they pass only together."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -55,6 +55,8 @@ _YEAR = re.compile(r"\d{4}(?=-\d\d-\d\d)")
 
 @dataclass
 class Acceptor:
+    """Searches for values that both a schema and the user's class accept."""
+
     schema: Schema
     read: Callable[[Sequence[Json]], list[Reading]]
     constants: Sequence[str | float] = ()  # those in the code of the class's validators

@@ -94,7 +94,7 @@ def faults_of(
 
     found = sorted(once.values(), key=rank)
     if slot == "output":
-        found += (replace(each, valid=as_json(valid)) for each in _of_the_form(schema, valid))
+        found += (replace(each, valid=as_json(valid)) for each in _faults_of_form(schema, valid))
     return _in_turns(found, lambda each: _RANKS.get(each.sort, 1) if each.keyword else each.id)
 
 
@@ -204,7 +204,7 @@ def _recognisable(schema: Schema, valid: Json, fault: Fault) -> Fault | None:
     return fault
 
 
-def _of_the_form(schema: Schema, valid: Json) -> Iterator[Fault]:
+def _faults_of_form(schema: Schema, valid: Json) -> Iterator[Fault]:
     yield _cut_off(schema, valid)
     yield Fault(REFUSAL, finish="refusal", id="refusal", what="is a refusal")
     yield Fault(f"```json\n{as_json(valid)}\n```", id="fence", what="is in a Markdown fence")
@@ -212,7 +212,7 @@ def _of_the_form(schema: Schema, valid: Json) -> Iterator[Fault]:
 
 
 def _cut_off(schema: Schema, valid: Json) -> Fault:
-    """Inside the last long string, whose stump shows if a parser closes the JSON by itself."""
+    """A reply cut in its last long string, whose stump shows if a parser closes the JSON."""
     text, parts = as_json(valid), islice(positions((root_of(schema),), valid), 1, MOST_PARTS)
     fault = Fault(text[: len(text) * 2 // 3], finish="length", id="cut-off", what="is cut off")
     strings = [part for part in parts if isinstance(part.value, str) and len(part.value) > 8]

@@ -80,7 +80,7 @@ def wire_arena(asked: Questions) -> Arena:
 
 
 def values_arena(asked: Questions) -> Arena | None:
-    """None where no valid value is known, since nothing could then be told from a bad one."""
+    """The arena of values. It is None with no valid value, which each bad one is made from."""
     if not asked.values.valid:
         return None
     valid = list(_valid_cases(asked))

@@ -57,14 +57,14 @@ def is_gap(result: CellFacts) -> bool:
 def results_of(run: Run, cells: Iterable[FollowedCell]) -> dict[FollowedCell, CellFacts]:
     """Each cell's result, from a run of its control and, if that passed, of the cell."""
     rows = {cell_of(row): row for row in run.rows()}
-    return {cell: _earned(run, rows, cell) for cell in cells}
+    return {cell: _result_or_gap(run, rows, cell) for cell in cells}
 
 
 def passes(control: Row) -> bool:
     return control["outcome"] in ("passed_through", "repaired") and came_back(control)
 
 
-def _earned(run: Run, rows: Mapping[FollowedCell, Row], cell: FollowedCell) -> CellFacts:
+def _result_or_gap(run: Run, rows: Mapping[FollowedCell, Row], cell: FollowedCell) -> CellFacts:
     if not passes(control := rows[control_of(cell)]):
         if control["score"]["valid"] and control["outcome"] == "unsupported":
             return gap(_why(control))  # the reply came through, but no schema was seen
@@ -98,13 +98,13 @@ def _is_a_misfit(raised: Raised) -> bool:
 def result_of(row: Row, case: Case) -> CellFacts:
     """What `arena diff` compares, less what moves with no consequence, such as a lost title."""
     if row["kind"] == "answer" and row["state"] not in ("class", "unsupported", "error"):
-        return _of_an_answer(row, case)
+        return _answer_facts(row, case)
     if row["kind"] == "wire" and row["kept"] is not None:
-        return _of_a_schema(row)
+        return _schema_facts(row)
     return NOT_TESTED
 
 
-def _of_an_answer(row: AnswerRow, case: Case) -> CellFacts:
+def _answer_facts(row: AnswerRow, case: Case) -> CellFacts:
     return {
         "outcome": row["outcome"],
         "mechanism": row["mechanism"],
@@ -119,7 +119,7 @@ def _of_an_answer(row: AnswerRow, case: Case) -> CellFacts:
     }
 
 
-def _of_a_schema(row: WireRow) -> CellFacts:
+def _schema_facts(row: WireRow) -> CellFacts:
     is_sent = bool(row["verdicts"])
     return {
         "outcome": "sent" if is_sent else "unsent",

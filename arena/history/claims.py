@@ -37,22 +37,24 @@ def is_a_fix(change: ReleaseChange) -> bool:
     return is_sound(change.now) and not is_sound(change.was) and change.direction == "better"
 
 
-def behind(
+def last_change(
     history: History, cell: FollowedCell, today: CellFacts, version: str
 ) -> ReleaseChange | None:
     """The change that brought today's result, if the history ends in that very result."""
     last = history.measured(cell)[-1:]
     if not last or last[0].cells[cell] != today:
         return None
-    visible = [each for each in history.changes_of(cell) if _look(each.was) != _look(each.now)]
+    visible = [
+        each for each in history.changes_of(cell) if _verdict_of(each.was) != _verdict_of(each.now)
+    ]
     return visible[-1] if visible and not _is_older(version, visible[-1].new.version) else None
 
 
-def _look(result: CellFacts) -> tuple[object, ...]:
+def _verdict_of(result: CellFacts) -> tuple[object, ...]:
     return result["state"], result.get("harm"), result["findings"]
 
 
-def mended(
+def fixing_release(
     history: History,
     like: FollowedCell,
     flaw: Symptom,
@@ -63,7 +65,7 @@ def mended(
 
     `like` is the control of the route, and `today` is the user's own result.
     """
-    if not _is_telling(flaw) or (version := packages.get(history.package)) is None:
+    if not _is_specific(flaw) or (version := packages.get(history.package)) is None:
         return None
     route = [cell for cell in history.cells() if control_of(cell) == like]
     newest = next((each for each in reversed(history.samples) if each.is_whole), None)
@@ -72,18 +74,18 @@ def mended(
     ends = set()
     for cell in route:
         then = _at(history, cell, version)
-        if then and flaw in then["findings"] and _way(then) == _way(today):
+        if then and flaw in then["findings"] and _mechanism_of(then) == _mechanism_of(today):
             ends.add(_end_of(history, cell, flaw) if newest in history.measured(cell) else None)
     if len(ends) != 1 or (found := ends.pop()) is None:
         return None
     return found if _is_older(packages.get(found.package, ""), found.version) else None
 
 
-def _is_telling(flaw: Symptom) -> bool:
+def _is_specific(flaw: Symptom) -> bool:
     return flaw.keyword not in _VAGUE or flaw.verdict not in ("loosened", "tightened", "broken")
 
 
-def _way(result: CellFacts) -> tuple[object, ...]:
+def _mechanism_of(result: CellFacts) -> tuple[object, ...]:
     return result["mechanism"], result["strict"]
 
 

@@ -65,15 +65,16 @@ class ReleaseChange:
 
 @dataclass
 class History:
+    """One entry's results in past releases of its framework."""
+
     entry: str
     package: str
     call: str  # a digest of how the entry calls the framework
     models: dict[str, str] = field(default_factory=dict)  # by dialect
     cases: dict[str, dict[str, str]] = field(default_factory=dict)  # digests, by arena and case
     samples: list[Sample] = field(default_factory=list)  # oldest first
-    causes: dict[tuple[str, str, FollowedCell], Culprit] = field(
-        default_factory=dict
-    )  # by a change's ends
+    # The key is a change's old release, its new release and its cell.
+    causes: dict[tuple[str, str, FollowedCell], Culprit] = field(default_factory=dict)
 
     def sample(self, version: str) -> Sample | None:
         return next((each for each in self.samples if each.version == version), None)

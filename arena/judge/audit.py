@@ -123,7 +123,7 @@ class _Watched:
             return "runaway", f"it was still asking after {self._now['answers']} bad replies"
         if told := inside.conduct(self.trial.case, seen, self.retries):
             return told
-        if self.trial.case.slot == "tool" and (told := self._of_a_tool()):
+        if self.trial.case.slot == "tool" and (told := self._tool_conduct()):
             return told
         if self.leak:
             return "unenforced", self._shown(*self.leak)
@@ -171,7 +171,7 @@ class _Watched:
             yield LATER_REQUESTS
         yield from (name for name in self.seen.outputs if name not in (STDOUT, STDERR, RETURNED))
 
-    def _of_a_tool(self) -> tuple[Conduct, str] | None:
+    def _tool_conduct(self) -> tuple[Conduct, str] | None:
         """What became of a bad call, told from the result that the model got."""
         result, usual = self._now["result"], self._usual["result"]
         if result is None or usual is None:

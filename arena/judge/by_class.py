@@ -1,4 +1,4 @@
-"""Where an entry was handed a class, the class has a say in what a reply becomes."""
+"""Judges a reply by the class that an entry was handed, which can accept, reject or change it."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -123,12 +123,12 @@ def _stands_for(
     tables = [form for form in forms if isinstance(form, dict)]
     if not (isinstance(value, dict) and tables):
         return False
-    told = said if isinstance(said, dict) else {}
+    members = said if isinstance(said, dict) else {}
     held = set()
     for key, child in value.items():
         name = next((n for n in (key, *aliases.get(key, ())) if n in tables[0]), key)
         held.add(name)
         own = [table[name] for table in tables if name in table]
-        if not _stands_for(child, told.get(name, _ABSENT), own, aliases):
+        if not _stands_for(child, members.get(name, _ABSENT), own, aliases):
             return False
-    return all(name in held or tables[0].get(name) is None for name in told)
+    return all(name in held or tables[0].get(name) is None for name in members)

@@ -14,6 +14,8 @@ MCP_CASE = "mcp_tool"  # whose tool comes from an MCP server
 
 @dataclass(frozen=True)
 class Seen:
+    """A judged trial, as the gates read it."""
+
     case: Case
     row: AnswerRow
     evidence: Evidence
@@ -37,6 +39,8 @@ class Seen:
 
 @dataclass(frozen=True)
 class Failure:
+    """The case in which an entry failed a gate, what went wrong, and the fix."""
+
     case: str
     what: str
     fix: str

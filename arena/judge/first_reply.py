@@ -21,6 +21,8 @@ NOT_JSON = object()
 
 @dataclass(frozen=True)
 class GradedReply:
+    """The model's first reply in a trial, read from its evidence."""
+
     trial: Trial
     seen: Evidence
 

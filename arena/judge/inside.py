@@ -1,4 +1,4 @@
-"""Did a bad value get through? Told from what a function returned, or what a tool's body got."""
+"""Finds whether a bad value got through, from a function's result or a tool's arguments."""
 
 import json
 
@@ -19,7 +19,7 @@ def conduct(case: Case, seen: Evidence, retries: int) -> tuple[Conduct, str] | N
     if RETURNED not in seen.usual["texts"] or seen.hung:
         return None
     if case.slot == "tool":
-        return _of_a_tool(case, seen)
+        return _tool_conduct(case, seen)
     handled: Conduct = "asked_again" if retries else "stopped"
     if seen.exception:
         return handled, f"it raised {seen.exception.name}"
@@ -64,7 +64,7 @@ def _has_objected(usual: Leaves, now: Leaves, showing: list[str]) -> bool:
     return any(usual.get(p) in _FLAGS or complains(f"{p} {text}") for p, text in others.items())
 
 
-def _of_a_tool(case: Case, seen: Evidence) -> tuple[Conduct, str]:
+def _tool_conduct(case: Case, seen: Evidence) -> tuple[Conduct, str]:
     bad = json.loads(case.first_answer or "")
     for run in seen.tool_runs:
         got = json.loads(run.arguments)

@@ -1,4 +1,4 @@
-"""Did a bad value get through? Told by comparing what a run wrote with what a valid run wrote.
+"""Finds whether a bad value got through, by comparing a run's output with a valid run's.
 
 A careful program prints a bad value too, in its error. So the value counts only where it stands in
 the place of the valid one: in a line with the same words around it.
@@ -24,6 +24,8 @@ _LITERALS = "true false null none undefined nan"
 
 @dataclass(frozen=True)
 class Leak:
+    """A line of output that shows a bad value."""
+
     line: str
     mark: str = ""  # how the bad value is spelled there. Empty for a missing member
 

@@ -1,4 +1,4 @@
-"""What the wire says of a trial, for every kind of arena."""
+"""Reads a trial's recorded requests and replies, for the judge of every kind of arena."""
 
 import json
 import re
@@ -35,6 +35,8 @@ def _message(refused: Exchange) -> str:
 
 @dataclass(frozen=True)
 class Traffic:
+    """A trial's exchanges, parsed in their dialect."""
+
     trial: Trial
     seen: Evidence
 

@@ -12,6 +12,8 @@ _UNREADABLE = object()
 
 @dataclass(frozen=True)
 class Received:
+    """The value that the caller got."""
+
     value: Json
     is_text: bool = False
 

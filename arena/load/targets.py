@@ -60,7 +60,7 @@ def read_targets(
         except InputError as error:
             placed = (replace(problem, file=source, place=place) for problem in error.problems)
             raise InputError(*placed) from None
-    return _told_apart(targets)
+    return _with_variants(targets)
 
 
 def _from_file(file: Path) -> list[tuple[TargetTable, str, str]]:
@@ -191,7 +191,7 @@ def _address_problem(url: str) -> Problem | None:
     return None
 
 
-def _told_apart(targets: Sequence[Target]) -> list[Target]:
+def _with_variants(targets: Sequence[Target]) -> list[Target]:
     """Gives a `variant` to those that would share a name: whatever differs between them."""
     groups: dict[str, list[Target]] = defaultdict(list)
     for target in targets:

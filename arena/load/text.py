@@ -1,4 +1,4 @@
-"""A file as people really save it (BOM, CRLF, UTF-16) reads the same as a clean one."""
+"""Reads and parses a user's text file, with or without a BOM, CRLF or UTF-16."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""What a report says, and takes back, when it is of only a part of a run."""
+"""Marks the report of a partial run: a notice of what is missing, and no colour of a pass."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -56,7 +56,9 @@ def explain_with_engine(row: WireRow, measured: Sequence[EngineResult]) -> Expla
     caveat = "not strict" if row["mechanism"] == "tool" and not row["strict"] else ""
 
     def first(*kinds: str) -> Explained | None:
-        found = (_of_lapse(name, lapse, caveat) for name, lapse in lapses if lapse.kind in kinds)
+        found = (
+            _explain_lapse(name, lapse, caveat) for name, lapse in lapses if lapse.kind in kinds
+        )
         return next(found, None)
 
     if lost := first("refused", "limit") or _by_the_framework(row) or first("blocks", "ignored"):
@@ -80,7 +82,7 @@ def _by_the_framework(row: WireRow) -> Explained | None:
     return explain_loss(state, own) if (state := state_of_flaws(own)) else None
 
 
-def _of_lapse(release: str, lapse: Lapse, caveat: str) -> Explained:
+def _explain_lapse(release: str, lapse: Lapse, caveat: str) -> Explained:
     sentence = f"In {release}, {_example([lapse], LONGEST_QUOTE).rstrip('.')}."
     if caveat:
         sentence += f" {_NOT_STRICT}"

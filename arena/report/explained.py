@@ -27,7 +27,7 @@ class Explained:
 
 def explain(row: Row) -> Explained:
     if row["kind"] == "wire":
-        return _of_schema(row)
+        return _explain_schema(row)
     term, is_the_callers = STATES[row["state"]], row.get("owner") == "caller"
     if not is_the_callers or row["state"] in ("valid", "provider", "unsupported", "own_loop"):
         return Explained(term, term.meaning)
@@ -35,7 +35,7 @@ def explain(row: Row) -> Explained:
     return Explained(term, f"{term.meaning} {why}", "in your code")
 
 
-def _of_schema(row: WireRow) -> Explained:
+def _explain_schema(row: WireRow) -> Explained:
     term = STATES[row["state"]]
     if not row["verdicts"] and row["reason"]:  # which ends in the framework's own words
         why = capital(one_line(short_paths(row["reason"]), LONGEST_QUOTE))

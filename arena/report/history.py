@@ -161,7 +161,7 @@ def _shifts(changes: Sequence[ReleaseChange]) -> list[Shift]:
     """The changes in groups. Providers share one where the same cases moved alike on each."""
     alike: dict[tuple[str, ...], list[ReleaseChange]] = defaultdict(list)
     for change in changes:
-        was, now = _said(change.was, change.now), _said(change.now, change.was)
+        was, now = _in_words(change.was, change.now), _in_words(change.now, change.was)
         alike[was, now, change.cell.arena, change.cell.dialect].append(change)
     joined: dict[tuple[str, ...], list[ReleaseChange]] = defaultdict(list)
     for (was, now, *_), own in alike.items():
@@ -170,16 +170,16 @@ def _shifts(changes: Sequence[ReleaseChange]) -> list[Shift]:
     return sorted(shifts, key=lambda shift: (shift.direction == "changed", -len(shift.changes)))
 
 
-def _said(result: CellFacts, other: CellFacts) -> str:
+def _in_words(result: CellFacts, other: CellFacts) -> str:
     """A result in just enough words to tell it from the other."""
-    words = _of_a_schema(result, other) if "verdicts" in result else _of_a_reply(result, other)
+    words = _schema_words(result, other) if "verdicts" in result else _reply_words(result, other)
     way = (result["mechanism"], result["strict"])
     if result["mechanism"] and other["mechanism"] and way != (other["mechanism"], other["strict"]):
         words.append(f"asks by {asks_by(*way)}")
     return ", ".join(words)
 
 
-def _of_a_reply(result: CellFacts, other: CellFacts) -> list[str]:
+def _reply_words(result: CellFacts, other: CellFacts) -> list[str]:
     words = [STATES[result["state"]].word]
     if result["feedback"] and other["feedback"] and result["feedback"] != other["feedback"]:
         words.append(FEEDBACK[result["feedback"]])
@@ -188,7 +188,7 @@ def _of_a_reply(result: CellFacts, other: CellFacts) -> list[str]:
     return words
 
 
-def _of_a_schema(result: CellFacts, other: CellFacts) -> list[str]:
+def _schema_words(result: CellFacts, other: CellFacts) -> list[str]:
     fate = schema_in(result["state"], result["verdicts"])
     is_alike = (result["state"], result["verdicts"]) == (other["state"], other["verdicts"])
     if not is_alike or result["findings"] == other["findings"]:

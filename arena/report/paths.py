@@ -1,4 +1,4 @@
-"""Reports get published, so a traceback in one does not say where this machine keeps its files."""
+"""Shortens the file paths in tracebacks, since reports get published."""
 
 import re
 from dataclasses import replace

@@ -14,7 +14,7 @@ class Repository:
     """The git repository of the working directory, or else that directory itself."""
 
     def __init__(self, command: str = "", run_folder: Path | None = None) -> None:
-        """`command` and `run_folder` are those of the run that the findings are of."""
+        """Takes the command and the folder of the run that gave the findings."""
         here = Path.cwd()
         upwards = [here, *here.parents]
         self._root = next((each for each in upwards if (each / ".git").exists()), here)

@@ -11,6 +11,8 @@ WIDTH = 150
 
 
 class Routes:
+    """The names of a check's routes, for its findings and its table."""
+
     def __init__(self, check: Check) -> None:
         self._run = check.run
         every = [checked.result.route for checked in check.checked_routes]

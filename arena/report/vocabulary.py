@@ -22,6 +22,8 @@ _TONES: dict[str, Tone] = {
 
 @dataclass(frozen=True)
 class Term:
+    """How one result is worded and coloured."""
+
     word: str  # for a cell or a legend
     colour: str  # a key of `COLOURS`
     meaning: str = ""  # a sentence

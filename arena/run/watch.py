@@ -12,8 +12,8 @@ from pathlib import Path
 KEPT_WHOLE = 256 * 1024  # characters of one output. Past these, repetitive lines are thinned
 MOST_KEPT = 2 * 2**20
 ALIKE = 3  # of lines that differ only in numbers and ids, the first and the last so many are kept
-LEFT_OUT = "[arena kept only the end of this output]"
 
+_LEFT_OUT = "[arena kept only the end of this output]"
 _LONGEST_LINE = 2**14  # a longer one is read in pieces
 _NUMBER_OR_ID = re.compile(r"\b[a-f]*\d[\da-f]*")
 
@@ -35,6 +35,11 @@ def written(patterns: Sequence[str], before: Snapshot) -> dict[str, str]:
 
 def text_of(file: Path) -> str:
     return _kept(_lines(file))
+
+
+def was_cut(text: str) -> bool:
+    """Whether this stored output is only the end of one that was too long to keep."""
+    return text.startswith(_LEFT_OUT)
 
 
 def _lines(file: Path) -> Iterator[str]:
@@ -72,7 +77,7 @@ def _kept(lines: Iterable[str]) -> str:
                 del alike[ALIKE]
         if size > MOST_KEPT:
             end = deque(chain(kept.values(), lines), maxlen=1000)
-            return LEFT_OUT + "\n" + "\n".join(end)[-KEPT_WHOLE:]
+            return _LEFT_OUT + "\n" + "\n".join(end)[-KEPT_WHOLE:]
     return "".join(f"{line}\n" for line in kept.values())
 
 

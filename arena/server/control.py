@@ -43,6 +43,8 @@ class _Wanted(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class ControlledProvider(LocalProvider):
+    """A local provider that also takes its script over HTTP."""
+
     async def _handle(self, http: HttpRequest) -> Response:
         if not http.path.startswith(PREFIX):
             response = await super()._handle(http)

@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 
 from arena import dialects
 from arena.dialects.neutral import Response
+from arena.providers import PROVIDERS
+from arena.providers.lookup import is_a_models_key, serves_models
 from arena.server import dotenv
 from arena.server.secrets import Secrets, holds_key, passwords_in
 
 if TYPE_CHECKING:  # most commands want the keys alone, and the server is slow to import
     from arena.server.http import Handler, HttpRequest
-from arena.providers import PROVIDERS
-from arena.providers.lookup import is_a_models_key, serves_models
 
 DUMMY_KEY = "local-key"
 

@@ -64,6 +64,8 @@ class _TargetState:
 
 
 class Proxy:
+    """Forwards a run's model calls to its live targets, with retries and a limit on calls."""
+
     def __init__(
         self,
         targets: Sequence[Target],

@@ -57,6 +57,8 @@ class CallCap:
 
 @dataclass
 class Recorder:
+    """Reads each request in its dialect, has a responder answer it, and records the exchange."""
+
     responder: Responder
     dialects: Sequence[Dialect]  # those that it answers in
     record: Callable[[Exchange, Request | None], None]  # with the request, if it could be read

@@ -23,6 +23,8 @@ def route_name(target: Target) -> str:
 
 
 class Relay:
+    """Records a framework's requests, and passes each on to the gateway."""
+
     def __init__(self, target: Target, forward: Forward, provider: Recorder, cap: CallCap) -> None:
         self._target, self._forward, self._provider = target, forward, provider
         self._asked = 0

@@ -1,4 +1,4 @@
-"""Who answers a model call."""
+"""Chooses the responder that answers a trial's model calls."""
 
 from arena.model import Trial
 from arena.server import enforce

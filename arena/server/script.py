@@ -25,6 +25,8 @@ class ScriptedReply:
 
 
 class Script:
+    """A responder that answers with a case's turns, in order."""
+
     def __init__(self, turns: Sequence[Turn], asker: Asker, *, enforcing: bool) -> None:
         self._turns, self._asker, self._enforcing = turns, asker, enforcing
         self._position = 0

@@ -64,6 +64,8 @@ def basic_credentials(url: str) -> str | None:
 
 
 class Secrets:
+    """The keys and passwords to mask."""
+
     def __init__(self, targets: Iterable[Target], others: Iterable[str] = ()) -> None:
         names = [name for each in LIVE.values() for name in each.keys]
         found = set(others)

@@ -1,4 +1,4 @@
-"""For a case that asks the model once: the harness ends the conversation, at no cost."""
+"""Responders for a case that asks the model once. The harness then ends the conversation."""
 
 from dataclasses import replace
 
@@ -13,6 +13,8 @@ from arena.traffic.tools import offered_tool
 
 
 class SingleReply:
+    """A responder that passes on the model's first reply, and gives any later one itself."""
+
     def __init__(self, trial: Trial, model: Responder) -> None:
         self._asker, self._model = Asker.of(trial.case, trial.entry), model
         self._replied = False

@@ -34,6 +34,8 @@ _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')  # Gemini's Retry-Afte
 
 @dataclass(frozen=True)
 class Attempt:
+    """One try at a live request, and how it ended."""
+
     response: Response  # with no secret in it
     seconds: float
     result: Reply | Complaint

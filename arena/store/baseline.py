@@ -45,6 +45,8 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True)
 class CellResult:
+    """What is compared of one cell, and how to name it."""
+
     kind: str
     label: str
     facts: CellFacts  # always with an "outcome"

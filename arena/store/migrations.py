@@ -109,7 +109,7 @@ def evidence_of_a_study(seen: Evidence, dialect: str) -> Evidence:
     from arena.dialects.neutral import MalformedError
     from arena.traffic.complaints import complaint_in
 
-    def mended(exchange: Exchange) -> Exchange:
+    def upgraded(exchange: Exchange) -> Exchange:
         try:
             if exchange.status == 200:
                 BY_NAME[dialect].read_reply(exchange.reply)
@@ -117,7 +117,7 @@ def evidence_of_a_study(seen: Evidence, dialect: str) -> Evidence:
             return replace(exchange, status=complaint_in(200, exchange.reply).status)
         return exchange
 
-    return replace(seen, exchanges=tuple(map(mended, seen.exchanges)))
+    return replace(seen, exchanges=tuple(map(upgraded, seen.exchanges)))
 
 
 def baseline(stored: Json) -> Json:

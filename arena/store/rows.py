@@ -22,6 +22,8 @@ _coordinates = itemgetter(*COORDINATES)
 
 @dataclass(frozen=True)
 class Damage:
+    """A line of trials.jsonl that is no sound row, and what is wrong with it."""
+
     line: int
     what: str
 

@@ -19,6 +19,8 @@ from arena.store.reader import ARENAS, CASES, EVIDENCE, TRIALS, Run
 
 
 class Writer:
+    """Appends trials to a run folder. `writing` opens one."""
+
     def __init__(self, folder: Path, header: Header, trials: Appender, evidence: EvidenceWriter):
         self.folder, self.header = folder, header
         self._trials, self._evidence = trials, evidence

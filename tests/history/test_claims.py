@@ -21,7 +21,7 @@ def past(*steps, by="lib", **options):
 
 
 def mended(history, has="1.20", flaw=FLAW, route=ROUTE, today=LET_IN, **packages):
-    return claims.mended(history, route, flaw, today, {"lib": has, **packages})
+    return claims.fixing_release(history, route, flaw, today, {"lib": has, **packages})
 
 
 @pytest.fixture
@@ -83,10 +83,10 @@ def test_a_change_with_no_one_cause_makes_no_claim(history, packages):
 
 
 def test_a_cell_gets_a_note_only_if_the_history_ends_in_its_result(history):
-    change = claims.behind(history, CUT, RAISED, "1.39")
+    change = claims.last_change(history, CUT, RAISED, "1.39")
     assert claims.since(history, change) == FIXED and claims.is_a_fix(change)
-    assert claims.behind(history, CUT, ASKED, "1.39") is None
-    assert claims.behind(history, CUT, RAISED, "1.10") is None
+    assert claims.last_change(history, CUT, ASKED, "1.39") is None
+    assert claims.last_change(history, CUT, RAISED, "1.10") is None
 
 
 def test_a_change_between_two_sound_results_is_no_fix():

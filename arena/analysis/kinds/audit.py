@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from arena.analysis.kinds.cell import OF_A_NEW_FLAW, ComparedCell, Regression
+from arena.analysis.kinds.cell import REGRESSION_BY_VERDICT, ComparedCell, Regression
 from arena.model import Arena, Case
 from arena.store.labels import CellFacts
 from arena.store.reader import Run
@@ -36,5 +36,5 @@ def worse(old: CellFacts, new: CellFacts) -> list[Regression]:
         or (old["outcome"] == new["outcome"] and new["retries"] > old["retries"]),
         "feedback lost": old["feedback"] == "told" and new["feedback"] not in ("told", None),
     }
-    flaws = [OF_A_NEW_FLAW[flaw[0]] for flaw in new["flaws"] if flaw not in old["flaws"]]
+    flaws = [REGRESSION_BY_VERDICT[flaw[0]] for flaw in new["flaws"] if flaw not in old["flaws"]]
     return [*(name for name, is_worse in ways.items() if is_worse), *flaws]

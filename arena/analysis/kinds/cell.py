@@ -13,7 +13,7 @@ Regression = Literal[
     "lower rate", "no longer supported", "more calls", "loosened schema", "tightened schema",
     "ignored keyword", "feedback lost", "changed mechanism", "ended in error", "missing",
 ]  # fmt: skip
-OF_A_NEW_FLAW: dict[Verdict, Regression] = {
+REGRESSION_BY_VERDICT: dict[Verdict, Regression] = {
     "broken": "broken schema",
     "rejected": "rejected schema",
     "loosened": "loosened schema",

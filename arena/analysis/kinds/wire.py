@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from arena.analysis.kinds.cell import OF_A_NEW_FLAW, ComparedCell, Regression
+from arena.analysis.kinds.cell import REGRESSION_BY_VERDICT, ComparedCell, Regression
 from arena.model import Arena, Case
 from arena.results import Flaw, WireRow, place_of
 from arena.store.labels import CellFacts, PlacedFlaw
@@ -35,7 +35,7 @@ def worse(old: CellFacts, new: CellFacts) -> list[Regression]:
     added = {flaw.verdict for flaw in new["findings"] - old["findings"]}
     if not new["verdicts"] and new["outcome"] != "error":
         added.add("broken")  # it no longer goes out at all
-    return [name for verdict, name in OF_A_NEW_FLAW.items() if verdict in added]
+    return [name for verdict, name in REGRESSION_BY_VERDICT.items() if verdict in added]
 
 
 def _placed(flaw: Flaw) -> PlacedFlaw:

@@ -21,25 +21,25 @@ def documents(content: str, file: str) -> list[SourceDocument]:
     ending = Path(file).suffix.lower().removeprefix(".")
     is_json = bool(_JSON_START.match(content))
     if ending in ("md", "markdown", "mdx") or (not is_json and _FENCE.search(content)):
-        return list(_of_markdown(content, file))
+        return list(_parse_markdown(content, file))
     if ending in _YAML_NAMES and not is_strict(content):
-        return _of_yaml(content, file)
+        return _parse_yaml(content, file)
     if not is_json and _YAML_START.match(content) and not ending.startswith("json"):
-        return _of_yaml(content, file)
-    return _of_json(content, file)
+        return _parse_yaml(content, file)
+    return _parse_json(content, file)
 
 
-def _of_json(content: str, file: str, first_line: int = 1) -> list[SourceDocument]:
+def _parse_json(content: str, file: str, first_line: int = 1) -> list[SourceDocument]:
     uncommented = content if is_strict(content) else plain(content)
     # Not `splitlines`, which also breaks at separators that a JSON string may hold.
     numbered = enumerate(uncommented.split("\n"), first_line)
     lines = [(number, line) for number, line in numbered if line.strip()]
     if _are_json_lines([line for _, line in lines], file):
-        return [_of_line(line, number, file) for number, line in lines]
+        return [_parse_line(line, number, file) for number, line in lines]
     return [_document(JsonText(uncommented, file, first_line), file)] if lines else []
 
 
-def _of_line(line: str, number: int, file: str) -> SourceDocument:
+def _parse_line(line: str, number: int, file: str) -> SourceDocument:
     place = f"line {number}"
     try:
         return _document(JsonText(line, file, number), file, place)
@@ -54,7 +54,7 @@ def _are_json_lines(lines: list[str], file: str) -> bool:
     return is_strict(lines[0]) or (file.endswith((".jsonl", ".ndjson")) and is_strict(lines[-1]))
 
 
-def _of_yaml(content: str, file: str, first_line: int = 1) -> list[SourceDocument]:
+def _parse_yaml(content: str, file: str, first_line: int = 1) -> list[SourceDocument]:
     from arena.load.sources.yaml_text import yaml_texts
 
     texts = yaml_texts(content, file, first_line)
@@ -63,7 +63,7 @@ def _of_yaml(content: str, file: str, first_line: int = 1) -> list[SourceDocumen
     return [_document(each, file, f"line {each.line_of(())}") for each in texts]
 
 
-def _of_markdown(content: str, file: str) -> Iterator[SourceDocument]:
+def _parse_markdown(content: str, file: str) -> Iterator[SourceDocument]:
     from markdown_it import MarkdownIt
 
     for token in MarkdownIt().parse(content):
@@ -73,9 +73,9 @@ def _of_markdown(content: str, file: str) -> Iterator[SourceDocument]:
         place = f"line {first_line}"
         try:
             if language in _YAML_NAMES:
-                found = _of_yaml(token.content, file, first_line)
+                found = _parse_yaml(token.content, file, first_line)
             elif language in _JSON_FENCES or (not language and _JSON_START.match(token.content)):
-                found = _of_json(token.content, file, first_line)
+                found = _parse_json(token.content, file, first_line)
             else:
                 continue
         except InputError as error:

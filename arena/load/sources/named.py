@@ -1,4 +1,4 @@
-"""What reading a source gives."""
+"""A schema that was read from a user's file or class, with its name and its place."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field

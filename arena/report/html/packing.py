@@ -24,6 +24,8 @@ FIRST_EXCHANGES = 4  # and the last: those between repeat them
 
 @dataclass(frozen=True)
 class Shown:
+    """A trial that the page shows."""
+
     run: Run
     row: Row
     side: str = ""  # "old" or "new", in a comparison of two runs

@@ -33,6 +33,8 @@ _SCRIPTS = (
 
 @dataclass(frozen=True)
 class Page:
+    """The content of an HTML report."""
+
     title: str
     trials: Sequence[Shown]
     arenas: Sequence[Json]  # from `views`

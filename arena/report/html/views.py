@@ -24,7 +24,7 @@ _SLOTS = {"output": "output schema", "tool": "tool input"}
 def of_run(run: Run) -> Page:
     trials = [Shown(part, row) for part in run.parts for row in part.rows()]
     if has_findings(run):
-        return _of_findings(run, trials)
+        return _findings_page(run, trials)
     arenas = [_arena(run, arena) for arena in run.arenas.values()]
     title = "; ".join(arena.title or arena.id for arena in run.arenas.values())
     lacks_trials = any(gap.cause != "errors" for gap in gaps(run))
@@ -47,7 +47,7 @@ def of_diff(result: Diff, runs: Mapping[str, Run]) -> Page:
     return Page(title, trials, [*arenas.values()], diff.headline(result), None, opening)
 
 
-def _of_findings(run: Run, trials: list[Shown]) -> Page:
+def _findings_page(run: Run, trials: list[Shown]) -> Page:
     """The page of a check or an audit, whose own tables lead to the evidence."""
     *others, main = findings_reports(run, brief=False, full=True)
     opening = [*main.body, *(block for each in others for block in each.document), *versions(run)]

@@ -46,7 +46,7 @@ def charts(run: Run, arena: Arena) -> Document:
 
 
 def glance(trial: Trial, row: AuditRow, evidence: Evidence) -> Glance:
-    was_ended, found = evidence.capped or evidence.hung, _of_the_schema(trial, row)
+    was_ended, found = evidence.capped or evidence.hung, _schema_findings(trial, row)
     facts: GlanceLines = [
         ("the model sent", clipped(trial.case.first_answer or "")),
         ("can happen here", _yes_or_no(row["can_happen"])),
@@ -64,7 +64,7 @@ def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
         "the application": _cell_of(row).text if trial.case.turns else "",
         "can happen on this provider": _yes_or_no(row["can_happen"]),
         "exit status": "none: it was ended" if evidence.capped or evidence.hung else row["status"],
-        "the schema": "\n".join(each.message for each in _of_the_schema(trial, row)),
+        "the schema": "\n".join(each.message for each in _schema_findings(trial, row)),
     }
     document: Document = [Table(("audit", ""), [(k, str(v)) for k, v in facts.items() if v != ""])]
     if not trial.case.turns and trial.case.details.get("is_declared"):
@@ -79,7 +79,7 @@ def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
     return document
 
 
-def _of_the_schema(trial: Trial, row: AuditRow) -> list[Finding]:
+def _schema_findings(trial: Trial, row: AuditRow) -> list[Finding]:
     schema = trial.case.schema
     return merged(of_flaw(flaw, row["subject"], "json", schema) for flaw in row["findings"])
 

@@ -192,10 +192,10 @@ def _finding(finding: Flaw) -> CodeBlock:
         "made by": finding.get("made_by"),
         "fix": finding.get("fix"),
     }
-    told = "".join(f"\n  {name}: {text}" for name, text in lines.items() if text)
+    details = "".join(f"\n  {name}: {text}" for name, text in lines.items() if text)
     minor = ", minor" if finding.get("minor") else ""
     return CodeBlock(
-        f"{VERDICTS[finding['verdict']].word} at {place_of(finding)}{keyword}{minor}{told}"
+        f"{VERDICTS[finding['verdict']].word} at {place_of(finding)}{keyword}{minor}{details}"
     )
 
 

@@ -188,7 +188,7 @@ def _retries(record: Record) -> str:
     return ", ".join(filter(None, (cells.retries(record), cells.replies(record, "unbounded"))))
 
 
-def _of_faulty(record: Record, way: str) -> str:
+def _share_of_bad_replies(record: Record, way: str) -> str:
     faulty = record["validated"] + record["repaired"] + record["passed_through"]
     return cells.share(record[way], faulty)
 
@@ -220,7 +220,9 @@ _ASKING_COLUMNS: Columns = {
 }
 _TRIAL_COLUMNS: Columns = {
     "trials that fail with no exception": lambda r: cells.share(r["silent_failures"], r["trials"]),
-    "bad replies that it raises on or asks again for": lambda r: _of_faulty(r, "validated"),
-    "bad replies that it changes, rightly or not": lambda r: _of_faulty(r, "repaired"),
+    "bad replies that it raises on or asks again for": lambda r: _share_of_bad_replies(
+        r, "validated"
+    ),
+    "bad replies that it changes, rightly or not": lambda r: _share_of_bad_replies(r, "repaired"),
     "trials in which it retries": lambda r: cells.share(r["reprompts"]["trials"], r["trials"]),
 }

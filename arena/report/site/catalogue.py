@@ -46,6 +46,8 @@ class Topic:
 
 
 class Catalogue:
+    """The trials and records that the site's pages are made from."""
+
     def __init__(self, run: Run) -> None:
         self.run, self.records = run, measure(run)
         self._rows = {
@@ -79,16 +81,16 @@ class Catalogue:
         rows = (self.row(SCHEMAS, case.id, each.lead) for each in self.frameworks for case in cases)
         return [row for row in rows if row and row["kind"] == "wire"]
 
-    def behind(self, row: WireRow, engine: str) -> Explained:
+    def in_engine(self, row: WireRow, engine: str) -> Explained:
         measured = [each for each in self.engines[row["key"]] if each.engine == engine]
         return engines.explain_with_engine(row, measured)
 
-    def spellings_behind(self, row: WireRow, engine: str) -> list[tuple[str, WireRow]]:
+    def spellings_in_engine(self, row: WireRow, engine: str) -> list[tuple[str, WireRow]]:
         """Other schemas for the same data that both this entry and that engine kept."""
         found = []
         for name, how in self.topic_of(row).instead.items():
             other = self.row(SCHEMAS, f"{name}.{row['slot']}", row["entry"])
-            if other and other["kind"] == "wire" and self.behind(other, engine).is_kept:
+            if other and other["kind"] == "wire" and self.in_engine(other, engine).is_kept:
                 found.append((how, other))
         return found
 

@@ -31,7 +31,9 @@ class SiteHistory:
             return None
         today = result_of(row, self._run.trial(row).case)
         packages = self._run.packages(row["entry"])
-        change = claims.behind(history, cell_of(row), today, packages.get(history.package, "0"))
+        change = claims.last_change(
+            history, cell_of(row), today, packages.get(history.package, "0")
+        )
         if change is None or (since := claims.since(history, change)) is None:
             return None
         release = since.version

@@ -38,6 +38,8 @@ DifferenceKind = Literal["broken", "loosened", "tightened"]
 
 @dataclass(frozen=True)
 class Difference:
+    """One way in which the schema that was sent differs in meaning from the one given."""
+
     verdict: DifferenceKind
     pointer: str  # into the given schema; for a fault of the sent one alone, into that
     keyword: str

@@ -25,6 +25,8 @@ class Change:
 
 
 class Rewrite:
+    """A copy of a schema that repairs edit, with the list of their changes."""
+
     def __init__(self, schema: Schema, rule: Rule) -> None:
         self.schema: Schema = copy(schema)
         self.tree = Tree(self.schema)

@@ -44,6 +44,8 @@ class Breaking:
 
 @dataclass(frozen=True)
 class Constraint:
+    """One keyword of one subschema, which a value can break."""
+
     node: Node
     keyword: str
     detail: tuple[str | int, ...] = ()  # one name of `required`, say

@@ -13,6 +13,8 @@ MAX_USES = 3  # more than one, as a union around a use can hide what goes wrong 
 
 @dataclass(frozen=True)
 class Position:
+    """A place in a valid value, with the subschemas that apply there."""
+
     whole: Json
     path: JsonPath
     value: Json

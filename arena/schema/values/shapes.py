@@ -25,6 +25,8 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class Shape:
+    """A schema with one branch chosen in each of its unions and conditions."""
+
     nodes: Nodes = ()  # all apply, and their unions are already decided
     against: Nodes = ()  # none may apply: the `if` of each `else` that was taken
     branches: Nodes = ()  # the decisions

@@ -1,4 +1,4 @@
-"""Says so where the history of a framework shows a finding gone in a later release."""
+"""Adds to a finding the later release that fixes it, where a framework's history shows one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,12 +24,14 @@ _OF_VALUES = ("unenforced", "wrong-value", "runaway")
 _OF_THE_SCHEMA = ("emptied", "rejected", "broken", "loosened", "tightened", "ignored")
 
 
-class Mended:
+class ReleaseFixes:
+    """Looks a run's findings up in the histories of its entries."""
+
     def __init__(self, run: Run) -> None:
         self._run = run
         self._histories: dict[str, History | None] = {}
 
-    def told(self, finding: Finding) -> Finding:
+    def added_to(self, finding: Finding) -> Finding:
         if finding.kind not in (*_OF_VALUES, *_OF_THE_SCHEMA):
             return finding
         entries = dict.fromkeys(route.entry for route in finding.routes if route.entry)
@@ -58,7 +60,7 @@ class Mended:
         is_followed = history.models.get(target.dialect) == target.model
         flaws: Sequence[Symptom | None] = []
         if row["kind"] == "wire" and not (case.slot == "output" and case.tools):
-            flaws = _flaws_behind(finding, row)
+            flaws = _flaws_causing(finding, row)
         elif row["kind"] == "answer":
             flaws = [symptom_of_harm(row, case)]
         if not (is_plain and is_followed and flaws) or is_gap(today):
@@ -68,10 +70,10 @@ class Mended:
         like = control_of(FollowedCell(target.dialect, arena, case.slot))
         packages = self._run.packages(row["entry"])
         for flaw in flaws:
-            yield claims.mended(history, like, flaw, today, packages) if flaw else None
+            yield claims.fixing_release(history, like, flaw, today, packages) if flaw else None
 
 
-def _flaws_behind(finding: Finding, row: WireRow) -> list[Symptom]:
+def _flaws_causing(finding: Finding, row: WireRow) -> list[Symptom]:
     """The flaws that could be the finding's source: those of its kind, at its field."""
     if finding.kind == "tightened" and row["provider_changes"]:
         return []
