@@ -115,7 +115,7 @@ def test_the_counts_are_the_runs(run, pages, rows):
         assert f"Kept in {sum(kept)} of {len(kept)}" in pages["index.html"].text
     assert measure(run)[ENTRY]["harms"] == {"lenient": ["nan"]}
     assert "for 1 reply" in pages["index.html"].text
-    assert "Lax, like Pydantic. NaN for a number (nan)." in pages["frameworks/vanilla.html"].text
+    assert "Lax like Pydantic. NaN for a number (nan)." in pages["frameworks/vanilla.html"].text
     assert f"from {len(list(run.rows()))} trials" in pages["index.html"].text
 
 
