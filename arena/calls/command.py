@@ -1,6 +1,5 @@
 """`arena check -- COMMAND`: the requests of the user's own script or tests, with valid replies."""
 
-import asyncio
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from arena.calls.sightings import Sightings
 from arena.calls.stage import Stage
 from arena.escaping import for_shell, one_line
 from arena.model import Unread
-from arena.processes import Children
+from arena.processes import with_children
 from arena.processes.command import UsersCommand
 from arena.run import watch
 from arena.run.application import Ran
@@ -66,12 +65,9 @@ def _run(
     copied = [part.replace(f"{original}{os.sep}", f"{stage.root}{os.sep}") for part in command[1:]]
     log = stage.scratch / "command.log"
     words, cwd = stage.confined([command[0], *copied]), stage.root / inside
-
-    async def run() -> tuple[int, bool]:
-        async with Children() as children:
-            return await users.run(
-                children, words, variables, seconds, stdout=log, stderr=log, cwd=cwd
-            )
-
-    status, has_hung = asyncio.run(run())
+    status, has_hung = with_children(
+        lambda children: users.run(
+            children, words, variables, seconds, stdout=log, stderr=log, cwd=cwd
+        )
+    )
     return None if has_hung else status, watch.text_of(log)

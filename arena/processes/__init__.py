@@ -9,9 +9,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
 
 # Leads the children's process group. Its stdin closes when the harness ends, however that happens.
 _GUARDIAN = """
@@ -74,6 +77,16 @@ class Children:
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command, out, err)
         return out
+
+
+def with_children(job: Callable[[Children], Awaitable[_T]]) -> _T:
+    """Runs a job that starts processes, for a caller with no event loop."""
+
+    async def run() -> _T:
+        async with Children() as children:
+            return await job(children)
+
+    return asyncio.run(run())
 
 
 async def end(process: asyncio.subprocess.Process) -> None:

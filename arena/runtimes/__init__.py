@@ -1,13 +1,12 @@
 """What differs between the languages that frameworks run in. Nothing else asks which it is."""
 
-import asyncio
 import subprocess
 from collections.abc import Sequence
 
 from arena.errors import bad_input, suggest
 from arena.files import shown
 from arena.model import Adapter, UserCode
-from arena.processes import Children
+from arena.processes import Children, with_children
 from arena.runtimes.environment import PINNED, Environment, EnvironmentOptions, InstallError
 from arena.runtimes.node import NodeRuntime
 from arena.runtimes.protocol import Runtime
@@ -79,9 +78,4 @@ async def prepare(
 
 def prepare_and_wait(adapter: Adapter, options: EnvironmentOptions = PINNED) -> Environment:
     """Does what `prepare` does, for a caller with no event loop."""
-
-    async def with_children() -> Environment:
-        async with Children() as children:
-            return await prepare(adapter, children, options)
-
-    return asyncio.run(with_children())
+    return with_children(lambda children: prepare(adapter, children, options))

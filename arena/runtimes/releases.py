@@ -1,6 +1,5 @@
 """A package's past releases, and environments as they would have been on a past day."""
 
-import asyncio
 import re
 import shutil
 import subprocess
@@ -14,7 +13,7 @@ from packaging.version import Version
 
 from arena.errors import Problem, StoppedError
 from arena.escaping import one_line
-from arena.processes import Children
+from arena.processes import Children, with_children
 from arena.runtimes.environment import Environment, InstallError
 from arena.runtimes.protocol import Index, Versions
 
@@ -102,12 +101,8 @@ class Releases:
 def _wait_for(
     job: Callable[[Children], Awaitable[_T]], failure: str = "a past release could not be fetched"
 ) -> _T:
-    async def with_children() -> _T:
-        async with Children() as children:
-            return await job(children)
-
     try:
-        return asyncio.run(with_children())
+        return with_children(job)
     except subprocess.CalledProcessError as error:
         said = " ".join(error.stderr.split())
         if _CANNOT_BE.search(said) and not _UNREACHED.search(said):

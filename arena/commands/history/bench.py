@@ -45,10 +45,8 @@ class Bench:
             if not selection.why_unsupported(trial)
         }
         self.package = package_name(self._adapter.package or "")
-        self.method = cache.digest(
-            cache.harness_digest(), cache.folder_digest(self._adapter.folder)
-        )
-        self.method = self.method[:8]
+        adapter_digest = cache.folder_digest(self._adapter.folder)
+        self.method = cache.digest(cache.harness_digest(), adapter_digest)[:8]
         runtime = runtime_of(self._adapter)
         self._releases = Releases(runtime.index(self._adapter, self.package), self.package)
         self.newest = remember(self._releases.newest)
