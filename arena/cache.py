@@ -28,7 +28,7 @@ SET_UPS = "set_ups.md"  # an adapter's code to paste. No trial reads it, so no d
 _HARNESS = Path(__file__).parent
 _INSTALLED = {"__pycache__", "node_modules", ".venv"}
 _CODE = (".py", ".toml", ".mjs", ".ts")
-_NO_SAY = ("bundled", "cli", "analysis", "findings", "report")  # they only read results
+_READ_RESULTS_ONLY = ("bundled", "cli", "analysis", "findings", "report")
 
 
 def root() -> Path:
@@ -58,7 +58,7 @@ def harness_digest() -> str:
     """A digest of the code and the provider rules that serve and judge a trial."""
     found = hashlib.blake2b(digest_size=12)
     for parent, folders, files in os.walk(_HARNESS):
-        left_out = {"__pycache__", *(_NO_SAY if parent == str(_HARNESS) else ())}
+        left_out = {"__pycache__", *(_READ_RESULTS_ONLY if parent == str(_HARNESS) else ())}
         folders[:] = sorted(set(folders) - left_out)
         folder = Path(parent).relative_to(_HARNESS).as_posix()
         for name in sorted(name for name in files if name.endswith(_CODE)):
@@ -80,7 +80,7 @@ class Cache:
         self._database: sqlite3.Connection | None = None
 
     def __enter__(self) -> "Cache":
-        with self._mending():
+        with self._replacing_if_damaged():
             self._open()
         return self
 
@@ -92,7 +92,7 @@ class Cache:
         """The value that is kept under this key, or None."""
         row = None
         if self._database and self._reads:
-            with self._mending():
+            with self._replacing_if_damaged():
                 found = self._database.execute("SELECT value FROM kept WHERE key = ?", (key,))
                 row = found.fetchone()
         try:
@@ -108,7 +108,7 @@ class Cache:
     def _commit(self) -> None:
         waiting, self._waiting = self._waiting, []
         if self._database and waiting:
-            with self._mending(), self._database as database:
+            with self._replacing_if_damaged(), self._database as database:
                 database.executemany("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", waiting)
                 database.execute("DELETE FROM kept WHERE at < ?", (time.time() - KEEP_SECONDS,))
 
@@ -125,7 +125,7 @@ class Cache:
             self._database = None
 
     @contextmanager
-    def _mending(self) -> Iterator[None]:
+    def _replacing_if_damaged(self) -> Iterator[None]:
         """Starts a new file in place of one that fails, unless another command is just using it."""
         try:
             yield

@@ -13,7 +13,7 @@ from arena.project.scan import Site
 from arena.worker.drive.stand_ins import MARK
 
 # Exceptions that tell of where the code runs, and not of what it hands over.
-_OF_THE_PLACE = re.compile("OSError|ImportError|Connect|Timeout|HTTP|Status|Credential|Auth")
+_ENVIRONMENT_ERRORS = re.compile("OSError|ImportError|Connect|Timeout|HTTP|Status|Credential|Auth")
 
 
 def controls(driver: Driver, sightings: Sightings, way: Way) -> Iterator[WayStep | Sighting]:
@@ -23,7 +23,7 @@ def controls(driver: Driver, sightings: Sightings, way: Way) -> Iterator[WayStep
     trivial = _first_to_send(driver, way, [(site.id, [])])
     if trivial is None or not trivial.has_sent(site):
         return
-    request, host, dialect = trivial.attempt.heard.requests[site.id][0]
+    request, host, dialect = trivial.attempt.traffic.requests[site.id][0]
     for each in (each for each in handed if not each.is_stand_in):
         driver.forget()
         alone = [(site.id, [each.index])] if site.slot == "tool" and handed[1:] else []
@@ -57,7 +57,7 @@ def _is_an_objection(attempt: StepRun, handed: Handed) -> bool:
         or attempt.raised_by_the_project
     ):
         return False
-    return MARK not in raised.message and not any(map(_OF_THE_PLACE.search, raised.causes))
+    return MARK not in raised.message and not any(map(_ENVIRONMENT_ERRORS.search, raised.causes))
 
 
 def _first_to_send(driver: Driver, way: Way, swaps: Swaps, phrase: str = "") -> WayStep | None:

@@ -30,20 +30,20 @@ def take_calls(
     stage, seconds = driver.stage, driver.seconds * TIMES_A_STEP
     stage.listener.begin(StepPlan())
     status, output = _run(stage, command, python, seconds)
-    heard = stage.listener.end()
-    attempt = StepRun(None, heard, Ran(heard.session, heard.session.evidence({})))
+    traffic = stage.listener.end()
+    attempt = StepRun(None, traffic, Ran(traffic.session, traffic.session.evidence({})))
     name = secrets_of().out_of_setting(for_shell(*command))
-    for handed in heard.handed.values():
+    for handed in traffic.handed.values():
         ledger.note_handed(handed)
     sightings = Sightings(driver, ledger)
-    for sent in (each for each in heard.sent.values() if each.tie.site or each.tie.ask.stated):
+    for sent in (each for each in traffic.sent.values() if each.tie.site or each.tie.ask.stated):
         sighting = sightings.of(attempt, sent, f"running {name}")
         call = replace(sighting.call, replies_unjudged="only your command reaches it")
         ledger.add(sent.tie.site, replace(sighting, call=call))
-    ledger.sent_from |= set(heard.requests)
+    ledger.sent_from |= set(traffic.requests)
     if status is None:
         return Unread(name, "", f"it did not finish in {seconds:g} s", "raise --timeout.")
-    if heard.sent and not status:
+    if traffic.sent and not status:
         return None
     last = one_line(secrets_of().out_of_text(output.strip().rpartition("\n")[2]), 200)
     why = f"it ended with status {status}" if status else "it sent no type or tool to a model"

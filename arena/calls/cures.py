@@ -26,7 +26,7 @@ def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:
     # The nearest to what the user wrote comes first.
     for entry in sorted(modes, key=lambda each: -_shared_words(each.description, site.text)):
         attempt = entries.send(driver, site, entry, to, {"handed": handed.id})
-        own = [each.place for each in attempt.heard.sent.values() if each.tie.site == site]
+        own = [each.place for each in attempt.traffic.sent.values() if each.tie.site == site]
         sent = [trials.of_the_request(place, attempt.ran) for place in own]
         if sent and not attempt.exception and not any(each.has_an_error for each in sent):
             return replace(sighting, call=replace(call, cure=entry.description))

@@ -30,7 +30,7 @@ class StepRun:
     """One run of a step."""
 
     step: int | None  # None where it cannot be run again
-    heard: StepTraffic
+    traffic: StepTraffic
     ran: Ran
     assumed: frozenset[Assumed] = frozenset()  # by the stand-ins
     stopped: str = ""  # by arena: "time", "requests", "input" or "server"
@@ -44,7 +44,7 @@ class StepRun:
     def was_unreadable(self) -> bool:
         """A request came that is not of its API's form, as far as arena knows that."""
         is_refused = any(each.status == 400 for each in self.ran.whole.exchanges)
-        return is_refused and self.heard.session.recorder.error is not None
+        return is_refused and self.traffic.session.recorder.error is not None
 
 
 class Driver:
@@ -93,27 +93,27 @@ class Driver:
         fields = {"start": where, "wanted": wanted, "seconds": seconds}
         attempt, step = self.attempt("load", StepPlan(site.id), **fields)
         self._at_import = dict(self.stage.listener.handed)
-        self.sent_at_import |= set(attempt.heard.requests)
+        self.sent_at_import |= set(attempt.traffic.requests)
         return attempt, step
 
-    def run(self, step: int, script: StepPlan, **limits: float) -> StepRun:
-        return replace(self.attempt("run", script, step=step, **limits)[0], step=step)
+    def run(self, step: int, plan: StepPlan, **limits: float) -> StepRun:
+        return replace(self.attempt("run", plan, step=step, **limits)[0], step=step)
 
-    def attempt(self, do: str, script: StepPlan, **fields: Json) -> tuple[StepRun, Json]:
+    def attempt(self, do: str, plan: StepPlan, **fields: Json) -> tuple[StepRun, Json]:
         """An order that runs the user's code, and the `step` in its answer."""
         limits = {"seconds": self.seconds, "most_requests": MOST_REQUESTS, "model": self.model}
-        self.stage.listener.begin(script)
+        self.stage.listener.begin(plan)
         try:
             result = self.order(do, **limits | fields)
         finally:
-            heard = self.stage.listener.end()
+            traffic = self.stage.listener.end()
         stopped = result.get("stopped", "")
         seconds = fields.get("seconds", self.seconds)
         self.has_failed |= stopped == "time" and seconds == self.seconds
-        ran = Ran(heard.session, _evidence(heard, result, seconds))
+        ran = Ran(traffic.session, _evidence(traffic, result, seconds))
         assumed = self.assumed | frozenset(result["assumed"])
         is_own = result.get("raised_by_the_project", False)
-        return StepRun(None, heard, ran, assumed, stopped, is_own), result.get("step")
+        return StepRun(None, traffic, ran, assumed, stopped, is_own), result.get("step")
 
     def order(self, do: str, **fields: Json) -> Json:
         try:
@@ -130,14 +130,14 @@ class Driver:
         return {"file": file, "module": name, "paths": list(dict.fromkeys(paths))}
 
 
-def _evidence(heard: StepTraffic, result: Json, seconds: float) -> Evidence:
+def _evidence(traffic: StepTraffic, result: Json, seconds: float) -> Evidence:
     outputs = dict(result["printed"])
     if "returned" in result:
         outputs[RETURNED] = json.dumps(result["returned"], indent=0, ensure_ascii=False)
     exception = msgspec.convert(result.get("exception"), Raised | None)
     stopped = result.get("stopped")
     return replace(
-        heard.session.evidence(outputs),
+        traffic.session.evidence(outputs),
         exception=exception,
         status=1 if exception else 0,
         hung=f"it was still running after {seconds:g} seconds" if stopped == "time" else None,

@@ -13,6 +13,8 @@ from arena.run.tasks import task_message
 
 @dataclass(frozen=True)
 class Destination:
+    """The host, dialect and model that a request is meant for."""
+
     host: str
     dialect: str
     model: str
@@ -27,6 +29,6 @@ def send(
     target = Target(dialect=to.dialect, model=to.model)
     task = task_message(Trial(ARENA, case, entry, target), driver.stage.address)
     fields = {"adapter": entry.adapter, "task": task, "slot": site.slot, "site": site.id}
-    script = StepPlan(site.id, is_asked=True, host=to.host)
-    prepared, step = driver.attempt("adapt", script, **fields, **subject)
-    return prepared if step is None else driver.run(step, script)
+    plan = StepPlan(site.id, is_asked=True, host=to.host)
+    prepared, step = driver.attempt("adapt", plan, **fields, **subject)
+    return prepared if step is None else driver.run(step, plan)

@@ -1,4 +1,4 @@
-"""What the project's code was seen to hand over at a site."""
+"""A type or a tool that the project's code passed to a framework as it ran."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,6 +9,8 @@ from arena.traffic.tools import bare
 
 @dataclass(frozen=True, eq=False)
 class Handed:
+    """One type or tool, as the process that runs the project's code describes it."""
+
     id: int  # by which the worker knows the object
     site: int
     index: int  # among those of its site

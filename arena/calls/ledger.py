@@ -1,4 +1,4 @@
-"""What has been learned of each site, and the list of calls that it comes to."""
+"""Collects what is measured at each call site, and turns it into the report's list of calls."""
 
 import linecache
 from collections import defaultdict
@@ -46,6 +46,8 @@ class WhyUnmeasured:
 
 @dataclass
 class Ledger:
+    """Each site's sightings so far, and the reason why the rest of it is not measured."""
+
     root: Path  # of the project
     # Each is by site, where None is for requests that could be tied to none.
     _sightings: dict[int | None, list[Sighting]] = field(default_factory=lambda: defaultdict(list))

@@ -54,7 +54,7 @@ class SentSchema:
 class StepTraffic:
     """All that the provider saw of one step."""
 
-    script: StepPlan
+    plan: StepPlan
     session: Session
     sent: dict[str, SentSchema] = field(default_factory=dict)  # the first, by place
     handed: dict[int, list[Handed]] = field(default_factory=dict)  # in this step, by site
@@ -63,6 +63,8 @@ class StepTraffic:
 
 
 class Listener:
+    """The local provider of a check. It collects the traffic between `begin` and `end`."""
+
     def __init__(
         self,
         sites: Sequence[Site],
@@ -79,34 +81,34 @@ class Listener:
         self._sections = [each.api.section for each in adapters.values() if each.api.section]
         self.begin(StepPlan())
 
-    def begin(self, script: StepPlan) -> None:
-        model = AuditedModel(self.places, script.case_id, self._read)
-        self._heard = StepTraffic(script, Session(model, {}))
+    def begin(self, plan: StepPlan) -> None:
+        model = AuditedModel(self.places, plan.case_id, self._read)
+        self._traffic = StepTraffic(plan, Session(model, {}))
 
     def end(self) -> StepTraffic:
         self._read_events()
-        heard = self._heard
+        traffic = self._traffic
         self.begin(StepPlan())  # for what a thread of the user's sends later
-        return heard
+        return traffic
 
     async def respond(self, http: HttpRequest) -> Response:
-        heard = self._heard
-        host = heard.script.host or http.headers.get("host", "")
+        traffic = self._traffic
+        host = traffic.plan.host or http.headers.get("host", "")
         path = http.path
         if provider_at(host) == "ollama" and path.startswith("/v1/"):
             path = OLLAMA_BASE_PATH + path
-        exchanges, before = heard.session.exchanges, len(heard.session.exchanges)
+        exchanges, before = traffic.session.exchanges, len(traffic.session.exchanges)
         headers = {**http.headers, "host": host}
-        response = await heard.session.guard(replace(http, path=path, headers=headers))
+        response = await traffic.session.guard(replace(http, path=path, headers=headers))
         exchanges[before:] = [replace(each, host=host) for each in exchanges[before:]]
         return response
 
     def _read(self, incoming: Incoming) -> RequestAsks:
         self._read_events()
-        heard, request, host = self._heard, incoming.request, incoming.headers["host"]
+        traffic, request, host = self._traffic, incoming.request, incoming.headers["host"]
         stack: Stack = json.loads(incoming.headers.get(STACK_HEADER, "[]"))
         nearness = {site: self._nearness(self._sites[site], stack) for site in self.handed}
-        focus = heard.script.focus
+        focus = traffic.plan.focus
         scene = Scene(self._sites, self.handed, nearness, focus, self._answer_tools, self._sections)
         found = Tying(request, scene)
         asks, to_call = {}, []
@@ -117,28 +119,28 @@ class Listener:
                 origin=f"{tie.site and tie.site.id} {host} {request.model}",
             )
             place = self.places.of(ask, request, incoming.dialect.name)
-            heard.sent.setdefault(place.name, SentSchema(tie, place, host, stack))
-            if place.name == heard.script.tool and tie.handed and tie.handed.is_disarmed:
+            traffic.sent.setdefault(place.name, SentSchema(tie, place, host, stack))
+            if place.name == traffic.plan.tool and tie.handed and tie.handed.is_disarmed:
                 to_call.append(ask)
         tied = {tie.site.id for tie in found.ties if tie.site}
         for site in tied | {site for site, near in nearness.items() if near >= tying.ASKED}:
-            heard.requests.setdefault(site, []).append((request, host, incoming.dialect.name))
+            traffic.requests.setdefault(site, []).append((request, host, incoming.dialect.name))
         return RequestAsks(list(asks.values()), asks.get(id(found.answer)), to_call)
 
     def _nearness(self, site: Site, stack: Stack) -> int:
         first, last = site.span
         if any(file == site.file and first <= line <= last for file, line in stack):
             return tying.ON_THE_STACK
-        script = self._heard.script
-        if script.is_asked and site.id == script.focus:
+        plan = self._traffic.plan
+        if plan.is_asked and site.id == plan.focus:
             return tying.ASKED
         lines = (linecache.getline(str(self._root / file), line) for file, line in stack)
         is_used = re.compile(rf"\b{site.variable}\b(?!\s*[=:])").search
         if site.variable and any(map(is_used, lines)):
             return tying.BY_ITS_VARIABLE
-        if site.is_discarded and site.id in self._heard.handed:
+        if site.is_discarded and site.id in self._traffic.handed:
             return tying.ASKED  # or else it was meant for this request, and was lost
-        return tying.JUST_HANDED if site.id in self._heard.handed else tying.HANDED_EARLIER
+        return tying.JUST_HANDED if site.id in self._traffic.handed else tying.HANDED_EARLIER
 
     def _read_events(self) -> None:
         with self._events.open("rb") as events:
@@ -148,4 +150,4 @@ class Listener:
                 event = json.loads(line)
                 site = event["site"]
                 told = [t | {"site": site, "index": at} for at, t in enumerate(event["handed"])]
-                self.handed[site] = self._heard.handed[site] = msgspec.convert(told, list[Handed])
+                self.handed[site] = self._traffic.handed[site] = msgspec.convert(told, list[Handed])

@@ -23,6 +23,8 @@ from arena.worker.inputs import path_of
 
 @dataclass(frozen=True)
 class MeasuredCalls:
+    """The result of measuring a project, with what the cache needs to know of it."""
+
     scan: Scan
     sightings: Sequence[Sighting]
     unread: Sequence[Unread] = ()  # the command, if it failed

@@ -23,6 +23,8 @@ _IN_A_TOOL = WhyUnmeasured("it is in a tool's body, which never runs", RUN_IT)
 
 
 class Reaching:
+    """Tries ways to run the code up to each site, and adds what they show to the ledger."""
+
     def __init__(self, driver: Driver, ledger: Ledger, limit: int) -> None:
         """`limit` is the most bad replies for an output."""
         self._driver, self._ledger, self._limit = driver, ledger, limit
@@ -107,9 +109,9 @@ class Reaching:
 
     def _note(self, step: WayStep, way: Way) -> None:
         attempt, stage = step.attempt, self._driver.stage
-        for handed in attempt.heard.handed.values():
+        for handed in attempt.traffic.handed.values():
             self._ledger.note_handed(handed)
-        for site in (stage.scan.sites[number] for number in attempt.heard.requests):
+        for site in (stage.scan.sites[number] for number in attempt.traffic.requests):
             has_a_stand_in = any(each.is_stand_in for each in stage.listener.handed[site.id])
             if not (attempt.exception or has_a_stand_in):
                 self._ledger.sent_from.add(site.id)
@@ -120,12 +122,12 @@ class Reaching:
 
     def _note_requests(self, step: WayStep, only: Site | None = None) -> None:
         attempt = step.attempt
-        for sent in attempt.heard.sent.values():
+        for sent in attempt.traffic.sent.values():
             if (site := sent.tie.site) and only in (None, site):
                 seen = self._sightings.of(attempt, sent, step.phrase)
                 call = replace(seen.call, may_be_checked_later=not step.is_outermost)
                 seen = replace(seen, call=call)
-                if self._ledger.would_gain(site, seen, is_asked=attempt.heard.script.is_asked):
+                if self._ledger.would_gain(site, seen, is_asked=attempt.traffic.plan.is_asked):
                     self._add_with_replies(site, attempt, sent, seen)
 
     def _add_with_replies(

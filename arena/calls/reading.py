@@ -1,4 +1,4 @@
-"""The second resort: sends what a site names through the one entry that matches its line."""
+"""Measures a site that no step reaches, by sending its types through a matching entry."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,8 @@ _NOT_IN_THE_REQUEST = WhyUnmeasured(
 
 
 class CallReader:
+    """Sends a site's unmeasured types and tools through an adapter, in place of its code."""
+
     def __init__(self, driver: Driver, ledger: Ledger) -> None:
         self._driver, self._ledger = driver, ledger
         self._sightings = Sightings(driver, ledger)
@@ -61,7 +63,7 @@ class CallReader:
         if "written" in subject:
             self._driver.prepare(site, subject["written"]["file"], shortcut=subject["shortcut"])
         trivial = entries.send(self._driver, site, entry, to, {})
-        if not any(each.tie.site == site for each in trivial.heard.sent.values()):
+        if not any(each.tie.site == site for each in trivial.traffic.sent.values()):
             return False  # so the fault is the adapter's, or the environment's
         attempt = entries.send(self._driver, site, entry, to, subject)
         found = list(self._seen(site, attempt, to, entry.description))
@@ -73,10 +75,10 @@ class CallReader:
         return bool(found)
 
     def _seen(self, site: Site, attempt: StepRun, to: Destination, way: str) -> Iterator[Sighting]:
-        own = [each for each in attempt.heard.sent.values() if each.tie.site == site]
+        own = [each for each in attempt.traffic.sent.values() if each.tie.site == site]
         yield from (self._sightings.of(attempt, each, way) for each in own)
         if not own and attempt.exception and attempt.step is not None:
-            for handed in attempt.heard.handed.get(site.id, ())[:1]:
+            for handed in attempt.traffic.handed.get(site.id, ())[:1]:
                 call = self._sightings.declared(site, handed)
                 call = self._sightings.routed(call, attempt, to.host, to.dialect, to.model)
                 yield Sighting(replace(call, way=way, raised=attempt.exception), handed)

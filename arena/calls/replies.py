@@ -39,7 +39,7 @@ class _Replies:
         self._place, self._handed = sent.place, sent.tie.handed
         self._is_a_tool = sent.tie.ask.slot == "tool"
         self._script = replace(
-            attempt.heard.script, tool=sent.place.name if self._is_a_tool else ""
+            attempt.traffic.plan, tool=sent.place.name if self._is_a_tool else ""
         )
 
     def trials(self, sent: JudgedTrial, limit: int) -> list[JudgedTrial]:
@@ -104,7 +104,7 @@ class _Replies:
 
     def _check_the_valid_run(self) -> None:
         seen, place = self._valid.ran.whole, self._place
-        if why := self._valid.heard.session.model.stuck:
+        if why := self._valid.traffic.session.model.stuck:
             raise UnjudgedError(why)
         if seen.exception and self._handed and self._handed.reads_a_context:
             raise UnjudgedError("a validator reads its context: give a valid value with --example")
@@ -113,7 +113,7 @@ class _Replies:
             raise UnjudgedError(f"with a valid reply it raises {raised}")
         if seen.hung or seen.capped:
             raise UnjudgedError("it does not end, even with valid replies")
-        if not self._valid.heard.session.model.answered[place.name]:
+        if not self._valid.traffic.session.model.answered[place.name]:
             raise UnjudgedError("the model was never asked for it")
         if self._is_a_tool and not seen.tool_runs:
             raise UnjudgedError("a valid call did not reach its body")
@@ -134,9 +134,9 @@ class _Replies:
         assert self._handed is not None
         return self._driver.order("read", handed=self._handed.id, values=values)
 
-    def _run(self, script: StepPlan, **limits: float) -> StepRun:
+    def _run(self, plan: StepPlan, **limits: float) -> StepRun:
         assert self._valid.step is not None
-        return self._driver.run(self._valid.step, script, **limits)
+        return self._driver.run(self._valid.step, plan, **limits)
 
 
 def _is_far_fetched(case: Case) -> bool:

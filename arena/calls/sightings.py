@@ -19,10 +19,14 @@ from arena.traffic.tools import bare
 from arena.worker.drive.stand_ins import MARK
 
 _IN_ORDER: tuple[Assumed, ...] = ("provider", "model", "mode", "options")
-_OF_OTHERS = re.compile(r"(?i)/|llama|qwen|mistral|deepseek|claude|gemini|gemma|glm|kimi|grok")
+_NOT_AN_OPENAI_MODEL = re.compile(
+    r"(?i)/|llama|qwen|mistral|deepseek|claude|gemini|gemma|glm|kimi|grok"
+)
 
 
 class Sightings:
+    """Makes a `Sighting`, which is one observation of a call, from a step's traffic."""
+
     def __init__(self, driver: Driver, ledger: Ledger) -> None:
         self._driver, self._ledger, self._stage = driver, ledger, driver.stage
 
@@ -46,12 +50,12 @@ class Sightings:
 
     def unoffered(self, attempt: StepRun, site: Site, way: str) -> Iterator[Sighting]:
         """Each tool of the user's that the site handed over, and that no request from it has."""
-        requests = attempt.heard.requests.get(site.id)
+        requests = attempt.traffic.requests.get(site.id)
         if site.slot != "tool" or not requests or attempt.exception or attempt.stopped:
             return
         # In the whole body, since an API may have more places for a tool than arena reads.
         offered = re.findall(r'"name": "(.*?)"', json.dumps([each.body for each, *_ in requests]))
-        tied = [each.tie.handed.names for each in attempt.heard.sent.values() if each.tie.handed]
+        tied = [each.tie.handed.names for each in attempt.traffic.sent.values() if each.tie.handed]
         request, host, dialect = requests[-1]
         for each in self._stage.listener.handed.get(site.id, ()):
             is_there = each.names in tied or any(bare(each.names[0]) in bare(n) for n in offered)
@@ -84,7 +88,9 @@ class Sightings:
         if is_ours or (model and variables.has_given(model)):
             assumed |= {"model", "provider"}  # since a model's name can choose the host
         # An SDK falls back on its vendor's host where the variable with the address is not set.
-        if variables.has_given(host) or (provider == "openai" and _OF_OTHERS.search(model)):
+        if variables.has_given(host) or (
+            provider == "openai" and _NOT_AN_OPENAI_MODEL.search(model)
+        ):
             assumed.add("provider")
         call = replace(
             call,

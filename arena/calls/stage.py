@@ -28,6 +28,8 @@ _AWS_KEYS = f"[default]\naws_access_key_id = {DUMMY_KEY}\naws_secret_access_key 
 
 @dataclass(frozen=True)
 class Stage:
+    """The project's copy, with the local provider and the variables that its code gets."""
+
     project: Project
     adapters: Mapping[str, Adapter]
     scan: Scan

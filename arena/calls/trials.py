@@ -17,6 +17,8 @@ ENTRY = Entry("app", "app", "your code", "", "the project's own calls", takes="s
 
 @dataclass(frozen=True)
 class JudgedTrial:
+    """A trial with its evidence and the judge's row."""
+
     trial: Trial
     row: AuditRow
     seen: Evidence

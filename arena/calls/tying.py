@@ -24,6 +24,8 @@ UNSEEN, HANDED_EARLIER, JUST_HANDED, ASKED, BY_ITS_VARIABLE, ON_THE_STACK = rang
 
 @dataclass(frozen=True)
 class Tie:
+    """One schema of a request, with the site and the object that it came from."""
+
     ask: Ask
     site: Site | None  # None where it cannot be told
     handed: Handed | None  # None too for a tool out of a set, and for several outputs as one
@@ -42,16 +44,18 @@ class Scene:
 
 
 class Tying:
+    """Matches the schemas of one request to the sites that may have sent them."""
+
     def __init__(self, request: Request, scene: Scene) -> None:
         self._request, self._scene = request, scene
 
     @cached_property
     def ties(self) -> list[Tie]:
         """A tie for each schema on the wire, and for what the prompt alone describes."""
-        found = [self._of_a_tool(wire) for wire in self._request.tools if MARK not in wire.name]
+        found = [self._tie_tool(wire) for wire in self._request.tools if MARK not in wire.name]
         if wire := self._request.output:
             ask = next(a for a in self._as_sent if a.channel.wire is wire)
-            found.append(self._of_an_output(ask, self._all("output")) or self._by_place(ask))
+            found.append(self._tie_output(ask, self._all("output")) or self._tie_by_nearness(ask))
         if not any(tie.ask.slot == "output" for tie in found):
             found += self._in_the_prompt()
         elif not any(tie.site and self._scene.nearness[tie.site.id] >= ASKED for tie in found):
@@ -77,23 +81,23 @@ class Tying:
     def _as_sent(self) -> list[Ask]:
         return all_asked(self._request, self._scene.answer_tools)
 
-    def _of_a_tool(self, wire: WireSchema) -> Tie:
+    def _tie_tool(self, wire: WireSchema) -> Tie:
         named = [each for each in self._all("tool") if each.is_called(wire.name)]
         if named:
             return self._tie(Ask.of_tool(wire), named)
         ask, outputs = Ask.of_tool(wire, "output"), self._all("output")
         if any(fnmatchcase(wire.name, glob) for glob in self._scene.answer_tools):
-            return self._of_an_output(ask, outputs) or self._by_place(ask)
+            return self._tie_output(ask, outputs) or self._tie_by_nearness(ask)
         # Any other may be real code that arena did not see, so a like shape is not enough.
         if self._request.named_tool != wire.name:
             outputs = [each for each in outputs if each.is_called(wire.name)]
-        if tie := self._of_an_output(ask, outputs):
+        if tie := self._tie_output(ask, outputs):
             return tie
         sets = [each for each in self._all("tool") if each.is_opaque and not self._is_sent(each)]
         best = self._best([each for each in sets if self._nearness(each) >= JUST_HANDED])
         return Tie(Ask.of_tool(wire), self._scene.sites[best.site] if best else None, None)
 
-    def _of_an_output(self, ask: Ask, outputs: Sequence[Handed]) -> Tie | None:
+    def _tie_output(self, ask: Ask, outputs: Sequence[Handed]) -> Tie | None:
         sent = ask.stated or {}
         named = [h for h in outputs if _is_named_in(h, ask.name) or h.is_called(sent.get("title"))]
         alike = [each for each in outputs if shapes.is_alike(each.schema, sent)]
@@ -103,7 +107,7 @@ class Tying:
         matches = [each for each in named if each in alike] or named or alike
         return self._tie(ask, matches) if matches else None
 
-    def _by_place(self, ask: Ask) -> Tie:
+    def _tie_by_nearness(self, ask: Ask) -> Tie:
         """The tie of an output that has lost its name and its shape on the way."""
         near = [each for each in self._all("output") if self._nearness(each) >= ASKED]
         tie = self._tie(ask, near)
@@ -116,7 +120,7 @@ class Tying:
         channel = Channel("json_object" if request.json_object else "prompt")
         name = "prompt" if request.output else UNNAMED  # which the format may be called
         for schema in reversed(schemas_in_prompt(request)):
-            if tie := self._of_an_output(Ask(name, "output", channel, schema), self._all("output")):
+            if tie := self._tie_output(Ask(name, "output", channel, schema), self._all("output")):
                 return [tie]
         named = [each for each in self._all("output") if self._has_its_members_named(each)]
         if best := self._best(named):

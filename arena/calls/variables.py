@@ -20,6 +20,8 @@ _MISSING_SETTING = re.compile(r"^(\w+)\n +Field required", re.MULTILINE)  # in P
 
 
 class Variables:
+    """Learns from errors which variables the code lacks, and makes up their values."""
+
     def __init__(self, root: Path, given: Collection[str]) -> None:
         self._root, self._given = root, given
         # One could steer another call elsewhere, so each is kept no longer than it is needed.

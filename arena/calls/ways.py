@@ -15,6 +15,8 @@ CALLERS_SHARE = 12  # a caller gets this part of --timeout, and three times that
 
 @dataclass(frozen=True)
 class Way:
+    """One plan to reach a site: where its code starts, and what may be skipped."""
+
     site: Site
     start: StartPoint
     asks: bool = True  # in the end, what the site has built is asked a question
@@ -29,12 +31,14 @@ class Way:
 
 @dataclass(frozen=True)
 class WayStep:
+    """A step that has run, with the phrase by which a report names it."""
+
     attempt: StepRun
     phrase: str
     is_outermost: bool = False  # no code of the user's would go on to check its result
 
     def has_sent(self, site: Site) -> bool:
-        return site.id in self.attempt.heard.requests
+        return site.id in self.attempt.traffic.requests
 
 
 def steps(driver: Driver, way: Way, swaps: Swaps = ()) -> Iterator[WayStep]:
@@ -55,7 +59,7 @@ def steps(driver: Driver, way: Way, swaps: Swaps = ()) -> Iterator[WayStep]:
 
 
 def _steps_once(driver: Driver, way: Way, seconds: float) -> Iterator[WayStep]:
-    site, start, script = way.site, way.start, StepPlan(way.site.id)
+    site, start, plan = way.site, way.start, StepPlan(way.site.id)
     if way.after:
         yield from _set_up(driver, site, way.after)
     loaded, step = driver.load(site, start, min(3 * seconds, driver.seconds))
@@ -63,15 +67,13 @@ def _steps_once(driver: Driver, way: Way, seconds: float) -> Iterator[WayStep]:
     if not driver.may_run or (loaded.exception and start.name):
         return
     if start.name or start.is_main or site.id in driver.sent_at_import:
-        yield WayStep(
-            driver.run(step, script, seconds=seconds), start.phrase, not start.has_callers
-        )
+        yield WayStep(driver.run(step, plan, seconds=seconds), start.phrase, not start.has_callers)
     inner, called = {each.name: each for each in site.inner}, {start.name}
     for _ in range(ROUNDS):
         further = driver.order("further", site=site.id, inner=list(map(vars, site.inner)))
         for name in [name for name in further["call"] if name not in called]:
             called.add(name)
-            attempt = driver.run(further["call"][name], script, seconds=seconds)
+            attempt = driver.run(further["call"][name], plan, seconds=seconds)
             yield WayStep(attempt, inner[name].phrase, not inner[name].has_callers)
     for step in further["ask"] if way.asks and not site.is_discarded else ():
         attempt = driver.run(step, StepPlan(site.id, is_asked=True))

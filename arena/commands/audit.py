@@ -28,6 +28,8 @@ Say = Callable[[str], None]
 
 @dataclass(frozen=True)
 class AuditOptions:
+    """The flags of `arena audit` that do not describe the application."""
+
     examples: Sequence[str] = ()  # JSON, or the name of a file that holds it
     faults: Sequence[str] = ()  # globs
     limit: int = 24  # runs with a fault, for each place
@@ -91,6 +93,8 @@ async def _audit(app: Application, options: AuditOptions, places: Places, say: S
 
 @dataclass
 class _Faults:
+    """Runs the application again for each fault, and stores the trials."""
+
     app: Application
     places: Places
     valid: Ran

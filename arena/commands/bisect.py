@@ -24,6 +24,8 @@ from arena.store.baseline import Baseline
 
 @dataclass(frozen=True)
 class Bisection:
+    """The two releases between which a cell changed, and how it changed."""
+
     package: str
     last_good: str
     first_bad: str

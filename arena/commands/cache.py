@@ -28,6 +28,8 @@ from arena.runtimes.requirements import with_layers
 
 @dataclass(frozen=True)
 class Stored:
+    """One environment in the cache."""
+
     folder: Path
     state: str  # "pinned" by an adapter that can be found from here, "other", or "half built"
     days_unused: float

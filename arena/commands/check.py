@@ -35,20 +35,22 @@ def check(
     observer = observer or Observer()
     named = [sources] if isinstance(sources, str) else list(sources)
     project = project_for(named, options.python)
-    own = project.settings
-    is_of_the_project = not (named or options.mcp)
-    if options.command and not is_of_the_project:
+    configured = project.settings
+    is_project_check = not (named or options.mcp)
+    if options.command and not is_project_check:
         what = "a command adds calls to the check of a project, and this names a source"
         raise bad_input(what, "leave out the source, or the -- and what follows it.")
-    if is_of_the_project:
-        named = [_from_the_root(source, str(project.root)) for source in own.sources]
-    examples = options.examples or [shown(str(project.root / file)) for file in own.examples]
-    fail_on = options.fail_on or own.fail_on or (["error"] if is_of_the_project else [])
+    if is_project_check:
+        named = [_from_the_root(source, str(project.root)) for source in configured.sources]
+    examples = options.examples or [shown(str(project.root / file)) for file in configured.examples]
+    fail_on = options.fail_on or configured.fail_on or (["error"] if is_project_check else [])
     options = replace(options, fail_on=fail_on, examples=examples)
     if not settings.selection.entries:
-        settings = replace(settings, selection=replace(settings.selection, entries=own.entries))
-    servers = own.mcp if is_of_the_project else ()
-    if not is_of_the_project or (named and not options.command):
+        settings = replace(
+            settings, selection=replace(settings.selection, entries=configured.entries)
+        )
+    servers = configured.mcp if is_project_check else ()
+    if not is_project_check or (named and not options.command):
         from arena.commands.named import check_named
 
         return check_named(project, named, servers, None, options, settings, observer)
@@ -63,7 +65,7 @@ def _check_project(
     observer: Observer,
 ) -> Run:
     """Checks the project's own calls, and any other pairings that flags or settings ask for."""
-    own, output = project.settings, settings.output
+    configured, output = project.settings, settings.output
     if settings.environments.env == "current" and not project.interpreter:
         project = replace(project, python=sys.executable)
     examples = [json_or_file(text, "--example") for text in options.examples]
@@ -73,7 +75,7 @@ def _check_project(
     found = own_calls.own_calls(
         project, adapters, method, output.use_cache, observer, options.output
     )
-    for server in () if own.mcp else found.scan.servers[:1]:
+    for server in () if configured.mcp else found.scan.servers[:1]:
         flag = for_shell("--mcp", f"python {shown(str(project.root / server))}")
         observer.notice(f"An MCP server is not started unasked: add {flag}")
     paired = None
@@ -83,21 +85,21 @@ def _check_project(
         found = replace(found, unread=[*found.unread, *pairings.left_out(found.scan.sites)])
         is_any_named = any(each.file for site in found.scan.sites for each in site.subjects)
         paired = found if is_any_named else None
-    origin = gate_of(project, options) | Origin(has_servers=bool(own.mcp))
-    if not (paired or named or own.mcp):
+    origin = gate_of(project, options) | Origin(has_servers=bool(configured.mcp))
+    if not (paired or named or configured.mcp):
         folder = Path(output.out) if output.out else new_folder()
         return own_calls.store(found, folder, project, output.command, origin, output.resume)
     from arena.commands.named import check_named
 
-    run = check_named(project, named, own.mcp, paired, options, settings, observer)
+    run = check_named(project, named, configured.mcp, paired, options, settings, observer)
     own_calls.store(found, run.folder / CALLS, project, output.command, origin, output.resume)
     return Run(run.folder)
 
 
 def _asks_for_pairings(project: Project, options: CheckOptions, settings: RunOptions) -> bool:
-    own, targets, entries = project.settings, settings.targets, settings.selection.entries
-    routes = (entries, targets.dialects, own.dialects, targets.gateway, options.engines)
-    models = (targets.models, own.models, targets.stream)
+    configured, targets, entries = project.settings, settings.targets, settings.selection.entries
+    routes = (entries, targets.dialects, configured.dialects, targets.gateway, options.engines)
+    models = (targets.models, configured.models, targets.stream)
     versions = (settings.environments.overrides, settings.environments.env == "pinned")
     about_one = (options.tool, options.slot, options.replies, options.save)
     return any((*routes, *models, *versions, *about_one))

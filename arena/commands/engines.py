@@ -1,4 +1,4 @@
-"""Grammar engines behind the frameworks of a check, which judge each schema as it was sent."""
+"""Gives grammar engines each schema as a framework sent it, and stores what they do."""
 
 import json
 from collections.abc import Iterable, Sequence

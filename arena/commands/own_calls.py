@@ -25,6 +25,8 @@ from arena.worker.inputs import path_of, stamp
 
 @dataclass(frozen=True)
 class OwnCalls:
+    """The measured calls of a project, as the cache keeps them."""
+
     scan: Scan
     calls: Sequence[ModelCall]
     trials: Sequence[JudgedTrial]

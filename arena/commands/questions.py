@@ -1,4 +1,4 @@
-"""From a schema and the flags of `arena check` to all that is asked about it."""
+"""Derives the cases that check one schema, from it and the flags of `arena check`."""
 
 import json
 import re

@@ -17,6 +17,8 @@ FEW_REFERENCES = 20
 
 @dataclass(frozen=True)
 class Rounds:
+    """Picks a check's trials in rounds, so that later ones follow up earlier results."""
+
     subjects: Sequence[Subject]
     arenas: Sequence[Arena]
     alternatives: Sequence[str]  # entries that run only to see whether they are free of a finding

@@ -15,6 +15,8 @@ from arena.errors import InputError, bad_input
 
 @dataclass(frozen=True)
 class UsersCommand:
+    """The program that a user named, which is checked and run the same way for any command."""
+
     program: str  # as the user named it
     after: str  # the command of arena's that it follows
 

@@ -31,6 +31,8 @@ _NAMES_A_KEY = re.compile(r"\w+_API_KEY")
 
 @dataclass(frozen=True)
 class Project:
+    """The user's project: its folder, its settings and its Python."""
+
     root: Path
     settings: Settings
     python: str | None = None  # as --python names it

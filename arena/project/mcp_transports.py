@@ -70,16 +70,16 @@ async def over_stdio(process: asyncio.subprocess.Process, meter: Meter) -> Async
     """Yields the transport to a process that has a pipe for each of its three streams."""
     stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
     assert stdin and stdout and stderr
-    heard, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    from_server, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, to_say = anyio.create_memory_object_stream[SessionMessage]()
 
     async def listen() -> None:
-        with heard, suppress(anyio.BrokenResourceError):
+        with from_server, suppress(anyio.BrokenResourceError):
             async for line in _lines(stdout, meter):
                 if line.lstrip().startswith(b"{"):  # a server may print a banner too
                     with suppress(ValueError):
                         text = line.decode(errors="replace")
-                        await heard.send(
+                        await from_server.send(
                             SessionMessage(jsonrpc_message_adapter.validate_json(text))
                         )
 

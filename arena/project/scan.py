@@ -45,6 +45,8 @@ class SiteSubject:
 
 @dataclass(frozen=True)
 class Site:
+    """A call site: one argument that hands a framework types or tools."""
+
     id: int
     file: str  # relative to the project
     line: int
@@ -73,6 +75,8 @@ class Site:
 
 @dataclass(frozen=True)
 class Scan:
+    """What reading a project's files found."""
+
     sites: tuple[Site, ...]
     unparsed: tuple[Unparsed, ...]
     servers: tuple[str, ...]  # the files that define an MCP server

@@ -26,6 +26,8 @@ _LONGEST = 160  # of a message that is quoted
 
 @dataclass(frozen=True)
 class ReproCell:
+    """A trial's facts, in the forms that the script templates print."""
+
     run: Run
     row: Row
     trial: Trial

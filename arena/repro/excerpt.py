@@ -96,11 +96,11 @@ class Excerpt:
         """All the modules as one, or None if they cannot share one namespace."""
         if not self._can_be_joined:
             return None
-        own = (
+        codes = (
             _as_text(each.text for each in module.kept() if not self._source_of(module, each.node))
             for module in self._modules.values()
         )
-        if any(clash(*pair) for pair in combinations(map(meanings, own), 2)):
+        if any(clash(*pair) for pair in combinations(map(meanings, codes), 2)):
             return None
         return _as_text(dict.fromkeys(self._inlined(self.module, set())))
 
@@ -137,7 +137,7 @@ class Excerpt:
             whole = alias.name
             if isinstance(node, ast.ImportFrom):
                 whole = f"{_absolute(module, node)}.{alias.name}"
-            if self._is_own(whole):
+            if self._is_in_project(whole):
                 code = _as_text(each.text for each in module.kept())
                 self._add(whole, module.wanted | attributes_read(code))
                 self._can_be_joined = False
@@ -147,11 +147,13 @@ class Excerpt:
 
     def _source_of(self, module: _ExcerptedModule, node: ast.stmt) -> str | None:
         """The project's own module that a `from … import` names, if it names one."""
-        if isinstance(node, ast.ImportFrom) and self._is_own(name := _absolute(module, node)):
+        if isinstance(node, ast.ImportFrom) and self._is_in_project(
+            name := _absolute(module, node)
+        ):
             return name
         return None
 
-    def _is_own(self, name: str) -> bool:
+    def _is_in_project(self, name: str) -> bool:
         return name in self._sources or self._file_of(name) is not None
 
     def _load(self, name: str) -> _ExcerptedModule:

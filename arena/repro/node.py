@@ -28,7 +28,7 @@ def script(cell: ReproCell) -> str:
     sections, call = [], task["call"]
     files: dict[str, str] = {}
     source = _without_harness(read_text(entrance))
-    if zod.own_imports(source) or call in _SCAFFOLDING:
+    if zod.local_imports(source) or call in _SCAFFOLDING:
         files |= _as_files("adapter", entrance)
         call = _export_of(files, call)
     else:
@@ -94,7 +94,7 @@ def _as_files(folder: str, entrance: Path) -> dict[str, str]:
 def _with_imports(file: Path, done: set[Path]) -> Iterator[tuple[Path, str]]:
     done.add(file)
     source = _without_harness(read_text(file))
-    found = {name: zod.file_of(name, file) for name in zod.own_imports(source)}
+    found = {name: zod.file_of(name, file) for name in zod.local_imports(source)}
     for name, other in found.items():
         if other and not name.startswith("."):  # the alias would need the project's tsconfig.json
             path = Path(os.path.relpath(other, file.parent)).as_posix()

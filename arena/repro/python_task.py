@@ -83,9 +83,9 @@ class TaskWriter:
         api = self._from_generated({"source": names}, "API_NAMES")
         adapted = f"{self._from_worker('user_tools', 'tool_of')}({made}, {api})"
         arguments = f"{tool['imports']!r}, {_recorder(tool)}"
-        own, plain = f"{adapted}.own({arguments})", f"{adapted}.plain({arguments})"
-        forms = {"input_class": f"{adapted}.arguments", "decorated": own}
-        return forms.get(form, f"{own} or {plain}")
+        decorated, plain = f"{adapted}.decorated({arguments})", f"{adapted}.plain({arguments})"
+        forms = {"input_class": f"{adapted}.arguments", "decorated": decorated}
+        return forms.get(form, f"{decorated} or {plain}")
 
     def _class(self, spec: Json, bare_type: str | None = None) -> str:
         if "file" in spec:

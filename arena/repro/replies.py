@@ -20,6 +20,8 @@ _FEWEST_REPEATS = 3
 
 @dataclass(frozen=True)
 class RecordedReply:
+    """One reply of a script's server, which is sent `times` in a row."""
+
     status: int
     body: Body
     times: int = 1

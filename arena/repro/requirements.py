@@ -24,6 +24,8 @@ _FOR_ONE_PLATFORM = re.compile(r"node_modules|^@esbuild/|^fsevents$|-(x64|arm64)
 
 @dataclass(frozen=True)
 class NpmPackages:
+    """Lists a Node script's packages, as `npm install` takes them."""
+
     adapter: Adapter
     versions: Mapping[str, str]
     uses: Collection[str]
@@ -43,6 +45,8 @@ class NpmPackages:
 
 @dataclass(frozen=True)
 class PipPackages:
+    """Lists a Python script's packages, as `pip install` takes them."""
+
     adapter: Adapter
     versions: Mapping[str, str]
     uses: Collection[str]  # the dialect, and perhaps "mcp"

@@ -12,7 +12,7 @@ _DECLARED = re.compile(r"(?:export )?(?:async )?(?:const|let|var|function|class|
 _IMPORT = re.compile(r"""import\s+(?!type\s)(.*?)\s*from\s*["']([^"']+)["']""", re.DOTALL)
 _SPECIFIER = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["']([^"'\s]+)["']""")
 _TEXT = re.compile(r""""(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|//[^\n]*""")
-_OWN = (".", "@/", "~", "#")
+_LOCAL = (".", "@/", "~", "#")
 _SUFFIXES = ("", ".ts", ".mts", ".tsx", ".js", ".mjs", "/index.ts", "/index.js")
 
 
@@ -33,14 +33,14 @@ def excerpt(file: Path, name: str, beside: str, reserved: Collection[str]) -> st
     return "\n".join(dict.fromkeys(c for word, c in statements.items() if word not in taken))
 
 
-def own_imports(source: str) -> list[str]:
+def local_imports(source: str) -> list[str]:
     """The specifiers by which the source imports files of its own project."""
-    return [each for each in _SPECIFIER.findall(source) if each.startswith(_OWN)]
+    return [each for each in _SPECIFIER.findall(source) if each.startswith(_LOCAL)]
 
 
 def packages(source: str) -> set[str]:
     """The specifiers by which the source imports packages."""
-    return {each for each in _SPECIFIER.findall(source) if not each.startswith(_OWN)}
+    return {each for each in _SPECIFIER.findall(source) if not each.startswith(_LOCAL)}
 
 
 def file_of(specifier: str, importer: Path) -> Path | None:
@@ -71,7 +71,7 @@ def _add(file: Path, name: str, statements: dict[str, str], done: set[tuple[Path
         raise _NoExcerptError
     for word, code in bindings.items():
         imported = _IMPORT.match(code)
-        if word in needed and imported and imported[2].startswith(_OWN):
+        if word in needed and imported and imported[2].startswith(_LOCAL):
             other = file_of(imported[2], file)
             if other is None or imported[1] != f"{{ {word} }}":
                 raise _NoExcerptError

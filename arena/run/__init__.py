@@ -1,1 +1,1 @@
-"""Processes and the cache. Produces evidence, never a verdict."""
+"""Plans trials and runs them in workers. It collects evidence, and leaves verdicts to `judge`."""

@@ -26,6 +26,8 @@ MOST_CALLS = 1_000  # of one run, where no other cap applies
 
 @dataclass(frozen=True)
 class Application:
+    """The audited command, with the flags that say how to run and watch it."""
+
     command: Sequence[str]
     call_tools: Sequence[str] = ()
     output_tools: Sequence[str] = ()
@@ -79,6 +81,8 @@ class Session:
 
 @dataclass(frozen=True)
 class Ran:
+    """One finished run of the user's code: the provider's session, and all its evidence."""
+
     session: Session
     whole: Evidence
 

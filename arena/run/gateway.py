@@ -34,6 +34,8 @@ _Result = TypeVar("_Result")
 
 
 class GatewayProcess:
+    """Installs and starts a gateway, and forwards each trial's requests through it."""
+
     def __init__(
         self, gateway: Gateway, targets: Sequence[Target], overrides: Sequence[str]
     ) -> None:
@@ -107,13 +109,13 @@ class GatewayProcess:
     async def _start(self) -> None:
         if not isinstance(self._built, Environment):
             raise GatewayError(str(self._built))
-        behind = await self._held.enter_async_context(serving(self._behind))
+        upstream = await self._held.enter_async_context(serving(self._answer_as_provider))
         fresh = aiohttp.TCPConnector(force_close=True)  # a kept one may close as it is reused
         self._client = await self._held.enter_async_context(aiohttp.ClientSession(connector=fresh))
         home = Path(mkdtemp(dir=self._children.scratch))
         self._log = home.with_suffix(".log")
         try:
-            port = await self._launch(self._built, home, behind)
+            port = await self._launch(self._built, home, upstream)
             self._address = f"http://127.0.0.1:{port}"
             # The port is open at once, and any reply shows that the server is behind it.
             patience = aiohttp.ClientTimeout(total=worker_process.START_SECONDS)
@@ -122,11 +124,11 @@ class GatewayProcess:
         except (OSError, ValueError, aiohttp.ClientError, asyncio.TimeoutError) as error:
             raise await self._failure("did not start", error) from None
 
-    async def _launch(self, environment: Environment, home: Path, behind: str) -> int:
+    async def _launch(self, environment: Environment, home: Path, upstream: str) -> int:
         variables, routes = sandbox.variables(home), []
         for name, target in self._targets.items():
             dialect = dialects.BY_NAME[target.dialect]
-            base_url = behind + dialect.base_path
+            base_url = upstream + dialect.base_path
             # A gateway may ask a provider's usual address about a model, whatever its route says.
             variables |= dialect.sdk_variables(base_url, API_KEY)
             where = {"base_url": base_url, "api_key": API_KEY}
@@ -168,7 +170,7 @@ class GatewayProcess:
             finally:
                 self._provider = None
 
-    async def _behind(self, http: HttpRequest) -> Response:
+    async def _answer_as_provider(self, http: HttpRequest) -> Response:
         """Answers the gateway. A side route needs no trial, as it may be asked at any time."""
         for target in self._targets.values():
             side_route = dialects.BY_NAME[target.dialect].side_route

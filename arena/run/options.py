@@ -76,6 +76,8 @@ class OutputOptions:
 
 @dataclass(frozen=True)
 class RunOptions:
+    """All the options of a run."""
+
     selection: Selection = field(default_factory=Selection)
     targets: TargetOptions = field(default_factory=TargetOptions)
     environments: EnvironmentOptions = field(default_factory=EnvironmentOptions)

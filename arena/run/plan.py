@@ -1,4 +1,4 @@
-"""From options to trials. Bad input stops here, before anything is written."""
+"""Turns options into trials. Bad input stops here, before anything is written."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +20,8 @@ _NO_GATEWAY = "leave out --gateway."
 
 @dataclass(frozen=True)
 class Plan:
+    """The trials of a run, with the arenas and adapters that they need."""
+
     arenas: list[Arena]
     adapters: dict[str, Adapter]
     trials: list[Trial]  # before sharding
@@ -53,7 +55,7 @@ def make_plan(
         entries = selection.select_entries(adapters, chosen.entries or arena.entries)
         targets = _targets(arena, options.targets)
         if gateway:
-            targets = [_behind(gateway, target, arena) for target in targets]
+            targets = [_through_gateway(gateway, target, arena) for target in targets]
         trials += selection.trials_of(arena, entries, targets, chosen.repeats or arena.repeats)
         is_live = any(target.is_live for target in targets)
         if is_live and (same := len(arena.cases) - len(selection.distinct_questions(arena))):
@@ -97,7 +99,7 @@ def plan_of(
     return Plan(arenas, used, runnable, gateway=gateway)
 
 
-def _behind(gateway: Gateway, target: Target, arena: Arena) -> Target:
+def _through_gateway(gateway: Gateway, target: Target, arena: Arena) -> Target:
     if arena.kind not in ("answer", "wire"):
         raise bad_input(f"{arena.id} studies models, and not what carries them", _NO_GATEWAY)
     if not target.is_scripted:

@@ -64,6 +64,8 @@ class _Queue:
 
 @dataclass
 class Pool:
+    """Builds each adapter's environment, and shares the trials out among its workers."""
+
     adapters: Mapping[str, Adapter]
     environments: EnvironmentOptions
     limits: Limits

@@ -22,6 +22,8 @@ GAVE_UP = "the entry's own time-out ended before the endpoint replied"
 
 @dataclass
 class Supervisor:
+    """Feeds one worker its trials, and ends it if it hangs or runs out of memory."""
+
     worker: Worker
     lanes: Lanes
     address: str

@@ -25,6 +25,8 @@ class WorkerError(Exception):
 
 
 class Worker:
+    """A process that runs one adapter. It takes tasks and gives results as lines of JSON."""
+
     def __init__(self, process: asyncio.subprocess.Process, log: Path, *, in_turn: bool) -> None:
         self._process, self._log = process, log
         self.in_turn = in_turn  # it runs tasks one by one, in the order that they were sent

@@ -49,6 +49,8 @@ class InstallError(Exception):
 
 @dataclass(frozen=True)
 class Environment:
+    """An interpreter with an adapter's packages installed."""
+
     program: str  # the interpreter
     runtime: str  # its name and version
     packages: dict[str, str] = field(default_factory=dict)

@@ -91,6 +91,8 @@ class CodeReader(Protocol):
 
 
 class Runtime(Protocol):
+    """One language's way to install adapters, start workers and load the user's types."""
+
     @property
     def language(self) -> Language:
         """The language of the user's types that it loads."""

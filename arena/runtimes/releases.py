@@ -18,14 +18,16 @@ from arena.runtimes.environment import Environment, InstallError
 from arena.runtimes.protocol import Index, Versions
 
 # A framework's packages for each provider come out some minutes or hours after it.
-ITS_DAY = timedelta(days=1)
+RELEASE_WINDOW = timedelta(days=1)
 
 _T = TypeVar("_T")
 # Any other failure may be the network's or the disk's, and must not be stored as the release's.
-_CANNOT_BE = re.compile(
+_UNINSTALLABLE = re.compile(
     r"No solution found|The build backend returned an error|ETARGET|ENOVERSIONS"
 )
-_UNREACHED = re.compile(r"could not be queried|network was disabled|not found in the package reg")
+_INDEX_UNREACHABLE = re.compile(
+    r"could not be queried|network was disabled|not found in the package reg"
+)
 
 
 @dataclass(frozen=True)
@@ -77,12 +79,12 @@ class Releases:
 
     def pins_of(self, release: Release) -> Versions:
         """The packages of the release's day. Raises `InstallError` if none fit together."""
-        before = release.published + ITS_DAY
+        before = release.published + RELEASE_WINDOW
         return _wait_for(lambda children: self._index.resolve(release.version, before, children))
 
     def install(self, wanted: Versions, release: Release, folder: Path) -> Environment:
         """Installs those versions in `folder`, in place of what it held."""
-        before = release.published + ITS_DAY
+        before = release.published + RELEASE_WINDOW
         shutil.rmtree(folder, ignore_errors=True)
         return _wait_for(lambda children: self._index.install(wanted, before, folder, children))
 
@@ -105,7 +107,7 @@ def _wait_for(
         return with_children(job)
     except subprocess.CalledProcessError as error:
         said = " ".join(error.stderr.split())
-        if _CANNOT_BE.search(said) and not _UNREACHED.search(said):
+        if _UNINSTALLABLE.search(said) and not _INDEX_UNREACHABLE.search(said):
             raise InstallError(error.stderr) from None
         what = f"{failure}: {one_line(error.stderr[-500:])}"
         fix = "check the name and the network, and repeat the command."

@@ -18,6 +18,8 @@ from arena.traffic.tools import callable_tools, is_named, offered_tool, only_pro
 
 @dataclass(frozen=True)
 class Channel:
+    """The part of a reply in which a request wants its answer."""
+
     mechanism: Mechanism
     wire: WireSchema | None = None  # the schema on the wire that describes the answer
     tool: str | None = None  # the tool that the answer travels through

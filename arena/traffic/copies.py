@@ -22,6 +22,8 @@ _CLOSING_WORDS = json.dumps(CLOSING_SCHEMA["properties"]["status"]["description"
 
 @dataclass(frozen=True)
 class Copy:
+    """One occurrence of the schema under test in a request."""
+
     where: Literal["output", "tool", "prompt"]
     meaning: Schema  # of the answer or the arguments alone, out of any envelope
     beside: tuple[str, ...] = ()  # names and descriptions that travel with it

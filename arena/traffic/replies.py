@@ -1,4 +1,4 @@
-"""Reads a real model's reply as a turn of a script: the reverse of `provider.script`."""
+"""Reads a real model's reply as a turn of a script: the reverse of `server.script`."""
 
 import json
 import re

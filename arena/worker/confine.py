@@ -1,7 +1,7 @@
 """Confines this process with Landlock and seccomp, and then becomes the command that it is given.
 
 Run by path, on Linux: `confine.py RULES COMMAND...`. It applies what the kernel has. The probe in
-`run/confinement.py` tells whether that is enough.
+`processes/confinement.py` tells whether that is enough.
 """
 
 import ctypes

@@ -20,11 +20,11 @@ from arena.worker.user_tools import is_installed
 NO_FILE = "no file"  # the stamp of a folder or a device
 MOST_BYTES_HASHED = 8 * 2**20
 
-_UNSEEN = (
+_OTHER_PROGRAM_EVENTS = (
     *("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork"),
     "socket.connect",
 )
-_OF_A_PATH = ("open", "import", "sqlite3.connect", "os.listdir", "os.scandir")
+_PATH_EVENTS = ("open", "import", "sqlite3.connect", "os.listdir", "os.scandir")
 _HARNESS = str(Path(__file__).parents[1]) + os.sep
 _stat = os.stat
 
@@ -45,7 +45,7 @@ class Inputs:
         self._is_validating = False
         self._not_inputs = (_HARNESS, str(Path.home()), "/proc/", "/sys/", "/dev/")
         self._thread = threading.local()
-        sys.addaudithook(self._heard)
+        sys.addaudithook(self._on_event)
         for name in ("stat", "lstat", "access"):  # they raise no event, and tell if a file exists
             setattr(os, name, self._noting(getattr(os, name)))
         if sys.version_info < (3, 11):  # whose pathlib keeps the os.stat that it first saw
@@ -61,13 +61,15 @@ class Inputs:
 
     def _noting(self, look: Callable[..., Any]) -> Callable[..., Any]:
         def note_and_look(path: Any, *arguments: Any, **keywords: Any) -> Any:
-            self._heard("open", (path, None, os.O_RDONLY))
+            self._on_event("open", (path, None, os.O_RDONLY))
             return look(path, *arguments, **keywords)
 
         return note_and_look
 
-    def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in _OF_A_PATH + _UNSEEN or getattr(self._thread, "is_noting", False):
+    def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _PATH_EVENTS + _OTHER_PROGRAM_EVENTS or getattr(
+            self._thread, "is_noting", False
+        ):
             return
         self._thread.is_noting = True
         try:
@@ -78,7 +80,7 @@ class Inputs:
             self._thread.is_noting = False
 
     def _note(self, event: str, arguments: tuple[Any, ...], caller: FrameType) -> None:
-        if event in _UNSEEN:
+        if event in _OTHER_PROGRAM_EVENTS:
             if self._asks_another_program(event, caller):
                 self.are_known = False
                 self.validators_look_outside |= self._is_validating

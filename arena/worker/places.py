@@ -17,11 +17,11 @@ def places(kind: Any, tool: UsersTool | None) -> dict[str, FileAndLine]:
     """Each part's line, by its pointer into the JSON Schema that Pydantic gives."""
     found: dict[str, FileAndLine] = {}
     for each in classes_in(kind):
-        own = dict(_of_class(each))
+        own = dict(_lines_in_class(each))
         found |= {f"/$defs/{each.__name__}{pointer}": place for pointer, place in own.items()}
         if each is kind:
             found |= own
-    return dict(_of_function(tool)) | found if tool else found
+    return dict(_lines_in_function(tool)) | found if tool else found
 
 
 def classes_in(kind: Any) -> list[type]:
@@ -47,7 +47,7 @@ def _annotations(kind: type) -> list[Any]:
         return []
 
 
-def _of_class(kind: type) -> Iterator[tuple[str, FileAndLine]]:
+def _lines_in_class(kind: type) -> Iterator[tuple[str, FileAndLine]]:
     fields = getattr(kind, "model_fields", {})
     for base in reversed(kind.__mro__):
         if not (defined := _definition(base)):
@@ -62,7 +62,7 @@ def _of_class(kind: type) -> Iterator[tuple[str, FileAndLine]]:
                 yield _pointer(name), (file, line.lineno)
 
 
-def _of_function(tool: UsersTool) -> Iterator[tuple[str, FileAndLine]]:
+def _lines_in_function(tool: UsersTool) -> Iterator[tuple[str, FileAndLine]]:
     code = tool.function.__code__
     for node in _nodes(code.co_filename):
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):

@@ -1,6 +1,6 @@
 """Tries what confinement must refuse and what it must allow, and prints each wrong outcome.
 
-Run by path, in a folder that `run/confinement.py` has prepared.
+Run by path, in a folder that `processes/confinement.py` has prepared.
 """
 
 import os

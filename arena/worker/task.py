@@ -101,12 +101,12 @@ class Tool:
     @cached_property
     def decorated(self) -> Any:
         """The user's own tool, if this framework's decorator made it. Otherwise None."""
-        own = classes.users_tool(self._spec["class"])
-        return own.own(self._spec["imports"], self._body(own.hints)) if own else None
+        tool = classes.users_tool(self._spec["class"])
+        return tool.decorated(self._spec["imports"], self._body(tool.hints)) if tool else None
 
     def _as_function(self, style: classes.DescriptionStyle) -> Any:
-        if own := classes.users_tool(self._spec["class"]):
-            return self.decorated or own.plain(self._spec["imports"], self._body(own.hints))
+        if tool := classes.users_tool(self._spec["class"]):
+            return self.decorated or tool.plain(self._spec["imports"], self._body(tool.hints))
         hints: dict[str, Any] = {}
         body = self._body(hints)
         function = classes.as_function(self.input_class, self.name, self.description, body, style)
@@ -123,6 +123,8 @@ class Tool:
 
 
 class Task:
+    """One trial's inputs, as an adapter's function gets them."""
+
     def __init__(self, message: dict[str, Any], runs: list[dict[str, str]]) -> None:
         options = json.dumps(message["model_options"])
         self.endpoint = Endpoint(**message["endpoint"], _options=options)

@@ -38,6 +38,8 @@ class _ToolBody:
 
 
 class UsersTool:
+    """A tool of the user's: its name, its arguments, and a way to replace its body."""
+
     def __init__(self, made: Any, bodies: Sequence[_ToolBody], api: ApiNames) -> None:
         self._made, self._bodies, self._api = made, bodies, api
         self.function = function = bodies[0].layers[-1]
@@ -84,7 +86,7 @@ class UsersTool:
             any(body.layers[-1] in swapped for _, body in _reachable(each)) for each in entrances
         )
 
-    def own(self, imports: Sequence[str], body: Callable[..., str]) -> Any:
+    def decorated(self, imports: Sequence[str], body: Callable[..., str]) -> Any:
         """The decorated object, if this framework made it. Otherwise None."""
         modules = [kind.__module__ for kind in type(self._made).__mro__]
         if inspect.iscoroutinefunction(self.function) or not _any_matches(modules, imports):

@@ -110,7 +110,7 @@ def test_a_tool_with_a_second_body_that_stays_armed_is_not_handed_over() -> None
     tool = tool_of(SimpleNamespace(func=ship([]), coroutine=asyncio.sleep), API)
     assert tool and not tool.disarm(echo)
     with pytest.raises(InexpressibleError, match="was not called"):
-        tool.own(["types"], lambda **_: "")
+        tool.decorated(["types"], lambda **_: "")
 
 
 def test_a_twin_documents_only_the_parameters_that_it_has() -> None:

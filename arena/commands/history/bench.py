@@ -34,6 +34,8 @@ MANY_CELLS = 150  # worth a second start of the worker, to learn first whether t
 
 
 class Bench:
+    """Installs past releases of one entry's framework in `folder`, and runs cells on them."""
+
     def __init__(self, entry: Entry, arenas: Sequence[Arena], folder: Path) -> None:
         self.arenas = arenas
         self._options = RunOptions(Selection([entry.id]), limits=Limits(jobs=1))

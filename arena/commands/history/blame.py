@@ -1,4 +1,4 @@
-"""Whose doing a change is: the framework's, or that of a dependency which moved beside it."""
+"""Finds the package that caused a change: the framework, or a dependency that moved too."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cache

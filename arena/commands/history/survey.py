@@ -12,7 +12,7 @@ from arena.history.cells import FollowedCell, is_gap
 from arena.history.record import Culprit, History, ReleaseChange, Sample
 from arena.runtimes.environment import InstallError
 from arena.runtimes.protocol import Versions
-from arena.runtimes.releases import ITS_DAY, Release, moment_of, stamp
+from arena.runtimes.releases import RELEASE_WINDOW, Release, moment_of, stamp
 from arena.store.labels import CellFacts
 
 MOST_GAPS = 4  # in one bisection. After that many, the change is left as a range of releases
@@ -133,7 +133,7 @@ class Survey:
 
 def moments(now: datetime, months: int) -> Iterator[datetime]:
     """The last moment whose day is over, and then the start of each month, going back."""
-    latest = now - ITS_DAY
+    latest = now - RELEASE_WINDOW
     yield latest
     for back in range(months):
         year, month = divmod(latest.year * 12 + latest.month - 1 - back, 12)

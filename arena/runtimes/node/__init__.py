@@ -12,6 +12,8 @@ from arena.runtimes.protocol import CodeReader, Index, Installer, Pins
 
 
 class NodeRuntime:
+    """The `Runtime` for Node.js."""
+
     language: Language = "zod"
     adapter_file = "adapter.ts"
     suffixes = SCRIPT_SUFFIXES

@@ -33,6 +33,8 @@ _LOOKS_OUTSIDE = re.compile(
 
 @dataclass
 class ZodObject:
+    """A Zod object of the user's, which can validate values."""
+
     spec: UserCode
     constants: Sequence[str | float]
     describer: Importer
@@ -47,6 +49,8 @@ class ZodObject:
 
 
 class ZodReader:
+    """The `CodeReader` for TypeScript and JavaScript files."""
+
     def __init__(
         self, project: UsersProject, adapters: Mapping[str, Adapter], seconds: float
     ) -> None:

@@ -10,7 +10,7 @@ from arena.processes import Children
 
 _QUIET = ("--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts")
 # By default npm waits over a minute between tries, and then does not always say what failed.
-_PROMPT = ("--fetch-retry-mintimeout=200", "--fetch-retry-maxtimeout=500", "--loglevel=http")
+_FAIL_FAST = ("--fetch-retry-mintimeout=200", "--fetch-retry-maxtimeout=500", "--loglevel=http")
 _EXACT = ("--save-exact", "--omit-lockfile-registry-resolved")
 
 
@@ -32,7 +32,7 @@ def node_version() -> str:
 async def npm(children: Children, folder: Path, *arguments: str) -> str:
     program = shutil.which("npm") or "npm"
     try:
-        return await children.output(program, *arguments, *_QUIET, *_PROMPT, *_EXACT, cwd=folder)
+        return await children.output(program, *arguments, *_QUIET, *_FAIL_FAST, *_EXACT, cwd=folder)
     except subprocess.CalledProcessError as error:
         error.stderr = re.sub(r"(?m)^npm http (?!.* failed with ).*\n", "", error.stderr)
         raise

@@ -11,7 +11,7 @@ from arena.runtimes.environment import Environment, InstallError
 from arena.runtimes.node import pins
 from arena.runtimes.node.pins import LOCK, PACKAGE
 
-_OF_THE_WORKER = {"tsx", "zod-to-json-schema"}
+_WORKERS_PACKAGES = {"tsx", "zod-to-json-schema"}
 
 
 def with_own_packages(adapter: Adapter, pinned: Environment, file: Path) -> Environment:
@@ -48,7 +48,7 @@ def stamp_beside(file: Path) -> list[int]:
 
 def _own_packages(adapter: Adapter, file: Path) -> dict[str, str]:
     """The adapter's packages that a project has itself."""
-    own = installed_beside(file, sorted(pins.package_names(adapter) - _OF_THE_WORKER))
+    own = installed_beside(file, sorted(pins.package_names(adapter) - _WORKERS_PACKAGES))
     if adapter.package not in own:  # the rest are of no use without the framework
         return {name: own[name] for name in own if name == "zod"}
     return own

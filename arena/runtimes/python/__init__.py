@@ -12,6 +12,8 @@ from arena.runtimes.python import install, pins
 
 
 class PythonRuntime:
+    """The `Runtime` for Python."""
+
     language: Language = "python"
     adapter_file = "adapter.py"
     suffixes = (".py",)

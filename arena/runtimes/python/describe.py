@@ -27,6 +27,8 @@ from arena.worker.scan.handovers import uses_any
 
 @dataclass
 class PythonObject:
+    """A class or a tool of the user's, which can validate values."""
+
     spec: UserCode
     constants: Sequence[str | float]
     describer: Importer
@@ -46,6 +48,8 @@ class PythonObject:
 
 
 class PythonReader:
+    """The `CodeReader` for Python files and modules. It caches what it has described."""
+
     def __init__(
         self, project: UsersProject, adapters: Mapping[str, Adapter], cache: Cache, seconds: float
     ) -> None:

@@ -33,7 +33,11 @@ def pinned_folder(adapter: Adapter) -> Path:
 
 
 def needs_download(adapter: Adapter, options: EnvironmentOptions) -> bool:
-    if options.env == "current" or _of_the_project(adapter, options) or not _has_pins(adapter):
+    if (
+        options.env == "current"
+        or _projects_environment(adapter, options)
+        or not _has_pins(adapter)
+    ):
         return False
     return bool(_overrides(adapter, options)) or not (pinned_folder(adapter) / READY).exists()
 
@@ -44,7 +48,7 @@ def project_lacks(adapter: Adapter, options: EnvironmentOptions) -> bool:
 
 
 async def prepare(adapter: Adapter, options: EnvironmentOptions, children: Children) -> Environment:
-    if own := _of_the_project(adapter, options):
+    if own := _projects_environment(adapter, options):
         return own
     if options.env == "current":
         return await _current(adapter, children)
@@ -117,7 +121,7 @@ async def _current(adapter: Adapter, children: Children) -> Environment:
     return replace(found, variables=variables, import_paths=[] if adapter.bundled else [Path.cwd()])
 
 
-def _of_the_project(adapter: Adapter, options: EnvironmentOptions) -> Environment | None:
+def _projects_environment(adapter: Adapter, options: EnvironmentOptions) -> Environment | None:
     """The project's own environment, if that is wanted and has the framework."""
     python = _projects_python(options) if options.env == "project" else None
     if python is None or adapter.command or not python.has(adapter.package):

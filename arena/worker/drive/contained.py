@@ -1,4 +1,4 @@
-"""Runs one step so that it comes back: with a limit on time, and with no wait and no flood."""
+"""Runs one step of the user's code, with limits on its time, its sleeps and its output."""
 
 import asyncio
 import builtins

@@ -32,6 +32,8 @@ _HOLDS_TOOLS = ("tools", "function_declarations")
 
 @dataclass
 class Declared:
+    """One type or tool in a value that the code hands over."""
+
     value: Any
     names: list[str]  # the one in the user's code first, and then those that it may be sent under
     kind: Any = None  # a type that Pydantic reads
@@ -64,7 +66,7 @@ def declared_in(value: Any, slot: str, frameworks: Frameworks) -> Iterator[Decla
     elif isinstance(value, Mapping):
         yield from _in_a_table(value, slot, frameworks)
     elif _is_a_type(value):
-        names = list(map(_name_of_a_type, (value, *_members(value))))
+        names = list(map(_type_name, (value, *_members(value))))
         yield Declared(value, names, None if _is_a_marker(value, slot) else value)
     elif value is None or value is str or isinstance(value, str) or not _is_given(value):
         return
@@ -85,7 +87,7 @@ def _in_a_table(table: Mapping[Any, Any], slot: str, frameworks: Frameworks) -> 
         names += [inner["name"]] if isinstance(inner.get("name"), str) else []
         below = next((inner[key] for key in _HOLDS_A_SCHEMA if key in inner), None)
         if _is_a_type(below):
-            yield Declared(table, [_name_of_a_type(below), *names], below)
+            yield Declared(table, [_type_name(below), *names], below)
             return
         if not isinstance(below, Mapping):
             break
@@ -150,9 +152,9 @@ def _is_given(value: Any) -> bool:
     return True
 
 
-def _name_of_a_type(kind: Any) -> str:
+def _type_name(kind: Any) -> str:
     if arguments := getattr(kind, "__args__", ()):
-        inner = [_name_of_a_type(each) for each in arguments]
+        inner = [_type_name(each) for each in arguments]
         outer = getattr(get_origin(kind), "__name__", "")
         return " | ".join(inner) if "Union" in outer else f"{outer}[{', '.join(inner)}]"
     return str(getattr(kind, "__name__", kind))

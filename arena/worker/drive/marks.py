@@ -22,6 +22,8 @@ RECEIPT = "Receipt QX7731"  # what a disarmed tool returns
 
 
 class Marks:
+    """Records the types, tools and agents that pass through the marked call sites."""
+
     def __init__(self, settings: Mapping[str, Any], *, disarms: bool) -> None:
         self._events, self._slots = Path(settings["events"]), settings["slots"]
         self._disarms = disarms

@@ -27,6 +27,8 @@ class Stopped(BaseException):
 
 
 class Redirect:
+    """Patches this process's HTTP clients and sockets, so that they reach the local port."""
+
     def __init__(self, port: int, root: str) -> None:
         self._port, self._root = port, root
         self.requests_left: float = float("inf")

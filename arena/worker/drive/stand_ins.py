@@ -151,9 +151,9 @@ class StandIns:
             return self.model
         if origin in (Any, inspect.Parameter.empty) or not inspect.isclass(origin):
             return self.by_name(name)
-        return self._of_a_class(origin, inner, name, depth + 1)
+        return self._value_for_class(origin, inner, name, depth + 1)
 
-    def _of_a_class(self, kind: type, inner: tuple[Any, ...], name: str, depth: int) -> Any:
+    def _value_for_class(self, kind: type, inner: tuple[Any, ...], name: str, depth: int) -> Any:
         if kind is str:
             return self.prompt
         if kind in (type, object, collections.abc.Callable):

@@ -49,6 +49,8 @@ class _Trail:
 
 
 class Flow:
+    """Traces an argument through variables, parameters and calls, for one slot."""
+
     def __init__(self, code: Codebase, slot: str) -> None:
         self._code, self._slot = code, slot
         self._found: dict[tuple[object, ...], list[TracedSubject]] = {}
@@ -68,13 +70,13 @@ class Flow:
         parts: Sequence[ast.expr] = ()
         match node:
             case ast.Subscript() | ast.BinOp() if self._slot == "output" and _is_a_type(node):
-                yield from self._of_a_type(module, node, path)
+                yield from self._follow_type(module, node, path)
             case ast.Name() | ast.Attribute():
-                yield from self._of_a_name(module, node, path)
+                yield from self._follow_name(module, node, path)
             case ast.Call():
-                yield from self._of_a_call(module, node, path)
+                yield from self._follow_call(module, node, path)
             case ast.Dict():
-                yield from self._of_a_dict(module, node, path)
+                yield from self._follow_dict(module, node, path)
             case ast.Tuple(elts=parts) if path.item is not None:
                 parts, path = parts[path.item : path.item + 1], replace(path, item=None)
             case ast.List(elts=parts) | ast.Tuple(elts=parts) | ast.Set(elts=parts):
@@ -92,7 +94,7 @@ class Flow:
         for part in parts:
             yield from self._follow(module, part, replace(path, alias=None))
 
-    def _of_a_type(self, module: Module, node: ast.expr, path: _Trail) -> Iterator[TracedSubject]:
+    def _follow_type(self, module: Module, node: ast.expr, path: _Trail) -> Iterator[TracedSubject]:
         local = [n for n in ast.walk(node) if isinstance(n, ast.Name) and module.owner_of(n)]
         if not local:
             written = ast.unparse(node)
@@ -101,7 +103,7 @@ class Flow:
         for each in local:
             yield from self._follow(module, each, path)
 
-    def _of_a_name(
+    def _follow_name(
         self, module: Module, node: ast.Name | ast.Attribute, path: _Trail
     ) -> Iterator[TracedSubject]:
         found = self._code.definitions(Expression(module, node))
@@ -109,10 +111,10 @@ class Flow:
         if isinstance(node, ast.Attribute) and last_name(node.value) == "self":
             found += self._assigned_to_self(module, node)
         for each in found:
-            yield from self._of_a_definition(each, path)
+            yield from self._follow_definition(each, path)
         name = last_name(node)
         if owner and name in (each.arg for each in parameters(owner)):
-            yield from self._of_a_parameter(module, owner, name, path)
+            yield from self._follow_parameter(module, owner, name, path)
         elif not found and name in _SCALARS and self._slot == "output":
             yield TracedSubject(path.site, name, loaded_by=(module, name))
         elif not found and not _is_built_in(node) and not _means_none(name):
@@ -127,7 +129,7 @@ class Flow:
                 if is_of_self and last_name(target) == attribute.attr:
                     yield Defined(other, value, attribute.attr)
 
-    def _of_a_definition(self, found: Defined, path: _Trail) -> Iterator[TracedSubject]:
+    def _follow_definition(self, found: Defined, path: _Trail) -> Iterator[TracedSubject]:
         module, node = found.module, found.node
         is_top_level = not (module.functions_around(node) or module.class_around(node))
         loaded_by = (module, found.name) if is_top_level else None
@@ -137,11 +139,11 @@ class Flow:
         elif isinstance(node, ast.ClassDef):
             yield TracedSubject(path.site, found.name, loaded_by=loaded_by)
         elif any("property" in last_name(each) for each in node.decorator_list):
-            yield from self._of_a_result(module, node, path)
+            yield from self._follow_result(module, node, path)
         else:
             yield TracedSubject(path.site, found.name, loaded_by=loaded_by, body=node)
 
-    def _of_a_parameter(
+    def _follow_parameter(
         self, module: Module, function: Function, name: str, path: _Trail
     ) -> Iterator[TracedSubject]:
         path = replace(path, alias=None)
@@ -158,12 +160,12 @@ class Flow:
         elif not is_entered and not any(value for _, value in given) and not (calls and default):
             yield TracedSubject(path.site, name, is_known=False, parameter=name)
 
-    def _of_a_call(self, module: Module, call: ast.Call, path: _Trail) -> Iterator[TracedSubject]:
+    def _follow_call(self, module: Module, call: ast.Call, path: _Trail) -> Iterator[TracedSubject]:
         name, found = last_name(call), self._code.definitions(Expression(module, call.func))
         functions = [(each.module, each.node) for each in found if isinstance(each.node, Function)]
         for other, function in functions:
             entered = {**path.entered, function: (module, call)}
-            yield from self._of_a_result(other, function, replace(path, entered=entered))
+            yield from self._follow_result(other, function, replace(path, entered=entered))
         if functions:
             return
         inner = [*call.args, *(keyword.value for keyword in call.keywords)]
@@ -185,14 +187,14 @@ class Flow:
         is_defined = self._code.definitions(Expression(module, holder))
         return ast.unparse(holder).partition(".")[0] in module.origins and not is_defined
 
-    def _of_a_result(
+    def _follow_result(
         self, module: Module, function: Function, path: _Trail
     ) -> Iterator[TracedSubject]:
         for node in own_nodes(function):
             if isinstance(node, ast.Return | ast.Yield) and node.value:
                 yield from self._follow(module, node.value, replace(path, alias=None))
 
-    def _of_a_dict(self, module: Module, node: ast.Dict, path: _Trail) -> Iterator[TracedSubject]:
+    def _follow_dict(self, module: Module, node: ast.Dict, path: _Trail) -> Iterator[TracedSubject]:
         members = _members(node)
         inner = next((v for k, v in members.items() if k in _HOLDS_A_SCHEMA), None)
         names = (_members(each).get("name") for each in (node, inner) if isinstance(each, ast.Dict))

@@ -16,11 +16,15 @@ SLOTS = ("output", "tool")
 _WEB_ROUTES = ("get", "post", "put", "patch", "delete", "api_route", "add_api_route")
 _MCP = ("mcp", "fastmcp")
 # A package that no adapter knows counts only where its call has one of these words.
-_OF_A_MODEL = re.compile(r"(?i)agent|assistant|chat|llm|completion|\bmodel\w*=|messages=|prompt")
+_HINTS_AT_A_MODEL = re.compile(
+    r"(?i)agent|assistant|chat|llm|completion|\bmodel\w*=|messages=|prompt"
+)
 
 
 @dataclass(frozen=True)
 class Handover:
+    """One argument that is spelled as a framework's API takes a type or a tool."""
+
     value: Expression
     slot: str
     frameworks: tuple[str, ...]  # the adapters whose API it can be, the likeliest first
@@ -117,7 +121,7 @@ def frameworks_of(each: Handover, code: Codebase, apis: Apis) -> list[str] | Non
         if (known := apis.of([package])) and not (each.decorated and not imported):
             return [name for name in known if name in each.frameworks] or imported or known
         is_foreign = uses_any([package], _MCP) or each.decorated
-        return None if is_foreign or not _OF_A_MODEL.search(_outline(holder, package)) else []
+        return None if is_foreign or not _HINTS_AT_A_MODEL.search(_outline(holder, package)) else []
     if each.decorated:
         return imported if imported or not uses_any(module.imports, _MCP) else None
     assert isinstance(holder, ast.Call)
@@ -171,5 +175,5 @@ def _is_followed_from_inside(called: Expression, code: Codebase) -> bool:
             packages = filter(None, map(code.package_of, bases))
             if made and isinstance(made[0], Function):
                 return not made[0].args.kwarg
-            return not any(_OF_A_MODEL.search(package) for package in packages)
+            return not any(_HINTS_AT_A_MODEL.search(package) for package in packages)
     return False

@@ -42,15 +42,15 @@ class _ParsedSite:
     frameworks: list[str] = field(default_factory=list)
 
     @property
-    def own(self) -> Handover | None:
+    def direct_handover(self) -> Handover | None:
         """The handover that it is itself, where no helper stands between."""
         return next((each for each in self.handovers if each.value == self.value), None)
 
     @property
     def holder(self) -> ast.expr:
         """The call that takes it, or else the argument itself."""
-        if self.own:
-            return self.own.holder or self.value.node
+        if self.direct_handover:
+            return self.direct_handover.holder or self.value.node
         around = self.value.module.around(self.value.node)
         return next(each for each in around if isinstance(each, ast.Call))
 
@@ -136,8 +136,8 @@ class _Scanner:
         marks: dict[Module, list[Mark]] = defaultdict(list)
         builders: dict[Expression, list[int]] = defaultdict(list)
         for number, site in enumerate(self._sites):
-            module, own = site.value.module, site.own
-            if own and own.decorated:
+            module, direct = site.value.module, site.direct_handover
+            if direct and direct.decorated:
                 agent = ast.unparse(site.value.node)
                 marks[module].append(Mark(site.holder, f"__arena__.attaching({number}, {agent}, "))
                 continue
@@ -174,7 +174,7 @@ class _Scanner:
             "slot": site.slot,
             "subjects": list(map(self._subject, site.subjects.values())),
             "frameworks": frameworks,
-            "is_direct": site.own is not None and len(site.handovers) == 1,
+            "is_direct": site.direct_handover is not None and len(site.handovers) == 1,
             "is_discarded": isinstance(next(module.around(holder)), ast.Expr),
             "is_in_a_tool": self._is_in_a_tool(module, node),
             "variable": last_name(target) if (target := starts.kept_in(site.value)) else "",
