@@ -11,6 +11,7 @@ from arena.findings.audit import Audit, AuditedSchema, AuditTrial
 from arena.findings.finding import CallSite, Cure, Facts, Finding, is_ignored, merged, placed
 from arena.findings.flaws import of_flaw, worth_telling
 from arena.model import Assumed, ModelCall, Route
+from arena.providers import PROVIDERS
 from arena.store.reader import Run
 
 _ASSUMED: dict[Assumed, str] = {
@@ -64,7 +65,8 @@ class Calls:
         for call in self.run.calls:
             if call.basis != "none" and not call.has_rules:
                 code = codes.NO_RULES if call.host else codes.NO_HOST
-                yield Finding(code, call.host or "a call", calls=_sites(call))
+                facts = Facts(name=_labelled(call))
+                yield Finding(code, call.host or "a call", "", facts, calls=_sites(call))
 
     def _kept(self, findings: Sequence[Finding]) -> list[Finding]:
         return [each for each in findings if not self._is_ignored(each)]
@@ -142,6 +144,12 @@ def _assumed_of(call: ModelCall, fault: AuditTrial) -> Iterator[str]:
         yield "that the tool's body does not check it"
     elif call.may_be_checked_later:
         yield "that no code of yours checks or limits it later"
+
+
+def _labelled(call: ModelCall) -> str:
+    """The call's host, with its provider's name where arena knows that."""
+    provider = PROVIDERS.get(call.provider or "")
+    return f"{provider.label} ({call.host})" if provider else call.host
 
 
 def _sites(call: ModelCall) -> tuple[CallSite, ...]:

@@ -543,7 +543,7 @@ UNPARSED_WITH_CALLS = Code(
 )
 NO_RULES = Code(
     "no-rules", "untested",
-    "arena has no rules for {it}, so what that host refuses was not judged",
+    "arena has no rules for {name}, so what that host refuses was not judged",
     "try each call once on the real host. What your code sends and accepts was still judged.",
 )
 NO_HOST = Code(

@@ -40,6 +40,7 @@ class Provider:
 
     name: str
     file: Path
+    label: str
     hosts: Sequence[str] = ()  # globs, with the usual host first
     keys: Sequence[str] = ()  # variables that its clients insist on, so each gets a stand-in
     other_keys: Sequence[str] = ()  # more variables that hold its key; * is any word
