@@ -140,6 +140,12 @@ def test_each_call_is_judged_as_its_own_client_sends_it(check):
     check(None, "--fail-on", "none")
 
 
+def test_a_known_host_with_no_rules_is_named_by_its_label(check):
+    seed = ROUTES.partition("def harvest")[0] + "def " + ROUTES.split("\ndef ")[3]
+    done = check(seed.replace("models.example.test", "api.perplexity.ai"))
+    assert "no rules for Perplexity (api.perplexity.ai)" in done.words
+
+
 def test_a_call_is_reached_at_import_in_a_method_from_a_caller_and_past_a_failure(check):
     done = check(WAYS)
     routes = {name: done.route(name)[::2] for name in done.calls}
