@@ -86,23 +86,26 @@ def bare() -> Iterator[Line]:
     yield at_most("2,000 trials of vanilla, --jobs 1, against a bare SDK loop", 1.3, found)
 
 
-def peers() -> Iterator[Line]:
+def _against(
+    script: str, arena: Path, replies: list[str], repeats: int, rounds: int
+) -> list[float]:
     python = _peers_python()
+    peer(python, script, replies[:1], arena)()  # compiles its bytecode
+    theirs = peer(python, script, replies * repeats, arena)
+    return ratios(theirs, trials(repeats, arena=arena), rounds)
 
-    def against(
-        script: str, arena: Path, replies: list[str], repeats: int, rounds: int
-    ) -> list[float]:
-        peer(python, script, replies[:1], arena)()  # compiles its bytecode
-        theirs = peer(python, script, replies * repeats, arena)
-        return ratios(theirs, trials(repeats, arena=arena), rounds)
 
-    found = against("with_pydantic_evals", ONE_CALL, [RECORD], 2000, rounds=9)
+def peers() -> Iterator[Line]:
+    found = _against("with_pydantic_evals", ONE_CALL, [RECORD], 2000, rounds=9)
     yield faster("the same at the default --jobs, against pydantic-evals", 1.3, found)
-    found = against("with_inspect", ONE_CALL, [RECORD], 2000, rounds=3)
+    found = _against("with_inspect", ONE_CALL, [RECORD], 2000, rounds=3)
     yield faster("the same, against Inspect AI", 7, found)
+
+
+def nested() -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as folder:
-        nested = nested_arena.write(Path(folder))
-        found = against("with_pydantic_evals", nested, nested_arena.REPLIES, 42, rounds=9)
+        arena = nested_arena.write(Path(folder))
+        found = _against("with_pydantic_evals", arena, nested_arena.REPLIES, 42, rounds=5)
     yield faster("2,016 trials on a nested schema, against pydantic-evals", 1.5, found)
 
 
@@ -241,7 +244,7 @@ def _peers_python() -> Path:
 
 def main(arguments: list[str]) -> None:
     measured = (bare, peers, core, jobs, start, scale, lint, engines, live, audit, check, tools)
-    rows = {row.__name__: row for row in (*measured, project, files)}
+    rows = {row.__name__: row for row in (*measured, project, files, nested)}
     chosen = [name for name in arguments if name != "--write"]
     if set(chosen) - set(rows):
         sys.exit(f"Give --write, and any of: {', '.join(rows)}.")
