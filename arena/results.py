@@ -195,6 +195,7 @@ class _FlawDetails(TypedDict, total=False):
     ]
     copy: Annotated[Literal["prompt"], doc("It is in the prompt's copy of the schema.")]
     rule: Annotated[str, doc("The provider's rule.")]
+    settings: Annotated[list[str], doc("What the rule is about, where that is no schema.")]
     made_by: Annotated[Maker, doc("With a gateway: on which hop it arose.")]
     fix: str
 
@@ -207,6 +208,24 @@ class Flaw(_FlawDetails):
     field: Annotated[str, doc("The place in the user's terms, such as `lines[].price`.")]
     keyword: str
     message: str
+
+
+class Caution(TypedDict):
+    """What a provider's rule says that is no flaw of the schema, or not surely one."""
+
+    effect: Annotated[
+        Literal["uncallable", "doubtful", "unknown"],
+        doc("The tool cannot be called; the request may be refused; or too little is known."),
+    ]
+    rule: str
+    field: str
+    keyword: str
+    message: str
+    fix: str
+
+
+class _Cautioned(TypedDict, total=False):
+    cautions: Annotated[list[Caution], doc("What else the rules say. Older runs lack it.")]
 
 
 class ProviderChange(TypedDict):
@@ -227,7 +246,7 @@ _MadeClass = TypedDict(
 )
 
 
-class WireRow(_Judged, _MadeClass):
+class WireRow(_Judged, _MadeClass, _Cautioned):
     """What the framework did to the schema. The outcome is that of one valid answer."""
 
     kind: Literal["wire"]
@@ -268,7 +287,7 @@ class ToolCallRow(_Judged, _Blame, Checks):
     truncated: Annotated[bool, doc("The reply stopped at the token limit.")]
 
 
-class AuditRow(_Judged):
+class AuditRow(_Judged, _Cautioned):
     """What an application did with one bad reply, or what a provider makes of its schema."""
 
     kind: Literal["audit"]

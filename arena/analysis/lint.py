@@ -8,7 +8,7 @@ from arena.model import Slot
 from arena.schema.fix import Change
 from arena.schema.rules import RuleFinding
 
-_WORST_FIRST = ("refused", "ignored", "blocks", "unknown")
+_WORST_FIRST = ("refused", "doubtful", "ignored", "blocks", "unknown")
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class Sightings:
             dialect=dialect,
             model=None if MARK in model else model or None,
             host="" if MARK in host else host,
-            has_rules=has_rules(host, dialect),
+            has_rules=has_rules(provider, dialect),
         )
         return assuming(call, *assumed)
 

@@ -62,5 +62,8 @@ class Dialect:
     authenticate: Authenticate
     secret_headers: tuple[str, ...] = ()  # that `authenticate` fills from no variable of ours
     forwarded_headers: tuple[str, ...] = ()  # of the entry's own, in lower case
+    # For the requests that arena makes itself: the body before `with_parameters`, and the headers.
+    write_request: Callable[[Request], Json] | None = None
+    required_headers: Mapping[str, str] = field(default_factory=dict)
     with_parameters: Callable[[Body, Parameters, Target], Body]  # also sets the target's model
     lacks_parameters: tuple[str, ...] = ()

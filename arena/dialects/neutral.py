@@ -7,6 +7,7 @@ from arena.bodies import Body
 from arena.model import Call, Finish, Json, Schema, Slot
 
 AUTO_SUFFIX = "-auto"  # after a rule book, for a tool that leaves `strict` to the API
+LEAST_THINKING_TOKENS = 1024  # the smallest budget that Claude takes
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Request:
     body: Json = field(default=None, repr=False, compare=False)
     sse: bool = True  # a stream is server-sent events; Gemini can also stream a JSON array
     route: str = ""  # which of its dialect's endpoints it came by, where their shapes differ
+    thinking: bool | None = None  # True for a fixed budget. None leaves it to the model
+    rule_book: str = ""  # whose rules apply to its settings
 
     @property
     def schemas(self) -> list[tuple[Slot, WireSchema]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from arena.findings import codes
 from arena.findings.codes import Code
 from arena.findings.finding import Facts, Finding, merged
-from arena.findings.flaws import of_flaw
+from arena.findings.flaws import of_caution, of_flaw
 from arena.findings.kinds import EVERYTHING
 from arena.model import Case, Route
 from arena.results import AuditRow
@@ -116,6 +116,8 @@ class Audit:
 def _schema_findings(place: AuditedSchema) -> Iterator[Finding]:
     for flaw in place.sent.row["findings"]:
         yield _seen_in([place.sent], of_flaw(flaw, place.name, "json", place.sent.case.schema))
+    for caution in place.sent.row.get("cautions", ()):
+        yield _seen_in([place.sent], of_caution(caution, place.name, "json"))
     if not place.has_faults and not place.is_a_tool:
         yield _found([place.sent], codes.NO_SCHEMA_SENT, Facts())
     leaks = [each for each in place.faults if each.row["conduct"] == "unenforced"]

@@ -9,9 +9,10 @@ from arena.escaping import one_line
 from arena.findings import audit, codes
 from arena.findings.audit import Audit, AuditedSchema, AuditTrial
 from arena.findings.finding import CallSite, Cure, Facts, Finding, is_ignored, merged, placed
-from arena.findings.flaws import of_flaw, worth_telling
+from arena.findings.flaws import of_caution, of_flaw, worth_telling
 from arena.model import Assumed, ModelCall, Route
 from arena.providers import PROVIDERS
+from arena.results import Flaw
 from arena.store.reader import Run
 
 _ASSUMED: dict[Assumed, str] = {
@@ -119,26 +120,39 @@ def _trial_findings(call: ModelCall, place: AuditedSchema) -> Iterator[Finding]:
     schema, row = place.sent.case.schema, place.sent.row
     for flaw in worth_telling(row["findings"]):
         finding = replace(of_flaw(flaw, call.subject, call.language, schema), trials=(row["key"],))
-        if not call.has_rules:
-            finding = replace(finding, assumed=("that this host holds the model to the schema",))
-        yield finding
+        yield replace(finding, assumed=tuple(_assumed_of_a_flaw(call, place, flaw)))
+    for caution in row.get("cautions", ()):
+        yield replace(of_caution(caution, call.subject, call.language), trials=(row["key"],))
     if not row["complete"]:
         yield Finding(codes.COMPARED_IN_PART, call.subject, trials=(row["key"],))
     leaks = [each for each in place.faults if each.row["conduct"] == "unenforced"]
     if leaks := sorted(leaks, key=lambda each: each.case.turns[0].finish == "length"):
         details = [f"after one that {e.case.details['what']}, {e.row['reason']}" for e in leaks]
-        assumed = tuple(_assumed_of(call, leaks[0]))
+        assumed = tuple(_assumed_of(call, place, leaks[0]))
         yield replace(audit.unenforced(leaks), assumed=assumed, details=tuple(details))
     if endless := [each for each in place.faults if each.row["conduct"] == "runaway"]:
-        assumed, seen = tuple(_assumed_of(call, endless[0])), endless[0].row["reason"] or ""
+        assumed, seen = tuple(_assumed_of(call, place, endless[0])), endless[0].row["reason"] or ""
         yield replace(audit.runaway(endless), assumed=assumed, details=(seen,))
 
 
-def _assumed_of(call: ModelCall, fault: AuditTrial) -> Iterator[str]:
+def _assumed_of_a_flaw(call: ModelCall, place: AuditedSchema, flaw: Flaw) -> Iterator[str]:
+    if "no_json_word" in flaw.get("settings", ()):  # a check makes up the input
+        yield 'that the real input does not have the word "json" either'
+    elif "rule" not in flaw and _is_strictness_unknown(call, place):
+        yield "that this host holds the model to the schema"
+
+
+def _is_strictness_unknown(call: ModelCall, place: AuditedSchema) -> bool:
+    row = place.sent.row
+    blanket = (c for c in row.get("cautions", ()) if c["effect"] == "unknown" and not c["keyword"])
+    return not call.has_rules or bool(row["strict"] and any(not c["field"] for c in blanket))
+
+
+def _assumed_of(call: ModelCall, place: AuditedSchema, fault: AuditTrial) -> Iterator[str]:
     """What must be so for this bad reply to do harm."""
     if fault.case.turns[0].finish == "length":
         yield "that a reply can meet the limit on tokens"
-    elif fault.row["strict"] and not call.has_rules:
+    elif fault.row["strict"] and _is_strictness_unknown(call, place):
         yield "that this host does not hold the model to the schema"
     if call.slot == "tool":
         yield "that the tool's body does not check it"

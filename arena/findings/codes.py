@@ -35,6 +35,7 @@ class Code:
     also: tuple[FindingKind, ...] = ()  # other kinds whose gates it fails
     unmeasured: frozenset[FindingKind] = frozenset()  # the kinds that could not be looked for
     can_fail: bool = True  # if not, it only ever keeps a gate from passing
+    is_unsure: bool = False  # the evidence is thin, so it is a warning at most
 
 
 # fmt: off
@@ -44,6 +45,14 @@ class Code:
 RULE_REFUSES = Code(
     "rule-refuses", "rejected", "The provider refuses the request over {it}: {why}", BY_RULE
 )
+RULE_MAY_REFUSE = Code(
+    "rule-may-refuse", "rejected", "The provider may refuse the request over {it}: {why}", BY_RULE,
+    is_unsure=True,
+)
+SETTINGS_REFUSED = Code(
+    "settings-refused", "rejected", "The provider refuses the request for {it}: {why}", BY_RULE
+)
+UNCALLABLE = Code("uncallable", "unoffered", "{it} can never be called: {why}", BY_RULE)
 RULE_IGNORES = Code(
     "rule-ignores", "ignored", "The provider does not hold the model to {it}: {why}", BY_RULE
 )

@@ -100,9 +100,9 @@ class Finding:
 
     @property
     def level(self) -> Level:
-        """The level of its kind, but a warning at most where something was assumed."""
+        """The level of its kind, but a warning at most where something is assumed or unsure."""
         level = LEVELS[self.kind]
-        return "warning" if self.assumed and level == "error" else level
+        return "warning" if (self.assumed or self.code.is_unsure) and level == "error" else level
 
     @property
     def unmeasured(self) -> frozenset[FindingKind]:

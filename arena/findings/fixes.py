@@ -74,13 +74,13 @@ _BY_KEYWORD = {
 
 def for_rule(rule: str | None, keyword: str, field: str, language: Language) -> Fix:
     """The fix for a schema that meets this provider's rule."""
-    if language == "json" or rule not in _checks():
+    if language == "json" or rule is None or not (check := _check_of(rule)):
         return BY_RULE
     if keyword in ("type", "anyOf") and not field:
         return _WRAPPED
-    return _BY_CHECK.get(_checks()[rule]) or _BY_KEYWORD.get(keyword, BY_RULE)
+    return _BY_CHECK.get(check) or _BY_KEYWORD.get(keyword, BY_RULE)
 
 
 @cache
-def _checks() -> dict[str | None, str]:
-    return {rule.id: rule.when.get("check", "") for rule in all_rules()}
+def _check_of(rule: str) -> str:
+    return next((each.when.get("check", "") for each in all_rules() if each.id == rule), "")

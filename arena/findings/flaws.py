@@ -12,12 +12,18 @@ from arena.findings import codes
 from arena.findings.codes import Code
 from arena.findings.finding import Facts, Finding
 from arena.model import Json, Language, Schema
-from arena.results import CONVERSATION_RULE, Flaw
+from arena.results import CONVERSATION_RULE, Caution, Flaw
 from arena.schema import fields
 from arena.schema.tree import Node
 from arena.scoring.validation import UncheckableError
 
 VALUE_WIDTH = 60
+
+_CAUTIONS = {
+    "uncallable": codes.UNCALLABLE,
+    "doubtful": codes.RULE_MAY_REFUSE,
+    "unknown": codes.RULE_UNCERTAIN,
+}
 
 
 def of_flaw(
@@ -43,6 +49,8 @@ def of_flaw(
             code = codes.MESSAGES_REFUSED
         facts = Facts(flaw["keyword"], why=flaw["message"], advice=flaw["fix"])
         details = (f"rule {flaw['rule']}, at {flaw['pointer'] or 'the root'} of what was sent",)
+        if "settings" in flaw:
+            code, details = codes.SETTINGS_REFUSED, (f"rule {flaw['rule']}",)
     elif "sent_as" in flaw:
         code = codes.RENAMED_HARMLESSLY if takes_field_names else codes.RENAMED
         facts, details = Facts(name=flaw["sent_as"]), ()
@@ -67,6 +75,12 @@ def of_flaw(
     return Finding(
         code, subject, field, facts, language=language, rule=flaw.get("rule"), details=details
     )
+
+
+def of_caution(caution: Caution, subject: str, language: Language) -> Finding:
+    facts = Facts(caution["keyword"], why=caution["message"], advice=caution["fix"])
+    code, rule = _CAUTIONS[caution["effect"]], caution["rule"]
+    return Finding(code, subject, caution["field"], facts, language=language, rule=rule)
 
 
 def worth_telling(flaws: Sequence[Flaw]) -> Iterator[Flaw]:

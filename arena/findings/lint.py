@@ -8,13 +8,13 @@ from arena.analysis.lint import Linted
 from arena.engines import ENGINES
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding, is_ignored, merged
-from arena.findings.flaws import of_flaw
+from arena.findings.flaws import of_caution, of_flaw
 from arena.findings.lapses import of_lapse
 from arena.load.sources.named import NamedSchema
 from arena.model import Language, Route
 from arena.schema.rules import PORTABILITY, RuleFinding
 from arena.scoring.subschemas import pointer as to_pointer
-from arena.traffic.as_sent import VERDICT_BY_EFFECT, flaw_by_rule
+from arena.traffic.as_sent import VERDICT_BY_EFFECT, caution, flaw_by_rule
 
 
 class Lint:
@@ -68,10 +68,10 @@ def _by_rules(result: Linted, found: Iterable[RuleFinding]) -> Iterator[Finding]
         if verdict := VERDICT_BY_EFFECT.get(each.effect):
             flaw = flaw_by_rule(each, verdict, field)
             finding = of_flaw(flaw, named.name, language, named.schema)
+        elif unsure := caution(each, field):
+            finding = of_caution(unsure, named.name, language)
         else:
-            code = codes.RULE_UNCERTAIN if each.effect == "unknown" else codes.RULE_ADVISES
-            if each.provider == PORTABILITY:
-                code = codes.NOT_PORTABLE
+            code = codes.NOT_PORTABLE if each.provider == PORTABILITY else codes.RULE_ADVISES
             facts = Facts(each.keyword, why=each.message, advice=each.fix)
             finding = Finding(code, named.name, field, facts, rule=each.rule)
         yield _placed(finding, named, each.at, Route(None, each.provider, result.model))
@@ -82,7 +82,8 @@ def _request_findings(results: Sequence[Linted]) -> Iterator[Finding]:
     for result in {each.named.request: each for each in reversed(results)}.values():
         for over in result.of_its_request:
             facts = Facts(why=over.message, advice=over.fix)
-            finding = Finding(codes.OVER_A_LIMIT, result.named.request, "", facts, rule=over.rule)
+            code = codes.OVER_A_LIMIT if over.effect == "refused" else codes.RULE_MAY_REFUSE
+            finding = Finding(code, result.named.request, "", facts, rule=over.rule)
             yield _placed(finding, result.named, "", Route(None, over.provider, result.model))
 
 

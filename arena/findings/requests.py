@@ -16,7 +16,10 @@ def schema_problems(requests: Collection[Request], *, ignored: bool = False) -> 
             for slot, wire in request.schemas
             for flaw in flaws_as_sent(wire, slot, request.model)
         ]
-        found += [of_flaw(flaw, "its schemas", "json", {}) for flaw in flaws_together(request)]
+        found += [
+            of_flaw(flaw, "its settings" if "settings" in flaw else "its schemas", "json", {})
+            for flaw in flaws_together(request)
+        ]
         problems += [
             f"On {request.model}: {each.message} (fix: {each.fix})"
             for each in found

@@ -9,7 +9,7 @@ from arena.analysis.check import RouteTrials, is_unsent
 from arena.escaping import one_line
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
-from arena.findings.flaws import of_flaw, worth_telling
+from arena.findings.flaws import of_caution, of_flaw, worth_telling
 from arena.findings.seen import found, seen_in
 from arena.generate.from_schema import VIOLATION
 from arena.model import Case, Evidence, Json
@@ -39,6 +39,9 @@ def findings(result: RouteTrials, row: WireRow) -> Iterator[Finding]:
         yield found(result, row, codes.COMPARED_IN_PART)
     for flaw in worth_telling(row["findings"]):
         yield _flaw_finding(result, row, flaw)
+    for caution in row.get("cautions", ()):
+        subject = result.subject
+        yield seen_in(result, row, of_caution(caution, subject.name, subject.language))
     for change in row["provider_changes"]:
         yield from _rewrite_findings(result, row, change)
     for flaw in row["class"]["findings"] if row["class"] else ():

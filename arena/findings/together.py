@@ -23,7 +23,7 @@ def findings(run: Run, results: Iterable[RouteTrials]) -> Iterator[Finding]:
         for over in rules.over_limits(sent) if len(members) > 1 else ():
             file = members[0].subject.file
             yield Finding(
-                codes.OVER_A_LIMIT,
+                codes.OVER_A_LIMIT if over.effect == "refused" else codes.RULE_MAY_REFUSE,
                 name,
                 facts=Facts(why=over.message, advice=over.fix),
                 rule=over.rule,

@@ -8,15 +8,15 @@ from arena import dialects, scorer
 from arena.dialects.neutral import MalformedError, Request
 from arena.escaping import one_line
 from arena.judge import inside
-from arena.judge.differences import against_the_declared, compared
+from arena.judge.differences import against_the_declared, compared, field_as_sent
 from arena.judge.leaks import Leak, OutputComparison
 from arena.judge.traffic import Traffic
 from arena.model import RETURNED, STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
-from arena.providers import NO_RULES
-from arena.providers.lookup import under_rules_of
-from arena.results import AuditRow, Conduct, Feedback, Flaw, Identity, Outcome
+from arena.providers.lookup import provider_at
+from arena.results import AuditRow, Caution, Conduct, Feedback, Flaw, Identity, Outcome
 from arena.schema.envelope import unwrapped
-from arena.traffic.as_sent import enforced, flaws_as_sent, flaws_together
+from arena.schema.rules import RuleFinding, requests
+from arena.traffic.as_sent import caution, enforced, flaws_as_sent, flaws_by_rule
 from arena.traffic.asks import Ask, all_asked, must_call_a_tool
 from arena.traffic.tools import last_result
 from arena.traffic.wording import complains
@@ -62,10 +62,13 @@ def judge(trial: Trial, seen: Evidence, identity: Identity) -> AuditRow:
         "can_happen": None,
         "arrives_as": None,
         "findings": [],
+        "cautions": [],
         "complete": True,
     }
     if not case.turns:
-        row["findings"] = _flaws(case, request, ask) if request and ask else []
+        if request and ask:
+            row["findings"] = _flaws(case, request, ask)
+            row["cautions"] = _cautions(case, request, ask)
         if ask and ask.channel.wire and is_declared:
             row["complete"] = compared(case, ask.channel.wire).complete
         return row
@@ -250,14 +253,39 @@ def _asked(case: Case, seen: Evidence) -> tuple[Request | None, Ask | None]:
 
 
 def _flaws(case: Case, request: Request, ask: Ask) -> list[Flaw]:
-    """The flaws of the case's schema. Those of the whole request go with its last schema."""
+    """The flaws of the case's schema, and those of the whole request that go with it."""
+    together = flaws_by_rule(_of_the_whole(request, ask), {})
     if (wire := ask.channel.wire) is None:
-        return []
-    together = flaws_together(request) if wire is request.schemas[-1][1] else []
+        return together
     flaws = flaws_as_sent(wire, _slot_on_the_wire(ask), request.model)
     if case.details.get("is_declared"):
         flaws = against_the_declared(case, wire, [flaw for flaw in flaws if "rule" in flaw])
     return [*flaws, *together]
+
+
+def _cautions(case: Case, request: Request, ask: Ask) -> list[Caution]:
+    found = [caution(each, "") for each in _of_the_whole(request, ask)]
+    if wire := ask.channel.wire:
+        meant = unwrapped(wire.meaning, case.details.get("key"))
+        for each in requests.about_a_schema(wire, _slot_on_the_wire(ask), request.model):
+            found.append(caution(each, field_as_sent(each.pointer, wire.sent, meant)))
+    return list(filter(None, found))
+
+
+def _of_the_whole(request: Request, ask: Ask) -> list[RuleFinding]:
+    """What the rules find in the request as a whole, as far as it is told at this schema.
+
+    That tools cannot be called is told at each of them. The rest is told once: at the tool that
+    is forced, or else at the output, or else at the last tool.
+    """
+    wires = [wire for _, wire in request.schemas]
+    forced = [wire for wire in request.tools if wire.name == request.named_tool]
+    is_the_one = ask.channel.wire is next(iter(forced or wires[-1:]), None)
+    return [
+        each
+        for each in requests.about_the_whole(request)
+        if (ask.channel.tool if each.effect == "uncallable" else is_the_one)
+    ]
 
 
 def can_happen(case: Case, seen: Evidence) -> bool:
@@ -266,11 +294,12 @@ def can_happen(case: Case, seen: Evidence) -> bool:
     if turn.finish != "stop" or not (request and ask):
         return True
     channel = ask.channel
-    if channel.wire and channel.wire.rule_book == NO_RULES:
+    slot = _slot_on_the_wire(ask)
+    if channel.wire and not requests.is_strictness_known(channel.wire, slot, request.model):
         return True
     if channel.tool and turn.plain:
         return not must_call_a_tool(request)
-    held_to = enforced(channel.wire, _slot_on_the_wire(ask)) if channel.wire else {}
+    held_to = enforced(channel.wire, slot) if channel.wire else {}
     held_to = unwrapped(held_to, case.details.get("key"))
     try:
         return scorer.is_valid(held_to, scorer.parse_json(turn.answer or ""))
@@ -289,7 +318,9 @@ def _request(exchange: Exchange) -> Request | None:
         request = dialect.read_request(exchange.path, exchange.request) if dialect else None
     except MalformedError:
         return None
-    return request and under_rules_of(exchange.host, request)
+    if request and exchange.host:
+        return requests.under_rules_of(provider_at(exchange.host), request)
+    return request
 
 
 def _times(count: int) -> str:

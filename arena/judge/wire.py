@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arena import dialects, scorer
+from arena.dialects.neutral import Request
 from arena.judge import answer, differences, gateway
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Target, Trial
-from arena.providers.live import rule_book
+from arena.providers import PROVIDERS
 from arena.results import CONVERSATION_RULE, VERDICTS, ClassChanges, Flaw, Identity, WireRow
 from arena.schema import rules
 from arena.schema.compare import Comparison, compare
-from arena.traffic.as_sent import VERDICT_BY_EFFECT, flaw_by_rule
+from arena.schema.rules import requests
+from arena.traffic.as_sent import VERDICT_BY_EFFECT, caution, flaw_by_rule, flaws_by_rule
 from arena.traffic.copies import Copy
 
 MOST_FINDINGS = 40  # of one verdict in one row
@@ -69,6 +71,7 @@ def _before_comparing(traffic: Traffic, identity: Identity) -> WireRow:
         "handed": entry.takes if case.slot == "output" else entry.tools_in(case),
         "verdicts": [],
         "findings": [],
+        "cautions": [],
         "lost": [],
         "provider_changes": [],
         "complete": True,
@@ -93,6 +96,15 @@ def _compare(row: WireRow, traffic: Traffic, sent: list[Copy]) -> None:
     ours = set() if seen.users_class else differences.invented(case.schema, seen.class_schema)
     invited = [flaw for flaw in flaws if "rule" in flaw and flaw["keyword"] in ours]
     flaws = [flaw for flaw in flaws if flaw not in invited] + _refused_conversation(traffic)
+    about_settings = _about_settings(traffic)
+    flaws += flaws_by_rule(about_settings, {})
+    cautions = [caution(each, "") for each in about_settings] + [
+        caution(each, _field(each, copy))
+        for copy, own in zip(sent, ruled, strict=True)
+        for each in own
+        if each.effect == "doubtful" and each.keyword not in ours
+    ]
+    row["cautions"] = list(filter(None, cautions))[:MOST_FINDINGS]
     found = {flaw["verdict"] for flaw in flaws}
     if not found & {"loosened", "tightened", "broken"}:
         found.add("verbatim" if all(each.verbatim for each in comparisons) else "rebuilt")
@@ -137,8 +149,8 @@ def _say_who_made_each(row: WireRow, traffic: Traffic, arrived: list[Copy]) -> N
         earlier += [_in_its_copy(flaw, copy, case) for flaw in found]
     known = set(map(_identity, earlier))
     for flaw in row["findings"]:
-        if flaw.get("rule") == CONVERSATION_RULE:
-            continue  # the two dialects have different rules for a conversation
+        if flaw.get("rule") == CONVERSATION_RULE or "settings" in flaw:
+            continue  # the two dialects have different rules for those
         if _identity(flaw) not in known:
             flaw["made_by"] = "gateway"
         else:
@@ -161,11 +173,28 @@ def _identity(flaw: Flaw) -> tuple[str | None, ...]:
     return flaw["verdict"], flaw["keyword"], flaw["field"], flaw.get("rule"), flaw.get("copy")
 
 
+def _about_settings(traffic: Traffic) -> list[rules.RuleFinding]:
+    """What the rules find in the settings of any of the requests, each once."""
+    made = filter(None, map(traffic.request, traffic.seen.exchanges))
+    taken = (_as_taken(request, traffic.trial.target) for request in made)
+    return list(
+        {each.rule: each for one in taken for each in requests.about_settings(one)}.values()
+    )
+
+
+def _as_taken(request: Request, target: Target) -> Request:
+    """The request under the rules of a live target's provider, or else of its dialect's maker."""
+    provider = PROVIDERS.get(target.responder)
+    return (
+        requests.under_rules_of(provider.name, request) if provider and provider.books else request
+    )
+
+
 def _refused_conversation(traffic: Traffic) -> list[Flaw]:
     """The flaw of messages that the provider would refuse whatever the schema, if they are."""
     dialect = dialects.BY_NAME[traffic.trial.target.dialect]
-    requests = filter(None, map(traffic.request, traffic.seen.exchanges))
-    if not (why := next(filter(None, map(dialect.history_refusal, requests)), None)):
+    made = filter(None, map(traffic.request, traffic.seen.exchanges))
+    if not (why := next(filter(None, map(dialect.history_refusal, made)), None)):
         return []
     flaw: Flaw = {
         "verdict": "rejected",
@@ -211,16 +240,18 @@ def _differences(comparison: Comparison, case: Case, copy: Copy) -> Iterator[Fla
 def _by_rule(ruled: list[rules.RuleFinding], copy: Copy) -> Iterator[Flaw]:
     for found in ruled:
         if verdict := VERDICT_BY_EFFECT.get(found.effect):
-            field = differences.field_as_sent(found.pointer, copy.wires[0].sent, copy.meaning)
-            yield flaw_by_rule(found, verdict, field)
+            yield flaw_by_rule(found, verdict, _field(found, copy))
+
+
+def _field(found: rules.RuleFinding, copy: Copy) -> str:
+    return differences.field_as_sent(found.pointer, copy.wires[0].sent, copy.meaning)
 
 
 def _ruled(copy: Copy, target: Target) -> Iterator[rules.RuleFinding]:
     for wire in copy.wires:
-        book = rule_book(target, wire.rule_book)
-        yield from rules.findings(
-            wire.sent, book, strict=wire.strict, slot=copy.slot, name=wire.name, model=target.model
-        )
+        alone = Request(target.model, (), (wire,)) if copy.slot == "tool" else None
+        ((_, taken),) = _as_taken(alone or Request(target.model, (), output=wire), target).schemas
+        yield from requests.about_a_schema(taken, copy.slot, target.model)
 
 
 def _first_of_each(flaws: list[Flaw]) -> list[Flaw]:

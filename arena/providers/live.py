@@ -8,7 +8,7 @@ from arena.dialects import BY_NAME
 from arena.dialects.dialect import Authenticate
 from arena.dialects.neutral import Request
 from arena.model import Target
-from arena.providers import COMPATIBLE, LIVE, PROVIDERS
+from arena.providers import COMPATIBLE, LIVE
 from arena.providers.access import ACCESS
 from arena.providers.provider import Access
 
@@ -39,12 +39,6 @@ def key_variables(target: Target) -> Sequence[str]:
 
 def authenticator(target: Target) -> Authenticate:
     return access(target).authenticate or BY_NAME[target.dialect].authenticate
-
-
-def rule_book(target: Target, of_the_dialect: str) -> str:
-    """The book that a target's schemas are held to: its provider's, or else the dialect's."""
-    books = PROVIDERS[target.responder].books if target.responder in PROVIDERS else {}
-    return books.get(of_the_dialect, of_the_dialect)
 
 
 def address(target: Target) -> str:

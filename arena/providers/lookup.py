@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 
 from arena.dialects import BY_NAME, DEFAULT_DIALECTS
-from arena.dialects.neutral import AUTO_SUFFIX, Request, WireSchema
+from arena.dialects.neutral import AUTO_SUFFIX
 from arena.providers import LIVE, NO_RULES, OTHERS, PROVIDERS
 from arena.providers.provider import Provider
 
@@ -34,20 +33,29 @@ def fixed_hosts() -> list[str]:
     return [host for each in PROVIDERS.values() for host in each.hosts if "*" not in host]
 
 
-def has_rules(host: str, dialect: str) -> bool:
-    return any(_book_at(host, book) != NO_RULES for book in BY_NAME[dialect].rule_books)
+def owner_of(book: str) -> Provider:
+    """The provider whose file has this rule book. A book has its name, or its dialect's."""
+    makers = (maker_of(each.name) for each in BY_NAME.values() if book in each.rule_books)
+    return PROVIDERS.get(book) or next(makers)
 
 
-def under_rules_of(host: str, request: Request) -> Request:
-    """The request, with each schema under that host's rules. With no host, the dialect's stay."""
-    if not host:
-        return request
+def usual_model(book: str) -> str:
+    """The model whose rules are meant where none is named."""
+    defaults = (each.default_model for each in BY_NAME.values() if book in each.rule_books)
+    return next(defaults, PROVIDERS[book].model if book in PROVIDERS else "")
 
-    def ruled(wire: WireSchema) -> WireSchema:
-        return replace(wire, rule_book=_book_at(host, wire.rule_book))
 
-    output = request.output and ruled(request.output)
-    return replace(request, tools=tuple(map(ruled, request.tools)), output=output)
+def book_of(provider: str | None, of_the_dialect: str) -> str:
+    """The provider's rule book for what a dialect's own book is about."""
+    books = PROVIDERS[provider].books if provider else {}
+    name = of_the_dialect.removesuffix(AUTO_SUFFIX)
+    if name in books.values():  # a dialect can tell some providers by the request's path
+        return of_the_dialect
+    return books.get(name, NO_RULES)
+
+
+def has_rules(provider: str | None, dialect: str) -> bool:
+    return any(book_of(provider, book) != NO_RULES for book in BY_NAME[dialect].rule_books)
 
 
 def split_prefix(model: str) -> tuple[str, str]:
@@ -103,14 +111,6 @@ def _key_names() -> re.Pattern[str]:
 def _at(host: str) -> list[Provider]:
     host = host.lower().removesuffix(":443")
     return [each for each in PROVIDERS.values() if _matches(host, each.hosts)]
-
-
-def _book_at(host: str, of_the_dialect: str) -> str:
-    books = next((provider.books for provider in _at(host)), {})
-    name = of_the_dialect.removesuffix(AUTO_SUFFIX)
-    if name in books.values():  # a dialect can tell some providers by the request's path
-        return of_the_dialect
-    return books.get(name, NO_RULES)
 
 
 def _is_a_model_of(provider: Provider, model: str) -> bool:

@@ -48,6 +48,7 @@ class Provider:
     url_variables: Sequence[str] = ()  # in which its clients look for another address
     prefixes: Sequence[str] = ()  # globs for its name before a model's, as in "name:model"
     models: str = ""  # a regular expression for how the names of its own models start
+    model: str = ""  # that is meant where none is named. A dialect's maker has the dialect's
     books: Mapping[str, str] = field(default_factory=dict)  # its rule books, by the dialect's
     lint_by_default: bool = False
     live: Live | None = None

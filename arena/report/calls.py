@@ -14,7 +14,7 @@ from arena.report import findings as listing
 from arena.report.document import Block, Cell, Document, Items, Paragraph, Table
 from arena.report.findings import FindingsReport
 from arena.report.kinds.audit import where
-from arena.report.vocabulary import FINDING_KINDS, SOUND, SOUND_REQUEST
+from arena.report.vocabulary import FINDING_KINDS, MAY_BE_REFUSED, SOUND, SOUND_REQUEST, UNCERTAIN
 from arena.report.words import count
 
 MOST_NAMED = 3  # calls for one reason, in the short answer
@@ -95,11 +95,13 @@ def _result(judged: Judged) -> Cell:
     sent = (judged.place.sent.row["key"],) if judged.place else ()
     if judged.call.basis == "none":
         return Cell("not measured", "warn")
+    if judged.is_sound and any(each.code is codes.RULE_UNCERTAIN for each in judged.findings):
+        return replace(UNCERTAIN.cell, trials=sent)
     if judged.is_sound:
         return replace((SOUND_REQUEST if judged.call.replies_unjudged else SOUND).cell, trials=sent)
     found = [each for each in judged.findings if each.level != "note"]
     worst = min(found, key=lambda each: (each.level != "error", list(LEVELS).index(each.kind)))
-    word = FINDING_KINDS[worst.kind].word
+    word = (MAY_BE_REFUSED if worst.code.is_unsure else FINDING_KINDS[worst.kind]).word
     return Cell(word, listing.TONES[worst.level], trials=worst.trials or sent)
 
 
@@ -107,6 +109,8 @@ def _unjudged(calls: Calls, *, full: bool) -> Iterator[str]:
     """What the table's marks mean."""
     if not full and (assumed := {a: None for each in calls.run.calls for a in each.assumed}):
         yield f"* arena chose the {', '.join(assumed)}, so a finding there is a warning at most."
+    if not full and any(_result(each).text == UNCERTAIN.word for each in calls.judged):
+        yield f'"{UNCERTAIN.word}": the provider does not say if it takes all of that schema.'
     reasons: dict[str, list[str]] = defaultdict(list)
     for each in calls.judged:
         if each.is_sound and each.call.replies_unjudged:

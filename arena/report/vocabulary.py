@@ -178,6 +178,8 @@ VERDICTS: dict[Verdict, Term] = {
 # Results that no single trial has.
 SOUND = Term("✓ ok", "green")
 SOUND_REQUEST = Term("✓ request", "green")
+MAY_BE_REFUSED = Term("may be refused", "sand")
+UNCERTAIN = Term("uncertain", "none")
 PARTLY_TESTED = Term("partly tested", "sand")
 NOT_TESTED = Term("not tested", "sand")
 NOT_OFFERED = Term("not offered", "none")
@@ -204,10 +206,16 @@ FINDING_KINDS: dict[FindingKind, Term] = {  # a note has no word, since it fills
 LINT_VERDICTS: dict[str, Term] = {  # worst first
     "invalid": Term("invalid", "red"),
     "refused": STATES["refused"],
+    "doubtful": MAY_BE_REFUSED,
     "ignored": STATES["ignored"],
     "blocks": STATES["tighter"],
-    "unknown": Term("uncertain", "none"),
+    "unknown": UNCERTAIN,
     "accepted": Term("accepted", "green"),
+}
+EFFECTS: dict[str, Term] = {  # of a provider's rule
+    **LINT_VERDICTS,
+    "uncallable": Term("no tool can be called", "plum"),
+    "advice": Term("advice", "none"),
 }
 LAPSES: dict[LapseKind, Term] = {
     "refused": STATES["refused"],

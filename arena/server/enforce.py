@@ -14,10 +14,9 @@ _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
 def refusal(request: Request, dialect: Dialect) -> str | None:
-    from arena.schema import rules
+    from arena.schema.rules import requests
 
-    schemas = [(w.sent, w.rule_book, w.strict, slot, w.name) for slot, w in request.schemas]
-    return rules.request_refusal(schemas, request.model) or dialect.history_refusal(request)
+    return requests.refusal(request) or dialect.history_refusal(request)
 
 
 def constrained(answer: str, channel: Channel, model: str) -> str:

@@ -76,7 +76,7 @@ class Proxy:
         notice: Callable[[str], None],
     ) -> None:
         for target in targets:
-            _check_access(target)
+            check_access(target)
         secrets = Secrets(targets)
         self._states = {
             t.name: _TargetState(Upstream(t, secrets, timeout), t.concurrency) for t in targets
@@ -191,7 +191,7 @@ class Proxy:
         return text
 
 
-def _check_access(target: Target) -> None:
+def check_access(target: Target) -> None:
     if not live.key_variables(target) or key_of(target):
         return
     if target.key_env or LIVE[target.responder].needs_key:

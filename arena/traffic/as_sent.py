@@ -1,25 +1,26 @@
-"""The flaws of a schema as it was sent, for when its source is not known."""
+"""The flaws of a request as it was sent, for when its schemas' source is not known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Schema, Slot
-from arena.results import Flaw, Verdict
+from arena.results import Caution, Flaw, Verdict
 from arena.schema import fields, rules
 from arena.schema.metaschema import malformed
+from arena.schema.rules import RuleFinding, requests
 from arena.schema.tree import Tree
 
 VERDICT_BY_EFFECT: dict[str, Verdict] = {"refused": "rejected", "ignored": "ignored"}
 
 
 def flaws_as_sent(wire: WireSchema, slot: Slot, model: str) -> list[Flaw]:
-    return [*_emptied(wire, slot), *_by_rule(wire, slot, model)]
+    by_rule = flaws_by_rule(requests.about_a_schema(wire, slot, model), wire.sent)
+    return [*_emptied(wire, slot), *by_rule]
 
 
 def flaws_together(request: Request) -> list[Flaw]:
-    """The provider's limits that the request's schemas exceed only in sum."""
-    sent = [(w.sent, w.rule_book, w.strict, slot, w.name) for slot, w in request.schemas]
-    return [flaw_by_rule(each, "rejected", "") for each in rules.over_limits(sent, request.model)]
+    """What the provider refuses in the request's settings, or in its schemas only in sum."""
+    return flaws_by_rule(requests.about_the_whole(request), {})
 
 
 def enforced(wire: WireSchema, slot: Slot) -> Schema:
@@ -29,16 +30,16 @@ def enforced(wire: WireSchema, slot: Slot) -> Schema:
     return rules.as_enforced(wire.sent, wire.rule_book, strict=True, slot=slot)
 
 
-def _by_rule(wire: WireSchema, slot: Slot, model: str) -> Iterator[Flaw]:
-    for each in rules.findings(
-        wire.sent, wire.rule_book, strict=wire.strict, slot=slot, name=wire.name, model=model
-    ):
-        if verdict := VERDICT_BY_EFFECT.get(each.effect):
-            yield flaw_by_rule(each, verdict, fields.field_at(wire.sent, each.pointer))
+def flaws_by_rule(found: Iterable[RuleFinding], sent: Schema) -> list[Flaw]:
+    return [
+        flaw_by_rule(each, VERDICT_BY_EFFECT[each.effect], fields.field_at(sent, each.pointer))
+        for each in found
+        if each.effect in VERDICT_BY_EFFECT
+    ]
 
 
-def flaw_by_rule(found: rules.RuleFinding, verdict: Verdict, field: str) -> Flaw:
-    return {
+def flaw_by_rule(found: RuleFinding, verdict: Verdict, field: str) -> Flaw:
+    flaw: Flaw = {
         "verdict": verdict,
         "pointer": found.pointer,
         "keyword": found.keyword,
@@ -46,6 +47,23 @@ def flaw_by_rule(found: rules.RuleFinding, verdict: Verdict, field: str) -> Flaw
         "rule": found.rule,
         "fix": found.fix,
         "field": field,
+    }
+    if found.source.settings:
+        flaw["settings"] = list(found.source.settings)
+    return flaw
+
+
+def caution(found: RuleFinding, field: str) -> Caution | None:
+    """The rule's finding as a caution, if its effect is one."""
+    if found.effect not in ("uncallable", "doubtful", "unknown"):
+        return None
+    return {
+        "effect": found.effect,
+        "rule": found.rule,
+        "field": field,
+        "keyword": found.keyword,
+        "message": found.message,
+        "fix": found.fix,
     }
 
 

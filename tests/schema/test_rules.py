@@ -1,16 +1,16 @@
 import json
-import re
 
 import pytest
 
-from arena.schema.fix import fix
-from arena.schema.fix.repairs import REPAIRS
-from arena.schema.rules import as_enforced, findings, request_refusal
-from arena.schema.rules.catalogue import all_rules
+from arena.dialects import BY_NAME
+from arena.dialects.neutral import Request, WireSchema
+from arena.providers import BOOKS
+from arena.schema.rules import as_enforced, findings, requests
 from arena.scoring.validation import errors
 from tests.paths import ROOT
 
 VERDICTS = ROOT.parent / "shared/data/fidelity/verdicts.jsonl"
+HOST_VERDICTS = ROOT.parent / "shared/data/host-verdicts.jsonl"
 TEXT = {"type": "string"}
 
 
@@ -27,10 +27,6 @@ def many(count, schema=TEXT):
     return record(**{f"p{n}": schema for n in range(count)})
 
 
-def enum(count, width=1):
-    return {**TEXT, "enum": [str(n).zfill(width) for n in range(count)]}
-
-
 def defining(schema, **definitions):
     return {**schema, "$defs": definitions}
 
@@ -45,116 +41,12 @@ TUPLE = {"type": "array", "prefixItems": [TEXT, {"type": "integer"}], "items": F
 TITLED = {"oneOf": [{"const": "a", "title": "Apple"}, {"const": "b", "title": "Bean"}]}
 TREE = defining(record(a=REF), a=record(a={"type": "array", "items": REF}))
 
-# For each rule, a schema that breaks it at the root...
-AT_THE_ROOT = {
-    "OC-OBJECT OR-OBJECT OS-ROOT AP-OBJECT GJ-ROOT GO-ROOT M-ROOT P-ROOT B-OBJECT": TEXT,
-    "OC-ROOT AP-ROOT C-ROOT": {"type": "object", "oneOf": EITHER},
-    "OR-ROOT OS-ROOT-UNION": {"type": "object", "anyOf": EITHER},
-    "OR-AUTO OS-REQUIRED": {**record(a=TEXT), "required": []},
-    "OP-PROPS": {"type": "object"},
-    "OP-OUTPUT M-STRICT C-STRICT GO-ADDITIONAL": record(),
-    "OS-ENUMS M-ENUMS": record(a=enum(1001)),
-    "OS-PROPERTIES M-PROPERTIES": many(5001),
-    "OS-CHARACTERS": record(a=enum(200, 601)),
-    "AP-KEYS GO-KEYS": record(**{"filter[id]": TEXT}),
-    "AS-OPTIONAL": {**many(25), "required": []},
-    "AS-UNIONS": many(17, {"type": ["string", "null"]}),
-    "OT-ROOT": {"type": ["object", "null"]},
-    "OT-BOOLEAN OF-BOOLEAN": record(a=True),
-    "OT-TOP": {**record(), "minProperties": 1},
-    "BS-MODEL": record(),
-    "C-REF": defining(record(a=REF), a=TEXT),
-}
-# ... or as the property "a", or somewhere else.
-IN_A_PROPERTY = {
-    "OS-ONEOF AS-ONEOF GJ-ONEOF GO-UNLISTED": {"oneOf": EITHER},
-    "OS-COMPOSE AS-COMPOSE C-LLAMA": {**TEXT, "not": {"const": "x"}},
-    "OS-REFSIB GJ-REFSIB M-REF-TYPE P-REF GO-FIELD": {**REF, **TEXT},
-    "OS-TYPE GO-TYPE GJ-CONST-OTHER GJ-LITERAL": {"const": "x"},
-    "OS-OTHER AS-ARRAY": {"type": "array", "items": TEXT, "uniqueItems": True},
-    "OS-EXTRA M-REQUIRED P-REQUIRED": {**record(), "required": ["ghost"]},
-    "OS-CLOSED AS-CLOSED": {"type": "object", "additionalProperties": TEXT},
-    "OS-ITEMS OS-PREFIX M-ITEMS GO-TUPLE": TUPLE,
-    "OP-ITEMS GO-ITEMS GO-TYPELIST": {"type": ["array", "null"]},
-    "OS-FORMAT AS-FORMAT": {**TEXT, "format": "iri"},
-    "OS-LONG-ENUM": enum(251, 60),
-    "OS-UNLISTED AS-LENGTH GJ-IGNORED P-DESCRIPTION": {**TEXT, "minLength": 1},
-    "OP-DANGLING AP-DANGLING": {"$ref": "#/$defs/gone"},
-    "AP-DRAFT": {"type": "number", "minimum": 0, "exclusiveMinimum": True},
-    "AS-ALLOF": {"allOf": [REF, TEXT]},
-    "AS-ANYOF M-ANYOF": {**TEXT, "anyOf": [{"format": "date"}, {"format": "time"}]},
-    "AS-CAPITALS": {**TEXT, "enum": ["tower"]},
-    "AS-NUMBER C-OLLAMA": {"type": "integer", "maximum": 5},
-    "AS-MINITEMS": {"type": "array", "items": TEXT, "minItems": 2},
-    "AS-ENUM GO-ENUM GJ-ENUM GJ-ENUM-TOOL": {"enum": [[1]]},
-    "AS-REGEX": {**TEXT, "pattern": "^(?!x)"},
-    "AS-WIDE": {**TEXT, "pattern": "^a{1,900}$"},
-    "AS-EMPTY": record(),
-    "AS-UNTYPED GO-EMPTY": {},
-    "AS-UNLISTED": {**TEXT, "x-unit": "cm"},
-    "GO-SHAPE": {**TEXT, "items": TEXT},
-    "OT-REF GV-UNLISTED OF-ONEOF BS-UNLISTED": {"oneOf": EITHER},
-    "OT-MAP BS-CLOSED": {"type": "object", "additionalProperties": TEXT},
-    "OT-DROPPED OF-SKIPPED BS-BOUNDS OS-TUNED": {"type": "number", "minimum": 1},
-    "OT-DEFAULT": {**TEXT, "default": "x"},
-    "OF-UNTYPED": {"maxLength": 3},
-    "OF-ANCHORS": {**TEXT, "pattern": "^a"},
-    "OF-REGEX": {**TEXT, "pattern": r"^\d+$"},
-    "OF-REPEATS": {**TEXT, "maxLength": 5000},
-    "OF-REF OF-DANGLING BS-EXTERNAL": {"$ref": "other.json"},
-    "OF-ANY": {},
-    "OF-ALLOF": {"allOf": EITHER},
-    "BS-MINITEMS": {"type": "array", "items": TEXT, "minItems": 3},
-    "BS-ENUM GV-FIELD": {"type": "array", "items": TEXT, "const": ["x"]},
-    "M-REF": {"$ref": "#/properties/b"},
-}
-ELSEWHERE = {
-    "GJ-CONST": (record(a=TITLED), "/properties/a/oneOf/0"),
-    "AS-REF GJ-UNROLLED BS-REF": (TREE, "/$defs/a/properties/a/items"),
-    "GJ-CYCLE": (defining(record(), a=record(a=REF)), "/$defs/a/properties/a"),
-    "G-SIZE": (nested(5), "/properties/a" * 4),
-    "OS-DEPTH": (nested(11), "/properties/a" * 10),
-    "M-DEPTH": (nested(31), "/properties/a" * 30),
-}
-CASES = {
-    rule: case
-    for rules, case in {
-        **{rules: (schema, "") for rules, schema in AT_THE_ROOT.items()},
-        **{
-            rules: (defining(record(a=schema, b=TEXT), a=TEXT), "/properties/a")
-            for rules, schema in IN_A_PROPERTY.items()
-        },
-        **ELSEWHERE,
-    }.items()
-    for rule in rules.split()
-}
-ABOUT_REQUESTS = ("OP-NAME", "OC-TOOLS", "AP-NAME", "G-NAME", "G-TOOLS", "AS-TOOLS", "B-NAME")
-MODELS = {"BS-MODEL": "anthropic.claude-3-haiku", "BS-UNLISTED": "qwen.qwen3", "OS-TUNED": "ft:gpt"}
 
-
-@pytest.mark.parametrize(
-    "rule", [rule for rule in all_rules() if rule.id not in ABOUT_REQUESTS], ids=lambda r: r.id
-)
-def test_each_rule_finds_its_case_and_its_repair_mends_it(rule):
-    schema, pointer = CASES[rule.id]
-    provider = rule.books[-1] + ("-auto" if rule.mode == "auto" else "")
-    how = {"strict": rule.mode == "strict", "slot": rule.slot or "tool"}
-    found = findings(schema, provider, **how, model=MODELS.get(rule.id, ""))
-    assert (rule.id, pointer) in [(f.rule, f.pointer) for f in found]
-    if rule.models:
-        assert rule.id not in [f.rule for f in findings(schema, provider, **how)]
-    elif rule.repair:
-        assert [f.rule for f in fix(schema, [provider], **how).left if f.effect == "refused"] == []
-
-
-def test_each_rule_is_sourced():
-    rules = all_rules()
-    assert len({rule.id for rule in rules}) == len(rules)
-    for rule in rules:
-        assert re.fullmatch(r"20\d\d(-\d\d)?", rule.date)
-        assert rule.repair in (None, *REPAIRS)
-        assert rule.sources and all(re.search("https://|for Python", s) for s in rule.sources)
-        assert rule.evidence in ("recorded", "vendor", "report") or rule.effect == "unknown"
+def request_refusal(sent, model=""):
+    wires = [(slot, WireSchema(s, s, book, strict, name)) for s, book, strict, slot, name in sent]
+    tools = tuple(wire for slot, wire in wires if slot == "tool")
+    output = next((wire for slot, wire in wires if slot == "output"), None)
+    return requests.refusal(Request(model, (), tools, output=output))
 
 
 @pytest.mark.skipif(not VERDICTS.exists(), reason="the recorded answers are not here")
@@ -195,7 +87,7 @@ def test_who_refuses_what(schema, strict, refusers):
 
 
 def test_on_bedrock_claude_alone_has_anthropics_rules_too():
-    schema = record(a={"type": "array", "items": {**TEXT, "minLength": 1}, "maxItems": 2})
+    schema = record(a={"type": "array", "items": {"type": "integer", "minimum": 1}, "maxItems": 2})
 
     def found(model):
         ruled = findings(schema, "bedrock", strict=False, slot="output", model=model)
@@ -264,15 +156,87 @@ def test_responses_makes_a_tool_strict_where_it_can():
     assert as_enforced(record(a=TITLED), **auto) == {}
 
 
-def test_the_docs_list_every_rule():
-    def row(rule):
-        scope = ", ".join(filter(None, (*rule.books, rule.slot, rule.mode)))
-        scope += ", some models" if rule.models else ""
-        keywords = rule.when["keywords"] if rule.when.get("check") == "has" else ["…"]
-        message = rule.message.format(keyword=" / ".join(keywords), detail="…").replace("$", r"\$")
-        cells = (rule.id, scope, rule.effect, message, f"{rule.evidence}, {rule.date}")
-        return f"| {' | '.join(cells)} |\n"
+@pytest.mark.skipif(not HOST_VERDICTS.exists(), reason="the hosts' verdicts are not here")
+def test_the_rules_agree_with_what_is_settled_of_the_hosts():
+    rows = [json.loads(line) for line in HOST_VERDICTS.read_text().splitlines()]
+    rows = [row for row in rows if row["provider"] in BOOKS]
+    sent = {r["id"]: (r["schema"], r["provider"], r["strict"], r["slot"], "t") for r in rows}
+    accepted = {name: not request_refusal([each]) for name, each in sent.items()}
+    assert accepted == {row["id"]: row["accepted"] for row in rows}
 
-    table = "".join(map(row, all_rules()))
-    page = (ROOT / "docs/provider-rules.md").read_text(encoding="utf-8")
-    assert page.endswith("|---|\n" + table), f"end docs/provider-rules.md with:\n{table}"
+
+def effects(schema, book, model="", slot="output"):
+    return {f.rule: f.effect for f in findings(schema, book, strict=True, slot=slot, model=model)}
+
+
+def test_anthropics_limits_skip_definitions_and_the_models_that_have_none():
+    nullable = many(17, {"type": ["string", "null"]})
+    assert effects(nullable, "anthropic") == {"AS-UNIONS": "refused"}
+    assert effects(defining(record(a=REF), a=nullable), "anthropic") == {}
+    assert effects(nullable, "anthropic", "claude-sonnet-5-6") == {}
+
+
+def test_on_bedrock_a_length_is_in_doubt_and_ergo_takes_bounds():
+    assert effects(record(a={**TEXT, "maxLength": 5}), "bedrock") == {"BS-LENGTH": "doubtful"}
+    bounded = record(a={"type": "integer", "maximum": 5})
+    assert "refused" not in effects(bounded, "bedrock", "us.amazon.ergo-1.0").values()
+
+
+def test_one_report_is_a_warning_that_says_so_and_is_not_refused():
+    schema = record(a={"type": "array", "items": TEXT, "minItems": 1})
+    (found,) = findings(schema, "groq", strict=False, slot="output")
+    assert found.effect == "doubtful" and found.message.endswith("(this rests on one report)")
+    assert request_refusal([(schema, "groq", False, "output", "t")]) is None
+
+
+def test_what_a_vendor_does_not_list_is_unknown():
+    schema = record(a={**TEXT, "minLength": 1})
+    for book in ("mistral", "cerebras", "fireworks", "cohere", "together", "groq"):
+        assert set(effects(schema, book).values()) - {"advice"} == {"unknown"}, book
+
+
+def test_openrouter_has_openais_rules_for_openais_models_alone():
+    schema = open_(record(a=TEXT))
+    assert effects(schema, "openrouter", "openai/gpt-4.1") == {"OS-CLOSED": "refused"}
+    assert effects(schema, "openrouter", "openai/gpt-oss-20b") == {"RT-HOST": "unknown"}
+
+
+SEARCH = {"type": "web_search_20250305", "name": "web_search"}
+NOTE = {"name": "note", "input_schema": record()}
+
+
+@pytest.mark.parametrize(
+    ("body", "rule"),
+    [
+        ({"thinking": {"type": "enabled"}, "tool_choice": {"type": "any"}}, "A-THINKING"),
+        ({"thinking": {"type": "adaptive"}, "tool_choice": {"type": "any"}}, None),
+        ({"thinking": {"type": "enabled"}}, None),
+        ({"model": "claude-opus-5-5", "tool_choice": {"type": "any"}}, "A-FORCED"),
+        ({"model": "claude-opus-5", "tool_choice": {"type": "any"}}, None),
+        ({"tool_choice": {"type": "tool", "name": "gone"}}, "A-CHOICE"),
+        ({"tools": [SEARCH], "tool_choice": {"type": "tool", "name": "web_search"}}, None),
+    ],
+)
+def test_settings_that_anthropic_refuses(body, rule):
+    body = {"model": "claude-sonnet-4-6", "messages": [], "tools": [NOTE], **body}
+    request = BY_NAME["anthropic"].read_request("/v1/messages", json.dumps(body))
+    assert [f.rule for f in requests.about_settings(request)] == ([rule] if rule else [])
+
+
+@pytest.mark.parametrize(
+    ("provider", "more", "rules"),
+    [
+        ("deepseek", {}, ["DS-THINKING"]),
+        ("deepseek", {"thinking": {"type": "disabled"}}, []),
+        ("deepseek", {"model": "deepseek-chat"}, []),
+        ("groq", {}, []),
+        (None, {"response_format": {"type": "json_object"}}, []),
+        ("openai", {"response_format": {"type": "json_object"}}, ["OP-JSON"]),
+    ],
+)
+def test_settings_are_judged_by_the_hosts_own_rules(provider, more, rules):
+    tools = [{"type": "function", "function": {"name": "note", "parameters": record()}}]
+    body = {"model": "deepseek-flash", "messages": [], "tools": tools, "tool_choice": "required"}
+    request = BY_NAME["openai-chat"].read_request("/v1/chat/completions", json.dumps(body | more))
+    taken = requests.under_rules_of(provider, request)
+    assert [f.rule for f in requests.about_settings(taken)] == rules

@@ -1,7 +1,7 @@
 """Anthropic's Messages API."""
 
 from arena.bodies import Body
-from arena.dialects.anthropic import parameters, wire
+from arena.dialects.anthropic import asking, parameters, wire
 from arena.dialects.common import reading, writing
 from arena.dialects.dialect import Dialect, Outgoing
 from arena.dialects.neutral import Response
@@ -47,7 +47,9 @@ DIALECT = Dialect(
     side_route=_side_route,
     endpoint=lambda model, request: "/v1/messages",
     authenticate=_authenticate,
+    required_headers={"anthropic-version": "2023-06-01"},
     forwarded_headers=("anthropic-version", "anthropic-beta"),
+    write_request=asking.write_request,
     with_parameters=parameters.with_parameters,
     lacks_parameters=("seed",),
 )

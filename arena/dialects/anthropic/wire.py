@@ -81,6 +81,8 @@ def read_request(path: str, body: Body) -> Request:
         output=None if schema is None else WireSchema(schema, schema, RULE_BOOK, strict=True),
         stream=get(fields, "stream", bool),
         body=fields,
+        thinking=reading.thinking(fields),
+        rule_book=RULE_BOOK,
     )
 
 

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from arena.bodies import Body
-from arena.dialects.bedrock import parameters, wire
+from arena.dialects.bedrock import asking, parameters, wire
 from arena.dialects.common import openai, reading, writing
 from arena.dialects.dialect import Dialect
 from arena.dialects.neutral import Request, Response
@@ -56,6 +56,7 @@ DIALECT = Dialect(
     endpoint=_endpoint,
     authenticate=openai.authenticate,
     secret_headers=("x-amz-security-token",),
+    write_request=asking.write_request,
     with_parameters=parameters.with_parameters,
     lacks_parameters=("seed",),
 )

@@ -67,6 +67,8 @@ def read_request(path: str, body: Body) -> Request:
         output=_output(fields),
         stream=route[2] == "converse-stream",
         body=fields,
+        thinking=reading.thinking(get(fields, "additionalModelRequestFields", dict)),
+        rule_book=RULE_BOOK,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from arena.dialects.common.reading import Fields, get, need
 from arena.dialects.common.writing import compact
 from arena.dialects.dialect import Outgoing
-from arena.dialects.neutral import Request, Response, WireSchema
+from arena.dialects.neutral import Response, WireSchema
 from arena.model import Json, Schema
 
 Choice = Literal["auto", "required", "none"]
@@ -66,12 +66,6 @@ def tool_choice(choice: Json) -> tuple[Choice, str | None]:
         return "required", None
     mode, allowed = _CHOICES[details["mode"]], get(details, "tools", list)
     return tool_choice(allowed[0]) if mode == "required" and len(allowed) == 1 else (mode, None)
-
-
-def json_mode_refusal(request: Request) -> str | None:
-    if request.json_object and not any("json" in m.text.lower() for m in request.messages):
-        return "'messages' must contain the word 'json' in some form, to use 'json_object'."
-    return None
 
 
 def write_error(status: int, message: str) -> Response:

@@ -127,3 +127,10 @@ def without_error(fields: Fields) -> Fields:
 
 def cut_short() -> MalformedError:
     return MalformedError("the reply ends before the provider said that it was finished")
+
+
+def thinking(fields: Fields) -> bool | None:
+    """Whether `thinking` is switched on or off. With "adaptive", the model decides."""
+    wanted = fields.get("thinking")
+    kind = wanted.get("type") if isinstance(wanted, dict) else None
+    return kind == "enabled" if kind in ("enabled", "disabled") else None

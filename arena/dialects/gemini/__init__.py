@@ -3,7 +3,7 @@
 from arena.bodies import Body
 from arena.dialects.common import reading, writing
 from arena.dialects.dialect import Dialect, Outgoing
-from arena.dialects.gemini import parameters, wire
+from arena.dialects.gemini import asking, parameters, wire
 from arena.dialects.neutral import Response
 
 
@@ -41,5 +41,6 @@ DIALECT = Dialect(
     side_route=_side_route,
     endpoint=wire.endpoint,
     authenticate=_authenticate,
+    write_request=asking.write_request,
     with_parameters=parameters.with_parameters,
 )

@@ -88,6 +88,7 @@ def read_request(path: str, body: Body) -> Request:
         stream=route[2] == "streamGenerateContent",
         sse="alt=sse" in unquote(path.partition("?")[2]),
         body=raw,
+        rule_book=RULE_BOOK,
     )
 
 

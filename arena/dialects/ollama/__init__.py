@@ -2,7 +2,7 @@
 
 from arena.dialects.common import openai
 from arena.dialects.dialect import Dialect
-from arena.dialects.ollama import parameters, side_routes, wire
+from arena.dialects.ollama import asking, parameters, side_routes, wire
 
 
 def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
@@ -28,7 +28,8 @@ DIALECT = Dialect(
     base_path=openai.OLLAMA_BASE_PATH,
     sdk_variables=_sdk_variables,
     side_route=side_routes.answer,
-    endpoint=lambda model, request: request.route,
+    endpoint=lambda model, request: request.route or wire.CHAT,
     authenticate=openai.authenticate,
+    write_request=asking.write_request,
     with_parameters=parameters.with_parameters,
 )

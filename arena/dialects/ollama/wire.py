@@ -43,6 +43,7 @@ def read_request(path: str, body: Body) -> Request:
         stream=fields.get("stream") is not False,
         body=fields,
         route=route,
+        rule_book=RULE_BOOK,
     )
 
 
@@ -97,6 +98,7 @@ def _as_ollama_takes(request: Request) -> Request:
         tools=tuple(replace(tool, rule_book=RULE_BOOK, strict=False) for tool in request.tools),
         output=request.output and replace(request.output, rule_book=RULE_BOOK, strict=True),
         route=COMPATIBLE,
+        rule_book=RULE_BOOK,
     )
 
 

@@ -2,7 +2,7 @@
 
 from arena.dialects.common import openai
 from arena.dialects.dialect import Dialect
-from arena.dialects.openai_chat import parameters, wire
+from arena.dialects.openai_chat import asking, parameters, wire
 
 DIALECT = Dialect(
     name="openai-chat",
@@ -22,5 +22,6 @@ DIALECT = Dialect(
     endpoint=lambda model, request: "/chat/completions",
     authenticate=openai.authenticate,
     forwarded_headers=("openai-beta",),
+    write_request=asking.write_request,
     with_parameters=parameters.with_parameters,
 )

@@ -43,6 +43,8 @@ def read_request(path: str, body: Body) -> Request:
         json_object=wanted.get("type") == "json_object",
         stream=get(fields, "stream", bool),
         body=fields,
+        thinking=False if fields.get("reasoning_effort") == "none" else reading.thinking(fields),
+        rule_book=RULE_BOOK,
     )
 
 
@@ -59,7 +61,7 @@ def history_refusal(request: Request) -> str | None:
                 "responding to each 'tool_call_id'. The following tool_call_ids did not have "
                 f"response messages: {turn.unanswered}"
             )
-    return openai.json_mode_refusal(request)
+    return None
 
 
 def write_reply(request: Request, reply: Reply) -> Response:

@@ -2,7 +2,7 @@
 
 from arena.dialects.common import openai
 from arena.dialects.dialect import Dialect
-from arena.dialects.openai_responses import parameters, wire
+from arena.dialects.openai_responses import asking, parameters, wire
 
 DIALECT = Dialect(
     name="openai-responses",
@@ -22,6 +22,7 @@ DIALECT = Dialect(
     endpoint=lambda model, request: "/responses",
     authenticate=openai.authenticate,
     forwarded_headers=("openai-beta",),
+    write_request=asking.write_request,
     with_parameters=parameters.with_parameters,
     lacks_parameters=("seed",),
 )

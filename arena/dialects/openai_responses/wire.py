@@ -48,6 +48,7 @@ def read_request(path: str, body: Body) -> Request:
         json_object=wanted.get("type") == "json_object",
         stream=get(fields, "stream", bool),
         body=fields,
+        rule_book=RULE_BOOK,
     )
 
 
@@ -60,7 +61,7 @@ def history_refusal(request: Request) -> str | None:
         return None
     if unasked := [result for result in results if result not in calls]:
         return f"No tool call found for function call output with call_id {unasked[0]}."
-    return openai.json_mode_refusal(request)
+    return None
 
 
 def write_reply(request: Request, reply: Reply) -> Response:

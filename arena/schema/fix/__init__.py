@@ -38,7 +38,7 @@ def fix(
             for p in providers
             for f in findings(current, p, strict=strict, slot=slot, model=model)
         )
-        return [f for f in found if f.effect in ("refused", "ignored")]
+        return [f for f in found if f.effect in ("refused", "doubtful", "ignored")]
 
     left = troubles(schema)
     first = next((f for f in left if f.effect == "refused" or f.source.repair), None)

@@ -19,7 +19,7 @@ from arena.schema.fix.rewrite import (
 )
 from arena.schema.keywords import CONSTRAINTS
 from arena.schema.rules.checks import quoted
-from arena.schema.rules.measures import is_union_property, optional_names
+from arena.schema.rules.measures import MEASURES, is_defined_apart, optional_names
 from arena.schema.tree import Node
 from arena.scoring.subschemas import BY_NAME, ONE_OR_A_LIST, UNIONS
 
@@ -167,14 +167,16 @@ def drop_largest_enum(rewrite: Rewrite, *_: object) -> None:
 
 
 def fewer_optional(rewrite: Rewrite, *_: object) -> None:
-    optional = [(node, name) for node in rewrite.tree.nodes for name in optional_names(node)]
+    counted = (node for node in rewrite.tree.nodes if not is_defined_apart(node))
+    optional = [(node, name) for node in counted for name in optional_names(node)]
     for node, name in optional[_limit(rewrite) :]:
         node.schema.setdefault("required", []).append(name)
         rewrite.note(node, "tightened", f"{quoted([name])} is now required")
 
 
 def fewer_unions(rewrite: Rewrite, *_: object) -> None:
-    for node in reversed(list(filter(is_union_property, rewrite.tree.nodes))[_limit(rewrite) :]):
+    unions = list(filter(MEASURES["union_properties"], rewrite.tree.nodes))
+    for node in reversed(unions[_limit(rewrite) :]):
         if "anyOf" in node.schema:
             branches = node.schema.pop("anyOf")
             first = next((b for b in branches if b != {"type": "null"}), branches[0])
@@ -196,7 +198,7 @@ def _remove(rewrite: Rewrite, node: Node, keyword: str) -> None:
     value = node.schema.pop(keyword)
     said = f"{keyword}: {json.dumps(value, ensure_ascii=False)}"
     gone = [k for k in _DEPENDANTS.get(keyword, ()) if node.schema.pop(k, None) is not None]
-    if keyword == "minItems":
+    if keyword == "minItems" and value > 1:  # some providers take 1, and the rest drop it next
         node.schema[keyword] = 1
     if keyword not in CONSTRAINTS:
         rewrite.note(node, "same meaning", f"removed {one_line(keyword, 60)}")

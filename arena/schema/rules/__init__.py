@@ -35,7 +35,6 @@ __all__ = [
     "findings",
     "lets_capitals_differ",
     "over_limits",
-    "request_refusal",
 ]
 
 OPENAPI = "gemini-openapi"
@@ -57,20 +56,6 @@ def findings(
     rules = rules_for(book, strict, slot, model)
     about_name = () if name is None else engine.misnamed(rules, name, book)
     return [*about_name, *_findings(json.dumps(schema), book, strict, slot, model)]
-
-
-def request_refusal(request_schemas: Iterable[Sent], model: str = "") -> str | None:
-    """The message of the 400, if there is one."""
-    sent = list(request_schemas)
-    for schema, book, strict, slot, name in sent:
-        found = findings(schema, book, strict=strict, slot=slot, name=name, model=model)
-        if first := next((f for f in found if f.effect == "refused"), None):
-            what = f"tool '{name}'" if slot == "tool" else "the output format"
-            where = first.pointer or "the root"
-            return f"Invalid schema for {what}, at {where}: {first.message} [{first.rule}]"
-    return next(
-        (f"Invalid request: {f.message} [{f.rule}]" for f in over_limits(sent, model)), None
-    )
 
 
 def over_limits(request_schemas: Iterable[Sent], model: str = "") -> list[RuleFinding]:

@@ -2,23 +2,24 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from arena.dialects import BY_NAME
 from arena.dialects.neutral import AUTO_SUFFIX
 from arena.model import Json, Slot
-from arena.providers import BOOKS, NO_RULES, PROVIDERS
+from arena.providers import BOOKS, NO_RULES
+from arena.providers.lookup import owner_of, usual_model
 
 if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib
 
-Effect = Literal["refused", "ignored", "blocks", "unknown", "advice"]
+# "doubtful" is what "refused" and "uncallable" become where the evidence is thin.
+Effect = Literal["refused", "uncallable", "doubtful", "ignored", "blocks", "unknown", "advice"]
 
 PORTABILITY = "any"  # the book of advice that holds for every provider
 
@@ -30,54 +31,73 @@ class Rule:
     effect: Effect
     message: str
     fix: str
-    evidence: Literal["recorded", "vendor", "report", "none", "measured"]
+    evidence: Literal["recorded", "vendor", "source", "report", "none", "measured"]
     date: str
     sources: tuple[str, ...]
+    doubt: str = ""  # why the evidence does not settle it
     when: Mapping[str, Json] = field(default_factory=dict)  # what it looks for in a subschema
-    request: Mapping[str, Json] = field(default_factory=dict)  # or in the request as a whole
+    request: Mapping[str, Json] = field(default_factory=dict)  # or in all schemas together
+    settings: Sequence[str] = ()  # or what the request asks for besides
     slot: Slot | None = None
     mode: Literal["plain", "strict", "auto"] | None = None
     unless: Mapping[str, str] = field(default_factory=dict)  # a slot and mode that it skips
     models: str = ""  # a regular expression that the model's name must hold
+    bad: str = ""  # the JSON of a schema that breaks it
+    good: str = ""  # and of a like one that does not
+    example_model: str = ""  # one that `models` matches, where the book's usual one is not
     repair: str | None = None
     applied_as: str | None = None  # the keyword that the provider reads in place of this one
     rewrites: bool = False  # the provider takes the schema, and changes it
     # The decoder lets a listed string through in other capitals, but for `unless_model`.
     any_capitals: Mapping[str, str] | None = None
 
+    @property
+    def is_blanket(self) -> bool:
+        """Whether it says of every schema that too little is known."""
+        return self.effect == "unknown" and self.when.get("check") == "always"
+
 
 @dataclass(frozen=True)
 class _File:
     """The rules in one provider's file, and its `[all_rules]` table."""
 
-    rules: list[Rule]
-    books: list[str]
+    rules: Sequence[Rule] = ()
+    books: Sequence[str] = ()
     always_strict: Sequence[Slot] = ()
     # Other books whose rules hold too, each for the models that match a regular expression.
     relays: Mapping[str, str] = field(default_factory=dict)
+    not_relayed: Sequence[str] = ()  # the ids of their rules that do not
 
 
-def all_rules() -> list[Rule]:
-    return [rule for file in _files() for rule in file.rules]
+def all_rules() -> Iterator[Rule]:
+    """Every rule, with those of the default books first. A file is read only as it is reached."""
+    for path in dict.fromkeys(map(_path_of, (*BOOKS, PORTABILITY))):
+        yield from _read(path).rules
+
+
+def rules_of(book: str) -> list[Rule]:
+    """All that a book has for any model, with what it relays."""
+    file = _file_of(book)
+    relayed = (rule for other in file.relays for rule in rules_of(other))
+    own = (rule for rule in file.rules if book in rule.books)
+    return [*own, *(rule for rule in relayed if rule.id not in file.not_relayed)]
 
 
 def is_strict(book: str, strict: bool, slot: Slot) -> bool:
-    """Whether the strict rules apply. Some providers have no plain mode for an output format."""
-    return strict or any(slot in file.always_strict for file in _files_of(book))
+    """Whether the strict rules apply. Some providers have no plain mode for a slot."""
+    return strict or slot in _file_of(book).always_strict
 
 
 @cache
 def rules_for(book: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rule, ...]:
-    """The rules of a book that apply. With no model, the dialect's simulated one is meant."""
+    """The rules of a book that apply. With no model, the book's usual one is meant."""
     name = book.removesuffix(AUTO_SUFFIX)
-    if name not in (*BOOKS, PORTABILITY, NO_RULES):
-        raise ValueError(f"there are no rules for {book!r}")
+    file, model = _file_of(name), model or usual_model(name)
     mode = "strict" if name == book and is_strict(name, strict, slot) else "plain"
     modes = (None, mode) if name == book else (None, mode, "auto")
-    model = model or next((d.default_model for d in BY_NAME.values() if name in d.rule_books), "")
     own = tuple(
         rule
-        for rule in all_rules()
+        for rule in file.rules
         if name in rule.books
         and rule.slot in (None, slot)
         and rule.mode in modes
@@ -86,36 +106,40 @@ def rules_for(book: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rul
     )
     relayed = (
         rule
-        for file in _files_of(name)
         for other, models in file.relays.items()
         if re.search(models, model)
         for rule in rules_for(other, strict, slot, model)
-        if not any(_ask_the_same(rule, mine) for mine in own)
+        if rule.id not in file.not_relayed
     )
     return (*own, *relayed)
 
 
-def _ask_the_same(one: Rule, other: Rule) -> bool:
-    return (one.when, one.request.keys()) == (other.when, other.request.keys())
+def _file_of(book: str) -> _File:
+    if book == NO_RULES:
+        return _File()
+    if book not in (*BOOKS, PORTABILITY):
+        raise ValueError(f"there are no rules for {book!r}")
+    return _read(_path_of(book))
 
 
-def _files_of(book: str) -> list[_File]:
-    return [file for file in _files() if book in file.books]
+def _path_of(book: str) -> Path:
+    if book == PORTABILITY:
+        return Path(__file__).with_name("portability.toml")
+    return owner_of(book).file
 
 
 @cache
-def _files() -> list[_File]:
-    paths = [each.file for each in PROVIDERS.values()]
-    paths.append(Path(__file__).with_name("portability.toml"))
-    files = (tomllib.loads(path.read_text(encoding="utf-8")) for path in paths)
-    return [
-        _File(rules=[_rule(rule, file) for rule in file["rules"]], **file["all_rules"])
-        for file in files
-        if "rules" in file
-    ]
+def _read(path: Path) -> _File:
+    file = tomllib.loads(path.read_text(encoding="utf-8"))
+    return _File(rules=[_rule(rule, file) for rule in file["rules"]], **file["all_rules"])
 
 
 def _rule(fields: dict[str, Json], file: dict[str, Json]) -> Rule:
     fields["books"] = tuple(fields.get("books") or file["all_rules"]["books"])
     fields["sources"] = tuple(file["sources"].get(name, name) for name in fields["sources"])
+    if fields["effect"] in ("refused", "uncallable", "ignored"):
+        if fields["evidence"] == "report" and len(fields["sources"]) == 1:
+            fields.setdefault("doubt", "this rests on one report")
+        if "doubt" in fields and fields["effect"] != "ignored":
+            fields["effect"] = "doubtful"
     return Rule(**fields)

@@ -16,13 +16,13 @@ from arena.schema import metaschema
 from arena.schema.keywords import BY_TYPE, CONSTRAINTS
 from arena.schema.rules.measures import optional_names, total
 from arena.schema.tree import Node
-from arena.scoring.subschemas import DEFINITIONS, IN_PLACE
+from arena.scoring.subschemas import DEFINITIONS, IN_PLACE, UNIONS
 
 Hits = Iterator[tuple[str, str]]
 
 CHECKS: dict[str, Callable[..., Hits]] = {}
 
-_PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?|\(\?<?[=!]|\{[\d,]*\}", re.DOTALL)
+_PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?|\(\?<?[=!]|\{[\d,]*\}|[$^]", re.DOTALL)
 
 
 def check(function: Callable[..., Hits]) -> Callable[..., Hits]:
@@ -66,9 +66,21 @@ def boolean_subschema(node: Node, inside: list[str]) -> Hits:
 
 
 @check
-def value_over(node: Node, keyword: str, limit: int) -> Hits:
-    if isinstance(value := node.schema.get(keyword), int | float) and value > limit:
-        yield keyword, str(value)
+def value_over(node: Node, keyword: str | list[str], limit: int) -> Hits:
+    for each in [keyword] if isinstance(keyword, str) else keyword:
+        if isinstance(value := node.schema.get(each), int | float) and value > limit:
+            yield each, str(value)
+
+
+@check
+def empty_list(node: Node, keywords: list[str]) -> Hits:
+    return ((keyword, "") for keyword in keywords if node.schema.get(keyword) == [])
+
+
+@check
+def longer_list(node: Node, keyword: str, limit: int) -> Hits:
+    if (count := len(node.listed(keyword))) > limit:
+        yield keyword, f"{count:,}"
 
 
 @check
@@ -127,6 +139,26 @@ def object_without_properties(node: Node) -> Hits:
 
 
 @check
+def required_without_properties(node: Node) -> Hits:
+    if "required" in node.schema and not node.properties:
+        yield "required", ""
+
+
+@check
+def nothing_required(node: Node) -> Hits:
+    if "object" in node.types and not node.required:
+        yield "required", ""
+
+
+@check
+def branch_not_an_object(node: Node) -> Hits:
+    for child in (child for child in node.children if child.keyword in UNIONS):
+        if (child.target or child).types != ["object"]:
+            yield child.keyword, ""
+            return
+
+
+@check
 def optional_properties(node: Node) -> Hits:
     if names := optional_names(node):
         yield "required", quoted(names)
@@ -181,8 +213,8 @@ def array_without_items(node: Node) -> Hits:
 
 
 @check
-def items_not_a_schema(node: Node) -> Hits:
-    if isinstance(node.schema.get("items"), bool | list):
+def items_not_a_schema(node: Node, lists_only: bool = False) -> Hits:
+    if isinstance(node.schema.get("items"), list if lists_only else bool | list):
         yield "items", ""
 
 
@@ -239,10 +271,10 @@ def unmergeable_all_of(node: Node) -> Hits:
 
 
 @check
-def beside_reference(node: Node, allowed: str) -> Hits:
-    others = (k for k in node.schema if k != "$ref" and not re.fullmatch(allowed, k))
-    if "$ref" in node.schema and (siblings := list(others)):
-        yield "$ref", quoted(siblings)
+def has_siblings(node: Node, keyword: str, allowed: str = "") -> Hits:
+    others = (k for k in node.schema if k != keyword and not re.fullmatch(allowed, k))
+    if keyword in node.schema and (siblings := list(others)):
+        yield keyword, quoted(siblings)
 
 
 @check

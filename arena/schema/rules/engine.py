@@ -84,6 +84,8 @@ def finding(
     rule: Rule, book: str, pointer: str = "", keyword: str = "", detail: str = ""
 ) -> RuleFinding:
     message = rule.message.format(keyword=one_line(keyword, 60), detail=detail)
+    if rule.doubt:
+        message += f" ({rule.doubt})"
     name = book.removesuffix(AUTO_SUFFIX)
     return RuleFinding(
         pointer, name, rule.id, rule.effect, message, rule.fix, keyword, rule, detail

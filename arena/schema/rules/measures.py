@@ -1,5 +1,6 @@
 """What providers count. A rule names one of these as its `measure`, and sums it over a schema."""
 
+import json
 from collections.abc import Callable
 
 from arena.schema.tree import Node, Tree
@@ -21,13 +22,23 @@ def _characters(node: Node) -> int:
     return sum(len(text) for text in texts if isinstance(text, str))
 
 
+def is_defined_apart(node: Node) -> bool:
+    """Whether only a `$ref` leads to it. Anthropic's limits count no such property."""
+    return any(above.keyword in DEFINITIONS for above in node.lineage())
+
+
+def _json_characters(node: Node) -> int:
+    return 0 if node.parent else len(json.dumps(node.schema, separators=(",", ":")))
+
+
 MEASURES: dict[str, Callable[[Node], int]] = {
     "schemas": lambda node: node.parent is None,
     "properties": lambda node: len(node.properties),
-    "optional_properties": lambda node: len(optional_names(node)),
-    "union_properties": is_union_property,
+    "optional_properties": lambda node: 0 if is_defined_apart(node) else len(optional_names(node)),
+    "union_properties": lambda node: is_union_property(node) and not is_defined_apart(node),
     "enum_values": lambda node: len(node.listed("enum")),
     "characters": _characters,
+    "json_characters": _json_characters,
 }
 
 

@@ -1,0 +1,48 @@
+import click
+
+from arena.cli import _output
+
+
+@click.command("rules")
+@click.argument("provider", required=False)
+@click.option(
+    "--verify", is_flag=True,
+    help="Send each rule's examples to the real endpoint, with your key. This costs a little.",
+)  # fmt: skip
+@click.option("--model", default="", help="The model to verify with. Default: a usual one.")
+@click.option("--base-url", metavar="URL", help="The address to verify at, if it is your own.")
+@click.option("--timeout", type=click.FloatRange(min=1), default=60.0, metavar="SECONDS",
+              help="The longest wait for one reply.")  # fmt: skip
+@click.option("--full", is_flag=True, help="Show every source, and the examples.")
+def command(
+    provider: str | None, verify: bool, model: str, base_url: str | None, timeout: float, full: bool
+) -> int:
+    """List what providers refuse or ignore, and how sure that is.
+
+    With --verify, it exits with 1 if the provider disagrees with a rule, and with 3 if some rule
+    got no answer.
+    """
+    from arena.commands import rules
+    from arena.findings import gate
+    from arena.report import rules as report
+
+    if not verify and (model or base_url):
+        raise click.UsageError("--model and --base-url go with --verify.")
+    if provider is None:
+        if verify:
+            raise click.UsageError("--verify needs a PROVIDER.")
+        _output.show(report.of_providers({name: rules.listed(name) for name in rules.NAMES}))
+        return 0
+    listed = rules.listed(provider)
+    if not verify:
+        _output.show(report.of_rules(rules.provider_named(provider).label, listed, full=full))
+        return 0
+
+    from arena.commands.verify import verify as ask
+
+    results = ask(rules.targets(provider, model, base_url), timeout, _output.say)
+    tried, agreements = {each.rule for each in results}, {each.agreement for each in results}
+    _output.show(report.of_verified(results, [r for r in listed if r.models and r not in tried]))
+    if "disagrees" in agreements:
+        return gate.FAILED
+    return gate.UNMEASURED if "no answer" in agreements else 0

@@ -1,0 +1,69 @@
+"""What a rule can look for in the request around the schemas. A rule's `settings` names these."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from arena.dialects.neutral import Message, Request, WireSchema
+
+
+@dataclass(frozen=True)
+class Setting:
+    is_in: Callable[[Request], object]  # whether a request has it
+    add: Callable[[Request, WireSchema], Request]  # for a rule's example, with a plain schema
+
+
+def _forces_a_missing_tool(request: Request) -> bool:
+    name = request.named_tool
+    if name is None or any(tool.name == name for tool in request.tools):
+        return False
+    # The API's own tools, such as its web search, are in the body and not among `tools`.
+    return json.dumps(request.body).count(json.dumps(name)) == 1
+
+
+def _lacks_the_word_json(request: Request) -> bool:
+    if (request.body or {}).keys() & {"previous_response_id", "conversation", "prompt"}:
+        return False  # the server holds more messages
+    return not any("json" in message.text.lower() for message in request.messages)
+
+
+SETTINGS = {
+    "tools": Setting(
+        lambda request: request.tools and request.tool_choice != "none",
+        lambda request, wire: replace(request, tools=(wire,)),
+    ),
+    "forced_tool": Setting(
+        lambda request: request.tool_choice == "required",
+        lambda request, wire: replace(request, tools=(wire,), tool_choice="required"),
+    ),
+    "missing_tool": Setting(
+        _forces_a_missing_tool,
+        lambda request, wire: replace(
+            request, tools=(wire,), tool_choice="required", named_tool="absent"
+        ),
+    ),
+    "format": Setting(
+        lambda request: request.output,
+        lambda request, wire: replace(request, output=wire),
+    ),
+    "json_mode": Setting(
+        lambda request: request.json_object,
+        lambda request, _: replace(request, json_object=True),
+    ),
+    "no_json_word": Setting(
+        _lacks_the_word_json,
+        lambda request, _: replace(request, messages=(Message("user", "Say yes."),)),
+    ),
+    "stream": Setting(
+        lambda request: request.stream,
+        lambda request, _: replace(request, stream=True),
+    ),
+    "thinking": Setting(
+        lambda request: request.thinking,
+        lambda request, _: replace(request, thinking=True),
+    ),
+    "thinking_not_off": Setting(  # for a model that thinks unless it is told not to
+        lambda request: request.thinking is not False,
+        lambda request, _: request,
+    ),
+}
