@@ -64,6 +64,50 @@ jobs:
           node-version: 22
       - run: python start.py test -m slow
 
+  # Each job gets one provider's key, and runs no code but arena's own and what its lock file pins.
+  verify-rules:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { provider: anthropic, key: ANTHROPIC_API_KEY }
+          - { provider: azure, key: AZURE_OPENAI_API_KEY }
+          - { provider: bedrock, key: AWS_BEARER_TOKEN_BEDROCK }
+          - { provider: cerebras, key: CEREBRAS_API_KEY }
+          - { provider: cohere, key: CO_API_KEY }
+          - { provider: deepseek, key: DEEPSEEK_API_KEY }
+          - { provider: fireworks, key: FIREWORKS_API_KEY }
+          - { provider: gemini, key: GEMINI_API_KEY }
+          - { provider: groq, key: GROQ_API_KEY }
+          - { provider: mistral, key: MISTRAL_API_KEY }
+          - { provider: moonshot, key: MOONSHOT_API_KEY }
+          - { provider: openai, key: OPENAI_API_KEY }
+          - { provider: openrouter, key: OPENROUTER_API_KEY }
+          - { provider: together, key: TOGETHER_API_KEY }
+          - { provider: vertex, key: GOOGLE_API_KEY }
+          - { provider: xai, key: XAI_API_KEY }
+    env:
+      HAS_KEY: ${{ secrets[matrix.key] != '' }}
+      AZURE_OPENAI_ENDPOINT: ${{ vars.AZURE_OPENAI_ENDPOINT }}
+      AWS_REGION: ${{ vars.AWS_REGION }}
+    steps:
+      - if: env.HAS_KEY == 'true'
+        uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - if: env.HAS_KEY == 'true'
+        uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - if: env.HAS_KEY == 'true'
+        run: python start.py rules ${{ matrix.provider }}
+      - if: env.HAS_KEY == 'true'
+        env:
+          KEY: ${{ secrets[matrix.key] }}
+        run: ${{ matrix.key }}="$KEY" python start.py rules ${{ matrix.provider }} --verify
+
   propose:
     needs: measure
     runs-on: ubuntu-latest

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from arena.analysis.verified import Answer, Verified, verified
 from arena.dialects import BY_NAME
