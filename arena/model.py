@@ -538,6 +538,7 @@ class Exchange:
     seconds: float = 0.0
     local: bool = False  # the harness replied, where a live or a single reply is under test
     host: str = ""  # that the client meant, where that was not the local provider
+    provider: str = ""  # whose rules apply, where that is not the dialect's maker
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ jobs:
           node-version: 22
       - run: python start.py test -m slow
 
-  # Each job gets one provider's key, and runs no code but arena's own and what its lock file pins.
+  # Each job gets one provider's key, and only after arena is installed. No framework runs here.
   verify-rules:
     runs-on: ubuntu-latest
     timeout-minutes: 30

@@ -118,14 +118,15 @@ class Ledger:
     def line(self, file: str, number: int) -> SourceLine:
         return SourceLine(file, number, linecache.getline(str(self.root / file), number).strip())
 
-    def all(self, sites: Sequence[Site]) -> Iterator[Sighting]:
-        """Every call, with or without a measurement."""
+    def all(self, sites: Sequence[Site]) -> Iterator[tuple[Site | None, Sighting]]:
+        """Every call at its site, with or without a measurement."""
         for site in sites:
-            yield from self.best(site)
+            yield from ((site, each) for each in self.best(site))
             for each in self.unmeasured(site):
                 reason = self.reasons[site.id]
-                yield Sighting(replace(self.call_at(site, each), why=reason.why, fix=reason.fix))
-        yield from self.best(None)
+                call = replace(self.call_at(site, each), why=reason.why, fix=reason.fix)
+                yield site, Sighting(call)
+        yield from ((None, each) for each in self.best(None))
 
 
 def _name(subject: Handed | SiteSubject, site: Site) -> str:

@@ -8,6 +8,7 @@ from arena.calls import command
 from arena.calls.driver import Driver
 from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
 from arena.calls.method import Method
+from arena.calls.moving import Move
 from arena.calls.reaching import RUN_IT, Reaching
 from arena.calls.reading import CallReader
 from arena.calls.stage import staged
@@ -27,6 +28,7 @@ class MeasuredCalls:
 
     scan: Scan
     sightings: Sequence[Sighting]
+    moved: Sequence[Sighting] = ()  # the same calls at the method's provider
     unread: Sequence[Unread] = ()  # the command, if it failed
     inputs: Sequence[str] = ()  # what its code read, as `arena.worker.inputs` names it
     is_repeatable: bool = False  # it rests on those, the project and its environment alone
@@ -60,10 +62,14 @@ def measure(
             ledger.reasons.setdefault(site.id, _why_not(site))
             with suppress(NoAnswerError):
                 CallReader(driver, ledger).read(site)
+        found = list(ledger.all(sites))
+        move = Move(driver, ledger, method.provider, method.model) if method.provider else None
+        moved = [move.of(site, each) for site, each in found] if move else []
         inputs, is_all = _inputs(driver) if sites else ([], True)
     unread = [failure] if failure else []
     is_repeatable = is_all and not (method.command or unconfined)
-    return MeasuredCalls(stage.scan, list(ledger.all(sites)), unread, inputs, is_repeatable)
+    sightings = [each for _, each in found]
+    return MeasuredCalls(stage.scan, sightings, moved, unread, inputs, is_repeatable)
 
 
 def _with_no_environment(
@@ -74,7 +80,8 @@ def _with_no_environment(
     ledger.reasons = {
         s.id: WhyUnmeasured("the project has no environment", fix) for s in found.sites
     }
-    return MeasuredCalls(found, list(ledger.all(found.sites)))
+    unmeasured = [each for _, each in ledger.all(found.sites)]
+    return MeasuredCalls(found, unmeasured, moved=unmeasured)
 
 
 def _why_not(site: Site) -> WhyUnmeasured:

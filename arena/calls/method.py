@@ -15,3 +15,5 @@ class Method:
     limit: int = 6  # bad replies for each output
     seconds: float = 60  # for each step
     unconfined: bool = False
+    provider: str = ""  # to judge the calls at as well, as if they had moved there
+    model: str = ""  # of that provider

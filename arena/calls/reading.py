@@ -33,7 +33,7 @@ class CallReader:
 
     def read(self, site: Site) -> None:
         adapter = next((self._driver.stage.adapters[name] for name in site.frameworks), None)
-        modes = _matching(adapter, site) if adapter else []
+        modes = matching_entries(adapter, site) if adapter else []
         if self._ledger.reasons[site.id].is_final:
             return
         has_sent = site.slot == "output" and site.id in self._ledger.sent_from
@@ -111,7 +111,7 @@ def _usual(dialect: str, model: str) -> Destination:
     return Destination(urlsplit(LIVE[BY_NAME[dialect].maker].base_url).netloc, dialect, model)
 
 
-def _matching(adapter: Adapter, site: Site) -> list[Entry]:
+def matching_entries(adapter: Adapter, site: Site) -> list[Entry]:
     """The entry for a class or a function, and then one for a schema."""
     own = [entry for entry in adapter.entries if adapter.package]
     if site.slot == "tool":

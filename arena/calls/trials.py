@@ -35,7 +35,10 @@ class JudgedTrial:
 
 
 def tried(place: "Place", case: Case, seen: Evidence) -> JudgedTrial:
-    trial = Trial(ARENA, case, ENTRY, place.target)
+    return judged(Trial(ARENA, case, ENTRY, place.target), seen)
+
+
+def judged(trial: Trial, seen: Evidence) -> JudgedTrial:
     row = judge(trial, seen)
     assert row["kind"] == "audit"
     return JudgedTrial(trial, row, seen)

@@ -26,6 +26,10 @@ class _WithACommand(click.Command):
     "--slot", type=click.Choice(["output", "tool"]),
     help="Default: tool for a tool's definition, else output.",
 )  # fmt: skip
+@click.option(
+    "--provider", default="", metavar="NAME",
+    help="Show what changes if the project's calls move to this provider. See `arena rules`.",
+)  # fmt: skip
 @_options.entry
 @_options.dialect
 @_options.model

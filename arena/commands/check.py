@@ -20,7 +20,7 @@ from arena.project.layout import Project
 from arena.project.sources import is_dotted, project_for
 from arena.run.options import Observer, RunOptions
 from arena.store.header import Origin
-from arena.store.reader import CALLS, Run
+from arena.store.reader import CALLS, TODAY, Run
 from arena.store.writer import new_folder
 
 
@@ -40,8 +40,13 @@ def check(
     if options.command and not is_project_check:
         what = "a command adds calls to the check of a project, and this names a source"
         raise bad_input(what, "leave out the source, or the -- and what follows it.")
-    if is_project_check:
+    if options.provider and not is_project_check:
+        what = "--provider moves the calls of a project, and this names a source"
+        raise bad_input(what, "leave out the source, or use `arena lint SOURCE --provider NAME`.")
+    if is_project_check and not options.provider:
         named = [_from_the_root(source, str(project.root)) for source in configured.sources]
+    if is_project_check and settings.environments.env == "current" and not project.interpreter:
+        project = replace(project, python=sys.executable)
     examples = options.examples or [shown(str(project.root / file)) for file in configured.examples]
     fail_on = options.fail_on or configured.fail_on or (["error"] if is_project_check else [])
     options = replace(options, fail_on=fail_on, examples=examples)
@@ -49,6 +54,8 @@ def check(
         settings = replace(
             settings, selection=replace(settings.selection, entries=configured.entries)
         )
+    if options.provider:
+        return _check_a_move(project, options, settings, observer)
     servers = configured.mcp if is_project_check else ()
     if not is_project_check or (named and not options.command):
         from arena.commands.named import check_named
@@ -66,15 +73,7 @@ def _check_project(
 ) -> Run:
     """Checks the project's own calls, and any other pairings that flags or settings ask for."""
     configured, output = project.settings, settings.output
-    if settings.environments.env == "current" and not project.interpreter:
-        project = replace(project, python=sys.executable)
-    examples = [json_or_file(text, "--example") for text in options.examples]
-    limit = Method.limit if options.limit is None else options.limit
-    method = Method(options.command, examples, limit, settings.limits.timeout, options.unconfined)
-    adapters = load_adapters(settings.selection.adapters)
-    found = own_calls.own_calls(
-        project, adapters, method, output.use_cache, observer, options.output
-    )
+    found = _measured(project, _method(options, settings), options, settings, observer)
     for server in () if configured.mcp else found.scan.servers[:1]:
         flag = for_shell("--mcp", f"python {shown(str(project.root / server))}")
         observer.notice(f"An MCP server is not started unasked: add {flag}")
@@ -94,6 +93,52 @@ def _check_project(
     run = check_named(project, named, configured.mcp, paired, options, settings, observer)
     own_calls.store(found, run.folder / CALLS, project, output.command, origin, output.resume)
     return Run(run.folder)
+
+
+def _check_a_move(
+    project: Project, options: CheckOptions, settings: RunOptions, observer: Observer
+) -> Run:
+    """Checks the project's calls at another provider. The run holds that of today's calls."""
+    from arena.commands.rules import provider_named
+
+    provider, targets, output = provider_named(options.provider), settings.targets, settings.output
+    if not provider.books:
+        raise bad_input(f"{provider.name} stands for no one provider", "name your server's kind.")
+    if (
+        targets.dialects
+        or targets.gateway
+        or targets.stream
+        or options.engines
+        or targets.models[1:]
+    ):
+        what = "--provider keeps each call as your code makes it, and takes one --model at most"
+        raise bad_input(what, "leave out --dialect, --gateway, --stream and --engine.")
+    model = "".join(targets.models)
+    method = replace(_method(options, settings), limit=0, provider=provider.name, model=model)
+    today = _measured(project, method, options, settings, observer)
+    assert today.moved
+    folder, origin = Path(output.out) if output.out else new_folder(), gate_of(project, options)
+    moved = origin | Origin(moved_to=provider.name)
+    own_calls.store(today.moved, folder, project, output.command, moved, output.resume)
+    own_calls.store(today, folder / TODAY, project, output.command, origin, output.resume)
+    return Run(folder)
+
+
+def _method(options: CheckOptions, settings: RunOptions) -> Method:
+    examples = [json_or_file(text, "--example") for text in options.examples]
+    limit = Method.limit if options.limit is None else options.limit
+    return Method(options.command, examples, limit, settings.limits.timeout, options.unconfined)
+
+
+def _measured(
+    project: Project,
+    method: Method,
+    options: CheckOptions,
+    settings: RunOptions,
+    observer: Observer,
+) -> own_calls.OwnCalls:
+    adapters, use_cache = load_adapters(settings.selection.adapters), settings.output.use_cache
+    return own_calls.own_calls(project, adapters, method, use_cache, observer, options.output)
 
 
 def _asks_for_pairings(project: Project, options: CheckOptions, settings: RunOptions) -> bool:

@@ -24,6 +24,7 @@ class CheckOptions:
     python: str | None = None
     mcp: Sequence[str] = ()
     engines: Sequence[str] = ()
+    provider: str = ""
     command: Sequence[str] = ()  # after --
     unconfined: bool = False
     output: str | None = None

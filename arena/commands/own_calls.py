@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from arena.cache import Cache, digest, folder_digest, harness_digest
+from arena.calls.ledger import Sighting
 from arena.calls.method import Method
 from arena.calls.trials import ARENA, ENTRY, JudgedTrial
 from arena.files import note_input, shown
@@ -32,6 +33,7 @@ class OwnCalls:
     trials: Sequence[JudgedTrial]
     unread: Sequence[Unread]
     files: Sequence[str]  # of the project, that its code read
+    moved: "OwnCalls | None" = None  # the same calls at another provider, if one was named
 
 
 def own_calls(
@@ -87,13 +89,19 @@ def _measured(
     from arena.calls.measure import measure  # which a repeat need not wait for
 
     measured = measure(project, adapters, method, observer.notice)
-    trials = {each.row["key"]: each for own in measured.sightings for each in own.trials}
-    calls = [each.call for each in measured.sightings]
     paths = map(path_of, measured.inputs)
     inside = [file for file in paths if file.startswith(f"{project.root}{os.sep}")]
     sites = project.interpreter.sites if project.interpreter else ()
     own = [file for file in inside if not file.startswith(sites) and Path(file).is_file()]
-    found = OwnCalls(measured.scan, calls, [*trials.values()], measured.unread, own)
+
+    def kept(sightings: Sequence[Sighting]) -> OwnCalls:
+        trials = {each.row["key"]: each for one in sightings for each in one.trials}
+        calls = [each.call for each in sightings]
+        return OwnCalls(measured.scan, calls, [*trials.values()], measured.unread, own)
+
+    found = kept(measured.sightings)
+    if method.provider:
+        found = replace(found, moved=kept(measured.moved))
     in_the_key = {*own, str(project.root)}
     names = [name for name in measured.inputs if path_of(name) not in in_the_key]
     return found, names if measured.is_repeatable else None

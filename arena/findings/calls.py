@@ -23,6 +23,9 @@ _ASSUMED: dict[Assumed, str] = {
 }
 
 
+_ByCall = list[tuple[ModelCall, list[Finding]]]
+
+
 @dataclass(frozen=True)
 class Judged:
     """One call, and what was found at it."""
@@ -37,12 +40,19 @@ class Judged:
 
 
 class Calls:
-    """A stored check of a project's own calls, with the findings of each."""
+    """A stored check of a project's own calls, with the findings of each.
+
+    After a move to another provider, those are only the findings that today's calls lack.
+    """
 
     def __init__(self, run: Run) -> None:
         self.run = run
         places = {place.name: place for place in Audit(run).places}
         found = [(call, list(_call_findings(call, places.get(call.place)))) for call in run.calls]
+        self.unchanged: list[Finding] = []
+        self.mended: list[Finding] = []
+        if run.before_the_move:
+            found = self._new_since(Calls(run.before_the_move), found)
         every = [*(each for _, own in found for each in own), *self._project_findings()]
         self.ignored = merged(filter(self._is_ignored, every))
         self.findings = list(map(self._from_here, merged(self._kept(every))))
@@ -53,6 +63,19 @@ class Calls:
         """Whether no call was measured, and the project's settings do not accept that."""
         is_accepted = not any(each.unmeasured for each in self.findings)
         return all(call.basis == "none" for call in self.run.calls) and not is_accepted
+
+    def _new_since(self, today: "Calls", found: _ByCall) -> _ByCall:
+        """What is new at each call. It also sets what stays as it is, and what is mended."""
+        new: _ByCall = []
+        for old, (call, own) in zip(today.judged, found, strict=True):
+            before = {_problem(each): each for each in old.findings if not each.unmeasured}
+            new.append((call, [each for each in own if _problem(each) not in before]))
+            after = set(map(_problem, own))
+            for problem, each in before.items() if call.basis != "none" else ():
+                if each.level != "note":
+                    (self.unchanged if problem in after else self.mended).append(each)
+        self.unchanged, self.mended = merged(self.unchanged), merged(self.mended)
+        return new
 
     def _project_findings(self) -> Iterator[Finding]:
         for file in self.run.unparsed:
@@ -81,6 +104,13 @@ class Calls:
             return finding
         path = os.path.normpath(Path(self.run.header["project"], finding.file))
         return replace(finding, file=Path(path).as_posix())
+
+
+def _problem(finding: Finding) -> tuple[object, ...]:
+    """What a finding is about, whichever provider's rule says so."""
+    is_about_settings = finding.code is codes.SETTINGS_REFUSED
+    about = finding.rule if is_about_settings else finding.facts.keyword
+    return finding.kind, finding.level, finding.field, about
 
 
 def _call_findings(call: ModelCall, place: AuditedSchema | None) -> Iterator[Finding]:

@@ -318,8 +318,8 @@ def _request(exchange: Exchange) -> Request | None:
         request = dialect.read_request(exchange.path, exchange.request) if dialect else None
     except MalformedError:
         return None
-    if request and exchange.host:
-        return requests.under_rules_of(provider_at(exchange.host), request)
+    if request and (exchange.provider or exchange.host):
+        return requests.under_rules_of(exchange.provider or provider_at(exchange.host), request)
     return request
 
 

@@ -10,6 +10,7 @@ from arena.findings.calls import Calls, Judged
 from arena.findings.finding import Finding
 from arena.findings.kinds import LEVELS
 from arena.model import ModelCall
+from arena.providers import PROVIDERS
 from arena.report import findings as listing
 from arena.report.document import Block, Cell, Document, Items, Paragraph, Table
 from arena.report.findings import FindingsReport
@@ -18,12 +19,17 @@ from arena.report.vocabulary import FINDING_KINDS, MAY_BE_REFUSED, SOUND, SOUND_
 from arena.report.words import count
 
 MOST_NAMED = 3  # calls for one reason, in the short answer
+MOVED = (
+    "Each request kept its mode, and was judged by the published rules. No bad reply was served."
+)
 SIMULATED = "The model was simulated, and each provider's verdict comes from its published rules."
 
 
 def report(calls: Calls, *, full: bool) -> FindingsReport:
     number, files = len(calls.run.calls), {call.file for call in calls.run.calls}
     title = f"{count(number, 'call')} in {count(len(files), 'file')}" if number else ""
+    if title and (provider := calls.run.header.get("moved_to")):
+        title += f", if moved to {PROVIDERS[provider].label}"
     return FindingsReport(title, _body(calls, full=full), _verdict(calls, full=full))
 
 
@@ -31,8 +37,34 @@ def _body(calls: Calls, *, full: bool) -> Document:
     found = listing.blocks(_listed(calls), where, full=full)
     if not any(each.call.basis != "none" for each in calls.judged):
         return [*found, *_unmeasured(calls, full=full)]
-    notes = Paragraph(" ".join([*_unjudged(calls, full=full), SIMULATED]), "muted")
-    return [*found, _table(calls, full=full), notes, *_unmeasured(calls, full=full)]
+    if calls.run.before_the_move:
+        return [*found, *_of_a_move(calls, full=full), *_unmeasured(calls, full=full)]
+    notes = Paragraph(
+        " ".join([*_marks(calls, full=full), *_unjudged(calls, full=full), SIMULATED]), "muted"
+    )
+    return [*found, _table(calls.judged, full=full), notes, *_unmeasured(calls, full=full)]
+
+
+def _of_a_move(calls: Calls, *, full: bool) -> Iterator[Block]:
+    """What the move mends, the calls that fare worse or are uncertain, and how that was found."""
+    if calls.mended:
+        lines = [(each.message, "") for each in calls.mended]
+        yield Items(Cell("found today, and not there", "good"), lines, bullets=False)
+    differing = [each for each in calls.judged if _result(each).text != SOUND_REQUEST.word]
+    if shown := calls.judged if full else differing:
+        yield _table(shown, full=full)
+    notes = [f"Nothing new is found at {count(len(calls.judged) - len(differing), 'call')}."]
+    if calls.unchanged:
+        notes.append(
+            f"The move changes nothing for {count(len(calls.unchanged), 'finding')} of today."
+        )
+    notes += _marks(calls, full=full)
+    notes.append(MOVED)
+    if any(each.call.basis == "read" for each in calls.judged):
+        notes.append(
+            "A call that was read was sent alone, without the tools or the output beside it."
+        )
+    yield Paragraph(" ".join(notes), "muted")
 
 
 def _verdict(calls: Calls, *, full: bool) -> Paragraph:
@@ -52,10 +84,10 @@ def _listed(calls: Calls) -> list[Finding]:
     return [each for each in calls.findings if each.code is not codes.CALL_UNMEASURED]
 
 
-def _table(calls: Calls, *, full: bool) -> Table:
+def _table(judged: Sequence[Judged], *, full: bool) -> Table:
     """A row for each call. The tools of one line share one, where all went alike."""
     rows: dict[tuple[str, ...], list[Judged]] = defaultdict(list)
-    for each in calls.judged:
+    for each in judged:
         call = each.call
         alike = (_line(call), _route(call), _basis(call, full=full), _result(each).text)
         rows[(*alike, call.subject if full else "")].append(each)
@@ -105,12 +137,15 @@ def _result(judged: Judged) -> Cell:
     return Cell(word, listing.TONES[worst.level], trials=worst.trials or sent)
 
 
-def _unjudged(calls: Calls, *, full: bool) -> Iterator[str]:
+def _marks(calls: Calls, *, full: bool) -> Iterator[str]:
     """What the table's marks mean."""
     if not full and (assumed := {a: None for each in calls.run.calls for a in each.assumed}):
         yield f"* arena chose the {', '.join(assumed)}, so a finding there is a warning at most."
     if not full and any(_result(each).text == UNCERTAIN.word for each in calls.judged):
         yield f'"{UNCERTAIN.word}": the provider does not say if it takes all of that schema.'
+
+
+def _unjudged(calls: Calls, *, full: bool) -> Iterator[str]:
     reasons: dict[str, list[str]] = defaultdict(list)
     for each in calls.judged:
         if each.is_sound and each.call.replies_unjudged:

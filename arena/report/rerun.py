@@ -34,6 +34,7 @@ _OF_THE_WIRE = ("--dialect", "--model", "--stream")
 _OF_THE_TARGET = (*_OF_THE_WIRE, "--provider", "--base-url", "--param", "--target", "--targets")
 _OF_THE_SETUP = ("--env", "--with", "--adapter", "--timeout")  # `check` shares these with `run`
 _OF_AN_AUDIT = ("--example", "--call-tool", "--output-tool", "--allow-host", "--stdin")
+_OF_A_MOVE = ("--provider", "--model")
 _OF_OWN_CALLS = (*_OF_THE_SETUP, "--python", "--example", "--limit", "--unconfined")
 
 
@@ -56,7 +57,8 @@ def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
     """The command, for the run's own folder. `portable` names a bundled arena by its id."""
     stored, target = _parsed(run.header["command"]), trial.target
     if run.header["report"] == "calls":
-        return for_shell("arena", "check", *stored.only(*_OF_OWN_CALLS), *stored.own_command)
+        flags = stored.only(*_OF_OWN_CALLS, *(_OF_A_MOVE if run.before_the_move else ()))
+        return for_shell("arena", "check", *flags, *stored.own_command)
     if trial.arena.kind == "audit":
         replay = ["--replay", trial.case.id] if trial.case.turns else ["--limit", "0"]
         flags = for_shell("arena", "audit", *replay, *stored.only(*_OF_AN_AUDIT))

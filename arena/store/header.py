@@ -62,6 +62,7 @@ class Origin(TypedDict, total=False):
     project: str  # its root, from where the command ran
     unparsed: list[Json]  # each an `Unparsed`
     has_servers: bool  # its MCP servers were checked too, so it need make no call
+    moved_to: str  # the provider at which its calls were judged, in place of their own
     named_entries: list[str]
     named_dialects: list[str]
     alternatives: list[str]  # entries that ran only where another mode had an error

@@ -32,6 +32,7 @@ from arena.store.header import FORMAT, HEADER, read_header, read_target, stored_
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 ENGINES = "engines.json"
 CALLS = "calls"  # in a check's folder: the run of the project's own calls, where it has both
+TODAY = "today"  # in the folder of a check of a move: the run of the calls as they are
 
 
 class Run:
@@ -101,6 +102,10 @@ class Run:
         if self.header["report"] == "calls":
             return self
         return Run(self.folder / CALLS) if (self.folder / CALLS / HEADER).exists() else None
+
+    @cached_property
+    def before_the_move(self) -> "Run | None":
+        return Run(self.folder / TODAY) if "moved_to" in self.header else None
 
     @property
     def parts(self) -> "list[Run]":

@@ -8,11 +8,19 @@ from arena.commands.lint import FIXED_BY_DEFAULT
 from arena.load.schema_checks import check_schema
 from arena.providers import BOOKS
 from arena.schema.fix import fix
-from arena.schema.rules import request_refusal
 from arena.schema.values.examples import examples
 from arena.scoring.validation import errors
 from tests.schema.strategies import quick, schemas
-from tests.schema.test_rules import REF, TEXT, TITLED, TREE, TUPLE, defining, record
+from tests.schema.test_rules import (
+    REF,
+    TEXT,
+    TITLED,
+    TREE,
+    TUPLE,
+    defining,
+    record,
+    request_refusal,
+)
 
 providers = st.sampled_from([FIXED_BY_DEFAULT, *([provider] for provider in BOOKS)])
 slots = st.sampled_from(["tool", "output"])
@@ -30,7 +38,7 @@ def test_the_result_lints_clean_and_each_change_of_meaning_is_owned_up_to(
 ):
     fixed = fix(schema, providers, strict=strict, slot=slot)
     check_schema(fixed.schema, "fixed")
-    assert request_refusal((fixed.schema, p, strict, slot, "t") for p in providers) is None
+    assert not any(request_refusal([(fixed.schema, p, strict, slot, "t")]) for p in providers)
     kinds = {change.kind for change in fixed.changes}
     if not kinds & {"given up", "reshaped"}:
         assert not any(errors(schema, example.value) for example in examples(fixed.schema))
