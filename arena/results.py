@@ -214,8 +214,8 @@ class Caution(TypedDict):
     """What a provider's rule says that is no flaw of the schema, or not surely one."""
 
     effect: Annotated[
-        Literal["uncallable", "doubtful", "unknown"],
-        doc("The tool cannot be called; the request may be refused; or too little is known."),
+        Literal["uncallable", "maybe_uncallable", "doubtful", "unknown"],
+        doc("The tool cannot be called, or perhaps not; the request may be refused; nobody knows."),
     ]
     rule: str
     field: str

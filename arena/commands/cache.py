@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from arena import cache
 from arena.commands.engines import chosen as chosen_engines
 from arena.dialects import DEFAULT_DIALECTS, DIALECTS
-from arena.engines import ENGINES
+from arena.engines import PACKAGES
 from arena.engines.process import as_adapter
 from arena.load.adapters import load_adapters
 from arena.load.gateways import gateway_names, load_gateway
@@ -42,7 +42,7 @@ class Stored:
 
 def stored() -> list[Stored]:
     adapters = [variant for each in load_adapters().values() for variant in _variants(each)]
-    adapters += map(as_adapter, ENGINES)
+    adapters += map(as_adapter, PACKAGES)
     adapters += (load_gateway(name).adapter for name in gateway_names())
     adapters += (each for runtime in RUNTIMES.values() for each in runtime.helpers)
     pinned = {runtime_of(each).installer.pinned_folder(each) for each in adapters}

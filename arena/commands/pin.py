@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from arena.engines import ENGINES
+from arena.engines import PACKAGES
 from arena.engines.process import as_adapter
 from arena.errors import Problem, StoppedError, bad_input
 from arena.load import find
@@ -22,7 +22,7 @@ def pin(names: Sequence[str], paths: Sequence[str] = ()) -> dict[str, list[str]]
     """Rewrites the named adapters' pins, or all of this project's. Returns what moved."""
     adapters = load_adapters(paths)
     adapters |= {each.adapter.id: each.adapter for each in map(load_gateway, gateway_names())}
-    adapters |= {each.id: each for each in map(as_adapter, ENGINES)}
+    adapters |= {each.id: each for each in map(as_adapter, PACKAGES)}
     adapters |= {each.id: each for runtime in RUNTIMES.values() for each in runtime.helpers}
     in_checkout = Path.cwd().resolve() == find.BUNDLED.resolve()
     own = [name for name, adapter in adapters.items() if in_checkout or not adapter.bundled]

@@ -3,8 +3,14 @@
 Each is a folder under engines/, with its pins and a driver. `arena --help` loads this module.
 """
 
-PACKAGES = {"llguidance": "llguidance", "xgrammar": "xgrammar", "outlines": "outlines-core"}
-ENGINES = tuple(PACKAGES)
+PACKAGES = {
+    "llguidance": "llguidance",
+    "xgrammar": "xgrammar",
+    "outlines": "outlines-core",
+    "llguidance-1.7": "llguidance",  # which vLLM pins. It has the driver of "llguidance"
+}
+ENGINES = ("llguidance", "xgrammar", "outlines")  # those that a user can name
+SERVERS = ("vllm", "sglang")  # the providers that give an output format to one of them
 
 
 def by_name(name: str) -> str:

@@ -59,11 +59,12 @@ class Engine:
 
     async def _start(self) -> None:
         adapter = as_adapter(self.name)
+        driver = adapter.folder.with_name(self.name.partition("-")[0]) / "driver.py"
         try:
             built = await runtimes.prepare(adapter, self._children)
             with self._log.open("wb") as log:
                 self._process = await self._children.start(
-                    *(built.program, "-I", _WORKER, adapter.folder / "driver.py"),
+                    *(built.program, "-I", _WORKER, driver),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,

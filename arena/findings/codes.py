@@ -53,6 +53,9 @@ SETTINGS_REFUSED = Code(
     "settings-refused", "rejected", "The provider refuses the request for {it}: {why}", BY_RULE
 )
 UNCALLABLE = Code("uncallable", "unoffered", "{it} can never be called: {why}", BY_RULE)
+MAYBE_UNCALLABLE = Code(
+    "maybe-uncallable", "unoffered", "{it} may never be called: {why}", BY_RULE, is_unsure=True
+)
 RULE_IGNORES = Code(
     "rule-ignores", "ignored", "The provider does not hold the model to {it}: {why}", BY_RULE
 )

@@ -21,6 +21,7 @@ VALUE_WIDTH = 60
 
 _CAUTIONS = {
     "uncallable": codes.UNCALLABLE,
+    "maybe_uncallable": codes.MAYBE_UNCALLABLE,
     "doubtful": codes.RULE_MAY_REFUSE,
     "unknown": codes.RULE_UNCERTAIN,
 }

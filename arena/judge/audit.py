@@ -284,7 +284,7 @@ def _of_the_whole(request: Request, ask: Ask) -> list[RuleFinding]:
     return [
         each
         for each in requests.about_the_whole(request)
-        if (ask.channel.tool if each.effect == "uncallable" else is_the_one)
+        if (ask.channel.tool if each.effect.endswith("uncallable") else is_the_one)
     ]
 
 

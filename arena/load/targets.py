@@ -170,14 +170,15 @@ def _live(target: Target) -> Target:
         target = replace(target, base_url=os.environ.get("OPENAI_BASE_URL", "").strip())
     if live.access(target).find_url:  # stored with the run, before anything can change it
         target = replace(target, base_url=live.base_url(target))
+    if not live.base_url(target):
+        other = ", or set OPENAI_BASE_URL" if provider == COMPATIBLE else ""
+        raise bad_input(f"{provider} needs an address", f"add --base-url{other}.")
     if problem := _address_problem(live.base_url(target)):
         raise InputError(problem)
     return target
 
 
 def _address_problem(url: str) -> Problem | None:
-    if not url:
-        return Problem("compatible needs an address", "add --base-url, or set OPENAI_BASE_URL.")
     try:
         parts = urlsplit(url)
         is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

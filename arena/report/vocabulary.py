@@ -215,6 +215,7 @@ LINT_VERDICTS: dict[str, Term] = {  # worst first
 EFFECTS: dict[str, Term] = {  # of a provider's rule
     **LINT_VERDICTS,
     "uncallable": Term("no tool can be called", "plum"),
+    "maybe_uncallable": Term("perhaps no tool can be called", "plum"),
     "advice": Term("advice", "none"),
 }
 LAPSES: dict[LapseKind, Term] = {

@@ -55,7 +55,7 @@ def flaw_by_rule(found: RuleFinding, verdict: Verdict, field: str) -> Flaw:
 
 def caution(found: RuleFinding, field: str) -> Caution | None:
     """The rule's finding as a caution, if its effect is one."""
-    if found.effect not in ("uncallable", "doubtful", "unknown"):
+    if found.effect not in ("uncallable", "maybe_uncallable", "doubtful", "unknown"):
         return None
     return {
         "effect": found.effect,

@@ -15,6 +15,7 @@ from arena.schema.fix.repairs import REPAIRS
 from arena.schema.rules import PORTABILITY, requests
 from arena.schema.rules.catalogue import all_rules
 from arena.schema.rules.examples import examples
+from tests.schema.releases import as_of
 
 RULES = list(all_rules())
 WITH_NO_ENDPOINT = (PORTABILITY, "compatible")
@@ -23,7 +24,7 @@ WITH_NO_ENDPOINT = (PORTABILITY, "compatible")
 def example_of(rule):
     book = rule.books[-1]
     model = rule.example_model or usual_model(book) or "some-model"
-    return next(each for each in examples(book, model) if each.rule is rule)
+    return next(each for each in examples(book, model, rule.until) if each.rule is rule)
 
 
 def as_received(request, book):
@@ -47,7 +48,8 @@ def found_in(request, book):
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 def test_a_rule_finds_its_bad_example_and_passes_its_good_one(rule):
     example, book = example_of(rule), rule.books[-1]
-    bad, good = found_in(example.bad, book), found_in(example.good, book)
+    with as_of(rule.until):
+        bad, good = found_in(example.bad, book), found_in(example.good, book)
     assert rule.id in [each.rule for each in bad]
     assert rule.id not in [each.rule for each in good]
     if rule.id != "OS-TUNED":  # which adds to every other

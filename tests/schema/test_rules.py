@@ -4,7 +4,6 @@ import pytest
 
 from arena.dialects import BY_NAME
 from arena.dialects.neutral import Request, WireSchema
-from arena.providers import BOOKS
 from arena.schema.rules import as_enforced, findings, requests
 from arena.scoring.validation import errors
 from tests.paths import ROOT
@@ -159,7 +158,6 @@ def test_responses_makes_a_tool_strict_where_it_can():
 @pytest.mark.skipif(not HOST_VERDICTS.exists(), reason="the hosts' verdicts are not here")
 def test_the_rules_agree_with_what_is_settled_of_the_hosts():
     rows = [json.loads(line) for line in HOST_VERDICTS.read_text().splitlines()]
-    rows = [row for row in rows if row["provider"] in BOOKS]
     sent = {r["id"]: (r["schema"], r["provider"], r["strict"], r["slot"], "t") for r in rows}
     accepted = {name: not request_refusal([each]) for name, each in sent.items()}
     assert accepted == {row["id"]: row["accepted"] for row in rows}

@@ -18,8 +18,12 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-# "doubtful" is what "refused" and "uncallable" become where the evidence is thin.
-Effect = Literal["refused", "uncallable", "doubtful", "ignored", "blocks", "unknown", "advice"]
+Effect = Literal[
+    "refused", "doubtful", "uncallable", "maybe_uncallable", "ignored", "blocks", "unknown",
+    "advice",
+]  # fmt: skip
+
+_IN_DOUBT = {"refused": "doubtful", "uncallable": "maybe_uncallable"}  # where the evidence is thin
 
 PORTABILITY = "any"  # the book of advice that holds for every provider
 
@@ -42,6 +46,9 @@ class Rule:
     mode: Literal["plain", "strict", "auto"] | None = None
     unless: Mapping[str, str] = field(default_factory=dict)  # a slot and mode that it skips
     models: str = ""  # a regular expression that the model's name must hold
+    since: str = ""  # the first release of a server for which it is known to hold
+    until: str = ""  # the last
+    predicts_engine: bool = False  # so it gives way where the server's real engine is run
     bad: str = ""  # the JSON of a schema that breaks it
     good: str = ""  # and of a like one that does not
     example_model: str = ""  # one that `models` matches, where the book's usual one is not
@@ -56,6 +63,10 @@ class Rule:
         """Whether it says of every schema that too little is known."""
         return self.effect == "unknown" and self.when.get("check") == "always"
 
+    def holds_in(self, release: str) -> bool:
+        first, last = self.since or release, self.until or release
+        return _numbers(first) <= _numbers(release) <= _numbers(last)
+
 
 @dataclass(frozen=True)
 class _File:
@@ -67,6 +78,9 @@ class _File:
     # Other books whose rules hold too, each for the models that match a regular expression.
     relays: Mapping[str, str] = field(default_factory=dict)
     not_relayed: Sequence[str] = ()  # the ids of their rules that do not
+    release: str = ""  # of a server that users run themselves: the one that is meant
+    # Where such a server tells its own: a `path` from its root, and a `field` of the reply.
+    release_at: Mapping[str, str] = field(default_factory=dict)
 
 
 def all_rules() -> Iterator[Rule]:
@@ -88,9 +102,19 @@ def is_strict(book: str, strict: bool, slot: Slot) -> bool:
     return strict or slot in _file_of(book).always_strict
 
 
+def release_of(book: str) -> str:
+    return _file_of(book).release
+
+
+def release_at(book: str) -> Mapping[str, str]:
+    return _file_of(book).release_at
+
+
 @cache
-def rules_for(book: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rule, ...]:
-    """The rules of a book that apply. With no model, the book's usual one is meant."""
+def rules_for(
+    book: str, strict: bool, slot: Slot, model: str = "", release: str = ""
+) -> tuple[Rule, ...]:
+    """The rules of a book that apply. With no model or no release, the book's own is meant."""
     name = book.removesuffix(AUTO_SUFFIX)
     file, model = _file_of(name), model or usual_model(name)
     mode = "strict" if name == book and is_strict(name, strict, slot) else "plain"
@@ -103,6 +127,7 @@ def rules_for(book: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rul
         and rule.mode in modes
         and rule.unless != {"slot": slot, "mode": mode}
         and re.search(rule.models, model)
+        and rule.holds_in(release or release_of(name))
     )
     relayed = (
         rule
@@ -112,6 +137,10 @@ def rules_for(book: str, strict: bool, slot: Slot, model: str = "") -> tuple[Rul
         if rule.id not in file.not_relayed
     )
     return (*own, *relayed)
+
+
+def _numbers(release: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", release)]
 
 
 def _file_of(book: str) -> _File:
@@ -140,6 +169,8 @@ def _rule(fields: dict[str, Json], file: dict[str, Json]) -> Rule:
     if fields["effect"] in ("refused", "uncallable", "ignored"):
         if fields["evidence"] == "report" and len(fields["sources"]) == 1:
             fields.setdefault("doubt", "this rests on one report")
-        if "doubt" in fields and fields["effect"] != "ignored":
-            fields["effect"] = "doubtful"
+        if "doubt" in fields:
+            fields["effect"] = _IN_DOUBT.get(fields["effect"], fields["effect"])
+    if release := fields.get("until") or file["all_rules"].get("release"):
+        fields["message"] = f"in {file['label']} {release}, {fields['message']}"
     return Rule(**fields)

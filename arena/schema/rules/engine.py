@@ -7,7 +7,7 @@ from functools import cache
 
 from arena.dialects.neutral import AUTO_SUFFIX
 from arena.escaping import one_line
-from arena.schema.rules import ollama
+from arena.schema.rules import llama_cpp, servers
 from arena.schema.rules.catalogue import Effect, Rule
 from arena.schema.rules.checks import CHECKS, Hits
 from arena.schema.rules.measures import total
@@ -22,7 +22,11 @@ _FILTERS: dict[str, Callable[..., bool]] = {
     "beside": lambda node, keywords: not node.schema.keys().isdisjoint(keywords),
     "without": lambda node, keywords: node.schema.keys().isdisjoint(keywords),
     "unless_empty": lambda node, _: bool(node.schema),
+    "may_be": lambda node, kind: not node.types or kind in node.types,
+    "converted": lambda node, _: node in llama_cpp.converted(node.tree),
+    "compiled_by": lambda node, engine: node in servers.compiled_by_vllm(node.tree, engine),
 }
+_CHECKS = CHECKS | llama_cpp.CHECKS | {"needs_the_engine": servers.needs_the_engine}
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ def finding(
 
 @cache
 def _trigger(rule: Rule) -> Callable[[Node], Hits | tuple[()]]:
-    check = (CHECKS | ollama.CHECKS)[rule.when["check"]]
+    check = _CHECKS[rule.when["check"]]
     filters = [(_FILTERS[key], value) for key, value in rule.when.items() if key in _FILTERS]
     settings = {key: v for key, v in rule.when.items() if key != "check" and key not in _FILTERS}
 

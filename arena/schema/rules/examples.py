@@ -27,11 +27,11 @@ class Example:
     plain: Request  # has the simplest schema, so what refuses it has nothing to do with the rule
 
 
-def examples(book: str, model: str) -> Iterator[Example]:
-    """The example of each rule that holds for this model, in the first way that it applies."""
+def examples(book: str, model: str, release: str = "") -> Iterator[Example]:
+    """The example of each rule of this model and release, in the first way that it applies."""
     seen: set[Rule] = set()
     for slot, strict in _WAYS:
-        for rule in rules_for(book, strict, slot, model):
+        for rule in rules_for(book, strict, slot, model, release):
             if rule not in seen:
                 seen.add(rule)
                 yield _Maker(book, model, slot, is_strict(book, strict, slot)).example(rule)

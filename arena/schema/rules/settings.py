@@ -21,6 +21,14 @@ def _forces_a_missing_tool(request: Request) -> bool:
     return json.dumps(request.body).count(json.dumps(name)) == 1
 
 
+def _is_free_to_call(request: Request) -> bool:
+    return bool(request.tools) and request.tool_choice == "auto"
+
+
+def _has_a_strict_tool(request: Request) -> bool:
+    return any(tool.strict for tool in request.tools)
+
+
 def _lacks_the_word_json(request: Request) -> bool:
     if (request.body or {}).keys() & {"previous_response_id", "conversation", "prompt"}:
         return False  # the server holds more messages
@@ -30,6 +38,18 @@ def _lacks_the_word_json(request: Request) -> bool:
 SETTINGS = {
     "tools": Setting(
         lambda request: request.tools and request.tool_choice != "none",
+        lambda request, wire: replace(request, tools=(wire,)),
+    ),
+    "plain_tools": Setting(  # which the model is free to call or not
+        lambda request: _is_free_to_call(request) and not _has_a_strict_tool(request),
+        lambda request, wire: replace(request, tools=(replace(wire, strict=False),)),
+    ),
+    "strict_tools": Setting(  # likewise, and at least one is strict
+        lambda request: _is_free_to_call(request) and _has_a_strict_tool(request),
+        lambda request, wire: replace(request, tools=(replace(wire, strict=True),)),
+    ),
+    "unforced_tools": Setting(
+        _is_free_to_call,
         lambda request, wire: replace(request, tools=(wire,)),
     ),
     "forced_tool": Setting(
@@ -49,6 +69,10 @@ SETTINGS = {
     "json_mode": Setting(
         lambda request: request.json_object,
         lambda request, _: replace(request, json_object=True),
+    ),
+    "any_format": Setting(
+        lambda request: request.output or request.json_object,
+        lambda request, wire: replace(request, output=wire),
     ),
     "no_json_word": Setting(
         _lacks_the_word_json,
