@@ -61,8 +61,8 @@ def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
         return for_shell("arena", "check", *flags, *stored.own_command)
     if trial.arena.kind == "audit":
         replay = ["--replay", trial.case.id] if trial.case.turns else ["--limit", "0"]
-        flags = for_shell("arena", "audit", *replay, *stored.only(*_OF_AN_AUDIT))
-        return f"{flags} -- {trial.entry.call}"
+        audit = for_shell("arena", "audit", *replay, *stored.only(*_OF_AN_AUDIT))
+        return f"{audit} -- {trial.entry.call}"
     entry, case = ["--entry", trial.entry.id], ["--case", trial.case.id]
     wire = ["--dialect", target.dialect, "--model", target.model]
     if target.stream:
