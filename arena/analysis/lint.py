@@ -26,7 +26,7 @@ class Linted:
     of_its_request: tuple[RuleFinding, ...] = ()
     # For a class whose slot was assumed: what would refuse it as a strict output format.
     if_strict_output: tuple[RuleFinding, ...] | None = None
-    measured: tuple[EngineResult, ...] = ()  # by the providers that are grammar engines
+    measured: tuple[EngineResult, ...] = ()  # by the providers that are, or have, grammar engines
 
     @property
     def failed(self) -> bool:

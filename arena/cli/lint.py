@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 import click
 
 from arena.cli import _options, _output
-from arena.engines import ENGINES
+from arena.engines import ENGINES, SERVERS
 from arena.providers import BOOKS, DEFAULT_BOOKS
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     multiple=True,
     help=f"{', '.join(BOOKS)}, or all. May be repeated. "
     f"Default: those up to {DEFAULT_BOOKS[-1]}. "
-    f"A real grammar engine runs only when named: {', '.join(ENGINES)}.",
+    f"A real grammar engine runs only when named: {', '.join(ENGINES)}; "
+    f"or for an output format, {' or '.join(SERVERS)}.",
 )
 @click.option("--model", default="", help="For the rules that hold for some models only.")
 @click.option("--strict", is_flag=True, help="As sent with strict: true.")

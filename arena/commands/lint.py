@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from arena.analysis.lint import Linted
-from arena.engines import ENGINES, by_name
+from arena.engines import ENGINES, SERVERS, by_name
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.load.sources.named import NamedSchema
 from arena.model import Schema, Slot
@@ -63,7 +63,7 @@ def lint_schemas(
             if named.code and _by_rules(chosen) and not (slot or named.slot or fix):
                 result = replace(result, if_strict_output=_refusals_as_strict_output(result))
         results.append(result)
-    return _with_request_limits(_with_engines(results, [p for p in chosen if p in ENGINES]))
+    return _with_request_limits(_with_engines(results, providers))
 
 
 def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
@@ -84,18 +84,31 @@ def _by_rules(providers: Sequence[str]) -> tuple[str, ...]:
     return tuple(provider for provider in providers if provider not in ENGINES)
 
 
-def _with_engines(results: list[Linted], engines: Sequence[str]) -> list[Linted]:
-    if not engines:
+def _with_engines(results: list[Linted], named: Sequence[str]) -> list[Linted]:
+    """Adds what the real engines do. Only an engine or a server that was named starts one."""
+    if set(map(by_name, named)).isdisjoint((*ENGINES, *SERVERS)):
         return results
-    from arena.engines.measure import measure
+    from arena.engines.measure import measure_each
 
-    found = iter(measure(engines, [r.named.schema for r in results if not r.named.problems]))
+    jobs = [(result.named.schema, _to_run(result, named)) for result in results]
     done = []
-    for result in results:
-        measured = () if result.named.problems else tuple(next(found))
-        findings = (*result.findings, *(f for each in measured for f in each.findings()))
-        done.append(replace(result, findings=findings, measured=measured))
+    for result, measured in zip(results, measure_each(jobs), strict=True):
+        kept = [
+            f for f in result.findings if not (f.source.predicts_engine and f.provider in named)
+        ]
+        findings = (*kept, *(f for each in measured for f in each.findings()))
+        done.append(replace(result, findings=findings, measured=tuple(measured)))
     return done
+
+
+def _to_run(result: Linted, named: Sequence[str]) -> list[str]:
+    """The engines that get this schema, and the servers that pass it on to one of theirs."""
+    if result.named.problems:
+        return []
+    refusals = (f for f in result.findings if f.effect == "refused")
+    screened = {f.provider for f in refusals if not f.source.predicts_engine}
+    servers = set(SERVERS) - screened if result.slot == "output" else set()
+    return [p for p in result.providers if p in ENGINES or (p in servers and p in named)]
 
 
 def _fixed(result: Linted) -> Linted:

@@ -2,17 +2,21 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
 from arena import scorer
+from arena.engines import PACKAGES, SERVERS
 from arena.engines.measured import EngineResult, Lapse
 from arena.engines.process import Engine, GaveOutError
 from arena.model import Json, Schema
 from arena.processes import Children
+from arena.providers import PROVIDERS
 from arena.schema import effort
+from arena.schema.rules.catalogue import release_of
+from arena.schema.rules.servers import engines_of
 from arena.schema.tree import root_of
 from arena.schema.values.examples import examples
 from arena.schema.values.positions import positions, replaced
@@ -20,19 +24,41 @@ from arena.schema.values.violations import Violation, violations
 from arena.scoring.subschemas import JsonPath
 from arena.scoring.validation import UncheckableError
 
+Job = tuple[Schema, Sequence[str]]
+
 
 def measure(engines: Sequence[str], schemas: Sequence[Schema]) -> list[list[EngineResult]]:
     """What each engine does with each schema, by the schema."""
-    return asyncio.run(_measure_all(engines, schemas)) if engines else [[] for _ in schemas]
+    return measure_each([(schema, engines) for schema in schemas])
 
 
-async def _measure_all(names: Sequence[str], schemas: Sequence[Schema]) -> list[list[EngineResult]]:
+def measure_each(jobs: Sequence[Job]) -> list[list[EngineResult]]:
+    """What the engines and the servers that are named beside each schema do with it."""
+    is_asked = any(names for _, names in jobs)
+    return asyncio.run(_measure_all(jobs)) if is_asked else [[] for _ in jobs]
+
+
+async def _measure_all(jobs: Sequence[Job]) -> list[list[EngineResult]]:
+    results = []
     async with Children() as children:
-        engines = [Engine(name, children) for name in names]
-        return [
-            list(await asyncio.gather(*(_measure(engine, schema) for engine in engines)))
-            for schema in schemas
-        ]
+        engines = {name: Engine(name, children) for name in PACKAGES}  # each starts on first use
+        for schema, names in jobs:
+            alone = (_measure(engines[name], schema) for name in names if name in engines)
+            found = list(await asyncio.gather(*alone))
+            # Servers share their engines, so they take turns.
+            found += [await _as_served(name, engines, schema) for name in names if name in SERVERS]
+            results.append(found)
+    return results
+
+
+async def _as_served(server: str, engines: Mapping[str, Engine], schema: Schema) -> EngineResult:
+    """The result of the engine that the server ends up with, under the server's name."""
+    for name in engines_of(server, schema):
+        found = await _measure(engines[name], schema)
+        if not any(lapse.kind == "refused" for lapse in found.lapses):
+            break
+    release = f"{PROVIDERS[server].label} {release_of(server)} with {found.release}"
+    return replace(found, engine=server, release=release)
 
 
 async def _measure(engine: Engine, schema: Schema) -> EngineResult:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from arena.analysis.lint import Linted
-from arena.engines import ENGINES
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding, is_ignored, merged
 from arena.findings.flaws import of_caution, of_flaw
@@ -52,7 +51,7 @@ def _schema_findings(result: Linted) -> Iterator[Finding]:
         where = ", ".join(filter(None, (problem.file, problem.place)))
         facts = Facts(why=f"{where}: {problem.what}", advice=problem.fix)
         yield _placed(Finding(codes.UNUSABLE, named.name, "", facts), named, "")
-    yield from _by_rules(result, (each for each in result.findings if each.provider not in ENGINES))
+    yield from _by_rules(result, (f for f in result.findings if f.source.evidence != "measured"))
     for measured in result.measured:
         for lapse in measured.lapses:
             finding = of_lapse(lapse, measured, named.name, named.field_at(lapse.pointer))

@@ -9,6 +9,7 @@ from arena.report.document import Block, Document, Heading, Paragraph
 from arena.report.lint import findings, tables
 from arena.report.lint.titles import how_sent, notes, title
 from arena.report.words import count
+from arena.schema.rules.catalogue import is_strict
 
 
 def document(lint: Lint, *, full: bool = False) -> Document:
@@ -42,8 +43,13 @@ def _grounds(results: Sequence[Linted]) -> Iterator[str]:
     if set(results[0].providers) - set(ENGINES):
         start = "The rest is from" if measured else "From"
         yield f"{start} recorded answers, vendors' docs and bug reports; no provider was called."
-        if not all(result.strict for result in results):
+        if not all(_is_strict(result) for result in results):
             yield "Without --strict, an accepted schema is mostly not enforced."
+
+
+def _is_strict(result: Linted) -> bool:
+    books = (provider for provider in result.providers if provider not in ENGINES)
+    return all(is_strict(book, result.strict, result.slot) for book in books)
 
 
 def _assumed(lint: Lint, full: bool) -> Iterator[Block]:
