@@ -18,6 +18,7 @@ Finish = Literal["stop", "length", "refusal"]
 
 KEYLESS_RESPONDERS = ("mock", "mock-enforcing")
 REPLAY = "replay"  # the responder of a trial whose replies come from a stored live run
+USUAL_DIALECT = "openai-chat"  # on which entries are compared, where nothing names another
 GATEWAY_DIALECT = "openai-chat"  # what a client speaks to a gateway
 
 # The fields of a row that name its trial, in the order of its key.
@@ -367,6 +368,11 @@ class Entry:
     @property
     def product_name(self) -> str:
         return self.product or self.framework
+
+    @property
+    def own_dialect(self) -> str:
+        """The dialect that it is ranked on: the usual one if it speaks that, or else its first."""
+        return USUAL_DIALECT if USUAL_DIALECT in self.dialects else self.dialects[0]
 
     @property
     def is_control(self) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 
 from arena.analysis.tally import Tally
-from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS, DIALECTS
-from arena.model import KEYLESS_RESPONDERS, Entry, Trial
+from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
+from arena.model import KEYLESS_RESPONDERS, USUAL_DIALECT, Entry, Trial
+from arena.project.hosts import HOSTS
 from arena.results import CONVERSATION_RULE, HARMS, STATE_OF_HARM, AnswerRow, Flaw, Row, WireRow
 from arena.store import labels
 from arena.store.matrix import Record
@@ -14,8 +15,6 @@ from arena.store.reader import Run
 
 ANSWERS, ARGUMENTS, SCHEMAS = ARENAS = ("schema_violation", "tool_arguments", "wire_fidelity")
 REPLAYING, ENFORCING = KEYLESS_RESPONDERS
-DIALECT = "openai-chat"  # of ANSWERS and ARGUMENTS
-HOSTS = tuple(name for name in DIALECTS if name not in DEFAULT_DIALECTS)
 UNKNOWN_MODEL = "llama3.1"  # as a compatible host would serve, and in no vendor's own list
 
 
@@ -46,10 +45,15 @@ def on_hosts(trials: Iterable[Trial]) -> list[Trial]:
     return [
         replace(trial, target=replace(trial.target, dialect=host, model=DEFAULT_MODELS[host]))
         for trial in trials
-        if trial.entry.recommended and trial.target.dialect == DIALECT and is_needed(trial)
+        if trial.entry.recommended and trial.target.dialect == USUAL_DIALECT and is_needed(trial)
         for host in HOSTS
         if host in trial.entry.dialects
     ]
+
+
+def dialect_of(record: Record) -> str:
+    """The dialect on which the entry met the bad replies."""
+    return str(record.get("dialect", USUAL_DIALECT))
 
 
 def measure(run: Run) -> dict[str, Record]:
@@ -63,8 +67,9 @@ def measure(run: Run) -> dict[str, Record]:
 
 
 def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
-    answered = [row for row in rows if row["kind"] == "answer" and row["dialect"] == DIALECT]
-    spoken = {row["dialect"] for row in rows}
+    dialect = entry.own_dialect
+    answered = [row for row in rows if row["kind"] == "answer" and row["dialect"] == dialect]
+    spoken = {row["dialect"] for row in rows} - {dialect}
     hosts = {host: _on_a_host(rows, host) for host in HOSTS if host in spoken}
 
     def of(arena: str, provider: str = REPLAYING) -> list[AnswerRow]:
@@ -78,6 +83,7 @@ def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
         "release": run.release(entry.id),
         "caveat": run.caveat(entry.id),
         "configuration": entry.description,
+        **({} if dialect == USUAL_DIALECT else {"dialect": dialect}),
         "control": entry.is_control,
         "left_to_caller": list(entry.supplies),
         **_declared(entry),
@@ -190,7 +196,8 @@ def _arguments(rows: Sequence[AnswerRow]) -> Record:
     """How many bad calls were checked: the tool's body got good arguments, or did not run."""
     faulty = [row for row in rows if row["first_reply"] == "invalid" and row["owner"] != "class"]
     reached = sum(row["silent_failure"] and row["value"] is not None for row in faulty)
-    return {"checked": len(faulty) - reached, "of": len(faulty)}
+    counts: Record = {"checked": len(faulty) - reached, "of": len(faulty)}
+    return counts | {"stops_valid": True} if Tally.of(rows).rejects_everything else counts
 
 
 def _features(rows: Sequence[WireRow], dialects: Sequence[str] = DEFAULT_DIALECTS) -> Record:

@@ -81,8 +81,13 @@ class Tally:
         return Counter(self.harm_by_fault.values())
 
     @property
+    def rejects_everything(self) -> bool:
+        """Whether it turned down the plain valid case, so that stopping a bad one shows nothing."""
+        return self.harm_by_fault.get("valid") == "false_rejection"
+
+    @property
     def tier(self) -> Tier:
-        return tier_of(self.harms, was_tested=bool(self.faults))
+        return tier_of(self.harms, was_tested=bool(self.faults) and not self.rejects_everything)
 
     @property
     def rank(self) -> tuple[int, ...]:

@@ -14,10 +14,13 @@ from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
 from arena.calls.sightings import Sightings, assuming
 from arena.dialects import BY_NAME
 from arena.model import Adapter, Assumed, Entry, Json, ModelCall
+from arena.project import hosts
 from arena.project.scan import Site, SiteSubject
 from arena.providers import LIVE
-from arena.providers.lookup import dialects_for
+from arena.providers.lookup import dialects_for, maker_of
 
+# For the providers whose address differs by user. It selects the rules, and is never connected to.
+_TYPICAL = {"bedrock": "bedrock-runtime.us-east-1.amazonaws.com", "ollama": "localhost:11434"}
 _NOT_IN_THE_REQUEST = WhyUnmeasured(
     "the request that it sends has no schema for it that arena can read",
     "see that it has the form that the API asks for.",
@@ -88,17 +91,37 @@ class CallReader:
 
         Calls that go to several hosts say nothing of this one's.
         """
-        sites = self._driver.stage.scan.sites
+        stage = self._driver.stage
+        here, in_the_file = hosts.around(stage.project.root / site.file, site.line)
+        if not stage.adapters[entry.adapter].package:
+            # Plain HTTP stands in only for these hosts' SDKs, which send a schema as it is.
+            return _spoken_by(entry, _hosted(here or in_the_file))
+        sites = stage.scan.sites
         seen = ((other, each.call) for other in sites for each in self._ledger.best(other))
         run = [(other, call) for other, call in seen if call.basis == "run" and call.host]
         choices = (
-            _of_one_host([call for other, call in run if other.file == site.file])
+            _hosted(here)
+            or _of_one_host([call for other, call in run if other.file == site.file])
             or [_usual(*each) for name in site.models[:1] for each in dialects_for(name)]
+            or _hosted(in_the_file)
             or _of_one_host([call for _, call in run])
         )
         if not (choices or run):
             choices = [_usual(entry.dialects[0], BY_NAME[entry.dialects[0]].default_model)]
-        return next((each for each in choices if each.dialect in entry.dialects), None)
+        return _spoken_by(entry, choices)
+
+
+def _spoken_by(entry: Entry, choices: Sequence[Destination]) -> Destination | None:
+    return next((each for each in choices if each.dialect in entry.dialects), None)
+
+
+def _hosted(named: hosts.Hosted) -> list[Destination]:
+    """Each host in its own dialect, and then in any other for which it has rules."""
+    return [
+        replace(_usual(host, next(iter(models), BY_NAME[host].default_model)), dialect=dialect)
+        for host, models in named.items()
+        for dialect in (host, *maker_of(host).books)
+    ]
 
 
 def _of_one_host(calls: Sequence[ModelCall]) -> list[Destination]:
@@ -108,12 +131,13 @@ def _of_one_host(calls: Sequence[ModelCall]) -> list[Destination]:
 
 
 def _usual(dialect: str, model: str) -> Destination:
-    return Destination(urlsplit(LIVE[BY_NAME[dialect].maker].base_url).netloc, dialect, model)
+    maker = BY_NAME[dialect].maker
+    return Destination(_TYPICAL.get(maker) or urlsplit(LIVE[maker].base_url).netloc, dialect, model)
 
 
 def matching_entries(adapter: Adapter, site: Site) -> list[Entry]:
     """The entry for a class or a function, and then one for a schema."""
-    own = [entry for entry in adapter.entries if adapter.package]
+    own = list(adapter.entries)
     if site.slot == "tool":
         forms = ("function", "class", "schema")
         firsts = (next((e for e in own if e.tools == form), None) for form in forms)

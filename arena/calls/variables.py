@@ -59,7 +59,8 @@ class Variables:
         if key := stand_in_keys([name]).get(name):
             return key
         if re.search("URL|URI|ENDPOINT|BASE$", name):
-            return sample if "://" in sample else f"https://{MARK}.test"
+            made_up = f"http://{MARK}.test:11434/v1" if "OLLAMA" in name else f"https://{MARK}.test"
+            return sample if "://" in sample else made_up
         if sample:
             return sample
         return "1" if re.search("PORT|SIZE|MAX|LIMIT|TIMEOUT", name) else MARK

@@ -12,7 +12,8 @@ from arena.dialects import BY_NAME, DEFAULT_DIALECTS
 from arena.errors import bad_input, suggest
 from arena.load.adapters import load_adapters
 from arena.load.sources.named import NamedSchema, notes_of
-from arena.model import KEYLESS_RESPONDERS, Adapter, Entry, Target
+from arena.model import KEYLESS_RESPONDERS, USUAL_DIALECT, Adapter, Entry, Target
+from arena.project import hosts
 from arena.project.layout import Project
 from arena.project.sources import Sources
 from arena.run import selection
@@ -48,7 +49,12 @@ def check_named(
     if engine_names:
         asked_for["engines"] = engine_names
         dialects = dialects or ["openai-chat"]  # what the servers that use these engines speak
-    models = pairings.models_by_dialect(configured.models, dialects or DEFAULT_DIALECTS)
+    is_open = not (dialects or settings.targets.gateway)  # so the project may add dialects
+    names = list(map(hosts.with_dialect, configured.models)) if is_open else configured.models
+    models = pairings.models_by_dialect(names, dialects or DEFAULT_DIALECTS)
+    hosted: hosts.Hosted = {}
+    if is_open and not (models or settings.targets.models):
+        hosted = pairings.hosted_models(project, own_calls.calls if own_calls else ())
 
     # Read the user's types, and choose the entries that each goes through.
     wanted, seconds = named_entries, settings.limits.timeout
@@ -57,7 +63,7 @@ def check_named(
         if own_calls:
             sites = own_calls.scan.sites
             schemas = pairings.schemas_at(sites, reader, adapters)
-            models = models or pairings.usual_models(project, sites, own_calls.calls)
+            models = models or pairings.usual_models(project, sites, own_calls.calls) | hosted
             if named_entries:
                 schemas = [replace(each, entries=()) for each in schemas]
             wanted = named_entries or _entries_of(schemas)
@@ -78,7 +84,9 @@ def check_named(
     environments = _environments(settings.environments, project, schemas)
     if environments.env == "project":
         _say_what_is_pinned([adapters[entry.adapter] for entry in entries], environments, observer)
-    targets = _targets(dialects or list(models) or DEFAULT_DIALECTS, models, settings.targets)
+    dialects = dialects or [*(models or DEFAULT_DIALECTS), *hosted]
+    dialects += _own_dialects(entries, dialects) if is_open else []
+    targets = _targets(dialects, hosted | models, settings.targets)
     settings = replace(
         settings,
         selection=replace(settings.selection, entries=[*ids, *alternatives]),
@@ -104,6 +112,12 @@ def check_named(
 
 def _entries_of(schemas: Sequence[NamedSchema]) -> list[str]:
     return list(dict.fromkeys(name for each in schemas for name in each.entries))
+
+
+def _own_dialects(entries: Sequence[Entry], dialects: Sequence[str]) -> list[str]:
+    """The dialect of each vendor's own SDK that would otherwise be left with nothing to run on."""
+    left_out = (entry for entry in entries if not {*entry.dialects} & {*dialects})
+    return [entry.own_dialect for entry in left_out if entry.own_dialect != USUAL_DIALECT]
 
 
 def _paired_by_runtime(

@@ -1,6 +1,7 @@
-"""What `arena check` sends where flags choose entries or dialects, and no source is named."""
+"""What `arena check` takes from a project where the user names no source, dialect or model."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -11,10 +12,14 @@ from arena.load.requirements import read_requirements
 from arena.load.schemas import all_checked
 from arena.load.sources.named import NamedSchema
 from arena.model import Adapter, Entry, ModelCall, Unread
+from arena.project import hosts
 from arena.project.layout import Project
 from arena.project.scan import Site
 from arena.project.sources import Sources, unread
 from arena.providers.lookup import dialects_for, maker_of
+
+_DEPENDENCIES = ("dependencies", "optional-dependencies", "group")
+_MOST_MODELS = 2  # on one dialect
 
 
 def schemas_at(
@@ -60,19 +65,37 @@ def usual_models(
     project: Project, sites: Sequence[Site], calls: Sequence[ModelCall]
 ) -> dict[str, list[str]]:
     """The models for each dialect that the code names, or whose SDK the project depends on."""
-    whole = project.settings.project or {}
-    declared = json.dumps([whole.get("project"), whole.get("tool", {}).get("poetry")], default=str)
-    for name in ("requirements.txt", "requirements.in"):
-        declared += " ".join(read_requirements(project.root / name))
+    declared = _dependencies(project)
     names = [call.model for call in calls if call.model and call.has_rules]
     names += [name for site in sites for name in site.models]
     named = models_by_dialect(list(dict.fromkeys(names)), ())
     return {
-        dialect: list(dict.fromkeys(named.get(dialect, [])))[:2]
+        dialect: list(dict.fromkeys(named.get(dialect, [])))[:_MOST_MODELS]
         for dialect in DEFAULT_DIALECTS
         if dialect in named
         or any(prefix.rstrip("*") in declared for prefix in maker_of(dialect).prefixes)
     }
+
+
+def hosted_models(project: Project, calls: Sequence[ModelCall]) -> dict[str, list[str]]:
+    """The models for each dialect that is no default, but that the project calls or depends on."""
+    declared = _dependencies(project).lower()
+    found: hosts.Hosted = {host: [] for host in hosts.HOSTS if re.search(rf"\b{host}\b", declared)}
+    found |= hosts.in_project(project)
+    for call in calls:
+        if call.dialect in hosts.HOSTS and call.model:
+            found[call.dialect] = [call.model, *found.get(call.dialect, ())]
+    return {host: list(dict.fromkeys(models))[:_MOST_MODELS] for host, models in found.items()}
+
+
+def _dependencies(project: Project) -> str:
+    whole = project.settings.project or {}
+    tables = (whole.get("project"), whole.get("tool", {}).get("poetry"))
+    lists = [table.get(key) for table in tables if isinstance(table, dict) for key in _DEPENDENCIES]
+    declared = json.dumps(lists, default=str)
+    for name in ("requirements.txt", "requirements.in"):
+        declared += " ".join(read_requirements(project.root / name))
+    return declared
 
 
 def _entries(site: Site, adapters: Mapping[str, Adapter]) -> list[Entry]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from arena.analysis.matrix import DIALECT
 from arena.commands import engines, matrix
 from arena.commands.repro import has_changed
 from arena.engines import ENGINES
@@ -36,5 +35,5 @@ def _set_ups(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
         adapter = adapters.get(entry.adapter)
         if adapter is None or has_changed(adapter, run):
             continue
-        if code := set_up(adapter, name, DIALECT, run.packages(name)):
+        if code := set_up(adapter, name, entry.own_dialect, run.packages(name)):
             yield name, code

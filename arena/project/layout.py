@@ -49,6 +49,11 @@ class Project:
         return environment.command(self.root)
 
     @property
+    def is_marked(self) -> bool:
+        """Whether the root is a project's, and not just the folder that a command ran in."""
+        return self.root != Path.home() and _has_a_mark(self.root)
+
+    @property
     def import_paths(self) -> list[Path]:
         return [folder for folder in (self.root, self.root / "src") if folder.is_dir()]
 
@@ -90,8 +95,7 @@ def find_project(near: Path | None = None, python: str | None = None) -> Project
     """The nearest folder at or above `near`, or the working directory, that looks like one."""
     start = (near or Path()).resolve()
     folders = (start, *start.parents) if start.is_dir() else start.parents
-    is_marked = (each for each in folders if any((each / mark).exists() for mark in _MARKS))
-    root = next(is_marked, Path.cwd())
+    root = next(filter(_has_a_mark, folders), Path.cwd())
     root = Path.cwd() if root == Path.home() else root  # where a .git holds dotfiles
     return Project(root, read_settings(Path(os.path.relpath(root))), python)
 
@@ -113,6 +117,10 @@ def own_files(folder: Path, *suffixes: str) -> Iterator[Path]:
                 file = Path(parent, name)
                 if file not in ignored and os.path.isfile(file):  # noqa: PTH113 (it never raises)
                     yield file
+
+
+def _has_a_mark(folder: Path) -> bool:
+    return any((folder / mark).exists() for mark in _MARKS)
 
 
 def _ignored_by_git(folder: Path) -> set[Path]:

@@ -83,7 +83,9 @@ def _line(entry: Entry, tally: Tally, slot: Slot) -> list[Cell | str]:
 def _fates(tally: Tally) -> Iterator[str]:
     """A line for each fate. Those of bad replies add up, and those of valid ones say so."""
     harmed, looping = tally.harm_by_fault, tally.looping - tally.harm_by_fault.keys()
-    if tally.faults:
+    if tally.rejects_everything:
+        yield "it stops the valid case too"
+    elif tally.faults:
         yield f"{len(tally.faults - harmed.keys() - looping)} of {len(tally.faults)} handled safely"
     else:
         yield "no bad reply reached it"

@@ -256,7 +256,9 @@ TIERS: dict[Tier, Term] = {  # best first
         "red",
         "It can return an invalid or invented value as if all were well.",
     ),
-    "unranked": Term("Not ranked", "grey", "No faulty reply reached it."),
+    "unranked": Term(
+        "Not ranked", "grey", "No faulty reply reached it, or it stops valid ones too."
+    ),
 }
 
 # For each colour: its ground and its mark in a light theme, then in a dark one.

@@ -8,7 +8,16 @@ from arena.errors import bad_input
 from arena.load.adapters import load_adapters
 from arena.load.arenas import load_arena
 from arena.load.gateways import load_gateway
-from arena.model import KEYLESS_RESPONDERS, Adapter, Arena, Gateway, Target, Trial
+from arena.model import (
+    KEYLESS_RESPONDERS,
+    USUAL_DIALECT,
+    Adapter,
+    Arena,
+    Entry,
+    Gateway,
+    Target,
+    Trial,
+)
 from arena.run import selection
 from arena.run.options import Observer, RunOptions, Selection, TargetOptions
 from arena.runtimes import check_folder, check_overrides, runtime_of
@@ -56,7 +65,9 @@ def make_plan(
         targets = _targets(arena, options.targets)
         if gateway:
             targets = [_through_gateway(gateway, target, arena) for target in targets]
-        trials += selection.trials_of(arena, entries, targets, chosen.repeats or arena.repeats)
+        for entry in entries:
+            own = _own_targets(arena, entry, options.targets) or targets
+            trials += selection.trials_of(arena, [entry], own, chosen.repeats or arena.repeats)
         is_live = any(target.is_live for target in targets)
         if is_live and (same := len(arena.cases) - len(selection.distinct_questions(arena))):
             observer.notice(
@@ -112,12 +123,24 @@ def _through_gateway(gateway: Gateway, target: Target, arena: Arena) -> Target:
     return replace(target, gateway=gateway.name, variant=variant)
 
 
+def _own_targets(arena: Arena, entry: Entry, options: TargetOptions) -> list[Target]:
+    """For an entry that speaks none of the usual dialects, its own, unless a flag chose others."""
+    is_chosen = options.exactly or options.dialects or options.gateway or not _is_keyless(options)
+    is_left_out = USUAL_DIALECT in arena.dialects and not {*arena.dialects} & {*entry.dialects}
+    if is_chosen or not is_left_out:
+        return []
+    return _targets(replace(arena, dialects=(entry.own_dialect,)), options)
+
+
+def _is_keyless(options: TargetOptions) -> bool:
+    named = options.target_specs or options.targets_file or options.base_url
+    return not named and set(options.providers) <= set(KEYLESS_RESPONDERS)
+
+
 def _targets(arena: Arena, options: TargetOptions) -> list[Target]:
     if options.exactly:
         return list(options.exactly)
-    providers = options.providers or KEYLESS_RESPONDERS[:1]
-    named = options.target_specs or options.targets_file or options.base_url
-    keyless = not named and set(providers) <= set(KEYLESS_RESPONDERS)
+    providers, keyless = options.providers or KEYLESS_RESPONDERS[:1], _is_keyless(options)
     dialects = options.dialects or (arena.dialects if keyless else ())
     if keyless and not options.parameters:
         return selection.keyless_targets(providers, dialects, options.models, stream=options.stream)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from arena import cache
+from arena.dialects import BY_NAME
 from arena.report.matrix.headline import safest
 from arena.repro.set_ups import set_up, snippets
 from arena.runtimes import prepare_and_wait, runtime_of
@@ -17,11 +18,14 @@ from tests.repro.running import ADAPTERS, ENTRIES, MATRIX, marks, run_in
 SAFEST = sorted({safest(r["framework"], MATRIX) for r in MATRIX.values() if r["version"]} - {None})
 WRITTEN = [entry for adapter in ADAPTERS.values() for entry in snippets(adapter)]
 CITY = '{"name": "Lisbon", "population": 575739}'
+NEEDED = {name for each in BY_NAME.values() for name in each.sdk_variables("", "")}
 
 
 def code_of(entry):
     adapter = ADAPTERS[ENTRIES[entry].adapter]
-    return set_up(adapter, entry, "openai-chat", runtime_of(adapter).pins.versions(adapter))
+    return set_up(
+        adapter, entry, ENTRIES[entry].own_dialect, runtime_of(adapter).pins.versions(adapter)
+    )
 
 
 @pytest.fixture
@@ -33,7 +37,7 @@ def served(entry):
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as server:
         variables = {}
-        while not {"OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE"} <= variables.keys():
+        while not variables.keys() >= NEEDED:
             line = next(server.stderr)
             if line.startswith("export "):
                 variables.update([line.removeprefix("export ").strip().split("=", 1)])
@@ -45,8 +49,9 @@ def served(entry):
 def test_each_safest_entry_has_what_a_user_would_write(entry):
     code, package = code_of(entry), ADAPTERS[ENTRIES[entry].adapter].package
     assert package in code.splitlines()[0] and code.count("\n") <= 30
-    for word in ("127.0.0.1", "base_url", "local-key", "api_key", "task.", "arena", "anthropic"):
+    for word in ("127.0.0.1", "base_url", "local-key", "api_key", "task.", "arena"):
         assert word not in code
+    assert ("anthropic" in code) == (package == "anthropic")
 
 
 @pytest.mark.parametrize(

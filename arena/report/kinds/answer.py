@@ -46,7 +46,8 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
 
     targets = {target.name: target for target in run.targets}
     document: Document = []
-    for name, tallies in sorted(tally_by_target(rows()).items()):
+    # A target with few entries has only those that do not speak the usual dialect.
+    for name, tallies in sorted(tally_by_target(rows()).items(), key=lambda i: (-len(i[1]), i[0])):
         document += [
             Heading(titled(arena)),
             Paragraph(about_target(targets[name], run.header["date"])),

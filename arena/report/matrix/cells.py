@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Mapping
 
+from arena.analysis.matrix import dialect_of
 from arena.analysis.tiers import rank_of
+from arena.model import USUAL_DIALECT
 from arena.report.document import Span, Table, rich
 from arena.report.vocabulary import STATES, VERDICTS
-from arena.report.words import FIRST_COLUMN, count
+from arena.report.words import FIRST_COLUMN, count, provider
 from arena.results import Harm
 from arena.store.matrix import Record, Records
 
@@ -62,7 +64,14 @@ def who(name: str, record: Record, address: Address) -> str:
 def remarks(record: Record) -> str:
     said = [text for piece, text in _LEFT_TO_CALLER.items() if piece in record["left_to_caller"]]
     said += ["deprecated"] if record["deprecated"] else []
+    said += [own] if (own := own_api(record)) else []
     return f" ({'; '.join(said)})" if said else ""
+
+
+def own_api(record: Record) -> str:
+    """Where the entry met the bad replies, or "" for the usual dialect."""
+    dialect = dialect_of(record)
+    return "" if dialect == USUAL_DIALECT else f"over the {provider(dialect)} API"
 
 
 def rank(record: Record) -> tuple[int, ...]:

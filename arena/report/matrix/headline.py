@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from arena.analysis.matrix import DIALECT, UNKNOWN_MODEL
+from arena.analysis.matrix import UNKNOWN_MODEL
 from arena.dialects import DEFAULT_MODELS
-from arena.model import CALL_CAP
+from arena.model import CALL_CAP, USUAL_DIALECT
 from arena.report.document import Cell, Document, Folded, Items, Paragraph, Span, Table, rich
 from arena.report.matrix import cells
 from arena.report.matrix.cells import Address, code
@@ -90,10 +90,12 @@ def _caption(shown: Records) -> Paragraph:
     met = " or ".join(map(str, counts)) or "some"
     opening = (
         f"{cells.SIMULATED} Each call gets {met} different bad replies, such as a missing field or "
-        f"cut-off JSON, over the {provider(DIALECT)} API as "
+        f"cut-off JSON, over the {provider(USUAL_DIALECT)} API as "
     )
-    order = ". The safest group is first, and each group is in alphabetical order."
-    return Paragraph(rich(opening, code(DEFAULT_MODELS[DIALECT]), order))
+    own = " A framework that does not speak that API is ranked on its own, which its row names."
+    own = own if any(map(cells.own_api, shown.values())) else ""
+    order = " The safest group is first, and each group is in alphabetical order."
+    return Paragraph(rich(opening, code(DEFAULT_MODELS[USUAL_DIALECT]), ".", own, order))
 
 
 def _without_typed_output(records: Records) -> list[str]:

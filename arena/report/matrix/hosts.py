@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from arena.analysis.matrix import HOSTS
 from arena.dialects import DEFAULT_MODELS
 from arena.model import CALL_CAP
+from arena.project.hosts import HOSTS
 from arena.report.document import Block, Document, Heading, Paragraph, Table, rich
 from arena.report.matrix import cells
 from arena.report.matrix.cells import NOT_MEASURED, code

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from arena.analysis.matrix import ANSWERS, ARGUMENTS, DIALECT, SCHEMAS
+from arena.analysis.matrix import ANSWERS, ARGUMENTS, SCHEMAS
 from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
-from arena.model import CALL_CAP
+from arena.model import CALL_CAP, USUAL_DIALECT
 from arena.report.document import (
     Block,
     Cell,
@@ -44,7 +44,8 @@ These are the replies behind each figure, and the command that shows one. Each c
 framework's default settings, except those that are listed here."""
 _METHOD = {
     "Bad replies": f"""\
-are the cases of {ANSWERS}, on {DIALECT} with the model name {DEFAULT_MODELS[DIALECT]}. Each is \
+are the cases of {ANSWERS}, on {USUAL_DIALECT} with the model name \
+{DEFAULT_MODELS[USUAL_DIALECT]}, unless a row names another API. Each is \
 scripted twice, once before a valid reply and once for ever, and it counts once, by the worse \
 result. The counts of trials count both. The figures say which replies a call stops, not how often \
 a real model gives them. A case that a call cannot meet is left out, and so is what was lost in \
@@ -207,6 +208,8 @@ def _feedback(record: Record) -> str:
 
 
 def _arguments(record: Record) -> str:
+    if record["tool_arguments"].get("stops_valid"):
+        return f"{cells.NOT_MEASURED}: it stops the valid call too"
     said = cells.share(record["tool_arguments"]["checked"], record["tool_arguments"]["of"])
     is_the_callers = record["tool_arguments"]["of"] and "tool_loop" in record["left_to_caller"]
     return f"{said} (the tool loop is your own code)" if is_the_callers else said

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from arena.report.formats.svg import word_grid
-from arena.report.matrix.cells import SIMULATED
+from arena.report.matrix.cells import SIMULATED, own_api
 from arena.report.matrix.headline import one_a_framework
 from arena.report.vocabulary import STATES
 from arena.store.matrix import Records
@@ -34,4 +34,5 @@ def picture(records: Records, titles: Mapping[str, str]) -> str:
         )
         for group, fault in places
     ]
-    return word_grid(_TITLE, _NOTE, [record["product"] for record in shown], rows)
+    own = [f"{record['product']} is asked {api}." for record in shown if (api := own_api(record))]
+    return word_grid(_TITLE, " ".join([_NOTE, *own]), [record["product"] for record in shown], rows)

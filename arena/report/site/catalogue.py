@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from arena.analysis.matrix import (
     ANSWERS,
     ARGUMENTS,
-    DIALECT,
     REPLAYING,
     SCHEMAS,
     UNKNOWN_MODEL,
@@ -15,7 +14,7 @@ from arena.analysis.matrix import (
 )
 from arena.analysis.tiers import BEST_FIRST, Tier
 from arena.dialects import DIALECTS
-from arena.model import Case
+from arena.model import USUAL_DIALECT, Case
 from arena.report import engines
 from arena.report.explained import Explained
 from arena.report.matrix.headline import one_a_framework, safest
@@ -53,7 +52,7 @@ class Catalogue:
         self._rows = {
             (row["arena"], row["case"], row["entry"], row["provider"], row["dialect"]): row
             for row in run.rows()
-            if (row["dialect"], row["model"]) != (DIALECT, UNKNOWN_MODEL)
+            if row["model"] != UNKNOWN_MODEL
         }
         spoken = {row["dialect"]: row["model"] for row in self._rows.values()}
         self.models = {dialect: spoken[dialect] for dialect in DIALECTS if dialect in spoken}
@@ -64,8 +63,10 @@ class Catalogue:
         self.set_ups: dict[str, str] = {}  # code to paste, by the entry
 
     def row(
-        self, arena: str, case: str, entry: str, provider: str = REPLAYING, dialect: str = DIALECT
+        self, arena: str, case: str, entry: str, provider: str = REPLAYING, dialect: str = ""
     ) -> Row | None:
+        """A trial, by default on the dialect that the entry is ranked on."""
+        dialect = dialect or self.run.entries[entry].own_dialect
         return self._rows.get((arena, case, entry, provider, dialect))
 
     def framework_of(self, entry: str) -> Framework:
@@ -78,7 +79,11 @@ class Catalogue:
     def self_hosted_rows(self) -> list[WireRow]:
         """The trials whose requests an engine is given: its servers speak OpenAI's chat API."""
         cases = self.run.arenas[SCHEMAS].cases
-        rows = (self.row(SCHEMAS, case.id, each.lead) for each in self.frameworks for case in cases)
+        rows = (
+            self.row(SCHEMAS, case.id, each.lead, dialect=USUAL_DIALECT)
+            for each in self.frameworks
+            for case in cases
+        )
         return [row for row in rows if row and row["kind"] == "wire"]
 
     def in_engine(self, row: WireRow, engine: str) -> Explained:

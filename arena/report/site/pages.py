@@ -11,13 +11,15 @@ from markupsafe import Markup
 
 from arena import __version__
 from arena.analysis import matrix
-from arena.model import Case
+from arena.dialects import BY_NAME
+from arena.model import USUAL_DIALECT, Case
+from arena.providers import LIVE
 from arena.report import engines
 from arena.report.document import Cell, Document, Items
 from arena.report.explained import explain
 from arena.report.html import blocks
 from arena.report.html.page import asset, colours, printable
-from arena.report.matrix.cells import SIMULATED
+from arena.report.matrix.cells import NOT_APPLICABLE, SIMULATED, own_api
 from arena.report.matrix.headline import headline
 from arena.report.matrix.pages import by_tier, settings_and_harms
 from arena.report.names import fault_titles
@@ -80,13 +82,16 @@ class _SitePages:
             TIERS=TIERS | {None: NO_TYPED_OUTPUT},
             SLOTS=SLOTS,
             named=provider,
+            own_api=own_api,
+            key_of=lambda dialect: LIVE[BY_NAME[dialect].maker].keys[0],
+            USUAL_DIALECT=USUAL_DIALECT,
             COLOURS=COLOURS,
+            NOT_APPLICABLE=NOT_APPLICABLE,
             SIMULATED=SIMULATED,
             STYLE=STYLE,
             version=__version__,
             address=_address,
             evidence=self._evidence,
-            schema_rows=self._schema_rows,
             losses=self._losses,
             kept=self._kept,
             past=self.history,

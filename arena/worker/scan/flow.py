@@ -18,7 +18,10 @@ from arena.worker.scan.module import (
 
 MOST_STEPS = 40  # along one path
 
-_HOLDS_A_SCHEMA = ("function", "parameters", "input_schema", "json_schema", "schema", "format")
+_HOLDS_A_SCHEMA = (
+    *("function", "parameters", "input_schema", "json_schema", "schema", "format"),
+    *("toolSpec", "inputSchema", "json", "structure", "jsonSchema"),  # Bedrock's
+)
 _PASSES_ON = ("list", "tuple", "sorted", "dict", "deepcopy", "copy", "partial")
 _SCALARS = ("bool", "int", "float")
 _CONTAINERS = ("list", "dict", "set", "tuple")
@@ -196,6 +199,9 @@ class Flow:
 
     def _follow_dict(self, module: Module, node: ast.Dict, path: _Trail) -> Iterator[TracedSubject]:
         members = _members(node)
+        if self._slot == "tool" and isinstance(members.get("tools"), ast.List):
+            yield from self._follow(module, members["tools"], replace(path, alias=None))
+            return
         inner = next((v for k, v in members.items() if k in _HOLDS_A_SCHEMA), None)
         names = (_members(each).get("name") for each in (node, inner) if isinstance(each, ast.Dict))
         name = next((each.value for each in names if isinstance(each, ast.Constant)), None)

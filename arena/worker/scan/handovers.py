@@ -143,6 +143,7 @@ def _is_in_a_request(value: Expression) -> bool:
             "messages",
             "input",
             "contents",
+            "modelId",
             "tool_choice",
             "temperature",
             "max_tokens",

@@ -158,6 +158,8 @@ class _Scanner:
     def _described(self, number: int, site: _ParsedSite) -> dict[str, Any]:
         module, node = site.value.module, site.value.node
         start, holder = starts.start_around(module, node), site.holder
+        around = next(module.around(holder))
+        is_a_member = holder is node and isinstance(around, ast.Dict)  # whose key may name a mode
         users = [] if self._is_in_a_tool(module, node) else starts.users(self._code, site.value)
         callers = starts.callers(self._code, [start, *users])
         on_the_way = [(module, node), *((h.value.module, h.value.node) for h in site.handovers)]
@@ -170,12 +172,12 @@ class _Scanner:
             "file": self._name(module.file),
             "line": node.lineno,
             "span": [holder.lineno, holder.end_lineno],
-            "text": ast.unparse(holder),
+            "text": ast.unparse(around if is_a_member else holder),
             "slot": site.slot,
             "subjects": list(map(self._subject, site.subjects.values())),
             "frameworks": frameworks,
             "is_direct": site.direct_handover is not None and len(site.handovers) == 1,
-            "is_discarded": isinstance(next(module.around(holder)), ast.Expr),
+            "is_discarded": isinstance(around, ast.Expr),
             "is_in_a_tool": self._is_in_a_tool(module, node),
             "variable": last_name(target) if (target := starts.kept_in(site.value)) else "",
             "start": self._start(start),

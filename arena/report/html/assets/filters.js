@@ -19,7 +19,8 @@ function viewOf(asked) {
   let targets = arena.targets.filter((target) => own.some((trial) => agree(target, trial, TARGET)));
   const names = arena.joinsProviders ? TARGET.slice(1) : TARGET;
   for (const name of names) {
-    const startsWithAll = arena.kind === "tool_call" || Object.values(chosen).includes(ALL);
+    const hidesEntries = name === "dialect" && isRankedOnItsOwn(own);
+    const startsWithAll = arena.kind === "tool_call" || hidesEntries || Object.values(chosen).includes(ALL);
     const options = distinct(targets.map((target) => target[name]));
     const fits = choose(name, options, true, startsWithAll ? ALL : undefined);
     targets = targets.filter((target) => fits(target[name]));
@@ -39,6 +40,12 @@ function viewOf(asked) {
       (mechanisms.length < 2 || [...row.mechanisms, ALL].some(ofMechanism)),
   );
   return { arena, chosen, filters, targets, cases, rows, every };
+}
+
+/** Whether each entry ran on one dialect, so that choosing a dialect would leave entries out. */
+function isRankedOnItsOwn(trials) {
+  const byEntry = groupBy(trials, (trial) => trial.entry);
+  return [...byEntry.values()].every((own) => own.every((trial) => trial.dialect === own[0].dialect));
 }
 
 /** One row for each entry on each target, unless none of its cells applies. */
