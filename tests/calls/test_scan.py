@@ -35,6 +35,17 @@ def scanned(write, tmp_path, monkeypatch):
         ("llm.with_structured_output(schema=Item)", "", ["Item"]),
         ("parse(text_format=app.models.Item)", "", ["Item"]),
         ("parse(text_format=Either)", "", ["Either"]),
+        (
+            "def f():\n r = {'modelId': 'm'}\n r['toolConfig'] = {'tools': [Item]}\n return r",
+            "",
+            ["Item"],
+        ),
+        (
+            "converse(outputConfig={'textFormat': {'type': 'json_schema', 'structure': "
+            "{'jsonSchema': {'name': 'a', 'schema': dumps(Item.model_json_schema())}}}})",
+            "",
+            ["Item"],
+        ),
         ("parse(text_format=models.Page[models.Item])", "", ["models.Page[models.Item]"]),
         ("Agent(output_type=list[models.Item])", "", ["list[models.Item]"]),
         ("parse(text_format=Item if short else Order)", "", ["Item", "Order"]),

@@ -14,6 +14,10 @@ SLOTS = ("output", "tool")
 
 # A web route takes a keyword like a framework's, but for what the server sends.
 _WEB_ROUTES = ("get", "post", "put", "patch", "delete", "api_route", "add_api_route")
+_OF_A_REQUEST = (
+    *("messages", "input", "contents", "modelId"),
+    *("tool_choice", "temperature", "max_tokens", "responseMimeType"),
+)
 _MCP = ("mcp", "fastmcp")
 # A package that no adapter knows counts only where its call has one of these words.
 _HINTS_AT_A_MODEL = re.compile(
@@ -138,17 +142,7 @@ def _is_in_a_request(value: Expression) -> bool:
     module = value.module
     holder = next(module.around(value.node))
     if isinstance(holder, ast.Dict):
-        keys = {key.value for key in holder.keys if isinstance(key, ast.Constant)}
-        if keys & {
-            "messages",
-            "input",
-            "contents",
-            "modelId",
-            "tool_choice",
-            "temperature",
-            "max_tokens",
-            "responseMimeType",
-        }:
+        if _has_a_requests_keys(holder):
             return True
         holder = next(module.around(holder))
     # Or else it is given as a call's options, or spread into its arguments.
@@ -156,8 +150,15 @@ def _is_in_a_request(value: Expression) -> bool:
         return _takes_options(holder)
     targets = getattr(holder, "targets", None) or [getattr(holder, "target", holder)]
     scope = next(iter(module.functions_around(holder)), module.tree)
+    if any(map(_has_a_requests_keys, bindings(scope).get(last_name(targets[0]), ()))):
+        return True  # it is added to one
     given = (n for n in ast.walk(scope) if isinstance(n, ast.keyword) and _takes_options(n))
     return last_name(targets[0]) in {last_name(each.value) for each in given} - {""}
+
+
+def _has_a_requests_keys(node: ast.AST) -> bool:
+    keys = node.keys if isinstance(node, ast.Dict) else ()
+    return any(isinstance(key, ast.Constant) and key.value in _OF_A_REQUEST for key in keys)
 
 
 def _takes_options(keyword: ast.keyword) -> bool:
