@@ -1,7 +1,6 @@
 from functools import cache
 
 from google import genai
-from google.genai import types
 
 from arena.worker import Endpoint, Task
 
@@ -10,12 +9,12 @@ JSON = "application/json"
 
 @cache
 def client(endpoint: Endpoint):
-    http = types.HttpOptions(base_url=endpoint.base_url)
+    http = genai.types.HttpOptions(base_url=endpoint.base_url)
     return genai.Client(api_key=endpoint.api_key, http_options=http, **endpoint.options)
 
 
 def configured(task: Task, **given):
-    return types.GenerateContentConfig(
+    return genai.types.GenerateContentConfig(
         system_instruction=task.instructions, **given, **task.options
     )
 
@@ -23,7 +22,7 @@ def configured(task: Task, **given):
 def finished(task: Task, chunks):
     chunks = list(chunks)
     for candidate in chunks[-1].candidates or ():
-        if candidate.finish_reason not in (None, types.FinishReason.STOP):
+        if candidate.finish_reason not in (None, genai.types.FinishReason.STOP):
             task.report("finish_reason", candidate.finish_reason.value)
     return chunks
 
@@ -59,17 +58,19 @@ def with_declarations(task: Task, **output):
     if not task.tools:
         return generate(task, configured(task, **output))
     declarations = [
-        types.FunctionDeclaration(
+        genai.types.FunctionDeclaration(
             name=tool.name, description=tool.description, parameters_json_schema=tool.schema
         )
         for tool in task.tools
     ]
-    config = configured(task, tools=[types.Tool(function_declarations=declarations)], **output)
+    config = configured(
+        task, tools=[genai.types.Tool(function_declarations=declarations)], **output
+    )
     chat, tools = start_chat(task, config), {tool.name: tool for tool in task.tools}
     chunks = send(task, chat, task.prompt)
     while calls := [call for chunk in chunks for call in chunk.function_calls or ()]:
         results = [
-            types.Part.from_function_response(
+            genai.types.Part.from_function_response(
                 name=call.name, response={"result": tools[call.name].run(call.args)}
             )
             for call in calls

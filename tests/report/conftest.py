@@ -36,6 +36,13 @@ def ordinary(tmp_path_factory):
     )
 
 
+@pytest.fixture(scope="session")
+def two_vendors(tmp_path_factory):
+    entries = ["anthropic_sdk_typed", "vanilla_typed"]
+    folder = tmp_path_factory.mktemp("two_vendors")
+    return stored(folder, ["schema_violation"], entries, cases=["valid", "empty_always"])
+
+
 def hostile_run(folder, first_reply):
     """Every text that a user, a model or a framework writes holds `HOSTILE`."""
     adapter = shutil.copytree(FIXTURES / "adapters/rewriter", folder / "rewriter")

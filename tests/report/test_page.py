@@ -10,7 +10,7 @@ from tests.report.browser import expect
 
 
 @pytest.fixture(scope="module")
-def browser(ordinary, hostile, hostile_before, hostile_check, chromium):
+def browser(ordinary, two_vendors, hostile, hostile_before, hostile_check, chromium):
     with chromium() as launched:
         yield launched
 
@@ -37,6 +37,12 @@ def test_it_opens_with_the_scorecards_answer(visit, report, ordinary):
     tallies = tally_by_target(ordinary.rows("schema_violation"))["mock · openai-chat · gpt-4.1"]
     for name, tally in tallies.items():
         expect(page.locator(f"[data-entry={name}] .side1")).to_have_text(str(tally.silent))
+
+
+def test_it_opens_with_an_entry_that_ran_on_its_own_dialect(visit, two_vendors):
+    page = visit(export.of_run(two_vendors, "html"))
+    expect(page.locator("#ranking li b")).to_have_text(["Anthropic SDK", "OpenAI SDK"])
+    expect(page.locator("#ranking li").first).to_contain_text("anthropic_sdk_typed · anthropic")
 
 
 def test_filters(visit, report):
