@@ -1,3 +1,5 @@
+import re
+
 import click
 
 from arena.cli import _output
@@ -11,11 +13,18 @@ from arena.cli import _output
 )  # fmt: skip
 @click.option("--model", default="", help="The model to verify with. Default: a usual one.")
 @click.option("--base-url", metavar="URL", help="The address to verify at, if it is your own.")
+@click.option("--release", default="", help="Your server's release, if it does not tell its own.")
 @click.option("--timeout", type=click.FloatRange(min=1), default=60.0, metavar="SECONDS",
               help="The longest wait for one reply.")  # fmt: skip
 @click.option("--full", is_flag=True, help="Show every source, and the examples.")
 def command(
-    provider: str | None, verify: bool, model: str, base_url: str | None, timeout: float, full: bool
+    provider: str | None,
+    verify: bool,
+    model: str,
+    base_url: str | None,
+    release: str,
+    timeout: float,
+    full: bool,
 ) -> int:
     """List what providers refuse or ignore, and how sure that is.
 
@@ -26,8 +35,8 @@ def command(
     from arena.findings import gate
     from arena.report import rules as report
 
-    if not verify and (model or base_url):
-        raise click.UsageError("--model and --base-url go with --verify.")
+    if not verify and (model or base_url or release):
+        raise click.UsageError("--model, --base-url and --release go with --verify.")
     if provider is None:
         if verify:
             raise click.UsageError("--verify needs a PROVIDER.")
@@ -38,11 +47,14 @@ def command(
         _output.show(report.of_rules(rules.provider_named(provider).label, listed, full=full))
         return 0
 
+    from arena.commands.verify import RELEASE
     from arena.commands.verify import verify as ask
 
-    results = ask(rules.targets(provider, model, base_url), timeout, _output.say)
+    if release and not re.fullmatch(RELEASE, release):
+        raise click.UsageError("--release takes a release such as 0.24.0 or b9222.")
+    results = ask(rules.targets(provider, model, base_url), release, timeout, _output.say)
     tried, agreements = {each.rule for each in results}, {each.agreement for each in results}
-    _output.show(report.of_verified(results, [r for r in listed if r.models and r not in tried]))
+    _output.show(report.of_verified(results, [r for r in listed if r not in tried]))
     if "disagrees" in agreements:
         return gate.FAILED
     return gate.UNMEASURED if "no answer" in agreements else 0

@@ -2,16 +2,19 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from arena.analysis.verified import Answer, Verified, verified
 from arena.dialects import BY_NAME
 from arena.dialects.dialect import Parameters
 from arena.dialects.neutral import LEAST_THINKING_TOKENS, Reply, Request
 from arena.model import Target
-from arena.providers import LIVE
+from arena.providers import LIVE, PROVIDERS
 from arena.providers.lookup import book_of
+from arena.schema.rules.catalogue import release_at
 from arena.schema.rules.examples import Example, examples
 from arena.server.proxy import check_access
 from arena.server.recorder import Incoming
@@ -21,7 +24,9 @@ from arena.server.upstream import Upstream, backoff
 MAX_TOKENS = 16  # the fewest that every API takes
 TRIES = 3  # of a request that meets a rate limit or a server's failure
 LONGEST_WAIT_SECONDS = 60
+RELEASE = r"b?\d+(\.\d+)*"
 
+_NO_RELEASE = "The server does not tell its release. Name it with --release, to try more rules."
 _HOPELESS = ("key", "balance", "model", "address")  # every later request would fail alike
 
 
@@ -39,11 +44,21 @@ class Probe:
         return [incoming(self.target, one) for one in (each.plain, each.good, each.bad)]
 
 
-def verify(targets: Sequence[Target], timeout: float, say: Callable[[str], None]) -> list[Verified]:
-    """What the endpoint says of each rule. The targets are one provider's, in its dialects."""
+def verify(
+    targets: Sequence[Target], release: str, timeout: float, say: Callable[[str], None]
+) -> list[Verified]:
+    """What the endpoint says of each rule. The targets are one provider's, in its dialects.
+
+    A server whose rules differ by release is held to those of `release`, or else of its own.
+    """
     for target in targets:
         check_access(target)
-    probes = list({each.example.rule: each for each in _probes(targets)}.values())
+    provider = PROVIDERS[targets[0].responder]
+    if where := release_at(provider.name):
+        upstream = Upstream(targets[0], Secrets(targets), timeout)
+        release = release or _release_in(asyncio.run(upstream.get(where["path"])), where["field"])
+        say(f"The server is {provider.label} {release}." if release else _NO_RELEASE)
+    probes = list({each.example.rule: each for each in _probes(targets, release)}.values())
     count = len({each.body for probe in probes for each in probe.requests})
     say(
         f"Sending {count} requests to {targets[0].model} for {len(probes)} rules. Each asks for "
@@ -67,12 +82,23 @@ def incoming(target: Target, request: Request) -> Incoming:
     return Incoming("", body, dialect.required_headers, dialect, request)
 
 
-def _probes(targets: Sequence[Target]) -> Iterator[Probe]:
+def _release_in(reply: str, field: str) -> str:
+    """A build that does not know its own number says 0.0.0, b0 or b1, which are no release."""
+    with suppress(ValueError, LookupError, TypeError):
+        found = re.match(RELEASE, json.loads(reply)[field])
+        if found and found[0] not in ("0.0.0", "b0", "b1"):
+            return found[0]
+    return ""
+
+
+def _probes(targets: Sequence[Target], release: str) -> Iterator[Probe]:
     """The first dialect comes last, so that it gets the rules that several share."""
     for target in reversed(targets):
         for of_the_dialect in BY_NAME[target.dialect].rule_books:
             book = book_of(target.responder, of_the_dialect)
-            yield from (Probe(target, example) for example in examples(book, target.model))
+            for example in examples(book, target.model, release):
+                if release or not example.rule.is_for_some_releases:
+                    yield Probe(target, example)
 
 
 async def _ask_all(probes: Sequence[Probe], secrets: Secrets, timeout: float) -> list[Verified]:
@@ -84,7 +110,13 @@ async def _ask_all(probes: Sequence[Probe], secrets: Secrets, timeout: float) ->
             answer = hopeless or await _ask(Upstream(probe.target, secrets, timeout), each)
             answers[each.body] = answer
             hopeless = answer if answer.complaint in _HOPELESS else None
-        results.append(verified(probe.example.rule, *(answers[r.body] for r in probe.requests)))
+        rule = probe.example.rule
+        plain, good, bad = (answers[each.body] for each in probe.requests)
+        if rule.effect == "refused" and bad.status == 500:
+            # A server may crash where it should refuse. It is no outage if it still takes the rest.
+            again = await _ask(Upstream(probe.target, secrets, timeout), probe.requests[1])
+            bad = bad if again.complaint else replace(bad, complaint="rejected")
+        results.append(verified(rule, plain, good, bad))
     return results
 
 

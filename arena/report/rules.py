@@ -48,7 +48,7 @@ def of_rules(label: str, rules: Sequence[Rule], *, full: bool) -> Document:
 
 
 def of_verified(results: Sequence[Verified], untried: Sequence[Rule]) -> Document:
-    """`untried` are the rules for other models."""
+    """`untried` has the rules for other models, and for other releases of a server."""
     blocks: Document = []
     for agreement in get_args(Agreement):
         title, tone = _AGREEMENTS[agreement]
@@ -59,8 +59,10 @@ def of_verified(results: Sequence[Verified], untried: Sequence[Rule]) -> Documen
         if reasons:
             lines = [(", ".join(ids) + why, "") for why, ids in reasons.items()]
             blocks.append(Items(Cell(title, tone), lines, bullets=False))
-    if untried:
-        named = (f"{r.id} ({r.example_model})" if r.example_model else r.id for r in untried)
+    if others := [rule.id for rule in untried if rule.is_for_some_releases]:
+        blocks.append(Paragraph(f"For other releases: {', '.join(others)}.", "muted"))
+    if by_model := [rule for rule in untried if rule.models]:
+        named = (f"{r.id} ({r.example_model})" if r.example_model else r.id for r in by_model)
         blocks.append(Paragraph(f"For other models, with --model: {', '.join(named)}.", "muted"))
     counts = Counter(each.agreement for each in results)
     agreeing = counts["agrees"] + counts["accepted"]
@@ -84,7 +86,8 @@ def scope(rule: Rule) -> str:
     """The requests that the rule is about."""
     models = "some models" if rule.models else ""
     parts = (*rule.books, "settings" if rule.settings else "", rule.slot, rule.mode, models)
-    return ", ".join(filter(None, parts))
+    releases = (rule.since and f"since {rule.since}", rule.until and f"until {rule.until}")
+    return ", ".join(filter(None, (*parts, *releases)))
 
 
 def _sides(rule: Rule) -> list[tuple[str, str]]:

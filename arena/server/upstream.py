@@ -94,6 +94,22 @@ class Upstream:
             Response(status, body, kind), seconds, complaint, _retry_after(headers, body)
         )
 
+    async def get(self, path: str) -> str:
+        """What the server has at a path beside its API, or nothing if it does not answer."""
+        base = urlsplit(live.base_url(self._target))
+        root = base.path.rstrip("/").removesuffix("/v1")
+        url = base._replace(path=root + path).geturl()
+        is_keyed = self._key and not base.username
+        headers = {"authorization": f"Bearer {self._key}"} if is_keyed else {}
+        timeout = aiohttp.ClientTimeout(total=self._timeout)
+        with suppress(aiohttp.ClientError, asyncio.TimeoutError, OSError):
+            async with aiohttp.request(
+                "GET", url, headers=headers, proxy=self._proxy, timeout=timeout,
+                allow_redirects=False,
+            ) as response:  # fmt: skip
+                return await response.text(errors="replace")
+        return ""
+
     async def close(self) -> None:
         if self._session:
             await self._session.close()

@@ -80,7 +80,10 @@ _BAD_OUTPUT = re.compile(
     r"|error parsing tool call|failed to parse input at pos",
     re.I,
 )
-_OLLAMA_REFUSES = re.compile(r"invalid JSON schema in format|vocabulary required for format")
+_NO_GRAMMAR = re.compile(  # what Ollama and llama.cpp may say of a schema under status 500
+    r"invalid JSON schema in format|vocabulary required for format"
+    r"|JSON schema (error at|conversion failed)"
+)
 _SCHEMA_FIELDS = ("tools", "functions", "response_format", "text")
 _OTHER_FIELDS = ("messages", "input", "prompt", "model", "tool_choice")  # that are no parameter
 
@@ -96,7 +99,7 @@ def complaint_in(status: int, received: Body) -> Complaint:
     message = _message(error) or body.strip()[:1000]
     if _BAD_OUTPUT.search(f"{message} {error.get('code')}"):
         return Complaint("bad_output", message, 400, _generation(error))
-    if status == 500 and _OLLAMA_REFUSES.search(message):
+    if status == 500 and _NO_GRAMMAR.search(message):
         return Complaint("rejected", message, 400)
     if status == 200:
         code = error.get("code")

@@ -10,7 +10,7 @@ from typing import Literal
 
 from arena.dialects.neutral import AUTO_SUFFIX
 from arena.model import Json, Slot
-from arena.providers import BOOKS, NO_RULES
+from arena.providers import BOOKS, NO_RULES, PROVIDERS
 from arena.providers.lookup import owner_of, usual_model
 
 if sys.version_info >= (3, 11):
@@ -63,6 +63,10 @@ class Rule:
         """Whether it says of every schema that too little is known."""
         return self.effect == "unknown" and self.when.get("check") == "always"
 
+    @property
+    def is_for_some_releases(self) -> bool:
+        return bool(self.since or self.until)
+
     def holds_in(self, release: str) -> bool:
         first, last = self.since or release, self.until or release
         return _numbers(first) <= _numbers(release) <= _numbers(last)
@@ -106,8 +110,8 @@ def release_of(book: str) -> str:
     return _file_of(book).release
 
 
-def release_at(book: str) -> Mapping[str, str]:
-    return _file_of(book).release_at
+def release_at(provider: str) -> Mapping[str, str]:
+    return _read(PROVIDERS[provider].file).release_at
 
 
 @cache

@@ -53,18 +53,18 @@ def merged_by_the_grammar(node: Node) -> Hits:
         yield "allOf", ""
 
 
+def unanchored_pattern(node: Node) -> Hits:
+    if (pattern := _pattern(node)) and not _is_anchored(pattern):
+        yield "pattern", ""
+
+
 def pattern_beyond_the_grammar(node: Node) -> Hits:
-    pattern = node.schema.get("pattern")
-    if not (isinstance(pattern, str) and "pattern" in _read(node)):
-        return
-    if not (pattern.startswith("^") and pattern.endswith("$")):
-        yield "pattern", "no ^ or no $"
-        return
-    for token in _PATTERN_TOKEN.findall(pattern[1:-1]):
+    pattern = _pattern(node)
+    for token in _PATTERN_TOKEN.findall(pattern[1:-1]) if _is_anchored(pattern) else ():
         allowed = _GRAMMAR_ESCAPES + ("" if token.startswith("[") else _LITERAL_ESCAPES)
         unknown = [escape for escape in re.findall(r"\\.", token) if escape[1] not in allowed]
         if unknown or token[0] in "(^$":
-            yield "pattern", f"{unknown[0] if unknown else token} inside"
+            yield "pattern", unknown[0] if unknown else token
             return
 
 
@@ -81,10 +81,20 @@ CHECKS: dict[str, Callable[..., Hits]] = {
     for check in (
         skipped_by_the_grammar,
         merged_by_the_grammar,
+        unanchored_pattern,
         pattern_beyond_the_grammar,
         too_many_repeats,
     )
 }
+
+
+def _pattern(node: Node) -> str:
+    pattern = node.schema.get("pattern")
+    return pattern if isinstance(pattern, str) and "pattern" in _read(node) else ""
+
+
+def _is_anchored(pattern: str) -> bool:
+    return pattern.startswith("^") and pattern.endswith("$")
 
 
 def _read(node: Node) -> set[str]:

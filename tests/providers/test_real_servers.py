@@ -1,10 +1,10 @@
-"""The rules for Ollama, against the real server. It needs the program, and the package gguf:
+"""The rules for Ollama and llama.cpp, against the real servers. It needs the package gguf too:
 
-micromamba create -n ollama -c conda-forge 'ollama=0.24.0=cpu*'
+micromamba create -n servers -c conda-forge 'ollama=0.24.0=cpu*' 'llama.cpp=9222=cpu*'
 """
 
 import json
-import os
+import re
 import shutil
 
 import pytest
@@ -19,7 +19,8 @@ from arena.schema.tree import Tree
 from arena.schema.values.examples import examples
 from arena.schema.values.violations import violations
 from arena.scorer import is_valid
-from tests.providers import real_ollama
+from tests.providers import real_servers
+from tests.schema.releases import as_of
 
 pytestmark = pytest.mark.slow
 
@@ -41,14 +42,18 @@ MEMBERS = {
     "tuple": {"type": "array", "prefixItems": [WHOLE, TEXT]},
     "root_reference": {"anyOf": [{"$ref": "#"}, {"type": "null"}]},
 }
+# llama.cpp b9222 fails to parse the grammar of these, and answers with none.
+UNCONSTRAINED = ("class_escape", "long", "nearly_long")
+CALL = '<tool_call>{"name": "t", "arguments": {}}</tool_call>'
 SCHEMAS = {c.details["name"]: c.schema for c in load_arena("wire_fidelity").cases} | {
     name: {"type": "object", "properties": {"x": member}, "required": ["x"]}
     for name, member in MEMBERS.items()
 }
 
 
-def findings(name, slot, effect):
-    found = rules.findings(SCHEMAS[name], "ollama", strict=False, slot=slot)
+def findings(server, name, slot, effect):
+    with as_of(server.release):
+        found = rules.findings(SCHEMAS[name], server.name, strict=False, slot=slot)
     return [each for each in found if each.effect == effect]
 
 
@@ -65,20 +70,63 @@ def values(schema):
     return [each.value for each in (*examples(schema), *violations(schema))]
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def serving(kind, folders):
     pytest.importorskip("gguf")
-    if not (program := os.environ.get("ARENA_OLLAMA") or shutil.which("ollama")):
-        pytest.skip("ollama is not on the PATH, and ARENA_OLLAMA does not name it")
+    if not (program := shutil.which(kind.program)):
+        pytest.skip(f"{kind.program} is not on the PATH")
     texts = {text_of(value) for schema in SCHEMAS.values() for value in values(schema)}
-    with real_ollama.serving(program, tmp_path_factory.mktemp("ollama"), sorted(texts)) as running:
+    return kind([*sorted(texts), CALL]).serving(program, folders.mktemp("server"))
+
+
+@pytest.fixture(scope="module")
+def ollama(tmp_path_factory):
+    with serving(real_servers.Ollama, tmp_path_factory) as running:
         yield running
 
 
+@pytest.fixture(scope="module")
+def llama_cpp(tmp_path_factory):
+    with serving(real_servers.LlamaCpp, tmp_path_factory) as running:
+        yield running
+
+
+@pytest.fixture(params=["ollama", "llama_cpp"])
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_verify_finds_that_the_server_keeps_the_rules_of_its_release(server, cli):
+    where = ["--base-url", server.address + server.api, "--model", real_servers.MODEL]
+    if server.name == "llama.cpp":  # conda-forge's build does not know its own number
+        where += ["--release", server.release]
+    done = cli("rules", server.name, "--verify", *where)
+    assert f" {server.release}." in done.stderr
+    assert re.search(r"Refused, as the rule says[^:]*-OLD-ANCHORS", done.stdout)
+
+
+def test_llama_cpp_calls_no_tool_beside_a_format(llama_cpp):
+    tools = [
+        {
+            "type": "function",
+            "function": {"name": "t", "parameters": SCHEMAS["flat"] | {"required": []}},
+        }
+    ]
+    cue = llama_cpp.cue_for(CALL)
+    assert llama_cpp.answer(cue, None, tools=tools)["tool_calls"]
+    assert "tool_calls" not in llama_cpp.answer(cue, SCHEMAS["flat"], tools=tools)
+
+
 @pytest.mark.parametrize("name", SCHEMAS)
-def test_a_tool_is_refused_or_loses_what_the_rules_say(server, name):
-    shown = server.shown(SCHEMAS[name])
-    assert (shown is None) == bool(findings(name, "tool", "refused"))
+def test_llama_cpp_refuses_a_tool_as_the_rules_say(llama_cpp, name):
+    tools = [{"type": "function", "function": {"name": "t", "parameters": SCHEMAS[name]}}]
+    is_refused = llama_cpp.answer(" ", None, tools=tools) is None
+    assert is_refused == bool(findings(llama_cpp, name, "tool", "refused"))
+
+
+@pytest.mark.parametrize("name", SCHEMAS)
+def test_ollama_refuses_a_tool_or_drops_what_the_rules_say(ollama, name):
+    shown = ollama.shown(SCHEMAS[name])
+    assert (shown is None) == bool(findings(ollama, name, "tool", "refused"))
     if shown is not None:
         kept = {node.pointer: node.schema for node in Tree(shown).nodes}
         dropped = {
@@ -89,18 +137,23 @@ def test_a_tool_is_refused_or_loses_what_the_rules_say(server, name):
             if keyword not in ("additionalProperties", "required")
             or _says_more(node.schema[keyword])
         }
-        assert dropped == {(f.pointer, f.keyword) for f in findings(name, "tool", "ignored")}
+        assert dropped == {
+            (f.pointer, f.keyword) for f in findings(ollama, name, "tool", "ignored")
+        }
 
 
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_a_format_is_refused_or_enforced_as_the_rules_say(server, name):
     schema = SCHEMAS[name]
-    is_refused = bool(findings(name, "output", "refused"))
+    is_refused = bool(findings(server, name, "output", "refused"))
     assert server.takes(schema) != is_refused
     if is_refused:
         return
-    enforced = rules.as_enforced(schema, "ollama", strict=True, slot="output")
-    is_narrowed = any(each.source.rewrites for each in findings(name, "output", "advice"))
+    with as_of(server.release):
+        enforced = rules.as_enforced(schema, server.name, strict=True, slot="output")
+    if server.name == "llama.cpp" and name in UNCONSTRAINED:
+        enforced = {}
+    is_narrowed = any(each.source.rewrites for each in findings(server, name, "output", "advice"))
     passes = [server.lets_through(schema, text_of(value)) for value in values(schema)]
     expected = [is_valid(enforced, value) for value in values(schema)]
     wrong = [(v, p) for v, p, e in zip(values(schema), passes, expected, strict=True) if p != e]
@@ -111,11 +164,11 @@ def test_a_format_is_refused_or_enforced_as_the_rules_say(server, name):
 @pytest.mark.parametrize(
     ("name", "outcome"), [("plain_group", "passed_through"), ("unanchored", "provider_rejected")]
 )
-def test_a_live_run_reads_the_servers_reply(server, write, tmp_path, name, outcome, stream):
+def test_a_live_run_reads_the_servers_reply(ollama, write, tmp_path, name, outcome, stream):
     answer = text_of(values(SCHEMAS[name])[0])
     case = {"id": name, "schema": SCHEMAS[name], "replies": [answer]}
-    table = {"id": "real", "kind": "answer", "prompt": server.cue_for(answer), "cases": [case]}
-    target = f"ollama:{real_ollama.MODEL},base_url={server.address},temperature=0,max_tokens=1"
+    table = {"id": "real", "kind": "answer", "prompt": ollama.cue_for(answer), "cases": [case]}
+    target = f"ollama:{real_servers.MODEL},base_url={ollama.address},temperature=0,max_tokens=1"
     options = RunOptions.from_flags(
         entries=["raw"], target_specs=[target], stream=stream, out=tmp_path / "run"
     )
