@@ -544,7 +544,7 @@ class Exchange:
     seconds: float = 0.0
     local: bool = False  # the harness replied, where a live or a single reply is under test
     host: str = ""  # that the client meant, where that was not the local provider
-    provider: str = ""  # whose rules apply, where that is not the dialect's maker
+    provider: str = ""  # whose rules apply, where the host or the path tells one
 
 
 @dataclass(frozen=True)

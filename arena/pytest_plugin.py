@@ -6,6 +6,8 @@ import socket
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -32,7 +34,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if early_config.known_args_namespace.arena or early_config.getini("arena"):
         stack = ExitStack()
         patch = stack.enter_context(pytest.MonkeyPatch.context())
-        early_config.stash[_OF_THE_SESSION] = stack.enter_context(_pointed_at(patch))
+        early_config.stash[_OF_THE_SESSION] = stack.enter_context(_pointed_at(patch, early_config))
         early_config.add_cleanup(stack.close)
 
 
@@ -43,7 +45,7 @@ def arena_provider(
     """A simulated model on loopback, with the vendors' SDKs pointed at it."""
     with ExitStack() as stack:
         provider = request.config.stash.get(_OF_THE_SESSION, None)
-        provider = provider or stack.enter_context(_pointed_at(monkeypatch))
+        provider = provider or stack.enter_context(_pointed_at(monkeypatch, request.config))
         request.node.stash[_OF_THE_TEST] = provider
         provider.reset()
         _refused.clear()
@@ -66,16 +68,28 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 
 
 @contextmanager
-def _pointed_at(patch: pytest.MonkeyPatch) -> Iterator["LocalProvider"]:
+def _pointed_at(patch: pytest.MonkeyPatch, config: pytest.Config) -> Iterator["LocalProvider"]:
     from arena.server.local import LocalProvider
 
-    with LocalProvider() as provider:
+    hosts = _own_hosts(config.rootpath)
+    with LocalProvider(hosts=hosts) as provider:
         variables = provider.environment
         for name, value in variables.items():
             patch.setenv(name, value)
         _pin(patch, variables)
-        _refuse_models(patch)
+        _refuse_models(patch, hosts, provider.base_url())
         yield provider
+
+
+@cache
+def _own_hosts(root: Path) -> Mapping[str, str]:
+    from arena.errors import InputError
+    from arena.project.layout import find_project
+
+    try:
+        return find_project(root).settings.hosts
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 def _pin(patch: pytest.MonkeyPatch, variables: Mapping[str, str]) -> None:
@@ -101,18 +115,20 @@ def _is_called_by_a_test_tool() -> bool:
     return next((name for name in modules if name not in between), None) in _TEST_TOOLS
 
 
-def _refuse_models(patch: pytest.MonkeyPatch) -> None:
+def _refuse_models(patch: pytest.MonkeyPatch, hosts: Mapping[str, str], local: str) -> None:
     """Stops a client with a provider's fixed address. Other hosts stay open for the tests."""
-    from arena.providers.lookup import fixed_hosts, serves_models
+    from arena.providers.lookup import fixed_hosts, own_provider_at, serves_models
 
     look_up = socket.getaddrinfo
 
-    def look_up_unless_a_model(host: Any, *arguments: Any, **keywords: Any) -> Any:
+    def look_up_unless_a_model(host: Any, port: Any, *arguments: Any, **keywords: Any) -> Any:
         name = host.decode() if isinstance(host, bytes) else host or ""
-        if ":" not in name and serves_models(name):
+        # The local provider is at 127.0.0.1, which a glob of the user's may match.
+        is_own = own_provider_at(f"{name}:{port}", hosts) and f"//{name}:{port}/" not in local
+        if is_own or (":" not in name and serves_models(name)):
             _refused.append(name)
             raise ConnectionRefusedError(f"arena refused {name}: this test's model is simulated")
-        return look_up(host, *arguments, **keywords)
+        return look_up(host, port, *arguments, **keywords)
 
     patch.setattr(socket, "getaddrinfo", look_up_unless_a_model)
     # A proxy would look the name up in its own process.

@@ -12,13 +12,12 @@ import msgspec
 from arena.calls import tying
 from arena.calls.handed import Handed
 from arena.calls.tying import Scene, Tie, Tying
-from arena.dialects.common.openai import OLLAMA_BASE_PATH
 from arena.dialects.neutral import Request, Response
 from arena.generate.places import Place, Places
 from arena.load.adapters import answer_tools
 from arena.model import Adapter
 from arena.project.scan import Site
-from arena.providers.lookup import provider_at
+from arena.providers.lookup import OwnHosts
 from arena.run.application import Session
 from arena.server.audited import AuditedModel
 from arena.server.http import HttpRequest
@@ -72,10 +71,12 @@ class Listener:
         places: Places,
         root: Path,
         events: Path,
+        hosts: OwnHosts,
     ) -> None:
         self.places = places
         self.handed: dict[int, list[Handed]] = {}  # the latest, by site
         self._sites, self._root, self._events = sites, root, events
+        self._hosts = hosts
         self._events_read = 0
         self._answer_tools = answer_tools()
         self._sections = [each.api.section for each in adapters.values() if each.api.section]
@@ -83,7 +84,7 @@ class Listener:
 
     def begin(self, plan: StepPlan) -> None:
         model = AuditedModel(self.places, plan.case_id, self._read)
-        self._traffic = StepTraffic(plan, Session(model, {}))
+        self._traffic = StepTraffic(plan, Session(model, {}, self._hosts))
 
     def end(self) -> StepTraffic:
         self._read_events()
@@ -94,18 +95,11 @@ class Listener:
     async def respond(self, http: HttpRequest) -> Response:
         traffic = self._traffic
         host = traffic.plan.host or http.headers.get("host", "")
-        path = http.path
-        if provider_at(host) == "ollama" and path.startswith("/v1/"):
-            path = OLLAMA_BASE_PATH + path
-        exchanges, before = traffic.session.exchanges, len(traffic.session.exchanges)
-        headers = {**http.headers, "host": host}
-        response = await traffic.session.guard(replace(http, path=path, headers=headers))
-        exchanges[before:] = [replace(each, host=host) for each in exchanges[before:]]
-        return response
+        return await traffic.session.gate(replace(http, host=host))
 
     def _read(self, incoming: Incoming) -> RequestAsks:
         self._read_events()
-        traffic, request, host = self._traffic, incoming.request, incoming.headers["host"]
+        traffic, request, host = self._traffic, incoming.request, incoming.host
         stack: Stack = json.loads(incoming.headers.get(STACK_HEADER, "[]"))
         nearness = {site: self._nearness(self._sites[site], stack) for site in self.handed}
         focus = traffic.plan.focus

@@ -82,7 +82,8 @@ class Sightings:
         self, call: ModelCall, attempt: StepRun, host: str, dialect: str, model: str
     ) -> ModelCall:
         """The call as the user's code made it, on this route."""
-        provider, variables = provider_at(host), self._driver.variables
+        provider = provider_at(host, self._stage.project.settings.hosts)
+        variables = self._driver.variables
         assumed = set(attempt.assumed - {"model"})
         is_ours = bool(model) and "model" in attempt.assumed and self._driver.model.endswith(model)
         if is_ours or (model and variables.has_given(model)):

@@ -50,7 +50,7 @@ def staged(project: Project, adapters: Mapping[str, Adapter], places: Places) ->
         root, events = copy_of(project.root, scratch), scratch / "events.jsonl"
         found = scan(project, adapters, root)
         events.touch()
-        listener = Listener(found.sites, adapters, places, root, events)
+        listener = Listener(found.sites, adapters, places, root, events, project.settings.hosts)
         with serving_in_a_thread(listener.respond) as address:
             settings = {
                 "events": str(events),
@@ -61,6 +61,7 @@ def staged(project: Project, adapters: Mapping[str, Adapter], places: Places) ->
                 },
                 "api_names": api_names(adapters),
                 "port": _port(address),
+                "hosts": list(project.settings.hosts),
                 "root": str(root),
                 "original": str(project.root),
             }

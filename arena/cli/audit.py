@@ -68,8 +68,10 @@ def command(
     from arena.commands import audit
     from arena.findings.gate import exit_status
     from arena.findings.of_run import findings_of
+    from arena.project.layout import find_project
     from arena.run.application import Application
 
+    options["hosts"] = find_project().settings.hosts
     app = Application(**{field.name: options.pop(field.name) for field in fields(Application)})
     own = audit.AuditOptions(**options, command_line=_options.command_line())
     if replay:

@@ -7,6 +7,7 @@ from arena.errors import Problem, StoppedError, bad_input, suggest
 from arena.escaping import for_shell, one_line
 from arena.generate.places import Places
 from arena.model import STDERR, STDOUT, Evidence
+from arena.providers.lookup import serves_models
 from arena.run import watch
 from arena.run.application import Application, Ran, Session
 
@@ -16,6 +17,13 @@ _NEEDS_A_SERVER = "If it needs a database or another server, add --allow-host HO
 
 def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
     session, seen = valid.session, valid.whole
+    if unheard := ", ".join(session.gate.unheard):
+        what = f"a client connected to {unheard}, and sent no request that arena could read"
+        fix = (
+            "let it trust the certificates in the file that SSL_CERT_FILE names, and speak "
+            "HTTP/1.1. Or give it the address in a variable such as OPENAI_BASE_URL."
+        )
+        raise _stopped(what, fix, seen)
     if not seen.exchanges:
         raise no_request(session, seen)
     _check_tool_names(app, places)
@@ -46,7 +54,7 @@ def check_valid_run(app: Application, valid: Ran, places: Places) -> None:
 
 def no_request(session: Session, seen: Evidence) -> StoppedError:
     causes = [
-        "Its client has a fixed address, and reads no variable such as OPENAI_BASE_URL.",
+        "Its client has a fixed address, and ignores the proxy variables.",
         "It loads a .env file over its environment, as load_dotenv(override=True) does.",
         "It ended, or waited for input, before the call. --stdin FILE gives it some.",
         "It took the reply from a cache, or it runs in a container, which gets no variables.",
@@ -54,8 +62,12 @@ def no_request(session: Session, seen: Evidence) -> StoppedError:
     ]
     if seen.hung:
         causes.insert(0, "It is a server, or slow to start. Audit a script, or raise --timeout.")
-    if refused := seen.blocked or list(session.guard.refused):
-        causes.insert(0, f"It tried {', '.join(refused)} instead, and was refused.")
+    if refused := seen.blocked or list(session.gate.refused):
+        tried = f"It tried {', '.join(refused)} instead, and was refused."
+        if any(map(serves_models, (each.partition("/")[0] for each in refused))):
+            causes.insert(0, f"{tried} The simulated model does not speak that API.")
+        else:
+            causes.insert(0, f"{tried} A model of your own goes under `hosts` in [tool.arena].")
     if unserved := session.recorder.unserved:
         causes.insert(0, f"It asked for {unserved[-1]}, which the local provider does not serve.")
     ending = seen.hung or f"it ended with status {seen.status}"

@@ -9,6 +9,7 @@ from arena.bodies import Body, for_display
 from arena.errors import bad_input, suggest
 from arena.load.arenas import load_arena
 from arena.model import CLOSING_ANSWER, Call, Exchange, Json, Turn
+from arena.project.layout import find_project
 from arena.server.control import ControlledProvider
 from arena.server.local import LocalProvider
 
@@ -29,6 +30,7 @@ def serve(
         output_tool=output_tool,
         max_calls=None,
         port=port,
+        hosts=find_project().settings.hosts,
         on_exchange=lambda exchange: log(_log_line(exchange)),
     )
     with ExitStack() as stack:
@@ -60,7 +62,7 @@ def _as_call(turn: Turn, tool: str) -> Turn:
 def _log_line(exchange: Exchange) -> str:
     request, reply = _parsed(exchange.request), _parsed(exchange.reply)
     line = {"path": exchange.path, "request": request, "status": exchange.status, "reply": reply}
-    return json.dumps(line)
+    return json.dumps(line | ({"provider": exchange.provider} if exchange.provider else {}))
 
 
 def _parsed(body: Body) -> Json:

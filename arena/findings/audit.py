@@ -10,6 +10,7 @@ from arena.findings.finding import Facts, Finding, merged
 from arena.findings.flaws import of_caution, of_flaw
 from arena.findings.kinds import EVERYTHING
 from arena.model import Case, Route
+from arena.providers.lookup import has_rules
 from arena.results import AuditRow
 from arena.server.guard import leads_to_a_model
 from arena.store.reader import Run
@@ -84,7 +85,7 @@ class Audit:
             found += [
                 _never_called(p.sent) for p in self.places if p.is_a_tool and not p.has_faults
             ]
-        ranked = merged([*found, *map(_refused, self._blocked)])
+        ranked = merged([*found, *map(_refused, self._blocked), *self._with_no_rules()])
         faults = (each.row for place in self.places for each in place.faults)
         ruled_out = {row["key"] for row in faults if not row["can_happen"]}
 
@@ -106,6 +107,12 @@ class Audit:
         if any(map(leads_to_a_model, self._blocked)):
             return "A request to a model went round the audit, and was refused"
         return None
+
+    def _with_no_rules(self) -> Iterator[Finding]:
+        for row in (place.sent.row for place in self.places):
+            for each in self.run.evidence(row).exchanges:
+                if each.host and not has_rules(each.provider, row["dialect"]):
+                    yield Finding(codes.NO_RULES, each.host, "", Facts(name=each.host))
 
     @cached_property
     def _blocked(self) -> list[str]:

@@ -556,7 +556,9 @@ UNPARSED_WITH_CALLS = Code(
 NO_RULES = Code(
     "no-rules", "untested",
     "arena has no rules for {name}, so what that host refuses was not judged",
-    "try each call once on the real host. What your code sends and accepts was still judged.",
+    "if it is a server such as vLLM, say so in [tool.arena]: "
+    'hosts = {{ "{subject}" = "vllm" }}. Otherwise try each call once on the real host. '
+    "What your code sends and accepts was still judged.",
 )
 NO_HOST = Code(
     "no-host", "untested",

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 
 from arena.dialects.neutral import Request
-from arena.findings.flaws import of_flaw
-from arena.traffic.as_sent import flaws_as_sent, flaws_together
+from arena.findings.flaws import of_caution, of_flaw
+from arena.schema.rules.requests import about_settings
+from arena.traffic.as_sent import caution, flaws_as_sent, flaws_together
 
 
 def schema_problems(requests: Collection[Request], *, ignored: bool = False) -> list[str]:
@@ -19,6 +20,12 @@ def schema_problems(requests: Collection[Request], *, ignored: bool = False) -> 
         found += [
             of_flaw(flaw, "its settings" if "settings" in flaw else "its schemas", "json", {})
             for flaw in flaws_together(request)
+        ]
+        found += [
+            of_caution(each, tool.name, "json")
+            for each in filter(None, (caution(rule, "") for rule in about_settings(request)))
+            for tool in request.tools
+            if each["effect"] == "uncallable"
         ]
         problems += [
             f"On {request.model}: {each.message} (fix: {each.fix})"

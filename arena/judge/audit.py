@@ -318,8 +318,9 @@ def _request(exchange: Exchange) -> Request | None:
         request = dialect.read_request(exchange.path, exchange.request) if dialect else None
     except MalformedError:
         return None
-    if request and (exchange.provider or exchange.host):
-        return requests.under_rules_of(exchange.provider or provider_at(exchange.host), request)
+    if request and (exchange.host or exchange.provider):
+        provider = exchange.provider or provider_at(exchange.host)  # as older runs have it
+        return requests.under_rules_of(provider, request)
     return request
 
 

@@ -1,14 +1,19 @@
 """`[tool.arena]` in pyproject.toml. docs/checking-your-project.md describes each key."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from arena.errors import InputError, Problem, suggest
 from arena.load.structure import check_structure, format_schema
 from arena.load.text import parse_toml, read_text
 from arena.model import Json
+from arena.providers import PROVIDERS
 
 MANIFEST = "pyproject.toml"
+
+_ADDRESS = re.compile(r"[^\s/@]+")
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Settings:
     ignore: tuple[Mapping[str, str], ...] = ()
     examples: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    hosts: Mapping[str, str] = field(default_factory=dict)
     project: Json = None  # the whole file, for what the project depends on
 
 
@@ -35,6 +41,8 @@ def read_settings(root: Path) -> Settings:
     if isinstance(own, dict):
         own = {key: _as_a_list(key, value) for key, value in own.items()}
     check_structure(own, format_schema("project"), f"{file}, [tool.arena]")
+    if problems := list(_host_problems(own.get("hosts", {}), f"{file}, [tool.arena]")):
+        raise InputError(*problems)
     values: Json = {
         key.replace("-", "_"): tuple(value) if isinstance(value, list) else value
         for key, value in own.items()
@@ -43,5 +51,18 @@ def read_settings(root: Path) -> Settings:
     return Settings(**values | {"ignore": tuple(ignore)}, project=whole)
 
 
+def _host_problems(hosts: Mapping[str, str], file: str) -> Iterator[Problem]:
+    known = [name for name, provider in PROVIDERS.items() if provider.books]
+    for host, name in hosts.items():
+        place = f'hosts, "{host}"'
+        if not _ADDRESS.fullmatch(host):
+            fix = 'write the host and the port alone, as in "localhost:8000".'
+            yield Problem("is not a host", fix, file, place)
+        if name not in known:
+            yield Problem(
+                f'no provider with rules is called "{name}"', suggest(name, known), file, place
+            )
+
+
 def _as_a_list(key: str, value: Json) -> Json:
-    return [value] if isinstance(value, str) and key != "python" else value
+    return [value] if isinstance(value, str) and key not in ("python", "hosts") else value

@@ -1,7 +1,7 @@
 """Finds the provider that a host, a model's name or a variable's name belongs to."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -10,22 +10,48 @@ from arena.dialects.neutral import AUTO_SUFFIX
 from arena.providers import LIVE, NO_RULES, OTHERS, PROVIDERS
 from arena.providers.provider import Provider
 
+OwnHosts = Mapping[str, str]  # `hosts` in [tool.arena]: providers' names, by globs for addresses
+NO_HOSTS: OwnHosts = {}
+
 
 def maker_of(dialect: str) -> Provider:
     """The provider whose API a dialect is. Its rules apply where no host is known."""
     return PROVIDERS[BY_NAME[dialect].maker]
 
 
-def provider_at(host: str) -> str | None:
-    """The name of the provider at a host, which may have a port, as in a request's header."""
-    return next((each.name for each in _at(host) if each.name != OTHERS), None)
+def provider_at(host: str, own: OwnHosts = NO_HOSTS) -> str | None:
+    """The name of the provider at a host, which may have a port, as in a request's header.
+
+    A glob that names the port comes before one that does not, and the user's before a provider's.
+    """
+    for address in (host, re.sub(r":\d+$", "", host)):
+        known = (each.name for each in _at(address) if each.name != OTHERS)
+        if name := own_provider_at(address, own) or next(known, None):
+            return name
+    return None
 
 
-def serves_models(host: str) -> bool:
+def own_provider_at(address: str, own: OwnHosts) -> str | None:
+    """The provider that the user's table gives for just this host and port."""
+    host = without_usual_port(address)
+    spellings = (host,) if ":" in host else (host, f"{host}:443", f"{host}:80")
+    fitting = (glob for glob in own if any(fnmatchcase(each, glob.lower()) for each in spellings))
+    return next((own[glob] for glob in fitting), None)
+
+
+def provider_by_path(path: str) -> str | None:
+    return next((each.name for each in PROVIDERS.values() if _matches(path, each.paths)), None)
+
+
+def without_usual_port(host: str) -> str:
+    return re.sub(r":(80|443)$", "", host.lower())
+
+
+def serves_models(host: str, own: OwnHosts = NO_HOSTS) -> bool:
     """Whether a host, on any port, is a provider's, or is under a provider's `api.` host."""
     name = host.lower().partition(":")[0]
     api_host = re.sub(r".*\.(?=api\.)", "", name)
-    return bool(_at(host) or _at(name) or _at(api_host))
+    return bool(provider_at(host, own) or _at(name) or _at(api_host))
 
 
 def fixed_hosts() -> list[str]:
@@ -109,7 +135,7 @@ def _key_names() -> re.Pattern[str]:
 
 
 def _at(host: str) -> list[Provider]:
-    host = host.lower().removesuffix(":443")
+    host = without_usual_port(host)
     return [each for each in PROVIDERS.values() if _matches(host, each.hosts)]
 
 

@@ -42,6 +42,7 @@ class Provider:
     file: Path
     label: str
     hosts: Sequence[str] = ()  # globs, with the usual host first
+    paths: Sequence[str] = ()  # globs for the routes that tell it, in a request that has no host
     keys: Sequence[str] = ()  # variables that its clients insist on, so each gets a stand-in
     other_keys: Sequence[str] = ()  # more variables that hold its key; * is any word
     key_words: Sequence[str] = ()  # a variable with such a word, and KEY or TOKEN last, holds one

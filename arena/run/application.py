@@ -13,10 +13,12 @@ from arena.generate.places import Places
 from arena.load.adapters import answer_tools
 from arena.model import STDERR, STDOUT, Evidence, Exchange
 from arena.processes.command import UsersCommand
+from arena.providers.lookup import OwnHosts
 from arena.run import watch
-from arena.run.egress import Egress, egress
+from arena.run.egress import Egress, egress, is_allowed
 from arena.server import guard
 from arena.server.audited import AuditedModel
+from arena.server.gate import Gate
 from arena.server.http import serving
 from arena.server.recorder import Recorder
 from arena.traffic.asks import asked
@@ -35,6 +37,7 @@ class Application:
     allow_hosts: Sequence[str] = ()
     stdin: str | None = None  # a file
     timeout: float = 60.0
+    hosts: OwnHosts = field(default_factory=dict)
 
     @property
     def users_command(self) -> UsersCommand:
@@ -47,22 +50,23 @@ class Session:
 
     model: AuditedModel
     caps: Mapping[str, int]  # by place: the answers after which the application is stopped
+    hosts: OwnHosts
     exchanges: list[Exchange] = field(default_factory=list)
     places: list[str] = field(default_factory=list)  # for each exchange, where it was answered
     over_cap: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
         self.recorder = Recorder(self.model, list(dialects.BY_NAME.values()), self._record)
-        self.guard = guard.Guard(self.recorder.respond)
+        self.gate = Gate(self.recorder.respond, self.hosts)
 
     def evidence(self, outputs: Mapping[str, str]) -> Evidence:
         """What the provider saw and what the application wrote, with no key in either."""
-        secrets = guard.secrets_of(self.guard.keys)
+        secrets = guard.secrets_of(self.gate.keys)
         return Evidence(
             exchanges=tuple(
                 replace(each, request=secrets.out_of_reply(each.request)) for each in self.exchanges
             ),
-            blocked=tuple(map(secrets.out_of_text, self.guard.refused)),
+            blocked=tuple(map(secrets.out_of_text, self.gate.refused)),
             unsupported=self.recorder.unsupported,
             outputs={name: secrets.out_of_text(text) for name, text in outputs.items()},
             capped=self.over_cap.is_set(),
@@ -157,7 +161,11 @@ async def _provider(
     model = AuditedModel(
         places, case_id, lambda incoming: asked(incoming.request, output_tools, app.call_tools)
     )
-    session = Session(model, caps)
-    async with serving(session.guard) as address, egress(address, app.allow_hosts) as way_out:
-        session.guard.address = address
+    session = Session(model, caps, app.hosts)
+    session.gate.is_allowed = lambda host: is_allowed(host, app.allow_hosts)
+    async with (
+        serving(session.gate) as address,
+        egress(address, app.allow_hosts, app.hosts) as way_out,
+    ):
+        session.gate.address = address
         yield session, way_out

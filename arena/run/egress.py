@@ -15,7 +15,8 @@ from urllib.parse import urlsplit, urlunsplit
 
 from arena.errors import bad_input
 from arena.processes.confinement import Confinement
-from arena.server import guard
+from arena.providers.lookup import OwnHosts
+from arena.server import guard, tls
 from arena.worker.confine import DNS_PORT
 
 ANY_PORT = "*"
@@ -34,22 +35,34 @@ class Egress:
 
 
 @asynccontextmanager
-async def egress(address: str, allowed: Sequence[str]) -> AsyncIterator[Egress]:
-    """Yields the only way out to the network for a command whose `Guard` is at `address`."""
+async def egress(address: str, allowed: Sequence[str], own: OwnHosts) -> AsyncIterator[Egress]:
+    """Yields the only way out to the network for a command whose `Gate` is at `address`."""
     hosts = [_parsed(each) for each in allowed]
-    guard_port = int(address.rpartition(":")[2])
-    ports = [guard_port, *(int(port) for _, port in hosts if port.isdigit())]
+    gate_port = int(address.rpartition(":")[2])
+    ports = [gate_port, *(int(port) for _, port in hosts if port.isdigit())]
     if any(port and _needs_dns(host) for host, port in hosts):
         ports.append(DNS_PORT)
     direct = [host if port == ANY_PORT else f"{host}:{port}" for host, port in hosts if port]
     async with AsyncExitStack() as stack:
         proxy = ""
         if proxied := [host for host, port in hosts if not port]:
-            ports.append(await stack.enter_async_context(_proxy(proxied, guard_port)))
+            ports.append(await stack.enter_async_context(_proxy(proxied, gate_port)))
             proxy = f"http://127.0.0.1:{ports[-1]}"
         is_open = any(port == ANY_PORT for _, port in hosts)
-        variables = guard.guarded(os.environ, address, direct, proxy)
+        variables = guard.guarded(os.environ, address, own, direct, proxy)
+        variables |= stack.enter_context(tls.trusted(os.environ, with_real_roots=bool(allowed)))
         yield Egress(variables, None if is_open else Confinement(None, ports))
+
+
+def is_allowed(address: str, allowed: Sequence[str]) -> bool:
+    """Whether `--allow-host` names this host and port."""
+    name, _, port = address.lower().partition(":")
+    hosts = map(_parsed, allowed)
+    return any(_is_under(name, host) and own in ("", ANY_PORT, port) for host, own in hosts)
+
+
+def _is_under(name: str, host: str) -> bool:
+    return host == "*" or f".{name}".endswith(f".{host.strip('[]')}")
 
 
 def _parsed(allowed: str) -> tuple[str, str]:
@@ -69,14 +82,14 @@ def _needs_dns(host: str) -> bool:
 
 
 @asynccontextmanager
-async def _proxy(hosts: Sequence[str], guard_port: int) -> AsyncIterator[int]:
-    """Yields the port of an HTTP proxy to these hosts. The guard gets all other requests."""
+async def _proxy(hosts: Sequence[str], gate_port: int) -> AsyncIterator[int]:
+    """Yields the port of an HTTP proxy to these hosts. The gate gets all other requests."""
     tasks: list[asyncio.Task[None]] = []
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError, EOFError, asyncio.LimitOverrunError):
             head = await reader.readuntil(b"\r\n\r\n")
-            host, port, forward, answer = _route(head, hosts, guard_port)
+            host, port, forward, answer = _route(head, hosts, gate_port)
             try:
                 far_reader, far_writer = await asyncio.open_connection(host, port)
             except OSError:
@@ -98,14 +111,14 @@ async def _proxy(hosts: Sequence[str], guard_port: int) -> AsyncIterator[int]:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _route(head: bytes, hosts: Sequence[str], guard_port: int) -> tuple[str, int, bytes, bytes]:
+def _route(head: bytes, hosts: Sequence[str], gate_port: int) -> tuple[str, int, bytes, bytes]:
     """The host and port for a request, what to send there, and what to answer at once."""
     first, *headers = head.decode("latin-1").strip().split("\r\n")
     method, target, version = first.split(" ")
     url = urlsplit(f"//{target}" if method == "CONNECT" else target)
     host, port = url.hostname or "", url.port or 80
-    if not any(f".{host}".endswith(f".{each.strip('[]')}") for each in hosts):
-        host, port = "127.0.0.1", guard_port
+    if not any(_is_under(host, each) for each in hosts):
+        host, port = "127.0.0.1", gate_port
     elif method == "CONNECT":
         return host, port, b"", b"HTTP/1.1 200 Connection established\r\n\r\n"
     else:

@@ -14,14 +14,17 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from itertools import count
 from typing import cast
+from urllib.parse import urlsplit
 
 import h11
 
 from arena.bodies import Body, as_bytes, body_of
 from arena.dialects.neutral import Response
+from arena.server.tls import Tls
 
 MAX_REQUEST_BYTES = 64 * 2**20
 MAX_HEADER_BYTES = 2**20
+_HANDSHAKE = b"\x16"  # the first byte of TLS
 _REASONS = {status.value: status.phrase for status in HTTPStatus}
 
 NOT_FOUND = Response(404, '{"error": {"message": "The local provider has nothing here."}}')
@@ -34,6 +37,8 @@ class HttpRequest:
     body: Body = ""
     headers: Mapping[str, str] = field(default_factory=dict)  # names are in lower case
     unreadable: str = ""  # why the server could not read it. The path is then a best guess
+    host: str = ""  # that the client meant, where that is not this server
+    provider: str = ""  # whose rules apply, once `addressing` has told
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,14 @@ class RoughResponse(Response):
 
     headers: Mapping[str, str] = field(default_factory=dict)
     breaks_at: int | None = None  # the connection closes after this many bytes of the body
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tunnel(Response):
+    """Accepts a CONNECT. The connection's later requests, plain or encrypted, are for `host`."""
+
+    host: str
+    on_distrust: Callable[[], None]  # is called if the client breaks off the handshake
 
 
 Handler = Callable[[HttpRequest], Awaitable[Response]]
@@ -110,6 +123,9 @@ class _Connection(asyncio.Protocol):
         self._http = _parser()
         self._arrived = asyncio.Event()
         self._opening = b""  # the first bytes of the request that is being read
+        self._tunnel: Tunnel | None = None
+        self._is_tunnel_new = False
+        self._tls: Tls | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -118,9 +134,28 @@ class _Connection(asyncio.Protocol):
         self._task.add_done_callback(self._tasks.discard)
 
     def data_received(self, data: bytes) -> None:
+        if self._tunnel and not (data := self._out_of(self._tunnel, data)):
+            return
         self._opening = self._opening or data[:1024]
         self._http.receive_data(data)
         self._arrived.set()
+
+    def _out_of(self, tunnel: Tunnel, data: bytes) -> bytes:
+        """The plain bytes in what came through a tunnel. Some clients tunnel plain HTTP too."""
+        try:
+            if self._is_tunnel_new and data.startswith(_HANDSHAKE):
+                self._tls = Tls(urlsplit(f"//{tunnel.host}").hostname or "")
+            self._is_tunnel_new = False
+            plain = self._tls.decrypt(data) if self._tls else data
+        except (OSError, ValueError):  # the second is for a name that no certificate can have
+            tunnel.on_distrust()
+            self._transport.close()
+            return b""
+        self._write(b"")
+        return plain
+
+    def _write(self, data: bytes) -> None:
+        self._transport.write(self._tls.encrypt(data) if self._tls else data)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._task.cancel()
@@ -131,8 +166,12 @@ class _Connection(asyncio.Protocol):
                 request = await self._request()
                 self._opening = b""
                 response = await self._handler(request)
+                if isinstance(response, Tunnel):
+                    self._write(b"HTTP/1.1 200 Connection established\r\n\r\n")
+                    self._tunnel, self._is_tunnel_new, self._http = response, True, _parser()
+                    continue
                 stays_open = not request.unreadable and self._http.their_state is h11.DONE
-                self._transport.write(_written(response, request.method, stays_open))
+                self._write(_written(response, request.method, stays_open))
                 if not stays_open or _breaks_at(response) is not None:
                     return
                 self._http = _parser(self._http.trailing_data[0])
@@ -147,14 +186,15 @@ class _Connection(asyncio.Protocol):
                 for name, value in head.headers.raw_items()
             }
             if self._http.they_are_waiting_for_100_continue:
-                self._transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+                self._write(b"HTTP/1.1 100 Continue\r\n\r\n")
             data = _decompressed(await self._body(), headers.get("content-encoding", "identity"))
         except (h11.RemoteProtocolError, zlib.error) as error:
             method, path, *_ = *self._opening.decode("latin-1").split(" "), ""
             # The rest of h11's message quotes the header, which may hold a key.
             return HttpRequest(method, path, unreadable=str(error).partition(":")[0])
         body = body_of(data, headers.get("content-type", ""))
-        return HttpRequest(head.method.decode(), head.target.decode(), body, headers)
+        host = self._tunnel.host if self._tunnel else ""
+        return HttpRequest(head.method.decode(), head.target.decode(), body, headers, host=host)
 
     async def _body(self) -> bytes:
         body = bytearray()

@@ -11,7 +11,10 @@ from arena.dialects.neutral import Reply, Request, Response
 from arena.findings.requests import schema_problems
 from arena.load.adapters import answer_tools
 from arena.model import CALL_CAP, Envelope, Exchange, Json, Turn
+from arena.providers import NO_RULES
+from arena.providers.lookup import NO_HOSTS, OwnHosts, serves_models
 from arena.server import guard, unscripted
+from arena.server.addressing import addressed
 from arena.server.http import HttpRequest, RoughResponse, serving_in_a_thread
 from arena.server.recorder import CallCap, Incoming, Recorder, Served
 from arena.server.responders import refusing
@@ -36,10 +39,11 @@ class LocalProvider:
         port: int = 0,
         on_exchange: Callable[[Exchange], None] | None = None,
         keeps_log: bool = True,  # False leaves `requests` and `exchanges` empty
+        hosts: OwnHosts = NO_HOSTS,  # as `hosts` in [tool.arena]
     ) -> None:
         self._settings = enforcing, output_tool, max_calls
         self._port, self._on_exchange = port, on_exchange
-        self._keeps_log = keeps_log
+        self._keeps_log, self._hosts = keeps_log, hosts
         self.reset()
         self.script(*replies)
 
@@ -68,17 +72,22 @@ class LocalProvider:
         __tracebackhide__ = True
         if not self._by_schemas:
             raise AssertionError("No request carried a schema, so none was checked.")
+        if all(each.rule_book == NO_RULES for each in self._by_schemas.values()):
+            raise AssertionError("arena has no rules for the host, so no schema was checked.")
         if problems := schema_problems(self._by_schemas.values(), ignored=ignored):
             raise AssertionError("\n".join(problems))
 
-    def base_url(self, dialect: str = "openai-chat") -> str:
-        """The local provider's address, as the dialect's own SDK takes it."""
-        return self._address + dialects.BY_NAME[dialect].base_path
+    def base_url(self, dialect: str = "openai-chat", *, host: str = "") -> str:
+        """The address, as the dialect's own SDK takes it. With `host`, that host's rules apply."""
+        if host and not serves_models(host, self._hosts):
+            raise ValueError(f"No provider is known at {host}. Add it to `hosts` in [tool.arena].")
+        address = f"{self._address}/{host}" if host else self._address
+        return address + dialects.BY_NAME[dialect].base_path
 
     @property
     def environment(self) -> dict[str, str]:
         """Variables that point the vendors' SDKs here, and replace the providers' keys."""
-        return guard.simulated(os.environ, self._address)
+        return guard.simulated(os.environ, self._address, self._hosts)
 
     def __enter__(self) -> "LocalProvider":
         self._serving = serving_in_a_thread(self._handle, self._port)
@@ -90,6 +99,9 @@ class LocalProvider:
 
     async def _handle(self, http: HttpRequest) -> Response:
         self._recorder.cap = self._cap()  # a test may change `max_calls` at any time
+        http, host = addressed(http, self._hosts), http.headers.get("host", "")
+        if self._port and not http.host and serves_models(host, self._hosts):
+            http = addressed(replace(http, host=host), self._hosts)  # it has that server's port
         return await self._recorder.respond(http)
 
     def _cap(self) -> CallCap | None:
@@ -104,7 +116,7 @@ class LocalProvider:
             if request:
                 self.requests.append(request)
             if request and request.schemas:
-                self._by_schemas.setdefault(repr((request.model, request.schemas)), request)
+                self._by_schemas.setdefault(repr(replace(request, messages=())), request)
         if self._on_exchange:
             self._on_exchange(exchange)
 

@@ -28,7 +28,8 @@ class Incoming:
     body: Body
     headers: Mapping[str, str]  # never recorded: they may hold a key
     dialect: Dialect
-    request: Request
+    request: Request  # under the rules of its host, if it has one
+    host: str = ""  # that the client meant
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ class Recorder:
         body, request = http.body, None
         try:
             body, request = self._read(dialect, path, body)
-            served = await self._answer(Incoming(path, body, http.headers, dialect, request))
+            request = _as_its_host_takes(request, http)
+            incoming = Incoming(path, body, http.headers, dialect, request, http.host)
+            served = await self._answer(incoming)
         except Exception as error:
             served = self._refusal(dialect, self._note(error))
         exchange = Exchange(
@@ -99,6 +102,8 @@ class Recorder:
             served.constrained,
             seconds=round(served.seconds or time.monotonic() - started, 4),
             local=served.local,
+            host=http.host,
+            provider=http.provider,
         )
         self.record(exchange, request)
         return served.instead or served.response
@@ -144,6 +149,15 @@ class Recorder:
 
 def not_served(route: str) -> str:
     return f"the local provider does not serve {route}"
+
+
+def _as_its_host_takes(request: Request, http: HttpRequest) -> Request:
+    """With no host and no provider, the request keeps the rules of its dialect's maker."""
+    if not (http.host or http.provider):
+        return request
+    from arena.schema.rules.requests import under_rules_of  # which most trials never load
+
+    return under_rules_of(http.provider or None, request)
 
 
 def _unreadable(why: str) -> str:

@@ -37,7 +37,11 @@ class EvidenceWriter:
         def store_all(exchanges: Sequence[Exchange]) -> list[Json]:
             before = ("", *(exchange.request for exchange in exchanges))
             return [
-                {name: v for name, v in vars(exchange).items() if v or name != "host"}
+                {
+                    name: v
+                    for name, v in vars(exchange).items()
+                    if v or name not in ("host", "provider")
+                }
                 | {"request": store(exchange.request, base), "reply": store(exchange.reply)}
                 for exchange, base in zip(exchanges, before, strict=False)
             ]

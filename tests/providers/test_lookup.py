@@ -38,6 +38,22 @@ def test_a_models_name_points_to_its_dialects(model, found):
     assert lookup.dialects_for(model) == found
 
 
+@pytest.mark.parametrize(
+    ("host", "provider"),
+    [
+        ("LocalHost:8000", "groq"),
+        ("localhost:9000", "mistral"),
+        ("localhost:11434", "ollama"),
+        ("a.example.test:443", "xai"),
+        ("api.openai.com", "azure"),
+        ("example.test", None),
+    ],
+)
+def test_the_users_table_names_a_provider_too(host, provider):
+    own = {"localhost": "mistral", "*:8000": "groq", "*.Example.test": "xai", "api.open*": "azure"}
+    assert lookup.provider_at(host, own) == provider
+
+
 def test_a_key_is_known_by_its_name_or_by_a_word_in_it():
     keys = ["HF_TOKEN", "CO_API_KEY", "MY_CLAUDE_KEY", "AWS_SESSION_TOKEN", "CLOUD_OIDC_TOKEN"]
     assert all(map(lookup.is_a_models_key, keys))

@@ -29,7 +29,7 @@ class Marks:
         self._disarms = disarms
         self._described: dict[int, dict[str, Any]] = {}
         self.frameworks = Frameworks(settings["adapters"], settings["api_names"])
-        self.redirect = Redirect(settings["port"], settings["root"])
+        self.redirect = Redirect(settings["port"], settings["root"], settings["hosts"])
         self.declared: list[Declared] = []  # the harness knows each by its place here
         self.made: dict[int, list[Any]] = {}  # by site: what its call returned, such as an agent
         self.tool_runs: list[dict[str, str]] = []

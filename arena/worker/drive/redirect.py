@@ -11,6 +11,7 @@ import ssl
 import sys
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from fnmatch import fnmatchcase
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -29,8 +30,9 @@ class Stopped(BaseException):
 class Redirect:
     """Patches this process's HTTP clients and sockets, so that they reach the local port."""
 
-    def __init__(self, port: int, root: str) -> None:
+    def __init__(self, port: int, root: str, hosts: Sequence[str]) -> None:
         self._port, self._root = port, root
+        self._hosts = hosts  # globs for the models' hosts of the user's own
         self.requests_left: float = float("inf")
 
     def install(self) -> None:
@@ -81,11 +83,16 @@ class Redirect:
         connect, connect_async = socket.create_connection, asyncio.BaseEventLoop.create_connection
         here = ("127.0.0.1", self._port)
 
+        def is_web(host: object, port: object) -> bool:
+            names = (f"{host}:{port}".lower(), str(host).lower())
+            is_own = any(fnmatchcase(name, glob.lower()) for name in names for glob in self._hosts)
+            return port in WEB_PORTS or (is_own and port is not None)
+
         def plain(address: Any, *arguments: Any, **options: Any) -> Any:
-            return connect(here if address[1] in WEB_PORTS else address, *arguments, **options)
+            return connect(here if is_web(*address[:2]) else address, *arguments, **options)
 
         def awaited(loop: Any, make: Any, host: Any = None, port: Any = None, **rest: Any) -> Any:
-            if port in WEB_PORTS:
+            if is_web(host, port):
                 return connect_async(loop, make, *here)
             return connect_async(loop, make, host, port, **rest)
 
