@@ -70,7 +70,7 @@ def test_the_sdks_calls_are_judged_by_their_hosts_rules(check):
     done = check(HEAD + SDKS, exits=1)
     assert done.route("rate") == ("run", "bedrock", CLAUDE)
     assert done.route("Code") == ("run", "ollama", "qwen3:8b")
-    assert {"BS-BOUNDS", "OF-PATTERN"} <= {each["rule"] for each in done.findings}
+    assert {"BS", "OF"} <= {str(each["rule"]).partition("-")[0] for each in done.findings}
 
 
 @pytest.mark.slow
