@@ -15,7 +15,7 @@ from arena.model import Target
 from arena.providers import LIVE, PROVIDERS
 from arena.providers.lookup import book_of
 from arena.schema.rules.catalogue import release_at
-from arena.schema.rules.examples import Example, examples
+from arena.schema.rules.examples import RuleExample, examples
 from arena.server.proxy import check_access
 from arena.server.recorder import Incoming
 from arena.server.secrets import Secrets
@@ -31,11 +31,11 @@ _HOPELESS = ("key", "balance", "model", "address")  # every later request would 
 
 
 @dataclass(frozen=True)
-class Probe:
+class AddressedExample:
     """A rule's example, and where it is sent."""
 
     target: Target
-    example: Example
+    example: RuleExample
 
     @property
     def requests(self) -> list[Incoming]:
@@ -91,17 +91,19 @@ def _release_in(reply: str, field: str) -> str:
     return ""
 
 
-def _probes(targets: Sequence[Target], release: str) -> Iterator[Probe]:
+def _probes(targets: Sequence[Target], release: str) -> Iterator[AddressedExample]:
     """The first dialect comes last, so that it gets the rules that several share."""
     for target in reversed(targets):
         for of_the_dialect in BY_NAME[target.dialect].rule_books:
             book = book_of(target.responder, of_the_dialect)
             for example in examples(book, target.model, release):
                 if release or not example.rule.is_for_some_releases:
-                    yield Probe(target, example)
+                    yield AddressedExample(target, example)
 
 
-async def _ask_all(probes: Sequence[Probe], secrets: Secrets, timeout: float) -> list[Verified]:
+async def _ask_all(
+    probes: Sequence[AddressedExample], secrets: Secrets, timeout: float
+) -> list[Verified]:
     answers: dict[object, Answer] = {}
     hopeless: Answer | None = None
     results = []

@@ -72,8 +72,10 @@ class Calls:
             new.append((call, [each for each in own if _problem(each) not in before]))
             after = set(map(_problem, own))
             for problem, each in before.items() if call.basis != "none" else ():
-                if each.level != "note":
-                    (self.unchanged if problem in after else self.mended).append(each)
+                if each.level != "note" and problem in after:
+                    self.unchanged.append(each)
+                elif each.level != "note" and not any(_may_hide(one, each) for one in own):
+                    self.mended.append(each)
         self.unchanged, self.mended = merged(self.unchanged), merged(self.mended)
         return new
 
@@ -111,6 +113,12 @@ def _problem(finding: Finding) -> tuple[object, ...]:
     is_about_settings = finding.code is codes.SETTINGS_REFUSED
     about = finding.rule if is_about_settings else finding.facts.keyword
     return finding.kind, finding.level, finding.field, about
+
+
+def _may_hide(there: Finding, today: Finding) -> bool:
+    """Whether a finding after the move leaves it open that today's is mended."""
+    is_about_it = there.field in ("", today.field)
+    return is_about_it and (there.level != "note" or there.code is codes.RULE_UNCERTAIN)
 
 
 def _call_findings(call: ModelCall, place: AuditedSchema | None) -> Iterator[Finding]:

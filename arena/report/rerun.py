@@ -57,8 +57,8 @@ def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
     """The command, for the run's own folder. `portable` names a bundled arena by its id."""
     stored, target = _parsed(run.header["command"]), trial.target
     if run.header["report"] == "calls":
-        flags = stored.only(*_OF_OWN_CALLS, *(_OF_A_MOVE if run.before_the_move else ()))
-        return for_shell("arena", "check", *flags, *stored.own_command)
+        kept = stored.only(*_OF_OWN_CALLS, *(_OF_A_MOVE if run.before_the_move else ()))
+        return for_shell("arena", "check", *kept, *stored.own_command)
     if trial.arena.kind == "audit":
         replay = ["--replay", trial.case.id] if trial.case.turns else ["--limit", "0"]
         audit = for_shell("arena", "audit", *replay, *stored.only(*_OF_AN_AUDIT))

@@ -60,12 +60,14 @@ def test_a_move_shows_what_is_new_and_what_is_mended_and_counts_what_stays(check
     assert errors == [("Plot", "GQ-FORMAT-TOOLS")]  # Yield is refused today too
     assert done.route("Plot") == ("run", "groq", "openai/gpt-oss-120b")
     assert done.calls["Plot"]["dialect"] == "openai-chat"
-    assert "found today, and not there The provider refuses the request over Label" in done.words
+    assert "found today" not in done.words  # Groq does not say whether it takes Label's set
     assert "The move changes nothing for 1 finding of today." in done.words
     assert "Seed" not in done.words
     assert "GQ-FORMAT-TOOLS" in cli("report", "run", "--full").stdout
     cli("report", "run", "-o", "move.html")
 
+    mended = check(None, "--provider", "xai").words.partition("found today, and not there")[2]
+    assert "refuses the request over Yield.kilos" in mended
     other = check(None, "--provider", "groq", "--model", "llama-3.3-70b-versatile", exits=1)
     assert ("rejected", "Seed", "") in other.found("error")
     assert check(None, "--provider", "openai").found("error") == set()

@@ -11,6 +11,7 @@ from arena.dialects import BY_NAME, for_path
 from arena.dialects.gemini import openapi as gemini_openapi
 from arena.dialects.neutral import CannotCarryError, MalformedError, Message, Reply, Request
 from arena.model import Call, Target
+from arena.schema.rules import requests
 
 openai_chat, responses = BY_NAME["openai-chat"], BY_NAME["openai-responses"]
 anthropic, gemini = BY_NAME["anthropic"], BY_NAME["gemini"]
@@ -261,6 +262,6 @@ def test_a_result_may_answer_a_call_that_the_provider_has_stored():
 
 def test_json_mode_needs_the_word_json():
     wanted = {"response_format": {"type": "json_object"}}
-    assert "'json'" in openai_chat.history_refusal(read(openai_chat, **wanted))
+    assert "[OP-JSON]" in requests.refusal(read(openai_chat, **wanted))
     told = [{"role": "system", "content": [{"type": "text", "text": "Answer in JSON."}]}]
-    assert openai_chat.history_refusal(read(openai_chat, **wanted, messages=told)) is None
+    assert requests.refusal(read(openai_chat, **wanted, messages=told)) is None

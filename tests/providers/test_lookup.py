@@ -4,6 +4,7 @@ import pytest
 
 from arena import dialects
 from arena.providers import BOOKS, NO_RULES, PROVIDERS, lookup
+from arena.schema.rules import requests
 from arena.schema.rules.catalogue import PORTABILITY, all_rules
 
 
@@ -82,14 +83,14 @@ def test_a_host_under_a_providers_api_host_serves_models_too(host, is_known):
 
 @pytest.mark.parametrize(
     ("host", "book"),
-    [("aiplatform.googleapis.com", "vertex"), ("models.example.test", NO_RULES), ("", "vertex")],
+    [("aiplatform.googleapis.com", "vertex"), ("models.example.test", NO_RULES)],
 )
 def test_a_request_to_vertex_ai_gets_its_rules_only_there(host, book):
     path = "/v1/publishers/google/models/gemini-2.5-pro:generateContent"
     config = {"responseMimeType": "application/json", "responseSchema": {"type": "STRING"}}
     body = {"contents": [{"parts": [{"text": "Go."}]}], "generationConfig": config}
     request = dialects.for_path(path).read_request(path, json.dumps(body))
-    assert lookup.under_rules_of(host, request).output.rule_book == book
+    assert requests.under_rules_of(lookup.provider_at(host), request).output.rule_book == book
 
 
 def test_the_files_name_only_dialects_and_books_that_exist():

@@ -19,10 +19,10 @@ from tests.schema.test_rules import (
     TUPLE,
     defining,
     record,
-    request_refusal,
 )
 
 providers = st.sampled_from([FIXED_BY_DEFAULT, *([provider] for provider in BOOKS)])
+BEYOND_REPAIR = {"DS-FORMAT", "CO-REQUIRED", "GQ-PROPS"}  # only the author can choose what to do
 slots = st.sampled_from(["tool", "output"])
 with_references = st.builds(
     lambda first, second: defining(record(a=first, b={**REF, "title": "B"}), a=second),
@@ -38,7 +38,7 @@ def test_the_result_lints_clean_and_each_change_of_meaning_is_owned_up_to(
 ):
     fixed = fix(schema, providers, strict=strict, slot=slot)
     check_schema(fixed.schema, "fixed")
-    assert not any(request_refusal([(fixed.schema, p, strict, slot, "t")]) for p in providers)
+    assert {each.rule for each in fixed.left if each.effect == "refused"} <= BEYOND_REPAIR
     kinds = {change.kind for change in fixed.changes}
     if not kinds & {"given up", "reshaped"}:
         assert not any(errors(schema, example.value) for example in examples(fixed.schema))

@@ -234,6 +234,7 @@ REPAIRS: dict[str, Callable[[Rewrite, Node, str], None]] = {
     "drop": drop,
     "any_of": structure.one_of_as_any_of,
     "into_branches": structure.into_branches,
+    "bare_any_of": structure.bare_any_of,
     "bare_reference": structure.bare_reference,
     "as_text": structure.as_text,
     "split_types": structure.split_types,

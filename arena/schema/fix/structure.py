@@ -65,6 +65,19 @@ def into_branches(rewrite: Rewrite, node: Node, keyword: str = "anyOf") -> None:
     rewrite.note(node, "same meaning", f"moved the keywords beside {keyword} into each branch")
 
 
+def bare_any_of(rewrite: Rewrite, node: Node, keyword: str) -> None:
+    """Leaves nothing beside `anyOf`. Even the title and the description go into the branches."""
+    if constraints(node.schema).keys() - {keyword}:
+        into_branches(rewrite, node)
+    elif node.parent is None:
+        object_root(rewrite, node, "type")
+    else:
+        branches = node.schema.pop(keyword)
+        whole = [{**node.schema, **b} if isinstance(b, dict) else b for b in branches]
+        replace(node, {keyword: whole})
+        rewrite.note(node, "same meaning", f"moved the keywords beside {keyword} into each branch")
+
+
 def split_types(rewrite: Rewrite, node: Node, _: str = "") -> None:
     if len(node.types) == 1:
         node.schema["type"] = node.types[0]

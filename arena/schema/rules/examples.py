@@ -18,7 +18,7 @@ _WAYS: tuple[tuple[Slot, bool], ...] = (
 
 
 @dataclass(frozen=True)
-class Example:
+class RuleExample:
     """Three requests that differ as little as they can."""
 
     rule: Rule
@@ -27,7 +27,7 @@ class Example:
     plain: Request  # has the simplest schema, so what refuses it has nothing to do with the rule
 
 
-def examples(book: str, model: str, release: str = "") -> Iterator[Example]:
+def examples(book: str, model: str, release: str = "") -> Iterator[RuleExample]:
     """The example of each rule of this model and release, in the first way that it applies."""
     seen: set[Rule] = set()
     for slot, strict in _WAYS:
@@ -49,21 +49,21 @@ class _Maker:
     slot: Slot
     strict: bool
 
-    def example(self, rule: Rule) -> Example:
+    def example(self, rule: Rule) -> RuleExample:
         plain = self._sending(self._record(a=_TEXT))
         if rule.settings:
             bad, good = self._with(*rule.settings), self._with(*rule.settings[:-1])
-            return Example(rule, bad, good, self._with())
+            return RuleExample(rule, bad, good, self._with())
         if "name" in rule.request:
-            return Example(rule, self._sending(self._record(a=_TEXT), name="a b"), plain, plain)
+            return RuleExample(rule, self._sending(self._record(a=_TEXT), name="a b"), plain, plain)
         if rule.request.get("measure") == "schemas":
             tools = (replace(plain.tools[0], name=f"t{n}") for n in range(_over(rule)))
-            return Example(rule, replace(plain, tools=tuple(tools)), plain, plain)
+            return RuleExample(rule, replace(plain, tools=tuple(tools)), plain, plain)
         if rule.when.get("check") == "always":  # so only a request with no such schema passes
-            return Example(rule, plain, self._with(), self._with())
+            return RuleExample(rule, plain, self._with(), self._with())
         bad = self._sending(self._placed(rule, rule.bad) if rule.bad else self._too_large(rule))
         good = self._sending(self._placed(rule, rule.good)) if rule.good else plain
-        return Example(rule, bad, good, plain)
+        return RuleExample(rule, bad, good, plain)
 
     def _with(self, *settings: str) -> Request:
         asking = (Message("user", "Answer in JSON."),)
