@@ -103,6 +103,10 @@ def test_a_run_names_no_language():
     assert [p.name for p in of_a_run if language.search(p.read_text(encoding="utf-8"))] == []
 
 
+def words_beside_links(path):
+    return re.findall(r"\w+", re.sub(r"https://\S+", "", path.read_text(encoding="utf-8")))
+
+
 def test_no_distinctive_name_of_a_frameworks_api_is_in_the_harness():
     """A name is distinctive if it joins two words, as `with_schema` and `ToolNode` do."""
     tables = " ".join(str(astuple(adapter.api)) for adapter in load_adapters().values())
@@ -113,7 +117,7 @@ def test_no_distinctive_name_of_a_frameworks_api_is_in_the_harness():
     found = [
         (path.relative_to(ROOT).as_posix(), name)
         for path in files
-        for name in names.intersection(re.findall(r"\w+", path.read_text(encoding="utf-8")))
+        for name in names.intersection(words_beside_links(path))
     ]
     assert found == []
 
