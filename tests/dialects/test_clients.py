@@ -154,8 +154,8 @@ def test_ollamas_rules_hold_on_both_routes_whatever_strict_says(provider):
     wanted = {"type": "json_schema", "json_schema": {"name": "rating", "schema": RATING}}
     reply = compatible.chat.completions.create(model="m", messages=[USER], response_format=wanted)
     assert reply.choices[0].message.content == '{"stars": 5}'
-    with pytest.raises(ollama.ResponseError, match="OF-ANCHORS"):
-        ollama.Client().chat("m", [USER], format={"type": "string", "pattern": "a"})
+    with pytest.raises(ollama.ResponseError, match="OF-BOOLEAN"):
+        ollama.Client().chat("m", [USER], format={"type": "array", "items": True})
 
 
 def test_azure_and_vertex_clients_find_their_routes(provider):

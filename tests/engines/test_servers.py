@@ -5,10 +5,12 @@ import json
 import pytest
 
 from arena import api
+from arena.dialects.neutral import Request, WireSchema
 from arena.engines import SERVERS, process
 from arena.engines.measure import measure
 from arena.load.arenas import load_arena
 from arena.schema import rules
+from arena.schema.rules import requests
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 TEXTS = {"type": "array", "items": TEXT}
@@ -108,3 +110,20 @@ def test_no_engine_starts_for_all_providers_for_a_tool_or_after_a_screen(monkeyp
 def test_vllm_compiles_no_definition_that_is_not_used():
     unused = record(x=TEXT) | {"$defs": {"tags": UNIQUE}}
     assert verdicts(unused, "all")[0] == ["unknown", "refused"]
+
+
+@pytest.mark.parametrize(
+    ("server", "strict", "choice", "expected"),
+    [
+        ("vllm", False, "auto", ["uncallable"]),
+        ("vllm", True, "auto", ["maybe_uncallable"]),
+        ("vllm", False, "required", []),
+        ("sglang", True, "auto", ["uncallable"]),
+        ("sglang", False, "required", ["refused"]),
+        ("sglang", False, "none", []),
+    ],
+)
+def test_a_tool_beside_an_output_format(server, strict, choice, expected):
+    wire = WireSchema(PAIR, PAIR, server, strict, "pair")
+    request = Request("qwen3", (), (wire,), choice, output=wire, rule_book=server)
+    assert [each.effect for each in requests.about_settings(request)] == expected
