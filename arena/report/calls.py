@@ -15,7 +15,14 @@ from arena.report import findings as listing
 from arena.report.document import Block, Cell, Document, Items, Paragraph, Table
 from arena.report.findings import FindingsReport
 from arena.report.kinds.audit import where
-from arena.report.vocabulary import FINDING_KINDS, MAY_BE_REFUSED, SOUND, SOUND_REQUEST, UNCERTAIN
+from arena.report.vocabulary import (
+    FINDING_KINDS,
+    MAY_BE_REFUSED,
+    MAY_BE_UNCALLABLE,
+    SOUND,
+    SOUND_REQUEST,
+    UNCERTAIN,
+)
 from arena.report.words import count
 
 MOST_NAMED = 3  # calls for one reason, in the short answer
@@ -133,7 +140,8 @@ def _result(judged: Judged) -> Cell:
         return replace((SOUND_REQUEST if judged.call.replies_unjudged else SOUND).cell, trials=sent)
     found = [each for each in judged.findings if each.level != "note"]
     worst = min(found, key=lambda each: (each.level != "error", list(LEVELS).index(each.kind)))
-    word = (MAY_BE_REFUSED if worst.code.is_unsure else FINDING_KINDS[worst.kind]).word
+    unsure = MAY_BE_UNCALLABLE if worst.kind == "unoffered" else MAY_BE_REFUSED
+    word = (unsure if worst.code.is_unsure else FINDING_KINDS[worst.kind]).word
     return Cell(word, listing.TONES[worst.level], trials=worst.trials or sent)
 
 

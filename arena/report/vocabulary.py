@@ -179,6 +179,7 @@ VERDICTS: dict[Verdict, Term] = {
 SOUND = Term("✓ ok", "green")
 SOUND_REQUEST = Term("✓ request", "green")
 MAY_BE_REFUSED = Term("may be refused", "sand")
+MAY_BE_UNCALLABLE = Term("may never be called", "sand")
 UNCERTAIN = Term("uncertain", "none")
 PARTLY_TESTED = Term("partly tested", "sand")
 NOT_TESTED = Term("not tested", "sand")
@@ -215,7 +216,7 @@ LINT_VERDICTS: dict[str, Term] = {  # worst first
 EFFECTS: dict[str, Term] = {  # of a provider's rule
     **LINT_VERDICTS,
     "uncallable": Term("no tool can be called", "plum"),
-    "maybe_uncallable": Term("perhaps no tool can be called", "plum"),
+    "maybe_uncallable": MAY_BE_UNCALLABLE,
     "advice": Term("advice", "none"),
 }
 LAPSES: dict[LapseKind, Term] = {

@@ -3,6 +3,7 @@
 micromamba create -n servers -c conda-forge 'ollama=0.24.0=cpu*' 'llama.cpp=9222=cpu*'
 """
 
+import asyncio
 import json
 import re
 import shutil
@@ -10,15 +11,20 @@ import shutil
 import pytest
 import tomli_w
 
+from arena.commands.verify import RELEASE
 from arena.load.arenas import load_arena
+from arena.model import Target
 from arena.run.engine import run
 from arena.run.options import RunOptions
 from arena.schema import rules
 from arena.schema.keywords import CONSTRAINTS
+from arena.schema.rules.catalogue import release_at
 from arena.schema.tree import Tree
 from arena.schema.values.examples import examples
 from arena.schema.values.violations import violations
 from arena.scorer import is_valid
+from arena.server.secrets import Secrets
+from arena.server.upstream import Upstream
 from tests.providers import real_servers
 from tests.schema.releases import as_of
 
@@ -102,6 +108,12 @@ def test_verify_finds_that_the_server_keeps_the_rules_of_its_release(server, cli
     done = cli("rules", server.name, "--verify", *where)
     assert f" {server.release}." in done.stderr
     assert re.search(r"Refused, as the rule says[^:]*-OLD-ANCHORS", done.stdout)
+
+
+def test_llama_cpp_tells_its_build_where_its_file_says(llama_cpp):
+    target, where = Target("llama.cpp", base_url=f"{llama_cpp.address}/v1"), release_at("llama.cpp")
+    reply = asyncio.run(Upstream(target, Secrets([target]), 10).get(where["path"]))
+    assert re.match(RELEASE, json.loads(reply)[where["field"]])
 
 
 def test_llama_cpp_calls_no_tool_beside_a_format(llama_cpp):
