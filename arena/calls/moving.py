@@ -13,6 +13,7 @@ from arena.calls.sightings import Sightings, assuming
 from arena.dialects import BY_NAME
 from arena.dialects.dialect import Parameters
 from arena.dialects.neutral import AUTO_SUFFIX, Request
+from arena.escaping import one_line
 from arena.model import Entry, Exchange, ModelCall, Target
 from arena.processes.describer import NoAnswerError
 from arena.project.scan import Site
@@ -20,6 +21,10 @@ from arena.providers import LIVE, PROVIDERS
 from arena.providers.lookup import has_rules, maker_of
 
 _NO_REPLIES = "a move is judged by its requests"
+
+
+class _NotSentError(Exception):
+    """A framework's call made no request. The message says why."""
 
 
 class Move:
@@ -39,20 +44,18 @@ class Move:
             return self._readdressed(today, call.dialect)
         if maker_of(call.dialect) == maker_of(self._dialect):  # a schema is the same in both
             return self._readdressed(today, self._dialect)
-        with suppress(NoAnswerError):
+        label = BY_NAME[self._dialect].label
+        why = f"arena has no call of its framework or SDK for the {label} API"
+        fix = "judge its schema alone, with `arena lint SOURCE --provider NAME`."
+        try:
             if site and (sent := self._through_its_framework(site, today)):
                 return self._readdressed(sent, self._dialect)
-        label = BY_NAME[self._dialect].label
-        why = f"its framework or SDK made no request for it in the {label} API"
-        fix = "install the framework's package for that API, or use `arena lint --provider`."
+        except (_NotSentError, NoAnswerError) as error:
+            why = one_line(f"its framework's call for the {label} API failed: {error}", 240)
+            fix = f"install any package that is missing there, or {fix}"
+        unmeasured = ModelCall(call.file, call.line, call.subject, call.slot, "none")
         return Sighting(
-            ModelCall(
-                *(call.file, call.line, call.subject, call.slot, "none"),
-                why=why,
-                fix=fix,
-                source=call.source,
-                origin=call.origin,
-            )
+            replace(unmeasured, why=why, fix=fix, source=call.source, origin=call.origin)
         )
 
     def _readdressed(self, sighting: Sighting, dialect: str) -> Sighting:
@@ -79,7 +82,7 @@ class Move:
 
     def _model_for(self, call: ModelCall, dialect: str) -> str:
         """The model that was named, or else the provider's usual one. A reseller keeps today's."""
-        is_resold = dialect not in LIVE[self._provider.name].dialects
+        is_resold = maker_of(dialect) != maker_of(self._dialect)
         usual = self._provider.model
         if maker_of(dialect) == self._provider:
             usual = BY_NAME[dialect].default_model
@@ -102,29 +105,43 @@ class Move:
 
     def _through_its_framework(self, site: Site, today: Sighting) -> Sighting | None:
         """What the framework sends in the new dialect, through the entry for the call's mode."""
-        call, adapters = today.call, self._driver.stage.adapters
-        here = Destination(call.host, call.dialect or "", call.model or "")
-        there = Destination(call.host, self._dialect, BY_NAME[self._dialect].default_model)
-        modes = [e for name in site.frameworks[:1] for e in matching_entries(adapters[name], site)]
-        for entry in (each for each in modes if there.dialect in each.dialects):
-            if (sent := self._send(site, today, entry, there)) is None:
-                continue
-            # The entry stands for the user's code where it makes the same request today.
-            again = here.dialect in entry.dialects and self._send(site, today, entry, here)
-            moved = replace(sent.call, subject=call.subject, basis="read", assumed=call.assumed)
-            if not (again and _asks(again) == _asks(today)):
-                moved = assuming(moved, "mode")
-            if self._provider != maker_of(self._dialect):  # its own class may send another request
-                moved = assuming(moved, "options")
-            return replace(sent, call=moved)
-        return None
-
-    def _send(self, site: Site, today: Sighting, entry: Entry, to: Destination) -> Sighting | None:
-        if today.handed is None:
+        adapter = next((self._driver.stage.adapters[name] for name in site.frameworks), None)
+        if adapter is None:
             return None
+        modes = matching_entries(adapter, site)
+        if site.slot == "output":  # the mode may be set elsewhere than on the line
+            modes += (entry for entry in adapter.entries if entry.takes == "class")
+        if not (modes := [entry for entry in modes if self._dialect in entry.dialects]):
+            return None
+        same = next((entry for entry in modes if self._stands_for(site, today, entry)), None)
+        call = today.call
+        there = Destination(call.host, self._dialect, BY_NAME[self._dialect].default_model)
+        sent = self._send(site, today, same or modes[0], there)
+        moved = replace(sent.call, subject=call.subject, basis="read", assumed=call.assumed)
+        if same is None:
+            moved = assuming(moved, "mode")
+        if self._provider != maker_of(self._dialect):  # its own class may send another request
+            moved = assuming(moved, "options")
+        return replace(sent, call=moved)
+
+    def _stands_for(self, site: Site, today: Sighting, entry: Entry) -> bool:
+        """Whether the entry makes the same request today as the user's code does."""
+        call = today.call
+        if call.dialect in entry.dialects:
+            with suppress(_NotSentError):
+                here = Destination(call.host, call.dialect, call.model or "")
+                return _asks(self._send(site, today, entry, here)) == _asks(today)
+        return False
+
+    def _send(self, site: Site, today: Sighting, entry: Entry, to: Destination) -> Sighting:
+        if today.handed is None:
+            raise _NotSentError("the object that your code hands over is not known")
         attempt = entries.send(self._driver, site, entry, to, {"handed": today.handed.id})
-        own = (each for each in attempt.traffic.sent.values() if each.tie.site == site)
-        return next((self._sightings.of(attempt, each, entry.description) for each in own), None)
+        for each in attempt.traffic.sent.values():
+            if each.tie.site == site:
+                return self._sightings.of(attempt, each, entry.description)
+        raised = attempt.exception
+        raise _NotSentError(f"{raised.name}: {raised.message}" if raised else "it sent no schema")
 
 
 def _with_strict_as_written(request: Request) -> Request:

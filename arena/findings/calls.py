@@ -109,9 +109,8 @@ class Calls:
 
 
 def _problem(finding: Finding) -> tuple[object, ...]:
-    """What a finding is about, whichever provider's rule says so."""
-    is_about_settings = finding.code is codes.SETTINGS_REFUSED
-    about = finding.rule if is_about_settings else finding.facts.keyword
+    """What a finding is about, whichever provider's rule says so of a keyword."""
+    about = finding.facts.keyword or finding.rule or finding.code.name
     return finding.kind, finding.level, finding.field, about
 
 

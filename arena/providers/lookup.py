@@ -7,7 +7,7 @@ from functools import cache
 
 from arena.dialects import BY_NAME, DEFAULT_DIALECTS
 from arena.dialects.neutral import AUTO_SUFFIX
-from arena.providers import LIVE, NO_RULES, OTHERS, PROVIDERS
+from arena.providers import BOOKS, LIVE, NO_RULES, OTHERS, PROVIDERS
 from arena.providers.provider import Provider
 
 OwnHosts = Mapping[str, str]  # `hosts` in [tool.arena]: providers' names, by globs for addresses
@@ -60,15 +60,16 @@ def fixed_hosts() -> list[str]:
 
 
 def owner_of(book: str) -> Provider:
-    """The provider whose file has this rule book. A book has its name, or its dialect's."""
-    makers = (maker_of(each.name) for each in BY_NAME.values() if book in each.rule_books)
-    return PROVIDERS.get(book) or next(makers)
+    """The provider whose file has this rule book. Others may use it too, as Azure does OpenAI's."""
+    makers = [maker_of(each.name) for each in BY_NAME.values() if book in each.rule_books]
+    users = [each for each in PROVIDERS.values() if book in each.books.values()]
+    return PROVIDERS.get(book) or next(iter(makers + users))
 
 
 def usual_model(book: str) -> str:
     """The model whose rules are meant where none is named."""
     defaults = (each.default_model for each in BY_NAME.values() if book in each.rule_books)
-    return next(defaults, PROVIDERS[book].model if book in PROVIDERS else "")
+    return next(defaults, owner_of(book).model if book in BOOKS else "")
 
 
 def book_of(provider: str | None, of_the_dialect: str) -> str:

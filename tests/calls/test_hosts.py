@@ -38,6 +38,30 @@ def with_a_format(text: str):
     messages = [{{"role": "user", "content": text}}]
     return ollama.chat(model="qwen3:8b", messages=messages, format=Code.model_json_schema())
 """
+OTHER_FORMS = f"""
+import json, anthropic, boto3
+
+class Plain(BaseModel):
+    word: str
+
+def with_an_output(text: str):
+    schema = {{"jsonSchema": {{"name": "Stars", "schema": json.dumps(Stars.model_json_schema())}}}}
+    return boto3.client("bedrock-runtime").converse(
+        modelId="{CLAUDE}",
+        messages=[{{"role": "user", "content": [{{"text": text}}]}}],
+        outputConfig={{"textFormat": {{"type": "json_schema", "structure": schema}}}},
+    )
+
+API = anthropic.AnthropicBedrock().messages
+ASK = {{"model": "{CLAUDE}", "max_tokens": 9, "messages": [{{"role": "user", "content": "Go."}}]}}
+
+def parsed():
+    return API.parse(**ASK, output_format=Code).parsed_output
+
+def streamed():
+    with API.stream(**ASK, output_format=Plain) as stream:
+        return stream.get_final_message().parsed_output
+"""
 CLASSES = f"""
 from langchain_aws import ChatBedrockConverse
 from langchain_ollama import ChatOllama
@@ -73,6 +97,19 @@ def test_the_sdks_calls_are_judged_by_their_hosts_rules(check):
     assert {"BS", "OF"} <= {str(each["rule"]).partition("-")[0] for each in done.findings}
 
 
+@needs_confinement
+def test_an_output_format_and_invoke_model_are_judged_as_bedrocks(check):
+    done = check(HEAD + OTHER_FORMS, exits=1)
+    routes = {done.route(name) for name in ("Stars", "Code", "Plain")}
+    assert routes == {("run", "bedrock", CLAUDE)}
+    assert {subject for _, subject, _ in done.found("error")} == {"Stars"}
+
+
+def test_the_sdks_calls_are_read_as_plain_http(read):
+    routes = read(SDKS + OTHER_FORMS)
+    assert routes["Stars"] == routes["Plain"] == ("read", "bedrock", CLAUDE, True)
+
+
 @pytest.mark.slow
 def test_a_frameworks_class_says_where_a_call_that_is_read_goes(read):
     adapter = with_layers(load_adapters()["langchain"], ["bedrock", "ollama"])
@@ -94,7 +131,7 @@ def on_bedrock(model):
 """
     routes = read(code)
     assert routes["Stars"] == ("read", "anthropic", "claude-sonnet-4-6", True)
-    assert routes["Code"][1] != "anthropic"
+    assert routes["Code"][:2] == ("read", "bedrock")
 
 
 def test_the_key_of_a_config_names_the_mode_that_is_read(read, tmp_path):

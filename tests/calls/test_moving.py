@@ -68,6 +68,7 @@ def test_a_move_shows_what_is_new_and_what_is_mended_and_counts_what_stays(check
 
     mended = check(None, "--provider", "xai").words.partition("found today, and not there")[2]
     assert "refuses the request over Yield.kilos" in mended
+    assert check(None, "--provider", "together").words.count("together openai/gpt-oss-120b") == 4
     other = check(None, "--provider", "groq", "--model", "llama-3.3-70b-versatile", exits=1)
     assert ("rejected", "Seed", "") in other.found("error")
     assert check(None, "--provider", "openai").found("error") == set()

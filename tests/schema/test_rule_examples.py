@@ -32,7 +32,7 @@ def as_received(request, book):
     if book in WITH_NO_ENDPOINT:
         return request
     provider = owner_of(book).name
-    spoken = map(BY_NAME.get, LIVE[provider].dialects)
+    spoken = map(BY_NAME.get, [*LIVE[provider].dialects, *BY_NAME])
     dialect = next(d for d in spoken if any(book_of(provider, b) == book for b in d.rule_books))
     sent = incoming(Target(provider, dialect.name, request.model), request)
     path = dialect.base_path + dialect.endpoint(request.model, request)

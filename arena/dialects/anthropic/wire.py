@@ -1,6 +1,7 @@
 """The Messages API's requests, replies and errors."""
 
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -8,6 +9,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from arena.bodies import Body, as_text
+from arena.dialects.bedrock import event_stream
 from arena.dialects.common import reading, writing
 from arena.dialects.common.history import rounds
 from arena.dialects.common.reading import Fields, get, need
@@ -43,12 +45,19 @@ _ERRORS = {
 # The last number of claude-sonnet-4-20250514 is a date.
 _GENERATION = re.compile(r"claude-(?:[a-z]+-)?(\d{1,2})(?:[-.](\d{1,2}))?(?!\d)")
 _ON_VERTEX = re.compile(r"/publishers/anthropic/models/([^/]+):(?:rawPredict|streamRawPredict)$")
+_ON_BEDROCK = re.compile(r"/model/(.*anthropic\..+)/invoke(-with-response-stream)?$")
 _FIRST_WITHOUT_PREFILL = (4, 6)
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def handles(path: str) -> bool:
-    return reading.endpoint(path).endswith("/messages") or _model_on_vertex(path) is not None
+    is_hosted = _model_on_vertex(path) or _on_bedrock(path)
+    return reading.endpoint(path).endswith("/messages") or bool(is_hosted)
+
+
+def _on_bedrock(path: str) -> re.Match[str] | None:
+    """InvokeModel takes the same body for Claude. Its path has the model, and whether to stream."""
+    return _ON_BEDROCK.search(unquote(reading.endpoint(path)))
 
 
 def _model_on_vertex(path: str) -> str | None:
@@ -68,8 +77,9 @@ def read_request(path: str, body: Body) -> Request:
     wanted = get(get(fields, "output_config", dict), "format", dict)
     wanted = wanted or get(fields, "output_format", dict)  # the spelling of the beta
     schema = need(wanted, "schema", dict) if wanted else None
+    invoked = _on_bedrock(path)
     return Request(
-        model=_model_on_vertex(path) or need(fields, "model", str),
+        model=invoked[1] if invoked else _model_on_vertex(path) or need(fields, "model", str),
         messages=tuple(messages),
         tools=tuple(
             _tool(tool)
@@ -79,7 +89,8 @@ def read_request(path: str, body: Body) -> Request:
         tool_choice=_CHOICES[choice.get("type", "auto")],
         named_tool=need(choice, "name", str) if choice.get("type") == "tool" else None,
         output=None if schema is None else WireSchema(schema, schema, RULE_BOOK, strict=True),
-        stream=get(fields, "stream", bool),
+        stream=bool(invoked[2]) if invoked else get(fields, "stream", bool),
+        sse=not invoked,
         body=fields,
         thinking=reading.thinking(fields),
         rule_book=RULE_BOOK,
@@ -87,6 +98,8 @@ def read_request(path: str, body: Body) -> Request:
 
 
 def history_refusal(request: Request) -> str | None:
+    if get(request.body or {}, "thread", dict).get("type") == "continue":
+        return None  # the provider holds the earlier messages
     for turn in rounds(request.messages, merge_turns=True):
         if turn.unanswered:
             return (
@@ -134,7 +147,12 @@ def write_reply(request: Request, reply: Reply) -> Response:
     head = {"id": f"msg_{turn}", "type": "message", "role": "assistant", "model": request.model}
     if request.stream:
         _check_streamable(request, reply)
-        return writing.event_stream(map(writing.named_event, _events(reply, head, ending, usage)))
+        events = _events(reply, head, ending, usage)
+        if request.sse:
+            return writing.event_stream(map(writing.named_event, events))
+        chunks = ({"bytes": b64encode(writing.compact(each).encode()).decode()} for each in events)
+        frames = b"".join(event_stream.frame("chunk", chunk) for chunk in chunks)
+        return Response(200, frames, event_stream.CONTENT_TYPE)
     content: list[Fields] = [{"type": "text", "text": reply.text}] if reply.text else []
     content += (_tool_use(call, _input(call)) for call in reply.calls)
     return Response(200, writing.splice({**head, "content": content, **ending, "usage": usage}))
@@ -148,6 +166,9 @@ def write_error(status: int, message: str) -> Response:
 
 @reading.reader
 def read_reply(received: Body) -> Reply:
+    if isinstance(received, bytes):  # Bedrock's frames, each around one event
+        chunks = (b64decode(each["bytes"]).decode() for _, each in event_stream.events(received))
+        received = "".join(f"data: {chunk}\n\n" for chunk in chunks)
     body = as_text(received)
     message = _gather(body) if reading.is_stream(body) else reading.parse_reply(body)
     blocks, usage = need(message, "content", list), get(message, "usage", dict)

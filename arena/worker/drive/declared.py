@@ -25,6 +25,7 @@ from arena.worker.user_tools import (
 # The keys of the providers' own request bodies.
 _HOLDS_A_SCHEMA = (
     *("function", "json_schema", "format", "toolSpec", "inputSchema", "json"),
+    *("textFormat", "structure", "jsonSchema"),
     *("schema", "parameters", "input_schema"),
 )
 _HOLDS_TOOLS = ("tools", "function_declarations")
@@ -86,6 +87,9 @@ def _in_a_table(table: Mapping[Any, Any], slot: str, frameworks: Frameworks) -> 
     while "properties" not in inner:
         names += [inner["name"]] if isinstance(inner.get("name"), str) else []
         below = next((inner[key] for key in _HOLDS_A_SCHEMA if key in inner), None)
+        if isinstance(below, str):  # Bedrock takes an output's schema as JSON text
+            with suppress(ValueError):
+                below = json.loads(below)
         if _is_a_type(below):
             yield Declared(table, [_type_name(below), *names], below)
             return

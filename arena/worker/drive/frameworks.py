@@ -45,5 +45,9 @@ class Frameworks:
     def load(self, adapter: str, file: str) -> ModuleType:
         if (adapter, file) not in self._loaded:
             path = Path(self._adapters[adapter]["folder"], file)
-            self._loaded[adapter, file] = import_file(f"arena_{adapter}_{path.stem}", path)
+            sys.path.append(str(path.parent))  # for the modules beside it
+            try:
+                self._loaded[adapter, file] = import_file(f"arena_{adapter}_{path.stem}", path)
+            finally:
+                sys.path.remove(str(path.parent))
         return self._loaded[adapter, file]
