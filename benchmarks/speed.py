@@ -147,7 +147,14 @@ def lint() -> Iterator[Line]:
     yield "its memory at 600 definitions", "under 300 MB", f"{held:.0f} MB", held < 300
 
 
-def _linting(count: int, folder: Path) -> Job:
+def providers() -> Iterator[Line]:
+    with tempfile.TemporaryDirectory() as folder:
+        every, usual = _linting(60, Path(folder), "--provider=all"), _linting(60, Path(folder))
+        found = ratios(every, usual, rounds=9)
+    yield at_most("arena lint with every provider, against its default ones", 1.5, found)
+
+
+def _linting(count: int, folder: Path, *flags: str) -> Job:
     """A record of `count` required members, each a `$ref` to a record of its own."""
     fields = {f"field{n}": {"type": "string", "description": "Some words. " * 10} for n in range(8)}
     parts = {f"part{n}": {"type": "object", "properties": fields} for n in range(count)}
@@ -155,7 +162,8 @@ def _linting(count: int, folder: Path) -> Job:
     schema = {"type": "object", "properties": members, "required": list(parts), "$defs": parts}
     file = folder / f"{count}.json"
     file.write_text(json.dumps(schema), encoding="utf-8")
-    return command(ARENA, "lint", file, watch_memory=True, status=1)  # gemini-openapi has no $ref
+    # It exits with 1, since gemini-openapi has no $ref.
+    return command(ARENA, "lint", file, *flags, watch_memory=True, status=1)
 
 
 def engines() -> Iterator[Line]:
@@ -244,7 +252,7 @@ def _peers_python() -> Path:
 
 def main(arguments: list[str]) -> None:
     measured = (bare, peers, core, jobs, start, scale, lint, engines, live, audit, check, tools)
-    rows = {row.__name__: row for row in (*measured, project, files, nested)}
+    rows = {row.__name__: row for row in (*measured, project, files, nested, providers)}
     chosen = [name for name in arguments if name != "--write"]
     if set(chosen) - set(rows):
         sys.exit(f"Give --write, and any of: {', '.join(rows)}.")

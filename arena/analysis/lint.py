@@ -8,6 +8,7 @@ from arena.model import Slot
 from arena.schema.fix import Change
 from arena.schema.rules import RuleFinding
 
+_ERRORS = ("refused", "uncallable")
 _WORST_FIRST = ("refused", "doubtful", "ignored", "blocks", "unknown")
 
 
@@ -22,7 +23,7 @@ class Linted:
     findings: tuple[RuleFinding, ...] = ()
     model: str = ""  # for the rules that hold for some models only
     changes: tuple[Change, ...] | None = None  # None unless the schema was put through `fix`
-    # The limits that it passes together with the other schemas of its request.
+    # What is found in its request's settings, and in that request's schemas only together.
     of_its_request: tuple[RuleFinding, ...] = ()
     # For a class whose slot was assumed: what would refuse it as a strict output format.
     if_strict_output: tuple[RuleFinding, ...] | None = None
@@ -31,11 +32,16 @@ class Linted:
     @property
     def failed(self) -> bool:
         found = (*self.findings, *self.of_its_request)
-        return bool(self.named.problems) or any(each.effect == "refused" for each in found)
+        return bool(self.named.problems) or any(each.effect in _ERRORS for each in found)
+
+    @property
+    def of_its_settings(self) -> list[RuleFinding]:
+        return [each for each in self.of_its_request if each.source.settings]
 
     def verdict(self, provider: str) -> str:
-        """The provider's worst finding on this schema alone, or "accepted". Advice is none."""
+        """The provider's worst finding on this schema and its settings. Advice is none."""
         if self.named.problems:
             return "invalid"
-        effects = {finding.effect for finding in self.findings if finding.provider == provider}
+        found = (*self.findings, *self.of_its_settings)
+        effects = {finding.effect for finding in found if finding.provider == provider}
         return next((effect for effect in _WORST_FIRST if effect in effects), "accepted")

@@ -1,18 +1,23 @@
 """Would these providers accept this schema? And if not, what is the nearest that they would?"""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from arena.analysis.lint import Linted
+from arena.dialects import BY_NAME
+from arena.dialects.neutral import MalformedError, Request
 from arena.engines import ENGINES, SERVERS, by_name
 from arena.errors import InputError, Problem, bad_input, suggest
 from arena.load.sources.named import NamedSchema
-from arena.model import Schema, Slot
+from arena.model import Json, Schema, Slot
 from arena.project.sources import Sources, project_for
 from arena.providers import BOOKS, DEFAULT_BOOKS
+from arena.providers.lookup import book_of, owner_of
 from arena.schema import rules
 from arena.schema.fix import fix as fix_schema
+from arena.schema.rules.requests import about_settings
 from arena.schema.tree import root_of
 from arena.schema.values.search import NOTHING, Search
 from arena.schema.values.unsatisfiable import why_no_value
@@ -145,16 +150,35 @@ def _with_request_limits(results: list[Linted]) -> list[Linted]:
     for result in results:
         if result.named.request:
             requests.setdefault(result.named.request, []).append(result)
-    over = {name: _over_limits(members) for name, members in requests.items() if len(members) > 1}
+    over = {name: (*_over_limits(own), *_about_settings(own)) for name, own in requests.items()}
     return [replace(each, of_its_request=over.get(each.named.request, ())) for each in results]
 
 
 def _over_limits(members: list[Linted]) -> tuple[rules.RuleFinding, ...]:
     found: list[rules.RuleFinding] = []
-    for provider in _by_rules(members[0].providers):
+    for provider in _by_rules(members[0].providers) if members[1:] else ():
         sent = ((m.named.schema, provider, m.strict, m.slot, m.named.name) for m in members)
         found += rules.over_limits(sent, members[0].model)
     return tuple(found)
+
+
+def _about_settings(members: list[Linted]) -> Iterator[rules.RuleFinding]:
+    """What each provider that speaks a request body's dialect finds in its settings."""
+    first = members[0]
+    for request in _readings(first.named.request_body, first.model):
+        if len(request.schemas) == len(members):  # so this dialect is the body's own
+            books = (book for book in first.providers if book in BOOKS)
+            for book in (b for b in books if book_of(owner_of(b).name, request.rule_book) == b):
+                yield from about_settings(replace(request, rule_book=book))
+
+
+def _readings(body: Json, model: str) -> Iterator[Request]:
+    """The body as each dialect that can read it does. A model that is named replaces its own."""
+    for dialect in BY_NAME.values() if isinstance(body, dict) else ():
+        path = dialect.endpoint(dialect.default_model, Request("", ()))
+        with suppress(MalformedError):
+            request = dialect.read_request(path, json.dumps(body))
+            yield replace(request, model=model or request.model)
 
 
 def _as_sent(named: NamedSchema, provider: str) -> Schema:

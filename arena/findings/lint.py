@@ -77,12 +77,15 @@ def _by_rules(result: Linted, found: Iterable[RuleFinding]) -> Iterator[Finding]
 
 
 def _request_findings(results: Sequence[Linted]) -> Iterator[Finding]:
-    """The limits that the schemas of one list pass only together."""
+    """What is found in a request's settings, and in the schemas of one list only together."""
     for result in {each.named.request: each for each in reversed(results)}.values():
         for over in result.of_its_request:
             facts = Facts(why=over.message, advice=over.fix)
-            code = codes.OVER_A_LIMIT if over.effect == "refused" else codes.RULE_MAY_REFUSE
+            code = codes.SETTINGS_REFUSED if over.source.settings else codes.OVER_A_LIMIT
             finding = Finding(code, result.named.request, "", facts, rule=over.rule)
+            if unsure := caution(over, ""):
+                tools = "the tools of " if "uncallable" in over.effect else ""
+                finding = of_caution(unsure, tools + result.named.request, "json")
             yield _placed(finding, result.named, "", Route(None, over.provider, result.model))
 
 

@@ -265,3 +265,11 @@ def test_json_mode_needs_the_word_json():
     assert "[OP-JSON]" in requests.refusal(read(openai_chat, **wanted))
     told = [{"role": "system", "content": [{"type": "text", "text": "Answer in JSON."}]}]
     assert requests.refusal(read(openai_chat, **wanted, messages=told)) is None
+
+
+def test_a_continued_thread_of_anthropics_may_start_with_a_tools_result():
+    result = {"type": "tool_result", "tool_use_id": "toolu_1", "content": "4"}
+    messages = [{"role": "user", "content": [result]}]
+    assert anthropic.history_refusal(read(anthropic, messages=messages))
+    continued = read(anthropic, messages=messages, thread={"type": "continue"})
+    assert anthropic.history_refusal(continued) is None

@@ -48,9 +48,9 @@ def schemas_in(part: Part) -> Found:
     elif is_schema(part.value):
         yield _bare(part)
     elif found := [*_in_a_request(part)] or [*_in_a_tool(part)] or [*_in_a_format(part)]:
-        yield from _sent_together(iter(found), part)
+        yield from _sent_together(iter(found), part, part.value)
     elif (inner := part.first(*_ENVELOPES)).fields and any(_in_a_request(inner)):
-        yield from _sent_together(_in_a_request(inner), part)
+        yield from _sent_together(_in_a_request(inner), part, inner.value)
     else:
         yield _no_schema(part)
 
@@ -61,13 +61,13 @@ def holds_a_schema(part: Part) -> bool:
     return any(named.slot or named.origins for named in found)
 
 
-def _sent_together(found: Found, holder: Part) -> Found:
+def _sent_together(found: Found, holder: Part, body: Json = None) -> Found:
     """Marks schemas as sent in one request, but for those that already have a request."""
     for each in found:
         if isinstance(each, str) or each.request or not each.slot or each.place == holder.place:
             yield each
         else:
-            yield replace(each, request=_where(holder))
+            yield replace(each, request=_where(holder), request_body=body)
 
 
 def _in_a_request(request: Part) -> Found:

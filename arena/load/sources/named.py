@@ -39,6 +39,7 @@ class NamedSchema:
     notes: tuple[str, ...] = ()  # how it was read, for the user; each names the file
     as_gemini: Schema | None = None  # as written, if that was in Gemini's subset of OpenAPI
     request: str = ""  # the list or request body that holds it; those that share one go together
+    request_body: Json = field(default=None, repr=False, compare=False)  # that `request` names
     mcp: bool = False  # a tool as an MCP server lists it
     parts: tuple[str, ...] = ()  # the classes that it holds or extends, by name
     entries: tuple[str, ...] = ()  # those that the project uses it with, where that is known

@@ -18,7 +18,11 @@ def of_one(result: Linted) -> Table:
     rows: list[list[Cell | str]] = []
     for provider in result.providers:
         verdict = result.verdict(provider)
-        own = (f for f in result.findings if (f.provider, f.effect) == (provider, verdict))
+        own = (
+            f
+            for f in (*result.findings, *result.of_its_settings)
+            if (f.provider, f.effect) == (provider, verdict)
+        )
         rows.append(
             [provider, LINT_VERDICTS[verdict].cell, ", ".join(dict.fromkeys(f.rule for f in own))]
         )
@@ -76,6 +80,7 @@ def _summary(results: Sequence[Linted], left_out: list[str]) -> str:
     said = f"{count(len(results), 'schema')}: {parts}."
     if left_out and len(left_out) < len(results[0].providers):
         said += f" Taken alone, none is known to be refused by {', '.join(left_out)}."
-    if over := dict.fromkeys(f.provider for result in results for f in result.of_its_request):
+    together = (f for result in results for f in result.of_its_request if f.source.request)
+    if over := dict.fromkeys(f.provider for f in together):
         said += f" Together, they are over a limit of {', '.join(over)}."
     return said
