@@ -99,3 +99,15 @@ def adapter(write):
         return write(f"adapters/{name}/adapter.toml", manifest)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def hosts_python(tmp_path_factory):
+    """The Python of a new environment that has the hosted providers' own SDKs."""
+    folder = tmp_path_factory.mktemp("hosts")
+    packages = ["groq", "mistralai", "cerebras-cloud-sdk", "fireworks-ai", "together", "cohere"]
+    packages += ["azure-ai-projects>=2", "pydantic-ai-slim[openrouter]"]
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", folder, *packages], check=True)
+    return shutil.which("python", path=folder / ("Scripts" if sys.platform == "win32" else "bin"))

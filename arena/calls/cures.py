@@ -16,6 +16,9 @@ def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:
     is_possible = site.slot == "output" and site.is_direct and call.has_rules and call.model
     if not (has_an_error and is_possible and handed and handed.is_a_class):
         return sighting
+    flaws = (flaw for each in sighting.trials for flaw in each.row["findings"])
+    if any(len(flaw.get("settings", ())) > 1 for flaw in flaws):
+        return sighting  # an entry has none of the call's other settings, so any would seem a cure
     to = entries.Destination(call.host, call.dialect or "", call.model or "")
     modes = [
         entry

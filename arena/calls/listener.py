@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from arena.bodies import as_bytes
 from arena.calls import tying
 from arena.calls.handed import Handed
 from arena.calls.tying import Scene, Tie, Tying
@@ -17,10 +18,11 @@ from arena.generate.places import Place, Places
 from arena.load.adapters import answer_tools
 from arena.model import Adapter
 from arena.project.scan import Site
-from arena.providers.lookup import OwnHosts
+from arena.providers.lookup import OwnHosts, serves_models
 from arena.run.application import Session
+from arena.server.agents import StoredAgents
 from arena.server.audited import AuditedModel
-from arena.server.http import HttpRequest
+from arena.server.http import NOT_FOUND, HttpRequest
 from arena.server.recorder import Incoming
 from arena.traffic.asks import RequestAsks
 from arena.worker.drive.redirect import STACK_HEADER
@@ -59,6 +61,7 @@ class StepTraffic:
     handed: dict[int, list[Handed]] = field(default_factory=dict)  # in this step, by site
     # By site: the requests that are surely from it, each with its host and dialect.
     requests: dict[int, list[tuple[Request, str, str]]] = field(default_factory=dict)
+    unknown_api: str = ""  # the address of a model call in no dialect of arena's
 
 
 class Listener:
@@ -77,6 +80,7 @@ class Listener:
         self.handed: dict[int, list[Handed]] = {}  # the latest, by site
         self._sites, self._root, self._events = sites, root, events
         self._hosts = hosts
+        self._agents = StoredAgents()  # one step may store an agent, and a later one ask it
         self._events_read = 0
         self._answer_tools = answer_tools()
         self._sections = [each.api.section for each in adapters.values() if each.api.section]
@@ -84,7 +88,7 @@ class Listener:
 
     def begin(self, plan: StepPlan) -> None:
         model = AuditedModel(self.places, plan.case_id, self._read)
-        self._traffic = StepTraffic(plan, Session(model, {}, self._hosts))
+        self._traffic = StepTraffic(plan, Session(model, {}, self._hosts, self._agents))
 
     def end(self) -> StepTraffic:
         self._read_events()
@@ -95,7 +99,11 @@ class Listener:
     async def respond(self, http: HttpRequest) -> Response:
         traffic = self._traffic
         host = traffic.plan.host or http.headers.get("host", "")
-        return await traffic.session.gate(replace(http, host=host))
+        response = await traffic.session.gate(replace(http, host=host))
+        is_unserved = response is NOT_FOUND and serves_models(host, self._hosts)
+        if is_unserved and b'"messages"' in as_bytes(http.body):
+            traffic.unknown_api = host + http.path.partition("?")[0]
+        return response
 
     def _read(self, incoming: Incoming) -> RequestAsks:
         self._read_events()

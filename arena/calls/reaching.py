@@ -19,6 +19,7 @@ from arena.project.scan import Site, StartPoint
 from arena.worker.drive.stand_ins import MARK
 
 RUN_IT = "add `-- COMMAND`, with a script or a test that makes this call."
+_LINT_IT = "judge its schema with `arena lint --provider`."
 _IN_A_TOOL = WhyUnmeasured("it is in a tool's body, which never runs", RUN_IT)
 
 
@@ -98,6 +99,9 @@ class Reaching:
                     self._ledger.reasons[site.id] = WhyUnmeasured(
                         why, "mend that call.", is_final=True
                     )
+            if address := step.attempt.traffic.unknown_api:
+                why = f"it asks {address}, and arena does not speak that API"
+                self._ledger.reasons[site.id] = WhyUnmeasured(why, _LINT_IT, is_final=True)
         can_be_blamed = self._driver.may_run and self._driver.stage.listener.handed.get(site.id)
         if failure and can_be_blamed and not has_sent and failure not in self._controlled:
             self._controlled.add(failure)

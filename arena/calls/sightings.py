@@ -88,8 +88,9 @@ class Sightings:
         is_ours = bool(model) and "model" in attempt.assumed and self._driver.model.endswith(model)
         if is_ours or (model and variables.has_given(model)):
             assumed |= {"model", "provider"}  # since a model's name can choose the host
+        is_told_by_its_variable = provider and MARK in host
         # An SDK falls back on its vendor's host where the variable with the address is not set.
-        if variables.has_given(host) or (
+        if (variables.has_given(host) and not is_told_by_its_variable) or (
             provider == "openai" and _NOT_AN_OPENAI_MODEL.search(model)
         ):
             assumed.add("provider")

@@ -24,6 +24,10 @@ from arena.server.http import serving_in_a_thread
 from arena.worker.drive.marks import SETTINGS
 
 _AWS_KEYS = f"[default]\naws_access_key_id = {DUMMY_KEY}\naws_secret_access_key = {DUMMY_KEY}\n"
+_GOOGLE_LOGIN = {
+    "type": "authorized_user",
+    **dict.fromkeys(("client_id", "client_secret", "refresh_token"), DUMMY_KEY),
+}
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,14 @@ def _variables(
     home = scratch / "home"
     write_atomically(home / ".aws/config", "[default]\n")  # code may ask for it by name
     write_atomically(home / ".aws/credentials", _AWS_KEYS)
+    write_atomically(home / "google.json", json.dumps(_GOOGLE_LOGIN))
     return {
         **sandbox.variables(home),
+        # With these, a cloud's libraries have a login and a project, and ask no metadata server.
+        "GOOGLE_APPLICATION_CREDENTIALS": str(home / "google.json"),
+        "GCLOUD_PROJECT": "local-project",
+        "NO_GCE_CHECK": "true",
+        "AWS_EC2_METADATA_DISABLED": "true",
         **{name: value for each in adapters.values() for name, value in each.env.items()},
         **stand_in_keys(found.variables),
         "PYTHONPATH": os.pathsep.join(map(str, python_path())),

@@ -13,6 +13,8 @@ from arena.server.guard import stand_in_keys
 from arena.worker.drive.stand_ins import MARK
 
 _SAMPLES = (".env.example", ".env.sample", ".env.template", "example.env", "env.example")
+# By a word in the variable's name: an address that is made up, and yet tells its provider.
+_ADDRESSES = {"OLLAMA": f"http://{MARK}.test:11434/v1", "AZURE": f"https://{MARK}.ai.azure.com"}
 _DEFAULT = re.compile(r"""environ\.setdefault\(\s*["'](\w+)["'],\s*["'](.+?)["']""")
 _NAME = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 _ABOUT_A_VARIABLE = re.compile(r"(?i)KeyError|\benv|variable|missing|\bset\b|required")
@@ -59,8 +61,8 @@ class Variables:
         if key := stand_in_keys([name]).get(name):
             return key
         if re.search("URL|URI|ENDPOINT|BASE$", name):
-            made_up = f"http://{MARK}.test:11434/v1" if "OLLAMA" in name else f"https://{MARK}.test"
-            return sample if "://" in sample else made_up
+            named = (url for word, url in _ADDRESSES.items() if word in name)
+            return sample if "://" in sample else next(named, f"https://{MARK}.test")
         if sample:
             return sample
         return "1" if re.search("PORT|SIZE|MAX|LIMIT|TIMEOUT", name) else MARK

@@ -1,5 +1,6 @@
 """One request and one reply, whichever provider's words they came in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -31,6 +32,15 @@ class WireSchema:
 
 
 @dataclass(frozen=True)
+class ReplyForm:
+    """How a host's chat completions differ from OpenAI's, where its own SDK minds."""
+
+    fields: Mapping[str, Json] = field(default_factory=dict)  # in each reply, and in each chunk
+    whole_calls: bool = False  # a stream has each tool call in one piece
+    usage_in: str = ""  # the field of a stream's last chunk that has it unasked. A dot nests it
+
+
+@dataclass(frozen=True)
 class Request:
     model: str
     messages: tuple[Message, ...]
@@ -45,6 +55,7 @@ class Request:
     route: str = ""  # which of its dialect's endpoints it came by, where their shapes differ
     thinking: bool | None = None  # True for a fixed budget. None leaves it to the model
     rule_book: str = ""  # whose rules apply to its settings
+    reply_form: ReplyForm = field(default_factory=ReplyForm, repr=False, compare=False)
 
     @property
     def schemas(self) -> list[tuple[Slot, WireSchema]]:

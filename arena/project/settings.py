@@ -59,9 +59,8 @@ def _host_problems(hosts: Mapping[str, str], file: str) -> Iterator[Problem]:
             fix = 'write the host and the port alone, as in "localhost:8000".'
             yield Problem("is not a host", fix, file, place)
         if name not in known:
-            yield Problem(
-                f'no provider with rules is called "{name}"', suggest(name, known), file, place
-            )
+            what = f'no provider with rules is called "{name}"'
+            yield Problem(what, suggest(name.lower(), known), file, place)
 
 
 def _as_a_list(key: str, value: Json) -> Json:

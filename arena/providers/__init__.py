@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from arena import dialects
+from arena.dialects.neutral import ReplyForm
 from arena.providers.provider import Live, Provider
 
 if sys.version_info >= (3, 11):
@@ -25,7 +26,8 @@ def _read(file: Path) -> Provider:
     description, _, _ = file.read_text(encoding="utf-8").partition("\n[all_rules]")
     fields = tomllib.loads(description)
     live = fields.pop("live", None)
-    return Provider(file.stem, file, live=live and Live(**live), **fields)
+    reply = ReplyForm(**fields.pop("reply", {}))
+    return Provider(file.stem, file, reply=reply, live=live and Live(**live), **fields)
 
 
 _FILES = sorted(Path(__file__).parent.glob("*.toml"), key=lambda f: (f.stem == COMPATIBLE, f.stem))

@@ -7,6 +7,7 @@ from typing import Literal
 
 from arena.dialects import DIALECTS
 from arena.dialects.dialect import Authenticate, EndpointOf
+from arena.dialects.neutral import ReplyForm
 from arena.model import Json
 
 
@@ -52,4 +53,5 @@ class Provider:
     model: str = ""  # that is meant where none is named. A dialect's maker has the dialect's
     books: Mapping[str, str] = field(default_factory=dict)  # its rule books, by the dialect's
     lint_by_default: bool = False
+    reply: ReplyForm = field(default_factory=ReplyForm)
     live: Live | None = None

@@ -17,6 +17,7 @@ from arena.providers.lookup import OwnHosts
 from arena.run import watch
 from arena.run.egress import Egress, egress, is_allowed
 from arena.server import guard
+from arena.server.agents import StoredAgents
 from arena.server.audited import AuditedModel
 from arena.server.gate import Gate
 from arena.server.http import serving
@@ -51,13 +52,14 @@ class Session:
     model: AuditedModel
     caps: Mapping[str, int]  # by place: the answers after which the application is stopped
     hosts: OwnHosts
+    agents: StoredAgents = field(default_factory=StoredAgents)
     exchanges: list[Exchange] = field(default_factory=list)
     places: list[str] = field(default_factory=list)  # for each exchange, where it was answered
     over_cap: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
         self.recorder = Recorder(self.model, list(dialects.BY_NAME.values()), self._record)
-        self.gate = Gate(self.recorder.respond, self.hosts)
+        self.gate = Gate(self.recorder.respond, self.hosts, self.agents)
 
     def evidence(self, outputs: Mapping[str, str]) -> Evidence:
         """What the provider saw and what the application wrote, with no key in either."""

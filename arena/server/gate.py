@@ -9,6 +9,7 @@ from arena import dialects
 from arena.dialects.neutral import Response
 from arena.providers.lookup import OwnHosts, serves_models, without_usual_port
 from arena.server.addressing import addressed
+from arena.server.agents import StoredAgents
 from arena.server.guard import DUMMY_KEY
 from arena.server.http import Handler, HttpRequest, Tunnel
 
@@ -18,18 +19,18 @@ _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 class Gate:
     """Has the provider answer for each model's host, and refuses every other host."""
 
-    def __init__(self, provider: Handler, hosts: OwnHosts) -> None:
-        self._provider, self._hosts = provider, hosts
+    def __init__(self, provider: Handler, hosts: OwnHosts, agents: StoredAgents) -> None:
+        self._provider, self._hosts, self._agents = provider, hosts, agents
         self._has_asked: dict[str, bool] = {}  # for each host to which a tunnel was opened
         self._distrusted: dict[str, None] = {}
         self.address = ""  # its own, once it listens
-        self.is_allowed: Callable[[str], bool] = lambda host: False  # so is never answered for
+        self.is_allowed: Callable[[str], bool] = lambda host: False  # by --allow-host
         self.refused: dict[str, None] = {}  # in order, with no query and no password
         self.keys: set[str] = set()  # that clients sent, to be masked if they print them too
 
     @property
     def unheard(self) -> list[str]:
-        """The models' hosts for which a client would not take arena's certificate."""
+        """The hosts whose tunnels carried no request, as when a client distrusts arena."""
         silent = (host for host, has_asked in self._has_asked.items() if not has_asked)
         return list(self._distrusted | dict.fromkeys(silent))
 
@@ -46,12 +47,18 @@ class Gate:
             if not self._answers_for(host):
                 return self._refuse(host, path)
             http = replace(http, host=without_usual_port(host), path=path)
-        elif http.host in self._has_asked:
+        return await self._answer(addressed(http, self._hosts))
+
+    async def _answer(self, http: HttpRequest) -> Response:
+        is_tunnelled = http.host in self._has_asked
+        if is_tunnelled:
             self._has_asked[http.host] = True
-            # Such as tracing, which must not stop the audit as a call in an unknown dialect does.
-            if serves_models(http.host) and not _is_served(http):
-                return self._refuse(http.host, http.path)
-        return await self._provider(addressed(http, self._hosts))
+        if response := self._agents.answer(http):
+            return response
+        # It may be mere tracing, so the audit goes on, and reports it as refused.
+        if is_tunnelled and serves_models(http.host) and not _is_served(http):
+            return self._refuse(http.host, http.path)
+        return await self._provider(self._agents.written_out(http))
 
     def _tunnel(self, address: str) -> Response:
         if not self._answers_for(address):

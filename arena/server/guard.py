@@ -48,13 +48,15 @@ def _sdk_variables(
     dialect: Dialect, address: str, own: Mapping[str, str], hosts: OwnHosts
 ) -> dict[str, str]:
     """Where the user's own value leads to another provider, the new one keeps that host's name."""
-    changes = dialect.sdk_variables(address + dialect.base_path, DUMMY_KEY)
-    meant: dict[str, str] = {}  # by the plain address, which a variable shares with its aliases
-    for name in (name for name, value in changes.items() if value.startswith(address)):
-        host = _host_in(own.get(name, "").removeprefix(f"{address}/"))
+    changes = dict(dialect.sdk_variables(address + dialect.base_path, DUMMY_KEY))
+    plain = {name: url for name, url in changes.items() if url.startswith(address)}
+    for name, url in plain.items():
+        aliases = (each for each in plain if plain[each] == url)  # which clients fall back on
+        given = next(filter(None, map(own.get, (name, *aliases))), "")
+        host = _host_in(given.removeprefix(f"{address}/"))
         if host and serves_models(host, hosts) and provider_at(host, hosts) != dialect.maker:
-            meant.setdefault(changes[name], changes[name].replace(address, f"{address}/{host}", 1))
-    return {name: meant.get(value, value) for name, value in changes.items()}
+            changes[name] = url.replace(address, f"{address}/{host}", 1)
+    return changes
 
 
 def _host_in(url: str) -> str:

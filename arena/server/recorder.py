@@ -7,12 +7,13 @@ import re
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from arena.bodies import Body
 from arena.dialects.dialect import Dialect
 from arena.dialects.neutral import CannotCarryError, MalformedError, Request, Response
 from arena.model import Exchange, Finish
+from arena.providers import PROVIDERS
 from arena.server.http import NOT_FOUND, HttpRequest
 
 UNSERVED_KEPT = 20
@@ -157,6 +158,8 @@ def _as_its_host_takes(request: Request, http: HttpRequest) -> Request:
         return request
     from arena.schema.rules.requests import under_rules_of  # which most trials never load
 
+    if http.provider:
+        request = replace(request, reply_form=PROVIDERS[http.provider].reply)
     return under_rules_of(http.provider or None, request)
 
 

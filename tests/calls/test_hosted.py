@@ -1,5 +1,7 @@
 """A check tells whose request it is, and answers as that host."""
 
+import pytest
+
 from tests.conftest import needs_confinement
 
 pytestmark = needs_confinement
@@ -38,3 +40,137 @@ def test_a_client_with_sockets_of_its_own_is_answered_on_any_port(check, write):
     write("pyproject.toml", '[tool.arena]\nhosts = { "models.example.test" = "groq" }')
     opens = 'import socket; socket.create_connection(("models.example.test", 9100)).close()'
     assert check(opens + GREENHOUSE, exits=1).route("Watering")[:2] == ("run", "groq")
+
+
+def test_thinking_with_a_forced_tool_is_refused_and_no_mode_is_called_a_cure(check):
+    code = """
+    from anthropic import Anthropic
+    from pydantic import BaseModel
+
+    class Tide(BaseModel):
+        metres: float
+
+    def forecast():
+        return Anthropic().messages.parse(
+            model="claude-sonnet-4-6",
+            max_tokens=4000,
+            messages=[{"role": "user", "content": "High water?"}],
+            thinking={"type": "enabled", "budget_tokens": 1024},
+            tools=[{"name": "gauge", "input_schema": {"type": "object", "properties": {}}}],
+            tool_choice={"type": "any"},
+            output_format=Tide,
+        )
+    """
+    (error,) = (each for each in check(code, exits=1).findings if each["level"] == "error")
+    assert (error["kind"], error["subject"]) == ("rejected", "Tide")
+    assert "thinking" in error["message"] and "found it free" not in error["fix"]
+
+
+def test_openrouter_has_its_own_rules_for_a_model_of_googles(check):
+    code = """
+    from openai import OpenAI
+    from pydantic import BaseModel
+
+    class Berth(BaseModel):
+        number: int
+
+    class Booking(BaseModel):
+        berth: Berth | None
+
+    def book():
+        function = {"name": "book", "parameters": Booking.model_json_schema()}
+        return OpenAI(base_url="https://openrouter.ai/api/v1").chat.completions.create(
+            model="google/gemini-2.5-pro",
+            messages=[{"role": "user", "content": "A berth, please."}],
+            tools=[{"type": "function", "function": function}],
+        )
+    """
+    done = check(code)
+    assert done.route("book") == ("run", "openrouter", "google/gemini-2.5-pro")
+    assert ("ignored", "book", "berth") in done.found("warning")
+
+
+def test_vertex_ai_needs_no_login(check):
+    code = """
+    from google import genai
+
+    MONTHS = {"anyOf": [{"type": "INTEGER"}, {"type": "STRING"}], "description": "Or a word."}
+    LEASE = {"name": "lease", "parameters": {"type": "OBJECT", "properties": {"months": MONTHS}}}
+
+    def read():
+        client = genai.Client(vertexai=True, project="lettings", location="europe-west4")
+        config = {"tools": [{"function_declarations": [LEASE]}]}
+        return client.models.generate_content(model="gemini-2.5-pro", contents="Go", config=config)
+    """
+    done = check(code, exits=1)
+    assert done.route("lease") == ("run", "vertex", "gemini-2.5-pro")
+    assert done.found("error") == {("rejected", "lease", "months")}
+
+
+def test_a_vllm_server_lets_no_plain_tool_be_called_beside_a_format(check, write):
+    write("pyproject.toml", '[tool.arena]\nhosts = { "models.example.test:*" = "vllm" }')
+    code = GREENHOUSE.replace('"strict": True, ', "").replace(".parse(", ".create(")
+    wanted = {"type": "json_schema", "json_schema": {"name": "Watering", "schema": {}}}
+    done = check(code.replace("format=Watering", f"format={wanted}"), exits=1)
+    assert ("unoffered", "moisture", "") in done.found("error")
+
+
+def test_a_variable_with_no_value_tells_azure_by_its_name(check):
+    code = GREENHOUSE.replace('"http://models.example.test:9100/v1"', 'os.environ["AZURE_AI_URL"]')
+    done = check("import os" + code.replace("openai/gpt-oss-120b", "gpt-4.1"))
+    assert done.route("Watering") == ("run", "azure", "gpt-4.1")
+    assert "provider" not in done.calls["Watering"]["assumed"]
+
+
+@pytest.mark.slow
+def test_an_agent_that_azure_stores_is_judged_by_its_definition(check, write, hosts_python):
+    endpoint = "https://tickets.services.ai.azure.com/api/projects/stage"
+    write("pyproject.toml", f'[tool.arena.env]\nAZURE_AI_PROJECT_ENDPOINT = "{endpoint}"')
+    code = """
+    import os, time
+    from azure.ai.projects import AIProjectClient
+    from azure.core.credentials import AccessToken
+    from pydantic import BaseModel
+
+    class Seat(BaseModel):
+        row: int
+
+    class Ticket(BaseModel, extra="forbid"):
+        seat: Seat
+
+    class Login:
+        def get_token(self, *scopes, **options):
+            return AccessToken("none", int(time.time()) + 3600)
+
+    def sell():
+        project = AIProjectClient(os.environ["AZURE_AI_PROJECT_ENDPOINT"], Login())
+        schema = Ticket.model_json_schema()
+        wanted = {"type": "json_schema", "name": "Ticket", "schema": schema, "strict": True}
+        definition = {"kind": "prompt", "model": "gpt-4.1", "text": {"format": wanted}}
+        agent = project.agents.create_version("box-office", definition=definition)
+        named = {"agent_reference": {"type": "agent_reference", "name": agent.name}}
+        reply = project.get_openai_client().responses.create(input="One.", extra_body=named)
+        project.agents.delete_version(agent.name, agent.version)
+        return reply.output_text
+
+    sell()
+    """
+    done = check(code, "--python", hosts_python, "--", "python", "app.py", exits=1)
+    assert done.route("Ticket") == ("run", "azure", "gpt-4.1")
+    assert done.found("error") == {("rejected", "Ticket", "seat")}
+
+
+@pytest.mark.slow
+def test_a_call_in_an_api_that_arena_lacks_is_not_measured(check, hosts_python):
+    code = """
+    from pydantic import BaseModel
+    from pydantic_ai import Agent
+
+    class Loaf(BaseModel):
+        grams: int
+
+    baker = Agent("cohere:command-a-03-2025", output_type=Loaf)
+    """
+    done = check(code, "--python", hosts_python, exits=3)
+    assert done.calls["Loaf"]["basis"] == "none"
+    assert "api.cohere.com/v2/chat" in done.calls["Loaf"]["why"]

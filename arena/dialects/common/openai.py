@@ -20,7 +20,12 @@ ROLES: dict[str, Literal["system", "user", "assistant", "tool"]] = {
     "assistant": "assistant",
     "tool": "tool",
 }
-_CHOICES: dict[str, Choice] = {"auto": "auto", "required": "required", "none": "none"}
+_CHOICES: dict[str, Choice] = {
+    "auto": "auto",
+    "required": "required",
+    "any": "required",  # Mistral's word
+    "none": "none",
+}
 _ERRORS = {  # type and code
     401: ("invalid_request_error", "invalid_api_key"),
     429: ("requests", "rate_limit_exceeded"),

@@ -16,6 +16,8 @@ def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
 def _side_route(method: str, path: str, body: Body) -> Response | None:
     if method == "POST" and reading.endpoint(path).endswith(":countTokens"):
         return Response(200, writing.compact({"totalTokens": writing.tokens(len(body))}))
+    if method == "POST" and path == "/token":  # for a client with Google's default credentials
+        return Response(200, writing.compact({"access_token": "local-token", "expires_in": 3600}))
     return None
 
 

@@ -7,7 +7,7 @@ from arena.bodies import Body, as_text
 from arena.dialects.common import openai, reading, writing
 from arena.dialects.common.history import rounds
 from arena.dialects.common.reading import Fields, get, need
-from arena.dialects.neutral import Message, Reply, Request, Response, WireSchema
+from arena.dialects.neutral import Message, Reply, ReplyForm, Request, Response, WireSchema
 from arena.model import Call, Finish
 
 RULE_BOOK = "openai-chat"
@@ -74,6 +74,7 @@ def write_reply(request: Request, reply: Reply) -> Response:
         "model": request.model,
         "service_tier": "default",
         "system_fingerprint": "fp_scripted",
+        **request.reply_form.fields,
     }
     if request.stream:
         events = [*map(writing.compact, _chunks(request, reply, head)), "[DONE]"]
@@ -144,22 +145,27 @@ def _chunks(request: Request, reply: Reply, head: Fields) -> Iterator[Fields]:
     with_usage = get(request.body or {}, "stream_options", dict).get("include_usage")
     if with_usage:
         head = {**head, "usage": None}
-    for delta in _deltas(reply):
+    for delta in _deltas(reply, request.reply_form):
         yield {**head, "choices": [_choice(delta=delta, finish_reason=None)]}
-    yield {**head, "choices": [_choice(delta={}, finish_reason=_finish_reason(request, reply))]}
+    last = {**head, "choices": [_choice(delta={}, finish_reason=_finish_reason(request, reply))]}
+    if request.reply_form.usage_in and not with_usage:
+        outer, _, name = request.reply_form.usage_in.rpartition(".")
+        last |= {outer: {name: _usage(reply)}} if outer else {name: _usage(reply)}
+    yield last
     if with_usage:
         yield {**head, "choices": [], "usage": _usage(reply)}
 
 
-def _deltas(reply: Reply) -> Iterator[Fields]:
+def _deltas(reply: Reply, form: ReplyForm) -> Iterator[Fields]:
     field = _text_field(reply)
     opening = None if reply.text is None else ""
     yield {"role": "assistant", "content": None, "refusal": None, field: opening}
     for piece in writing.deltas(reply.text or ""):
         yield {field: piece}
     for index, call in enumerate(reply.calls):
-        yield {"tool_calls": [{"index": index, **_tool_call(call, "")}]}
-        for piece in writing.deltas(call.arguments):
+        first, rest = (call.arguments, "") if form.whole_calls else ("", call.arguments)
+        yield {"tool_calls": [{"index": index, **_tool_call(call, first)}]}
+        for piece in writing.deltas(rest):
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 

@@ -102,6 +102,14 @@ def test_a_providers_own_host_needs_no_table_and_one_with_no_rules_says_so(audit
     assert rules(result) == {None}
 
 
+@needs_confinement
+def test_a_route_that_is_not_served_at_a_providers_host_is_no_pass(audited):
+    code = CLIENTS["urllib"].replace("/chat/completions", "/v2/chat")
+    result = audited(code, "https://api.cohere.com")
+    assert result.status == 3
+    assert "api.cohere.com/v2/chat" in result.text and "does not speak that API" in result.text
+
+
 def test_any_other_host_is_still_refused(audited):
     result = audited(CLIENTS["urllib"], "https://files.example.test/v1")
     assert result.status == 3

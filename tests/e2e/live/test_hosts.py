@@ -1,4 +1,4 @@
-"""Live runs on Bedrock, Ollama, Azure and Vertex, against a stand-in on loopback."""
+"""Live runs on each host, against a stand-in on loopback."""
 
 import json
 import os
@@ -119,6 +119,33 @@ def test_each_host_has_its_route_and_its_key(
     ((row,), (seen,)) = on(provider, server).rows(), server.seen
     name, value = header.split("=")
     assert (row["value"], seen.path, seen.headers.get(name, "")) == (ANSWER, path, value)
+
+
+@pytest.mark.parametrize(
+    ("provider", "key", "limit", "seed"),
+    [
+        ("groq", "GROQ_API_KEY", "max_completion_tokens", "seed"),
+        ("cerebras", "CEREBRAS_API_KEY", "max_completion_tokens", "seed"),
+        ("mistral", "MISTRAL_API_KEY", "max_tokens", "random_seed"),
+        ("cohere", "CO_API_KEY", "max_tokens", "seed"),
+        ("deepseek", "DEEPSEEK_API_KEY", "max_tokens", "seed"),
+        ("fireworks", "FIREWORKS_API_KEY", "max_tokens", "seed"),
+        ("moonshot", "MOONSHOT_API_KEY", "max_tokens", "seed"),
+        ("together", "TOGETHER_API_KEY", "max_tokens", "seed"),
+        ("xai", "XAI_API_KEY", "max_tokens", "seed"),
+    ],
+)
+def test_a_host_gets_its_key_and_its_own_names_for_parameters(
+    endpoint, cli, landmark, monkeypatch, provider, key, limit, seed
+):
+    monkeypatch.setenv(key, "key-of-the-test")
+    server = endpoint(lambda seen: ANSWER)
+    flags = ["--provider", provider, "--model", "m", "--base-url", server.url]
+    cli("run", landmark, *flags, "--param", "max_tokens=50", "--param", "seed=7")
+    (seen,) = server.seen
+    assert seen.headers["authorization"] == "Bearer key-of-the-test"
+    spelt = {name for name in seen.body if name.endswith(("tokens", "seed"))}
+    assert (spelt, seen.body[limit]) == ({limit, seed}, 50)
 
 
 def test_ollamas_500_for_a_bad_format_is_a_refusal_and_is_not_retried(endpoint, on):
