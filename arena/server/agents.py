@@ -44,7 +44,8 @@ class StoredAgents:
             with suppress(LookupError, TypeError, ValueError):  # it names no agent that is stored
                 versions = self._versions[fields[key]["name"]]
                 definition = versions[int(fields[key].get("version") or len(versions)) - 1]
-                return replace(http, body=json.dumps(definition | fields))
+                rest = {name: value for name, value in fields.items() if name != key}
+                return replace(http, body=json.dumps(definition | rest))
         return http
 
 

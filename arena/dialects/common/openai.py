@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from arena.dialects.common import reading
 from arena.dialects.common.reading import Fields, get, need
 from arena.dialects.common.writing import compact
 from arena.dialects.dialect import Outgoing
@@ -71,6 +72,11 @@ def tool_choice(choice: Json) -> tuple[Choice, str | None]:
         return "required", None
     mode, allowed = _CHOICES[details["mode"]], get(details, "tools", list)
     return tool_choice(allowed[0]) if mode == "required" and len(allowed) == 1 else (mode, None)
+
+
+def thinking(fields: Fields, effort: Json) -> bool | None:
+    """Whether thinking is switched on or off, by the reasoning effort or by a host's own field."""
+    return False if effort == "none" else reading.thinking(fields)
 
 
 def write_error(status: int, message: str) -> Response:

@@ -43,7 +43,7 @@ def read_request(path: str, body: Body) -> Request:
         json_object=wanted.get("type") == "json_object",
         stream=get(fields, "stream", bool),
         body=fields,
-        thinking=False if fields.get("reasoning_effort") == "none" else reading.thinking(fields),
+        thinking=openai.thinking(fields, fields.get("reasoning_effort")),
         rule_book=RULE_BOOK,
     )
 

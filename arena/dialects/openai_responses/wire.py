@@ -48,6 +48,7 @@ def read_request(path: str, body: Body) -> Request:
         json_object=wanted.get("type") == "json_object",
         stream=get(fields, "stream", bool),
         body=fields,
+        thinking=openai.thinking(fields, get(fields, "reasoning", dict).get("effort")),
         rule_book=RULE_BOOK,
     )
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 
 from arena.dialects.neutral import Message, Request, WireSchema
 
+# Fields that name something on the server, which adds to the request.
+_ADDS_TOOLS = {"prompt", "agent_reference", "agent"}
+_ADDS_MESSAGES = {*_ADDS_TOOLS, "previous_response_id", "conversation"}
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -16,6 +20,8 @@ class Setting:
 def _forces_a_missing_tool(request: Request) -> bool:
     name = request.named_tool
     if name is None or any(tool.name == name for tool in request.tools):
+        return False
+    if _ADDS_TOOLS.intersection(request.body or ()):
         return False
     # The API's own tools, such as its web search, are in the body and not among `tools`.
     return json.dumps(request.body).count(json.dumps(name)) == 1
@@ -30,8 +36,8 @@ def _has_a_strict_tool(request: Request) -> bool:
 
 
 def _lacks_the_word_json(request: Request) -> bool:
-    if (request.body or {}).keys() & {"previous_response_id", "conversation", "prompt"}:
-        return False  # the server holds more messages
+    if _ADDS_MESSAGES.intersection(request.body or ()):
+        return False
     return not any("json" in message.text.lower() for message in request.messages)
 
 
