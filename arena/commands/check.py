@@ -50,12 +50,12 @@ def check(
     examples = options.examples or [shown(str(project.root / file)) for file in configured.examples]
     fail_on = options.fail_on or configured.fail_on or (["error"] if is_project_check else [])
     options = replace(options, fail_on=fail_on, examples=examples)
+    if options.provider:
+        return _check_a_move(project, options, settings, observer)
     if not settings.selection.entries:
         settings = replace(
             settings, selection=replace(settings.selection, entries=configured.entries)
         )
-    if options.provider:
-        return _check_a_move(project, options, settings, observer)
     servers = configured.mcp if is_project_check else ()
     if not is_project_check or (named and not options.command):
         from arena.commands.named import check_named
@@ -104,15 +104,10 @@ def _check_a_move(
     provider, targets, output = provider_named(options.provider), settings.targets, settings.output
     if not provider.books:
         raise bad_input(f"{provider.name} stands for no one provider", "name your server's kind.")
-    if (
-        targets.dialects
-        or targets.gateway
-        or targets.stream
-        or options.engines
-        or targets.models[1:]
-    ):
+    other_pairings = (settings.selection.entries, targets.dialects, targets.gateway, targets.stream)
+    if any(other_pairings) or options.engines or len(targets.models) > 1:
         what = "--provider keeps each call as your code makes it, and takes one --model at most"
-        raise bad_input(what, "leave out --dialect, --gateway, --stream and --engine.")
+        raise bad_input(what, "leave out --entry, --dialect, --gateway, --stream and --engine.")
     model = "".join(targets.models)
     method = replace(_method(options, settings), limit=0, provider=provider.name, model=model)
     today = _measured(project, method, options, settings, observer)

@@ -89,3 +89,4 @@ def test_a_move_needs_a_known_provider_and_no_source(cli, write):
     write("pyproject.toml", "")
     assert 'did you mean "groq"' in cli("check", "--provider", "grok", exits=2).stderr
     assert "arena lint" in cli("check", "s.json", "--provider", "groq", exits=2).stderr
+    assert "--entry" in cli("check", "--provider", "groq", "--entry", "raw", exits=2).stderr
