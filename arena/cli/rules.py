@@ -3,6 +3,7 @@ import re
 import click
 
 from arena.cli import _output
+from arena.providers import WITH_RULES
 
 
 @click.command("rules")
@@ -40,7 +41,7 @@ def command(
     if provider is None:
         if verify:
             raise click.UsageError("--verify needs a PROVIDER.")
-        _output.show(report.of_providers({name: rules.listed(name) for name in rules.NAMES}))
+        _output.show(report.of_providers({name: rules.listed(name) for name in WITH_RULES}))
         return 0
     listed = rules.listed(provider)
     if not verify:

@@ -6,17 +6,15 @@ from arena.dialects import BY_NAME
 from arena.errors import bad_input, suggest
 from arena.load.targets import read_targets
 from arena.model import Target
-from arena.providers import BOOKS, LIVE, PROVIDERS
+from arena.providers import BOOKS, LIVE, PROVIDERS, WITH_RULES
 from arena.providers.lookup import has_rules, owner_of, usual_model
 from arena.providers.provider import Provider
 from arena.schema.rules.catalogue import Rule, rules_of
 
-NAMES = [name for name, provider in PROVIDERS.items() if provider.books]
-
 
 def provider_named(name: str) -> Provider:
     """The provider with this name, or with a rule book of this name."""
-    known = [*NAMES, *BOOKS]
+    known = [*WITH_RULES, *BOOKS]
     if name not in known:
         raise bad_input(f'unknown provider "{name}"', suggest(name, list(dict.fromkeys(known))))
     return PROVIDERS.get(name) or owner_of(name)

@@ -9,7 +9,7 @@ from arena.errors import InputError, Problem, suggest
 from arena.load.structure import check_structure, format_schema
 from arena.load.text import parse_toml, read_text
 from arena.model import Json
-from arena.providers import PROVIDERS
+from arena.providers import WITH_RULES
 
 MANIFEST = "pyproject.toml"
 
@@ -52,15 +52,14 @@ def read_settings(root: Path) -> Settings:
 
 
 def _host_problems(hosts: Mapping[str, str], file: str) -> Iterator[Problem]:
-    known = [name for name, provider in PROVIDERS.items() if provider.books]
     for host, name in hosts.items():
-        place = f'hosts, "{host}"'
+        place = f'hosts, "{host.rpartition("@")[2]}"'  # with no password
         if not _ADDRESS.fullmatch(host):
             fix = 'write the host and the port alone, as in "localhost:8000".'
             yield Problem("is not a host", fix, file, place)
-        if name not in known:
+        if name not in WITH_RULES:
             what = f'no provider with rules is called "{name}"'
-            yield Problem(what, suggest(name.lower(), known), file, place)
+            yield Problem(what, suggest(name.lower(), WITH_RULES), file, place)
 
 
 def _as_a_list(key: str, value: Json) -> Json:

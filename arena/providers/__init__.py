@@ -33,6 +33,7 @@ def _read(file: Path) -> Provider:
 _FILES = sorted(Path(__file__).parent.glob("*.toml"), key=lambda f: (f.stem == COMPATIBLE, f.stem))
 PROVIDERS = {file.stem: _read(file) for file in _FILES}
 LIVE = {name: provider.live for name, provider in PROVIDERS.items() if provider.live}
+WITH_RULES = tuple(name for name, provider in PROVIDERS.items() if provider.books)
 
 
 def _rule_books(*, default_only: bool) -> list[str]:

@@ -145,3 +145,9 @@ def ask(client):
     assert read(code) == {"Stars": ("read", "gemini", "gemini-2.5-flash", True)}
     (evidence,) = tmp_path.glob("runs/*/evidence.jsonl")
     assert "responseSchema" in evidence.read_text()
+
+
+def test_a_password_under_hosts_is_not_shown(cli, write):
+    write("pyproject.toml", '[tool.arena]\nhosts = { "https://me:hunter2@llm.test/v1" = "vllm" }')
+    said = cli("check", exits=2).stderr
+    assert "llm.test" in said and "hunter2" not in said
