@@ -13,6 +13,7 @@ from arena.findings.flaws import of_caution, of_flaw, worth_telling
 from arena.model import Assumed, ModelCall, Route
 from arena.providers import PROVIDERS
 from arena.results import Flaw
+from arena.schema.rules.catalogue import rule_named
 from arena.store.reader import Run
 
 _ASSUMED: dict[Assumed, str] = {
@@ -181,8 +182,10 @@ def _assumed_of_a_flaw(call: ModelCall, place: AuditedSchema, flaw: Flaw) -> Ite
 
 def _is_strictness_unknown(call: ModelCall, place: AuditedSchema) -> bool:
     row = place.sent.row
-    blanket = (c for c in row.get("cautions", ()) if c["effect"] == "unknown" and not c["keyword"])
-    return not call.has_rules or bool(row["strict"] and any(not c["field"] for c in blanket))
+    if not call.has_rules:
+        return True
+    rules = (rule_named(caution["rule"]) for caution in row.get("cautions", ()))
+    return bool(row["strict"]) and any(rule and rule.is_blanket for rule in rules)
 
 
 def _assumed_of(call: ModelCall, place: AuditedSchema, fault: AuditTrial) -> Iterator[str]:

@@ -1,10 +1,9 @@
 """Changes to a schema that several findings advise, in the language that it was written in."""
 
 from collections.abc import Mapping
-from functools import cache
 
 from arena.model import Language
-from arena.schema.rules.catalogue import all_rules
+from arena.schema.rules.catalogue import rule_named
 
 Fix = str | Mapping[Language, str]  # a template, as a code's message is
 
@@ -74,13 +73,9 @@ _BY_KEYWORD = {
 
 def for_rule(rule: str | None, keyword: str, field: str, language: Language) -> Fix:
     """The fix for a schema that meets this provider's rule."""
-    if language == "json" or rule is None or not (check := _check_of(rule)):
+    known = rule_named(rule) if rule and language != "json" else None
+    if known is None or not (check := known.when.get("check")):
         return BY_RULE
     if keyword in ("type", "anyOf") and not field:
         return _WRAPPED
     return _BY_CHECK.get(check) or _BY_KEYWORD.get(keyword, BY_RULE)
-
-
-@cache
-def _check_of(rule: str) -> str:
-    return next((each.when.get("check", "") for each in all_rules() if each.id == rule), "")

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arena import dialects, scorer
-from arena.dialects.neutral import Request
 from arena.judge import answer, differences, gateway
 from arena.judge.traffic import Traffic
 from arena.model import Case, Evidence, Target, Trial
-from arena.providers import PROVIDERS
+from arena.providers import WITH_RULES
 from arena.results import CONVERSATION_RULE, VERDICTS, ClassChanges, Flaw, Identity, WireRow
 from arena.schema import rules
 from arena.schema.compare import Comparison, compare
@@ -176,18 +175,12 @@ def _identity(flaw: Flaw) -> tuple[str | None, ...]:
 def _about_settings(traffic: Traffic) -> list[rules.RuleFinding]:
     """What the rules find in the settings of any of the requests, each once."""
     made = filter(None, map(traffic.request, traffic.seen.exchanges))
-    taken = (_as_taken(request, traffic.trial.target) for request in made)
-    return list(
-        {each.rule: each for one in taken for each in requests.about_settings(one)}.values()
-    )
-
-
-def _as_taken(request: Request, target: Target) -> Request:
-    """The request under the rules of a live target's provider, or else of its dialect's maker."""
-    provider = PROVIDERS.get(target.responder)
-    return (
-        requests.under_rules_of(provider.name, request) if provider and provider.books else request
-    )
+    found: dict[str, rules.RuleFinding] = {}
+    responder = traffic.trial.target.responder
+    for sent in made:
+        request = requests.under_rules_of(responder, sent) if responder in WITH_RULES else sent
+        found |= {each.rule: each for each in requests.about_settings(request)}
+    return list(found.values())
 
 
 def _refused_conversation(traffic: Traffic) -> list[Flaw]:
@@ -249,8 +242,9 @@ def _field(found: rules.RuleFinding, copy: Copy) -> str:
 
 def _ruled(copy: Copy, target: Target) -> Iterator[rules.RuleFinding]:
     for wire in copy.wires:
-        alone = Request(target.model, (), (wire,)) if copy.slot == "tool" else None
-        ((_, taken),) = _as_taken(alone or Request(target.model, (), output=wire), target).schemas
+        taken = wire
+        if target.responder in WITH_RULES:
+            taken = requests.schema_under_rules_of(target.responder, wire, copy.slot)
         yield from requests.about_a_schema(taken, copy.slot, target.model)
 
 

@@ -93,6 +93,12 @@ def all_rules() -> Iterator[Rule]:
         yield from _read(path).rules
 
 
+@cache
+def rule_named(name: str) -> Rule | None:
+    """The rule with this id. A stored run may name one that is gone."""
+    return next((rule for rule in all_rules() if rule.id == name), None)
+
+
 def rules_of(book: str) -> list[Rule]:
     """All that a book has for any model, with what it relays."""
     file = _file_of(book)

@@ -14,20 +14,20 @@ from arena.schema.rules.settings import SETTINGS
 
 def under_rules_of(provider: str | None, request: Request) -> Request:
     """The request as that provider takes it. None stands for a host that is not known."""
-
-    def ruled(wire: WireSchema, slot: Slot) -> WireSchema:
-        book = book_of(provider, wire.rule_book)
-        if book in (wire.rule_book, NO_RULES):
-            return replace(wire, rule_book=book)
-        was_asked = wire.strict and not wire.rule_book.endswith(AUTO_SUFFIX)
-        return replace(wire, rule_book=book, strict=is_strict(book, was_asked, slot))
-
     return replace(
         request,
-        tools=tuple(ruled(tool, "tool") for tool in request.tools),
-        output=request.output and ruled(request.output, "output"),
+        tools=tuple(schema_under_rules_of(provider, tool, "tool") for tool in request.tools),
+        output=request.output and schema_under_rules_of(provider, request.output, "output"),
         rule_book=book_of(provider, request.rule_book),
     )
+
+
+def schema_under_rules_of(provider: str | None, wire: WireSchema, slot: Slot) -> WireSchema:
+    book = book_of(provider, wire.rule_book)
+    if book in (wire.rule_book, NO_RULES):
+        return replace(wire, rule_book=book)
+    was_asked = wire.strict and not wire.rule_book.endswith(AUTO_SUFFIX)
+    return replace(wire, rule_book=book, strict=is_strict(book, was_asked, slot))
 
 
 def about_settings(request: Request) -> list[RuleFinding]:
