@@ -11,11 +11,14 @@ from arena.dialects.dialect import Dialect
 from arena.providers import PROVIDERS
 from arena.providers.lookup import NO_HOSTS, OwnHosts, is_a_models_key, provider_at, serves_models
 from arena.server import dotenv
+from arena.server.addressing import as_a_segment
 from arena.server.secrets import Secrets, holds_key, passwords_in
 
 DUMMY_KEY = "local-key"
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY")
+# People put any compatible host in these. The name of another variable tells its provider.
+_FOR_ANY_HOST = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "ANTHROPIC_BASE_URL")
 
 
 def stand_in_keys(names: Iterable[str] = ()) -> dict[str, str]:
@@ -47,15 +50,17 @@ def simulated(
 def _sdk_variables(
     dialect: Dialect, address: str, own: Mapping[str, str], hosts: OwnHosts
 ) -> dict[str, str]:
-    """Where the user's own value leads to another provider, the new one keeps that host's name."""
+    """Where the user's own value leads to another host, the new one keeps that host's name."""
     changes = dict(dialect.sdk_variables(address + dialect.base_path, DUMMY_KEY))
     plain = {name: url for name, url in changes.items() if url.startswith(address)}
+    was_set_by_arena = own.get("OPENAI_API_KEY") == DUMMY_KEY
     for name, url in plain.items():
         aliases = (each for each in plain if plain[each] == url)  # which clients fall back on
         given = next(filter(None, map(own.get, (name, *aliases))), "")
         host = _host_in(given.removeprefix(f"{address}/"))
-        if host and serves_models(host, hosts) and provider_at(host, hosts) != dialect.maker:
-            changes[name] = url.replace(address, f"{address}/{host}", 1)
+        counts = serves_models(host, hosts) or (name in _FOR_ANY_HOST and not was_set_by_arena)
+        if host and counts and provider_at(host, hosts) != dialect.maker:
+            changes[name] = url.replace(address, f"{address}/{as_a_segment(host)}", 1)
     return changes
 
 

@@ -180,7 +180,8 @@ def test_a_host_with_no_rules_passes_no_check_of_schemas(arena_provider):
         ("http://localhost:8000/v1", "/localhost:8000/v1"),
         ("http://127.0.0.1:1/localhost:8000/v1", "/localhost:8000/v1"),  # set once already
         ("https://api.openai.com/v1", "/v1"),
-        ("https://other.example.test/v1", "/v1"),
+        ("https://other.example.test/v1", "/other.example.test/v1"),
+        ("http://llm/v1", "/llm:80/v1"),
     ],
 )
 def test_the_users_own_address_keeps_its_host(own, path):
@@ -189,6 +190,15 @@ def test_the_users_own_address_keeps_its_host(own, path):
     )
     assert changes["OPENAI_BASE_URL"] == changes["OPENAI_API_BASE"] == f"http://127.0.0.1:1{path}"
     assert changes["AZURE_OPENAI_ENDPOINT"] == "http://127.0.0.1:1"
+
+
+def test_an_unknown_host_in_a_variable_gets_nobodys_rules(monkeypatch):
+    refused_by_openai = {**FORMAT, "json_schema": {**FORMAT["json_schema"], "strict": True}}
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://other.example.test/v1")
+    with LocalProvider(enforcing=True) as provider:
+        client = openai.OpenAI(base_url=provider.environment["OPENAI_BASE_URL"], api_key="k")
+        client.chat.completions.create(**BOTH | {"response_format": refused_by_openai})
+    assert (provider.exchanges[0].host, provider.exchanges[0].status) == ("other.example.test", 200)
 
 
 def test_serve_stands_in_for_a_server_at_its_own_port(write, monkeypatch):
