@@ -9,7 +9,7 @@ from arena.schema.fix import Change
 from arena.schema.rules import RuleFinding
 
 _ERRORS = ("refused", "uncallable")
-_WORST_FIRST = ("refused", "doubtful", "ignored", "blocks", "unknown")
+_WORST_FIRST = (*_ERRORS, "doubtful", "maybe_uncallable", "ignored", "blocks", "unknown")
 
 
 @dataclass(frozen=True)

@@ -207,18 +207,15 @@ FINDING_KINDS: dict[FindingKind, Term] = {  # a note has no word, since it fills
 LINT_VERDICTS: dict[str, Term] = {  # worst first
     "invalid": Term("invalid", "red"),
     "refused": STATES["refused"],
+    "uncallable": Term("no tool can be called", "plum"),
     "doubtful": MAY_BE_REFUSED,
+    "maybe_uncallable": MAY_BE_UNCALLABLE,
     "ignored": STATES["ignored"],
     "blocks": STATES["tighter"],
     "unknown": UNCERTAIN,
     "accepted": Term("accepted", "green"),
 }
-EFFECTS: dict[str, Term] = {  # of a provider's rule
-    **LINT_VERDICTS,
-    "uncallable": Term("no tool can be called", "plum"),
-    "maybe_uncallable": MAY_BE_UNCALLABLE,
-    "advice": Term("advice", "none"),
-}
+EFFECTS = {**LINT_VERDICTS, "advice": Term("advice", "none")}  # of a provider's rule
 LAPSES: dict[LapseKind, Term] = {
     "refused": STATES["refused"],
     "limit": Term("too large", "plum"),

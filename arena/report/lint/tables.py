@@ -11,7 +11,7 @@ from arena.report.words import count
 MAX_ROWS = 20  # past which the schemas that fare alike share a row
 MAX_NAME = 40
 
-_TROUBLES = {"refused", "doubtful", "ignored", "blocks"}
+_TROUBLES = LINT_VERDICTS.keys() - {"invalid", "unknown", "accepted"}
 
 
 def of_one(result: Linted) -> Table:
@@ -71,7 +71,9 @@ def _summary(results: Sequence[Linted], left_out: list[str]) -> str:
     counts = {
         LINT_VERDICTS["invalid"].word: worst.count("invalid"),
         f"{LINT_VERDICTS['refused'].word} by some provider": worst.count("refused"),
+        "with a tool that cannot be called": worst.count("uncallable"),
         LINT_VERDICTS["doubtful"].word: worst.count("doubtful"),
+        "with a tool that may not be callable": worst.count("maybe_uncallable"),
         LINT_VERDICTS["ignored"].word: worst.count("ignored"),
         LINT_VERDICTS["blocks"].word: worst.count("blocks"),
         "with no known refusal": worst.count("unknown") + worst.count("accepted"),

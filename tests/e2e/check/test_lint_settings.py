@@ -36,3 +36,11 @@ def test_a_bodys_settings_are_judged(cli, write, body, flags, errors):
     assert [(f["kind"], f["rule"]) for f in done["findings"] if f["level"] == "error"] == errors
     refused = {v for each in done["schemas"] for v in each["verdicts"].values()} & {"refused"}
     assert bool(refused) == bool(errors)
+
+
+def test_a_tool_that_cannot_be_called_is_the_verdict(cli, write):
+    write("request.json", json.dumps(BOTH))
+    done = cli("lint", "request.json", "--provider", "all", exits=1)
+    assert "no known refusal" not in done.stdout
+    done = json.loads(cli("lint", "request.json", "--provider", "all", "--json", exits=1).stdout)
+    assert {each["verdicts"]["vllm"] for each in done["schemas"]} == {"uncallable"}
