@@ -13,7 +13,7 @@ from arena.providers import WITH_RULES
 
 MANIFEST = "pyproject.toml"
 
-_ADDRESS = re.compile(r"[^\s/@]+")
+_ADDRESS = re.compile(r"(?=.*\w)[^\s/@]+")  # a bare * would take every host for a model's
 
 
 @dataclass(frozen=True)

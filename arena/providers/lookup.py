@@ -34,9 +34,12 @@ def provider_at(host: str, own: OwnHosts = NO_HOSTS) -> str | None:
 def own_provider_at(address: str, own: OwnHosts) -> str | None:
     """The provider that the user's table gives for just this host and port."""
     host = without_usual_port(address)
-    spellings = (host,) if ":" in host else (host, f"{host}:443", f"{host}:80")
-    fitting = (glob for glob in own if any(fnmatchcase(each, glob.lower()) for each in spellings))
-    return next((own[glob] for glob in fitting), None)
+    spellings = (host,) if re.search(r":\d+$", host) else (host, f"{host}:443", f"{host}:80")
+    for glob, provider in own.items():
+        pattern = glob.lower().replace("[", "[[]")  # brackets hold an IPv6 address
+        if any(fnmatchcase(each, pattern) for each in spellings):
+            return provider
+    return None
 
 
 def provider_by_path(path: str) -> str | None:

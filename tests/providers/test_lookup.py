@@ -48,10 +48,12 @@ def test_a_models_name_points_to_its_dialects(model, found):
         ("a.example.test:443", "xai"),
         ("api.openai.com", "azure"),
         ("example.test", None),
+        ("[::1]:9000", "vllm"),
     ],
 )
 def test_the_users_table_names_a_provider_too(host, provider):
     own = {"localhost": "mistral", "*:8000": "groq", "*.Example.test": "xai", "api.open*": "azure"}
+    own["[::1]"] = "vllm"
     assert lookup.provider_at(host, own) == provider
 
 
