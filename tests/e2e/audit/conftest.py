@@ -51,6 +51,8 @@ def audit(arena):
         status, text = arena("audit", *flags, "--out", out, "-o", report, "--", *command)
         stored = json.loads(report.read_text()) if report.exists() else {}
         rows = {row["case"].partition(":")[2]: row for row in stored.get("trials", ())}
-        return Audited(status, text, stored.get("findings", []), rows)
+        # Each program whose format is not strict gets this note, whatever it does with a reply.
+        findings = [each for each in stored.get("findings", ()) if each["rule"] != "OP-OUTPUT"]
+        return Audited(status, text, findings, rows)
 
     return run
