@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 
-import { encode } from "./task.ts";
+import { encode } from "./encode.mjs";
 
 const VARIES = { $varies: true }; // stands for what differs each time, such as a new UUID
 

@@ -2,6 +2,8 @@
 
 import { z } from "zod";
 
+import { encode } from "./encode.mjs";
+
 type Json = any;
 type ToolRun = { tool: string; arguments: string };
 
@@ -102,17 +104,4 @@ function converted<T>(convert: () => T): T {
   } catch (error) {
     throw new InexpressibleError(`z.fromJSONSchema cannot convert this schema: ${error}`);
   }
-}
-
-/** JSON text, in which NaN and Infinity stay what they are. */
-export function encode(value: unknown): string {
-  if (typeof value === "number" || typeof value === "bigint") return String(value);
-  if (value instanceof Set) return encode([...value]);
-  if (value instanceof Map) return encode(Object.fromEntries(value));
-  if (Array.isArray(value)) return `[${value.map(encode).join(", ")}]`;
-  if (value === null || typeof value !== "object" || typeof (value as Json).toJSON === "function") {
-    return JSON.stringify(value) ?? "null";
-  }
-  const members = Object.entries(value).filter(([, member]) => member !== undefined);
-  return `{${members.map(([key, member]) => `${JSON.stringify(key)}: ${encode(member)}`).join(", ")}}`;
 }

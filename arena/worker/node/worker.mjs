@@ -10,6 +10,7 @@ import { format } from "node:util";
 
 import { register } from "tsx/esm/api";
 
+import { encode } from "./encode.mjs";
 import { allowNothingElse } from "./loopback.mjs";
 
 const PROTOCOL = 1;
@@ -22,7 +23,7 @@ if (process.env.ARENA_OWN_PACKAGES) {
 globalThis.console = new Console(process.stderr); // stdout is kept for the protocol
 const blocked = allowNothingElse();
 const adapter = await import("../adapter.ts");
-const { InexpressibleError, UnknownDialectError, encode, meaning, readTask } = await import("./task.ts");
+const { InexpressibleError, UnknownDialectError, meaning, readTask } = await import("./task.ts");
 const { readings } = await import("./readings.mjs");
 
 const warned = new AsyncLocalStorage();
