@@ -40,6 +40,12 @@ def rows(folder):
     return [json.loads(line) for line in (folder / "trials.jsonl").read_text().splitlines()]
 
 
+def npm_install(folder, *packages):
+    quietly = ["--silent", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"]
+    npm = shutil.which("npm")
+    subprocess.run([npm, "install", "--prefix", folder, *quietly, *packages], check=True)
+
+
 @pytest.fixture
 def cli(tmp_path):
     """Runs the real command in an empty folder, and checks its exit status."""

@@ -104,6 +104,8 @@ def _check_a_move(
     provider, targets, output = provider_named(options.provider), settings.targets, settings.output
     if not provider.books:
         raise bad_input(f"{provider.name} stands for no one provider", "name your server's kind.")
+    if not provider.live:
+        raise bad_input(f"arena cannot judge a move to {provider.label}", "name the model's maker.")
     other_pairings = (settings.selection.entries, targets.dialects, targets.gateway, targets.stream)
     if any(other_pairings) or options.engines or len(targets.models) > 1:
         what = "--provider keeps each call as your code makes it, and takes one --model at most"

@@ -17,6 +17,7 @@ from arena.providers import BOOKS, DEFAULT_BOOKS
 from arena.providers.lookup import book_of, owner_of
 from arena.schema import rules
 from arena.schema.fix import fix as fix_schema
+from arena.schema.rules.catalogue import rules_of
 from arena.schema.rules.requests import about_settings
 from arena.schema.tree import root_of
 from arena.schema.values.search import NOTHING, Search
@@ -80,7 +81,9 @@ def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
         what = "--fix rewrites a schema by a provider's rules, and a grammar engine has none"
         raise bad_input(what, "name a provider too, or leave out --fix.")
     if "all" in providers:
-        every = [p for p in BOOKS if not (fix and p in rules.OPENAPI_SUBSETS)]
+        # A book that calls every schema unknown would say the same of each.
+        judging = (p for p in BOOKS if not all(rule.is_blanket for rule in rules_of(p)))
+        every = [p for p in judging if not (fix and p in rules.OPENAPI_SUBSETS)]
         providers = [*every, *(p for p in providers if p in ENGINES)]
     return tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else DEFAULT_BOOKS)
 

@@ -15,12 +15,13 @@ _PACKAGES = (
     "gemini",
     "bedrock",
     "ollama",
+    "ai_gateway",
 )
 
 _ALL: list[Dialect] = [import_module(f"{__name__}.{package}").DIALECT for package in _PACKAGES]
 
 BY_NAME = {dialect.name: dialect for dialect in _ALL}
-DIALECTS = tuple(BY_NAME)
+DIALECTS = tuple(dialect.name for dialect in _ALL if dialect.has_trials)
 DEFAULT_DIALECTS = tuple(dialect.name for dialect in _ALL if dialect.is_default)
 DEFAULT_MODELS = {dialect.name: dialect.default_model for dialect in _ALL}
 LABELS = {dialect.name: dialect.label for dialect in _ALL}

@@ -40,11 +40,14 @@ class Dialect:
     label: str  # its name in reports
     maker: str  # the provider whose API it is
     is_default: bool = False  # used when a command names no dialect, or no provider to lint for
+    has_trials: bool = True  # if not, it only answers the user's own code, and no flag names it
     default_model: str  # a real one, since frameworks choose their mechanism by the model's name
     rule_books: tuple[str, ...]  # its maker's: one for each way in which it spells a schema
 
     # Wire shapes. A reader raises `MalformedError`, and `write_reply` may raise `CannotCarryError`.
     handles: Callable[[str], bool]  # is this path a model call of this dialect?
+    # Copies into a body the headers that `read_request` needs, since evidence keeps no headers.
+    with_headers: Callable[[Body, Mapping[str, str]], Body] = lambda body, headers: body
     read_request: Callable[[str, Body], Request]  # from a path and a body
     read_reply: Callable[[Body], Reply]  # plain or streamed
     write_reply: Callable[[Request, Reply], Response]  # the same input gives the same bytes

@@ -86,7 +86,7 @@ class Recorder:
         started, path = time.monotonic(), _KEY_IN_QUERY.sub("***", http.path)
         body, request = http.body, None
         try:
-            body, request = self._read(dialect, path, body)
+            body, request = self._read(dialect, path, dialect.with_headers(body, http.headers))
             request = _as_its_host_takes(request, http)
             incoming = Incoming(path, body, http.headers, dialect, request, http.host)
             served = await self._answer(incoming)

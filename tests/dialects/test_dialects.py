@@ -15,7 +15,7 @@ from arena.schema.rules import requests
 
 openai_chat, responses = BY_NAME["openai-chat"], BY_NAME["openai-responses"]
 anthropic, gemini = BY_NAME["anthropic"], BY_NAME["gemini"]
-bedrock, ollama = BY_NAME["bedrock"], BY_NAME["ollama"]
+bedrock, ollama, gateway = BY_NAME["bedrock"], BY_NAME["ollama"], BY_NAME["ai-gateway"]
 GEMINI = "/v1beta/models/m:generateContent"
 OBJECT = {"type": "object"}
 USER = {"role": "user", "content": "Go."}
@@ -59,6 +59,7 @@ def test_a_count_of_tokens_is_a_side_route():
         ("/v1/projects/p/locations/l/publishers/anthropic/models/c@1:rawPredict", "anthropic"),
         ("/model/arn%3Aaws%3Abedrock%3A%3A%3Aprofile%2Fa/converse-stream", "bedrock"),
         ("/api/chat", "ollama"),
+        ("/v3/ai/language-model", "ai-gateway"),
         ("/ollama/v1/chat/completions", "ollama"),
         ("/v1/messages/count_tokens", None),
         ("/v1beta/models/m:countTokens", None),
@@ -98,7 +99,7 @@ def test_ids_are_the_same_for_one_turn_and_differ_between_turns(dialect):
     assert first == again
     assert len({call.id for b in (first, second) for call in dialect.read_reply(b).calls}) == 4
     key = "responseId" if dialect is gemini else "id"
-    if dialect not in (bedrock, ollama):  # whose replies have no id
+    if dialect not in (bedrock, ollama, gateway):  # whose replies have no id
         assert json.loads(first)[key] != json.loads(second)[key]
     assert dialect.read_reply(second).input_tokens > dialect.read_reply(first).input_tokens > 0
 
@@ -139,7 +140,7 @@ def test_a_stream_of_frames_or_lines_is_no_reply_wherever_it_is_cut(dialect):
             dialect.read_reply(body[:end])
 
 
-@pytest.mark.parametrize("dialect", [openai_chat, responses, anthropic, gemini])
+@pytest.mark.parametrize("dialect", [openai_chat, responses, anthropic, gemini, gateway])
 def test_a_cut_stream_or_an_error_is_no_reply(dialect):
     body = dialect.write_reply(asking(True), Reply("The Eiffel Tower is in Paris.")).body
     separator = "\r\n\r\n" if dialect is gemini else "\n\n"

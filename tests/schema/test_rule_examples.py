@@ -18,7 +18,7 @@ from arena.schema.rules.examples import examples
 from tests.schema.releases import as_of
 
 RULES = list(all_rules())
-WITH_NO_ENDPOINT = (PORTABILITY, "compatible")
+WITH_NO_ENDPOINT = (PORTABILITY, "compatible", "ai-gateway")
 
 
 def example_of(rule):
