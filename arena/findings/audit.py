@@ -12,11 +12,13 @@ from arena.findings.kinds import EVERYTHING
 from arena.model import Case, Route
 from arena.providers.lookup import has_rules
 from arena.results import AuditRow
+from arena.schema.rules.catalogue import rule_named
 from arena.server.guard import leads_to_a_model
 from arena.store.reader import Run
 
 CANNOT_HAPPEN = "The provider's strict mode rules this out, so it bites only on another route"
 CAN_HAPPEN = "This can happen on this provider"
+IF_ENFORCED = "that this host holds the model to the schema"
 
 _UNMEASURED = ("untold", "hung")
 
@@ -51,6 +53,13 @@ class AuditedSchema:
     @property
     def is_a_tool(self) -> bool:
         return self.sent.case.slot == "tool"
+
+    @property
+    def is_strictness_unknown(self) -> bool:
+        """Whether it was sent as strict, to a host whose rules say that too little is known."""
+        row = self.sent.row
+        rules = (rule_named(caution["rule"]) for caution in row.get("cautions", ()))
+        return bool(row["strict"]) and any(rule and rule.is_blanket for rule in rules)
 
     @property
     def is_blind(self) -> bool:
@@ -122,7 +131,10 @@ class Audit:
 
 def _schema_findings(place: AuditedSchema) -> Iterator[Finding]:
     for flaw in place.sent.row["findings"]:
-        yield _seen_in([place.sent], of_flaw(flaw, place.name, "json", place.sent.case.schema))
+        finding = of_flaw(flaw, place.name, "json", place.sent.case.schema)
+        if "rule" not in flaw and place.is_strictness_unknown:
+            finding = replace(finding, assumed=(IF_ENFORCED,))
+        yield _seen_in([place.sent], finding)
     for caution in place.sent.row.get("cautions", ()):
         yield _seen_in([place.sent], of_caution(caution, place.name, "json"))
     if not place.has_faults and not place.is_a_tool:

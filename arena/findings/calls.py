@@ -13,7 +13,6 @@ from arena.findings.flaws import of_caution, of_flaw, worth_telling
 from arena.model import Assumed, ModelCall, Route
 from arena.providers import PROVIDERS
 from arena.results import Flaw
-from arena.schema.rules.catalogue import rule_named
 from arena.store.reader import Run
 
 _ASSUMED: dict[Assumed, str] = {
@@ -177,15 +176,11 @@ def _assumed_of_a_flaw(call: ModelCall, place: AuditedSchema, flaw: Flaw) -> Ite
     if "no_json_word" in flaw.get("settings", ()):  # a check makes up the input
         yield 'that the real input does not have the word "json" either'
     elif "rule" not in flaw and _is_strictness_unknown(call, place):
-        yield "that this host holds the model to the schema"
+        yield audit.IF_ENFORCED
 
 
 def _is_strictness_unknown(call: ModelCall, place: AuditedSchema) -> bool:
-    row = place.sent.row
-    if not call.has_rules:
-        return True
-    rules = (rule_named(caution["rule"]) for caution in row.get("cautions", ()))
-    return bool(row["strict"]) and any(rule and rule.is_blanket for rule in rules)
+    return not call.has_rules or place.is_strictness_unknown
 
 
 def _assumed_of(call: ModelCall, place: AuditedSchema, fault: AuditTrial) -> Iterator[str]:

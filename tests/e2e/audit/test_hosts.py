@@ -103,6 +103,19 @@ def test_a_providers_own_host_needs_no_table_and_one_with_no_rules_says_so(audit
 
 
 @needs_confinement
+@pytest.mark.parametrize(
+    ("host", "level"), [("api.openai.com", "error"), ("ai-gateway.vercel.sh", "warning")]
+)
+def test_a_closed_map_is_an_error_only_where_strict_mode_is_known(audited, host, level):
+    closed = {"type": "object", "properties": {}, "additionalProperties": False}
+    schema = closed | {"properties": {"grams": closed}, "required": ["grams"]}
+    wanted = FORMAT | {"json_schema": {"name": "Recipe", "schema": schema, "strict": True}}
+    body = {"model": "gpt-4.1", "messages": HELLO, "response_format": wanted}
+    result = audited(f"BODY = {body!r}{CLIENTS['urllib']}", f"https://{host}/v1")
+    assert [each["level"] for each in result.findings if each["kind"] == "emptied"] == [level]
+
+
+@needs_confinement
 def test_a_route_that_is_not_served_at_a_providers_host_is_no_pass(audited):
     code = CLIENTS["urllib"].replace("/chat/completions", "/v2/chat")
     result = audited(code, "https://api.cohere.com")
