@@ -1,7 +1,8 @@
 """One HTTP server on loopback. Each lane has a URL prefix, so that a client can be reused.
 
 h11 reads the requests, since aiohttp's server refuses headers that the real APIs take, such as a
-doubled User-Agent, and tells nobody whose request it refused.
+doubled User-Agent, and tells nobody whose request it refused. A connection that opens in HTTP/2
+is handed to `http2.py`.
 """
 
 import asyncio
@@ -25,6 +26,7 @@ from arena.server.tls import Tls
 MAX_REQUEST_BYTES = 64 * 2**20
 MAX_HEADER_BYTES = 2**20
 _HANDSHAKE = b"\x16"  # the first byte of TLS
+_HTTP2_OPENING = b"PRI * HTTP/2.0\r\n\r\n"  # which h11 reads as a request
 _REASONS = {status.value: status.phrase for status in HTTPStatus}
 
 NOT_FOUND = Response(404, '{"error": {"message": "The local provider has nothing here."}}')
@@ -126,6 +128,7 @@ class _Connection(asyncio.Protocol):
         self._tunnel: Tunnel | None = None
         self._is_tunnel_new = False
         self._tls: Tls | None = None
+        self._for_http2: asyncio.Queue[bytes] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -135,6 +138,9 @@ class _Connection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         if self._tunnel and not (data := self._out_of(self._tunnel, data)):
+            return
+        if self._for_http2 is not None:
+            self._for_http2.put_nowait(data)
             return
         self._opening = self._opening or data[:1024]
         self._http.receive_data(data)
@@ -165,6 +171,9 @@ class _Connection(asyncio.Protocol):
             while True:
                 request = await self._request()
                 self._opening = b""
+                if request.method == "PRI":
+                    await self._serve_http2()
+                    return
                 response = await self._handler(request)
                 if isinstance(response, Tunnel):
                     self._write(b"HTTP/1.1 200 Connection established\r\n\r\n")
@@ -172,11 +181,22 @@ class _Connection(asyncio.Protocol):
                     continue
                 stays_open = not request.unreadable and self._http.their_state is h11.DONE
                 self._write(_written(response, request.method, stays_open))
-                if not stays_open or _breaks_at(response) is not None:
+                if not stays_open or breaks_at(response) is not None:
                     return
                 self._http = _parser(self._http.trailing_data[0])
         finally:
             self._transport.close()
+
+    async def _serve_http2(self) -> None:
+        from arena.server.http2 import Http2  # which most commands never load
+
+        self._for_http2 = asyncio.Queue()
+        self._for_http2.put_nowait(_HTTP2_OPENING + self._http.trailing_data[0])
+        await Http2(self._handler, self._write, self._host).serve(self._for_http2)
+
+    @property
+    def _host(self) -> str:
+        return self._tunnel.host if self._tunnel else ""
 
     async def _request(self) -> HttpRequest:
         try:
@@ -187,14 +207,12 @@ class _Connection(asyncio.Protocol):
             }
             if self._http.they_are_waiting_for_100_continue:
                 self._write(b"HTTP/1.1 100 Continue\r\n\r\n")
-            data = _decompressed(await self._body(), headers.get("content-encoding", "identity"))
-        except (h11.RemoteProtocolError, zlib.error) as error:
+            data = await self._body()
+        except h11.RemoteProtocolError as error:
             method, path, *_ = *self._opening.decode("latin-1").split(" "), ""
             # The rest of h11's message quotes the header, which may hold a key.
             return HttpRequest(method, path, unreadable=str(error).partition(":")[0])
-        body = body_of(data, headers.get("content-type", ""))
-        host = self._tunnel.host if self._tunnel else ""
-        return HttpRequest(head.method.decode(), head.target.decode(), body, headers, host=host)
+        return decoded(head.method.decode(), head.target.decode(), headers, data, self._host)
 
     async def _body(self) -> bytes:
         body = bytearray()
@@ -221,26 +239,41 @@ def _parser(unread: bytes = b"") -> h11.Connection:
 def _written(response: Response, method: str, stays_open: bool) -> bytes:
     """The response as bytes. h11's checks on the way out would slow a scripted call too much."""
     body = as_bytes(response.body)
-    more = response.headers if isinstance(response, RoughResponse) else {}
-    extra = "".join(f"{name}: {value}\r\n" for name, value in more.items())
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers_of(response).items())
     head = (
         f"HTTP/1.1 {response.status} {_REASONS.get(response.status, '')}\r\n"
-        f"Content-Type: {response.content_type}\r\n"
-        f"Content-Length: {len(body)}\r\n{extra}"
+        f"Content-Length: {len(body)}\r\n{lines}"
         f"Connection: {'keep-alive' if stays_open else 'close'}\r\n\r\n"
     ).encode(errors="replace")
-    return head if method == "HEAD" else head + body[: _breaks_at(response)]
+    return head if method == "HEAD" else head + body[: breaks_at(response)]
 
 
-def _breaks_at(response: Response) -> int | None:
+def headers_of(response: Response) -> dict[str, str]:
+    more = response.headers if isinstance(response, RoughResponse) else {}
+    return {"Content-Type": response.content_type, **more}
+
+
+def breaks_at(response: Response) -> int | None:
     return response.breaks_at if isinstance(response, RoughResponse) else None
+
+
+def decoded(
+    method: str, path: str, headers: Mapping[str, str], data: bytes, host: str
+) -> HttpRequest:
+    """The request whose body came as these bytes."""
+    try:
+        data = _decompressed(data, headers.get("content-encoding", "identity"))
+    except (ValueError, zlib.error) as error:
+        return HttpRequest(method, path, unreadable=str(error).partition(":")[0])
+    body = body_of(data, headers.get("content-type", ""))
+    return HttpRequest(method, path, body, headers, host=host)
 
 
 def _decompressed(body: bytes, encoding: str) -> bytes:
     if encoding.lower() in ("gzip", "deflate"):
         body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_REQUEST_BYTES + 1)
     elif encoding.lower() != "identity":
-        raise h11.RemoteProtocolError(f"a body in the encoding {encoding}")
+        raise ValueError(f"a body in the encoding {encoding}")
     if len(body) > MAX_REQUEST_BYTES:
-        raise h11.RemoteProtocolError(f"a body of over {MAX_REQUEST_BYTES >> 20} MB")
+        raise ValueError(f"a body of over {MAX_REQUEST_BYTES >> 20} MB")
     return body
