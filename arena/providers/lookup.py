@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
 
-from arena.dialects import BY_NAME, DEFAULT_DIALECTS
+from arena.dialects import BY_NAME, DEFAULT_DIALECTS, DIALECTS
 from arena.dialects.neutral import AUTO_SUFFIX
 from arena.providers import BOOKS, LIVE, NO_RULES, OTHERS, PROVIDERS
 from arena.providers.provider import Provider
@@ -114,7 +114,7 @@ def other_provider(model: str, dialect: str) -> tuple[Provider, str] | None:
 def dialects_for(model: str) -> list[tuple[str, str]]:
     """The dialects of the provider that a model's name points to, each with the bare name."""
     prefix, bare = split_prefix(model)
-    if prefix in BY_NAME:
+    if prefix in DIALECTS:
         return [(prefix, bare)]
     makers = {dialect: maker_of(dialect) for dialect in DEFAULT_DIALECTS}
     return [

@@ -101,3 +101,13 @@ def test_the_files_name_only_dialects_and_books_that_exist():
         assert set(provider.books) <= of_dialects
         assert not provider.live or set(provider.live.dialects) <= set(dialects.DIALECTS)
     assert {book for rule in all_rules() for book in rule.books} == {*BOOKS, PORTABILITY}
+
+
+def test_the_gateway_is_no_choice_for_a_trial_a_move_or_a_lint_of_all(cli, write):
+    write("pyproject.toml", "")
+    write("note.json", '{"type": "object", "properties": {}}')
+    assert lookup.dialects_for("ai-gateway:gpt-5") == []
+    assert "cannot judge a move" in cli("check", "--provider", "ai-gateway", exits=2).stderr
+    assert "AG-HOST" in cli("lint", "note.json", "--provider", "ai-gateway").stdout
+    every = cli("lint", "note.json", "--provider", "all", "--fail-on", "none").stdout
+    assert "openrouter" in every and "ai-gateway" not in every
