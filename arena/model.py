@@ -216,6 +216,15 @@ class Unparsed:
 
 
 @dataclass(frozen=True)
+class Declared:
+    """The arguments of an MCP server's tool, as its source declares them."""
+
+    language: Language
+    schema: Schema
+    by_sdk: Schema  # what the SDK made of that. The server's own code may list something else
+
+
+@dataclass(frozen=True)
 class Subject:
     """A class, a function, a tool or a schema that `arena check` was given."""
 
@@ -234,6 +243,7 @@ class Subject:
     entries: tuple[str, ...] = ()  # those that the project uses it with. Empty for any
     request: str = ""  # the list of tools that it is sent with
     mcp: bool = False  # it is a tool of an MCP server
+    declared: Declared | None = None  # where that server's source was seen
     with_tool: tuple[str, ...] = ()  # the ids of its two arenas again, on an agent that has a tool
     trivial: tuple[str, ...] = ()  # of arenas that send a trivial type alike: alone, beside a tool
 

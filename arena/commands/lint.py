@@ -124,8 +124,9 @@ def _fixed(result: Linted) -> Linted:
     fixed = fix_schema(
         named.schema, providers, strict=result.strict, slot=result.slot, model=result.model
     )
-    origins = None if fixed.changes else named.origins  # the file's lines are the old schema's
-    rewritten = replace(named, schema=fixed.schema, as_gemini=None, origins=origins)
+    rewritten = replace(named, schema=fixed.schema, as_gemini=None)
+    if fixed.changes:  # the file's lines, and a server's source, are the old schema's
+        rewritten = replace(rewritten, origins=None, declared=None)
     return replace(result, named=rewritten, changes=fixed.changes)
 
 

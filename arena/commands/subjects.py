@@ -77,6 +77,7 @@ def _add(found: Subjects, named: NamedSchema, asked: Questions, limit: int) -> N
         entries=named.entries,
         request=named.request,
         mcp=asked.mcp,
+        declared=named.declared,
     )
     found.arenas += filter(None, (wire, values))
     trivial = [from_schema.trivial_arena(asked.slot, mcp=asked.mcp)]

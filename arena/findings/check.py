@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from arena.analysis.check import RouteTrials, TrialId, id_of, trials_by_route
-from arena.findings import codes, engines, route, subject, together
+from arena.findings import codes, engines, listed, route, subject, together
 from arena.findings.finding import Cure, Finding, is_ignored, merged
 from arena.findings.fixed_in import ReleaseFixes
 from arena.findings.handled import INCONCLUSIVE
@@ -46,13 +46,14 @@ class Check:
         every = [*(each for checked in found for each in checked.findings), *subject.findings(run)]
         every += subject.left_out(run, {result.subject.wire for result in asked})
         every += together.findings(run, asked)
+        of_source = {each.wire: listed.of_subject(run, each) for each in self.subjects}
+        every += (finding for own in of_source.values() for finding in own)
         self.ignored = merged(filter(self._is_ignored, every))
         kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)
         fixes = ReleaseFixes(run)
         self.findings = [fixes.added_to(self._with_another_mode(each)) for each in merged(kept)]
         self.checked_routes = [
-            replace(each, findings=[f for f in each.findings if not self._is_ignored(f)])
-            for each in found
+            self._for_its_cell(each, of_source[each.result.subject.wire]) for each in found
         ]
 
     @property
@@ -83,6 +84,13 @@ class Check:
                 if self.run.entries[name].adapter == result.entry.adapter:
                     cells |= {(*cell[:2], name, *cell[3:]) for cell in map(id_of, rows)}
         return cells
+
+    def _for_its_cell(self, checked: CheckedRoute, of_source: list[Finding]) -> CheckedRoute:
+        """What a server loses of its own source is lost on every route, so no cell says ok."""
+        lost = [each for each in of_source if checked.is_asked and not self._is_ignored(each)]
+        own = [each for each in checked.findings if not self._is_ignored(each)]
+        here = (checked.result.route,)
+        return replace(checked, findings=merged([*own, *(replace(f, routes=here) for f in lost)]))
 
     def _is_ignored(self, finding: Finding) -> bool:
         return is_ignored(finding, self.run.header.get("ignore", ()))

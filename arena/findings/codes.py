@@ -5,7 +5,7 @@ Messages and fixes are templates. They may name any field of `Facts`, and these:
     {it}        the subject and its field, such as `Invoice.lines[].price`
     {subject}   the subject alone
     {receiver}  "your code", or "the tool's body"
-    {where}     " in the prompt", where the finding is about the prompt's copy of the schema
+    {where}     " in the prompt" or " by the server's list", for a finding about that copy
 
 A fix names no other mode of a framework: only a run can show that one helps, as a `Cure`.
 """
@@ -176,6 +176,49 @@ DESCRIPTION_LOST = Code(
     "description-lost", "cosmetic",
     "The description of {it} never reaches the model",
     TITLES_LOST.fix,
+)
+
+# What an MCP server lists in place of its source
+
+LISTED_EMPTY = Code(
+    "listed-empty", "emptied",
+    "{it} is listed with none of its fields, so the model is never told of {name}",
+    {
+        "python": "upgrade the MCP SDK, or declare each field as a plain parameter.",
+        "zod": "register a plain shape, as in `{{ id: z.string() }}`, and move any `.refine` or "
+        "`.transform` of the whole into the handler. If it is one already, upgrade the MCP SDK: "
+        "older ones cannot read Zod 4.",
+    },
+)
+UNION_LISTED_EMPTY = Code(
+    "union-listed-empty", "emptied",
+    LISTED_EMPTY.message,
+    "the SDK lists only an object. Put the union under a key, as in `z.object({{ input: … }})`, "
+    "or merge its branches into one `z.object`.",
+)
+NOT_LISTED = Code(
+    "not-listed", "emptied",
+    "{it} is declared, and the server's list leaves it out, so the model is never told of it",
+    {
+        "python": "upgrade the MCP SDK, or rename the parameter.",
+        "zod": "upgrade the MCP SDK, and import every part of the schema from one version of Zod.",
+    },
+)
+EMPTIED_BY_THE_SERVER = Code(
+    "emptied-by-the-server", "emptied",
+    LISTED_EMPTY.message,
+    "keep them where your code rewrites the SDK's list. If it fills them in itself, ignore this.",
+    is_unsure=True,
+)
+CHANGED_BY_THE_SERVER = Code(
+    "changed-by-the-server", "cosmetic",
+    "{it} is changed after the SDK has made its schema, and the list differs in {name}",
+    "nothing, if your code means to rewrite the list.",
+)
+LIST_COMPARED_IN_PART = Code(
+    "list-compared-in-part", "cosmetic",
+    "The list has every field of {it}, and their constraints were compared only in part",
+    "nothing, in most cases.",
 )
 
 # Nothing is sent

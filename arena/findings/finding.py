@@ -32,12 +32,19 @@ class Facts:
     keyword: str = ""  # of JSON Schema
     which: str = ""  # tells apart findings of one code at one field: a fault's id, an exception
     in_prompt: bool = False  # it is about the prompt's copy of the schema
+    in_list: bool = False  # it is about what an MCP server lists for its source
     name: str = ""  # of another thing that it concerns: a member, a type, a model, an engine
     value: str = ""  # that shows it
     what: str = ""  # was tried
     why: str = ""  # in the words of a rule, an exception or a trial
     advice: str = ""  # the fix that came with `why`
     gateway_did: str = ""
+
+    @property
+    def where(self) -> str:
+        if self.in_list:
+            return " by the server's list"
+        return " in the prompt" if self.in_prompt else ""
 
 
 @dataclass(frozen=True, order=True)
@@ -165,7 +172,7 @@ class Finding:
             it=fields.named(self.subject, self.field),
             subject=self.subject,
             receiver=receiver(self.slot),
-            where=" in the prompt" if self.facts.in_prompt else "",
+            where=self.facts.where,
         )
         return for_a_line(words)
 

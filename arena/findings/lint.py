@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from arena.analysis.lint import Linted
-from arena.findings import codes
+from arena.findings import codes, listed
 from arena.findings.finding import Facts, Finding, is_ignored, merged
 from arena.findings.flaws import of_caution, of_flaw
 from arena.findings.lapses import of_lapse
@@ -51,6 +51,9 @@ def _schema_findings(result: Linted) -> Iterator[Finding]:
         where = ", ".join(filter(None, (problem.file, problem.place)))
         facts = Facts(why=f"{where}: {problem.what}", advice=problem.fix)
         yield _placed(Finding(codes.UNUSABLE, named.name, "", facts), named, "")
+    if named.declared:
+        for finding in listed.findings(named.name, named.declared, named.schema):
+            yield _placed(finding, named, "")
     yield from _by_rules(result, (f for f in result.findings if f.source.evidence != "measured"))
     for measured in result.measured:
         for lapse in measured.lapses:

@@ -47,13 +47,13 @@ def flaws_of(comparison: Comparison, case: Case, sent: Json, *, strict: bool) ->
     for difference in comparison.differences:
         if has_no_arguments and difference.keyword == "additionalProperties":
             difference = replace(difference, minor=True)
-        flaw = _flaw_of(difference, case.schema, sent, strict=strict)
+        flaw = flaw_of(difference, case.schema, sent, strict=strict)
         if difference.minor:
             flaw["minor"] = True
         yield flaw
 
 
-def _flaw_of(difference: Difference, given: Schema, sent: Json, *, strict: bool) -> Flaw:
+def flaw_of(difference: Difference, given: Schema, sent: Json, *, strict: bool) -> Flaw:
     flaw: Flaw = {
         "verdict": difference.verdict,
         "pointer": difference.pointer,

@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +22,7 @@ from arena.load.sources.named import NamedSchema
 from arena.load.text import MAX_FILE_BYTES, names_a_file
 from arena.model import Json
 from arena.processes import Children
+from arena.project.mcp_source import watching, with_source
 from arena.server.secrets import Secrets, passwords_in
 
 SECONDS = 60.0  # for the whole list. `npx` and `uvx` may first have to download the server
@@ -43,14 +45,19 @@ def read_server(
     server: str, seconds: float = SECONDS, folder: Path | None = None
 ) -> list[NamedSchema]:
     """The tools of the server at a URL, or of one that a command starts in `folder`."""
-    with _quiet_sdk():
-        name, tools = asyncio.run(_listing(server, seconds, folder))
-    if not tools:
-        file = _shown(server, folder)
-        raise bad_input("the server has no tools", "name another server.", file=file)
-    file = f"MCP server {one_line(name, 60)}".strip()
+    with _quiet_sdk(), tempfile.TemporaryDirectory(prefix="arena-") as scratch:
+        records = Path(scratch, "tools.jsonl")
+        variables = {} if _is_url(server) else watching(_words(server), folder, records)
+        name, tools = asyncio.run(_listing(server, seconds, folder, variables))
+        if not tools:
+            file = _shown(server, folder)
+            raise bad_input("the server has no tools", "name another server.", file=file)
+        file = f"MCP server {one_line(name, 60)}".strip()
+        found = with_source(schemas_in({"tools": tools}, file), records)
     notes = tuple(_of_headers(tools, file))
-    return [replace(each, notes=each.notes + notes) for each in schemas_in({"tools": tools}, file)]
+    if not any(each.declared for each in found):
+        notes += (f"{file}: its source was not seen, so only what it lists is checked.",)
+    return [replace(each, notes=each.notes + notes) for each in found]
 
 
 def _of_headers(tools: list[Json], file: str) -> Iterator[str]:
@@ -77,8 +84,10 @@ def _words(command: str) -> list[str]:
     return [word if os.name == "posix" else word.strip('"') for word in words]
 
 
-async def _listing(server: str, seconds: float, folder: Path | None) -> tuple[str, list[Json]]:
-    """The server's name and its tools."""
+async def _listing(
+    server: str, seconds: float, folder: Path | None, variables: dict[str, str]
+) -> tuple[str, list[Json]]:
+    """The server's name and its tools. A command gets `variables` beside the user's own."""
     import anyio
 
     from arena.project.mcp_transports import Meter, over_http, over_stdio  # takes about a second
@@ -94,7 +103,9 @@ async def _listing(server: str, seconds: float, folder: Path | None) -> tuple[st
                 # It is the user's own command, so it gets the variables that their shell would.
                 pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
                 program = shutil.which(words[0]) if os.name == "nt" else None  # npx is npx.cmd
-                process = await children.start(program or words[0], *words[1:], cwd=folder, **pipes)
+                process = await children.start(
+                    program or words[0], *words[1:], cwd=folder, env=os.environ | variables, **pipes
+                )
                 return await _asked(over_stdio(process, meter))
         except Exception as error:
             what = _what_happened(error, seconds, secrets)

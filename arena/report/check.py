@@ -67,6 +67,7 @@ def _overview(check: Check, *, full: bool) -> Document:
     is_alone = len(check.subjects) == 1
     table = _by_entry(check, routes, full=full) if is_alone or full else _by_subject(check, routes)
     notes = [routes.caption, *_how_mcp_tools_went(check)]
+    notes += listing.compared_with_source([each for each in check.subjects if each.mcp])
     if gateway := check.run.gateway():
         notes.append(f"Each framework spoke {GATEWAY_DIALECT} to the real gateway, {gateway}.")
     return [table, Paragraph(" ".join(notes), "muted")]

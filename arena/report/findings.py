@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from arena.escaping import for_a_line, one_line
 from arena.findings.finding import Finding
 from arena.findings.kinds import FindingKind, Level
-from arena.model import Route
+from arena.load.sources.named import NamedSchema
+from arena.model import Route, Subject
 from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
 from arena.report.words import count
 from arena.schema import fields
@@ -113,6 +114,14 @@ def counted(findings: Sequence[Finding], *, full: bool) -> str:
     if not full and (hidden := len(findings) - len(shown(findings))):
         text += f" --full shows {count(hidden, 'more finding')}."
     return text
+
+
+def compared_with_source(tools: Sequence[Subject | NamedSchema]) -> Iterator[str]:
+    """A sentence on the MCP tools whose source was seen, if there are any."""
+    unseen = [each.name for each in tools if not each.declared]
+    if seen := len(tools) - len(unseen):
+        but = f", and not for {one_line(', '.join(unseen), MAX_NAME)}" if unseen else ""
+        yield f"The server's list was compared with its source for {count(seen, 'tool')}{but}."
 
 
 def tone(findings: Sequence[Finding]) -> Tone:

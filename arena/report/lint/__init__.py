@@ -6,6 +6,7 @@ from arena.analysis.lint import Linted
 from arena.engines import ENGINES
 from arena.findings.lint import Lint
 from arena.report.document import Block, Document, Heading, Paragraph
+from arena.report.findings import compared_with_source
 from arena.report.lint import findings, tables
 from arena.report.lint.titles import how_sent, notes, title
 from arena.report.words import count
@@ -32,6 +33,7 @@ def document(lint: Lint, *, full: bool = False) -> Document:
 
 
 def _grounds(results: Sequence[Linted]) -> Iterator[str]:
+    yield from compared_with_source([each.named for each in results if each.named.mcp])
     measured = [each for result in results for each in result.measured]
     for release in dict.fromkeys(each.release for each in measured):
         own = [each for each in measured if each.release == release]
