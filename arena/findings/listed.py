@@ -10,7 +10,8 @@ from arena.findings.flaws import of_flaw, worth_telling
 from arena.judge.differences import flaw_of
 from arena.model import Declared, Schema, Subject
 from arena.schema import fields
-from arena.schema.compare import compare
+from arena.schema.compare import Difference, compare
+from arena.schema.tree import Tree
 from arena.store.reader import Run
 
 
@@ -47,7 +48,7 @@ def _differences(tool: str, declared: Declared, listed: Schema) -> Iterator[Find
     flaws = [
         flaw_of(each, declared.schema, listed, strict=False)
         for each in comparison.differences
-        if not each.minor
+        if not _is_about_unnamed_members(each, declared.schema)
     ]
     for flaw in worth_telling(flaws):
         finding = of_flaw(flaw, tool, declared.language, declared.schema)
@@ -55,6 +56,14 @@ def _differences(tool: str, declared: Declared, listed: Schema) -> Iterator[Find
         yield replace(finding, facts=facts, slot="tool")
     if not comparison.complete:
         yield Finding(codes.LIST_COMPARED_IN_PART, tool)
+
+
+def _is_about_unnamed_members(difference: Difference, declared: Schema) -> bool:
+    """SDKs open and close objects as they like. That matters for a map alone."""
+    if difference.keyword != "additionalProperties":
+        return False
+    node = Tree(declared).at(difference.pointer).schema
+    return "properties" in node or node.get("additionalProperties", False) is False
 
 
 def _left_out(tool: str, declared: Declared, listed: Schema) -> Iterator[Finding]:

@@ -44,7 +44,8 @@ def folded(findings: Iterable[Finding], subjects: Sequence[Subject]) -> Iterator
         if name and each.code is codes.LEFT_TO_THE_SERVER:
             details = tuple(f"{each.subject}, {text}" for text in each.details[:1])
             code = codes.ALL_LEFT_TO_THE_SERVER
-            yield replace(each, code=code, subject=name, line=None, source="", details=details)
+            unplaced = replace(each, file=each.origin, line=None, source="")
+            yield replace(unplaced, code=code, subject=name, details=details)
         else:
             yield each
 

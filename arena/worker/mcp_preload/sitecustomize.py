@@ -53,13 +53,14 @@ def watch(kind: Any) -> None:
     def from_function(cls: type, fn: Any, *positional: Any, **keywords: Any) -> Any:
         tool = original(cls, fn, *positional, **keywords)
         with suppress(Exception):  # so it is not compared
-            write_declared(tool, fn, keywords.get("exclude_args") or ())
+            excluded = keywords.get("exclude_args") or [keywords.get("context_kwarg")]
+            write_declared(tool, fn, excluded)
         return tool
 
     kind.from_function = classmethod(from_function)
 
 
-def write_declared(tool: Any, function: Any, excluded: Collection[str]) -> None:
+def write_declared(tool: Any, function: Any, excluded: Collection[Any]) -> None:
     record = {
         "name": tool.name,
         "description": tool.description or "",
@@ -74,24 +75,28 @@ def write_declared(tool: Any, function: Any, excluded: Collection[str]) -> None:
         records.write(json.dumps(record) + "\n")
 
 
-def declared(function: Any, listed: dict[str, Any], excluded: Collection[str]) -> Any:
+def declared(function: Any, listed: dict[str, Any], excluded: Collection[Any]) -> Any:
     """Pydantic's JSON Schema of the parameters that are the model's to give."""
     pydantic = sys.modules["pydantic"]
     parameters = []
     for each in inspect.signature(function, eval_str=True).parameters.values():
         if each.name not in listed and (each.name in excluded or is_supplied(each)):
             continue
-        hint = each.annotation
-        if hint is each.empty:  # it declares no type, so the SDK's guess cannot be wrong
-            hint = Annotated[Any, pydantic.WithJsonSchema(listed.get(each.name, {}))]
-        parameters.append(each.replace(annotation=hint, kind=each.KEYWORD_ONLY))
+        if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):  # no SDK fills these
+            continue
+        if each.annotation is each.empty:  # it declares no type, so the SDK's guess is not wrong
+            guess = pydantic.WithJsonSchema(listed.get(each.name, {}))
+            each = each.replace(annotation=Annotated[Any, guess])
+        parameters.append(each.replace(kind=each.KEYWORD_ONLY))
 
     def twin() -> None: ...
 
     twin.__module__ = function.__module__  # where Pydantic looks up a name in quotes
     twin.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     twin.__annotations__ = {each.name: each.annotation for each in parameters}
-    return pydantic.TypeAdapter(twin).json_schema()
+    schema = pydantic.TypeAdapter(twin).json_schema()
+    schema.pop("additionalProperties", None)  # the twin is closed, and the function need not be
+    return schema
 
 
 def is_supplied(parameter: inspect.Parameter) -> bool:
@@ -102,6 +107,8 @@ def is_supplied(parameter: inspect.Parameter) -> bool:
 def classes_in(hint: Any) -> Iterator[type]:
     """The classes and bases of a type, of its arguments, and of its `Annotated` marks."""
     outer = get_origin(hint) or hint
+    if type(outer).__name__ == "TypeAliasType":
+        yield from classes_in(outer.__value__)
     yield from (outer if isinstance(outer, type) else type(outer)).__mro__
     for argument in get_args(hint):
         yield from classes_in(argument)
