@@ -216,7 +216,7 @@ class Unparsed:
 
 
 @dataclass(frozen=True)
-class Declared:
+class ToolSource:
     """The arguments of an MCP server's tool, as its source declares them."""
 
     language: Language
@@ -243,7 +243,7 @@ class Subject:
     entries: tuple[str, ...] = ()  # those that the project uses it with. Empty for any
     request: str = ""  # the list of tools that it is sent with
     mcp: bool = False  # it is a tool of an MCP server
-    declared: Declared | None = None  # where that server's source was seen
+    declared: ToolSource | None = None  # where that server's source was seen
     with_tool: tuple[str, ...] = ()  # the ids of its two arenas again, on an agent that has a tool
     trivial: tuple[str, ...] = ()  # of arenas that send a trivial type alike: alone, beside a tool
 

@@ -37,6 +37,7 @@ ON_THE_WIRE = {
     *("function_declarations", "tool_name"),
 }
 ARENAS_OWN = {"output_type", "output_schema"}  # `Task.output_type` and `Case.output_schema`
+OF_MCP_SERVERS = {"function_tool"}  # a module of `fastmcp`, which is no framework under test
 
 
 def imports(path):
@@ -111,8 +112,8 @@ def test_no_distinctive_name_of_a_frameworks_api_is_in_the_harness():
     """A name is distinctive if it joins two words, as `with_schema` and `ToolNode` do."""
     tables = " ".join(str(astuple(adapter.api)) for adapter in load_adapters().values())
     names = {word for word in re.findall(r"\w+", tables) if re.search("[a-z](_|[A-Z])", word)}
-    assert names > ON_THE_WIRE | ARENAS_OWN
-    names -= ON_THE_WIRE | ARENAS_OWN
+    assert names > ON_THE_WIRE | ARENAS_OWN | OF_MCP_SERVERS
+    names -= ON_THE_WIRE | ARENAS_OWN | OF_MCP_SERVERS
     files = (path for path in ROOT.rglob("*.*") if not {"bundled", "__pycache__"} & {*path.parts})
     found = [
         (path.relative_to(ROOT).as_posix(), name)

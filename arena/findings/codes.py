@@ -188,6 +188,7 @@ LISTED_EMPTY = Code(
         "zod": "register a plain shape, as in `{{ id: z.string() }}`, and move any `.refine` or "
         "`.transform` of the whole into the handler. If it is one already, upgrade the MCP SDK: "
         "older ones cannot read Zod 4.",
+        "json": "upgrade the MCP SDK.",
     },
 )
 UNION_LISTED_EMPTY = Code(
@@ -202,6 +203,7 @@ NOT_LISTED = Code(
     {
         "python": "upgrade the MCP SDK, or rename the parameter.",
         "zod": "upgrade the MCP SDK, and import every part of the schema from one version of Zod.",
+        "json": "upgrade the MCP SDK.",
     },
 )
 EMPTIED_BY_THE_SERVER = Code(

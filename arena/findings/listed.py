@@ -8,7 +8,7 @@ from arena.findings import codes
 from arena.findings.finding import Facts, Finding, placed
 from arena.findings.flaws import of_flaw, worth_telling
 from arena.judge.differences import flaw_of
-from arena.model import Declared, Schema, Subject
+from arena.model import Schema, Subject, ToolSource
 from arena.schema import fields
 from arena.schema.compare import Difference, compare
 from arena.schema.tree import Tree
@@ -23,7 +23,7 @@ def of_subject(run: Run, subject: Subject) -> list[Finding]:
     return [placed(each, listed, subject.places, subject.file) for each in found]
 
 
-def findings(tool: str, declared: Declared, listed: Schema) -> Iterator[Finding]:
+def findings(tool: str, declared: ToolSource, listed: Schema) -> Iterator[Finding]:
     """The findings, with no place yet. What the server's own code changes, it may well mean to."""
     found = list(_differences(tool, declared, listed))
     by_sdk = {each.key for each in _differences(tool, declared, declared.by_sdk)} if found else ()
@@ -39,8 +39,8 @@ def findings(tool: str, declared: Declared, listed: Schema) -> Iterator[Finding]
         yield Finding(codes.CHANGED_BY_THE_SERVER, tool, facts=Facts(name=_in_words(changed)))
 
 
-def _differences(tool: str, declared: Declared, listed: Schema) -> Iterator[Finding]:
-    # Every other difference at a field that is left out only follows from that.
+def _differences(tool: str, declared: ToolSource, listed: Schema) -> Iterator[Finding]:
+    # A field that is left out would show again as many lesser differences.
     if left_out := list(_left_out(tool, declared, listed)):
         yield from left_out
         return
@@ -66,7 +66,7 @@ def _is_about_unnamed_members(difference: Difference, declared: Schema) -> bool:
     return "properties" in node or node.get("additionalProperties", False) is False
 
 
-def _left_out(tool: str, declared: Declared, listed: Schema) -> Iterator[Finding]:
+def _left_out(tool: str, declared: ToolSource, listed: Schema) -> Iterator[Finding]:
     """A finding for each field that the list does not name, or one for all that an object has.
 
     No value shows this: an object that is listed with no properties accepts them all.

@@ -12,7 +12,7 @@ from arena import worker
 from arena.files import shown
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
-from arena.model import Declared, Json, Schema
+from arena.model import Json, Schema, ToolSource
 from arena.runtimes import prepare_and_wait
 from arena.runtimes.environment import InstallError
 from arena.runtimes.node import install
@@ -58,7 +58,7 @@ def with_source(tools: Sequence[NamedSchema], records: Path) -> list[NamedSchema
             continue
         schemas = [_without_values(record["schema"]), _without_values(record["by_sdk"])]
         text = json.dumps(schemas)
-        declared = Declared(record["language"], *schemas)
+        declared = ToolSource(record["language"], *schemas)
         is_storable = secrets.out_of_text(text) == text
         found.append(_placed(replace(tool, declared=declared if is_storable else None), record))
     return found

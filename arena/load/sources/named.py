@@ -7,7 +7,7 @@ from typing import Protocol
 
 from arena.errors import Problem
 from arena.load.sources.documents import Location
-from arena.model import Declared, Json, Reading, Schema, Slot, UserCode
+from arena.model import Json, Reading, Schema, Slot, ToolSource, UserCode
 from arena.schema.fields import field_under
 from arena.schema.tree import Node, root_of
 
@@ -41,7 +41,7 @@ class NamedSchema:
     request: str = ""  # the list or request body that holds it; those that share one go together
     request_body: Json = field(default=None, repr=False, compare=False)  # that `request` names
     mcp: bool = False  # a tool as an MCP server lists it
-    declared: Declared | None = None  # where that server's source was seen
+    declared: ToolSource | None = None  # where that server's source was seen
     parts: tuple[str, ...] = ()  # the classes that it holds or extends, by name
     entries: tuple[str, ...] = ()  # those that the project uses it with, where that is known
     origins: Callable[[str], Location | None] | None = field(

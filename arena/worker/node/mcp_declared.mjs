@@ -27,7 +27,8 @@ function declared(given, file) {
   if (isSchema(given)) return jsonSchemaOf(given, file);
   if (given.type === "object" && given.properties) return given; // which the SDK takes for annotations
   const members = Object.values(given);
-  if (members.every((each) => typeof each !== "object")) return { type: "object" }; // annotations at most
+  const isAnnotation = (each) => ["string", "boolean"].includes(typeof each);
+  if (typeof given === "object" && members.every(isAnnotation)) return { type: "object" };
   if (!members.every(isZod)) throw new Error("it is not known what this declares");
   // The SDK's own object for a raw shape will not do: it may be of another major version of Zod.
   const zod = members[0]._zod ? createRequire(file)("zod/v4") : require("zod/v3");

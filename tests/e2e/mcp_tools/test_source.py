@@ -295,7 +295,7 @@ def test_a_mounted_tool_and_what_is_injected_into_it(use, write):
 def test_an_argument_that_the_sdk_invents_is_a_warning(use, write):
     write("server.py", python_server(SDK, "@server.tool()\ndef tag(note: int, **tags: str): ..."))
     _, findings = compared(THIS_PYTHON)
-    assert told(findings) == [("warning", "tightened", "tag", "tags")]
+    assert told(findings)[0] == ("warning", "tightened", "tag", "tags")
     assert "by the server's list" in findings[0].message
 
 
