@@ -61,11 +61,16 @@ def watch(kind: Any) -> None:
 
 
 def write_declared(tool: Any, function: Any, excluded: Collection[Any]) -> None:
+    listed = tool.parameters.get("properties", {})
+    schema = declared(function, listed, excluded)
+    names = set(schema["properties"])
+    if names - set(listed) and set(listed) - names:
+        return  # Pydantic may read an alias in a class, as the SDK has it, and not in a function
     record = {
         "name": tool.name,
         "description": tool.description or "",
         "language": "python",
-        "schema": declared(function, tool.parameters.get("properties", {}), excluded),
+        "schema": schema,
         "by_sdk": tool.parameters,
     }
     code = getattr(inspect.unwrap(function), "__code__", None)

@@ -23,6 +23,7 @@ NODE_PACKAGES = {
 }
 PYTHON_PACKAGES = {
     "drops title": ["fastmcp==2.14.7", "mcp==1.30.0"],
+    "old Pydantic": ["mcp==1.12.0", "pydantic==2.11.7"],
     "today": ["fastmcp==4.2.12"],
 }
 
@@ -278,6 +279,16 @@ def test_a_healthy_python_server_has_no_finding(use, write, packages, imports):
     use(packages)
     write("server.py", python_server(imports, HEALTHY_PYTHON))
     assert compared("python server.py") == (["find", "count"], [])
+
+
+def test_an_alias_that_pydantic_reads_in_two_ways_is_no_lost_field(use, write):
+    use("old Pydantic")
+    tools = (
+        "from pydantic import Field\n"
+        "@server.tool()\ndef since(start: int = Field(1, validation_alias='from')): ...\n"
+    )
+    write("server.py", python_server(FIRST_SDK, tools + ADD_NOTE))
+    assert compared("python server.py") == (["add_note"], [])
 
 
 def test_a_mounted_tool_and_what_is_injected_into_it(use, write):
