@@ -433,6 +433,7 @@ class Adapter:
     python: str = ">=3.10"
     command: tuple[str, ...] = ()  # a worker of the adapter's own, in place of the Python one
     env: Mapping[str, str] = field(default_factory=dict)
+    only_if_installed: bool = False  # a check leaves it out of a project that lacks its package
     bundled: bool = False
     base: str | None = None  # the interpreter that its environment is made from, if not ours
     layers: tuple[str, ...] = ()  # the dialects whose own requirements join its environment

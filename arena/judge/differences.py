@@ -1,5 +1,6 @@
 """What a difference between two schemas means for the fields of the one that was given."""
 
+import copy
 import json
 import re
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from arena.schema.values.shapes import Shape
 
 # Any class of the same shape has `$ref`, `anyOf`, `default` and the like. These it need not have.
 _INVENTIONS = ("allOf", "oneOf", "not", "if", "pattern", "patternProperties", "format")
+_SAFE_INTEGER = 2**53 - 1
 
 
 def compared(case: Case, wire: WireSchema) -> Comparison:
@@ -128,9 +130,35 @@ def field_as_sent(pointer: str, sent: Schema, meant: Schema) -> str:
     return field
 
 
+def as_meant(as_class: Schema, given: Schema) -> Schema:
+    """A class's schema, without what its language adds to every integer, format and map.
+
+    Zod bounds an integer by what JavaScript can hold, spells a format out as a pattern, and says
+    that a map's keys are strings. No user can avoid those, so they leave a feature tested.
+    """
+    patterns = [node.schema.get("pattern") for node in Tree(given).nodes]
+    meant = copy.deepcopy(as_class)
+    for schema in (node.schema for node in Tree(meant).nodes):
+        for keyword, limit in (("minimum", -_SAFE_INTEGER), ("maximum", _SAFE_INTEGER)):
+            if schema.get(keyword) == limit:
+                del schema[keyword]
+        if "format" in schema and "pattern" in schema and schema["pattern"] not in patterns:
+            del schema["pattern"]
+        if schema.get("propertyNames") == {"type": "string"}:
+            del schema["propertyNames"]
+    return meant
+
+
+def unmeant(given: Schema, as_class: Schema | None) -> set[str]:
+    """The keywords that a class has only from its language. A provider may ignore them."""
+    return _keywords(as_class) - _keywords(as_meant(as_class, given)) if as_class else set()
+
+
 def invented(given: Schema, as_class: Schema | None) -> set[str]:
     """The keywords that only the making of a class brought in."""
-    return (_keywords(as_class) - _keywords(given)) & {*_INVENTIONS} if as_class else set()
+    if not as_class:
+        return set()
+    return (_keywords(as_meant(as_class, given)) - _keywords(given)) & {*_INVENTIONS}
 
 
 def _keywords(schema: Schema) -> set[str]:

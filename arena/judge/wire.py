@@ -92,6 +92,8 @@ def _compare(row: WireRow, traffic: Traffic, sent: list[Copy]) -> None:
         for copy, comparison, own in zip(sent, comparisons, ruled, strict=True)
         for flaw in (*_differences(comparison, case, copy), *_by_rule(own, copy))
     ]
+    unmeant = set() if seen.users_class else differences.unmeant(case.schema, seen.class_schema)
+    flaws = [f for f in flaws if not (f["verdict"] == "ignored" and f["keyword"] in unmeant)]
     ours = set() if seen.users_class else differences.invented(case.schema, seen.class_schema)
     invited = [flaw for flaw in flaws if "rule" in flaw and flaw["keyword"] in ours]
     flaws = [flaw for flaw in flaws if flaw not in invited] + _refused_conversation(traffic)
@@ -218,8 +220,11 @@ def _made_a_class(case: Case, seen: Evidence, invited: list[Flaw]) -> ClassChang
     if seen.class_schema is None:
         return None
     beside = [tool.description for tool in case.tools]
-    comparison = compare(case.schema, seen.class_schema, beside)
-    made = Copy(case.slot, seen.class_schema)
+    meant = seen.class_schema
+    if not seen.users_class:
+        meant = differences.as_meant(meant, case.schema)
+    comparison = compare(case.schema, meant, beside)
+    made = Copy(case.slot, meant)
     flaws = _first_of_each([*_differences(comparison, case, made), *invited])
     lost = list(comparison.lost[:MOST_FINDINGS])
     return {"findings": flaws, "lost": lost} if flaws or lost else None

@@ -14,7 +14,7 @@ from arena.load.text import parse_toml, read_text
 from arena.model import Adapter, Api, Entry, Envelope, Json, McpClient, Note
 
 _PLACEHOLDERS = dict.fromkeys(("payload", "python", "keywords", "tool"), "")
-_ADAPTER_KEYS = ("package", "runtime", "python", "command", "env")
+_ADAPTER_KEYS = ("package", "runtime", "python", "command", "env", "only_if_installed")
 _ENTRY_KEYS = {field.name for field in fields(Entry)}
 _NAMES_OF_OBJECTS = (
     *("tool_decorators", "supplied_types", "body_attributes", "body_methods"),

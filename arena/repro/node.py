@@ -13,13 +13,12 @@ from arena.repro import zod
 from arena.repro.cell import ReproCell
 from arena.repro.literals import render
 from arena.repro.replies import NUMBER
-from arena.runtimes.node.install import WORKER
 
 _HARNESS_IMPORT = re.compile(r"""^import [^;]*?["']\./arena/task(?:\.[tj]s)?["'];?\n""", re.M)
 _ERRORS = ("InexpressibleError", "UnknownDialectError")
 _SCAFFOLDING = (  # the names that the template takes
     *("task", "server", "address", "requests", "REPLIES"),
-    *("zodOf", "createServer", "text", "load", "usersObject"),
+    *("createServer", "text", "load", "usersObject"),
 )
 
 
@@ -55,7 +54,6 @@ def script(cell: ReproCell) -> str:
         files=files,
         call=call,
         users_object=users_object,
-        zod_of=_zod_of() if _needs_zod_of(task, users_object) else None,
         NUMBER=NUMBER,
     )
 
@@ -103,27 +101,3 @@ def _with_imports(file: Path, done: set[Path]) -> Iterator[tuple[Path, str]]:
     for other in found.values():
         if other and other not in done:
             yield from _with_imports(other, done)
-
-
-def _needs_zod_of(task: Json, users_object: str | None) -> bool:
-    """Whether a schema that is made into Zod has an object that allows other members."""
-    schemas = [task["schema"], *(tool["schema"] for tool in task["tools"])]
-    if users_object:
-        del schemas[task["handed"] == "tool_class"]
-    return _has_open_object(schemas)
-
-
-def _has_open_object(schema: Json) -> bool:
-    if isinstance(schema, list):
-        return any(map(_has_open_object, schema))
-    if not isinstance(schema, dict):
-        return False
-    others = schema.get("additionalProperties", "properties" in schema)
-    return others in (True, {}) or any(map(_has_open_object, schema.values()))
-
-
-def _zod_of() -> str:
-    """The worker's own conversion, which differs from Zod's only for such an object."""
-    found = re.search(r"^function zodOf\(.*?^}", read_text(WORKER / "task.ts"), re.M | re.S)
-    assert found
-    return found[0]

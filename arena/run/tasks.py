@@ -3,13 +3,11 @@
 import json
 from contextlib import suppress
 from dataclasses import asdict
-from functools import cache as remember
-from pathlib import Path
 
-from arena import cache, dialects, scorer
-from arena.files import write_atomically
+from arena import dialects, scorer
 from arena.model import Case, Entry, Json, Schema, Trial, UserCode
 from arena.runtimes import RUNTIMES
+from arena.runtimes.protocol import Runtime
 from arena.scoring.validation import UncheckableError
 from arena.server import mcp
 
@@ -37,7 +35,8 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
     case, entry, target = trial.case, trial.entry, trial.target
     tools_as = entry.tools_in(case)
     tools_take_class = tools_as in ("function", "class")
-    is_foreign = case.code and not RUNTIMES[entry.runtime].is_handed(case.code)
+    runtime = RUNTIMES[entry.runtime]
+    is_foreign = case.code and case.code.language != runtime.language
     own_class = {case.slot: None if is_foreign else case.code}
     tools = [
         {
@@ -46,7 +45,9 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
             "schema": tool.schema,
             "result": tool.result,
             "imports": list(entry.imports),
-            "class": _class(tool.schema, "Arguments", None if index else own_class.get("tool"))
+            "class": _class(
+                runtime, tool.schema, "Arguments", None if index else own_class.get("tool")
+            )
             if tools_take_class
             else None,
         }
@@ -68,7 +69,7 @@ def task_message(trial: Trial, address: str) -> dict[str, Json]:
         "instructions": instructions(case, entry),
         "prompt": case.prompt,
         "schema": case.output_schema,
-        "class": _class(case.output_schema, "Answer", own_class.get("output"))
+        "class": _class(runtime, case.output_schema, "Answer", own_class.get("output"))
         if entry.takes == "class"
         else None,
         "tools": tools,
@@ -99,38 +100,12 @@ def _to_read(case: Case) -> list[str]:
     return []
 
 
-def _class(schema: Schema, name: str, users_own: UserCode | None) -> dict[str, Json]:
+def _class(
+    runtime: Runtime, schema: Schema, name: str, users_own: UserCode | None
+) -> dict[str, Json]:
     if users_own:
         return asdict(users_own)
-    made = _generated(json.dumps(schema), name)
+    made = runtime.class_for(schema, name)
     if "why_not" in made:
         raise NoClassForSchemaError(f"no class could be made from the schema: {made['why_not']}")
     return made
-
-
-@remember
-def _generated(schema_text: str, name: str) -> dict[str, str]:
-    """The class for a schema. It is cached on disk, since the generator is slow to import."""
-    file = cache.root() / "classes" / f"{cache.digest(schema_text, name, _generator())}.json"
-    try:
-        made: dict[str, str] = json.loads(file.read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        from arena.schema.classes import NoClassError, class_source
-
-        try:
-            source = class_source(json.loads(schema_text), name)
-            made = {"name": source.name, "source": source.source}
-        except NoClassError as error:
-            made = {"why_not": str(error)}
-        with suppress(OSError):  # the cache may be read-only
-            write_atomically(file, json.dumps(made))
-    return made
-
-
-@remember
-def _generator() -> str:
-    """A digest of the code that drives the library, names its release, and reads the schema."""
-    package = Path(__file__).parents[1]
-    patterns = ("schema/classes/*.py", "schema/tree.py", "scoring/*.py")
-    ours = sorted(file for pattern in patterns for file in package.glob(pattern))
-    return cache.digest([file.read_text(encoding="utf-8") for file in ours])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from arena.cache import Cache
-from arena.model import Adapter, Language, UserCode
+from arena.model import Adapter, Language, Schema, UserCode
 from arena.processes import Children
 from arena.runtimes.environment import Environment, EnvironmentOptions, UsersProject
 
@@ -125,8 +125,8 @@ class Runtime(Protocol):
         self, adapter: Adapter, environment: Environment, lanes: int
     ) -> list[str]: ...
 
-    def is_handed(self, code: UserCode) -> bool:
-        """Whether its worker gets this code, in place of a class that is made from the schema."""
+    def class_for(self, schema: Schema, name: str) -> dict[str, str]:
+        """The `name` and `source` of a type for the schema in its language, or else `why_not`."""
 
     def reader(
         self, project: UsersProject, adapters: Mapping[str, Adapter], cache: Cache, seconds: float

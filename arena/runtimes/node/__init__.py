@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arena.cache import Cache
 from arena.load.text import SCRIPT_SUFFIXES
-from arena.model import Adapter, Language, UserCode
+from arena.model import Adapter, Language, Schema, UserCode
 from arena.runtimes.environment import Environment, UsersProject
 from arena.runtimes.node import install, own_packages, pins
 from arena.runtimes.protocol import CodeReader, Index, Installer, Pins
@@ -30,8 +30,13 @@ class NodeRuntime:
     def worker_command(self, adapter: Adapter, environment: Environment, lanes: int) -> list[str]:
         return [environment.program, install.script_in(environment, "worker.mjs")]
 
-    def is_handed(self, code: UserCode) -> bool:
-        return True  # the worker itself makes a Zod object from the schema of any other code
+    def class_for(self, schema: Schema, name: str) -> dict[str, str]:
+        from arena.runtimes.node.zod_source import zod_source
+
+        try:
+            return zod_source(schema, name)
+        except RecursionError:
+            return {"why_not": "it is nested too deeply"}
 
     def reader(
         self, project: UsersProject, adapters: Mapping[str, Adapter], cache: Cache, seconds: float
@@ -49,5 +54,6 @@ class NodeRuntime:
         packages = [each.package for each in on_node if each.package]
         if own := own_packages.installed_beside(Path(code.file), packages):
             on_node = [each for each in on_node if each.package in own or not each.bundled]
+        on_node = [each for each in on_node if each.package in own or not each.only_if_installed]
         entries = (entry for each in on_node for entry in each.entries)
         return [entry.id for entry in entries if "class" in (entry.takes, entry.tools)]

@@ -1,14 +1,15 @@
 """Adapters in Python, which uv installs, and the user's classes and functions."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from arena.cache import Cache
-from arena.model import Adapter, Language, UserCode
+from arena.model import Adapter, Language, Schema, UserCode
 from arena.processes.sandbox import LAUNCHER
 from arena.runtimes.environment import Environment, UsersProject
 from arena.runtimes.protocol import CodeReader, Index, Installer, Pins
-from arena.runtimes.python import install, pins
+from arena.runtimes.python import classes, install, pins
 
 
 class PythonRuntime:
@@ -38,8 +39,8 @@ class PythonRuntime:
         ]
         return list(map(str, words))
 
-    def is_handed(self, code: UserCode) -> bool:
-        return code.language == self.language
+    def class_for(self, schema: Schema, name: str) -> dict[str, str]:
+        return classes.generated(json.dumps(schema), name)
 
     def reader(
         self, project: UsersProject, adapters: Mapping[str, Adapter], cache: Cache, seconds: float

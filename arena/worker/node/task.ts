@@ -53,17 +53,17 @@ export class UnknownDialectError extends Error {
 export function readTask(message: Json, runs: ToolRun[], own?: z.ZodType): Task {
   const ownFor = (handed: string) => (message.handed === handed ? own : undefined);
   const { endpoint, instructions, prompt, schema, options, model_options: modelOptions } = message;
-  const tools = message.tools.map(({ name, description, schema, result }: Json, index: number) => ({
-    name,
-    description,
-    schema,
-    zod: () => (index === 0 && ownFor("tool_class")) || converted(() => zodOf(schema)),
+  const tools = message.tools.map((tool: Json, index: number) => ({
+    name: tool.name,
+    description: tool.description,
+    schema: tool.schema,
+    zod: () => (index === 0 && ownFor("tool_class")) || zodOf(tool.class),
     run(input: unknown) {
-      runs.push({ tool: name, arguments: encode(input) });
-      return result;
+      runs.push({ tool: tool.name, arguments: encode(input) });
+      return tool.result;
     },
   }));
-  const zod = () => ownFor("output_class") ?? converted(() => zodOf(schema));
+  const zod = () => ownFor("output_class") ?? zodOf(message.class);
   const reported: string[] = [];
   function report(field: string, value: unknown) {
     if (value) reported.push(`${field}: ${value}`);
@@ -72,25 +72,9 @@ export function readTask(message: Json, runs: ToolRun[], own?: z.ZodType): Task 
   return { ...asked, zod, tools, mcpUrl: message.mcp?.url, report, reported };
 }
 
-/**
- * Zod converts an object that says nothing of other members to a loose one, which goes out with
- * `additionalProperties: {}`. A user would write a plain `z.object`, which goes out without.
- */
-function zodOf(schema: Json): z.ZodType {
-  const stated = (key: string, value: Json) =>
-    key === "additionalProperties" && value === true ? {} : value;
-  const made = z.fromJSONSchema(JSON.parse(JSON.stringify(schema), stated));
-  z.toJSONSchema(made, {
-    io: "input",
-    override({ zodSchema }) {
-      const { catchall, shape } = zodSchema._zod.def as Json;
-      if (catchall?._zod.def.type === "unknown" && Object.keys(shape).length > 0) {
-        const meta = { ...z.globalRegistry.get(zodSchema), additionalProperties: undefined };
-        z.globalRegistry.add(zodSchema, meta);
-      }
-    },
-  });
-  return made;
+/** Runs the declarations that arena/runtimes/node/zod_source.py wrote. */
+function zodOf({ name, source }: Json): z.ZodType {
+  return converted(() => new Function("z", `${source}\nreturn ${name};`)(z));
 }
 
 /** The JSON Schema of what the framework was handed: the base line for what it then loses. */
@@ -102,6 +86,6 @@ function converted<T>(convert: () => T): T {
   try {
     return convert();
   } catch (error) {
-    throw new InexpressibleError(`z.fromJSONSchema cannot convert this schema: ${error}`);
+    throw new InexpressibleError(`Zod cannot express this schema: ${error}`);
   }
 }
