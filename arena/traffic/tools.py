@@ -5,6 +5,7 @@ import re
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Schema
 
+_SERVERS_NAME = "arena_"  # an adapter gives it to an MCP client that asks for one
 _AFTER_AN_ADDRESS = re.compile(r"\w*?127_0_0_1_\d+_lane_\d+_mcp_(.+)")
 
 
@@ -19,9 +20,12 @@ def offered_tool(request: Request, name: str) -> WireSchema | None:
 
 
 def is_named(offered: str, name: str) -> bool:
-    """Whether the offered tool is that one. An MCP client may add an address and a hash."""
+    """Whether the offered tool is that one.
+
+    An MCP client may add the server's name, or its address and a hash.
+    """
     if (match := _AFTER_AN_ADDRESS.fullmatch(offered)) is None:
-        return bare(offered) == bare(name)
+        return bare(name) in (bare(offered), bare(offered.removeprefix(_SERVERS_NAME)))
     start = re.sub(r"_[0-9a-f]{8}$", "", match[1])
     return bare(match[1]) == bare(name) or (
         start != match[1] and bare(name).startswith(bare(start))

@@ -56,10 +56,11 @@ def test_the_sdks_client_can_use_the_stand_in():
         ("mcp_127_0_0_1_4187_lane_2_mcp_find_hut", "findHut", True),
         ("mcp_127_0_0_1_4187_lane_2_mcp_list_directo_0a1b2c3d", "list_directory_sizes", True),
         ("mcp_127_0_0_1_4187_lane_2_mcp_find", "find_hut", False),
+        ("arena_find_hut", "find_hut", True),
         ("web_search", "search", False),
     ],
 )
-def test_a_name_after_the_servers_address(offered, name, fits):
+def test_a_name_after_the_servers_name_or_address(offered, name, fits):
     assert is_named(offered, name) == fits
 
 
