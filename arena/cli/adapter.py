@@ -14,13 +14,21 @@ def command() -> None:
 
 @command.command()
 @click.argument("name")
-@click.option("--package", help="The framework's name on PyPI.")
-def new(name: str, package: str | None) -> None:
+@click.option("--package", help="The framework's name on PyPI, or on npm.")
+@click.option(
+    "--runtime",
+    type=click.Choice(["python", "node"]),
+    default="python",
+    help="node for a JavaScript framework. Default: python.",
+)
+def new(name: str, package: str | None, runtime: str) -> None:
     """Write adapters/NAME, which already runs."""
     from arena.commands.scaffold import scaffold
+    from arena.runtimes import RUNTIMES
 
-    click.echo(scaffold(name, package))
-    say(f"Next: edit adapter.py, then `arena adapter test {name}` and `arena adapter pin {name}`.")
+    click.echo(scaffold(name, package, runtime))
+    file = RUNTIMES[runtime].adapter_file
+    say(f"Next: edit {file}, then `arena adapter test {name}` and `arena adapter pin {name}`.")
 
 
 @command.command()

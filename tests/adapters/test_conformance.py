@@ -106,6 +106,16 @@ def test_a_new_adapter_passes_as_it_is_written(cli, tmp_path):
     assert (tmp_path / "adapters/mine/adapter.py").read_text() == "# my work"
 
 
+def test_a_new_adapter_takes_the_names_of_its_own_registry(cli, tmp_path):
+    new = ("adapter", "new", "mine", "--package")
+    assert "--runtime node" in cli(*new, "@acme/agents", exits=2).stderr
+    cli(*new, "acme[mcp]", "--runtime", "node", exits=2)
+    cli(*new, "@acme/agents", "--runtime", "node")
+    listed = json.loads((tmp_path / "adapters/mine/package.json").read_text())
+    assert "@acme/agents" in listed["dependencies"]
+    cli("validate", "adapters/mine")
+
+
 def test_an_applications_own_code_runs_in_the_current_environment(adapter, cli, write):
     write("app.py", "import pytest  # installed here, and nowhere else\ndef tidy(x): return x")
     adapter("mine", "from app import tidy\ndef ask(task):\n return tidy(post(task))")

@@ -9,11 +9,10 @@ import pytest
 from arena.load.adapters import load_adapters
 from arena.runtimes import prepare_and_wait
 from arena.store.reader import Run
-from tests.paths import FIXTURES
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")]
 
-ENTRY = "openai_js_typed"
+ENTRY = "mine_typed"
 TICKET = """\
 import {{ z }} from "{zod}";
 export const Ticket = z.object({{ code: z.string().refine((code) => code.startsWith("T-")) }});
@@ -21,8 +20,9 @@ export const Ticket = z.object({{ code: z.string().refine((code) => code.startsW
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path):
-    return shutil.copytree(FIXTURES / "adapters/openai_js", tmp_path / "adapters/openai_js")
+def folder(cli, tmp_path):
+    cli("adapter", "new", "mine", "--runtime", "node")
+    return tmp_path / "adapters/mine"
 
 
 def check(cli, write, zod="zod"):
@@ -32,13 +32,17 @@ def check(cli, write, zod="zod"):
     return Run(folder / "run")
 
 
+def test_it_conforms_as_it_is_written(cli):
+    assert cli("adapter", "test", "mine").stdout.count("passes") == 2
+
+
 def test_it_is_listed_and_run(cli, tmp_path):
     assert ENTRY in cli("list").stdout
     cli("run", "--entry", ENTRY, "--case", "valid", "--case", "enum_always", "--out", "run")
     run = Run(tmp_path / "run")
     outcomes = {row["case"]: row["outcome"] for row in run.rows()}
     assert outcomes == {"valid": "passed_through", "enum_always": "raised"}
-    assert run.version(ENTRY) == "openai 6.49.0"
+    assert run.version(ENTRY).startswith("openai ")
 
 
 @pytest.mark.parametrize("zod", ["zod", "zod/v3"])
@@ -46,10 +50,14 @@ def test_it_is_handed_the_users_zod_object(cli, write, zod):
     run = check(cli, write, zod)
     rows = {row["case"]: row for row in run.answer_rows() if row["entry"] == ENTRY}
     assert rows["reply_1_always"]["outcome"] == "raised"  # which only the refinement can cause
-    assert "vercel_ai_typed" in run.entries  # since the project has neither framework
+    # The project has no framework, and the other bundled ones are `only_if_installed`.
+    assert {entry.adapter for entry in run.entries.values()} == {"mine", "vercel_ai"}
 
 
 def test_a_project_that_has_it_meets_no_other_framework(cli, write, folder, tmp_path):
-    installed = prepare_and_wait(load_adapters([folder])["openai_js"]).folder
+    installed = prepare_and_wait(load_adapters([folder])["mine"]).folder
     (tmp_path / "node_modules").symlink_to(Path(installed, "node_modules"))
-    assert list(check(cli, write).entries) == [ENTRY]
+    assert {entry.adapter for entry in check(cli, write).entries.values()} == {
+        "mine",
+        "openai_node",
+    }
