@@ -27,7 +27,7 @@ ORDER = (
 EARLY_FINDINGS = re.compile(r"arena\.findings\.(kinds|fixes|codes|finding|flaws|requests)\b")
 FRAMEWORKS = re.compile(
     r"pydantic.?ai|langchain|langgraph|litellm|smolagents|crewai|instructor|dspy|llama.?index"
-    r"|strands|\bagno\b|haystack|vercel|google.adk|openai.agents",
+    r"|strands|\bagno\b|haystack|vercel|mastra|google.adk|openai.agents",
     re.IGNORECASE,
 )
 # Words of the `[api]` tables that are not a framework's alone.

@@ -57,6 +57,13 @@ def test_an_old_node_gets_the_older_pins_and_is_told(monkeypatch, node, major):
     assert (f"runs ai {versions['ai']} here" in caveat) if major == "6" else caveat is None
 
 
+def test_an_old_node_is_told_of_the_package_that_is_held_back(monkeypatch):
+    monkeypatch.setattr(node_pins, "node_version", lambda: "20.20.2")
+    adapter = next(adapter for adapter in BUNDLED if adapter.id == "langchain_js")
+    caveat = node_install.older_release(adapter, node_pins.versions(adapter))
+    assert "runs @langchain/openai " in caveat
+
+
 @each_adapter
 def test_entries_are_named_described_and_defined(bundled):
     source = next(bundled.folder.glob("adapter.[pt][ys]")).read_text(encoding="utf-8")

@@ -77,6 +77,10 @@ OTHER_CELLS = [
     ("haystack_typed", "wire_fidelity", "default.*", "openai-chat", False),
     ("strands_typed", "schema_violation", "valid", "bedrock", True),
     ("llama_index_typed_parser", "schema_violation", "valid", "ollama", True),
+    ("openai_node_typed", "wire_fidelity", "discriminator.*", "openai-responses", False),
+    ("openai_agents_js", "tool_arguments", "enum_then_valid", "openai-chat", True),
+    ("langchain_js_typed_model", "wire_fidelity", "recursion.output", "bedrock", False),
+    ("mastra_typed_dict", "tool_arguments", "valid", "gemini", False),
 ]
 
 
@@ -143,7 +147,10 @@ print(password)
     "entry",
     [
         pytest.param(name, marks=marks(name, in_ci=False))
-        for name in ("pydantic_ai", "agno", "litellm", "vercel_ai")
+        for name in (
+            *("pydantic_ai", "agno", "litellm"),
+            *("vercel_ai", "langchain_js", "mastra", "openai_agents_js"),
+        )
     ],
 )
 def test_an_mcp_cell_holds_its_server(entry, cli, write, tmp_path):

@@ -88,14 +88,18 @@ def copy_sources(adapter: Adapter, folder: Path) -> None:
 
 
 def older_release(adapter: Adapter, packages: dict[str, str]) -> str | None:
-    """A caveat, if this Node is too old for the release in the adapter's package.json."""
+    """A caveat, if this Node is too old for a release in the adapter's package.json."""
     if not pins.npm_files(adapter).is_older or adapter.package not in packages:
         return None
-    current = pins.locked(adapter.folder / LOCK).get(adapter.package)
-    return (
-        f"{adapter.id} runs {adapter.package} {packages[adapter.package]} here, since "
-        f"{adapter.package} {current} needs a newer Node.js than {node_version()}."
-    )
+    current = pins.locked(adapter.folder / LOCK)
+    # The framework itself may run here, and only a provider's package be held back.
+    for name in (adapter.package, *sorted(pins.package_names(adapter) & packages.keys())):
+        if packages[name] != current.get(name):
+            return (
+                f"{adapter.id} runs {name} {packages[name]} here, since "
+                f"{name} {current.get(name)} needs a newer Node.js than {node_version()}."
+            )
+    return None
 
 
 async def _build(
