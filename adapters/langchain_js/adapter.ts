@@ -60,7 +60,7 @@ async function ask(task: Task, input: (tool: Tool) => any, responseFormat?: any)
     return runAgent(task, tools, responseFormat);
   }
   const { MCPAdapter } = await import("@langchain/mcp-adapters");
-  const adapter = new MCPAdapter({ servers: { arena: { url: task.mcpUrl } } });
+  const adapter = new MCPAdapter({ servers: { mock: { url: task.mcpUrl } } });
   const withItsTools = async () => runAgent(task, await adapter.listTools(), responseFormat);
   return withItsTools().finally(() => adapter.close());
 }

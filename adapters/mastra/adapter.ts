@@ -36,7 +36,7 @@ async function ask(task: Task, input: (tool: Tool) => any, schema?: any) {
     return generate(task, Object.fromEntries(tools), schema);
   }
   const { MCPClient } = await import("@mastra/mcp");
-  const client = new MCPClient({ servers: { arena: { url: new URL(task.mcpUrl) } } });
+  const client = new MCPClient({ servers: { mock: { url: new URL(task.mcpUrl) } } });
   const withItsTools = async () => generate(task, await client.listTools(), schema);
   return withItsTools().finally(() => client.disconnect());
 }

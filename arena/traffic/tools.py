@@ -5,7 +5,7 @@ import re
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Schema
 
-_SERVERS_NAME = "arena_"  # an adapter gives it to an MCP client that asks for one
+_SERVERS_NAME = "mock_"  # an adapter gives it to an MCP client that asks for one
 _AFTER_AN_ADDRESS = re.compile(r"\w*?127_0_0_1_\d+_lane_\d+_mcp_(.+)")
 
 

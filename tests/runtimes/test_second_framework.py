@@ -46,7 +46,9 @@ def test_it_is_listed_and_run(cli, tmp_path):
 
 
 @pytest.mark.parametrize("zod", ["zod", "zod/v3"])
-def test_it_is_handed_the_users_zod_object(cli, write, zod):
+def test_it_is_handed_the_users_zod_object(cli, write, folder, zod):
+    listed = folder / "package.json"  # openai 7 refuses a refinement of Zod 3
+    listed.write_text(listed.read_text().replace('"openai": "*"', '"openai": "6"'))
     run = check(cli, write, zod)
     rows = {row["case"]: row for row in run.answer_rows() if row["entry"] == ENTRY}
     assert rows["reply_1_always"]["outcome"] == "raised"  # which only the refinement can cause

@@ -56,7 +56,7 @@ def test_the_sdks_client_can_use_the_stand_in():
         ("mcp_127_0_0_1_4187_lane_2_mcp_find_hut", "findHut", True),
         ("mcp_127_0_0_1_4187_lane_2_mcp_list_directo_0a1b2c3d", "list_directory_sizes", True),
         ("mcp_127_0_0_1_4187_lane_2_mcp_find", "find_hut", False),
-        ("arena_find_hut", "find_hut", True),
+        ("mock_find_hut", "find_hut", True),
         ("web_search", "search", False),
     ],
 )
