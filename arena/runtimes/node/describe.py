@@ -13,15 +13,15 @@ from arena.escaping import one_line
 from arena.files import shown
 from arena.load.sources.documents import Location
 from arena.load.sources.named import NamedSchema
-from arena.load.text import SCRIPT_SUFFIXES, decode, read_bytes
+from arena.load.text import decode, read_bytes
 from arena.model import Adapter, Json, Reading, UserCode
 from arena.processes.describer import FIX_IF_DENIED, Importer, NoAnswerError, was_denied
 from arena.runtimes import prepare_and_wait
 from arena.runtimes.environment import Environment, InstallError, UsersProject
-from arena.runtimes.node import install, pins
+from arena.runtimes.node import install, pins, tools
 from arena.runtimes.node.own_packages import installed_beside, stamp_beside
-from arena.runtimes.node.zod_text import ZodText
 from arena.runtimes.requirements import with_layers
+from arena.schema.fields import pointers_along
 from arena.server.guard import secrets_of
 
 _SCALARS = ("string", "number", "integer", "boolean")
@@ -65,8 +65,11 @@ class ZodReader:
     def schemas(self, where: Path | str, name: str, *, functions: bool) -> list[NamedSchema]:
         if not (file := Path(where)).is_file():
             raise bad_input("cannot be read: no such file", "check the path.", file=file)
-        environment = _prepared(install.DESCRIBER, file)
-        command = [environment.program, install.script_in(environment, "describe.mjs")]
+        try:
+            environment, command = tools.environment(), tools.node_script("describe.mjs")
+        except tools.NoNodeError as error:
+            fix = f"{error.fix} Or check a file with the schema's z.toJSONSchema()."
+            raise bad_input(f"cannot be read: {error.why}", fix, file=file) from None
         describer = self._describer = self._describer or Importer(command, self._seconds)
         root, path = self._project.root, file.resolve()
         spec = UserCode(
@@ -86,11 +89,11 @@ class ZodReader:
         spec = replace(spec, digest=cache.digest(list(texts.values()), packages))
         cache_key = _cache_key(spec, texts.values(), answer["packages"], self._adapters)
         spec = replace(spec, cache_key=cache_key)
-        text = ZodText({path: texts[path] for path in texts if path.endswith(SCRIPT_SUFFIXES)})
         found = []
         for export in _chosen(answer["schemas"], name, file):
-            code = ZodObject(replace(spec, name=export), text.constants(export), describer)
-            found.append(_named(answer["schemas"][export], code, text))
+            described = answer["schemas"][export]
+            code = ZodObject(replace(spec, name=export), described.get("constants", ()), describer)
+            found.append(_named(described, code))
         return found
 
 
@@ -121,9 +124,6 @@ def _cache_key(
 
 def _prepared(adapter: Adapter, file: Path) -> Environment:
     """An environment that is needed to read this file."""
-    if why := install.why_missing():
-        fix = "install Node.js 20 or newer, or check a file with the schema's z.toJSONSchema()."
-        raise bad_input(f"cannot be read: {why}", fix, file=file)
     try:
         return prepare_and_wait(adapter)
     except InstallError as error:
@@ -161,7 +161,7 @@ def _chosen(schemas: dict[str, Json], name: str, file: Path) -> list[str]:
     return whole or list(schemas)
 
 
-def _named(described: Json, code: ZodObject, text: ZodText) -> NamedSchema:
+def _named(described: Json, code: ZodObject) -> NamedSchema:
     export, file = code.spec.name, shown(code.spec.file)
     name = Path(file).stem if export == "default" else export
     schema = described.get("schema", {})
@@ -172,6 +172,8 @@ def _named(described: Json, code: ZodObject, text: ZodText) -> NamedSchema:
         return replace(named, problems=(problem,))
 
     def origins(pointer: str) -> Location | None:
-        return text.locate(export, re.findall(r"[^.\[\]]+", named.field_at(pointer)))
+        inwards = pointers_along(schema, named.field_at(pointer))
+        place = next(filter(None, map(described["places"].get, reversed(inwards))), None)
+        return Location(shown(place[0]), place[1]) if place else None
 
     return replace(named, origins=origins)

@@ -134,5 +134,5 @@ def _has_pins(adapter: Adapter) -> bool:
 
 
 def _recipe(adapter: Adapter) -> str:
-    files = map(cache.folder_digest, (adapter.folder, WORKER))
+    files = [cache.folder_digest(adapter.folder), *cache.tree_digests(WORKER)]
     return " ".join([*files, node_version(), *adapter.layers])

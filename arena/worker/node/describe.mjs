@@ -2,29 +2,30 @@
 
 import { createInterface } from "node:readline";
 
-import { register } from "tsx/esm/api";
-
 import { allowNothingElse } from "./loopback.mjs";
+import { places } from "./places.mjs";
+import { reading } from "./readings.mjs";
+import { isZod } from "./schemas.mjs";
+import { Codebase } from "./source/codebase.mjs";
+import { sourceOf } from "./source/fields.mjs";
+import { Flow } from "./source/flow.mjs";
 import { loadModule } from "./user_module.mjs";
 
-register();
 const write = process.stdout.write.bind(process.stdout); // stdout is kept for the answers
 process.stdout.write = process.stderr.write.bind(process.stderr);
 process.on("unhandledRejection", (reason) => console.log(reason));
 allowNothingElse();
-const { reading } = await import("./readings.mjs");
-
-function isSchema(value) {
-  return value?.["~standard"]?.vendor === "zod" || Boolean(value?._def?.typeName);
-}
 
 async function describe({ spec }) {
   const { members, files, packages, converter } = await loadModule(spec);
+  const flow = new Flow(new Codebase());
   const schemas = {};
   for (const [name, value] of Object.entries(members)) {
-    if (!isSchema(value)) continue;
+    if (!isZod(value)) continue;
+    const { node } = flow.code.exportOf(flow.code.source(spec.file), name);
+    const { lines = {}, constants = [] } = node ? sourceOf(flow, node.initializer ?? node) : {};
     schemas[name] = await converter(value).then(
-      (schema) => ({ schema }),
+      (schema) => ({ schema, places: places(schema, lines), constants }),
       (error) => ({ error: String(error) }),
     );
   }

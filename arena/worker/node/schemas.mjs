@@ -21,10 +21,17 @@ export function jsonSchemaOf(schema, file) {
     return { ...zodBeside(file).toJSONSchema(schema, options) };
   }
   if (isZod(schema)) {
-    const options = { pipeStrategy: "input", removeAdditionalStrategy: "strict" };
+    const options = { pipeStrategy: "input", removeAdditionalStrategy: "strict", postProcess };
     return require("zod-to-json-schema").zodToJsonSchema(schema, options);
   }
   return schema["~standard"].jsonSchema.input({ target: "draft-2020-12" });
+}
+
+/** A plain object of Zod 3's drops other members. It is no map, which `true` would say. */
+function postProcess(converted, { unknownKeys }) {
+  if (unknownKeys === "strip" && converted?.additionalProperties === true)
+    delete converted.additionalProperties;
+  return converted;
 }
 
 /** Zod 4 describes its own schemas, so the user's release must do it, if they have one. */

@@ -7,6 +7,8 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { build } from "esbuild"; // tsx brings it
 
+import { jsonSchemaOf } from "./schemas.mjs";
+
 const HERE = dirname(fileURLToPath(import.meta.url));
 const IMPORT_REQUIRE = 'import { createRequire as requireFrom } from "node:module";';
 const loaded = new Map();
@@ -29,35 +31,21 @@ function inTheCopy(file) {
 }
 
 async function load(file, pinned) {
-  const { members, ...madeOf } = await run(file, file, pinned);
+  const { members, ...madeOf } = await run(file, pinned);
   const withCommonJs = { ...(isPlainObject(members.default) && members.default), ...members };
-  return { members: withCommonJs, ...madeOf, converter: converterFor(file, pinned) };
+  return { members: withCommonJs, ...madeOf, converter: async (schema) => jsonSchemaOf(schema, file) };
 }
 
 function isPlainObject(value) {
   return value?.constructor === Object && !value._zod;
 }
 
-/** Zod 4 describes its own schemas, so the user's release must do it. Zod 3 needs a library. */
-function converterFor(file, pinned) {
-  let zod3, zod4;
-  return async (schema) => {
-    if (!schema._zod) {
-      zod3 ??= run("zod-to-json-schema", join(HERE, "any.mjs"), pinned);
-      const { zodToJsonSchema } = (await zod3).members;
-      return zodToJsonSchema(schema, { pipeStrategy: "input", removeAdditionalStrategy: "strict" });
-    }
-    zod4 ??= run("zod/v4/core", file, pinned);
-    return (await zod4).members.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
-  };
-}
-
 /**
- * Imports `name` as `file` would. The user's own files are joined into one module, and packages
- * are imported where they lie.
+ * Imports a file. The user's own files are joined into one module, and packages are imported where
+ * they lie.
  */
-async function run(name, file, pinned) {
-  const contents = `export * as members from ${JSON.stringify(name)}`;
+async function run(file, pinned) {
+  const contents = `export * as members from ${JSON.stringify(file)}`;
   const folder = dirname(file);
   const packages = new Set();
   const { outputFiles, metafile } = await build({
@@ -85,6 +73,8 @@ async function run(name, file, pinned) {
 
 /** A package is the project's own if it has one, and otherwise the first `pinned` folder's. */
 function leavePackagesOut(bundler, pinned, names) {
+  // It raises wherever a web framework's bundler has not taken it out.
+  bundler.onResolve({ filter: /^server-only$/ }, () => ({ path: "node:os", external: true }));
   bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
     if (pluginData) return undefined; // this plugin's own question
     const from = (folder) => bundler.resolve(path, { kind, resolveDir: folder, pluginData: true });

@@ -1,0 +1,216 @@
+// Follows an expression to what it may be, through variables, imports, members and own functions.
+
+import {
+  ancestors,
+  bare,
+  calleeName,
+  callsIn,
+  hasModifier,
+  isAssignment,
+  isCall,
+  isFunction,
+  nameOf,
+  nodesIn,
+  ts,
+  valueOf,
+} from "./syntax.mjs";
+
+const DEEPEST = 24;
+const { QuestionQuestionToken, BarBarToken, AmpersandAmpersandToken, ThisKeyword } = ts.SyntaxKind;
+
+/**
+ * A value is `{ node, name, path }`. The node is as far as it could be followed, and `name` is the
+ * last variable on the way. Where the node is a parameter, `path` has the members taken from it.
+ */
+export class Flow {
+  #depth = 0;
+
+  constructor(code) {
+    this.code = code;
+  }
+
+  valuesOf(node, name = "") {
+    if (this.#depth > DEEPEST) return [];
+    this.#depth += 1;
+    try {
+      return this.#stepFrom(bare(node), name) ?? [{ node: bare(node), name, path: [] }];
+    } finally {
+      this.#depth -= 1;
+    }
+  }
+
+  /** The values of one member of a value. With no `key`, those of all its members. */
+  membersOf(value, key) {
+    const inAClass = this.#classesOf(value).flatMap((each) => this.#inAClass(each, key));
+    if (inAClass.length > 0) return inAClass;
+    if (ts.isParameter(value.node))
+      return [{ ...value, name: key ?? value.name, path: [...value.path, key] }];
+    if (ts.isSourceFile(value.node))
+      return this.#meant(this.code.exportOf(value.node, key), key) ?? [];
+    return this.writtenIn(value.node, key).flatMap((each) => this.valuesOf(each, key));
+  }
+
+  /** The expressions that an object or a list is written with for a key, in what it spreads too. */
+  writtenIn(node, key) {
+    const parts = ts.isObjectLiteralExpression(node) ? node.properties : (node.elements ?? []);
+    return parts.flatMap((part) => {
+      if (!isSpread(part)) return key === undefined || nameOf(part) === key ? [valueOf(part)] : [];
+      return this.valuesOf(part.expression).flatMap((each) => this.writtenIn(each.node, key));
+    });
+  }
+
+  /** The project's own functions that a call may run. */
+  calledBy(call) {
+    // A wrapper that traces or caches a function is taken to call it.
+    const unwrapped = ({ node }) =>
+      ts.isCallExpression(node)
+        ? node.arguments.slice(0, 1).flatMap((each) => this.valuesOf(each))
+        : [{ node }];
+    const called = this.valuesOf(call.expression)
+      .flatMap(unwrapped)
+      .map((each) => each.node);
+    return called
+      .map((each) => each.members?.find(ts.isConstructorDeclaration) ?? each)
+      .filter(isFunction);
+  }
+
+  /** The calls of one of the project's functions. */
+  callsOf(target) {
+    const name = ownName(ts.isConstructorDeclaration(target) ? target.parent : target);
+    const wrappings = this.#callsNear(name).filter(
+      (call) => call.arguments?.[0]?.getText() === name,
+    );
+    const names = [name, ...[...wrappings, target.parent].filter(isCall).map(ownName)].filter(
+      Boolean,
+    );
+    const named = names.flatMap((each) =>
+      this.#callsNear(each).filter((call) => calleeName(call) === each),
+    );
+    return named.filter((call) => this.calledBy(call).includes(target));
+  }
+
+  /** What is assigned to a variable, or to a member of `this`, anywhere in a scope. */
+  assignedIn(scope, target) {
+    const own = nodesIn(scope).filter(
+      (each) => isAssignment(each) && each.left.getText() === target,
+    );
+    return own.map((each) => each.right);
+  }
+
+  /** All calls in the files that have a name. */
+  #callsNear(name) {
+    return name ? this.code.sourcesWith(name).flatMap(callsIn) : [];
+  }
+
+  #stepFrom(node, name) {
+    const all = (nodes, called = name) => nodes.flatMap((each) => this.valuesOf(each, called));
+    const operator = node.operatorToken?.kind;
+    if (ts.isIdentifier(node)) return this.#meant(this.code.meaningOf(node), node.text);
+    if (ts.isConditionalExpression(node)) return all([node.whenTrue, node.whenFalse]);
+    if (operator === QuestionQuestionToken || operator === BarBarToken)
+      return all([node.left, node.right]);
+    if (operator === AmpersandAmpersandToken) return all([node.right]);
+    if (node.kind === ThisKeyword) return all(ancestors(node).filter(ts.isClassLike).slice(0, 1));
+    if (ts.isAccessExpression(node)) {
+      const key =
+        node.name?.text ??
+        (ts.isLiteralExpression(node.argumentExpression)
+          ? node.argumentExpression.text
+          : undefined);
+      return orNothing(all([node.expression]).flatMap((each) => this.membersOf(each, key)));
+    }
+    if (!ts.isCallExpression(node)) return undefined;
+    const returned = all(this.calledBy(node).flatMap(returnedBy), name || calleeName(node));
+    // What a function only passes through is not known from its own text.
+    return returned.some((each) => ts.isParameter(each.node)) ? undefined : orNothing(returned);
+  }
+
+  #meant({ node }, name) {
+    if (!node) return undefined;
+    if (ts.isBindingElement(node)) {
+      const key = ts.isObjectBindingPattern(node.parent)
+        ? (node.propertyName ?? node.name).text
+        : undefined;
+      const wholes = this.#meant({ node: node.parent.parent }, name) ?? [];
+      const taken = node.dotDotDotToken
+        ? wholes
+        : wholes.flatMap((each) => this.membersOf(each, key));
+      return orNothing([
+        ...taken,
+        ...(node.initializer ? this.valuesOf(node.initializer, name) : []),
+      ]);
+    }
+    if (!ts.isVariableDeclaration(node)) return this.valuesOf(node, name);
+    const holder = node.parent.parent;
+    if (ts.isForOfStatement(holder))
+      return orNothing(this.valuesOf(holder.expression).flatMap((each) => this.membersOf(each)));
+    const isConstant = node.parent.flags & ts.NodeFlags.Const;
+    const given = [
+      node.initializer,
+      ...(isConstant ? [] : this.assignedIn(holder.parent, nameOf(node))),
+    ];
+    return orNothing(
+      given.filter(Boolean).flatMap((each) => this.valuesOf(each, nameOf(node) || name)),
+    );
+  }
+
+  /** The project's classes that a value is, or is an instance of. */
+  #classesOf({ node, path }) {
+    if (ts.isClassLike(node)) return [node];
+    const named = ts.isNewExpression(node)
+      ? node.expression
+      : path.length === 0 && node.type?.typeName;
+    return named
+      ? this.valuesOf(named)
+          .map((each) => each.node)
+          .filter(ts.isClassLike)
+      : [];
+  }
+
+  #inAClass(owner, key) {
+    const parameters = owner.members.find(ts.isConstructorDeclaration)?.parameters ?? [];
+    const declared = [...owner.members, ...parameters.filter((each) => each.modifiers)].filter(
+      (each) => nameOf(each) === key,
+    );
+    const given = [...declared.flatMap(definitionsOf), ...this.assignedIn(owner, `this.${key}`)];
+    if (given.length > 0) return given.flatMap((each) => this.valuesOf(each, key));
+    const bases = owner.heritageClauses?.flatMap((clause) =>
+      clause.types.flatMap((each) => this.valuesOf(each.expression)),
+    );
+    return (bases ?? [])
+      .filter((each) => ts.isClassLike(each.node))
+      .flatMap((each) => this.#inAClass(each.node, key));
+  }
+}
+
+export function isSpread(node) {
+  return ts.isSpreadAssignment(node) || ts.isSpreadElement(node);
+}
+
+/** The name by which code calls a function or a class, or "". */
+export function ownName(node) {
+  const holder = node.parent;
+  const isKept =
+    ts.isVariableDeclaration(holder) ||
+    ts.isPropertyAssignment(holder) ||
+    ts.isPropertyDeclaration(holder);
+  return (isKept && nameOf(holder)) || nameOf(node);
+}
+
+function definitionsOf(member) {
+  if (ts.isGetAccessor(member)) return returnedBy(member);
+  if (hasModifier(member, "Abstract")) return [];
+  return ts.isPropertyDeclaration(member) ? [member.initializer].filter(Boolean) : [member];
+}
+
+function returnedBy({ body }) {
+  if (!ts.isBlock(body)) return [body];
+  return nodesIn(body, isFunction)
+    .filter(ts.isReturnStatement)
+    .map((each) => each.expression)
+    .filter(Boolean);
+}
+
+function orNothing(values) {
+  return values.length > 0 ? values : undefined;
+}
