@@ -31,6 +31,11 @@ def program(request, tmp_path_factory):
     return folder / "gateway.mjs"
 
 
+@pytest.fixture(autouse=True)
+def key(monkeypatch):
+    monkeypatch.setenv("AI_GATEWAY_API_KEY", "any")
+
+
 def ask(program, task, *replies, stream=False):
     """What the program printed, and the requests that it made."""
     with LocalProvider(*replies) as provider:
