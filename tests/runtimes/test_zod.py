@@ -8,7 +8,7 @@ import pytest
 from arena.errors import InputError
 from arena.load.adapters import load_adapters
 from arena.project.sources import Sources, project_for
-from arena.runtimes import prepare_and_wait
+from arena.runtimes import RUNTIMES, prepare_and_wait
 from arena.store.reader import Run
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")]
@@ -51,6 +51,13 @@ def check(cli, project, *options, exits=0):
     shutil.rmtree(project / "run", ignore_errors=True)
     cli("check", *options, "--limit", 3, "--out", "run", "-o", "found.json", exits=exits)
     return Run(project / "run"), json.loads((project / "found.json").read_text())["findings"]
+
+
+def test_each_field_has_its_line_and_each_refinement_its_constants(project):
+    (booking,) = read("booking.ts")
+    assert booking.origins("/properties/day") == ("booking.ts", 8)
+    assert booking.origins("/properties/guest/properties/email") == ("guest.ts", 3)
+    assert booking.code.constants == ["BK-"]
 
 
 def test_a_schema_that_may_read_a_file_is_never_cached(project):
@@ -154,3 +161,11 @@ def test_a_file_that_cannot_be_read(project, text, words):
 def test_without_node(cli, project):
     done = cli("lint", "booking.ts", exits=2, env=os.environ | {"PATH": str(project)})
     assert "needs Node.js" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_named_schema_goes_through_the_framework_that_the_project_lists(project, write):
+    write("package.json", json.dumps({"dependencies": {"@langchain/core": "^1", "zod": "^4"}}))
+    write("node_modules/openai/package.json", "{}")  # which another package has brought
+    spec = read("guest.ts")[0].code.spec
+    entries = RUNTIMES["node"].entries_for(spec, list(load_adapters().values()))
+    assert entries and all(each.startswith("langchain_js") for each in entries)

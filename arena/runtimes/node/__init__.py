@@ -51,9 +51,8 @@ class NodeRuntime:
         If the project has some of their frameworks, the other bundled ones are left out.
         """
         on_node = [each for each in adapters if each.runtime == "node"]
-        packages = [each.package for each in on_node if each.package]
-        if own := own_packages.installed_beside(Path(code.file), packages):
-            on_node = [each for each in on_node if each.package in own or not each.bundled]
-        on_node = [each for each in on_node if each.package in own or not each.only_if_installed]
+        own = [each for each in on_node if own_packages.is_used_beside(Path(code.file), each)]
+        others = (each for each in on_node if not (own and each.bundled))
+        on_node = own + [each for each in others if not (each in own or each.only_if_installed)]
         entries = (entry for each in on_node for entry in each.entries)
         return [entry.id for entry in entries if "class" in (entry.takes, entry.tools)]

@@ -1,5 +1,6 @@
 """The packages in the user's own node_modules, which take the place of an adapter's pinned ones."""
 
+import fnmatch
 import json
 from collections.abc import Iterable
 from dataclasses import replace
@@ -33,6 +34,18 @@ def installed_beside(file: Path, names: Iterable[str]) -> dict[str, str]:
         if manifest := next(filter(Path.is_file, manifests), None):
             found[name] = str(parse_json(read_text(manifest), manifest).get("version", ""))
     return found
+
+
+def is_used_beside(file: Path, adapter: Adapter) -> bool:
+    """Whether the file's project uses the adapter's framework, and not just has it installed."""
+    listed: set[str] = set()
+    for manifest in filter(Path.is_file, (folder / PACKAGE for folder in file.parents)):
+        whole = parse_json(read_text(manifest), manifest)
+        listed.update(whole.get("dependencies", ()), whole.get("devDependencies", ()))
+    if any(fnmatch.filter(listed, glob) for glob in adapter.api.imports):
+        return True
+    package = [adapter.package] if adapter.package and not adapter.only_if_installed else []
+    return bool(installed_beside(file, package))
 
 
 def stamp_beside(file: Path) -> list[int]:
