@@ -411,6 +411,7 @@ class Api:
     options: tuple[str, ...] = ()
     section: str = ""
     set_up: tuple[str, ...] = ()
+    wrappers: tuple[str, ...] = ()
     tool_decorators: tuple[str, ...] = ()
     supplied_types: tuple[str, ...] = ()
     body_attributes: tuple[str, ...] = ()
@@ -556,6 +557,7 @@ class Exchange:
     local: bool = False  # the harness replied, where a live or a single reply is under test
     host: str = ""  # that the client meant, where that was not the local provider
     provider: str = ""  # whose rules apply, where the host or the path tells one
+    sent_from: tuple[str, int] | None = None  # the user's file and line, where their process tells
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ FRAMEWORKS = re.compile(
 ON_THE_WIRE = {
     *("response_format", "output_format", "output_config", "outputConfig", "toolConfig"),
     *("response_schema", "response_json_schema", "responseSchema", "responseJsonSchema"),
-    *("function_declarations", "tool_name"),
+    *("function_declarations", "tool_name", "toolChoice", "responseFormat", "jsonSchema"),
 }
 ARENAS_OWN = {"output_type", "output_schema"}  # `Task.output_type` and `Case.output_schema`
 OF_MCP_SERVERS = {"function_tool"}  # a module of `fastmcp`, which is no framework under test
@@ -114,7 +114,8 @@ def test_no_distinctive_name_of_a_frameworks_api_is_in_the_harness():
     names = {word for word in re.findall(r"\w+", tables) if re.search("[a-z](_|[A-Z])", word)}
     assert names > ON_THE_WIRE | ARENAS_OWN | OF_MCP_SERVERS
     names -= ON_THE_WIRE | ARENAS_OWN | OF_MCP_SERVERS
-    files = (path for path in ROOT.rglob("*.*") if not {"bundled", "__pycache__"} & {*path.parts})
+    elsewhere = {"bundled", "__pycache__", "templates"}  # a new adapter's template is an adapter
+    files = (path for path in ROOT.rglob("*.*") if not elsewhere & {*path.parts})
     found = [
         (path.relative_to(ROOT).as_posix(), name)
         for path in files

@@ -1,4 +1,4 @@
-"""Measures the calls that a project's own code makes, at the sites that `project.scan` lists.
+"""Measures the calls that a project's own code makes, at the sites that `project.sites` lists.
 
 A `Stage` holds a confined copy of the project. A `Driver` runs steps of its code there, while a
 `Listener` answers each request and `tying` finds the site that it is from. `reaching` searches for

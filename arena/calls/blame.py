@@ -9,11 +9,14 @@ from arena.calls.handed import Handed
 from arena.calls.ledger import Sighting
 from arena.calls.sightings import Sightings, assuming
 from arena.calls.ways import Way, WayStep, steps
-from arena.project.scan import Site
+from arena.project.languages import LANGUAGES
+from arena.project.sites import Site
 from arena.worker.drive.stand_ins import MARK
 
 # Exceptions that tell of where the code runs, and not of what it hands over.
-_ENVIRONMENT_ERRORS = re.compile("OSError|ImportError|Connect|Timeout|HTTP|Status|Credential|Auth")
+_ENVIRONMENT_ERRORS = re.compile(
+    "OSError|ImportError|MODULE_NOT_FOUND|Connect|ECONN|Timeout|HTTP|Status|Credential|Auth"
+)
 
 
 def controls(driver: Driver, sightings: Sightings, way: Way) -> Iterator[WayStep | Sighting]:
@@ -44,7 +47,8 @@ def is_a_misuse(attempt: StepRun, site: Site) -> bool:
     file, _, line = raised.traceback.rpartition("\n")[2].rpartition(":")
     is_at_the_site = file == site.file and site.span[0] <= int(line) <= site.span[1]
     is_ours = re.search(f"(?i){MARK}|StandIn|'str'", raised.message)
-    return is_at_the_site and not is_ours and (raised.name == "TypeError" or attempt.was_unreadable)
+    is_refused = raised.name == LANGUAGES[site.runtime].misuse_error or attempt.was_unreadable
+    return is_at_the_site and not is_ours and is_refused
 
 
 def _is_an_objection(attempt: StepRun, handed: Handed) -> bool:

@@ -14,22 +14,19 @@ from arena.escaping import for_shell, one_line
 from arena.model import Unread
 from arena.processes import with_children
 from arena.processes.command import UsersCommand
+from arena.project.languages import LANGUAGES
 from arena.run import watch
 from arena.run.application import Ran
 from arena.server.guard import secrets_of
-from arena.worker import drive
 
-_STARTUP = Path(drive.__file__).with_name("startup")
 TIMES_A_STEP = 10  # of --timeout, since a command may be a whole suite of tests
 
 
-def take_calls(
-    driver: Driver, ledger: Ledger, command: Sequence[str], python: str
-) -> Unread | None:
+def take_calls(driver: Driver, ledger: Ledger, command: Sequence[str]) -> Unread | None:
     """Runs the command and records its calls. Returns what went wrong, if anything did."""
     stage, seconds = driver.stage, driver.seconds * TIMES_A_STEP
     stage.listener.begin(StepPlan())
-    status, output = _run(stage, command, python, seconds)
+    status, output = _run(stage, command, seconds)
     traffic = stage.listener.end()
     attempt = StepRun(None, traffic, Ran(traffic.session, traffic.session.evidence({})))
     name = secrets_of().out_of_setting(for_shell(*command))
@@ -51,13 +48,11 @@ def take_calls(
     return Unread(name, "", f"{why} ({last})" if last else why, fix)
 
 
-def _run(
-    stage: Stage, command: Sequence[str], python: str, seconds: float
-) -> tuple[int | None, str]:
+def _run(stage: Stage, command: Sequence[str], seconds: float) -> tuple[int | None, str]:
     """Runs the command in the copy. Returns its status, or None if it hung, and its output."""
-    variables = {**stage.variables, "UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-    for name, first in (("PYTHONPATH", _STARTUP), ("PATH", Path(python).parent)):
-        variables[name] = os.pathsep.join(filter(None, (str(first), variables.get(name))))
+    variables = dict(stage.variables)
+    for language in LANGUAGES.values():
+        variables |= language.for_a_command(stage.project, variables)
     users = UsersCommand(command[0], after="check")
     users.check_exists(variables["PATH"])
     original = stage.project.root

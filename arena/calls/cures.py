@@ -6,7 +6,7 @@ from dataclasses import replace
 from arena.calls import entries, trials
 from arena.calls.driver import Driver
 from arena.calls.ledger import Sighting
-from arena.project.scan import Site
+from arena.project.sites import Site
 
 
 def with_a_cure(driver: Driver, site: Site, sighting: Sighting) -> Sighting:

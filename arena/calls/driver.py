@@ -1,10 +1,9 @@
-"""Gives orders to the process that runs the project's code. `arena.worker.drive` takes them."""
+"""Gives orders to the process that runs the project's code. Each language's `drive` takes them."""
 
 import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from os.path import relpath
 
 import msgspec
 
@@ -14,8 +13,8 @@ from arena.calls.variables import Variables
 from arena.dialects import DEFAULT_MODELS
 from arena.model import RETURNED, Assumed, Call, Evidence, Json, Raised
 from arena.processes.describer import Describer, NoAnswerError
-from arena.processes.sandbox import LAUNCHER
-from arena.project.scan import Site, StartPoint
+from arena.project.languages.language import ProjectLanguage
+from arena.project.sites import Site, StartPoint
 from arena.run.application import Ran
 
 MOST_REQUESTS = 60  # of one step with valid replies
@@ -50,14 +49,16 @@ class StepRun:
 class Driver:
     """The project's process. After an order raises `NoAnswerError`, the next gets a new one."""
 
-    def __init__(self, stage: Stage, python: str, seconds: float, *, may_run: bool) -> None:
+    def __init__(
+        self, stage: Stage, language: ProjectLanguage, seconds: float, *, may_run: bool
+    ) -> None:
         """Without `may_run`, the project's modules are imported and nothing else of it is run."""
-        self.stage, self.seconds, self.may_run = stage, seconds, may_run
+        self.stage, self.language, self.seconds, self.may_run = stage, language, seconds, may_run
         self.sent_at_import: set[int] = set()  # the sites whose requests an import has sent
         self.variables = Variables(stage.root, stage.variables)
         self.model = ""  # that stands in for a parameter which names one
-        command = stage.confined([python, "-B", str(LAUNCHER), "--drive"])
-        self._process = Describer(command, seconds + GRACE, stage.root, stage.variables)
+        command, mark = stage.confined(language.driver_command(stage.project)), language.answer_mark
+        self._process = Describer(command, seconds + GRACE, stage.root, stage.variables, mark)
         self._loaded_for: object = None
         self._at_import = stage.listener.handed
         named = Counter(model for site in stage.scan.sites for model in site.models[:1])
@@ -73,12 +74,12 @@ class Driver:
     ) -> None:
         """Forgets the project's modules, unless they were loaded for the same package and way."""
         self.model = next(iter(site.models), self._usual_model)
-        where = self.module(file)
-        package = (where["paths"][0], where["module"].partition(".")[0])
+        package = self.module(file)["package"]
         leads_to = [(site.file, site.line), (file, line)] if shortcut else []
         learned = self.variables.use_for(package)
-        if (wanted := (package, leads_to, swaps, learned)) != self._loaded_for:
-            self.order("forget", variables=learned, shortcut=leads_to, swaps=swaps)
+        wanted = (package, leads_to, shortcut and site.id, swaps, learned)
+        if wanted != self._loaded_for:
+            self.order("forget", site=site.id, variables=learned, shortcut=leads_to, swaps=swaps)
             self._loaded_for, self._at_import, self.assumed = wanted, {}, frozenset()
         self.stage.listener.handed = dict(self._at_import)
 
@@ -124,10 +125,7 @@ class Driver:
 
     def module(self, file: str) -> dict[str, Json]:
         """The fields by which the worker imports a file."""
-        project = self.stage.project
-        name, home = project.module_of(project.root / file)
-        paths = [relpath(each, project.root) for each in (home, *project.import_paths)]
-        return {"file": file, "module": name, "paths": list(dict.fromkeys(paths))}
+        return self.language.module(self.stage.project, file)
 
 
 def _evidence(traffic: StepTraffic, result: Json, seconds: float) -> Evidence:

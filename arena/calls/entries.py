@@ -7,7 +7,7 @@ from arena.calls.driver import Driver, StepRun
 from arena.calls.listener import StepPlan
 from arena.calls.trials import ARENA
 from arena.model import CLOSING_SCHEMA, Case, Entry, Json, Target, ToolDefinition, Trial
-from arena.project.scan import Site
+from arena.project.sites import Site
 from arena.run.tasks import task_message
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from arena.model import Schema
+from arena.model import Language, Schema
 from arena.traffic.tools import bare
 
 
@@ -20,6 +20,7 @@ class Handed:
     schema: Schema | None = None  # that the code declares
     places: Mapping[str, tuple[str, int]] = field(default_factory=dict)  # by a pointer into that
     is_a_class: bool = False  # which can be asked about values
+    language: Language = "json"  # in which the user wrote it
     reads_a_context: bool = False  # one of its validators does
     is_disarmed: bool = False  # so the model may call it
 

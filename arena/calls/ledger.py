@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.calls.handed import Handed
 from arena.calls.trials import JudgedTrial
 from arena.model import ModelCall, SourceLine
-from arena.project.scan import Site, SiteSubject
+from arena.project.sites import Site, SiteSubject
 from arena.traffic.tools import bare
 
 

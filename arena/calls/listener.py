@@ -17,17 +17,15 @@ from arena.dialects.neutral import Request, Response
 from arena.generate.places import Place, Places
 from arena.load.adapters import answer_tools
 from arena.model import Adapter
-from arena.project.scan import Site
+from arena.project.sites import Site
 from arena.providers.lookup import OwnHosts, serves_models
 from arena.run.application import Session
 from arena.server.agents import StoredAgents
 from arena.server.audited import AuditedModel
+from arena.server.callers import Stack, lines_of
 from arena.server.http import NOT_FOUND, HttpRequest
 from arena.server.recorder import Incoming
 from arena.traffic.asks import RequestAsks
-from arena.worker.drive.redirect import STACK_HEADER
-
-Stack = list[tuple[str, int]]  # the project's files and lines, from the inside out
 
 
 @dataclass(frozen=True)
@@ -108,7 +106,7 @@ class Listener:
     def _read(self, incoming: Incoming) -> RequestAsks:
         self._read_events()
         traffic, request, host = self._traffic, incoming.request, incoming.host
-        stack: Stack = json.loads(incoming.headers.get(STACK_HEADER, "[]"))
+        stack = lines_of(incoming.headers)
         nearness = {site: self._nearness(self._sites[site], stack) for site in self.handed}
         focus = traffic.plan.focus
         scene = Scene(self._sites, self.handed, nearness, focus, self._answer_tools, self._sections)

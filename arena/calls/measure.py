@@ -1,7 +1,7 @@
 """Measures every call of a project, or says why it cannot."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
 from arena.calls import command
@@ -11,15 +11,18 @@ from arena.calls.method import Method
 from arena.calls.moving import Move
 from arena.calls.reaching import RUN_IT, Reaching
 from arena.calls.reading import CallReader
-from arena.calls.stage import staged
+from arena.calls.stage import Stage, staged
 from arena.errors import bad_input
 from arena.generate.places import Places
 from arena.model import Adapter, Unread
 from arena.processes.confinement import why_unconfined
 from arena.processes.describer import NoAnswerError
+from arena.project.languages import LANGUAGES
 from arena.project.layout import Project
-from arena.project.scan import Scan, Site, scan
+from arena.project.sites import Scan, Site
 from arena.worker.inputs import path_of
+
+_ONLY_READ = "Calls are read instead, which gives no error. --unconfined runs them all the same."
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class MeasuredCalls:
     scan: Scan
     sightings: Sequence[Sighting]
     moved: Sequence[Sighting] = ()  # the same calls at the method's provider
-    unread: Sequence[Unread] = ()  # the command, if it failed
+    unread: Sequence[Unread] = ()  # the command if it failed, or a language that cannot run
     inputs: Sequence[str] = ()  # what its code read, as `arena.worker.inputs` names it
     is_repeatable: bool = False  # it rests on those, the project and its environment alone
 
@@ -38,50 +41,59 @@ def measure(
     project: Project, adapters: Mapping[str, Adapter], method: Method, say: Callable[[str], None]
 ) -> MeasuredCalls:
     ledger = Ledger(project.root)
-    if project.interpreter is None:
-        return _with_no_environment(project, adapters, ledger)
-    python = project.interpreter.program
     unconfined = None if method.unconfined else why_unconfined()
     if unconfined and method.command:
         raise bad_input(f"the command cannot be confined: {unconfined}", "add --unconfined.")
-    if unconfined:
-        say(f"No function of yours is run, and no bad reply is served, since {unconfined}.")
-        say("Calls are read instead, which gives no error. --unconfined runs them all the same.")
-    with (
-        staged(project, adapters, Places(method.examples)) as stage,
-        closing(Driver(stage, python, method.seconds, may_run=not unconfined)) as driver,
-    ):
-        sites = stage.scan.sites
-        failure = method.command and command.take_calls(driver, ledger, method.command, python)
-        reaching = Reaching(driver, ledger, method.limit)
-        for site in sites:
-            reaching.reach(site)
-        for site in sites:
-            if unconfined:
-                ledger.reasons[site.id] = WhyUnmeasured(unconfined, "add --unconfined.")
-            ledger.reasons.setdefault(site.id, _why_not(site))
-            with suppress(NoAnswerError):
-                CallReader(driver, ledger).read(site)
-        found = list(ledger.all(sites))
-        move = Move(driver, ledger, method.provider, method.model) if method.provider else None
-        moved = [move.of(site, each) for site, each in found] if move else []
-        inputs, is_all = _inputs(driver) if sites else ([], True)
-    unread = [failure] if failure else []
-    is_repeatable = is_all and not (method.command or unconfined)
-    sightings = [each for _, each in found]
-    return MeasuredCalls(stage.scan, sightings, moved, unread, inputs, is_repeatable)
+    with staged(project, adapters, Places(method.examples)) as stage, ExitStack() as closings:
+        sites = list(_with_an_environment(stage, ledger))
+        if unconfined and sites:
+            say(f"No function of yours is run, and no bad reply is served, since {unconfined}.")
+            say(_ONLY_READ)
+        drivers: dict[str, Driver] = {}
+        for runtime in dict.fromkeys(site.runtime for site in sites):
+            driver = Driver(stage, LANGUAGES[runtime], method.seconds, may_run=not unconfined)
+            drivers[runtime] = closings.enter_context(closing(driver))
+        # It never starts a process, and serves for the requests that no site's own has sent.
+        anyone = Driver(stage, LANGUAGES["python"], method.seconds, may_run=False)
+        failure = method.command and command.take_calls(anyone, ledger, method.command)
+        for runtime, driver in drivers.items():
+            own = [site for site in sites if site.runtime == runtime]
+            _measure_sites(driver, ledger, own, method.limit, unconfined)
+        found = list(ledger.all(stage.scan.sites))
+        moved = []
+        for site, each in found if method.provider else ():
+            driver = drivers.get(site.runtime, anyone) if site else anyone
+            moved.append(Move(driver, ledger, method.provider, method.model).of(site, each))
+        inputs = [_inputs(driver) for driver in drivers.values()]
+    unread = [*stage.scan.unread, *([failure] if failure else [])]
+    lacks_something = stage.scan.unread or len(sites) < len(stage.scan.sites)
+    is_repeatable = all(is_all for _, is_all in inputs)
+    is_repeatable &= not (method.command or unconfined or lacks_something)
+    names = [name for own, _ in inputs for name in own]
+    return MeasuredCalls(stage.scan, [e for _, e in found], moved, unread, names, is_repeatable)
 
 
-def _with_no_environment(
-    project: Project, adapters: Mapping[str, Adapter], ledger: Ledger
-) -> MeasuredCalls:
-    found = scan(project, adapters)
-    fix = f"make one with `{project.command_for_an_environment}`, or name one with --python."
-    ledger.reasons = {
-        s.id: WhyUnmeasured("the project has no environment", fix) for s in found.sites
-    }
-    unmeasured = [each for _, each in ledger.all(found.sites)]
-    return MeasuredCalls(found, unmeasured, moved=unmeasured)
+def _with_an_environment(stage: Stage, ledger: Ledger) -> Iterator[Site]:
+    """The sites whose packages are installed. Each other one gets that as its reason."""
+    for site in stage.scan.sites:
+        if fix := LANGUAGES[site.runtime].missing_environment(stage.project, site):
+            ledger.reasons[site.id] = WhyUnmeasured("the project has no environment", fix)
+        else:
+            yield site
+
+
+def _measure_sites(
+    driver: Driver, ledger: Ledger, sites: Sequence[Site], limit: int, unconfined: str | None
+) -> None:
+    reaching = Reaching(driver, ledger, limit)
+    for site in sites:
+        reaching.reach(site)
+    for site in sites:
+        if unconfined:
+            ledger.reasons[site.id] = WhyUnmeasured(unconfined, "add --unconfined.")
+        ledger.reasons.setdefault(site.id, _why_not(site))
+        with suppress(NoAnswerError):
+            CallReader(driver, ledger).read(site)
 
 
 def _why_not(site: Site) -> WhyUnmeasured:

@@ -16,7 +16,7 @@ from arena.dialects.neutral import AUTO_SUFFIX, Request
 from arena.escaping import one_line
 from arena.model import Entry, Exchange, ModelCall, Target
 from arena.processes.describer import NoAnswerError
-from arena.project.scan import Site
+from arena.project.sites import Site
 from arena.providers import LIVE, PROVIDERS
 from arena.providers.lookup import has_rules, maker_of
 

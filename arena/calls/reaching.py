@@ -15,7 +15,7 @@ from arena.calls.ways import Way, WayStep, steps
 from arena.escaping import one_line
 from arena.model import Raised
 from arena.processes.describer import NoAnswerError
-from arena.project.scan import Site, StartPoint
+from arena.project.sites import Site, StartPoint
 from arena.worker.drive.stand_ins import MARK
 
 RUN_IT = "add `-- COMMAND`, with a script or a test that makes this call."
@@ -34,7 +34,8 @@ class Reaching:
         self._controlled: set[tuple[int, str]] = set()  # each a site, and an exception's message
 
     def reach(self, site: Site) -> None:
-        if site.is_in_a_tool:
+        can_be_lifted = self._driver.language.can_lift_a_call and self._driver.may_run
+        if site.is_in_a_tool and not can_be_lifted:
             self._ledger.reasons[site.id] = _IN_A_TOOL
             return
         for way in self._ways(site):
@@ -58,6 +59,9 @@ class Reaching:
         near, starts = [Way(site, site.start)], (site.start, *site.users)
         if not self._driver.may_run:
             yield from near
+            return
+        if site.is_in_a_tool:
+            yield Way(site, site.start, shortcut=True, after=next(iter(site.set_ups), None))
             return
         if site.users:
             near = [*(Way(site, start, asks=False) for start in starts), *near]
@@ -157,4 +161,6 @@ def _worded(raised: Raised, step: WayStep) -> str:
 def _fix_for(raised: Raised) -> str:
     if "ModuleNotFoundError" in raised.causes:
         return "install that package in the project's environment, or name another with --python."
+    if "MODULE_NOT_FOUND" in raised.causes:
+        return "install the project's packages, and generate any code that it imports."
     return RUN_IT

@@ -15,7 +15,7 @@ from arena.calls.sightings import Sightings, assuming
 from arena.dialects import BY_NAME
 from arena.model import Adapter, Assumed, Entry, Json, ModelCall
 from arena.project import hosts
-from arena.project.scan import Site, SiteSubject
+from arena.project.sites import Site, SiteSubject
 from arena.providers import LIVE
 from arena.providers.lookup import dialects_for, maker_of
 

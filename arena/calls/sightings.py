@@ -12,7 +12,7 @@ from arena.calls.handed import Handed
 from arena.calls.ledger import Ledger, Sighting
 from arena.calls.listener import SentSchema
 from arena.model import Assumed, ModelCall
-from arena.project.scan import Site
+from arena.project.sites import Site
 from arena.providers.lookup import has_rules, provider_at
 from arena.traffic.asks import Ask
 from arena.traffic.tools import bare
@@ -75,8 +75,7 @@ class Sightings:
             if root in Path(file).parents
         }
         origin = lines[""].file if "" in lines else site.file
-        language = "python" if subject.is_a_class else call.language
-        return replace(call, lines=lines, origin=origin, language=language)
+        return replace(call, lines=lines, origin=origin, language=subject.language)
 
     def routed(
         self, call: ModelCall, attempt: StepRun, host: str, dialect: str, model: str

@@ -13,12 +13,13 @@ from arena.calls.listener import Listener
 from arena.files import write_atomically
 from arena.generate.places import Places
 from arena.load.adapters import api_names
-from arena.model import Adapter
+from arena.model import Adapter, Json
 from arena.processes import sandbox
 from arena.processes.confinement import Confinement
 from arena.processes.scratch import copy_of
+from arena.project.languages import LANGUAGES, on_runtime, scan
 from arena.project.layout import Project, python_path
-from arena.project.scan import Scan, scan
+from arena.project.sites import Scan, Site
 from arena.server.guard import DUMMY_KEY, stand_in_keys
 from arena.server.http import serving_in_a_thread
 from arena.worker.drive.marks import SETTINGS
@@ -56,22 +57,31 @@ def staged(project: Project, adapters: Mapping[str, Adapter], places: Places) ->
         events.touch()
         listener = Listener(found.sites, adapters, places, root, events, project.settings.hosts)
         with serving_in_a_thread(listener.respond) as address:
-            settings = {
+            shared = {
                 "events": str(events),
-                "slots": [site.slot for site in found.sites],
-                "adapters": {
-                    name: {"folder": str(adapter.folder.resolve()), "imports": adapter.api.imports}
-                    for name, adapter in adapters.items()
-                },
-                "api_names": api_names(adapters),
+                "sites": [_for_a_driver(site) for site in found.sites],
                 "port": _port(address),
                 "hosts": list(project.settings.hosts),
                 "root": str(root),
                 "original": str(project.root),
             }
+            settings = {runtime: shared | _frameworks(adapters, runtime) for runtime in LANGUAGES}
             (scratch / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
             variables = _variables(project, adapters, found, scratch)
             yield Stage(project, adapters, found, scratch, root, listener, address, variables)
+
+
+def _for_a_driver(site: Site) -> dict[str, Json]:
+    names = ("slot", "file", "frameworks", "is_in_a_tool")
+    return {name: getattr(site, name) for name in names} | {"start": site.start.line}
+
+
+def _frameworks(adapters: Mapping[str, Adapter], runtime: str) -> dict[str, Json]:
+    own = {
+        name: {"folder": str(adapter.folder.resolve()), "imports": adapter.api.imports}
+        for name, adapter in on_runtime(adapters, runtime).items()
+    }
+    return {"adapters": own, "api_names": api_names(adapters, runtime)}
 
 
 def _variables(

@@ -11,7 +11,7 @@ from arena.calls.handed import Handed
 from arena.calls.sections import in_sections
 from arena.dialects.neutral import Request, WireSchema
 from arena.model import Envelope, Slot
-from arena.project.scan import Site
+from arena.project.sites import Site
 from arena.traffic.asks import UNNAMED, Ask, all_asked, answer_asked, must_call_a_tool
 from arena.traffic.channel import Channel
 from arena.traffic.copies import schemas_in_prompt

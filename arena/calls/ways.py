@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arena.calls.driver import Driver, StepRun, Swaps
 from arena.calls.listener import StepPlan
 from arena.processes.describer import NoAnswerError
-from arena.project.scan import Site, StartPoint
+from arena.project.sites import Site, StartPoint
 
 MOST_LEARNED = 12  # times that a way starts again, with a variable that it lacked
 ROUNDS = 2  # of calling what the last steps have made

@@ -16,6 +16,7 @@ from arena.escaping import for_shell
 from arena.files import shown
 from arena.load.adapters import load_adapters
 from arena.load.sources.json_text import json_or_file
+from arena.project.languages import LANGUAGES
 from arena.project.layout import Project
 from arena.project.sources import is_dotted, project_for
 from arena.run.options import Observer, RunOptions
@@ -75,7 +76,8 @@ def _check_project(
     configured, output = project.settings, settings.output
     found = _measured(project, _method(options, settings), options, settings, observer)
     for server in () if configured.mcp else found.scan.servers[:1]:
-        flag = for_shell("--mcp", f"python {shown(str(project.root / server))}")
+        language = LANGUAGES["python" if server.endswith(".py") else "node"]
+        flag = for_shell("--mcp", language.server_command(project, server))
         observer.notice(f"An MCP server is not started unasked: add {flag}")
     paired = None
     if _asks_for_pairings(project, options, settings) and not named:

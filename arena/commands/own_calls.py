@@ -14,10 +14,12 @@ from arena.calls.trials import ARENA, ENTRY, JudgedTrial
 from arena.files import note_input, shown
 from arena.model import Adapter, ModelCall, Unread
 from arena.processes.scratch import entries_of
+from arena.project.languages import LANGUAGES
 from arena.project.layout import Project, own_files
-from arena.project.scan import Scan
+from arena.project.sites import Scan
 from arena.run.header import header_of_audit
 from arena.run.options import Observer
+from arena.runtimes import BY_SUFFIX
 from arena.store.header import HEADER, Origin, as_stored
 from arena.store.reader import CASES, EVIDENCE, TRIALS, Run
 from arena.store.writer import writing
@@ -54,7 +56,7 @@ def own_calls(
             found, inputs = _measured(project, adapters, method, observer)
             if inputs is not None:
                 cache.put(key, (found, {name: stamp(name) for name in inputs}))
-    for file in (*map(Path, found.files), *own_files(project.root, ".py")):
+    for file in (*map(Path, found.files), *own_files(project.root, *BY_SUFFIX)):
         note_input(file)
     return found
 
@@ -114,13 +116,10 @@ def _key(
     written = report and os.path.realpath(report)
     files = (e for e in entries_of(project.root) if e.path != written and e.is_file())
     stats = [(e.path, (own := e.stat()).st_size, own.st_mtime_ns, own.st_ctime_ns) for e in files]
-    environment = project.interpreter and (
-        project.interpreter.program,
-        project.interpreter.fingerprint,
-    )
+    environments = [language.fingerprint(project) for language in LANGUAGES.values()]
     return digest(
         "calls",
-        json.dumps([stats, asdict(method), environment, os.environ.get("PYTHONPATH")]),
+        json.dumps([stats, asdict(method), environments]),
         [folder_digest(adapter.folder) for adapter in adapters.values()],
         harness_digest(),
         date.today(),

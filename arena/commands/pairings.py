@@ -14,9 +14,10 @@ from arena.load.sources.named import NamedSchema
 from arena.model import Adapter, Entry, ModelCall, Unread
 from arena.project import hosts
 from arena.project.layout import Project
-from arena.project.scan import Site
+from arena.project.sites import Site
 from arena.project.sources import Sources, unread
 from arena.providers.lookup import dialects_for, maker_of
+from arena.runtimes import BY_SUFFIX
 
 _DEPENDENCIES = ("dependencies", "optional-dependencies", "group")
 _MOST_MODELS = 2  # on one dialect
@@ -35,7 +36,9 @@ def schemas_at(
     for (file, name), own in uses.items():
         path = sources.project.root / file
         try:
-            (named,) = all_checked(sources.reader().schemas(path, name, functions=True))
+            (named,) = all_checked(
+                sources.reader(BY_SUFFIX[path.suffix]).schemas(path, name, functions=True)
+            )
         except InputError as error:
             found.setdefault(error.problems, unread(f"{shown(str(path))}:{name}", error.problems))
             continue

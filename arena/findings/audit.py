@@ -6,7 +6,7 @@ from functools import cached_property
 
 from arena.findings import codes
 from arena.findings.codes import Code
-from arena.findings.finding import Facts, Finding, merged
+from arena.findings.finding import CallSite, Facts, Finding, merged
 from arena.findings.flaws import of_caution, of_flaw
 from arena.findings.kinds import EVERYTHING
 from arena.model import Case, Route
@@ -89,7 +89,7 @@ class Audit:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        found = [finding for place in self.places for finding in _schema_findings(place)]
+        found = [self._at_its_line(f, p) for p in self.places for f in _schema_findings(p)]
         if not any(place.faults for place in self.places):
             found += [
                 _never_called(p.sent) for p in self.places if p.is_a_tool and not p.has_faults
@@ -116,6 +116,13 @@ class Audit:
         if any(map(leads_to_a_model, self._blocked)):
             return "A request to a model went round the audit, and was refused"
         return None
+
+    def _at_its_line(self, finding: Finding, place: AuditedSchema) -> Finding:
+        """The finding at the line that first sent its schema, where that is known."""
+        sent = self.run.evidence(place.sent.row).exchanges
+        for file, line in filter(None, (each.sent_from for each in sent)):
+            return replace(finding, file=file, line=line, calls=(CallSite(file, line),))
+        return finding
 
     def _with_no_rules(self) -> Iterator[Finding]:
         for row in (place.sent.row for place in self.places):

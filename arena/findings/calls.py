@@ -86,7 +86,8 @@ class Calls:
         for each in self.run.unread:
             facts, origin = Facts(why=each.why, advice=each.fix), each.file or None
             yield Finding(codes.LEFT_OUT, each.name, "", facts, origin=origin, file=origin)
-        if not self.run.calls and not self.run.header.get("has_servers"):
+        was_all_searched = not any(each.file for each in self.run.unread)
+        if was_all_searched and not (self.run.calls or self.run.header.get("has_servers")):
             yield Finding(codes.NO_CALL, "the project")
         for call in self.run.calls:
             if call.basis != "none" and not call.has_rules:

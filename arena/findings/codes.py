@@ -584,13 +584,13 @@ NO_CALL = Code(
     "no-call", "untested",
     "No call that hands a model a type or a tool was found in {it}",
     "run this in the project's folder, or add `-- COMMAND` with a script that makes such a call. "
-    "Or name a type: arena check app/models.py:Name",
+    "Or name a type: arena check FILE:Name",
     unmeasured=EVERYTHING, can_fail=False,
 )
 UNPARSED = Code(
     "unparsed", "untested",
-    "{it} was not searched for calls, since the project's Python cannot read it: {why}",
-    "mend the file, or name the project's own Python with --python.",
+    "{it} was not searched for calls, since it cannot be parsed: {why}",
+    "mend the file. If it is for a newer Python, name the project's own with --python.",
 )
 UNPARSED_WITH_CALLS = Code(
     "unparsed-with-calls", "untested",

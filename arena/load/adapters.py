@@ -60,12 +60,12 @@ def answer_tools() -> list[str]:
     return sorted({glob for table in tables for glob in table.get("answer_tools", ())})
 
 
-def api_names(adapters: Mapping[str, Adapter]) -> dict[str, list[str]]:
+def api_names(adapters: Mapping[str, Adapter], runtime: str = "python") -> dict[str, list[str]]:
     """All the frameworks' names for the parts of tools and wrappers, by their key under `[api]`.
 
     They are pooled, since a tool that one framework made is also checked through the others.
     """
-    apis = [adapter.api for adapter in adapters.values()]
+    apis = [adapter.api for adapter in adapters.values() if adapter.runtime == runtime]
     return {
         key: list(dict.fromkeys(name for api in apis for name in getattr(api, key)))
         for key in _NAMES_OF_OBJECTS

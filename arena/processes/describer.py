@@ -34,6 +34,7 @@ class Describer:
     """A process that starts at the first question, and again after one that ended it.
 
     With no `folder` and `variables`, it runs in an empty folder and sees none of the user's.
+    With a `mark`, only the lines that start with it are answers.
     """
 
     def __init__(
@@ -42,8 +43,9 @@ class Describer:
         seconds: float,
         folder: Path | None = None,
         variables: Mapping[str, str] | None = None,
+        mark: bytes = b"",
     ) -> None:
-        self._command, self._seconds = command, seconds
+        self._command, self._seconds, self._mark = command, seconds, mark
         self._folder, self._variables = folder, variables
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -92,7 +94,7 @@ class Describer:
             **self._guardian.group,
         )
         threading.Thread(
-            target=_pass_on, args=(self._process.stdout, self._lines), daemon=True
+            target=_pass_on, args=(self._process.stdout, self._lines, self._mark), daemon=True
         ).start()
         return self._process
 
@@ -139,8 +141,9 @@ def was_denied(answer: Json) -> bool:
     return _DENIED.search(said) is not None and not why_unconfined()
 
 
-def _pass_on(stream: IO[bytes], lines: SimpleQueue[bytes]) -> None:
+def _pass_on(stream: IO[bytes], lines: SimpleQueue[bytes], mark: bytes) -> None:
     with stream:
         for line in stream:
-            lines.put(line)
+            if line.startswith(mark):
+                lines.put(line.removeprefix(mark))
     lines.put(b"")

@@ -13,10 +13,14 @@ from arena.server.guard import DUMMY_KEY
 from arena.server.secrets import holds_key
 
 LARGEST_COPIED = 2**20  # a larger file is linked, so it can be read and not written
-MOST_COPIED = 256 * 2**20  # in all, and past that only Python files are
+MOST_COPIED = 256 * 2**20  # in all, and past that only source files are
 
-_LEFT_OUT = (".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache")
+_LEFT_OUT = (
+    *(".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache"),
+    *(".next", ".turbo"),
+)
 _DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", "-wal")  # which an import opens to write
+_SOURCES = (".py", ".ts", ".mts", ".cts", ".tsx", ".mjs", ".cjs", ".jsx")
 _LOG = re.compile(r".*\.log[.\d_-]*")
 
 
@@ -83,7 +87,7 @@ def _is_installed(folder: os.DirEntry[str]) -> bool:
 
 def _is_too_large(file: os.DirEntry[str], left: int) -> bool:
     most = left if file.name.endswith(_DATABASES) else min(LARGEST_COPIED, left)
-    return file.stat().st_size > most and not file.name.endswith(".py")
+    return file.stat().st_size > most and not file.name.endswith(_SOURCES)
 
 
 def _without_a_key(line: re.Match[bytes]) -> bytes:

@@ -19,6 +19,7 @@ _MARKS = (
     "setup.py",
     "requirements.txt",
     "Pipfile",
+    "package.json",
     *environment.CONDA_FILES,
     ".git",
     ".venv",

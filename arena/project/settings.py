@@ -1,4 +1,4 @@
-"""`[tool.arena]` in pyproject.toml. docs/checking-your-project.md describes each key."""
+"""`[tool.arena]` in pyproject.toml, or `arena` in package.json. The manual describes each key."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arena.errors import InputError, Problem, suggest
 from arena.load.structure import check_structure, format_schema
-from arena.load.text import parse_toml, read_text
+from arena.load.text import parse_json, parse_toml, read_text
 from arena.model import Json
 from arena.providers import WITH_RULES
 
@@ -33,15 +33,11 @@ class Settings:
 
 
 def read_settings(root: Path) -> Settings:
-    if not (file := root / MANIFEST).is_file():
-        return Settings()
-    whole = parse_toml(read_text(file), file)
-    tools = whole.get("tool")
-    own = tools.get("arena", {}) if isinstance(tools, dict) else {}
+    whole, own, where = _tables(root)
     if isinstance(own, dict):
         own = {key: _as_a_list(key, value) for key, value in own.items()}
-    check_structure(own, format_schema("project"), f"{file}, [tool.arena]")
-    if problems := list(_host_problems(own.get("hosts", {}), f"{file}, [tool.arena]")):
+    check_structure(own, format_schema("project"), where)
+    if problems := list(_host_problems(own.get("hosts", {}), where)):
         raise InputError(*problems)
     values: Json = {
         key.replace("-", "_"): tuple(value) if isinstance(value, list) else value
@@ -49,6 +45,16 @@ def read_settings(root: Path) -> Settings:
     }
     ignore = ({"kind": each} if isinstance(each, str) else each for each in own.get("ignore", ()))
     return Settings(**values | {"ignore": tuple(ignore)}, project=whole)
+
+
+def _tables(root: Path) -> tuple[Json, Json, str]:
+    """All of pyproject.toml, arena's own table, and the place of that. Its table comes first."""
+    whole = parse_toml(read_text(file), file) if (file := root / MANIFEST).is_file() else None
+    if isinstance(tools := (whole or {}).get("tool"), dict) and "arena" in tools:
+        return whole, tools["arena"], f"{file}, [tool.arena]"
+    text = read_text(file) if (file := root / "package.json").is_file() else ""
+    package = parse_json(text, file) if '"arena"' in text else {}
+    return whole, package.get("arena", {}) if isinstance(package, dict) else {}, f'{file}, "arena"'
 
 
 def _host_problems(hosts: Mapping[str, str], file: str) -> Iterator[Problem]:

@@ -15,9 +15,9 @@ from arena.load.adapters import api_names, load_adapters
 from arena.load.schemas import all_checked, read_schemas, schemas_if_any
 from arena.load.sources.named import NamedSchema
 from arena.model import Adapter
+from arena.project.languages import LANGUAGES, on_runtime
 from arena.project.layout import Project, find_project, own_files
 from arena.project.mcp import read_server
-from arena.project.scan import scan
 from arena.runtimes import BY_SUFFIX, RUNTIMES
 from arena.runtimes.protocol import CodeReader, Runtime
 from arena.worker.scan.module import last_name
@@ -101,7 +101,8 @@ class Sources(ExitStack):
         adapters = self._adapters
         decorators, files = api_names(adapters)["tool_decorators"], own_files(folder, ".py")
         wanted = [(file, "") for file in files if _may_define_subjects(file, decorators)]
-        sites = scan(self.project, adapters).sites
+        of_python = on_runtime(adapters, "python")
+        sites = LANGUAGES["python"].scan(self.project, of_python, None, 0).sites
         used = {
             (self.project.root / each.file, each.expression): None
             for each in (each for site in sites for each in site.subjects)

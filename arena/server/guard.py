@@ -10,7 +10,7 @@ from arena import dialects
 from arena.dialects.dialect import Dialect
 from arena.providers import PROVIDERS
 from arena.providers.lookup import NO_HOSTS, OwnHosts, is_a_models_key, provider_at, serves_models
-from arena.server import dotenv
+from arena.server import callers, dotenv
 from arena.server.addressing import as_a_segment
 from arena.server.secrets import Secrets, holds_key, passwords_in
 
@@ -79,12 +79,14 @@ def guarded(
     kept = {name: value for name, value in variables.items() if name.upper() != "ALL_PROXY"}
     proxies = dict.fromkeys(_PROXIES, proxy or address)
     proxies["NO_PROXY"] = ",".join([urlsplit(address).netloc, *direct])
+    only = urlsplit(address).netloc if direct or proxy else ""  # a real host learns of no file
     return {
         **kept,
         **simulated(variables, address, hosts),
         **proxies,
         **{name.lower(): value for name, value in proxies.items()},
         "NODE_USE_ENV_PROXY": "1",
+        "NODE_OPTIONS": callers.node_options(variables.get("NODE_OPTIONS", ""), only),
     }
 
 

@@ -14,6 +14,7 @@ from arena.dialects.dialect import Dialect
 from arena.dialects.neutral import CannotCarryError, MalformedError, Request, Response
 from arena.model import Exchange, Finish
 from arena.providers import PROVIDERS
+from arena.server.callers import lines_of
 from arena.server.http import NOT_FOUND, HttpRequest
 
 UNSERVED_KEPT = 20
@@ -105,6 +106,7 @@ class Recorder:
             local=served.local,
             host=http.host,
             provider=http.provider,
+            sent_from=next(iter(lines_of(http.headers)), None),
         )
         self.record(exchange, request)
         return served.instead or served.response

@@ -14,3 +14,5 @@ __all__ = [
     "wait",
     "written_out",
 ]
+
+STACK_HEADER = "x-arena-stack"  # the project's files and lines that a request came through

@@ -5,8 +5,8 @@ import textwrap
 import pytest
 
 from arena.load.adapters import load_adapters
+from arena.project.languages import scan
 from arena.project.layout import find_project
-from arena.project.scan import scan
 
 MODELS = "class Item: ...\nclass Order: ...\nclass Page: ...\nEither = Item | Order\n"
 IMPORTS = """import openai, app.models

@@ -53,6 +53,7 @@ class Declared:
                 told["places"] = places(kind, self.tool)
                 told["schema"], self.kind = classes.schema_of(kind), kind
                 told["is_a_class"], told["reads_a_context"] = True, reads_a_context(kind)
+                told["language"] = "python"
         return told
 
 

@@ -25,7 +25,8 @@ class Marks:
     """Records the types, tools and agents that pass through the marked call sites."""
 
     def __init__(self, settings: Mapping[str, Any], *, disarms: bool) -> None:
-        self._events, self._slots = Path(settings["events"]), settings["slots"]
+        self._events = Path(settings["events"])
+        self._slots = [site["slot"] for site in settings["sites"]]
         self._disarms = disarms
         self._described: dict[int, dict[str, Any]] = {}
         self.frameworks = Frameworks(settings["adapters"], settings["api_names"])
@@ -38,7 +39,7 @@ class Marks:
 
     @classmethod
     def install(cls, *, disarms: bool) -> "Marks":
-        settings = json.loads(Path(os.environ[SETTINGS]).read_bytes())
+        settings = json.loads(Path(os.environ[SETTINGS]).read_bytes())["python"]
         marks = cls(settings, disarms=disarms)
         marks.redirect.install()
         original, root = Path(settings["original"]), Path(settings["root"])

@@ -16,7 +16,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-STACK_HEADER = "x-arena-stack"  # the project's files and lines that the request came through
+from arena.worker import STACK_HEADER
+
 MOST_LINES = 40
 WEB_PORTS = (80, 443, 11434)  # the last is Ollama's
 

@@ -12,7 +12,10 @@ const maps = new Map(); // by the file that ran: its source map and that map's U
 
 /** Each `[file, line]` outside packages and arena, from the inside out. */
 export function ownLines(stack) {
-  const frames = [...String(stack).matchAll(FRAME)].map(([, file, ...place]) => [asPath(file), ...place]);
+  const frames = [...String(stack).matchAll(FRAME)].map(([, file, ...place]) => [
+    asPath(file),
+    ...place,
+  ]);
   return frames
     .filter(([file]) => isOwn(file))
     .map(([file, line, column]) => inTheSource(file, Number(line), Number(column)))
@@ -20,8 +23,9 @@ export function ownLines(stack) {
 }
 
 /** Says how a file that was compiled in memory maps to its source. `payload` is a source map. */
-export function noteSourceMap(file, payload) {
-  maps.set(file, { map: new SourceMap(payload), url: pathToFileURL(file) });
+export function noteSourceMap(file, payload, lineInTheSource) {
+  const map = new SourceMap({ ...payload, sources: [pathToFileURL(file).href] });
+  maps.set(file, { map, url: pathToFileURL(file), lineInTheSource });
 }
 
 function isOwn(file) {
@@ -34,10 +38,10 @@ function asPath(location) {
 
 function inTheSource(file, line, column) {
   if (!maps.has(file)) maps.set(file, mapOnDisk(file));
-  const { map, url } = maps.get(file) ?? {};
+  const { map, url, lineInTheSource = (number) => number } = maps.get(file) ?? {};
   const entry = map?.findEntry(line - 1, column - 1);
   if (!entry?.originalSource) return [file, line];
-  return [asPath(new URL(entry.originalSource, url).href), entry.originalLine + 1];
+  return [asPath(new URL(entry.originalSource, url).href), lineInTheSource(entry.originalLine + 1)];
 }
 
 function mapOnDisk(file) {

@@ -1,6 +1,6 @@
 """Lists a project's sites, and marks each in a copy of the project.
 
-The question comes as JSON on stdin, and the answer has the fields of `arena.project.scan.Scan`.
+The question comes as JSON on stdin, and the answer has the fields of `arena.project.sites.Scan`.
 """
 
 import ast

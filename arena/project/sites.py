@@ -1,20 +1,10 @@
 """The sites of a project: the arguments by which its code hands a model a type or a tool."""
 
-import json
 import re
-import subprocess
-import sys
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 
-import msgspec
-
-from arena.errors import Problem, StoppedError
-from arena.model import Adapter, Json, Slot, Unparsed
-from arena.processes.sandbox import LAUNCHER
-from arena.project.layout import Project, own_files
-from arena.project.settings import MANIFEST
+from arena.model import Json, Slot, Unparsed, Unread
 
 
 @dataclass(frozen=True)
@@ -66,6 +56,7 @@ class Site:
     inner: tuple[StartPoint, ...]  # closures and methods on the way, which only a start can make
     options: Mapping[str, Json]  # the call's literal keywords
     models: tuple[str, ...]  # that its function or its module names
+    runtime: str = "python"  # that runs its language
 
     def names(self, words: str | None) -> bool:
         """Whether the call has each word of such a text as `method=json_schema`."""
@@ -77,29 +68,11 @@ class Site:
 class Scan:
     """What reading a project's files found."""
 
-    sites: tuple[Site, ...]
-    unparsed: tuple[Unparsed, ...]
-    servers: tuple[str, ...]  # the files that define an MCP server
-    variables: tuple[str, ...]  # of the environment, that the code may read
+    sites: tuple[Site, ...] = ()
+    unparsed: tuple[Unparsed, ...] = ()
+    servers: tuple[str, ...] = ()  # the files that define an MCP server
+    variables: tuple[str, ...] = ()  # of the environment, that the code may read
+    unread: tuple[Unread, ...] = ()  # a language whose tools this machine lacks
 
-
-def scan(project: Project, adapters: Mapping[str, Adapter], copy: Path | None = None) -> Scan:
-    """Finds the call sites without running any code, and marks them in `copy` if given."""
-    files = list(own_files(project.root, ".py", MANIFEST))
-    members = [file.parent for file in files if file.name == MANIFEST]  # as of a workspace
-    paths = [*project.import_paths, *(path for each in members for path in (each, each / "src"))]
-    question = {
-        "root": str(project.root),
-        "copy": copy and str(copy),
-        "apis": {name: asdict(adapter.api) for name, adapter in adapters.items()},
-        "files": [str(file.relative_to(project.root)) for file in files if file.suffix == ".py"],
-        "import_paths": list(map(str, dict.fromkeys(paths))),
-    }
-    python = project.interpreter.program if project.interpreter else sys.executable
-    command = [python, "-I", "-S", "-B", str(LAUNCHER), "--scan"]
-    done = subprocess.run(command, input=json.dumps(question).encode(), capture_output=True)
-    if done.returncode:
-        why = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        fix = "name the types to check: arena check app/models.py:Name"
-        raise StoppedError(Problem(f"its code could not be read: {why}", fix, str(project.root)))
-    return msgspec.json.decode(done.stdout, type=Scan)
+    def __add__(self, other: "Scan") -> "Scan":
+        return Scan(**{name: own + getattr(other, name) for name, own in vars(self).items()})

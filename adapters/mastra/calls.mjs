@@ -1,0 +1,7 @@
+// What `arena check` needs to know of this framework's objects.
+
+/** The way to put a question to an agent. */
+export function asker(made, prompt) {
+  if (!made.getInstructions) return undefined;
+  return async () => (await made.generate(prompt)).text;
+}

@@ -1,0 +1,18 @@
+// What marks a thing as arena's own, and not the user's.
+
+export const SUBJECTS = ".arena-subjects.json"; // in the copy: what the scan read of each site's schemas
+export const MARK = "stand-in"; // as in arena/worker/drive/stand_ins.py
+export const STAND_IN = Symbol(MARK);
+
+export function isAStandIn(value) {
+  return Boolean(value?.[STAND_IN]) || (typeof value === "string" && value.includes(MARK));
+}
+
+/** Whether a made-up object is anywhere in these plain objects and lists. */
+export function holdsAStandIn(value, depth = 0) {
+  if (value?.[STAND_IN]) return true;
+  const isPlain = Array.isArray(value) || value?.constructor === Object;
+  return (
+    isPlain && depth < 10 && Object.values(value).some((each) => holdsAStandIn(each, depth + 1))
+  );
+}
