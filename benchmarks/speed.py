@@ -22,6 +22,7 @@ from check_time import of_many_tools, of_one_class  # noqa: E402
 from own_time import own_time  # noqa: E402
 from project_time import of_25_calls, of_many_files  # noqa: E402
 from timing import Cost, Job, command, ratios  # noqa: E402
+from typescript_time import of_ten_calls  # noqa: E402
 
 from arena import api, cache  # noqa: E402
 from arena.dialects import BY_NAME  # noqa: E402
@@ -216,6 +217,14 @@ def project() -> Iterator[Line]:
     yield faster("that check repeated, from the cache", 10, repeated)
 
 
+def typescript() -> Iterator[Line]:
+    with tempfile.TemporaryDirectory() as folder:
+        against, repeated = of_ten_calls(Path(folder))
+    for name, found in against.items():
+        yield at_most(f"check of a Next.js project with 10 calls, against tsc {name}", 2, found)
+    yield faster("that check of TypeScript repeated, from the cache", 10, repeated)
+
+
 def files() -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as folder:
         few, many = of_many_files(Path(folder), _python_of("pydantic_ai"))
@@ -252,7 +261,8 @@ def _peers_python() -> Path:
 
 def main(arguments: list[str]) -> None:
     measured = (bare, peers, core, jobs, start, scale, lint, engines, live, audit, check, tools)
-    rows = {row.__name__: row for row in (*measured, project, files, nested, providers)}
+    of_projects = (project, files, typescript)
+    rows = {row.__name__: row for row in (*measured, *of_projects, nested, providers)}
     chosen = [name for name in arguments if name != "--write"]
     if set(chosen) - set(rows):
         sys.exit(f"Give --write, and any of: {', '.join(rows)}.")
