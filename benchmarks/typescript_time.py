@@ -17,8 +17,8 @@ PACKAGES = {
     "@types/node": "22",
     "@types/react": "19",
     "ai": "6.0.347",
-    "@ai-sdk/openai": "3",
-    "@ai-sdk/anthropic": "3",
+    "@ai-sdk/openai": "3.0.141",
+    "@ai-sdk/anthropic": "3.0.146",
     "zod": "4.6.7",
     **{f"typescript-{name}": package for name, package in COMPILERS.items()},
 }

@@ -2,7 +2,7 @@
 
 Each `arena` line of an `sh` block must exit with 0, or with N if it ends in `# exits N`. A block
 after `<!-- file: NAME -->` is written to NAME first, and one after `<!-- output -->` is what the
-last command printed. `python NAME`, `pytest NAME` and `uv` run too.
+last command printed. `python NAME`, `pytest NAME`, `uv` and `npm` run too.
 A `console` block that shows output is run and compared, with `…` for any lines. The others are for
 what needs a key, a large download or minutes, and are not run.
 """
@@ -22,6 +22,7 @@ from tests.paths import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\s*)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 OUTPUT = re.compile(r"<!-- output -->\n```text\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PROGRAMS = ("arena", "python", "pytest", "uv", "npm")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -35,7 +36,7 @@ def outputs(page):
 
 def commands(text):
     lines = text.replace("\\\n", "").splitlines()
-    return [line for line in lines if line.split(" ")[0] in ("arena", "python", "pytest", "uv")]
+    return [line for line in lines if line.split(" ")[0] in PROGRAMS]
 
 
 def transcripts():
