@@ -9,7 +9,7 @@ from arena.escaping import one_line
 from arena.findings import audit, codes
 from arena.findings.audit import Audit, AuditedSchema, AuditTrial
 from arena.findings.finding import CallSite, Cure, Facts, Finding, is_ignored, merged, placed
-from arena.findings.flaws import of_caution, of_flaw, worth_telling
+from arena.findings.flaws import for_each_field, of_caution, of_flaw, worth_telling
 from arena.model import Assumed, ModelCall, Route
 from arena.providers import PROVIDERS
 from arena.results import Flaw
@@ -125,7 +125,8 @@ def _call_findings(call: ModelCall, place: AuditedSchema | None) -> Iterator[Fin
     schema = place.sent.case.schema if place else {}
     mechanism = place.sent.row["mechanism"] if place else None
     route = Route(None, call.dialect or "", call.model or "", mechanism)
-    for finding in _trial_findings(call, place) if place else _with_no_trial(call):
+    found = _trial_findings(call, place) if place else _with_no_trial(call)
+    for finding in (one for each in found for one in for_each_field(each, schema)):
         finding = placed(finding, schema, call.lines, call.origin)
         if finding.line is None or not place:
             finding = replace(finding, file=call.file, line=call.line, source=call.source)

@@ -14,6 +14,7 @@ from arena.findings.finding import Facts, Finding
 from arena.model import Json, Language, Schema
 from arena.results import CONVERSATION_RULE, Caution, Flaw
 from arena.schema import fields
+from arena.schema.rules.catalogue import rule_named
 from arena.schema.tree import Node
 from arena.scoring.validation import UncheckableError
 
@@ -76,6 +77,16 @@ def of_flaw(
     return Finding(
         code, subject, field, facts, language=language, rule=flaw.get("rule"), details=details
     )
+
+
+def for_each_field(finding: Finding, schema: Schema) -> list[Finding]:
+    """A refusal of an object's optional fields, as one finding for each, with its own line."""
+    rule = rule_named(finding.rule) if finding.rule else None
+    if not (rule and rule.effect == "refused" and rule.when.get("check") == "optional_properties"):
+        return [finding]
+    facts = replace(finding.facts, why="every property must be required, and this is optional")
+    optional = dict.fromkeys(fields.optional_members(schema, finding.field))
+    return [replace(finding, field=each, facts=facts) for each in optional] or [finding]
 
 
 def of_caution(caution: Caution, subject: str, language: Language) -> Finding:
