@@ -9,6 +9,7 @@ from arena.errors import InputError
 from arena.load.adapters import load_adapters
 from arena.project.sources import Sources, project_for
 from arena.runtimes import RUNTIMES, prepare_and_wait
+from arena.runtimes.node import describe
 from arena.store.reader import Run
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")]
@@ -169,3 +170,10 @@ def test_a_named_schema_goes_through_the_framework_that_the_project_lists(projec
     spec = read("guest.ts")[0].code.spec
     entries = RUNTIMES["node"].entries_for(spec, list(load_adapters().values()))
     assert entries and all(each.startswith("langchain_js") for each in entries)
+
+
+def test_a_manifest_that_is_not_json_is_named_and_installs_no_framework(project, monkeypatch):
+    (project / "package.json").write_text("{not json")
+    monkeypatch.setattr(describe, "_prepared", lambda adapter, _: pytest.fail(adapter.id))
+    with pytest.raises(InputError, match=r"package\.json:1"):
+        read("guest.ts")

@@ -102,8 +102,9 @@ def _described(
 ) -> tuple[UserCode, Json]:
     """Loads the file. A framework that it imports and the project lacks is taken from the pins."""
     spec, answer = _asked(describer, spec, "importing it")
+    at_hand = pins.package_names(install.DESCRIBER)  # a broken package.json hides even those
     for adapter in adapters if "error" in answer else ():
-        if pins.package_names(adapter).intersection(answer.get("missing", ())):
+        if (pins.package_names(adapter) - at_hand).intersection(answer.get("missing", ())):
             lent = _prepared(adapter, Path(shown(spec.file)))
             spec = replace(spec, sites=(*spec.sites, str(lent.folder)))
             spec, answer = _asked(describer, spec, "importing it")

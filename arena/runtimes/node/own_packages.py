@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from arena.errors import bad_input
 from arena.load.text import parse_json, read_text
 from arena.model import Adapter
 from arena.runtimes.environment import Environment, InstallError
@@ -38,10 +39,8 @@ def installed_beside(file: Path, names: Iterable[str]) -> dict[str, str]:
 
 def is_used_beside(file: Path, adapter: Adapter) -> bool:
     """Whether the file's project uses the adapter's framework, and not just has it installed."""
-    listed: set[str] = set()
-    for manifest in filter(Path.is_file, (folder / PACKAGE for folder in file.parents)):
-        whole = parse_json(read_text(manifest), manifest)
-        listed.update(whole.get("dependencies", ()), whole.get("devDependencies", ()))
+    manifests = filter(Path.is_file, (folder / PACKAGE for folder in file.parents))
+    listed = [name for manifest in manifests for name in _dependencies_in(manifest)]
     if any(fnmatch.filter(listed, glob) for glob in adapter.api.imports):
         return True
     package = [adapter.package] if adapter.package and not adapter.only_if_installed else []
@@ -57,6 +56,14 @@ def stamp_beside(file: Path) -> list[int]:
         for mark in (*folder.glob(".*"), *folder.glob("[!.]*/package.json"))
     )
     return [mark.stat().st_ctime_ns for mark in sorted(marks) if mark.is_file()]
+
+
+def _dependencies_in(manifest: Path) -> list[str]:
+    whole = parse_json(read_text(manifest), manifest)
+    if not isinstance(whole, dict):
+        raise bad_input("is not a JSON object", "write it as npm reads it.", file=manifest)
+    tables = (whole.get("dependencies"), whole.get("devDependencies"))
+    return [name for table in tables if isinstance(table, dict) for name in table]
 
 
 def _own_packages(adapter: Adapter, file: Path) -> dict[str, str]:

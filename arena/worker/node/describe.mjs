@@ -40,7 +40,9 @@ async function read({ spec, replies }) {
 }
 
 function explained(error) {
-  const [first] = error?.errors ?? [];
+  const errors = [...(error?.errors ?? [])];
+  // Another error may be why a package was not found, as with a package.json that is not JSON.
+  const first = errors.find((each) => each?.text && unresolved(each).length === 0) ?? errors[0];
   if (!first?.text) return { error: String(error) };
   const place = first.location ? `${first.location.file}:${first.location.line}: ` : "";
   return { error: place + first.text, missing: error.errors.flatMap(unresolved) };
