@@ -57,8 +57,7 @@ class Driver:
         self.sent_at_import: set[int] = set()  # the sites whose requests an import has sent
         self.variables = Variables(stage.root, stage.variables)
         self.model = ""  # that stands in for a parameter which names one
-        command, mark = stage.confined(language.driver_command(stage.project)), language.answer_mark
-        self._process = Describer(command, seconds + GRACE, stage.root, stage.variables, mark)
+        self._process: Describer | None = None
         self._loaded_for: object = None
         self._at_import = stage.listener.handed
         named = Counter(model for site in stage.scan.sites for model in site.models[:1])
@@ -67,7 +66,8 @@ class Driver:
         self.has_failed = False  # it hung or crashed, which may not happen again
 
     def close(self) -> None:
-        self._process.close()
+        if self._process:
+            self._process.close()
 
     def prepare(
         self, site: Site, file: str, line: int = 0, *, shortcut: bool = False, swaps: Swaps = ()
@@ -117,6 +117,11 @@ class Driver:
         return StepRun(None, traffic, ran, assumed, stopped, is_own), result.get("step")
 
     def order(self, do: str, **fields: Json) -> Json:
+        if self._process is None:  # not sooner, since a language's tools may have to be installed
+            stage, mark = self.stage, self.language.answer_mark
+            command = stage.confined(self.language.driver_command(stage.project))
+            seconds = self.seconds + GRACE
+            self._process = Describer(command, seconds, stage.root, stage.variables, mark)
         try:
             return self._process.ask({"do": do, **fields})
         except NoAnswerError:

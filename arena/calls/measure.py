@@ -50,21 +50,22 @@ def measure(
             say(f"No function of yours is run, and no bad reply is served, since {unconfined}.")
             say(_ONLY_READ)
         drivers: dict[str, Driver] = {}
-        for runtime in dict.fromkeys(site.runtime for site in sites):
-            driver = Driver(stage, LANGUAGES[runtime], method.seconds, may_run=not unconfined)
+        for runtime, language in LANGUAGES.items():
+            driver = Driver(stage, language, method.seconds, may_run=not unconfined)
             drivers[runtime] = closings.enter_context(closing(driver))
-        # It never starts a process, and serves for the requests that no site's own has sent.
-        anyone = Driver(stage, LANGUAGES["python"], method.seconds, may_run=False)
-        failure = method.command and command.take_calls(anyone, ledger, method.command)
-        for runtime, driver in drivers.items():
+        any_driver = drivers["python"]  # for the requests of a command, which take no orders
+        failure = method.command and command.take_calls(any_driver, ledger, method.command)
+        in_use = dict.fromkeys(site.runtime for site in sites)
+        for runtime in in_use:
             own = [site for site in sites if site.runtime == runtime]
-            _measure_sites(driver, ledger, own, method.limit, unconfined)
+            _measure_sites(drivers[runtime], ledger, own, method.limit, unconfined)
         found = list(ledger.all(stage.scan.sites))
         moved = []
-        for site, each in found if method.provider else ():
-            driver = drivers.get(site.runtime, anyone) if site else anyone
-            moved.append(Move(driver, ledger, method.provider, method.model).of(site, each))
-        inputs = [_inputs(driver) for driver in drivers.values()]
+        if method.provider:
+            for site, each in found:
+                driver = drivers[site.runtime] if site else any_driver
+                moved.append(Move(driver, ledger, method.provider, method.model).of(site, each))
+        inputs = [_inputs(drivers[runtime]) for runtime in in_use]
     unread = [*stage.scan.unread, *([failure] if failure else [])]
     lacks_something = stage.scan.unread or len(sites) < len(stage.scan.sites)
     is_repeatable = all(is_all for _, is_all in inputs)
