@@ -67,7 +67,8 @@ def no_request(session: Session, seen: Evidence) -> StoppedError:
         if any(map(serves_models, (each.partition("/")[0] for each in refused))):
             causes.insert(0, f"{tried} The simulated model does not speak that API.")
         else:
-            causes.insert(0, f"{tried} A model of your own goes under `hosts` in [tool.arena].")
+            where = '`hosts` in [tool.arena], or in the "arena" of package.json'
+            causes.insert(0, f"{tried} A model of your own goes under {where}.")
     if unserved := session.recorder.unserved:
         causes.insert(0, f"It asked for {unserved[-1]}, which the local provider does not serve.")
     ending = seen.hung or f"it ended with status {seen.status}"

@@ -150,5 +150,5 @@ def _asks_for_pairings(project: Project, options: CheckOptions, settings: RunOpt
 
 
 def _from_the_root(source: str, root: str) -> str:
-    """A source that pyproject.toml names from its own folder, as seen from the working one."""
+    """A source that the settings name from the project's root, as seen from the working one."""
     return source if is_dotted(source) else shown(f"{root}/{source}")

@@ -602,11 +602,13 @@ NO_RULES = Code(
     "no-rules", "untested",
     "arena has no rules for {name}, so what that host refuses was not judged",
     "if it is a server such as vLLM, say so in [tool.arena]: "
-    'hosts = {{ "{subject}" = "vllm" }}. Otherwise try each call once on the real host. '
+    'hosts = {{ "{subject}" = "vllm" }}, or likewise under "arena" in package.json. '
+    "Otherwise try each call once on the real host. "
     "What your code sends and accepts was still judged.",
 )
 NO_HOST = Code(
     "no-host", "untested",
     "No provider's rules were applied to {it}: its host comes from a setting that has no value",
-    "set that variable under `env` in [tool.arena], or add `-- COMMAND`.",
+    'set that variable under `env` in [tool.arena] or in the "arena" of package.json, '
+    "or add `-- COMMAND`.",
 )

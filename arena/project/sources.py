@@ -117,7 +117,10 @@ class Sources(ExitStack):
         once = {(each.file, each.place, each.problems): each for each in reversed(found)}
         found = [*_outermost(list(once.values())[::-1], {name for _, name in used}), *_data(folder)]
         if not found:
-            fix = "name a folder with Pydantic models, TypedDicts, dataclasses, tools or schemas."
+            fix = (
+                "name a folder with Pydantic models, TypedDicts, dataclasses, tools or schemas. "
+                "For Zod, name a file: schema.ts:Name."
+            )
             raise bad_input("holds nothing to check", fix, file=folder)
         return all_checked(found)
 

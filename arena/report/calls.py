@@ -82,7 +82,7 @@ def _verdict(calls: Calls, *, full: bool) -> Paragraph:
     text += f": {bases['run']} run, {bases['read']} read." if bases["read"] else "."
     text += f" {listing.counted(_listed(calls), full=full)}"
     if calls.ignored:
-        text += f" [tool.arena] ignores {len(calls.ignored)}."
+        text += f" Your settings ignore {len(calls.ignored)}."
     return Paragraph(text, listing.tone(calls.findings))
 
 

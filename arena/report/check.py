@@ -58,7 +58,7 @@ def _verdict(check: Check, *, full: bool) -> Paragraph:
         return Paragraph("Nothing could be tested, so this is no pass.", "bad")
     text = listing.counted(check.findings, full=full)
     if check.ignored:
-        text += f" [tool.arena] ignores {len(check.ignored)}."
+        text += f" Your settings ignore {len(check.ignored)}."
     return Paragraph(text, listing.tone(check.findings))
 
 

@@ -63,7 +63,7 @@ def test_lint_obeys_ignore_and_fail_on(arena):
     arena("lint", "titled.json", "--provider", "gemini", "--fail-on", "warning", exits=1)
     arena("lint", "load.json", *REFUSED, "--fail-on", "none")
     Path("pyproject.toml").write_text('[tool.arena]\nignore = [{ rule = "AS-NUM*" }]')
-    assert "ignores 1 finding" in " ".join(arena("lint", "load.json", *REFUSED).out.split())
+    assert "settings ignore 1 finding" in " ".join(arena("lint", "load.json", *REFUSED).out.split())
 
 
 def test_a_narrow_gate_does_not_pass_on_a_schema_that_could_not_be_read(arena):

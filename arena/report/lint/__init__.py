@@ -28,7 +28,7 @@ def document(lint: Lint, *, full: bool = False) -> Document:
     if hidden := len(grouped) - len(shown):
         closing += f" --full shows {count(hidden, 'more note')}, and each schema's row."
     if lint.ignored:
-        closing += f" [tool.arena] ignores {count(len(lint.ignored), 'finding')}."
+        closing += f" Your settings ignore {count(len(lint.ignored), 'finding')}."
     return [*blocks, Paragraph(closing, "muted")]
 
 
