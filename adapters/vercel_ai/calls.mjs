@@ -6,3 +6,8 @@ export function asker(made, prompt) {
     return async () => (await made.generate({ prompt })).output;
   }
 }
+
+/** Undoes what an earlier module has chosen for all calls. */
+export function reset() {
+  delete globalThis.AI_SDK_DEFAULT_PROVIDER;
+}

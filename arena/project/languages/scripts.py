@@ -6,18 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.load.text import SCRIPT_SUFFIXES
+from arena.load.text import SCRIPT_SUFFIXES, decode
 from arena.model import Api
 from arena.project.layout import own_files
 from arena.runtimes.node.pins import PACKAGE
 
-_GENERATED = re.compile(r"(^|/)(dist|out|coverage|vendor|public)/|\.(min\.js|d\.[cm]?ts)$")
+_GENERATED_FILE = re.compile(r"\.(min\.js|d\.[cm]?ts)$")
+_GENERATED_FOLDERS = ("dist", "out", "coverage", "vendor", "public")
 # A file that has all three may send a request of its own. worker/node/scan/apis.mjs decides.
 _SIGNS_OF_A_REQUEST = (
-    re.compile(rb"\b(model|modelId|messages|contents)\s*[:,}]"),
-    re.compile(rb"\b(tools|functions|toolConfig|\w*[fF]ormat|response\w*Schema)\s*[:,}]"),
+    re.compile(rb"\b(model|modelId|messages|contents)[\"']?\s*[:,}]"),
+    re.compile(rb"\b(tools|functions|toolConfig|\w*[fF]ormat|response\w*Schema)[\"'\]]*\s*[:,}=]"),
     re.compile(
-        rb"(?i)(create|parse|stream|tool\w*|chat|complete|fetch|post|content|model|command)\("
+        rb"(?i)(create|parse|stream|tool\w*|chat|complete|fetch|post|content|model|command)[(<]"
     ),
 )
 _SIGNS_OF_A_SERVER = (
@@ -40,9 +41,10 @@ class Scripts:
         is_a_package = any((each / PACKAGE).is_file() for each in (root, *root.parents))
         texts = {}
         for file in files if is_a_package or any(each.name == PACKAGE for each in files) else ():
-            if not _GENERATED.search(name := file.relative_to(root).as_posix()):
+            if not _is_generated(file, root):
                 with suppress(OSError):
-                    texts[name] = file.read_bytes()
+                    text = decode(file.read_bytes(), file, "replace")
+                    texts[file.relative_to(root).as_posix()] = text.encode()
         manifests = [texts.pop(name) for name in list(texts) if name.endswith(PACKAGE)]
         return cls(texts, b" ".join(manifests))
 
@@ -64,6 +66,16 @@ class Scripts:
         """The files that define an MCP server."""
         texts = self.texts.items()
         return tuple(name for name, text in texts if _has_all(text, _SIGNS_OF_A_SERVER))
+
+
+def _is_generated(file: Path, root: Path) -> bool:
+    """A folder's name counts only at the top of a package: `app/api/public` holds routes."""
+    folders = (root / each for each in file.relative_to(root).parents[:-1])
+    return bool(_GENERATED_FILE.search(file.name)) or any(
+        each.name in _GENERATED_FOLDERS
+        and (each.parent == root or (each.parent / PACKAGE).is_file())
+        for each in folders
+    )
 
 
 def _has_all(text: bytes, signs: Iterable[re.Pattern[bytes]]) -> bool:

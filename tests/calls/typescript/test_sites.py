@@ -20,6 +20,7 @@ export const Order = z.object({ id: z.string() });
 export type Order = z.infer<typeof Order>;
 export const Page = Order.extend({ number: z.number() });
 """
+PASSING = "(options) => generateObject({ model, ...options })"
 CASES = {
     "inline": (
         "generateObject({ model, schema: z.object({ a: z.string(), b: z.string() }) });",
@@ -83,6 +84,41 @@ CASES = {
         fetch(url, { body: JSON.stringify({ model, messages, response_format }) });""",
         ["output {city}"],
     ),
+    "assigned": (
+        """const body = { model, messages }; body.response_format = { json_schema: { schema: Order } };
+        client.chat.completions.create(body);""",
+        ["output Order"],
+    ),
+    "added": (
+        """const tools = { find: tool({ inputSchema: Order }) };
+        if (isAdmin) tools.remove = tool({ inputSchema: Order });
+        Object.assign(tools, { ...tools, list: tool({ inputSchema: Order }) });
+        generateText({ model, tools });""",
+        ["tool find, remove, list"],
+    ),
+    "pushed": (
+        """const tools = [{ name: "find", input_schema: Order }];
+        if (isAdmin) tools.push({ name: "remove", input_schema: Order });
+        client.messages.create({ model, tools });""",
+        ["tool find, remove"],
+    ),
+    "shared": (
+        """const base = { schema: Order };
+        generateObject({ ...base, model }); generateObject({ ...base, model: other });""",
+        ["output Order", "output Order"],
+    ),
+    "merged": ("generateObject(Object.assign({ model }, { schema: Order }));", ["output Order"]),
+    "chosen": (
+        """const ask = isLive ? stream : generateText, seen = traced(generateObject);
+        ask({ model, output: Output.object({ schema: Order }) }); seen({ schema: all.Page });""",
+        ["output Order", "output Page"],
+    ),
+    "renamed": (
+        """import first from "./asking"; import { second as other } from "./asking";
+        const third = require("./asking.cjs"), { Stock } = require("./stock.cjs");
+        first({ schema: Order }); other({ schema: all.Page }); third({ schema: Stock });""",
+        ["output Order", "output Page", "output Stock"],
+    ),
     "nothing": (
         """client.chat.completions.create({ model, response_format: { type: "json_object" } });
         database.agents.create({ tools: [Order] });
@@ -102,6 +138,9 @@ def sites(tmp_path_factory):
         "src/schemas.ts": SCHEMAS,
         "src/index.ts": 'export * from "./schemas.js"; export { Page as Renamed } from "./schemas"',
         "src/inline.test.ts": IMPORTS + CASES["inline"][0],
+        "src/asking.ts": f"{IMPORTS}export default {PASSING}; export const second = {PASSING};",
+        "src/asking.cjs": f'const {{ generateObject }} = require("ai"); module.exports = {PASSING}',
+        "src/stock.cjs": 'const { z } = require("zod"); exports.Stock = z.object({});',
         "dist/inline.js": IMPORTS + CASES["inline"][0],
     }
     for name, text in files.items():
@@ -119,6 +158,25 @@ def test_what_a_file_hands_over(sites, name):
 
 def test_tests_and_builds_have_no_sites(sites):
     assert {site.file for site in sites} <= {f"src/{name}.ts" for name in CASES}
+
+
+def test_no_file_with_a_call_is_passed_over(write, tmp_path):
+    call = IMPORTS + CASES["inline"][0]
+    write("package.json", "{}")
+    write("public/bundle.js", call)
+    write("app/api/public/route.ts", call)
+    write("wide.ts", "").write_text(call, encoding="utf-16")
+    write("quoted.ts", 'http.post<Reply>(url, { "model": model, "tools": [find] });')
+    sites = scan(find_project(tmp_path), load_adapters()).sites
+    assert {site.file for site in sites} == {"app/api/public/route.ts", "wide.ts", "quoted.ts"}
+
+
+def test_a_tools_body_is_known_by_its_name(write, tmp_path):
+    write("package.json", "{}")
+    write("body.ts", f"{IMPORTS}export function body() {{ {CASES['inline'][0]} }}")
+    write("tool.ts", f'{IMPORTS}import {{ body }} from "./body"; tool({{ execute: body }});')
+    (site,) = scan(find_project(tmp_path), load_adapters()).sites
+    assert site.is_in_a_tool
 
 
 def test_a_file_that_cannot_be_parsed_is_named(write, tmp_path):

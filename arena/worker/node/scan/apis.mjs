@@ -2,7 +2,15 @@
 // keys of the providers' own requests, which every vendor's SDK and plain HTTP share.
 
 import { matchesGlob } from "../globs.mjs";
-import { bare, calleeName, fileOf, nameOf, ts } from "../source/syntax.mjs";
+import {
+  bare,
+  calleeName,
+  fileOf,
+  isAssignment,
+  nameOf,
+  remembered,
+  ts,
+} from "../source/syntax.mjs";
 
 const SENDS_A_BODY = [
   ...["create", "parse", "stream", "runTools", "toolRunner", "chat", "complete", "fetch", "post"],
@@ -10,6 +18,7 @@ const SENDS_A_BODY = [
     "generateContent",
     "generateContentStream",
     "getGenerativeModel",
+    "startChat",
     "ConverseCommand",
     "ConverseStreamCommand",
   ],
@@ -28,6 +37,7 @@ const BODY_KEYS = {
       "config.responseSchema",
       "config.responseJsonSchema",
       "generationConfig.responseSchema",
+      "generationConfig.responseJsonSchema",
       "outputConfig.textFormat",
     ],
   ],
@@ -39,17 +49,19 @@ export const SIGNS_OF_A_BODY = ["model", "modelId", "messages", "contents"];
 export class Apis {
   #apis;
   #spellings;
+  #flow;
   #code;
 
   /** `apis` is by the adapter's name. `dependencies` gives the packages that a file may import. */
-  constructor(apis, code, dependencies) {
+  constructor(apis, flow, dependencies) {
     this.#apis = Object.entries(apis);
     this.#spellings = this.#apis.flatMap(([framework, api]) =>
       ["output", "tool"].flatMap((slot) =>
         api[slot].map((each) => ({ framework, api, slot, ...parsed(each) })),
       ),
     );
-    this.#code = code;
+    this.#flow = flow;
+    this.#code = flow.code;
     this.dependencies = dependencies;
   }
 
@@ -89,9 +101,21 @@ export class Apis {
     return specifier && this.#apis.find(fitting)?.[0];
   }
 
+  /** The framework that a call or an assignment sets up for the whole program, if it does. */
+  setUpBy(node) {
+    if (!isAssignment(node)) return this.frameworkWith("set_up", node);
+    return this.#apis.find(([, api]) => api.set_up.includes(nameOf(node.left)))?.[0];
+  }
+
   /** The name of what is called, and its package where an import shows that. */
-  #origin(call) {
-    const callee = bare(call.expression);
+  #origin = remembered((call) => {
+    const isImported = (node) => ts.isIdentifier(node) && this.#code.meaningOf(node).specifier;
+    const written = bare(call.expression);
+    // A variable may hold a package's function under another name.
+    const aliased = ts.isPropertyAccessExpression(written)
+      ? undefined
+      : this.#flow.calleesOf(call).find(isImported);
+    const callee = aliased ?? written;
     const first = ts.isPropertyAccessExpression(callee) ? callee.expression : callee;
     const { specifier, name } = ts.isIdentifier(first) ? this.#code.meaningOf(first) : {};
     if (first !== callee) return { name: nameOf(callee), owner: name, specifier };
@@ -99,7 +123,7 @@ export class Apis {
       name: specifier && !["default", "*"].includes(name) ? name : calleeName(call),
       specifier,
     };
-  }
+  });
 
   /** The adapters whose calls take a request's body, and whose package the call's file imports. */
   #sdksIn(call) {

@@ -1,16 +1,7 @@
 // Finds the expressions by which a project's code hands a model a type or a tool.
 
-import { isSpread } from "../source/flow.mjs";
-import {
-  bare,
-  calleeName,
-  callsIn,
-  holds,
-  isCall,
-  nameOf,
-  ts,
-  valueOf,
-} from "../source/syntax.mjs";
+import { isSpread, partsOf } from "../source/flow.mjs";
+import { bare, calleeName, callsIn, holds, isCall, ts } from "../source/syntax.mjs";
 import { SIGNS_OF_A_BODY } from "./apis.mjs";
 
 const MOST_HELPERS = 4; // between a site and the framework
@@ -28,13 +19,10 @@ export class Handovers {
   }
 
   in(sources) {
-    const byNode = new Map();
-    for (const call of sources.flatMap(callsIn)) {
-      for (const found of this.#at(call)) {
-        if (!byNode.has(found.node)) byNode.set(found.node, found);
-      }
-    }
-    return [...byNode.values()];
+    const all = sources.flatMap(callsIn).flatMap((call) => [...this.#at(call)]);
+    const firstLike = ({ node, call }) =>
+      all.find((each) => each.node === node && each.call === call);
+    return all.filter((each) => each === firstLike(each));
   }
 
   *#at(call) {
@@ -56,20 +44,21 @@ export class Handovers {
   }
 
   /** The handovers at a path of members in an argument. */
-  *#along(expression, path, given) {
+  *#along(expression, path, given, above = []) {
     if (path.length === 0)
       return yield* given.isABody && !given.hasASign ? [] : this.#of(expression, given);
     for (const value of this.#flow.valuesOf(expression)) {
+      if (above.includes(value.node)) continue;
       const hasASign =
         given.hasASign ||
         SIGNS_OF_A_BODY.some((key) => this.#flow.writtenIn(value.node, key).length > 0);
       const taken = { ...given, hasASign };
       if (ts.isParameter(value.node))
         yield* this.#atCallers({ ...value, path: [...value.path, ...path] }, taken);
-      for (const member of ts.isObjectLiteralExpression(value.node) ? value.node.properties : []) {
-        if (isSpread(member)) yield* this.#along(member.expression, path, taken);
-        else if (nameOf(member) === path[0] && !member.body)
-          yield* this.#along(valueOf(member), path.slice(1), taken);
+      for (const { key, value: part, spreads } of partsOf(value.node) ?? mergedBy(value.node)) {
+        if (spreads) yield* this.#along(part, path, taken, [...above, value.node]);
+        else if (key === path[0] && !ts.isObjectLiteralElement(part))
+          yield* this.#along(part, path.slice(1), taken);
       }
     }
   }
@@ -114,4 +103,10 @@ export class Handovers {
       .filter((each) => isCall(each) && calleeName(each) === "stringify")
       .flatMap((each) => each.arguments.slice(0, 1));
   }
+}
+
+/** A call that cannot be followed, such as `Object.assign`, is taken to pass its arguments on. */
+function mergedBy(node) {
+  const given = ts.isCallExpression(node) ? node.arguments : [];
+  return given.map((value) => ({ value, spreads: true }));
 }

@@ -15,8 +15,10 @@ import {
   consumerOf,
   fileOf,
   hasModifier,
+  isAssignment,
   lineOf,
   nameOf,
+  nodesIn,
   remembered,
   ts,
 } from "../source/syntax.mjs";
@@ -29,25 +31,26 @@ import { Subjects } from "./subjects.mjs";
 const question = JSON.parse(readFileSync(0, "utf8"));
 const { root, copy } = question;
 const code = new Codebase(question.files.map((file) => join(root, file)));
+const sources = question.likely.map((file) => code.source(join(root, file)));
 const flow = new Flow(code);
-const apis = new Apis(question.apis, code, remembered(dependenciesOf));
-const starts = new Starts(flow, apis, root);
+const apis = new Apis(question.apis, flow, remembered(dependenciesOf));
+const starts = new Starts(flow, apis, root, sources);
 const marking = new Marking();
 const marked = new Set(); // the starts
 
-const sources = question.likely.map((file) => code.source(join(root, file)));
 const calls = sources.flatMap(callsIn);
 const handovers = new Handovers(flow, apis, new Subjects(flow, apis))
   .in(sources)
   .filter(isInTheProject);
 handovers.sort((a, b) => fileOf(a.node).localeCompare(fileOf(b.node)) || a.node.pos - b.node.pos);
-const setUps = calls.filter((call) => apis.frameworkWith("set_up", call));
+const assignments = sources.flatMap((each) => nodesIn(each).filter(isAssignment));
+const setUps = [...calls, ...assignments].filter((each) => apis.setUpBy(each));
 const sites = handovers.map((each, index) => siteOf(each, question.first_id + index));
 
 if (copy) {
   for (const call of calls.filter((each) => apis.frameworkWith("wrappers", each)))
     marking.wrapper(call);
-  for (const call of setUps) marking.setUp(call, calleeName(call));
+  for (const call of setUps.filter(ts.isNewExpression)) marking.setUp(call, calleeName(call));
   marking.write(inTheCopy);
   const subjects = handovers.map((each, index) => [
     sites[index].id,
@@ -76,7 +79,8 @@ function siteOf(handover, id) {
     keeper && nameOf(keeper) ? starts.users(keeper).filter((each) => each !== start) : [];
   const callers = starts.callers([start, ...users]);
   const isInATool = starts.isInATool(call);
-  const placed = fileOf(node) === fileOf(call) ? node : call;
+  const isShared = handovers.some((each) => each.node === node && each !== handover);
+  const placed = fileOf(node) === fileOf(call) && !isShared ? node : call;
   marking.site(id, handover);
   return {
     id,
@@ -132,7 +136,7 @@ function setUpsOf({ call, frameworks }, callers) {
     basename(file).startsWith("instrumentation.") ||
     code.reachOf(file).has(fileOf(call)) ||
     callers.some((each) => code.reachOf(fileOf(each)).has(file));
-  const own = setUps.filter((each) => frameworks.includes(apis.frameworkWith("set_up", each)));
+  const own = setUps.filter((each) => frameworks.includes(apis.setUpBy(each)));
   return own
     .filter((each) => isForThisProgram(fileOf(each)))
     .map((each) => starts.holding(each))

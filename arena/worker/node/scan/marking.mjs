@@ -22,7 +22,8 @@ export class Marking {
   #handed = [];
 
   site(id, { node, call }) {
-    const key = ts.isShorthandPropertyAssignment(node.parent) ? `${node.text}: ` : "";
+    const needsAKey = ts.isShorthandPropertyAssignment(node.parent) && !this.#handed.includes(node);
+    const key = needsAKey ? `${node.text}: ` : "";
     this.#add(node, `${key}__arena__.handed(${id}, `);
     this.#add(call, `__arena__.built(${id}, `);
     this.#handed.push(node);
@@ -37,7 +38,7 @@ export class Marking {
 
   /** Marks the making of an object that serves all calls, and that a function may be handed. */
   setUp(call, name) {
-    if (ts.isNewExpression(call)) this.#add(call, `__arena__.setUp(${JSON.stringify(name)}, `);
+    this.#add(call, `__arena__.setUp(${JSON.stringify(name)}, `);
   }
 
   /** Marks the call that makes a tool or a format. The sites must have been marked. */

@@ -15,9 +15,11 @@ import {
   nameOf,
   nodesIn,
   ts,
+  valueOf,
 } from "../source/syntax.mjs";
 
 const MOST_STARTS = 4; // of each kind
+const SIGNS_OF_A_TOOL = ["description", "inputSchema", "parameters"];
 const RUNS_AS_A_SCRIPT = /require\.main|import\.meta\.main|process\.argv\[1\]/;
 
 /** A start is the node of a function, or of the statement that a module runs. */
@@ -25,11 +27,22 @@ export class Starts {
   #flow;
   #apis;
   #root;
+  #toolBodies;
 
-  constructor(flow, apis, root) {
+  /** `sources` are the files that may make a tool. */
+  constructor(flow, apis, root, sources) {
     this.#flow = flow;
     this.#apis = apis;
     this.#root = root;
+    const written = sources.flatMap((each) =>
+      nodesIn(each).flatMap((node) => this.#bodiesIn(node)),
+    );
+    this.#toolBodies = new Set(
+      written
+        .flatMap((each) => flow.valuesOf(each))
+        .map(({ node }) => node)
+        .filter(isFunction),
+    );
   }
 
   /** The outermost function that holds a node, or else its statement in the module. */
@@ -75,7 +88,7 @@ export class Starts {
   }
 
   isInATool(node) {
-    return [node, ...ancestors(node)].some((each) => isFunction(each) && this.#isAToolsBody(each));
+    return [node, ...ancestors(node)].some((each) => this.#toolBodies.has(each));
   }
 
   /** The fields of `arena.project.sites.StartPoint`. */
@@ -117,21 +130,18 @@ export class Starts {
     );
   }
 
-  #isAToolsBody(body) {
-    const isInAWrapper = (node) =>
-      isCall(node.parent) && this.#apis.frameworkWith("wrappers", node.parent);
-    const member = ts.isPropertyAssignment(body.parent) ? body.parent : body;
-    if (isInAWrapper(body) || this.#apis.pooled("body_methods").includes(nameOf(member)))
-      return true;
-    if (
-      !ts.isObjectLiteralElement(member) ||
-      !this.#apis.pooled("body_attributes").includes(nameOf(member))
-    )
-      return false;
-    return (
-      isInAWrapper(member.parent) ||
-      member.parent.properties?.some((each) => nameOf(each) === "description")
-    );
+  /** What may be a tool's body, if the node makes a tool. It may be a function's name. */
+  #bodiesIn(node) {
+    const isAWrapper = (each) => isCall(each) && this.#apis.frameworkWith("wrappers", each);
+    const under = (key, members) =>
+      members.filter((each) => this.#apis.pooled(key).includes(nameOf(each))).map(valueOf);
+    if (isAWrapper(node)) return [...(node.arguments ?? [])];
+    if (ts.isClassLike(node)) return under("body_methods", node.members);
+    if (!ts.isObjectLiteralExpression(node)) return [];
+    const isATool =
+      isAWrapper(node.parent) ||
+      node.properties.some((each) => SIGNS_OF_A_TOOL.includes(nameOf(each)));
+    return isATool ? under("body_attributes", node.properties) : [];
   }
 }
 

@@ -1,7 +1,7 @@
 // The types or tools in an expression that is handed to a model, as far as reading can tell.
 
 import { HOLD_A_SCHEMA, HOLD_TOOLS, SIGNS_OF_A_SCHEMA } from "../holders.mjs";
-import { isSpread } from "../source/flow.mjs";
+import { partsOf } from "../source/flow.mjs";
 import {
   bare,
   calleeName,
@@ -11,7 +11,6 @@ import {
   nodesIn,
   rootOf,
   ts,
-  valueOf,
 } from "../source/syntax.mjs";
 
 const CONVERTERS = /^(zodTo\w*Schema|toJSONSchema|toJsonSchema)$/;
@@ -30,10 +29,10 @@ export class Subjects {
     this.#holders = [...HOLD_A_SCHEMA, ...apis.pooled("type_attributes")];
   }
 
-  in(expression, slot) {
-    const values = this.#flow.valuesOf(expression);
+  in(expression, slot, above = []) {
+    const values = this.#flow.valuesOf(expression).filter((each) => !above.includes(each.node));
     const found = values.flatMap((each) =>
-      slot === "tool" ? this.#tools(each, expression) : this.#types(each),
+      slot === "tool" ? this.#tools(each, expression, above) : this.#types(each),
     );
     return [...new Map(found.map((each) => [each.name, each])).values()];
   }
@@ -63,16 +62,15 @@ export class Subjects {
   }
 
   /** The tools of a list or a table of them. */
-  #tools(value, written) {
+  #tools(value, written, above) {
     const { node } = value;
     if (isNothing(node)) return [];
-    const parts = ts.isObjectLiteralExpression(node) ? node.properties : node.elements;
+    const parts = partsOf(node);
     // One that starts empty is filled as the code runs.
     if (!parts || (parts.length === 0 && ts.isIdentifier(bare(written)))) return [unknown(value)];
     return parts.flatMap((part) => {
-      if (isSpread(part)) return this.in(part.expression, "tool");
-      const key = ts.isObjectLiteralElement(part) ? nameOf(part) : "";
-      return this.#flow.valuesOf(valueOf(part)).flatMap((each) => this.#tool(each, key));
+      if (part.spreads) return this.in(part.value, "tool", [...above, node]);
+      return this.#flow.valuesOf(part.value).flatMap((each) => this.#tool(each, part.key));
     });
   }
 

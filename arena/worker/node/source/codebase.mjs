@@ -6,6 +6,7 @@ import {
   bare,
   fileOf,
   hasModifier,
+  isAssignment,
   isCall,
   nameOf,
   parse,
@@ -16,6 +17,8 @@ import {
 } from "./syntax.mjs";
 
 const IMPORT = /\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']/g;
+const DEFAULT_IMPORT =
+  /\b(?:import|const) ([\w$]+)(?:, \{[^}]*\})? (?:from |= require\()["']([^"'\n]+)/g;
 
 export class Codebase {
   text = remembered((file) => ts.sys.readFile(file) ?? "");
@@ -68,6 +71,32 @@ export class Codebase {
     return imported ? this.#through(imported, fileOf(identifier)) : { node: declaration };
   }
 
+  /** The other names that a file's function may go by: as it is renamed, or as the default export. */
+  aliasesOf(name, source) {
+    const renaming = new RegExp(
+      `\\b${name.replace(/\W/g, "\\$&")}(?: as |: )([\\w$]+)(?=\\s*[,}])`,
+      "g",
+    );
+    const renamed = name
+      ? this.sourcesWith(name).flatMap((each) => [...each.text.matchAll(renaming)])
+      : [];
+    const defaults = /\bdefault\b|module\.exports/.test(source.text) ? this.#defaultImports() : [];
+    const own = defaults.filter(
+      (each) => this.ownFile(each.specifier, each.file) === source.fileName,
+    );
+    return [...renamed.map(([, alias]) => alias), ...own.map((each) => each.alias)];
+  }
+
+  #defaultImports = remembered(() =>
+    this.files.flatMap((file) =>
+      [...this.text(file).matchAll(DEFAULT_IMPORT)].map(([, alias, specifier]) => ({
+        file,
+        alias,
+        specifier,
+      })),
+    ),
+  );
+
   /** What a file exports under a name, in the form that `meaningOf` gives. */
   exportOf(source, name, seen = new Set()) {
     if (seen.has(source)) return {};
@@ -85,10 +114,15 @@ export class Codebase {
         return { node: statement.expression };
       if (name === "default" && hasModifier(statement, "Default")) return { node: statement };
     }
-    const declared = declaredIn(source).findLast(
-      (each) => nameOf(each) === name && !importIn(each),
-    );
-    if (declared) return { node: declared }; // which also covers what CommonJS exports by its name
+    const whole = assignedAtTheTop(source, "module.exports");
+    const member = whole?.properties?.find((each) => nameOf(each) === name);
+    const found =
+      assignedAtTheTop(source, `exports.${name}`) ??
+      assignedAtTheTop(source, `module.exports.${name}`) ??
+      (member && valueOf(member)) ??
+      (name === "default" ? whole : undefined) ??
+      declaredIn(source).findLast((each) => nameOf(each) === name && !importIn(each));
+    if (found) return { node: found };
     const starred = source.statements.filter(
       (each) => ts.isExportDeclaration(each) && !each.exportClause,
     );
@@ -101,10 +135,20 @@ export class Codebase {
     const file = this.ownFile(specifier, importer);
     if (!file) return { specifier, name };
     if (file.endsWith(".json")) return { node: this.source(file).statements[0]?.expression };
-    return name === "*"
-      ? { node: this.source(file) }
-      : this.exportOf(this.source(file), name, seen);
+    const source = this.source(file);
+    if (name !== "*") return this.exportOf(source, name, seen);
+    const whole = assignedAtTheTop(source, "module.exports");
+    return { node: whole && !whole.properties ? whole : source };
   }
+}
+
+/** The value that one of a file's own statements assigns, as CommonJS does to export it. */
+function assignedAtTheTop(source, target) {
+  const expressions = source.statements
+    .filter(ts.isExpressionStatement)
+    .map((each) => each.expression);
+  return expressions.findLast((each) => isAssignment(each) && each.left.getText() === target)
+    ?.right;
 }
 
 /** The declaration of the name in the nearest scope that has one. */

@@ -1,21 +1,25 @@
 // Follows an expression to what it may be, through variables, imports, members and own functions.
 
+import { declarationOf } from "./codebase.mjs";
 import {
   ancestors,
   bare,
   calleeName,
   callsIn,
+  consumerOf,
   hasModifier,
   isAssignment,
   isCall,
   isFunction,
   nameOf,
   nodesIn,
+  remembered,
   ts,
   valueOf,
 } from "./syntax.mjs";
 
 const DEEPEST = 24;
+const ADDS = ["push", "unshift", "assign"];
 const { QuestionQuestionToken, BarBarToken, AmpersandAmpersandToken, ThisKeyword } = ts.SyntaxKind;
 
 /**
@@ -51,27 +55,32 @@ export class Flow {
   }
 
   /** The expressions that an object or a list is written with for a key, in what it spreads too. */
-  writtenIn(node, key) {
-    const parts = ts.isObjectLiteralExpression(node) ? node.properties : (node.elements ?? []);
-    return parts.flatMap((part) => {
-      if (!isSpread(part)) return key === undefined || nameOf(part) === key ? [valueOf(part)] : [];
-      return this.valuesOf(part.expression).flatMap((each) => this.writtenIn(each.node, key));
+  writtenIn(node, key, above = []) {
+    if (above.includes(node)) return [];
+    return (partsOf(node) ?? []).flatMap((part) => {
+      if (!part.spreads) return key === undefined || part.key === key ? [part.value] : [];
+      return this.valuesOf(part.value).flatMap((each) =>
+        this.writtenIn(each.node, key, [...above, node]),
+      );
     });
   }
 
   /** The project's own functions that a call may run. */
   calledBy(call) {
-    // A wrapper that traces or caches a function is taken to call it.
+    return this.calleesOf(call)
+      .map((each) => each.members?.find(ts.isConstructorDeclaration) ?? each)
+      .filter(isFunction);
+  }
+
+  /** What a call may call. A wrapper that traces or caches a function is taken to call it. */
+  calleesOf(call) {
     const unwrapped = ({ node }) =>
       ts.isCallExpression(node)
         ? node.arguments.slice(0, 1).flatMap((each) => this.valuesOf(each))
         : [{ node }];
-    const called = this.valuesOf(call.expression)
+    return this.valuesOf(call.expression)
       .flatMap(unwrapped)
       .map((each) => each.node);
-    return called
-      .map((each) => each.members?.find(ts.isConstructorDeclaration) ?? each)
-      .filter(isFunction);
   }
 
   /** The calls of one of the project's functions. */
@@ -80,10 +89,9 @@ export class Flow {
     const wrappings = this.#callsNear(name).filter(
       (call) => call.arguments?.[0]?.getText() === name,
     );
-    const names = [name, ...[...wrappings, target.parent].filter(isCall).map(ownName)].filter(
-      Boolean,
-    );
-    const named = names.flatMap((each) =>
+    const names = [name, ...[...wrappings, target.parent].filter(isCall).map(ownName)];
+    const aliases = this.code.aliasesOf(name, target.getSourceFile());
+    const named = [...new Set([...names, ...aliases])].flatMap((each) =>
       this.#callsNear(each).filter((call) => calleeName(call) === each),
     );
     return named.filter((call) => this.calledBy(call).includes(target));
@@ -111,14 +119,8 @@ export class Flow {
       return all([node.left, node.right]);
     if (operator === AmpersandAmpersandToken) return all([node.right]);
     if (node.kind === ThisKeyword) return all(ancestors(node).filter(ts.isClassLike).slice(0, 1));
-    if (ts.isAccessExpression(node)) {
-      const key =
-        node.name?.text ??
-        (ts.isLiteralExpression(node.argumentExpression)
-          ? node.argumentExpression.text
-          : undefined);
-      return orNothing(all([node.expression]).flatMap((each) => this.membersOf(each, key)));
-    }
+    if (ts.isAccessExpression(node))
+      return orNothing(all([node.expression]).flatMap((each) => this.membersOf(each, keyOf(node))));
     if (!ts.isCallExpression(node)) return undefined;
     const returned = all(this.calledBy(node).flatMap(returnedBy), name || calleeName(node));
     // What a function only passes through is not known from its own text.
@@ -181,6 +183,49 @@ export class Flow {
       .filter((each) => ts.isClassLike(each.node))
       .flatMap((each) => this.#inAClass(each.node, key));
   }
+}
+
+/**
+ * The parts of an object or a list, each as `{ key, value, spreads }`. What is later put into its
+ * variable counts too. Any other node has none.
+ */
+export const partsOf = remembered((node) => {
+  if (!ts.isObjectLiteralExpression(node) && !ts.isArrayLiteralExpression(node)) return undefined;
+  return [...(node.properties ?? node.elements).map(asAPart), ...addedTo(consumerOf(node))];
+});
+
+function asAPart(node) {
+  if (isSpread(node)) return { key: "", value: node.expression, spreads: true };
+  return { key: ts.isObjectLiteralElement(node) ? nameOf(node) : "", value: valueOf(node) };
+}
+
+/** The parts that `variable.key = …`, `variable.push(…)` and `Object.assign(variable, …)` add. */
+function addedTo(variable) {
+  if (!ts.isVariableDeclaration(variable)) return [];
+  const isIt = (node) =>
+    bare(node).text === nameOf(variable) && declarationOf(bare(node)) === variable;
+  const isItsMember = (node) => ts.isAccessExpression(node) && isIt(node.expression);
+  return changesIn(variable.getSourceFile()).flatMap((change) => {
+    if (isAssignment(change))
+      return isItsMember(change.left)
+        ? [{ key: keyOf(change.left) ?? "", value: change.right }]
+        : [];
+    if (calleeName(change) !== "assign")
+      return isItsMember(change.expression) ? change.arguments.map(asAPart) : [];
+    const [target, ...others] = change.arguments;
+    return target && isIt(target) ? others.map((value) => ({ key: "", value, spreads: true })) : [];
+  });
+}
+
+const changesIn = remembered((source) =>
+  nodesIn(source).filter(
+    (each) => isAssignment(each) || (ts.isCallExpression(each) && ADDS.includes(calleeName(each))),
+  ),
+);
+
+/** The key in `a.key` or `a["key"]`. One that is worked out is undefined. */
+function keyOf({ name, argumentExpression: index }) {
+  return name?.text ?? (ts.isLiteralExpression(index) ? index.text : undefined);
 }
 
 export function isSpread(node) {
