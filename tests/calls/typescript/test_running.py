@@ -116,6 +116,28 @@ def test_the_keys_that_the_user_has_choose_the_provider(check, package, write):
     assert check(exits=1).route("Bin") == ("run", "openai", "gpt-4.1")
 
 
+def test_one_modules_doings_do_not_reach_another(check, package):
+    by_name = SORTER.replace('openai("gpt-4.1")', '"claude-sonnet-4-6"').replace("Bin", "Box")
+    default = "globalThis.AI_SDK_DEFAULT_PROVIDER = anthropic;"
+    through_a_gateway = SORTER.replace('openai("gpt-4.1")', '"openai/gpt-4.1"')
+    package("vercel_ai", {"a.ts": by_name + default, "b.ts": through_a_gateway})
+    checked = check(None, "--fail-on", "none")
+    assert checked.route("Box") == ("run", "anthropic", "claude-sonnet-4-6")
+    assert checked.route("Bin")[1] != "anthropic"
+
+
+def test_only_code_is_rewritten_and_no_text(check, package):
+    more = 'const hint = "set process.env.MY_MODEL, please"; delete process.env.OLD_MODEL;'
+    late = 'const { anthropic } = await import(`@ai-sdk/${"anthropic"}`);'
+    call = SORTER.replace('openai("gpt-4.1")', "await model()").replace(
+        "= (prompt", "= async (prompt"
+    )
+    model = f'async function model() {{ {late} return anthropic("claude-sonnet-4-6"); }}'
+    package("vercel_ai", {"sort.ts": call + more + model})
+    checked = check(None, "--fail-on", "none")
+    assert checked.route("Bin") == ("run", "anthropic", "claude-sonnet-4-6")
+
+
 def test_plain_javascript_over_plain_http(check, write):
     retrying = """module.exports = async function floorOf(text) {
       for (;;) {

@@ -85,7 +85,8 @@ CASES = {
         ["output {city}"],
     ),
     "assigned": (
-        """const body = { model, messages }; body.response_format = { json_schema: { schema: Order } };
+        """const body = { model, messages };
+        body.response_format = { json_schema: { schema: Order } };
         client.chat.completions.create(body);""",
         ["output Order"],
     ),
@@ -106,6 +107,11 @@ CASES = {
         """const base = { schema: Order };
         generateObject({ ...base, model }); generateObject({ ...base, model: other });""",
         ["output Order", "output Order"],
+    ),
+    "formatted": (
+        """import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
+        client.messages.parse({ model, output_config: { format: zodOutputFormat(Order) } });""",
+        ["output Order"],
     ),
     "merged": ("generateObject(Object.assign({ model }, { schema: Order }));", ["output Order"]),
     "chosen": (

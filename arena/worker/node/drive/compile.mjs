@@ -3,11 +3,12 @@
 import { compileFunction } from "node:vm";
 
 import { optionsFor } from "../source/imports.mjs";
-import { ts } from "../source/syntax.mjs";
+import { parse, ts } from "../source/syntax.mjs";
 import { noteSourceMap } from "../stack.mjs";
+import { rewritten } from "./rewritten.mjs";
 
 /** What a compiled file is called with, in this order. */
-export const GIVEN = [
+const GIVEN = [
   "exports",
   "require",
   "module",
@@ -16,13 +17,6 @@ export const GIVEN = [
   "__arenaMeta",
   "__arenaRun",
 ];
-const DYNAMIC_IMPORT = /Promise\.resolve\(\)\.then\(\(\) => __importStar\(require\((.*?)\)\)\)/g; // as it is compiled
-// A variable that the code insists on, or that names a model, and that has no fallback.
-const NEEDED_VARIABLE =
-  /\bprocess\.env\.(\w*(?:MODEL|DEPLOYMENT)\w*\b(?=!?\s*[,;)}\n])|\w+(?=!(?!=)| as string))(?!\s*\)?\s*(\?|\|\||&&|\{))/g;
-// A key by which code may choose its provider.
-const TESTED_KEY =
-  /\bprocess\.env\.(\w+_KEY)(?=\s*(\?(?![?.])|&&))|(?<=(?:if|Boolean) ?\(|!!)process\.env\.(\w+_KEY)\b/g;
 
 /**
  * Gives `run`, whether it `isAModule` of ES's kind, and what it `imports`.
@@ -44,15 +38,10 @@ export function compile(file, text, lineInTheSource) {
     sourceMap: true,
   };
   const fileName = file.replace(/\.[cm]([jt]s)$/, ".$1"); // whose ending would decide the kind
-  const source = text
-    .replace(NEEDED_VARIABLE, '__arenaRun.variable("$1")')
-    .replace(TESTED_KEY, '__arenaRun.key("$1$3")');
+  const source = rewritten(parse(file, text));
   const { outputText, sourceMapText } = ts.transpileModule(source, { fileName, compilerOptions });
   noteSourceMap(file, JSON.parse(sourceMapText), lineInTheSource);
-  const body = outputText
-    .replace(/^#!.*/, "")
-    .replaceAll("import.meta", "__arenaMeta")
-    .replace(DYNAMIC_IMPORT, "require.later($1)");
+  const body = outputText.replace(/^#!.*/, "");
   const isAModule = body.includes('Object.defineProperty(exports, "__esModule"');
   const found = isAModule
     ? body.matchAll(/^(?:(?:const|var) \w+ = )?(?:\w+\()?require\("(.*?)"\)/gm)

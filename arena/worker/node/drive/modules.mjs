@@ -125,14 +125,17 @@ export class Modules {
     const { run, isAModule } = this.#compile(file);
     const require = (specifier) => this.#require(specifier, file, isAModule);
     require.main = isMain && module;
-    require.later = (specifier) =>
-      this.#preload(specifier, file).then(() => this.#require(specifier, file, true));
     const meta = {
       url: pathToFileURL(file).href,
       filename: file,
       dirname: dirname(file),
       main: isMain,
       env: process.env,
+      load: async (specifier) => {
+        await this.#preload(specifier, file);
+        const exports = this.#require(specifier, file, true);
+        return exports?.__esModule ? exports : { ...exports, default: exports };
+      },
     };
     return run(module.exports, require, module, file, dirname(file), meta, this.#helper());
   }

@@ -43,6 +43,8 @@ const BODY_KEYS = {
   ],
   tool: ["tools", "functions", "config.tools", "toolConfig.tools"],
 };
+// The helpers that make a format or a tool, in the vendors' SDKs that have no adapter.
+const VENDORS_WRAPPERS = /^(beta)?((zod|jsonSchema)OutputFormat|ZodTool)$|^betaTool$/i;
 /** A request's body has one of these, and a database's `create` has none. */
 export const SIGNS_OF_A_BODY = ["model", "modelId", "messages", "contents"];
 
@@ -93,7 +95,7 @@ export class Apis {
   }
 
   /** The framework whose call this is, if one of its lists under `key` has the call's name. */
-  frameworkWith(key, call) {
+  #frameworkWith(key, call) {
     const { name, specifier, owner } = this.#origin(call);
     const names = [name, `${owner}.${name}`];
     const fitting = ([, api]) =>
@@ -101,9 +103,17 @@ export class Apis {
     return specifier && this.#apis.find(fitting)?.[0];
   }
 
+  /** Whether a call makes a tool or a format of what it is given. */
+  isAWrapper(call) {
+    const { name, specifier } = this.#origin(call);
+    return Boolean(
+      this.#frameworkWith("wrappers", call) || (specifier && VENDORS_WRAPPERS.test(name)),
+    );
+  }
+
   /** The framework that a call or an assignment sets up for the whole program, if it does. */
   setUpBy(node) {
-    if (!isAssignment(node)) return this.frameworkWith("set_up", node);
+    if (!isAssignment(node)) return this.#frameworkWith("set_up", node);
     return this.#apis.find(([, api]) => api.set_up.includes(nameOf(node.left)))?.[0];
   }
 

@@ -48,8 +48,7 @@ const setUps = [...calls, ...assignments].filter((each) => apis.setUpBy(each));
 const sites = handovers.map((each, index) => siteOf(each, question.first_id + index));
 
 if (copy) {
-  for (const call of calls.filter((each) => apis.frameworkWith("wrappers", each)))
-    marking.wrapper(call);
+  for (const call of calls.filter((each) => apis.isAWrapper(each))) marking.wrapper(call);
   for (const call of setUps.filter(ts.isNewExpression)) marking.setUp(call, calleeName(call));
   marking.write(inTheCopy);
   const subjects = handovers.map((each, index) => [

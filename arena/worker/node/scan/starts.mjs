@@ -20,6 +20,7 @@ import {
 
 const MOST_STARTS = 4; // of each kind
 const SIGNS_OF_A_TOOL = ["description", "inputSchema", "parameters"];
+const VENDORS_BODY = "run"; // in an SDK that has no adapter
 const RUNS_AS_A_SCRIPT = /require\.main|import\.meta\.main|process\.argv\[1\]/;
 
 /** A start is the node of a function, or of the statement that a module runs. */
@@ -132,16 +133,15 @@ export class Starts {
 
   /** What may be a tool's body, if the node makes a tool. It may be a function's name. */
   #bodiesIn(node) {
-    const isAWrapper = (each) => isCall(each) && this.#apis.frameworkWith("wrappers", each);
-    const under = (key, members) =>
-      members.filter((each) => this.#apis.pooled(key).includes(nameOf(each))).map(valueOf);
+    const isAWrapper = (each) => isCall(each) && this.#apis.isAWrapper(each);
+    const under = (names, members) =>
+      members.filter((each) => names.includes(nameOf(each))).map(valueOf);
     if (isAWrapper(node)) return [...(node.arguments ?? [])];
-    if (ts.isClassLike(node)) return under("body_methods", node.members);
+    if (ts.isClassLike(node)) return under(this.#apis.pooled("body_methods"), node.members);
     if (!ts.isObjectLiteralExpression(node)) return [];
-    const isATool =
-      isAWrapper(node.parent) ||
-      node.properties.some((each) => SIGNS_OF_A_TOOL.includes(nameOf(each)));
-    return isATool ? under("body_attributes", node.properties) : [];
+    const bodies = this.#apis.pooled("body_attributes");
+    if (isAWrapper(node.parent)) return under([...bodies, VENDORS_BODY], node.properties);
+    return under(SIGNS_OF_A_TOOL, node.properties).length > 0 ? under(bodies, node.properties) : [];
   }
 }
 

@@ -45,7 +45,7 @@ export class Subjects {
       return values.flatMap((each) => this.#types(each, depth + 1));
     };
     if (isNothing(node)) return [];
-    if (isCall(node) && (this.#isAWrapper(node) || CONVERTERS.test(calleeName(node)))) {
+    if (isCall(node) && (this.#apis.isAWrapper(node) || CONVERTERS.test(calleeName(node)))) {
       return inner(node.arguments?.filter((each) => !isFunction(each)).slice(0, 1) ?? []);
     }
     if (ts.isArrayLiteralExpression(node)) return inner([...node.elements]);
@@ -77,7 +77,7 @@ export class Subjects {
   #tool(value, key) {
     const { node } = value;
     if (isNothing(node)) return [];
-    const given = isCall(node) && this.#isAWrapper(node) ? (node.arguments ?? []) : [node];
+    const given = isCall(node) && this.#apis.isAWrapper(node) ? (node.arguments ?? []) : [node];
     const options = given
       .flatMap((each) => this.#flow.valuesOf(each))
       .find((each) => ts.isObjectLiteralExpression(each.node));
@@ -117,10 +117,6 @@ export class Subjects {
     if (!isCall(node) || !ts.isIdentifier(root) || depth > 6) return false;
     if (/^zod\b/.test(this.#flow.code.meaningOf(root).specifier)) return true;
     return this.#flow.valuesOf(root).some((each) => this.#isZod(each.node, depth + 1));
-  }
-
-  #isAWrapper(call) {
-    return Boolean(this.#apis.frameworkWith("wrappers", call));
   }
 
   #has(object, key) {
