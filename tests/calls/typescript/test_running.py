@@ -126,6 +126,17 @@ def test_one_modules_doings_do_not_reach_another(check, package):
     assert checked.route("Bin")[1] != "anthropic"
 
 
+def test_an_agent_with_its_files_name_gets_no_other_calls_request(check, package):
+    text = f"""{HEAD}import {{ ToolLoopAgent }} from "ai"; const model = openai("gpt-4.1");
+const output = Output.object({{ schema: z.object({{ title: z.string() }}) }});
+export const name = (prompt: string) => generateText({{ model, prompt, output }});
+const weigh = tool({{ inputSchema: z.object({{ crate: z.string() }}), execute: async () => 1 }});
+export const agent = new ToolLoopAgent({{ model, tools: {{ weigh }} }});
+"""
+    package("vercel_ai", {"agent.ts": text})
+    assert check().route("weigh") == ("run", "openai", "gpt-4.1")
+
+
 def test_only_code_is_rewritten_and_no_text(check, package):
     more = 'const hint = "set process.env.MY_MODEL, please"; delete process.env.OLD_MODEL;'
     late = 'const { anthropic } = await import(`@ai-sdk/${"anthropic"}`);'

@@ -113,6 +113,24 @@ CASES = {
         client.messages.parse({ model, output_config: { format: zodOutputFormat(Order) } });""",
         ["output Order"],
     ),
+    "inherited": (
+        """import { ToolLoopAgent } from "ai";
+        class Thin extends ToolLoopAgent {}
+        class Whole extends Thin { constructor() { super({ output: Order }); } }
+        new Whole(); new Thin({ output: all.Page });""",
+        ["output Order", "output Page"],
+    ),
+    "injected": (
+        """interface Port { of(options: object): object }
+        class Real implements Port { of(options) { return generateObject({ ...options }); } }
+        class Desk { @Inject() port: Port; sort() { this.port.of({ schema: Order }); } }""",
+        ["output Order"],
+    ),
+    "invoked": (
+        """import "langchain"; chain.invoke({ tools: described });
+        llm.invoke(text, { tools: [{ name: "find", schema: Order }] });""",
+        ["tool find"],
+    ),
     "merged": ("generateObject(Object.assign({ model }, { schema: Order }));", ["output Order"]),
     "chosen": (
         """const ask = isLive ? stream : generateText, seen = traced(generateObject);

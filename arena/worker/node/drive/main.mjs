@@ -10,7 +10,7 @@ import { isCall, isFunction, lineOf, nameOf, nodesIn, ts } from "../source/synta
 import { throughAnAdapter } from "./adapting.mjs";
 import { Contained } from "./contained.mjs";
 import { Frameworks } from "./frameworks.mjs";
-import { MARK } from "./mark.mjs";
+import { MARK, keyOfAStart } from "./mark.mjs";
 import { Marks } from "./marks.mjs";
 import { Modules } from "./modules.mjs";
 import { loaded } from "./packages.mjs";
@@ -118,7 +118,7 @@ class Driven {
 
   /** The step that calls a start on stand-ins, if the code has made that function by now. */
   #calling({ file, line, name }) {
-    const { value, member } = this.#marks.starts.get(`${file}:${line}:${name}`) ?? {};
+    const { value, member } = this.#marks.starts.get(keyOfAStart({ file, line, name })) ?? {};
     if (!value) return undefined;
     const source = this.#modules.code.source(join(this.#settings.root, file));
     const isOnTheLine = (node) => isFunction(node) && lineOf(node) === line;

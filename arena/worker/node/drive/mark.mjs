@@ -4,6 +4,14 @@ export const SUBJECTS = ".arena-subjects.json"; // in the copy: what the scan re
 export const MARK = "stand-in"; // as in arena/worker/drive/stand_ins.py
 export const STAND_IN = Symbol(MARK);
 
+/**
+ * What the marked code calls a start. It holds no word, since the harness ties a request to an
+ * agent whose variable is named on a line of its stack, and `agent.ts` would name `agent`.
+ */
+export function keyOfAStart({ file, line, name }) {
+  return Buffer.from(`${file}:${line}:${name}`).toString("hex");
+}
+
 export function isAStandIn(value) {
   return Boolean(value?.[STAND_IN]) || (typeof value === "string" && value.includes(MARK));
 }

@@ -20,7 +20,9 @@ function replacementFor(node) {
   if (!ts.isPropertyAccessExpression(node) || node.expression.getText() !== "process.env") return;
   const name = nameOf(node);
   if (isTested(node)) return name.endsWith("_KEY") && `__arenaRun.key("${name}")`;
-  const isInsistedOn = ts.isNonNullExpression(node.parent) || node.parent.type?.kind === StringKeyword && ts.isAsExpression(node.parent);
+  const isInsistedOn =
+    ts.isNonNullExpression(node.parent) ||
+    (node.parent.type?.kind === StringKeyword && ts.isAsExpression(node.parent));
   const isNeeded = isInsistedOn || /MODEL|DEPLOYMENT/.test(name);
   return isNeeded && isTakenAsItIs(node) && `__arenaRun.variable("${name}")`;
 }
@@ -32,7 +34,8 @@ function isTested(node) {
   return (
     ts.isIfStatement(user) ||
     (ts.isConditionalExpression(user) && user.condition.end >= node.end) ||
-    (user.operatorToken?.kind === AmpersandAmpersandToken && (user.left.end >= node.end || isTested(user))) ||
+    (user.operatorToken?.kind === AmpersandAmpersandToken &&
+      (user.left.end >= node.end || isTested(user))) ||
     (ts.isCallExpression(user) && user.expression.getText() === "Boolean")
   );
 }
@@ -41,7 +44,12 @@ function isTested(node) {
 function isTakenAsItIs(node) {
   const user = consumerOf(node);
   if (!ts.isBinaryExpression(user))
-    return !(ts.isDeleteExpression(user) || ts.isPrefixUnaryExpression(user) || ts.isTypeOfExpression(user) || user.questionDotToken);
+    return !(
+      ts.isDeleteExpression(user) ||
+      ts.isPrefixUnaryExpression(user) ||
+      ts.isTypeOfExpression(user) ||
+      user.questionDotToken
+    );
   const operator = user.operatorToken.getText();
   if (operator === "+") return true;
   if (user.left.end >= node.end) return false;

@@ -2,15 +2,7 @@
 // keys of the providers' own requests, which every vendor's SDK and plain HTTP share.
 
 import { matchesGlob } from "../globs.mjs";
-import {
-  bare,
-  calleeName,
-  fileOf,
-  isAssignment,
-  nameOf,
-  remembered,
-  ts,
-} from "../source/syntax.mjs";
+import { bare, fileOf, isAssignment, nameOf, remembered, ts } from "../source/syntax.mjs";
 
 const SENDS_A_BODY = [
   ...["create", "parse", "stream", "runTools", "toolRunner", "chat", "complete", "fetch", "post"],
@@ -72,9 +64,12 @@ export class Apis {
     return this.#apis.flatMap(([, api]) => api[key]);
   }
 
-  /** The ways in which a call may take a type or a tool: `{ slot, index, path, frameworks }`. */
-  spellingsOf(call) {
-    const { name, specifier } = this.#origin(call);
+  /**
+   * The ways in which a call may take a type or a tool: `{ slot, index, path, frameworks }`.
+   * `base` is the package's class, where the call makes one of the project's that extends it.
+   */
+  spellingsOf(call, base) {
+    const { name, specifier } = base ? this.#named(base) : this.#origin(call);
     const found = [];
     for (const { framework, api, ...spelling } of this.#spellings.filter(
       (each) => each.callee === name,
@@ -125,15 +120,18 @@ export class Apis {
     const aliased = ts.isPropertyAccessExpression(written)
       ? undefined
       : this.#flow.calleesOf(call).find(isImported);
-    const callee = aliased ?? written;
+    return this.#named(aliased ?? written);
+  });
+
+  #named(callee) {
     const first = ts.isPropertyAccessExpression(callee) ? callee.expression : callee;
     const { specifier, name } = ts.isIdentifier(first) ? this.#code.meaningOf(first) : {};
     if (first !== callee) return { name: nameOf(callee), owner: name, specifier };
     return {
-      name: specifier && !["default", "*"].includes(name) ? name : calleeName(call),
+      name: specifier && !["default", "*"].includes(name) ? name : callee.text,
       specifier,
     };
-  });
+  }
 
   /** The adapters whose calls take a request's body, and whose package the call's file imports. */
   #sdksIn(call) {
@@ -157,8 +155,8 @@ export class Apis {
   }
 }
 
-/** A spelling such as `call(0)` or `call(key=)`. */
+/** A spelling such as `call(0)`, `call(key=)`, or `call(1, key=)` for a key of one argument alone. */
 function parsed(spelling) {
-  const [, callee, index, key] = spelling.match(/^(\w+)\((?:(\d+)|(\w+)=)\)$/) ?? [];
+  const [, callee, index, key] = spelling.match(/^(\w+)\((\d+)?(?:, )?(?:(\w+)=)?\)$/) ?? [];
   return { callee, index: index && Number(index), path: key ? [key] : [] };
 }

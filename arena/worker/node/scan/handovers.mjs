@@ -26,18 +26,16 @@ export class Handovers {
   }
 
   *#at(call) {
-    const spellings = call.arguments?.length > 0 ? this.#apis.spellingsOf(call) : [];
-    const isOwn = spellings.length > 0 && this.#flow.calledBy(call).length > 0;
+    const inherited = ts.isNewExpression(call) ? this.#flow.inheritedBy(call) : undefined;
+    const all = inherited?.given ?? call.arguments ?? [];
+    const spellings = all.length > 0 ? this.#apis.spellingsOf(call, inherited?.base) : [];
+    const isOwn = !inherited && spellings.length > 0 && this.#flow.calledBy(call).length > 0;
     // A helper with the very name of a framework's call stands for it, however it passes things on.
     const mayBeMeant = (each) => !isOwn || (!each.isABody && /[a-z][A-Z]/.test(calleeName(call)));
     for (const spelling of spellings.filter(mayBeMeant)) {
-      const given =
-        spelling.index === undefined
-          ? call.arguments
-          : call.arguments.slice(spelling.index, spelling.index + 1);
-      for (const argument of spelling.isABody
-        ? given.flatMap((each) => [each, ...this.#encodedIn(each)])
-        : given) {
+      const given = all.filter((_, index) => index === (spelling.index ?? index));
+      const encoded = spelling.isABody ? given.flatMap((each) => this.#encodedIn(each)) : [];
+      for (const argument of [...given, ...encoded]) {
         yield* this.#along(argument, spelling.path, { ...spelling, call, helpers: Number(isOwn) });
       }
     }

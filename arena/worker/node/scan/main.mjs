@@ -107,7 +107,7 @@ function siteOf(handover, id) {
 
 function marks(start) {
   const described = starts.described(start);
-  if (!marked.has(start)) marking.start(start, described, described.file);
+  if (!marked.has(start)) marking.start(start, described);
   marked.add(start);
   return described;
 }

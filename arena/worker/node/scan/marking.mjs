@@ -2,6 +2,7 @@
 
 import { rmSync, writeFileSync } from "node:fs";
 
+import { keyOfAStart } from "../drive/mark.mjs";
 import { around, edited } from "../source/edits.mjs";
 import { ancestors, hasModifier, holds, isFunction, nameOf, ts } from "../source/syntax.mjs";
 
@@ -50,8 +51,8 @@ export class Marking {
   }
 
   /** Marks a function, so that it can be called though nothing exports it. */
-  start(node, { line, name }, file) {
-    const opening = `__arena__.start(${JSON.stringify(`${file}:${line}:${name}`)}, `;
+  start(node, described) {
+    const opening = `__arena__.start("${keyOfAStart(described)}", `;
     const member = `, ${JSON.stringify(nameOf(node) || "constructor")})`;
     const holder = node.parent;
     if (!isFunction(node)) return;

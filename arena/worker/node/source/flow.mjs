@@ -20,7 +20,8 @@ import {
 
 const DEEPEST = 24;
 const ADDS = ["push", "unshift", "assign"];
-const { QuestionQuestionToken, BarBarToken, AmpersandAmpersandToken, ThisKeyword } = ts.SyntaxKind;
+const { QuestionQuestionToken, BarBarToken, AmpersandAmpersandToken } = ts.SyntaxKind;
+const { ExtendsKeyword, SuperKeyword, ThisKeyword } = ts.SyntaxKind;
 
 /**
  * A value is `{ node, name, path }`. The node is as far as it could be followed, and `name` is the
@@ -81,6 +82,20 @@ export class Flow {
     return this.valuesOf(call.expression)
       .flatMap(unwrapped)
       .map((each) => each.node);
+  }
+
+  /** What `new` comes to in a class that extends a package's: that `base`, and what it is `given`. */
+  inheritedBy(call, made = call.expression, given = call.arguments, depth = 0) {
+    const own = this.valuesOf(made).find((each) => ts.isClassLike(each.node))?.node;
+    if (!own) return depth > 0 ? { base: made, given } : undefined;
+    const base = own.heritageClauses?.find((each) => each.token === ExtendsKeyword)?.types[0];
+    if (!base || depth > DEEPEST) return undefined;
+    const isSuper = (each) => isCall(each) && each.expression.kind === SuperKeyword;
+    const passed = own.members
+      .filter(ts.isConstructorDeclaration)
+      .flatMap((each) => nodesIn(each))
+      .find(isSuper);
+    return this.inheritedBy(call, base.expression, passed?.arguments ?? given, depth + 1);
   }
 
   /** The calls of one of the project's functions. */
@@ -162,12 +177,17 @@ export class Flow {
     const named = ts.isNewExpression(node)
       ? node.expression
       : path.length === 0 && node.type?.typeName;
-    return named
-      ? this.valuesOf(named)
-          .map((each) => each.node)
-          .filter(ts.isClassLike)
-      : [];
+    const declared = named ? this.valuesOf(named).map((each) => each.node) : [];
+    const isOpen = (each) => ts.isInterfaceDeclaration(each) || hasModifier(each, "Abstract");
+    return [...declared.filter(ts.isClassLike), ...declared.filter(isOpen).flatMap(this.#heirsOf)];
   }
+
+  /** The classes that implement an interface, or extend an abstract class. */
+  #heirsOf = remembered((type) => {
+    const namesIt = (clause) => clause.types.some((each) => each.expression.text === nameOf(type));
+    const statements = this.code.sourcesWith(nameOf(type)).flatMap((each) => [...each.statements]);
+    return statements.filter((each) => ts.isClassLike(each) && each.heritageClauses?.some(namesIt));
+  });
 
   #inAClass(owner, key) {
     const parameters = owner.members.find(ts.isConstructorDeclaration)?.parameters ?? [];
@@ -176,6 +196,9 @@ export class Flow {
     );
     const given = [...declared.flatMap(definitionsOf), ...this.assignedIn(owner, `this.${key}`)];
     if (given.length > 0) return given.flatMap((each) => this.valuesOf(each, key));
+    // What is injected has only its type.
+    const typed = declared.filter((each) => ts.isPropertyDeclaration(each) && each.type?.typeName);
+    if (typed.length > 0) return typed.map((node) => ({ node, name: key, path: [] }));
     const bases = owner.heritageClauses?.flatMap((clause) =>
       clause.types.flatMap((each) => this.valuesOf(each.expression)),
     );
