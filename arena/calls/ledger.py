@@ -96,7 +96,7 @@ class Ledger:
             unseen = [each for each in known if not any(h.is_called(each.name) for h in handed)]
             named = unseen[len(unread) :]
         else:
-            named = known if has_sent else list(site.subjects)
+            named = known if has_sent and (seen or known) else list(site.subjects)
         measured = {each.handed.names[0] for each in seen if each.handed}
         if site.slot == "output" and any(each.handed is None for each in seen):
             measured = {each.names[0] for each in handed}  # they went as one union

@@ -27,6 +27,8 @@ from arena.server.http import NOT_FOUND, HttpRequest
 from arena.server.recorder import Incoming
 from arena.traffic.asks import RequestAsks
 
+_QUOTED = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\{])*\1""")  # a string with no code in it
+
 
 @dataclass(frozen=True)
 class StepPlan:
@@ -135,8 +137,8 @@ class Listener:
         if plan.is_asked and site.id == plan.focus:
             return tying.ASKED
         lines = (linecache.getline(str(self._root / file), line) for file, line in stack)
-        is_used = re.compile(rf"\b{site.variable}\b(?!\s*[=:])").search
-        if site.variable and any(map(is_used, lines)):
+        is_used = re.compile(rf"\b{re.escape(site.variable)}\b(?!\s*[=:])").search
+        if site.variable and any(is_used(_QUOTED.sub("", line)) for line in lines):
             return tying.BY_ITS_VARIABLE
         if site.is_discarded and site.id in self._traffic.handed:
             return tying.ASKED  # or else it was meant for this request, and was lost

@@ -1,5 +1,8 @@
 """The request is the one that the project's own code makes, judged by its own host's rules."""
 
+import json
+import sys
+
 import pytest
 
 from tests.conftest import needs_confinement
@@ -175,6 +178,15 @@ def test_a_command_adds_the_calls_that_only_it_makes(check, write):
     done = check(code, "--", "python", "tests/try.py", exits=1)
     assert (done.calls["Crop"]["line"], done.route("Crop")) == (8, ("run", "openai", "gpt-4.1"))
     assert {subject for _, subject, _ in done.found("error")} == {"Crop"}
+
+
+def test_a_commands_calls_have_their_lines_with_no_environment(cli, write, tmp_path):
+    write("app.py", PLAIN.format("kind", '"gpt-4.1"', "kind"))
+    write("requirements.txt", "openai\nploughshare\n")
+    script = "import app; app.ask(app.Crop)"
+    cli("check", "-o", "out.json", "--", sys.executable, "-c", script, exits=1)
+    (call,) = json.loads((tmp_path / "out.json").read_text())["calls"]
+    assert (call["subject"], call["line"], call["basis"]) == ("Crop", 9, "run")
 
 
 def test_a_command_that_fails_is_no_pass(check):

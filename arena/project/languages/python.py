@@ -67,10 +67,11 @@ class Python:
         return {"file": file, "module": name, "paths": paths, "package": package}
 
     def for_a_command(self, project: Project, variables: Mapping[str, str]) -> dict[str, str]:
-        if not project.interpreter:
-            return {}
         changes = {"UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-        for name, first in (("PYTHONPATH", _STARTUP), ("PATH", Path(_program(project)).parent)):
+        folders = {"PYTHONPATH": _STARTUP}
+        if project.interpreter:
+            folders["PATH"] = Path(project.interpreter.program).parent
+        for name, first in folders.items():
             changes[name] = os.pathsep.join(filter(None, (str(first), variables.get(name))))
         return changes
 

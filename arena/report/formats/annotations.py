@@ -44,7 +44,7 @@ def _rule(kind: FindingKind) -> Json:
     title, meaning = MEANINGS[kind]
     advice = (
         f"{meaning} The last line of each result says what to change. "
-        "To accept one as it is, add it to `ignore` under [tool.arena] in pyproject.toml."
+        "To accept one as it is, add it to `ignore` in the project's settings for arena."
     )
     return {
         "id": kind,

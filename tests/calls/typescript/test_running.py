@@ -284,3 +284,17 @@ def test_a_server_is_named(check, write):
         "server.ts", 'import { McpServer } from "@modelcontextprotocol/server";\nnew McpServer({});'
     )
     assert "--mcp 'node server.ts'" in check(exits=3).words
+
+
+def test_a_schema_that_a_client_supplies_is_listed(check, package):
+    code = f"""{HEAD}import {{ generateObject, jsonSchema }} from "ai";
+const model = openai("gpt-4.1");
+export async function POST(request: Request) {{
+  const body = await request.json();
+  const theirs = body.wanted ? jsonSchema(body.wanted) : undefined;
+  const {{ text }} = await generateText({{ model, prompt: body.note }});
+  if (theirs) return (await generateObject({{ model, prompt: text, schema: theirs }})).object;
+}}
+"""
+    package("vercel_ai", {"route.ts": code})
+    assert [call["line"] for call in check(exits=3).calls.values()] == [9]
