@@ -131,6 +131,7 @@ def test_each_call_is_judged_as_its_own_client_sends_it(check):
         ("emptied", "Harvest", "kilos"),
         ("unsent", "Soil", ""),
         ("rejected", "pour", ""),  # and not `sow`, which has the same schema on another host
+        ("rejected", "pour", "row"),  # which is optional, too
     }
     assert done.route("Harvest") == ("run", "anthropic", "claude-sonnet-4-6")
     assert done.route("Soil") == ("run", "gemini", "gemini-2.5-flash")

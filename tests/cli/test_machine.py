@@ -85,7 +85,7 @@ def test_a_cache_that_is_built_need_not_be_writable(tmp_path, write, monkeypatch
     # File modes would not stop root, so each way of writing to the cache is refused instead.
     monkeypatch.setattr("os.utime", refuse)
     monkeypatch.setattr("arena.runtimes.environment._locked", refuse)
-    monkeypatch.setattr("arena.run.tasks.write_atomically", refuse)
+    monkeypatch.setattr("arena.runtimes.python.classes.write_atomically", refuse)
     (row,) = run([arena("a_class_that_is_never_cached")], options("after")).rows()
     assert row["outcome"] in ("passed_through", "repaired"), row["reason"]
 
