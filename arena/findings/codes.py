@@ -536,6 +536,12 @@ NO_SCHEMA_SENT = Code(
     "give a valid reply with --example, and the faults are made from that.",
     unmeasured=ABOUT_VALUES,
 )
+SWALLOWS = Code(
+    "swallows", "swallowed",
+    "{subject}: when the model keeps failing, your application answers as if it had not",
+    "tell the caller, with an error status or a field that says so. If the fallback is meant, "
+    "ignore this finding.",
+)
 NO_SIGN = Code(
     "no-sign", "untested",
     "{subject}: could not tell what became of {what}",

@@ -5,8 +5,8 @@ from typing import Literal
 Level = Literal["error", "warning", "note"]
 FindingKind = Literal[
     "emptied", "rejected", "broken", "unsent", "unoffered", "unenforced", "wrong-value",
-    "false-rejection", "runaway", "untested", "loosened", "tightened", "ignored", "class",
-    "cosmetic",
+    "false-rejection", "runaway", "swallowed", "untested", "loosened", "tightened", "ignored",
+    "class", "cosmetic",
 ]  # fmt: skip
 
 # Worst first. Data that is lost in silence leads, since nothing else will tell of it.
@@ -20,6 +20,7 @@ LEVELS: dict[FindingKind, Level] = {
     "wrong-value": "error",
     "false-rejection": "error",
     "runaway": "error",
+    "swallowed": "warning",
     "untested": "warning",
     "loosened": "warning",
     "tightened": "warning",
@@ -39,6 +40,7 @@ MEANINGS: dict[FindingKind, tuple[str, str]] = {
     "wrong-value": ("A good value is changed", "It arrives changed, as another type, or never."),
     "false-rejection": ("A valid reply is rejected", "It is raised on, or asked for again."),
     "runaway": ("The retries never end", "The model is asked again while its replies are bad."),
+    "swallowed": ("A failure is hidden", "The model fails for good, and the answer looks normal."),
     "untested": ("Something was not tested", "It could not be measured, so it has not passed."),
     "loosened": ("The schema is loosened", "The model is allowed values that yours rejects."),
     "tightened": ("The schema is narrowed", "The model is denied values that yours accepts."),
