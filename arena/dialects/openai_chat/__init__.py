@@ -2,7 +2,7 @@
 
 from arena.dialects.common import openai
 from arena.dialects.dialect import Dialect
-from arena.dialects.openai_chat import asking, parameters, wire
+from arena.dialects.openai_chat import asking, parameters, side_routes, wire
 
 DIALECT = Dialect(
     name="openai-chat",
@@ -19,6 +19,7 @@ DIALECT = Dialect(
     history_refusal=wire.history_refusal,
     base_path="/v1",
     sdk_variables=openai.sdk_variables,
+    side_route=side_routes.answer,
     endpoint=lambda model, request: "/chat/completions",
     authenticate=openai.authenticate,
     forwarded_headers=("openai-beta",),
