@@ -23,7 +23,7 @@ from arena.run.application import Session
 from arena.server.agents import StoredAgents
 from arena.server.audited import AuditedModel
 from arena.server.callers import Stack, lines_of
-from arena.server.http import NOT_FOUND, HttpRequest
+from arena.server.http import HttpRequest
 from arena.server.recorder import Incoming
 from arena.traffic.asks import RequestAsks
 
@@ -100,7 +100,7 @@ class Listener:
         traffic = self._traffic
         host = traffic.plan.host or http.headers.get("host", "")
         response = await traffic.session.gate(replace(http, host=host))
-        is_unserved = response is NOT_FOUND and serves_models(host, self._hosts)
+        is_unserved = response.status == 404 and serves_models(host, self._hosts)
         if is_unserved and b'"messages"' in as_bytes(http.body):
             traffic.unknown_api = host + http.path.partition("?")[0]
         return response

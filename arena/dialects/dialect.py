@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from arena.bodies import Body
+from arena.dialects.common.side_routes import SideRoute
 from arena.dialects.neutral import Reply, Request, Response
 from arena.model import Json, Target
 
@@ -57,8 +58,7 @@ class Dialect:
     # Serving it locally.
     base_path: str  # what the vendor's SDK expects at the end of its base URL
     sdk_variables: Callable[[str, str], Mapping[str, str]]  # point that SDK at a base URL and key
-    # Answers a method, path and body that are no model call, or gives None.
-    side_route: Callable[[str, str, Body], Response | None] | None = None
+    side_route: SideRoute = lambda request: None  # answers what is no model call, or gives None
 
     # Reaching it live.
     endpoint: EndpointOf

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from arena.dialects import BY_NAME
 from arena.dialects.bedrock import dummy_credentials
+from arena.dialects.common.side_routes import SideRequest
 from arena.escaping import one_line
 from arena.model import CALL_CAP, Adapter, Evidence, Exchange, Json, Trial
 from arena.report.explained import explain
@@ -67,7 +68,7 @@ class ReproCell:
     def side_routes(self) -> dict[str, str]:
         """The replies to what a client may ask besides the model, by the end of the path."""
         answer = BY_NAME[self.task["endpoint"]["dialect"]].side_route
-        replies = {path: answer and answer("POST", path, "") for path in _SIDE_ROUTES}
+        replies = {path: answer(SideRequest("POST", path)) for path in _SIDE_ROUTES}
         return {path: str(reply.body) for path, reply in replies.items() if reply}
 
     @property

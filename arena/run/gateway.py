@@ -26,6 +26,7 @@ from arena.run import worker_process
 from arena.run.tasks import API_KEY
 from arena.runtimes.environment import Environment, EnvironmentOptions, InstallError
 from arena.server.http import NOT_FOUND, Handler, HttpRequest, serving
+from arena.server.recorder import side_response
 from arena.server.relay import GatewayError, route_name
 
 REPLY_SECONDS = 120
@@ -172,10 +173,9 @@ class GatewayProcess:
 
     async def _answer_as_provider(self, http: HttpRequest) -> Response:
         """Answers the gateway. A side route needs no trial, as it may be asked at any time."""
-        for target in self._targets.values():
-            side_route = dialects.BY_NAME[target.dialect].side_route
-            if response := side_route and side_route(http.method, http.path, http.body):
-                return response
+        spoken = [dialects.BY_NAME[target.dialect] for target in self._targets.values()]
+        if response := side_response(http, spoken):
+            return response
         return await self._provider(http) if self._provider else NOT_FOUND
 
     async def _failure(self, what: str, error: Exception) -> GatewayError:

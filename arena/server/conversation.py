@@ -45,12 +45,13 @@ class Conversation:
 
     @property
     def error(self) -> str | None:
-        """Why the server failed the trial. An unserved route counts only if no call was made."""
+        """Why the server failed the trial. An unserved GET counts only if no call was made."""
         for recorder in (self._entry_recorder, self.recorder):
             if recorder.error:
                 return recorder.error
-            if recorder.unserved and not recorder.calls:
-                return not_served(recorder.unserved[-1])
+            for route in reversed(recorder.unserved):
+                if route.startswith("POST") or not recorder.calls:  # perhaps in another dialect
+                    return not_served(route)
         return None
 
     @property

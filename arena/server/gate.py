@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from arena import dialects
 from arena.dialects.neutral import Response
 from arena.providers.lookup import OwnHosts, serves_models, without_usual_port
 from arena.server.addressing import addressed
@@ -50,14 +49,10 @@ class Gate:
         return await self._answer(addressed(http, self._hosts))
 
     async def _answer(self, http: HttpRequest) -> Response:
-        is_tunnelled = http.host in self._has_asked
-        if is_tunnelled:
+        if http.host in self._has_asked:
             self._has_asked[http.host] = True
         if response := self._agents.answer(http):
             return response
-        # It may be mere tracing, so the audit goes on, and reports it as refused.
-        if is_tunnelled and serves_models(http.host) and not _is_served(http):
-            return self._refuse(http.host, http.path)
         return await self._provider(self._agents.written_out(http))
 
     def _tunnel(self, address: str) -> Response:
@@ -74,10 +69,3 @@ class Gate:
         self.refused[host + path.partition("?")[0]] = None
         message = f"arena audit refused this request to {host}. See --allow-host."
         return Response(403, json.dumps({"error": {"message": message}}))
-
-
-def _is_served(http: HttpRequest) -> bool:
-    if http.method != "POST" or dialects.for_path(http.path):
-        return True
-    routes = (each.side_route for each in dialects.BY_NAME.values() if each.side_route)
-    return any(route(http.method, http.path, http.body) for route in routes)

@@ -3,19 +3,21 @@
 A trial, an audit, `arena serve` and the pytest fixture differ only in what they hand to it.
 """
 
+import json
 import re
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from arena.bodies import Body
+from arena.dialects.common.side_routes import SideRequest
 from arena.dialects.dialect import Dialect
 from arena.dialects.neutral import CannotCarryError, MalformedError, Request, Response
 from arena.model import Exchange, Finish
 from arena.providers import PROVIDERS
 from arena.server.callers import lines_of
-from arena.server.http import NOT_FOUND, HttpRequest
+from arena.server.http import HttpRequest
 
 UNSERVED_KEPT = 20
 
@@ -74,7 +76,8 @@ class Recorder:
     unsupported: str | None = None  # why a reply could not be put in the form that was asked for
     gave_up: bool = False  # the client hung up while a live endpoint still owed it a reply
     tool_has_run: bool = False  # known for an MCP tool, even if its result never reaches the model
-    unserved: deque[str] = field(default_factory=lambda: deque(maxlen=UNSERVED_KEPT))  # routes
+    # Each route that was asked for in vain, as in "POST api.openai.com/v1/audio/speech".
+    unserved: deque[str] = field(default_factory=lambda: deque(maxlen=UNSERVED_KEPT))
 
     async def respond(self, http: HttpRequest) -> Response:
         if http.unreadable:
@@ -113,15 +116,12 @@ class Recorder:
 
     def _side_route(self, http: HttpRequest) -> Response:
         """A request such as a count of tokens is no model call, and is not recorded."""
-        for dialect in self.dialects:
-            response = dialect.side_route and dialect.side_route(http.method, http.path, http.body)
-            if response:
-                return response
-        route = f"{http.method} {http.path.partition('?')[0]}"
-        self.unserved.append(route)
-        if http.method == "POST":  # perhaps a model call in another dialect
-            self.error = not_served(route)
-        return NOT_FOUND
+        if response := side_response(http, self.dialects):
+            return response
+        route = f"{http.method} {http.host}{http.path.partition('?')[0]}"
+        if route not in self.unserved:
+            self.unserved.append(route)
+        return _not_found(route)
 
     def _read(self, dialect: Dialect, path: str, body: Body) -> tuple[Body, Request]:
         request = dialect.read_request(path, body)
@@ -148,6 +148,19 @@ class Recorder:
     def _refusal(self, dialect: Dialect, message: str) -> Served:
         """A 400 with this message. No SDK retries that status."""
         return Served(dialect.write_error(400, message), local=not self.is_scripted)
+
+
+def side_response(http: HttpRequest, dialects: Iterable[Dialect]) -> Response | None:
+    """The answer to a request that is no model call, if one of these dialects has its route."""
+    model = PROVIDERS[http.provider].model if http.provider else ""
+    request = SideRequest(http.method, http.path, http.body, http.headers, http.provider, model)
+    return next(filter(None, (dialect.side_route(request) for dialect in dialects)), None)
+
+
+def _not_found(route: str) -> Response:
+    """A 404, which no SDK retries. AWS's SDKs look for the message at the top."""
+    message = f"arena: {not_served(route)}"
+    return Response(404, json.dumps({"error": {"message": message}, "message": message}))
 
 
 def not_served(route: str) -> str:

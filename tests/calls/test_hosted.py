@@ -42,6 +42,34 @@ def test_a_client_with_sockets_of_its_own_is_answered_on_any_port(check, write):
     assert check(opens + GREENHOUSE, exits=1).route("Watering")[:2] == ("run", "groq")
 
 
+def test_a_call_behind_embeddings_is_measured_and_an_image_costs_only_its_own_place(check):
+    code = """
+    from openai import OpenAI
+    from pydantic import BaseModel
+
+    class Answer(BaseModel):
+        page: int
+
+    class Scene(BaseModel):
+        huts: int
+
+    client = OpenAI()
+
+    def answer():
+        vector = client.embeddings.create(model="text-embedding-3-small", input="Hi").data[0]
+        asked = {"model": "gpt-4.1", "input": str(len(vector.embedding))}
+        return client.responses.parse(**asked, text_format=Answer).output_parsed
+
+    def draw():
+        scene = client.responses.parse(model="gpt-4.1", input="Go.", text_format=Scene)
+        return client.images.generate(prompt=scene.output_text)
+    """
+    found = check(code)
+    assert found.route("Answer")[0] == found.route("Scene")[0] == "run"
+    assert "Only the request of Scene was judged" in found.words
+    assert "does not serve POST api.openai.com/v1/images/generations" in found.words
+
+
 def test_thinking_with_a_forced_tool_is_refused_and_no_mode_is_called_a_cure(check):
     code = """
     from anthropic import Anthropic

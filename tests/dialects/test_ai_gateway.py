@@ -43,9 +43,13 @@ def ask(program, task, *replies, stream=False):
         command = ["node", program, task, url, *["stream"] * stream]
         variables = os.environ | provider.environment
         done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=60)
-    assert {(each.model, each.stream) for each in provider.requests} == {("openai/gpt-5", stream)}
+    assert all((each.model, each.stream) == ("openai/gpt-5", stream) for each in provider.requests)
     assert "written-in-the-code" not in repr(provider.exchanges)
     return json.loads(done.stdout) if done.stdout else done.stderr, provider.requests
+
+
+def test_embeddings_and_the_list_of_models(program):
+    assert ask(program, "side") == ([[3072, 3072], "openai/gpt-5"], [])
 
 
 @plain_and_streamed

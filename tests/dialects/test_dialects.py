@@ -39,14 +39,6 @@ def test_every_package_is_registered():
     assert Target().model == BY_NAME[Target().dialect].default_model
 
 
-def test_a_count_of_tokens_is_a_side_route():
-    assert (
-        "input_tokens" in anthropic.side_route("POST", "/v1/messages/count_tokens?b=1", "{}").body
-    )
-    assert "totalTokens" in gemini.side_route("POST", "/v1beta/models/m:countTokens", "{}").body
-    assert anthropic.side_route("POST", "/v1/messages", "{}") is None
-
-
 @pytest.mark.parametrize(
     ("path", "name"),
     [

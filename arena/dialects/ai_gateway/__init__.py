@@ -1,6 +1,6 @@
 """AI Gateway's own protocol, which the AI SDK speaks for a model such as "openai/gpt-5"."""
 
-from arena.dialects.ai_gateway import wire
+from arena.dialects.ai_gateway import side_routes, wire
 from arena.dialects.common import openai
 from arena.dialects.dialect import Dialect
 
@@ -9,7 +9,7 @@ DIALECT = Dialect(
     label="AI Gateway",
     maker="ai-gateway",
     has_trials=False,
-    default_model="openai/gpt-5",
+    default_model=side_routes.MODEL,
     rule_books=(wire.RULE_BOOK,),
     handles=wire.handles,
     with_headers=wire.with_headers,
@@ -20,6 +20,7 @@ DIALECT = Dialect(
     history_refusal=lambda request: None,  # that is up to the host behind it
     base_path="/v4/ai",
     sdk_variables=lambda base_url, key: {},  # it has none for an address, and a key would choose it
+    side_route=side_routes.answer,
     endpoint=lambda model, request: wire.PATH,
     authenticate=openai.authenticate,
     with_parameters=lambda body, wanted, target: body,  # only a trial has any

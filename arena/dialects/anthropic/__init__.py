@@ -1,10 +1,7 @@
 """Anthropic's Messages API."""
 
-from arena.bodies import Body
-from arena.dialects.anthropic import asking, parameters, wire
-from arena.dialects.common import reading, writing
+from arena.dialects.anthropic import asking, parameters, side_routes, wire
 from arena.dialects.dialect import Dialect, Outgoing
-from arena.dialects.neutral import Response
 
 
 def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
@@ -18,13 +15,6 @@ def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
     }
 
 
-def _side_route(method: str, path: str, body: Body) -> Response | None:
-    counts = ("/messages/count_tokens", "/count-tokens:rawPredict")
-    if method == "POST" and reading.endpoint(path).endswith(counts):
-        return Response(200, writing.compact({"input_tokens": writing.tokens(len(body))}))
-    return None
-
-
 def _authenticate(outgoing: Outgoing, key: str | None) -> dict[str, str]:
     return {"x-api-key": key} if key else {}
 
@@ -34,7 +24,7 @@ DIALECT = Dialect(
     label="Anthropic",
     maker="anthropic",
     is_default=True,
-    default_model="claude-sonnet-4-6",
+    default_model=side_routes.MODEL,
     rule_books=(wire.RULE_BOOK,),
     handles=wire.handles,
     read_request=wire.read_request,
@@ -44,7 +34,7 @@ DIALECT = Dialect(
     history_refusal=wire.history_refusal,
     base_path="",
     sdk_variables=_sdk_variables,
-    side_route=_side_route,
+    side_route=side_routes.answer,
     endpoint=lambda model, request: "/v1/messages",
     authenticate=_authenticate,
     required_headers={"anthropic-version": "2023-06-01"},

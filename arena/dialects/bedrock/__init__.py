@@ -2,11 +2,10 @@
 
 from urllib.parse import quote
 
-from arena.bodies import Body
-from arena.dialects.bedrock import asking, parameters, wire
-from arena.dialects.common import openai, reading, writing
+from arena.dialects.bedrock import asking, parameters, side_routes, wire
+from arena.dialects.common import openai
 from arena.dialects.dialect import Dialect
-from arena.dialects.neutral import Request, Response
+from arena.dialects.neutral import Request
 
 
 def dummy_credentials(key: str) -> dict[str, str]:
@@ -28,12 +27,6 @@ def _sdk_variables(base_url: str, key: str) -> dict[str, str]:
     }
 
 
-def _side_route(method: str, path: str, body: Body) -> Response | None:
-    if method == "POST" and reading.endpoint(path).endswith("/count-tokens"):
-        return Response(200, writing.compact({"inputTokens": writing.tokens(len(body))}))
-    return None
-
-
 def _endpoint(model: str, request: Request) -> str:
     return f"/model/{quote(model, safe='')}/{'converse-stream' if request.stream else 'converse'}"
 
@@ -52,7 +45,7 @@ DIALECT = Dialect(
     history_refusal=wire.history_refusal,
     base_path="",
     sdk_variables=_sdk_variables,
-    side_route=_side_route,
+    side_route=side_routes.answer,
     endpoint=_endpoint,
     authenticate=openai.authenticate,
     secret_headers=("x-amz-security-token",),

@@ -2,6 +2,7 @@
 
 from arena.dialects.common import openai
 from arena.dialects.dialect import Dialect
+from arena.dialects.openai_chat import side_routes
 from arena.dialects.openai_responses import asking, parameters, wire
 
 DIALECT = Dialect(
@@ -9,7 +10,7 @@ DIALECT = Dialect(
     label="OpenAI Responses",
     maker="openai",
     is_default=True,
-    default_model="gpt-4.1",
+    default_model=side_routes.MODEL,
     rule_books=(wire.RULE_BOOK,),
     handles=wire.handles,
     read_request=wire.read_request,
@@ -19,6 +20,7 @@ DIALECT = Dialect(
     history_refusal=wire.history_refusal,
     base_path="/v1",
     sdk_variables=openai.sdk_variables,
+    side_route=side_routes.answer,
     endpoint=lambda model, request: "/responses",
     authenticate=openai.authenticate,
     forwarded_headers=("openai-beta",),

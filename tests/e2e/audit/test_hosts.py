@@ -120,7 +120,7 @@ def test_a_route_that_is_not_served_at_a_providers_host_is_no_pass(audited):
     code = CLIENTS["urllib"].replace("/chat/completions", "/v2/chat")
     result = audited(code, "https://api.cohere.com")
     assert result.status == 3
-    assert "api.cohere.com/v2/chat" in result.text and "does not speak that API" in result.text
+    assert "api.cohere.com/v2/chat" in result.text and "does not serve" in result.text
 
 
 def test_any_other_host_is_still_refused(audited):

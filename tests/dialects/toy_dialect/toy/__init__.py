@@ -45,8 +45,9 @@ def read_reply(body):
     return Reply(said.decode())
 
 
-def side_route(method, path, body):
-    return Response(200, '["yo-yo"]') if (method, path) == ("GET", "/toy/models") else None
+def side_route(request):
+    is_the_list = (request.method, request.path) == ("GET", "/toy/models")
+    return Response(200, '["yo-yo"]') if is_the_list else None
 
 
 def sign(outgoing, key):
