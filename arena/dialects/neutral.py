@@ -38,6 +38,7 @@ class ReplyForm:
     fields: Mapping[str, Json] = field(default_factory=dict)  # in each reply, and in each chunk
     whole_calls: bool = False  # a stream has each tool call in one piece
     usage_in: str = ""  # the field of a stream's last chunk that has it unasked. A dot nests it
+    thinking_in: str = ""  # the field of a message that has the model's reasoning
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Request:
     sse: bool = True  # a stream is server-sent events; Gemini can also stream a JSON array
     route: str = ""  # which of its dialect's endpoints it came by, where their shapes differ
     thinking: bool | None = None  # True for a fixed budget. None leaves it to the model
+    thinking_switch: str = ""  # the setting by which it asks for thinking in this reply, if it does
     rule_book: str = ""  # whose rules apply to its settings
     reply_form: ReplyForm = field(default_factory=ReplyForm, repr=False, compare=False)
 
@@ -74,6 +76,8 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     withheld: bool = False  # the host found the model's call or output bad, and left it out
+    # A block before the rest. It is empty where the provider hides its words.
+    thinking: str | None = field(default=None, repr=False)  # no part of the reply's id
 
 
 @dataclass(frozen=True)

@@ -90,5 +90,6 @@ class AuditedModel:
 
     def _written(self, incoming: Incoming, reply: Reply) -> Served:
         self._replies += 1
+        reply = unscripted.with_thinking(incoming.request, reply)
         calls = tuple(replace(call, id=f"call_{self._replies}") for call in reply.calls)
         return Served(incoming.dialect.write_reply(incoming.request, replace(reply, calls=calls)))

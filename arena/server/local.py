@@ -134,6 +134,7 @@ class LocalProvider:
         except unscripted.NoValidReplyError as error:
             advice = "Script a reply, or set `output_tool` or `examples`"
             return unscripted.refused(incoming, f"{error}. {advice}")
+        reply = unscripted.with_thinking(incoming.request, reply)
         numbered = enumerate(reply.calls)
         calls = tuple(replace(call, id=f"call_{self._served}_{n}") for n, call in numbered)
         response = incoming.dialect.write_reply(incoming.request, replace(reply, calls=calls))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from arena.dialects.neutral import CannotCarryError, Reply, Request
 from arena.generate.places import Place, Places
@@ -12,6 +13,7 @@ from arena.traffic.asks import Ask, answer_asked, must_call_a_tool
 from arena.traffic.tools import callable_tools
 
 PROSE = "This is a simulated reply."
+THOUGHT = "This is simulated thinking."
 
 
 class NoValidReplyError(CannotCarryError):
@@ -51,6 +53,11 @@ def reply_at(place: Place, turn: Turn) -> Reply:
     if channel.tool is None:
         return Reply(text, finish=turn.finish)
     return Reply(None, (Call(channel.tool, text),), turn.finish)
+
+
+def with_thinking(request: Request, reply: Reply) -> Reply:
+    """The reply, after a thinking block if the request asks for one."""
+    return replace(reply, thinking=THOUGHT) if request.thinking_switch else reply
 
 
 def refused(incoming: Incoming, why: str) -> Served:

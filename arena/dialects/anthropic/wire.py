@@ -78,7 +78,7 @@ def read_request(path: str, body: Body) -> Request:
     wanted = wanted or get(fields, "output_format", dict)  # the spelling of the beta
     schema = need(wanted, "schema", dict) if wanted else None
     invoked = _on_bedrock(path)
-    return Request(
+    request = Request(
         model=invoked[1] if invoked else _model_on_vertex(path) or need(fields, "model", str),
         messages=tuple(messages),
         tools=tuple(
@@ -95,6 +95,23 @@ def read_request(path: str, body: Body) -> Request:
         thinking=reading.thinking(fields),
         rule_book=RULE_BOOK,
     )
+    return replace(request, thinking_switch="thinking" if thinks(request, fields) else "")
+
+
+def thinks(request: Request, settings: Fields) -> bool:
+    """Whether Claude opens this reply with thinking. On a budget, it thinks once in a tool loop."""
+    wanted = settings.get("thinking")
+    kind = wanted.get("type") if isinstance(wanted, dict) else None
+    follows_a_result = bool(request.messages) and request.messages[-1].role == "tool"
+    is_on = kind == "adaptive" or (kind == "enabled" and not follows_a_result)
+    return is_on and request.tool_choice != "required"
+
+
+def as_displayed(reply: Reply, settings: Fields) -> Reply:
+    """The reply, less the words of its thinking if the request has them omitted."""
+    wanted = settings.get("thinking")
+    is_omitted = isinstance(wanted, dict) and wanted.get("display") == "omitted"
+    return replace(reply, thinking="") if is_omitted and reply.thinking else reply
 
 
 def history_refusal(request: Request) -> str | None:
@@ -134,7 +151,7 @@ def _generation(model: str) -> tuple[int, int]:
 
 def write_reply(request: Request, reply: Reply) -> Response:
     turn = writing.turn_id(request, reply)
-    reply = writing.completed(request, reply, turn)
+    reply = as_displayed(writing.completed(request, reply, turn), request.body or {})
     reasons = {"length": "max_tokens", "refusal": "refusal"}
     refusal = {"type": "refusal", "category": None, "explanation": None}
     ending = {
@@ -153,7 +170,11 @@ def write_reply(request: Request, reply: Reply) -> Response:
         chunks = ({"bytes": b64encode(writing.compact(each).encode()).decode()} for each in events)
         frames = b"".join(event_stream.frame("chunk", chunk) for chunk in chunks)
         return Response(200, frames, event_stream.CONTENT_TYPE)
-    content: list[Fields] = [{"type": "text", "text": reply.text}] if reply.text else []
+    content: list[Fields] = []
+    if reply.thinking is not None:
+        content.append(_thinking(reply.thinking, writing.SIGNATURE))
+    if reply.text:
+        content.append({"type": "text", "text": reply.text})
     content += (_tool_use(call, _input(call)) for call in reply.calls)
     return Response(200, writing.splice({**head, "content": content, **ending, "usage": usage}))
 
@@ -173,6 +194,7 @@ def read_reply(received: Body) -> Reply:
     message = _gather(body) if reading.is_stream(body) else reading.parse_reply(body)
     blocks, usage = need(message, "content", list), get(message, "usage", dict)
     texts = [need(block, "text", str) for block in blocks if block["type"] == "text"]
+    thoughts = (block for block in blocks if block["type"] in ("thinking", "redacted_thinking"))
     return Reply(
         text="".join(texts) if texts else None,
         calls=tuple(
@@ -184,6 +206,7 @@ def read_reply(received: Body) -> Reply:
         input_tokens=sum(get(usage, key, int) for key in _INPUT_TOKENS),
         output_tokens=get(usage, "output_tokens", int),
         withheld=message.get("stop_reason") == "schema_enforcement_failed",
+        thinking=reading.joined(get(block, "thinking", str) for block in thoughts),
     )
 
 
@@ -220,6 +243,10 @@ def _tool(fields: Fields) -> WireSchema:
     return WireSchema(schema, schema, RULE_BOOK, strict, name, description)
 
 
+def _thinking(words: str, signature: str) -> Fields:
+    return {"type": "thinking", "thinking": words, "signature": signature}
+
+
 def _tool_use(call: Call, arguments: object) -> Fields:
     return {"type": "tool_use", "id": call.id, "name": call.tool, "input": arguments}
 
@@ -252,6 +279,10 @@ def _events(reply: Reply, head: Fields, ending: Fields, usage: Fields) -> Iterat
 
 
 def _blocks(reply: Reply) -> Iterator[tuple[Fields, list[Fields]]]:
+    if reply.thinking is not None:
+        deltas = [{"type": "thinking_delta", "thinking": p} for p in writing.deltas(reply.thinking)]
+        signed = {"type": "signature_delta", "signature": writing.SIGNATURE}
+        yield _thinking("", ""), [*deltas, signed]
     if reply.text:
         deltas = [{"type": "text_delta", "text": piece} for piece in writing.deltas(reply.text)]
         yield {"type": "text", "text": ""}, deltas
@@ -273,7 +304,7 @@ def _gather(body: str) -> Fields:
             blocks[event["index"]] = event["content_block"]
         elif kind == "content_block_delta":
             block = blocks[event["index"]]
-            for field in event["delta"].keys() & {"text", "partial_json"}:
+            for field in event["delta"].keys() & {"text", "partial_json", "thinking"}:
                 block[field] = block.get(field, "") + event["delta"][field]
         elif kind == "message_delta":
             message |= event["delta"]

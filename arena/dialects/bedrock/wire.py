@@ -58,7 +58,8 @@ def read_request(path: str, body: Body) -> Request:
     config = get(fields, "toolConfig", dict)
     choice = get(config, "toolChoice", dict)
     tools = (tool["toolSpec"] for tool in get(config, "tools", list) if "toolSpec" in tool)
-    return Request(
+    passed = get(fields, "additionalModelRequestFields", dict)
+    request = Request(
         model=unquote(route[1]),
         messages=tuple(messages),
         tools=tuple(map(_tool, tools)),
@@ -67,9 +68,11 @@ def read_request(path: str, body: Body) -> Request:
         output=_output(fields),
         stream=route[2] == "converse-stream",
         body=fields,
-        thinking=reading.thinking(get(fields, "additionalModelRequestFields", dict)),
+        thinking=reading.thinking(passed),
         rule_book=RULE_BOOK,
     )
+    switch = "additionalModelRequestFields.thinking" if anthropic.thinks(request, passed) else ""
+    return replace(request, thinking_switch=switch)
 
 
 def history_refusal(request: Request) -> str | None:
@@ -84,13 +87,20 @@ def history_refusal(request: Request) -> str | None:
 
 def write_reply(request: Request, reply: Reply) -> Response:
     reply = writing.completed(request, reply, writing.turn_id(request, reply))
+    passed = get(request.body or {}, "additionalModelRequestFields", dict)
+    reply = anthropic.as_displayed(reply, passed)
     reason = _REASONS.get(reply.finish, "tool_use" if reply.calls else "end_turn")
     usage = {"inputTokens": reply.input_tokens, "outputTokens": reply.output_tokens}
     usage["totalTokens"] = reply.input_tokens + reply.output_tokens
     if request.stream:
         frames = (event_stream.frame(*event) for event in _events(reply, reason, usage))
         return Response(200, b"".join(frames), event_stream.CONTENT_TYPE)
-    content: list[Fields] = [{"text": reply.text}] if reply.text else []
+    content: list[Fields] = []
+    if reply.thinking is not None:
+        signed = {"text": reply.thinking, "signature": writing.SIGNATURE}
+        content.append({"reasoningContent": {"reasoningText": signed}})
+    if reply.text:
+        content.append({"text": reply.text})
     content += ({"toolUse": {**_named(call), "input": _input(call)}} for call in reply.calls)
     output = {"message": {"role": "assistant", "content": content}}
     whole = {"output": output, "stopReason": reason, "usage": usage, "metrics": _METRICS}
@@ -110,6 +120,7 @@ def read_reply(body: Body) -> Reply:
     blocks = need(need(need(fields, "output", dict), "message", dict), "content", list)
     texts = [need(block, "text", str) for block in blocks if "text" in block]
     uses = (block["toolUse"] for block in blocks if "toolUse" in block)
+    thoughts = (block["reasoningContent"] for block in blocks if "reasoningContent" in block)
     reason, usage = need(fields, "stopReason", str), get(fields, "usage", dict)
     cached = get(usage, "cacheReadInputTokens", int) + get(usage, "cacheWriteInputTokens", int)
     return Reply(
@@ -119,6 +130,7 @@ def read_reply(body: Body) -> Reply:
         input_tokens=get(usage, "inputTokens", int) + cached,
         output_tokens=get(usage, "outputTokens", int),
         withheld=reason in _WITHHELD,
+        thinking=reading.joined(get(get(t, "reasoningText", dict), "text", str) for t in thoughts),
     )
 
 
@@ -182,11 +194,18 @@ def _input(call: Call) -> writing.Verbatim:
 
 
 def _events(reply: Reply, reason: str, usage: Fields) -> Iterator[tuple[str, Fields]]:
-    """A block of text has no start event."""
+    """A block of text or of reasoning has no start event."""
     yield "messageStart", {"role": "assistant"}
+    blocks: list[list[Fields]] = []
+    if reply.thinking is not None:
+        parts = [{"text": piece} for piece in writing.deltas(reply.thinking)]
+        parts.append({"signature": writing.SIGNATURE})
+        blocks.append([{"reasoningContent": part} for part in parts])
     if reply.text:
-        yield from _block(0, [{"text": piece} for piece in writing.deltas(reply.text)])
-    for index, call in enumerate(reply.calls, 1 if reply.text else 0):
+        blocks.append([{"text": piece} for piece in writing.deltas(reply.text)])
+    for index, deltas in enumerate(blocks):
+        yield from _block(index, deltas)
+    for index, call in enumerate(reply.calls, len(blocks)):
         is_cut = reply.finish == "length" and call is reply.calls[-1]
         if not (is_cut and call.arguments.lstrip()[:1] in ("{", "")):
             _input(call)  # streamed input is JSON too, unless it is cut off
@@ -215,6 +234,9 @@ def _gather(stream: bytes) -> Fields:
             block, delta = blocks.setdefault(event["contentBlockIndex"], {}), event["delta"]
             if "text" in delta:
                 block["text"] = block.get("text", "") + delta["text"]
+            elif "reasoningContent" in delta:
+                thought = block.setdefault("reasoningContent", {"reasoningText": {"text": ""}})
+                thought["reasoningText"]["text"] += get(delta["reasoningContent"], "text", str)
             elif "toolUse" in delta:
                 block["toolUse"]["input"] += delta["toolUse"]["input"]
         elif kind in ("messageStop", "metadata"):

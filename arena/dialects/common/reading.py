@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -125,8 +125,18 @@ def without_error(fields: Fields) -> Fields:
     return fields
 
 
+class CutShortError(MalformedError):
+    """A stream with no ending."""
+
+
 def cut_short() -> MalformedError:
-    return MalformedError("the reply ends before the provider said that it was finished")
+    return CutShortError("the reply ends before the provider said that it was finished")
+
+
+def joined(texts: Iterable[str]) -> str | None:
+    """The texts as one, or None if there are none."""
+    every = list(texts)
+    return "".join(every) if every else None
 
 
 def thinking(fields: Fields) -> bool | None:

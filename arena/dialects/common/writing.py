@@ -13,6 +13,7 @@ from arena.model import Call, Json
 CREATED = 1_750_000_000  # a fixed time, so that the same input gives the same bytes
 CHARACTERS_PER_TOKEN = 4
 MAX_DELTAS = 8
+SIGNATURE = "c2ltdWxhdGVkIHRoaW5raW5n"  # of a thinking block. Some SDKs decode it as base64
 
 compact = json.JSONEncoder(separators=(",", ":")).encode
 

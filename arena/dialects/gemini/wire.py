@@ -73,6 +73,8 @@ def read_request(path: str, body: Body) -> Request:
     subset = VERTEX_RULE_BOOK if f"{VERTEX_MODELS}/" in path else OPENAPI_RULE_BOOK
     output = _schema(config, "responseSchema", "responseJsonSchema", subset)
     mime_type = get(config, "responseMimeType", str).lower().replace("_", "/")
+    thinking = _section(config, "thinkingConfig")
+    shows_thoughts = thinking.get("includeThoughts") and thinking.get("thinkingBudget") != 0
     return Request(
         model=route[1],
         messages=tuple(_messages(fields)),
@@ -88,6 +90,7 @@ def read_request(path: str, body: Body) -> Request:
         stream=route[2] == "streamGenerateContent",
         sse="alt=sse" in unquote(path.partition("?")[2]),
         body=raw,
+        thinking_switch="thinkingConfig.includeThoughts" if shows_thoughts else "",
         rule_book=RULE_BOOK,
     )
 
@@ -163,6 +166,7 @@ def read_reply(received: Body) -> Reply:
         input_tokens=get(usage, "promptTokenCount", int),
         output_tokens=sum(get(usage, f"{k}TokenCount", int) for k in ("candidates", "thoughts")),
         withheld=reason in _WITHHELD,
+        thinking=reading.joined(get(part, "text", str) for part in parts if part.get("thought")),
     )
 
 
@@ -252,8 +256,12 @@ def _candidates(reply: Reply, stream: bool) -> list[Fields]:
     for call in reply.calls:
         arguments = writing.as_object(call.arguments, "Gemini's functionCall.args")
         last.append({"functionCall": {"name": call.tool, "args": arguments, "id": call.id}})
-    early = [{"content": _content([{"text": piece}]), "index": 0} for piece in pieces[:-1]]
-    return [*early, {"content": _content(last), **ending}]
+    early: list[Fields] = [{"text": reply.thinking, "thought": True}] if reply.thinking else []
+    early += ({"text": piece} for piece in pieces[:-1])
+    if not stream:
+        early, last = [], [*early, *last]
+    chunks = [{"content": _content([part]), "index": 0} for part in early]
+    return [*chunks, {"content": _content(last), **ending}]
 
 
 def _content(parts: list[Fields]) -> Fields:

@@ -10,7 +10,15 @@ from dataclasses import replace
 from arena.bodies import Body, as_text
 from arena.dialects.common import openai, reading, writing
 from arena.dialects.common.reading import Fields, get, need
-from arena.dialects.neutral import MalformedError, Message, Reply, Request, Response, WireSchema
+from arena.dialects.neutral import (
+    MalformedError,
+    Message,
+    Reply,
+    ReplyForm,
+    Request,
+    Response,
+    WireSchema,
+)
 from arena.dialects.openai_chat import wire as openai_chat
 from arena.model import Call
 
@@ -43,6 +51,7 @@ def read_request(path: str, body: Body) -> Request:
         stream=fields.get("stream") is not False,
         body=fields,
         route=route,
+        thinking_switch="think" if fields.get("think") else "",
         rule_book=RULE_BOOK,
     )
 
@@ -53,13 +62,15 @@ def write_reply(request: Request, reply: Reply) -> Response:
     reply = writing.completed(request, reply, writing.turn_id(request, reply))
     calls = [_tool_call(index, call) for index, call in enumerate(reply.calls)]
     if request.route == COMPATIBLE:
-        unforced = replace(request, named_tool=None)
+        unforced = replace(request, named_tool=None, reply_form=ReplyForm(thinking_in="reasoning"))
         return openai_chat.write_reply(unforced, replace(reply, text=reply.text or ""))
     ending = {"done": True, "done_reason": reply.finish, **dict.fromkeys(_DURATIONS, 1)}
     ending |= {"prompt_eval_count": reply.input_tokens, "eval_count": reply.output_tokens}
     if not request.stream:
-        return Response(200, writing.splice(_chunk(request, reply.text or "", calls) | ending))
-    chunks = [_chunk(request, piece, []) for piece in writing.deltas(reply.text or "")]
+        whole = _chunk(request, reply.text or "", calls, reply.thinking)
+        return Response(200, writing.splice(whole | ending))
+    chunks = [_chunk(request, "", [], piece) for piece in writing.deltas(reply.thinking or "")]
+    chunks += [_chunk(request, piece, []) for piece in writing.deltas(reply.text or "")]
     chunks += [_chunk(request, "", [call]) for call in calls]
     chunks.append(_chunk(request, "", []) | ending)
     lines = (writing.on_one_line(writing.splice(chunk)) + "\n" for chunk in chunks)
@@ -80,7 +91,7 @@ def read_reply(received: Body) -> Reply:
         return openai_chat.read_reply(body)
     if not last.get("done"):
         raise reading.cut_short()
-    messages = [get(c, "message", dict) or {"content": c.get("response")} for c in chunks]
+    messages = [get(c, "message", dict) or {**c, "content": c.get("response")} for c in chunks]
     calls = tuple(call for message in messages for call in _calls(message, body))
     text = "".join(get(message, "content", str) for message in messages)
     return Reply(
@@ -89,6 +100,7 @@ def read_reply(received: Body) -> Reply:
         finish="length" if last.get("done_reason") == "length" else "stop",
         input_tokens=get(last, "prompt_eval_count", int),
         output_tokens=get(last, "eval_count", int),
+        thinking="".join(get(message, "thinking", str) for message in messages) or None,
     )
 
 
@@ -139,11 +151,12 @@ def _tool_call(index: int, call: Call) -> Fields:
     return {"id": call.id, "function": {"index": index, "name": call.tool, "arguments": arguments}}
 
 
-def _chunk(request: Request, text: str, calls: list[Fields]) -> Fields:
+def _chunk(request: Request, text: str, calls: list[Fields], thinking: str | None = None) -> Fields:
     head = {"model": request.model, "created_at": CREATED_AT}
+    thought = {"thinking": thinking} if thinking else {}
     if request.route == GENERATE:
-        return {**head, "response": text, "done": False}
-    message: Fields = {"role": "assistant", "content": text}
+        return {**head, "response": text, **thought, "done": False}
+    message: Fields = {"role": "assistant", "content": text, **thought}
     if calls:
         message["tool_calls"] = calls
     return {**head, "message": message, "done": False}

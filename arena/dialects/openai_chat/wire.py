@@ -7,13 +7,15 @@ from arena.bodies import Body, as_text
 from arena.dialects.common import openai, reading, writing
 from arena.dialects.common.history import rounds
 from arena.dialects.common.reading import Fields, get, need
-from arena.dialects.neutral import Message, Reply, ReplyForm, Request, Response, WireSchema
+from arena.dialects.neutral import Message, Reply, Request, Response, WireSchema
 from arena.model import Call, Finish
 
 RULE_BOOK = "openai-chat"
 
 _AZURE_DEPLOYMENT = re.compile(r"/openai/deployments/([^/]+)/")
 _FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refusal"}
+_EFFORT = "reasoning_effort"
+_THINKING_FIELDS = ("reasoning_content", "reasoning")
 
 
 def handles(path: str) -> bool:
@@ -43,7 +45,8 @@ def read_request(path: str, body: Body) -> Request:
         json_object=wanted.get("type") == "json_object",
         stream=get(fields, "stream", bool),
         body=fields,
-        thinking=openai.thinking(fields, fields.get("reasoning_effort")),
+        thinking=openai.thinking(fields, fields.get(_EFFORT)),
+        thinking_switch=_thinking_switch(fields),
         rule_book=RULE_BOOK,
     )
 
@@ -81,6 +84,8 @@ def write_reply(request: Request, reply: Reply) -> Response:
         return writing.event_stream(f"data: {event}\n\n" for event in events)
     message: Fields = {"role": "assistant", "content": None, "refusal": None, "annotations": []}
     message[_text_field(reply)] = reply.text
+    if reply.thinking and (field := _thinking_field(request)):
+        message[field] = reply.thinking
     if reply.calls:
         message["tool_calls"] = [_tool_call(call, call.arguments) for call in reply.calls]
     choice = _choice(message=message, finish_reason=_finish_reason(request, reply))
@@ -106,7 +111,39 @@ def read_reply(received: Body) -> Reply:
         finish="refusal" if refusal else _FINISHES.get(reason, "stop"),
         input_tokens=get(usage, "prompt_tokens", int),
         output_tokens=get(usage, "completion_tokens", int),
+        thinking=next((message[field] for field in _thoughts_in(message)), None),
     )
+
+
+def _thinking_switch(fields: Fields) -> str:
+    """The setting that turns thinking on. Each host has its own."""
+    template, routed = fields.get("chat_template_kwargs"), fields.get("reasoning")
+    template = template if isinstance(template, dict) else {}
+    routed = routed if isinstance(routed, dict) else {}
+    is_routed_off = routed.get("enabled") is False or routed.get("effort") == "none"
+    switches = {
+        "thinking": reading.thinking(fields),
+        "enable_thinking": fields.get("enable_thinking"),
+        "chat_template_kwargs": template.get("enable_thinking") or template.get("thinking"),
+        "reasoning": routed and not (is_routed_off or routed.get("exclude")),
+        "include_reasoning": fields.get("include_reasoning"),
+        "reasoning_format": fields.get("reasoning_format") == "parsed",
+        _EFFORT: fields.get(_EFFORT) not in (None, "none"),
+    }
+    is_hidden = (
+        fields.get("reasoning_format") == "hidden" or fields.get("include_reasoning") is False
+    )
+    return "" if is_hidden else next((name for name, is_on in switches.items() if is_on), "")
+
+
+def _thinking_field(request: Request) -> str:
+    """Where the host puts reasoning. OpenAI, whose only switch is the effort, shows none."""
+    has_own_switch = request.thinking_switch not in ("", _EFFORT)
+    return request.reply_form.thinking_in or ("reasoning_content" if has_own_switch else "")
+
+
+def _thoughts_in(message: Fields) -> list[str]:
+    return [name for name in _THINKING_FIELDS if message.get(name) and type(message[name]) is str]
 
 
 def _message(fields: Fields) -> Message:
@@ -145,7 +182,7 @@ def _chunks(request: Request, reply: Reply, head: Fields) -> Iterator[Fields]:
     with_usage = get(request.body or {}, "stream_options", dict).get("include_usage")
     if with_usage:
         head = {**head, "usage": None}
-    for delta in _deltas(reply, request.reply_form):
+    for delta in _deltas(request, reply):
         yield {**head, "choices": [_choice(delta=delta, finish_reason=None)]}
     last = {**head, "choices": [_choice(delta={}, finish_reason=_finish_reason(request, reply))]}
     if request.reply_form.usage_in and not with_usage:
@@ -156,10 +193,13 @@ def _chunks(request: Request, reply: Reply, head: Fields) -> Iterator[Fields]:
         yield {**head, "choices": [], "usage": _usage(reply)}
 
 
-def _deltas(reply: Reply, form: ReplyForm) -> Iterator[Fields]:
-    field = _text_field(reply)
+def _deltas(request: Request, reply: Reply) -> Iterator[Fields]:
+    field, form = _text_field(reply), request.reply_form
     opening = None if reply.text is None else ""
     yield {"role": "assistant", "content": None, "refusal": None, field: opening}
+    if thinking_field := _thinking_field(request):
+        for piece in writing.deltas(reply.thinking or ""):
+            yield {"content": None, thinking_field: piece}
     for piece in writing.deltas(reply.text or ""):
         yield {field: piece}
     for index, call in enumerate(reply.calls):
@@ -221,7 +261,7 @@ def _gather(body: str) -> tuple[Fields, str, Fields]:
 
 
 def _add_delta(delta: Fields, message: Fields, calls: dict[object, Fields]) -> None:
-    for field in ("content", "refusal"):
+    for field in ("content", "refusal", *_thoughts_in(delta)):
         if delta.get(field) is not None:
             message[field] = message.get(field, "") + reading.text_of(delta[field])
     for part in get(delta, "tool_calls", list):

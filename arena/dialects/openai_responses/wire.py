@@ -27,6 +27,11 @@ _ECHOED: Fields = {  # a response repeats these settings of its request
     "top_p": 1.0,
     "truncation": "disabled",
 }
+_AS_ADDED: dict[str, Fields] = {  # how each kind of item opens in a stream
+    "message": {"content": [], "status": "in_progress"},
+    "function_call": {"arguments": "", "status": "in_progress"},
+    "reasoning": {"summary": []},
+}
 
 
 def handles(path: str) -> bool:
@@ -38,6 +43,8 @@ def read_request(path: str, body: Body) -> Request:
     fields = reading.parse_object(body)
     wanted = get(get(fields, "text", dict), "format", dict)
     choice, named_tool = openai.tool_choice(fields.get("tool_choice"))
+    reasoning = get(fields, "reasoning", dict)
+    reasons = any(reasoning.values()) and reasoning.get("effort") != "none"
     return Request(
         model=need(fields, "model", str),
         messages=tuple(_messages(fields)),
@@ -48,7 +55,8 @@ def read_request(path: str, body: Body) -> Request:
         json_object=wanted.get("type") == "json_object",
         stream=get(fields, "stream", bool),
         body=fields,
-        thinking=openai.thinking(fields, get(fields, "reasoning", dict).get("effort")),
+        thinking=openai.thinking(fields, reasoning.get("effort")),
+        thinking_switch="reasoning" if reasons else "",
         rule_book=RULE_BOOK,
     )
 
@@ -73,6 +81,9 @@ def write_reply(request: Request, reply: Reply) -> Response:
     output = list(_items(reply, turn))
     if cut and output:
         output[-1]["status"] = "incomplete"
+    reasoning = get(asked, "reasoning", dict)
+    if reply.thinking is not None:
+        output.insert(0, _reasoning(reply.thinking if reasoning.get("summary") else "", turn))
     response = {
         "id": f"resp_{turn}",
         "object": "response",
@@ -113,12 +124,14 @@ def read_reply(received: Body) -> Reply:
     reason = get(response, "incomplete_details", dict).get("reason")
     finish: Finish = "length" if response.get("status") == "incomplete" else "stop"
     usage = get(response, "usage", dict)
+    thoughts = (get(item, "summary", list) for item in output if item["type"] == "reasoning")
     return Reply(
         text="".join(refusals or texts) if refusals or texts else None,
         calls=tuple(_call(item) for item in output if item["type"] == "function_call"),
         finish="refusal" if refusals or reason == "content_filter" else finish,
         input_tokens=get(usage, "input_tokens", int),
         output_tokens=get(usage, "output_tokens", int),
+        thinking=reading.joined(map(reading.text_of, thoughts)),
     )
 
 
@@ -161,6 +174,12 @@ def _output(wanted: Fields) -> WireSchema | None:
     return openai.wire_schema(wanted, need(wanted, "schema", dict), RULE_BOOK)
 
 
+def _reasoning(summary: str, turn: str) -> Fields:
+    parts = [{"type": "summary_text", "text": summary}] if summary else []
+    item = {"id": f"rs_{turn}", "type": "reasoning", "summary": parts}
+    return {**item, "encrypted_content": writing.SIGNATURE}
+
+
 def _items(reply: Reply, turn: str) -> Iterator[Fields]:
     part: Fields = {"type": "output_text", "text": reply.text, "annotations": [], "logprobs": []}
     if reply.finish == "refusal":
@@ -180,11 +199,13 @@ def _events(response: Fields) -> Iterator[tuple[str, Fields]]:
     yield "in_progress", {"response": begun}
     for index, item in enumerate(response["output"]):
         at = {"item_id": item["id"], "output_index": index}
-        empty: Fields = {"content": []} if item["type"] == "message" else {"arguments": ""}
-        added = {**item, **empty, "status": "in_progress"}
+        added = {**item, **_AS_ADDED[item["type"]]}
         yield "output_item.added", {"output_index": index, "item": added}
         if item["type"] == "message":
             yield from _part_events(item["content"][0], {**at, "content_index": 0})
+        elif item["type"] == "reasoning":
+            for part in item["summary"]:
+                yield from _summary_events(part, {**at, "summary_index": 0})
         else:
             for piece in writing.deltas(item["arguments"]):
                 yield "function_call_arguments.delta", {**at, "delta": piece}
@@ -202,6 +223,14 @@ def _part_events(part: Fields, at: Fields) -> Iterator[tuple[str, Fields]]:
         yield f"{part['type']}.delta", {**at, **extra, "delta": piece}
     yield f"{part['type']}.done", {**at, **extra, field: part[field]}
     yield "content_part.done", {**at, "part": part}
+
+
+def _summary_events(part: Fields, at: Fields) -> Iterator[tuple[str, Fields]]:
+    yield "reasoning_summary_part.added", {**at, "part": {**part, "text": ""}}
+    for piece in writing.deltas(part["text"]):
+        yield "reasoning_summary_text.delta", {**at, "delta": piece}
+    yield "reasoning_summary_text.done", {**at, "text": part["text"]}
+    yield "reasoning_summary_part.done", {**at, "part": part}
 
 
 def _final_response(body: str) -> Fields:
