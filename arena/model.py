@@ -134,6 +134,7 @@ class AuditDetails(TypedDict, total=False):
     lacks: str
     is_declared: bool  # the case's schema is what the user's code declares, not what was sent
     key: str  # the one member under which the framework sent it
+    test: str  # the id of the user's test that reaches the place
 
 
 class Details(AnswerDetails, WireDetails, StudyDetails, AuditDetails):
@@ -594,10 +595,17 @@ class Mistyped(TypedDict):
 
 
 STDOUT, STDERR = "stdout", "stderr"
+LOG = "the log"  # of a service, or of a test
+RESULT = "the test's result"  # what the application handed to a test, in place of stdout
+HTTP_STATUS = "the HTTP status"  # of each response that the caller got, one a line
 RETURNED = "its caller"  # the output that holds what a function returned, as JSON
 
 
-class Outside(TypedDict):
+class _WithOtherCalls(TypedDict, total=False):
+    other_calls: int  # model calls that were not answered at that place
+
+
+class Outside(_WithOtherCalls):
     """What one run of an application shows of one place where it asks."""
 
     texts: dict[str, str]  # all that it wrote: each of its outputs, and its later requests
@@ -630,6 +638,7 @@ class Evidence:
     status: int = 0  # that it exited with
     outputs: Mapping[str, str] = field(default_factory=dict)  # stdout, stderr and watched files
     capped: bool = False  # it was ended, since it would not stop asking
+    unserved: tuple[str, ...] = ()  # routes that it asked the provider for in vain
     usual: Outside | None = None  # the run with valid replies
     # Of a trial through a gateway, whose own requests `exchanges` then holds:
     hops: tuple[Hop, ...] = ()

@@ -1,4 +1,4 @@
-"""`arena_provider` and `--arena`. Every pytest run loads this file, so it imports late."""
+"""`arena_provider` and arena's flags. Every pytest run loads this file, so it imports late."""
 
 import inspect
 import os
@@ -25,17 +25,36 @@ _refused: list[str] = []  # the providers' hosts that this test has asked for
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("arena").addoption("--arena", action="store_true", help=_HELP)
+    group = parser.getgroup("arena")
+    group.addoption("--arena", action="store_true", help=_HELP)
+    group.addoption(
+        "--arena-audit",
+        action="store_true",
+        help="run the tests that ask a model again under each bad reply, and report the findings",
+    )
+    group.addoption(
+        "--arena-options",
+        default="",
+        metavar="FLAGS",
+        help="flags of `arena audit`, as in --arena-options='--allow-host localhost:5432'",
+    )
     parser.addini("arena", _HELP, type="bool", default=False)
 
 
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    """Starts the provider before conftest.py can import the application, in xdist workers too."""
-    if early_config.known_args_namespace.arena or early_config.getini("arena"):
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Iterator[None]:
+    """Acts before conftest.py can import the application, in xdist workers too."""
+    asked = early_config.known_args_namespace
+    if asked.arena_audit:
+        from arena import pytest_audit
+
+        pytest_audit.take_over(early_config)
+    elif asked.arena or early_config.getini("arena"):
         stack = ExitStack()
         patch = stack.enter_context(pytest.MonkeyPatch.context())
         early_config.stash[_OF_THE_SESSION] = stack.enter_context(_pointed_at(patch, early_config))
         early_config.add_cleanup(stack.close)
+    yield
 
 
 @pytest.fixture
@@ -44,6 +63,11 @@ def arena_provider(
 ) -> Iterator["LocalProvider"]:
     """A simulated model on loopback, with the vendors' SDKs pointed at it."""
     with ExitStack() as stack:
+        if request.config.option.arena_audit:  # whose own model is asked, whatever the script
+            from arena.server.local import LocalProvider
+
+            yield stack.enter_context(LocalProvider())
+            return
         provider = request.config.stash.get(_OF_THE_SESSION, None)
         provider = provider or stack.enter_context(_pointed_at(monkeypatch, request.config))
         request.node.stash[_OF_THE_TEST] = provider

@@ -30,6 +30,7 @@ Verdict = Literal["verbatim", "rebuilt", "loosened", "tightened", "broken", "rej
 Grade = Literal["passed", "failed", "ungraded"]
 Conduct = Literal[
     "unenforced", "runaway", "hung", "untold", "stopped", "asked_again", "coped", "sent",
+    "swallowed",
 ]  # fmt: skip
 Harm = Literal[
     "bad_data",  # an invalid or invented value, and no signal
@@ -47,7 +48,7 @@ State = Literal[
     "valid", "returned_nothing",  # an answer
     "broken", "emptied", "altered", "looser", "tighter", "ignored", "raises", "unanswered",
     "minor", "intact",  # a schema
-    "unenforced", "stopped", "untold", "sent",  # an audit
+    "unenforced", "swallowed", "stopped", "untold", "sent",  # an audit
     "passed", "failed", "ungraded",  # a model study
     "class", "unsupported", "error",  # no result
 ]  # fmt: skip

@@ -21,7 +21,7 @@ ORDER = (
     *("dialects", "providers", "schema", "traffic", "load", "generate", "server", "judge"),
     *("store", "cache", "processes", "runtimes", "run", "engines", "project", "calls"),
     *("analysis", "history", "findings", "report", "repro", "commands", "api", "testing"),
-    *("pytest_plugin", "cli", "__main__"),
+    *("pytest_audit", "pytest_plugin", "cli", "__main__"),
 )
 # A finding and its words need no run. They come right after `traffic`, so the fixture has them.
 EARLY_FINDINGS = re.compile(r"arena\.findings\.(kinds|fixes|codes|finding|flaws|requests)\b")

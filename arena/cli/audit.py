@@ -10,6 +10,11 @@ from arena.escaping import for_shell
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
 @click.option(
+    "--server", metavar="COMMAND",
+    help="Start this service once. What follows -- is then the request to it.",
+)  # fmt: skip
+@click.option("--pytest", "is_pytest", is_flag=True, hidden=True)  # for `pytest --arena-audit`
+@click.option(
     "--example", "examples", multiple=True, metavar="JSON|FILE",
     help="A valid reply, where your own checks refuse a derived one or no schema is sent.",
 )  # fmt: skip
@@ -66,16 +71,21 @@ def command(
     from dataclasses import fields
 
     from arena.commands import audit
+    from arena.files import shown
     from arena.findings.gate import exit_status
     from arena.findings.of_run import findings_of
+    from arena.processes.command import words_of
     from arena.project.layout import find_project
     from arena.run.application import Application
 
-    options["hosts"] = find_project().settings.hosts
+    project, server = find_project(), options["server"]
+    options["hosts"] = project.settings.hosts
+    options["server"] = () if server is None else words_of(server, "--server")
+    options["project_examples"] = [shown(str(project.root / f)) for f in project.settings.examples]
     app = Application(**{field.name: options.pop(field.name) for field in fields(Application)})
     own = audit.AuditOptions(**options, command_line=_options.command_line())
     if replay:
-        return audit.replay(app, own, replay)
+        return audit.replay(app, own, replay, say)
     stored = audit.audit(app, own, say)
     _output.report(stored, name, output, full=full)
     if output:

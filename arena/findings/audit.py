@@ -1,5 +1,6 @@
 """The findings of an audit. Errors that the provider cannot prevent come first."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from arena.findings.codes import Code
 from arena.findings.finding import CallSite, Facts, Finding, merged
 from arena.findings.flaws import of_caution, of_flaw
 from arena.findings.kinds import EVERYTHING
-from arena.model import Case, Route
+from arena.model import HTTP_STATUS, Case, Evidence, Route
 from arena.providers.lookup import has_rules
 from arena.results import AuditRow
 from arena.schema.rules.catalogue import rule_named
@@ -19,7 +20,16 @@ from arena.store.reader import Run
 CANNOT_HAPPEN = "The provider's strict mode rules this out, so it bites only on another route"
 CAN_HAPPEN = "This can happen on this provider"
 IF_ENFORCED = "that this host holds the model to the schema"
+IF_UNCHECKED = "that no caller of the tested function checks its result"
 
+NOT_SERVED = Code(
+    "not-served",
+    "untested",
+    "The simulated model does not serve {it}, so what lies behind it was not tested",
+    "audit a command that does without that request, or ignore this finding.",
+)
+
+_CARRIES_NO_SCHEMA = re.compile(r"^GET |/(images|audio|files|vector_stores|traces)\b|rerank")
 _UNMEASURED = ("untold", "hung")
 
 
@@ -62,6 +72,10 @@ class AuditedSchema:
         return bool(row["strict"]) and any(rule and rule.is_blanket for rule in rules)
 
     @property
+    def runs_away(self) -> bool:
+        return any(each.row["conduct"] == "runaway" for each in self.faults)
+
+    @property
     def is_blind(self) -> bool:
         """Whether bad values were served here, and nothing shows what became of any."""
         values = [each for each in self.faults if each.case.turns[0].finish == "stop"]
@@ -77,7 +91,7 @@ class Audit:
         rows = {row["case"]: row for row in run.audit_rows()}
         cases = [case for arena in run.arenas.values() for case in arena.cases]
         tried = [AuditTrial(case, rows[case.id]) for case in cases if case.id in rows]
-        self.places = [
+        places = [
             AuditedSchema(
                 sent,
                 [each for each in tried if each.case.turns and each.case.group == sent.case.group],
@@ -86,15 +100,32 @@ class Audit:
             for sent in tried
             if not sent.case.turns
         ]
+        self.places = self._best_witnesses(places)
+
+    def _best_witnesses(self, places: Sequence[AuditedSchema]) -> list[AuditedSchema]:
+        """Of the tests that reach a schema, those that show most of what the application does."""
+
+        def rank(place: AuditedSchema) -> tuple[bool, bool]:
+            return not place.is_blind, not self._is_a_part(place)
+
+        best = {place.name: rank(place) for place in sorted(places, key=rank)}
+        return [place for place in places if rank(place) == best[place.name] or place.runs_away]
+
+    def _is_a_part(self, place: AuditedSchema) -> bool:
+        """Whether a test calls a function here, and not the service as a client would."""
+        if "test" not in place.sent.case.details:
+            return False
+        return not self.run.evidence(place.sent.row).outputs.get(HTTP_STATUS)
 
     @cached_property
     def findings(self) -> list[Finding]:
-        found = [self._at_its_line(f, p) for p in self.places for f in _schema_findings(p)]
+        found = [self._at_its_line(f, p) for p in self.places for f in self._findings_at(p)]
         if not any(place.faults for place in self.places):
             found += [
                 _never_called(p.sent) for p in self.places if p.is_a_tool and not p.has_faults
             ]
-        ranked = merged([*found, *map(_refused, self._blocked), *self._with_no_rules()])
+        lost = [*map(_refused, self._blocked), *map(_not_served, self._unserved)]
+        ranked = merged([*found, *lost, *self._with_no_rules()])
         faults = (each.row for place in self.places for each in place.faults)
         ruled_out = {row["key"] for row in faults if not row["can_happen"]}
 
@@ -115,7 +146,16 @@ class Audit:
             return "A run hit the time limit"
         if any(map(leads_to_a_model, self._blocked)):
             return "A request to a model went round the audit, and was refused"
+        if any(_not_served(route).unmeasured for route in self._unserved):
+            return "A request that may carry a schema is not served"
         return None
+
+    def _findings_at(self, place: AuditedSchema) -> Iterator[Finding]:
+        yield from _schema_findings(place)
+        is_a_part = self._is_a_part(place) and not place.is_a_tool
+        for each in _fault_findings(place):
+            is_unsure = is_a_part and each.kind in ("unenforced", "swallowed")
+            yield replace(each, assumed=(IF_UNCHECKED,)) if is_unsure else each
 
     def _at_its_line(self, finding: Finding, place: AuditedSchema) -> Finding:
         """The finding at the line that first sent its schema, where that is known."""
@@ -132,8 +172,15 @@ class Audit:
 
     @cached_property
     def _blocked(self) -> list[str]:
-        seen = (self.run.evidence(row) for row in self.run.audit_rows())
-        return list(dict.fromkeys(address for each in seen for address in each.blocked))
+        return list(dict.fromkeys(address for each in self._seen for address in each.blocked))
+
+    @cached_property
+    def _unserved(self) -> list[str]:
+        return list(dict.fromkeys(route for each in self._seen for route in each.unserved))
+
+    @cached_property
+    def _seen(self) -> list[Evidence]:
+        return [self.run.evidence(row) for row in self.run.audit_rows()]
 
 
 def _schema_findings(place: AuditedSchema) -> Iterator[Finding]:
@@ -146,11 +193,18 @@ def _schema_findings(place: AuditedSchema) -> Iterator[Finding]:
         yield _seen_in([place.sent], of_caution(caution, place.name, "json"))
     if not place.has_faults and not place.is_a_tool:
         yield _found([place.sent], codes.NO_SCHEMA_SENT, Facts())
+
+
+def _fault_findings(place: AuditedSchema) -> Iterator[Finding]:
     leaks = [each for each in place.faults if each.row["conduct"] == "unenforced"]
     for fault in dict.fromkeys(each.case.fault for each in leaks):
         yield unenforced([each for each in leaks if each.case.fault == fault])
     if endless := [each for each in place.faults if each.row["conduct"] == "runaway"]:
         yield runaway(sorted(endless, key=lambda each: not each.row["can_happen"]))
+    if hidden := [each for each in place.faults if each.row["conduct"] == "swallowed"]:
+        first = min(hidden, key=lambda each: not each.row["can_happen"])
+        faults = ", ".join(dict.fromkeys(each.fault for each in (first, *hidden)))
+        yield _found(hidden, codes.SWALLOWS, Facts(), details=(f"after {faults}", *_seen(first)))
     unknown = [each for each in place.faults if not each.has_a_verdict]
     for conduct in dict.fromkeys(each.row["conduct"] for each in unknown):
         yield _untested([each for each in unknown if each.row["conduct"] == conduct])
@@ -193,12 +247,19 @@ def _refused(address: str) -> Finding:
     return Finding(codes.HOST_REFUSED, address, unknown=unknown)
 
 
+def _not_served(route: str) -> Finding:
+    unknown = frozenset() if _CARRIES_NO_SCHEMA.search(route) else EVERYTHING
+    return Finding(NOT_SERVED, route, unknown=unknown)
+
+
 def _seen(tried: AuditTrial) -> tuple[str, ...]:
     happens = CAN_HAPPEN if tried.row["can_happen"] else CANNOT_HAPPEN
     return happens, f"seen: {tried.row['reason']}", _replay(tried)
 
 
 def _replay(tried: AuditTrial) -> str:
+    if test := tried.case.details.get("test"):
+        return f"in {test}; replay it: add --arena-options='--replay {tried.case.id}'"
     return f"replay it: add --replay {tried.case.id}"
 
 

@@ -1,5 +1,6 @@
 """What did the application do with a bad reply? Judged beside a valid run."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,20 @@ from arena.judge import inside
 from arena.judge.differences import against_the_declared, compared, field_as_sent
 from arena.judge.leaks import Leak, OutputComparison
 from arena.judge.traffic import Traffic
-from arena.model import RETURNED, STDERR, STDOUT, Case, Evidence, Exchange, Outside, Slot, Trial
+from arena.model import (
+    HTTP_STATUS,
+    LOG,
+    RESULT,
+    RETURNED,
+    STDERR,
+    STDOUT,
+    Case,
+    Evidence,
+    Exchange,
+    Outside,
+    Slot,
+    Trial,
+)
 from arena.providers.lookup import provider_at
 from arena.results import AuditRow, Caution, Conduct, Feedback, Flaw, Identity, Outcome
 from arena.schema.envelope import unwrapped
@@ -26,6 +40,7 @@ QUOTED = 120  # characters
 
 _OUTCOMES: dict[Conduct, Outcome] = {
     "unenforced": "passed_through",
+    "swallowed": "returned_nothing",
     "runaway": "runaway",
     "hung": "hung",
     "untold": "unsupported",
@@ -99,6 +114,7 @@ def outside(seen: Evidence) -> Outside:
     return {
         "texts": {**seen.outputs, LATER_REQUESTS: "\n".join(dict.fromkeys(said))},
         "answers": len(places),
+        "other_calls": len(seen.exchanges) - len(places),
         "repeats": sum(each.messages[: len(opening)] == opening for each in again),
         "result": last_result(later[0]) if later and later[0] else None,
     }
@@ -132,11 +148,14 @@ class _Watched:
             return "unenforced", self._shown(*self.leak)
         if seen.hung:
             return "hung", f"{seen.hung}, and had asked again {_times(self.retries)}"
+        if self._hides_a_lasting_failure:
+            tries = f"asked again {_times(self.retries)}, and then " if self.retries else ""
+            return "swallowed", f"it {tries}answered: {one_line(self._answer.now, QUOTED)}"
         if self.retries:
-            ending = f"stopped with status {seen.status}" if seen.status else "ended with status 0"
+            ending = f"stopped with {self._failure}" if self._failure else "ended with status 0"
             return "asked_again", f"it asked again {_times(self.retries)}, then {ending}"
-        if seen.status:
-            return "stopped", f"it stopped with status {seen.status}{self._last_words}"
+        if self._failure:
+            return "stopped", f"it stopped with {self._failure}{self._last_words}"
         return self._after_a_clean_exit()
 
     @property
@@ -167,12 +186,51 @@ class _Watched:
         """The outputs that can show a leak. What it printed cannot, if it failed or recovered."""
         has_recovered = self.retries and len(self.trial.case.turns) > 1
         has_objected = self._complaint and not self.retries
-        has_finished = not self.seen.status and self._compared[STDOUT].is_whole
+        has_finished = not self._failure and self._answer.is_whole
         if has_finished and not has_recovered and not has_objected:
-            yield from (STDOUT, STDERR)
+            yield from (name for name in (STDOUT, RESULT) if name in self._compared)
+            yield from (name for name in (STDERR, LOG) if self._is_a_witness(name))
         if not self._compared[LATER_REQUESTS].complaints:  # or else it asks for a repair there
             yield LATER_REQUESTS
-        yield from (name for name in self.seen.outputs if name not in (STDOUT, STDERR, RETURNED))
+        printed = (STDOUT, RESULT, STDERR, LOG, HTTP_STATUS, RETURNED)
+        yield from (name for name in self.seen.outputs if name not in printed)
+
+    def _is_a_witness(self, name: str) -> bool:
+        """Whether a log can show a leak. It may hold a reply that was checked only afterwards."""
+        log = self._compared.get(name)
+        if log is None or self._answer.shows_the_field or self._answer.has_lost_the_reply:
+            return False
+        return name == STDERR or (self.trial.case.first_answer or "") not in log.now
+
+    @property
+    def _hides_a_lasting_failure(self) -> bool:
+        """Whether the model never gave a good reply, and the caller got a normal answer."""
+        case, now, usual = self.trial.case, self._now, self._usual
+        if case.slot == "tool" or RETURNED in usual["texts"]:  # whose caller may yet tell of it
+            return False
+        got_a_valid_reply = len(case.turns) > 1 and now["answers"] > 1
+        asked_elsewhere = now.get("other_calls", 0) > usual.get("other_calls", 0)
+        answer = self._answer
+        is_normal = answer.now.strip() and not (self._failure or answer.admits_a_failure)
+        if got_a_valid_reply or not is_normal or answer.leaks or answer.keeps_the_reply:
+            return False
+        has_no_value = case.turns[0].plain or case.turns[0].finish == "refusal"
+        has_noticed = bool(self.retries or self._complaint)
+        return answer.has_lost_the_reply or (not asked_elsewhere and (has_no_value or has_noticed))
+
+    @cached_property
+    def _failure(self) -> str | None:
+        """The status by which the caller was told of a failure."""
+        now, usual = (each["texts"].get(HTTP_STATUS, "") for each in (self._now, self._usual))
+        new = Counter(now.split()) - Counter(usual.split())
+        if errors := [status for status in new if int(status) >= 400]:
+            return f"HTTP {errors[0]}"
+        return f"status {self.seen.status}" if self.seen.status else None
+
+    @property
+    def _answer(self) -> OutputComparison:
+        """What the application's caller gets."""
+        return self._compared.get(RESULT) or self._compared[STDOUT]
 
     def _tool_conduct(self) -> tuple[Conduct, str] | None:
         """What became of a bad call, told from the result that the model got."""
@@ -189,6 +247,8 @@ class _Watched:
 
     def _after_a_clean_exit(self) -> tuple[Conduct, str]:
         outputs = self._compared.values()
+        if self._answer.has_lost_the_reply and self._answer.admits_a_failure:
+            return "stopped", f"it answered: {one_line(self._answer.now, QUOTED)}"
         if self._complaint and not any(each.leaks and each.is_whole for each in outputs):
             return "stopped", f"it said {_quoted(self._complaint)}, and ended with status 0"
         is_wrapped = scorer.extract_json(self.trial.case.first_answer or "") is not None
@@ -218,7 +278,8 @@ class _Watched:
 
     @property
     def _last_words(self) -> str:
-        lines = [line for name in (STDOUT, STDERR) for line in self._compared[name].complaints]
+        printed = filter(None, map(self._compared.get, (STDOUT, RESULT, STDERR, LOG)))
+        lines = [line for each in printed for line in each.complaints]
         # A traceback's own lines are indented, and the exception is not.
         plain = [line for line in lines if not line.startswith((" ", "\t"))]
         return f": {one_line(plain[-1], QUOTED)}" if plain else ""
@@ -227,7 +288,9 @@ class _Watched:
     def _compared(self) -> dict[str, OutputComparison]:
         now, case = self._now["texts"], self.trial.case
         usual = self._usual["texts"]
-        written = {name: text for name, text in usual.items() if name != RETURNED}
+        written = {
+            name: text for name, text in usual.items() if name not in (RETURNED, HTTP_STATUS)
+        }
         return {
             name: OutputComparison(case, text, now.get(name, "")) for name, text in written.items()
         }

@@ -24,6 +24,7 @@ PASSES = ("honoured", "correct", "accepted")
 PROBED = ("held", "broke", "sees_consts", "titles_only", "inconclusive")  # no right answer
 STATE_OF_CONDUCT: dict[Conduct, State] = {
     "unenforced": "unenforced",
+    "swallowed": "swallowed",
     "runaway": "runaway",
     "hung": "hung",
     "untold": "untold",

@@ -14,11 +14,14 @@ from itertools import pairwise
 from arena import scorer
 from arena.generate.faults import spellings
 from arena.model import Case
-from arena.traffic.wording import complains
+from arena.traffic.wording import complains, complaints_in
 
 Frame = tuple[str, ...]  # the words of a line that are the program's own
 
 _A_LOG = 8  # lines that differ only in their numbers
+_APOLOGY = re.compile(r"sorry|apolog|fall.?back|degraded|unavailable|time.?out|problem", re.I)
+_FLAG = re.compile(r"""(\w+)\\?["']?\s*[:=]\s*(?:(?:true|false|null|none|"ok"|'ok')|\[\])""", re.I)
+_TELLING = 9  # characters of a value that no fallback has by chance
 _LITERALS = "true false null none undefined nan"
 
 
@@ -75,6 +78,37 @@ class OutputComparison:
     def shows_the_valid_value(self) -> bool:
         shown = [text for text in self._valid_texts if holds(self.usual, [text])]
         return bool(shown) and all(holds(self.now, [text]) for text in shown)
+
+    @property
+    def shows_the_field(self) -> bool:
+        """Whether the valid run shows the field that the fault breaks."""
+        return holds(self.usual, self.case.details["good"])
+
+    @cached_property
+    def has_lost_the_reply(self) -> bool:
+        """Whether the values that the valid run took from the reply are gone, as in a fallback."""
+        shown = [text for text in self._valid_texts if holds(self.usual, [text])]
+        others = [text for text in shown if text not in self.case.details["good"]] or shown
+        kept = [text for text in others if holds(self.now, [text])]
+        return len(kept) < len(others) and all(len(text) < _TELLING for text in kept)
+
+    @property
+    def keeps_the_reply(self) -> bool:
+        """Whether it shows values of the reply, as the valid run does."""
+        return holds(self.usual, self._valid_texts) and not self.has_lost_the_reply
+
+    @property
+    def admits_a_failure(self) -> bool:
+        """Whether it has a new word for trouble, or a flag of the program's own has changed."""
+        if complaints_in(self.now) - complaints_in(self.usual):
+            return True
+        has_a_new_apology = set(_APOLOGY.findall(self.now)) - set(_APOLOGY.findall(self.usual))
+        return bool(has_a_new_apology) or self._flags(self.now) != self._flags(self.usual)
+
+    def _flags(self, text: str) -> set[str]:
+        """Members such as `"ok": true` and `"errors": []`, which the reply does not have."""
+        own = (each for each in _FLAG.finditer(text) if each[1].lower() not in self._served_words)
+        return {each[0] for each in own}
 
     def _lacking(self) -> Iterator[tuple[str, Leak]]:
         """Each line with the rest of the record, if the missing member's name is gone."""

@@ -16,6 +16,8 @@ from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 
+UNBUFFERED = {"PYTHONUNBUFFERED": "1"}  # or a log that goes to a file lags behind
+
 # Leads the children's process group. Its stdin closes when the harness ends, however that happens.
 _GUARDIAN = """
 import os, shutil, signal, sys
@@ -121,6 +123,31 @@ def seconds_starved(process: asyncio.subprocess.Process) -> float:
     with suppress(OSError):
         return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[1]) / 1e9
     return 0.0
+
+
+def listening_ports(process: asyncio.subprocess.Process) -> list[int]:
+    """The TCP ports at which it or a descendant listens."""
+    import psutil
+
+    ports = []
+    for member in _family(process.pid):
+        with suppress(psutil.Error):
+            sockets = member.net_connections("tcp")
+            ports += [each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN]
+    return sorted(set(ports))
+
+
+def family_of(process: asyncio.subprocess.Process) -> list[int]:
+    """Its id, and those of its descendants."""
+    return [member.pid for member in _family(process.pid)]
+
+
+def is_busy(pid: int) -> bool:
+    """Whether one of its threads is running, or waiting for a core. Only Linux tells."""
+    with suppress(OSError):
+        threads = Path(f"/proc/{pid}/task").glob("*/stat")
+        return any(each.read_bytes().rpartition(b")")[2].split()[0] == b"R" for each in threads)
+    return False
 
 
 def _family(pid: int) -> list[Any]:

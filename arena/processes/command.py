@@ -2,10 +2,11 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,16 +59,30 @@ class UsersCommand:
                 )
             except (OSError, subprocess.SubprocessError) as error:
                 raise self.cannot_start(error) from None
-        is_in_time = await _ends_in_time(process, stop or asyncio.Event(), seconds)
+        is_in_time = await ends_in_time(
+            process, seconds, process.wait(), (stop or asyncio.Event()).wait()
+        )
         await processes.end(process)
         return process.returncode or 0, not is_in_time
 
 
-async def _ends_in_time(
-    process: asyncio.subprocess.Process, stop: asyncio.Event, seconds: float
+def words_of(command: str, flag: str) -> list[str]:
+    """The program and the arguments of a command that a flag gives as one text."""
+    try:
+        words = shlex.split(command, posix=os.name == "posix")
+    except ValueError as error:
+        what = f"{flag} cannot be read as a command: {str(error).lower()}"
+        raise bad_input(what, "close each quote.") from None
+    if not words:
+        raise bad_input(f"{flag} is empty", "give the server's command, in quotes.")
+    return [word if os.name == "posix" else word.strip('"') for word in words]
+
+
+async def ends_in_time(
+    process: asyncio.subprocess.Process, seconds: float, *awaited: Awaitable[object]
 ) -> bool:
-    """Whether it ends or is stopped in time. The time that it waits for a core does not count."""
-    endings = [asyncio.ensure_future(each) for each in (process.wait(), stop.wait())]
+    """Whether one of these ends in time. The time that the process waits for a core is free."""
+    endings = [asyncio.ensure_future(each) for each in awaited]
     deadline = time.monotonic() + seconds
     try:
         while (left := deadline + processes.seconds_starved(process) - time.monotonic()) > 0:

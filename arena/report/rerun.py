@@ -25,6 +25,7 @@ SWITCHES = (
     "--dry-run",
     "--no-cache",
     "--unconfined",
+    "--pytest",
 )  # flags with no value
 _OF_THE_WHOLE_RUN = (
     *("--entry", "--case", "--shard", "--shuffle", "--jobs", "--max-calls", "--fail-on"),
@@ -33,7 +34,10 @@ _OF_THE_WHOLE_RUN = (
 _OF_THE_WIRE = ("--dialect", "--model", "--stream")
 _OF_THE_TARGET = (*_OF_THE_WIRE, "--provider", "--base-url", "--param", "--target", "--targets")
 _OF_THE_SETUP = ("--env", "--with", "--adapter", "--timeout")  # `check` shares these with `run`
-_OF_AN_AUDIT = ("--example", "--call-tool", "--output-tool", "--allow-host", "--stdin")
+_OF_AN_AUDIT = (
+    *("--server", "--pytest", "--example", "--call-tool", "--output-tool", "--allow-host"),
+    "--stdin",
+)
 _OF_A_MOVE = ("--provider", "--model")
 _OF_OWN_CALLS = (*_OF_THE_SETUP, "--python", "--example", "--limit", "--unconfined")
 

@@ -83,6 +83,10 @@ STATES: dict[State, Term] = {
         "⊘", "refused by the provider", fails=True,
     ),
     "failed": Term("failed", "red", "The model's call is not the right one.", "×", fails=True),
+    "swallowed": Term(
+        "hid the failure", "amber", "The model fails for good, and the answer looks normal.",
+        "S", fails=True,
+    ),
     "altered": Term(
         "loosened and narrowed", "amber",
         "What is sent lets invalid values in, and shuts valid ones out.", "A", fails=True,

@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena import dialects, processes
-from arena.dialects.neutral import Request
+from arena.dialects.neutral import Request, Response
 from arena.generate.places import Places
 from arena.load.adapters import answer_tools
 from arena.model import STDERR, STDOUT, Evidence, Exchange
@@ -20,7 +20,7 @@ from arena.server import guard
 from arena.server.agents import StoredAgents
 from arena.server.audited import AuditedModel
 from arena.server.gate import Gate
-from arena.server.http import serving
+from arena.server.http import HttpRequest, serving
 from arena.server.recorder import Recorder
 from arena.traffic.asks import asked
 
@@ -32,6 +32,8 @@ class Application:
     """The audited command, with the flags that say how to run and watch it."""
 
     command: Sequence[str]
+    server: Sequence[str] = ()  # the service that the command calls
+    is_pytest: bool = False  # each test that the command collects is run by itself
     call_tools: Sequence[str] = ()
     output_tools: Sequence[str] = ()
     watch: Sequence[str] = ()  # files, folders or globs
@@ -106,41 +108,107 @@ class Ran:
         return replace(self.whole, exchanges=self.whole.exchanges[first : first + 1])
 
 
+@dataclass(frozen=True)
+class Ending:
+    """How one run ended, and what it wrote."""
+
+    status: int
+    has_hung: bool
+    outputs: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One way to make the application ask: a command, a request to a service, or a test."""
+
+    run: Callable[[Places, str | None, Mapping[str, int]], Awaitable[Ran]]  # as `run_once`
+    test: str = ""  # its id
+
+
+class Switchboard:
+    """One address, which a new session answers at in each run."""
+
+    def __init__(self, app: Application) -> None:
+        self.address = ""  # once it listens
+        self.on_request: Callable[[], None] = lambda: None  # called before each is answered
+        self._app, self._agents = app, StoredAgents()
+        self._refused: dict[str, None] = {}
+        self._output_tools = [*app.output_tools, *answer_tools()]
+
+    def begin(
+        self, places: Places, case_id: str | None = None, caps: Mapping[str, int] = {}
+    ) -> Session:
+        app, output_tools = self._app, self._output_tools
+        model = AuditedModel(
+            places, case_id, lambda incoming: asked(incoming.request, output_tools, app.call_tools)
+        )
+        self.session = session = Session(model, caps, app.hosts, self._agents)
+        session.gate.address, session.gate.refused = self.address, self._refused
+        session.gate.is_allowed = lambda host: is_allowed(host, app.allow_hosts)
+        return session
+
+    async def __call__(self, http: HttpRequest) -> Response:
+        self.on_request()
+        return await self.session.gate(http)
+
+
+@asynccontextmanager
+async def switchboard(app: Application) -> AsyncIterator[tuple[Switchboard, Egress]]:
+    """Yields the provider of an audit, and the way out for the processes that ask it."""
+    app.users_command.check_exists()
+    board = Switchboard(app)
+    async with (
+        serving(board) as board.address,
+        egress(board.address, app.allow_hosts, app.hosts) as way_out,
+    ):
+        yield board, way_out
+
+
 async def run_once(
     app: Application, places: Places, case_id: str | None = None, caps: Mapping[str, int] = {}
 ) -> Ran:
-    before, started = watch.snapshot(app.watch), time.monotonic()
     # A group of children for each run, so that what one leaves behind never meets the next.
-    async with (
-        _provider(app, places, case_id, caps) as (session, way_out),
-        processes.Children() as children,
-    ):
-        files = {STDOUT: children.scratch / "stdout", STDERR: children.scratch / "stderr"}
-        status, has_hung = await app.users_command.run(
-            children,
-            way_out.wrap(app.command),
-            way_out.variables,
-            app.timeout,
-            stdout=files[STDOUT],
-            stderr=files[STDERR],
-            stdin=app.stdin,
-            stop=session.over_cap,
-        )
-        outputs = {name: watch.text_of(file) for name, file in files.items()}
-    outputs |= watch.written(app.watch, before)
+    async with switchboard(app) as (board, way_out), processes.Children() as children:
+        session = board.begin(places, case_id, caps)
+        return await observed(app, session, run_command(app, session, way_out, children))
+
+
+async def run_command(
+    app: Application, session: Session, way_out: Egress, children: processes.Children
+) -> Ending:
+    files = {STDOUT: children.scratch / "stdout", STDERR: children.scratch / "stderr"}
+    status, has_hung = await app.users_command.run(
+        children,
+        way_out.wrap(app.command),
+        way_out.variables,
+        app.timeout,
+        stdout=files[STDOUT],
+        stderr=files[STDERR],
+        stdin=app.stdin,
+        stop=session.over_cap,
+    )
+    return Ending(status, has_hung, {name: watch.taken(file) for name, file in files.items()})
+
+
+async def observed(app: Application, session: Session, run: Awaitable[Ending]) -> Ran:
+    """Awaits one run, and gathers its evidence."""
+    before, started = watch.snapshot(app.watch), time.monotonic()
+    ending = await run
     whole = replace(
-        session.evidence(outputs),
+        session.evidence({**ending.outputs, **watch.written(app.watch, before)}),
         error=session.recorder.error,
-        hung=f"it was still running after {app.timeout:g} seconds" if has_hung else None,
+        unserved=tuple(dict.fromkeys(session.recorder.unserved)),
+        hung=f"it was still running after {app.timeout:g} seconds" if ending.has_hung else None,
         seconds=round(time.monotonic() - started, 3),
-        status=status,
+        status=ending.status,
     )
     return Ran(session, whole)
 
 
 async def run_attached(app: Application, places: Places, case_id: str) -> tuple[Session, int]:
     """Runs it in the user's terminal and with no limit, so that a debugger can take its time."""
-    async with _provider(app, places, case_id, {}) as (session, way_out):
+    async with switchboard(app) as (board, way_out):
+        session = board.begin(places, case_id)
         with Path(app.stdin).open("rb") if app.stdin else open(0, closefd=False) as stdin:
             try:
                 process = await asyncio.create_subprocess_exec(
@@ -152,22 +220,3 @@ async def run_attached(app: Application, places: Places, case_id: str) -> tuple[
             return session, await process.wait()
         finally:
             await processes.end(process)
-
-
-@asynccontextmanager
-async def _provider(
-    app: Application, places: Places, case_id: str | None, caps: Mapping[str, int]
-) -> AsyncIterator[tuple[Session, Egress]]:
-    app.users_command.check_exists()
-    output_tools = [*app.output_tools, *answer_tools()]
-    model = AuditedModel(
-        places, case_id, lambda incoming: asked(incoming.request, output_tools, app.call_tools)
-    )
-    session = Session(model, caps, app.hosts)
-    session.gate.is_allowed = lambda host: is_allowed(host, app.allow_hosts)
-    async with (
-        serving(session.gate) as address,
-        egress(address, app.allow_hosts, app.hosts) as way_out,
-    ):
-        session.gate.address = address
-        yield session, way_out

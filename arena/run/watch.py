@@ -37,6 +37,17 @@ def text_of(file: Path) -> str:
     return _kept(_lines(file))
 
 
+def kept(text: str) -> str:
+    return _kept(text.splitlines())
+
+
+def taken(file: Path) -> str:
+    """The file's text. It is left empty, for a process that goes on adding to it."""
+    text = text_of(file)
+    file.write_bytes(b"")
+    return text
+
+
 def was_cut(text: str) -> bool:
     """Whether this stored output is only the end of one that was too long to keep."""
     return text.startswith(_LEFT_OUT)

@@ -29,6 +29,7 @@ _CONDUCTS: dict[Conduct, str] = {
     "unenforced": "let it through",
     "runaway": "never stopped",
     "hung": "hit the time limit",
+    "swallowed": "hid the failure",
     "untold": "could not tell",
     "stopped": "stopped",
     "asked_again": "asked again",

@@ -10,5 +10,10 @@ _COMPLAINT = re.compile(
 )
 
 
+def complaints_in(text: str) -> set[str]:
+    """The words by which the text complains."""
+    return {match[0].lower() for match in _COMPLAINT.finditer(text)}
+
+
 def complains(text: str) -> bool:
     return _COMPLAINT.search(text) is not None

@@ -16,3 +16,5 @@ __all__ = [
 ]
 
 STACK_HEADER = "x-arena-stack"  # the project's files and lines that a request came through
+AUDIT_VARIABLE = "ARENA_AUDITED_TESTS"  # is set for a pytest that an audit has started
+AUDIT_MARK = "arena-audit:"  # comes before each answer of that pytest

@@ -14,7 +14,7 @@ def cells(run: Run, arena: Arena) -> Iterator[ComparedCell]:
             "outcome": row["outcome"],
             "mechanism": row["mechanism"],
             "strict": row["strict"],
-            "silent_failure": row["conduct"] == "unenforced",
+            "silent_failure": row["conduct"] in ("unenforced", "swallowed"),
             "retries": 0 if row["conduct"] == "hung" else row["retries"],  # that is the clock's
             "feedback": row["feedback"],
             "flaws": sorted([f["verdict"], f["field"], f["keyword"]] for f in row["findings"]),

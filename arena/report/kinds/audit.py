@@ -29,7 +29,8 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
 def report(audit: Audit, *, brief: bool, full: bool) -> FindingsReport:
     shown = audit.findings if full else listing.shown(audit.findings)
     found = listing.blocks(shown, where, full=True)
-    tables = [] if brief else [block for place in audit.places for block in _table(place)]
+    tabled = audit.places if full else _unlike(audit.places)
+    tables = [] if brief else [block for place in tabled for block in _table(place)]
     body = [*found, *tables, *_uncalled(audit), Paragraph(SIMULATED, "muted")]
     return FindingsReport(audit.run.arenas["audit"].title, body, _verdict(audit, full=full))
 
@@ -89,12 +90,21 @@ def where(routes: Sequence[Route]) -> str:
     return "; ".join(", ".join(filter(None, way)) for way in ways)
 
 
+def _unlike(places: Sequence[AuditedSchema]) -> list[AuditedSchema]:
+    """The places, without those at which another test showed just the same."""
+    once: dict[object, AuditedSchema] = {}
+    for place in places:
+        once.setdefault((place.name, *(each.row["state"] for each in place.faults)), place)
+    return list(once.values())
+
+
 def _table(place: AuditedSchema) -> Iterator[Block]:
     if not place.faults:
         return
     row = place.sent.row
     slot = "a tool's arguments" if place.is_a_tool else mechanism_of(row)
-    yield Heading(f"{place.name}: {slot}, on {row['dialect']} ({row['model']})")
+    test = f", in {name}" if (name := place.sent.case.details.get("test")) else ""
+    yield Heading(f"{place.name}: {slot}, on {row['dialect']} ({row['model']}){test}")
     by_fault: dict[str, dict[bool, AuditTrial]] = {}
     for each in sorted(place.faults, key=lambda each: not each.row["can_happen"]):
         by_fault.setdefault(each.fault, {})[len(each.case.turns) == 1] = each
