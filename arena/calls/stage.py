@@ -53,6 +53,9 @@ def staged(project: Project, adapters: Mapping[str, Adapter], places: Places) ->
     with closing(processes.Guardian()) as guardian:
         scratch = guardian.scratch.resolve()
         root, events = copy_of(project.root, scratch), scratch / "events.jsonl"
+        if project.node_modules:
+            (root / "node_modules").unlink()
+            (root / "node_modules").symlink_to(project.node_modules)
         found = scan(project, adapters, root)
         events.touch()
         listener = Listener(found.sites, adapters, places, root, events, project.settings.hosts)

@@ -17,7 +17,7 @@ FAILED, BAD_INPUT, TRIALS_IN_ERROR, INTERRUPTED = 1, 2, 3, 130
 
 # The groups of `--help`. A command that none of them names goes under the last.
 _GROUPS = {
-    "Check your own code": ("check", "audit", "lint", "rules"),
+    "Check your own code": ("check", "audit", "lint", "explain", "rules"),
     "Compare frameworks": ("run", "list", "show", "report"),
     "Follow upgrades": ("diff", "baseline", "bisect", "history"),
     "Other commands": (),

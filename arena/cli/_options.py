@@ -44,7 +44,7 @@ env = click.option(
 )  # fmt: skip
 overrides = click.option(
     "--with", "overrides", multiple=True, metavar="SPEC",
-    help="Other versions than the pins: 'PACKAGE==X', or latest.",
+    help="Other versions than the pinned or installed ones: 'PACKAGE==X', or latest.",
 )  # fmt: skip
 mcp = click.option(
     "--mcp", multiple=True, metavar="COMMAND|URL",
@@ -70,6 +70,13 @@ fail_on = click.option(
     "--fail-on", multiple=True, type=click.Choice(GATES), metavar="WHAT",
     help=f"Exit with 1 on this level or kind of finding: {', '.join(GATES)}.",
 )  # fmt: skip
+_baseline = click.option(
+    "--baseline", metavar="FILE",
+    help="Fail only on findings that this file lacks. Default: `baseline` in the settings.",
+)  # fmt: skip
+_write_baseline = click.option(
+    "--write-baseline", metavar="FILE", help="Accept today's findings, and write them to this file."
+)
 brief = click.option("--brief", is_flag=True, help="The scorecard alone, with no list of cases.")
 
 _LIVE = (
@@ -109,6 +116,11 @@ def live(command: _Command) -> _Command:
     for option in reversed(_LIVE):
         command = option(command)
     return command
+
+
+def baseline(command: _Command) -> _Command:
+    """The flags --baseline and --write-baseline, which are the arguments of a `Gatekeeper`."""
+    return _baseline(_write_baseline(command))
 
 
 def command_line() -> str:

@@ -58,6 +58,7 @@ class _WithACommand(click.Command):
 )  # fmt: skip
 @click.option("--save", metavar="PATH", help="Keep the derived arena: a .toml file, or a folder.")
 @_options.fail_on
+@_options.baseline
 @_output.full
 @_output.formats(*_output.FORMATS, *_output.OF_FINDINGS)
 @_options.jobs
@@ -77,7 +78,13 @@ class _WithACommand(click.Command):
 @_options.adapters
 @_options.timeout
 def command(
-    sources: tuple[str, ...], full: bool, name: str, output: str | None, **options: Any
+    sources: tuple[str, ...],
+    baseline: str | None,
+    write_baseline: str | None,
+    full: bool,
+    name: str,
+    output: str | None,
+    **options: Any,
 ) -> int:
     """Show what frameworks and providers do to your types and tools, and what to change.
 
@@ -90,12 +97,17 @@ def command(
     from arena.cli._progress import Progress
     from arena.commands.check import check
     from arena.commands.check_options import CheckOptions
+    from arena.commands.gate import Gatekeeper
     from arena.findings import gate
     from arena.findings.of_run import findings_of
+    from arena.project.sources import project_for
     from arena.run.options import RunOptions, take
 
     options["output"] = output
     own = take(CheckOptions, options)
+    if write_baseline and (own.provider or (options["overrides"] and not sources)):
+        raise click.UsageError("A baseline is of today's calls: leave out --provider and --with.")
+    keeper = Gatekeeper(project_for(sources, own.python), baseline, write_baseline, say)
     with Progress() as progress:
         stored = check(
             sources,
@@ -103,6 +115,7 @@ def command(
             RunOptions.from_flags(**options, command=_options.command_line()),
             progress,
         )
+    stored = keeper.on_run(stored)
     _output.report(stored, name, output, full=full)
     if output:
         _output.report(stored, "table", None, full=full)

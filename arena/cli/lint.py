@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 @_output.formats("table", "markdown", "json", "junit", *_output.OF_FINDINGS)
 @_options.fail_on
+@_options.baseline
 def command(
     sources: tuple[str, ...],
     mcp: tuple[str, ...],
@@ -50,6 +51,8 @@ def command(
     name: str,
     output: str | None,
     fail_on: tuple[str, ...],
+    baseline: str | None,
+    write_baseline: str | None,
 ) -> int:
     """Would a provider accept this schema?
 
@@ -59,20 +62,25 @@ def command(
     standard input.
     Exits with 1 if a provider refuses it, unless --fail-on names something else.
     """
+    from arena.commands.gate import Gatekeeper
     from arena.commands.lint import lint
     from arena.findings import gate
-    from arena.findings.lint import Lint
     from arena.project.sources import project_for
     from arena.report.formats import terminal
     from arena.report.lint import document, fixed
 
     if not (sources or mcp):
         raise click.UsageError("Missing argument 'SCHEMA...', or --mcp.")
+    if fix and (baseline or write_baseline):
+        raise click.UsageError("A baseline is of the schemas as they are: leave out --fix.")
+    keeper = Gatekeeper(
+        project_for(sources, python), "" if fix else baseline, write_baseline, _output.say
+    )
     results = lint(
         sources, providers, strict=strict, slot=slot, fix=fix, python=python, model=model, mcp=mcp
     )
-    found = Lint(results, project_for(sources, python).settings.ignore)
-    status = gate.exit_status(found.findings, fail_on or ["error"])
+    found, changes = keeper.on_lint(results)
+    status = gate.exit_status([*found.findings, *changes.unused], fail_on or ["error"])
     name = "json" if as_json else name
     source = click.get_current_context().get_parameter_source("name")
     if fix and not as_json and source is click.core.ParameterSource.DEFAULT:
@@ -83,7 +91,7 @@ def command(
         from arena.report.export import of_lint
 
         failed, line = status == gate.FAILED, _options.command_line()
-        _output.deliver(of_lint(found, name, line, full=full, failed=failed), output)
+        _output.deliver(of_lint(found, changes, name, line, full=full, failed=failed), output)
     if output or name == "table":
-        _output.show(document(found, full=full))
+        _output.show(document(found, changes, full=full))
     return status

@@ -7,11 +7,12 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from arena.calls.method import Method
 from arena.commands import own_calls
 from arena.commands.check_options import CheckOptions, gate_of
-from arena.errors import bad_input
+from arena.errors import bad_input, suggest
 from arena.escaping import for_shell
 from arena.files import shown
 from arena.load.adapters import load_adapters
@@ -20,9 +21,13 @@ from arena.project.languages import LANGUAGES
 from arena.project.layout import Project
 from arena.project.sources import is_dotted, project_for
 from arena.run.options import Observer, RunOptions
+from arena.runtimes.requirements import LATEST, package_name
 from arena.store.header import Origin
 from arena.store.reader import CALLS, TODAY, Run
 from arena.store.writer import new_folder
+
+if TYPE_CHECKING:
+    from arena.project.upgrade import Upgraded
 
 
 def check(
@@ -74,13 +79,19 @@ def _check_project(
 ) -> Run:
     """Checks the project's own calls, and any other pairings that flags or settings ask for."""
     configured, output = project.settings, settings.output
-    found = _measured(project, _method(options, settings), options, settings, observer)
+    method, is_paired = _method(options, settings), _asks_for_pairings(project, options, settings)
+    if settings.environments.overrides and not (is_paired or named):
+        return _check_an_upgrade(project, options, settings, observer)
+    if settings.environments.overrides:
+        found = _measured(_upgraded(project, settings).project, method, options, settings, observer)
+    else:
+        found = _measured(project, method, options, settings, observer)
     for server in () if configured.mcp else found.scan.servers[:1]:
         language = LANGUAGES["python" if server.endswith(".py") else "node"]
         flag = for_shell("--mcp", language.server_command(project, server))
         observer.notice(f"An MCP server is not started unasked: add {flag}")
     paired = None
-    if _asks_for_pairings(project, options, settings) and not named:
+    if is_paired and not named:
         from arena.commands import pairings
 
         found = replace(found, unread=[*found.unread, *pairings.left_out(found.scan.sites)])
@@ -109,6 +120,8 @@ def _check_a_move(
     if not provider.live:
         raise bad_input(f"arena cannot judge a move to {provider.label}", "name the model's maker.")
     other_pairings = (settings.selection.entries, targets.dialects, targets.gateway, targets.stream)
+    if settings.environments.overrides:
+        raise bad_input("--provider and --with each show one change", "ask for one at a time.")
     if any(other_pairings) or options.engines or len(targets.models) > 1:
         what = "--provider keeps each call as your code makes it, and takes one --model at most"
         raise bad_input(what, "leave out --entry, --dialect, --gateway, --stream and --engine.")
@@ -121,6 +134,38 @@ def _check_a_move(
     own_calls.store(today.moved, folder, project, output.command, moved, output.resume)
     own_calls.store(today, folder / TODAY, project, output.command, origin, output.resume)
     return Run(folder)
+
+
+def _check_an_upgrade(
+    project: Project, options: CheckOptions, settings: RunOptions, observer: Observer
+) -> Run:
+    """Checks the project's calls on other versions. The run holds that of today's versions."""
+    from arena.project.upgrade import installed
+
+    names, output = installed(project), settings.output
+    for spec in settings.environments.overrides:
+        if not names:
+            fix = f"make one with `{project.command_for_an_environment}`, or with `npm install`."
+            raise bad_input(f"--with {spec}: the project has no environment of its own", fix)
+        if spec != LATEST and (name := package_name(spec)) not in names:
+            what = f'--with {spec}: the project has no package "{name}"'
+            raise bad_input(what, suggest(name, sorted(names)))
+    method, other = _method(options, settings), _upgraded(project, settings)
+    today = _measured(project, method, options, settings, observer)
+    found = _measured(other.project, method, options, settings, observer)
+    folder, origin = Path(output.out) if output.out else new_folder(), gate_of(project, options)
+    upgraded = origin | Origin(upgraded={name: [*pair] for name, pair in other.moved.items()})
+    own_calls.store(found, folder, project, output.command, upgraded, output.resume)
+    own_calls.store(today, folder / TODAY, project, output.command, origin, output.resume)
+    return Run(folder)
+
+
+def _upgraded(project: Project, settings: RunOptions) -> "Upgraded":
+    from arena.project.upgrade import upgraded
+
+    adapters = load_adapters(settings.selection.adapters).values()
+    frameworks = [each.package for each in adapters if each.package]
+    return upgraded(project, settings.environments.overrides, frameworks)
 
 
 def _method(options: CheckOptions, settings: RunOptions) -> Method:
@@ -144,9 +189,8 @@ def _asks_for_pairings(project: Project, options: CheckOptions, settings: RunOpt
     configured, targets, entries = project.settings, settings.targets, settings.selection.entries
     routes = (entries, targets.dialects, configured.dialects, targets.gateway, options.engines)
     models = (targets.models, configured.models, targets.stream)
-    versions = (settings.environments.overrides, settings.environments.env == "pinned")
     about_one = (options.tool, options.slot, options.replies, options.save)
-    return any((*routes, *models, *versions, *about_one))
+    return any((*routes, *models, settings.environments.env == "pinned", *about_one))
 
 
 def _from_the_root(source: str, root: str) -> str:

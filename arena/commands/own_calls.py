@@ -20,6 +20,7 @@ from arena.project.sites import Scan
 from arena.run.header import header_of_audit
 from arena.run.options import Observer
 from arena.runtimes import BY_SUFFIX
+from arena.store.gate import GATE
 from arena.store.header import HEADER, Origin, as_stored
 from arena.store.reader import CASES, EVIDENCE, TRIALS, Run
 from arena.store.writer import writing
@@ -66,7 +67,7 @@ def store(
 ) -> Run:
     """Writes the run folder. `resume` replaces an earlier one, as calls are measured as a whole."""
     if resume and (folder / HEADER).exists() and Run(folder).header["report"] == "calls":
-        for name in (HEADER, TRIALS, EVIDENCE, f"{CASES}/{ARENA.id}.json"):
+        for name in (HEADER, TRIALS, EVIDENCE, GATE, f"{CASES}/{ARENA.id}.json"):
             (folder / name).unlink(missing_ok=True)
         (folder / CASES).rmdir()
     arena = replace(ARENA, cases=tuple(each.trial.case for each in found.trials))
@@ -76,8 +77,9 @@ def store(
     header["calls"], header["unread"] = as_stored(found.calls), as_stored(found.unread)
     header["unparsed"] = as_stored(found.scan.unparsed)
     if python := project.interpreter:
-        runtime = f"python {python.version}"
-        header["environments"][ENTRY.adapter] = {"runtime": runtime, "packages": python.packages}
+        runtime, moved = f"python {python.version}", origin.get("upgraded", {})
+        packages = python.packages | {name: new for name, (_, new) in moved.items()}
+        header["environments"][ENTRY.adapter] = {"runtime": runtime, "packages": packages}
     header.update(origin)  # type: ignore[typeddict-item]
     with writing(folder, header, [arena]) as writer:
         for each in found.trials:
@@ -119,7 +121,9 @@ def _key(
     environments = [language.fingerprint(project) for language in LANGUAGES.values()]
     return digest(
         "calls",
-        json.dumps([stats, asdict(method), environments]),
+        json.dumps(
+            [stats, asdict(method), environments, project.settings.env, project.node_modules]
+        ),
         [folder_digest(adapter.folder) for adapter in adapters.values()],
         harness_digest(),
         date.today(),

@@ -8,11 +8,14 @@ from pathlib import Path
 from arena.escaping import one_line
 from arena.findings import audit, codes
 from arena.findings.audit import Audit, AuditedSchema, AuditTrial
-from arena.findings.finding import CallSite, Cure, Facts, Finding, is_ignored, merged, placed
+from arena.findings.finding import CallSite, Cure, Facts, Finding, merged, placed
 from arena.findings.flaws import for_each_field, of_caution, of_flaw, worth_telling
+from arena.findings.ignoring import is_left_out
 from arena.model import Assumed, ModelCall, Route
 from arena.providers import PROVIDERS
 from arena.results import Flaw
+from arena.schema import fields
+from arena.store.gate import GateRecord
 from arena.store.reader import Run
 
 _ASSUMED: dict[Assumed, str] = {
@@ -45,23 +48,23 @@ class Calls:
     After a move to another provider, those are only the findings that today's calls lack.
     """
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, gate: GateRecord) -> None:
+        self.run, self._gate = run, gate
         places = {place.name: place for place in Audit(run).places}
         found = [(call, list(_call_findings(call, places.get(call.place)))) for call in run.calls]
         self.unchanged: list[Finding] = []
         self.mended: list[Finding] = []
         if run.before_the_move:
-            found = self._new_since(Calls(run.before_the_move), found)
+            found = self._new_since(Calls(run.before_the_move, gate), found)
         every = [*(each for _, own in found for each in own), *self._project_findings()]
-        self.ignored = merged(filter(self._is_ignored, every))
+        self.ignored = list(map(self._from_here, filter(self._is_ignored, every)))
         self.findings = list(map(self._from_here, merged(self._kept(every))))
         self.judged = [Judged(call, places.get(call.place), self._kept(own)) for call, own in found]
 
     @property
     def measured_nothing(self) -> bool:
-        """Whether no call was measured, and the project's settings do not accept that."""
-        is_accepted = not any(each.unmeasured for each in self.findings)
+        """Whether no call was measured, and neither the settings nor a baseline accept that."""
+        is_accepted = all(each.is_known for each in self.findings if each.unmeasured)
         return all(call.basis == "none" for call in self.run.calls) and not is_accepted
 
     def _new_since(self, today: "Calls", found: _ByCall) -> _ByCall:
@@ -99,7 +102,7 @@ class Calls:
         return [each for each in findings if not self._is_ignored(each)]
 
     def _is_ignored(self, finding: Finding) -> bool:
-        return is_ignored(finding, self.run.header.get("ignore", ()))
+        return is_left_out(self._from_here(finding), self._gate)
 
     def _from_here(self, finding: Finding) -> Finding:
         """The finding with its file named from where the command ran."""
@@ -168,7 +171,16 @@ def _trial_findings(call: ModelCall, place: AuditedSchema) -> Iterator[Finding]:
     if leaks := sorted(leaks, key=lambda each: each.case.turns[0].finish == "length"):
         details = [f"after one that {e.case.details['what']}, {e.row['reason']}" for e in leaks]
         assumed = tuple(_assumed_of(call, place, leaks[0]))
-        yield replace(audit.unenforced(leaks), assumed=assumed, details=tuple(details))
+        # Which field shows it first depends on their order, and that must not change its key.
+        every = {fields.field_at(schema, pointer) for pointer in fields.member_pointers(schema)}
+        seen_at = every.intersection(each.case.details["field"] for each in leaks)
+        yield replace(
+            audit.unenforced(leaks),
+            assumed=assumed,
+            details=tuple(details),
+            seen_at=tuple(sorted(seen_at - {""})),
+            all_fields=tuple(sorted(every - {""})),
+        )
     if endless := [each for each in place.faults if each.row["conduct"] == "runaway"]:
         assumed, seen = tuple(_assumed_of(call, place, endless[0])), endless[0].row["reason"] or ""
         yield replace(audit.runaway(endless), assumed=assumed, details=(seen,))

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from arena.analysis.check import RouteTrials, TrialId, id_of, trials_by_route
 from arena.findings import codes, engines, listed, route, subject, together
-from arena.findings.finding import Cure, Finding, is_ignored, merged
+from arena.findings.finding import Cure, Finding, merged
 from arena.findings.fixed_in import ReleaseFixes
 from arena.findings.handled import INCONCLUSIVE
+from arena.findings.ignoring import is_left_out
 from arena.model import Entry, Route
 from arena.results import Row
 from arena.schema import fields
@@ -48,10 +49,11 @@ class Check:
         every += together.findings(run, asked)
         of_source = {each.wire: listed.of_subject(run, each) for each in self.subjects}
         every += (finding for own in of_source.values() for finding in own)
-        self.ignored = merged(filter(self._is_ignored, every))
+        self.ignored = merged(map(self._from_the_root, filter(self._is_ignored, every)))
         kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)
         fixes = ReleaseFixes(run)
-        self.findings = [fixes.added_to(self._with_another_mode(each)) for each in merged(kept)]
+        listed_once = merged(map(self._from_the_root, kept))
+        self.findings = [fixes.added_to(self._with_another_mode(each)) for each in listed_once]
         self.checked_routes = [
             self._for_its_cell(each, of_source[each.result.subject.wire]) for each in found
         ]
@@ -62,7 +64,8 @@ class Check:
 
     @property
     def lacks_a_subject(self) -> bool:
-        return any(each.kind == "untested" and not each.routes for each in self.findings)
+        new = (each for each in self.findings if not each.is_known)
+        return any(each.kind == "untested" and not each.routes for each in new)
 
     def worth_trying_elsewhere(self) -> set[TrialId]:
         """The trials to run on other modes: the schema, and the values that showed an error."""
@@ -93,7 +96,10 @@ class Check:
         return replace(checked, findings=merged([*own, *(replace(f, routes=here) for f in lost)]))
 
     def _is_ignored(self, finding: Finding) -> bool:
-        return is_ignored(finding, self.run.header.get("ignore", ()))
+        return is_left_out(finding, self.run.gate)
+
+    def _from_the_root(self, finding: Finding) -> Finding:
+        return replace(finding, origin=self.run.gate.from_the_root(finding.origin))
 
     def _with_another_mode(self, finding: Finding) -> Finding:
         """The finding, with a mode of the same framework that this run found free of it."""

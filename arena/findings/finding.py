@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from arena.escaping import for_a_line, for_shell
 from arena.findings import fixes
@@ -100,6 +100,15 @@ class Finding:
     cure: Cure | None = None
     fixed_in: tuple[FixedIn, ...] = ()
     other_reasons: tuple[tuple[Route | None, str], ...] = ()  # each `why` that merging displaced
+    # For one finding that stands for any field of its type: where it was seen, and all the fields.
+    seen_at: tuple[str, ...] = ()
+    all_fields: tuple[str, ...] = ()
+    standing: Literal["new", "known"] | None = None  # beside a baseline, if there is one
+    grown: str = ""  # why it is new, if the baseline has its key
+
+    @property
+    def is_known(self) -> bool:
+        return self.standing == "known"
 
     @property
     def kind(self) -> FindingKind:
@@ -119,8 +128,9 @@ class Finding:
     def key(self) -> str:
         """The finding's identity, which no line number, version or wording is a part of."""
         origin = os.path.normpath(self.origin).replace(os.sep, "/") if self.origin else None
-        facts = (self.facts.keyword, self.facts.which, self.facts.in_prompt)
-        parts = (self.code.name, origin, self.subject, self.field, self.rule, self.made_by, *facts)
+        field, which = ("", "") if self.all_fields else (self.field, self.facts.which)
+        facts = (self.facts.keyword, which, self.facts.in_prompt)
+        parts = (self.code.name, origin, self.subject, field, self.rule, self.made_by, *facts)
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     @property
@@ -159,6 +169,8 @@ class Finding:
             "trials": self.trials,
             "warning": self.warned,
         }
+        if self.standing:
+            found["baseline"] = self.standing
         return found | {"made_by": self.made_by} if self.made_by else found
 
     @property
@@ -221,15 +233,16 @@ def is_ignored(finding: Finding, rules: Iterable[Mapping[str, str]]) -> bool:
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """One finding for each key, with all its calls and routes. The worst first, then by routes."""
+    """One finding for each key, with all its calls and routes. The new and the worst first."""
     once: dict[str, Finding] = {}
     for new in findings:
         once[new.key] = _joined(once[new.key], new) if new.key in once else new
     kinds, levels = list(LEVELS), list(LEVELS.values())
-    return sorted(
-        once.values(),
-        key=lambda each: (levels.index(each.level), kinds.index(each.kind), -len(each.routes)),
-    )
+
+    def rank(each: Finding) -> tuple[bool, int, int, int]:
+        return each.is_known, levels.index(each.level), kinds.index(each.kind), -len(each.routes)
+
+    return sorted(once.values(), key=rank)
 
 
 def _joined(first: Finding, second: Finding) -> Finding:
@@ -246,6 +259,8 @@ def _joined(first: Finding, second: Finding) -> Finding:
         assumed=_union(first.assumed, second.assumed) if first.assumed else (),
         details=_union(first.details, second.details),
         trials=_union(first.trials, second.trials),
+        seen_at=_union(first.seen_at, second.seen_at),
+        standing=second.standing if first.is_known else first.standing,
         warned=first.warned or second.warned,
         unknown=first.unknown | second.unknown,
         cure=first.cure if first.cure == second.cure else None,

@@ -19,18 +19,18 @@ def exit_status(
         return FAILED
     levels = _levels(fail_on)
     gated = {kind for kind, level in LEVELS.items() if kind in fail_on or level in levels}
-    if is_incomplete or any(finding.unmeasured & gated for finding in findings):
+    if is_incomplete or any(each.unmeasured & gated for each in findings if not each.is_known):
         return UNMEASURED
     return PASSED
 
 
 def failing(findings: Sequence[Finding], fail_on: Collection[str]) -> list[Finding]:
-    """The findings that `fail_on` names, by their level or by their kind."""
+    """The new findings that `fail_on` names, by their level or by their kind."""
     levels = _levels(fail_on)
     return [
         finding
         for finding in findings
-        if finding.code.can_fail
+        if finding.code.can_fail and not finding.is_known
         if finding.level in levels or {finding.kind, *finding.code.also} & set(fail_on)
     ]
 

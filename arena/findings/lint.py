@@ -1,35 +1,39 @@
 """Everything that `arena lint` found, for its reports and its exit status."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from arena.analysis.lint import Linted
 from arena.findings import codes, listed
-from arena.findings.finding import Facts, Finding, is_ignored, merged
-from arena.findings.flaws import of_caution, of_flaw
+from arena.findings.finding import Facts, Finding, merged
+from arena.findings.flaws import for_each_field, of_caution, of_flaw
+from arena.findings.ignoring import is_left_out
 from arena.findings.lapses import of_lapse
 from arena.load.sources.named import NamedSchema
 from arena.model import Language, Route
+from arena.schema import fields
 from arena.schema.rules import PORTABILITY, RuleFinding
 from arena.scoring.subschemas import pointer as to_pointer
+from arena.store.gate import GateRecord
 from arena.traffic.as_sent import VERDICT_BY_EFFECT, caution, flaw_by_rule
 
 
 class Lint:
     """The linted schemas, with their findings merged and the ignored ones set apart."""
 
-    def __init__(self, results: Sequence[Linted], ignore: Sequence[Mapping[str, str]] = ()) -> None:
-        self.results = results
-        every = [*_findings_by_schema(results), *_request_findings(results)]
-        self.ignored = merged(each for each in every if is_ignored(each, ignore))
-        self.findings = merged(each for each in every if not is_ignored(each, ignore))
+    def __init__(self, results: Sequence[Linted], gate: GateRecord | None = None) -> None:
+        self.results, gate = results, gate or GateRecord()
+        found = (*_findings_by_schema(results), *_request_findings(results))
+        every = [replace(each, origin=gate.from_the_root(each.origin)) for each in found]
+        self.ignored = merged(each for each in every if is_left_out(each, gate))
+        self.findings = merged(each for each in every if not is_left_out(each, gate))
         # What would refuse a class as a strict output format. Nobody asked, so it gates nothing.
         self.if_strict_output = merged(
             finding
             for result in results
             for finding in _by_rules(result, result.if_strict_output or ())
-            if not is_ignored(finding, ignore)
+            if not is_left_out(finding, gate)
         )
 
 
@@ -76,7 +80,11 @@ def _by_rules(result: Linted, found: Iterable[RuleFinding]) -> Iterator[Finding]
             code = codes.NOT_PORTABLE if each.provider == PORTABILITY else codes.RULE_ADVISES
             facts = Facts(each.keyword, why=each.message, advice=each.fix)
             finding = Finding(code, named.name, field, facts, rule=each.rule)
-        yield _placed(finding, named, each.at, Route(None, each.provider, result.model))
+        for one in for_each_field(finding, named.schema):
+            at = each.at
+            if one.field != field:
+                at = fields.members_at(named.schema, one.field)[0].pointer
+            yield _placed(one, named, at, Route(None, each.provider, result.model))
 
 
 def _request_findings(results: Sequence[Linted]) -> Iterator[Finding]:

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from arena.findings import survey
 from arena.findings.audit import Audit
 from arena.findings.calls import Calls
 from arena.findings.finding import Finding, merged
+from arena.findings.ignoring import is_left_out
+from arena.findings.since import SinceBaseline
+from arena.store.gate import GateRecord
 from arena.store.reader import Run
 
 if TYPE_CHECKING:
@@ -17,15 +21,17 @@ if TYPE_CHECKING:
 class RunFindings:
     """A run's audit, or else its project's calls, its check of named types, or both."""
 
+    since: SinceBaseline
     audit: Audit | None = None
     calls: Calls | None = None
     check: "Check | None" = None
 
     @property
     def findings(self) -> list[Finding]:
-        """Every finding, worst first."""
+        """Every finding, the new and the worst first."""
         parts = [part.findings for part in (self.audit, self.calls, self.check) if part]
-        return parts[0] if len(parts) == 1 else merged(each for part in parts for each in part)
+        found = parts[0] if len(parts) == 1 else merged(each for part in parts for each in part)
+        return [*found, *self.since.unused]
 
     @property
     def is_incomplete(self) -> bool:
@@ -44,12 +50,28 @@ def has_findings(run: Run) -> bool:
 
 @lru_cache(maxsize=1)  # a command asks for them once for each format, and again for its gate
 def findings_of(run: Run) -> RunFindings:
+    return findings_under(run, run.gate)
+
+
+def findings_under(run: Run, gate: GateRecord) -> RunFindings:
+    """The run's findings, beside that gate's baseline."""
     report, own = run.header["report"], run.of_own_calls
-    return RunFindings(
-        Audit(run) if report == "audit" else None,
-        Calls(own) if own else None,
-        _check(run) if report == "check" else None,
-    )
+    audit = Audit(run) if report == "audit" else None
+    calls = Calls(own, gate) if own else None
+    check = _check(run) if report == "check" else None
+    parts: list[tuple[Audit | Calls | Check, survey.Surveyed]] = []
+    if audit:
+        ignored = [each for each in audit.findings if is_left_out(each, gate)]
+        audit.findings = [each for each in audit.findings if each not in ignored]
+        parts.append((audit, survey.of_audit(audit, ignored)))
+    if calls:
+        parts.append((calls, survey.of_calls(calls, gate)))
+    if check:
+        parts.append((check, survey.of_check(check, gate)))
+    since = SinceBaseline([each for _, each in parts], gate)
+    for part, each in parts:
+        part.findings = since.marked(each)
+    return RunFindings(since, audit, calls, check)
 
 
 def _check(run: Run) -> "Check":

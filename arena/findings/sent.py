@@ -9,7 +9,7 @@ from arena.analysis.check import RouteTrials, is_unsent
 from arena.escaping import one_line
 from arena.findings import codes
 from arena.findings.finding import Facts, Finding
-from arena.findings.flaws import of_caution, of_flaw, worth_telling
+from arena.findings.flaws import for_each_field, of_caution, of_flaw, worth_telling
 from arena.findings.seen import found, seen_in
 from arena.generate.from_schema import VIOLATION
 from arena.model import Case, Evidence, Json
@@ -38,7 +38,7 @@ def findings(result: RouteTrials, row: WireRow) -> Iterator[Finding]:
     if not row["complete"]:
         yield found(result, row, codes.COMPARED_IN_PART)
     for flaw in worth_telling(row["findings"]):
-        yield _flaw_finding(result, row, flaw)
+        yield from _flaw_findings(result, row, flaw)
     for caution in row.get("cautions", ()):
         subject = result.subject
         yield seen_in(result, row, of_caution(caution, subject.name, subject.language))
@@ -79,7 +79,7 @@ def _not_compared(result: RouteTrials, row: WireRow) -> Finding:
     return found(result, row, code, "", Facts(why=one_line(row["reason"] or row["outcome"], 200)))
 
 
-def _flaw_finding(result: RouteTrials, row: WireRow, flaw: Flaw) -> Finding:
+def _flaw_findings(result: RouteTrials, row: WireRow, flaw: Flaw) -> Iterator[Finding]:
     subject = result.subject
     finding = of_flaw(
         flaw,
@@ -90,7 +90,8 @@ def _flaw_finding(result: RouteTrials, row: WireRow, flaw: Flaw) -> Finding:
         drops_null=_drops_null(result),
     )
     warned = _warning(result) if finding.code is codes.EMPTIED else None
-    return seen_in(result, row, replace(finding, made_by=flaw.get("made_by"), warned=warned))
+    for each in for_each_field(finding, result.schema):
+        yield seen_in(result, row, replace(each, made_by=flaw.get("made_by"), warned=warned))
 
 
 def _rewrite_findings(
@@ -108,7 +109,8 @@ def _rewrite_findings(
             "message": change["message"],
             "field": member,
         }
-        yield replace(_flaw_finding(result, row, flaw), details=(change["message"],))
+        for finding in _flaw_findings(result, row, flaw):
+            yield replace(finding, details=(change["message"],))
     if not optional:
         facts = Facts(keyword, why=change["message"], advice=change["fix"])
         yield found(result, row, codes.RULE_REWRITES, field, facts)

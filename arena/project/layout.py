@@ -37,6 +37,7 @@ class Project:
     root: Path
     settings: Settings
     python: str | None = None  # as --python names it
+    node_modules: str | None = None  # a folder that its code gets in place of its own
 
     @cached_property
     def interpreter(self) -> Interpreter | None:

@@ -26,6 +26,7 @@ class Settings:
     python: str | None = None
     fail_on: tuple[str, ...] = ()
     ignore: tuple[Mapping[str, str], ...] = ()
+    baseline: str | None = None
     examples: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     hosts: Mapping[str, str] = field(default_factory=dict)
@@ -69,4 +70,6 @@ def _host_problems(hosts: Mapping[str, str], file: str) -> Iterator[Problem]:
 
 
 def _as_a_list(key: str, value: Json) -> Json:
-    return [value] if isinstance(value, str) and key not in ("python", "hosts") else value
+    return (
+        [value] if isinstance(value, str) and key not in ("python", "baseline", "hosts") else value
+    )

@@ -7,11 +7,12 @@ from dataclasses import replace
 from arena.escaping import for_a_line
 from arena.findings import codes
 from arena.findings.calls import Calls, Judged
-from arena.findings.finding import Finding
+from arena.findings.finding import Finding, merged
 from arena.findings.kinds import LEVELS
 from arena.model import ModelCall
 from arena.providers import PROVIDERS
 from arena.report import findings as listing
+from arena.report import since
 from arena.report.document import Block, Cell, Document, Items, Paragraph, Table
 from arena.report.findings import FindingsReport
 from arena.report.kinds.audit import where
@@ -37,6 +38,8 @@ def report(calls: Calls, *, full: bool) -> FindingsReport:
     title = f"{count(number, 'call')} in {count(len(files), 'file')}" if number else ""
     if title and (provider := calls.run.header.get("moved_to")):
         title += f", if moved to {PROVIDERS[provider].label}"
+    if title and "upgraded" in calls.run.header:
+        title += ", if upgraded"
     return FindingsReport(title, _body(calls, full=full), _verdict(calls, full=full))
 
 
@@ -46,6 +49,8 @@ def _body(calls: Calls, *, full: bool) -> Document:
         return [*found, *_unmeasured(calls, full=full)]
     if calls.run.before_the_move:
         return [*found, *_of_a_move(calls, full=full), *_unmeasured(calls, full=full)]
+    if "upgraded" in calls.run.header:
+        return [*found, *_of_an_upgrade(calls, full=full), *_unmeasured(calls, full=full)]
     notes = Paragraph(
         " ".join([*_marks(calls, full=full), *_unjudged(calls, full=full), SIMULATED]), "muted"
     )
@@ -74,6 +79,24 @@ def _of_a_move(calls: Calls, *, full: bool) -> Iterator[Block]:
     yield Paragraph(" ".join(notes), "muted")
 
 
+def _of_an_upgrade(calls: Calls, *, full: bool) -> Iterator[Block]:
+    """The calls that fare worse, and the versions."""
+    new = {each.key for each in calls.findings if each.level != "note" and not each.is_known}
+    differing = [each for each in calls.judged if new & {one.key for one in each.findings}]
+    if shown := calls.judged if full else differing:
+        yield _table(shown, full=full)
+    moved = since.versions(calls.run.header["upgraded"], full=full)
+    notes = [
+        f"Nothing new is found at {count(len(calls.judged) - len(differing), 'call')}.",
+        f"Your calls ran on today's versions, and with {moved}."
+        if moved
+        else "Those are the versions that you have today.",
+        *_marks(calls, full=full),
+        SIMULATED,
+    ]
+    yield Paragraph(" ".join(notes), "muted")
+
+
 def _verdict(calls: Calls, *, full: bool) -> Paragraph:
     if calls.measured_nothing and not calls.run.calls:
         return Paragraph("No call was measured, so this is no pass.", "bad")
@@ -82,7 +105,7 @@ def _verdict(calls: Calls, *, full: bool) -> Paragraph:
     text += f": {bases['run']} run, {bases['read']} read." if bases["read"] else "."
     text += f" {listing.counted(_listed(calls), full=full)}"
     if calls.ignored:
-        text += f" Your settings ignore {len(calls.ignored)}."
+        text += f" Your settings ignore {len(merged(calls.ignored))}."
     return Paragraph(text, listing.tone(calls.findings))
 
 

@@ -10,8 +10,9 @@ from arena.errors import bad_input
 from arena.findings.finding import Finding
 from arena.findings.lint import Lint
 from arena.findings.of_run import findings_of, has_findings
+from arena.findings.since import SinceBaseline
 from arena.model import KEYLESS_RESPONDERS, Json
-from arena.report import diff, heatmap, lint
+from arena.report import diff, heatmap, lint, since
 from arena.report import findings as listing
 from arena.report.formats import annotations, csv, junit, markdown, terminal
 from arena.report.lint import data as lint_data
@@ -50,6 +51,8 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
         return csv.trials(rows, KEYLESS_RESPONDERS, partial=bool(left_out))
     if name == "json":
         listed = {} if findings is None else {"findings": [each.as_json() for each in findings]}
+        if findings is not None:
+            listed |= since.as_json(findings_of(run).since)
         if own := run.of_own_calls:
             listed["calls"] = [call.as_json() for call in own.calls]
         partial = [gap.text for gap in left_out]
@@ -64,14 +67,18 @@ def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> s
     return junit.render(suites)
 
 
-def of_lint(found: Lint, name: str, command: str, *, full: bool, failed: bool) -> str:
+def of_lint(
+    found: Lint, changes: SinceBaseline, name: str, command: str, *, full: bool, failed: bool
+) -> str:
+    findings = [*found.findings, *changes.unused]
     if name == "json":
-        return _json(lint_data.as_json(found, failed=failed))
+        listed = {"findings": [each.as_json() for each in findings], **since.as_json(changes)}
+        return _json(lint_data.as_json(found, failed=failed) | listed)
     if name == "table":
-        return terminal.render(lint.document(found, full=full))
+        return terminal.render(lint.document(found, changes, full=full))
     if name == "markdown":
-        return markdown.render_within_limit(lint.document(found, full=full))
-    return _of_findings(found.findings, name, Repository(command))
+        return markdown.render_within_limit(lint.document(found, changes, full=full))
+    return _of_findings(findings, name, Repository(command))
 
 
 def _of_findings(findings: Sequence[Finding], name: str, repository: Repository) -> str:
@@ -133,12 +140,12 @@ def _as_stored(change: ChangedCell) -> dict[str, Json]:
 
 
 def _findings_as_tests(findings: Sequence[Finding]) -> list[junit.Test]:
-    """A test for each finding, or one that passes. An error fails, and `untested` is skipped."""
+    """A test for each finding, or one that passes. A new error fails."""
     tests, names = [], Counter[str]()
     for finding in findings:
         status: junit.Status = "skipped" if finding.kind == "untested" else "passed"
         if finding.level == "error":
-            status = "failure"
+            status = "skipped" if finding.is_known else "failure"
         name = f"{finding.kind} {finding.field}".strip()
         names[finding.subject + name] += 1  # CI systems tell tests apart by class and name alone
         if (number := names[finding.subject + name]) > 1:

@@ -54,7 +54,10 @@ def block(alike: Sequence[Finding], where: str, *, full: bool, level: str = "") 
     if full:
         lines += [one_line(detail, 400) for detail in finding.details[:MOST_DETAILS]]
     lines += (f"help: {fix}" for fix in dict.fromkeys(each.fix for each in alike))
-    text = f"{level or finding.level}: {one_line(finding.message, LONGEST_MESSAGE)}"
+    label = level or finding.level
+    if finding.is_known:
+        label = f"known {label}"
+    text = f"{label}: {one_line(finding.message, LONGEST_MESSAGE)}"
     title = Cell(text, "warn" if level else TONES[finding.level], trials=finding.trials)
     return Items(title, [(for_a_line(line), "") for line in lines if line], bullets=False)
 
@@ -83,14 +86,16 @@ def remarks(finding: Finding, most: int | None = None) -> list[str]:
         more = len(finding.calls) - len(calls)
         lines.append(f"called at {', '.join(calls)}" + (f", and {more} more" if more else ""))
     lines += finding.elsewhere[:most]
+    if finding.grown:
+        lines.append(f"new, since {finding.grown}")
     if finding.assumed:
         lines.append(f"assumed: {'; '.join(finding.assumed)}")
     return lines
 
 
 def shown(findings: Sequence[Finding]) -> list[Finding]:
-    """The findings of the short answer: errors first, and one of each kind before a second."""
-    matter = [finding for finding in findings if finding.level != "note"]
+    """The findings of the short answer: new errors first, and each kind before a second."""
+    matter = [each for each in findings if each.level != "note" and not each.is_known]
     seen: Counter[FindingKind] = Counter()
     turns = []
     for number, finding in enumerate(matter):
@@ -109,8 +114,11 @@ def place(finding: Finding) -> str:
 
 def counted(findings: Sequence[Finding], *, full: bool) -> str:
     """The count of each level, such as "1 error, 3 warnings. --full shows 2 more findings." """
-    levels = Counter(finding.level for finding in findings)
-    text = f"{count(levels['error'], 'error')}, {count(levels['warning'], 'warning')}."
+    levels = Counter(finding.level for finding in findings if not finding.is_known)
+    new = "new " if any(finding.standing for finding in findings) else ""
+    text = f"{count(levels['error'], new + 'error')}, {count(levels['warning'], new + 'warning')}"
+    known = sum(each.is_known for each in findings if each.level != "note")
+    text += f", {known} known." if known else "."
     if not full and (hidden := len(findings) - len(shown(findings))):
         text += f" --full shows {count(hidden, 'more finding')}."
     return text
@@ -125,7 +133,7 @@ def compared_with_source(tools: Sequence[Subject | NamedSchema]) -> Iterator[str
 
 
 def tone(findings: Sequence[Finding]) -> Tone:
-    levels = {finding.level for finding in findings}
+    levels = {finding.level for finding in findings if not finding.is_known}
     if "error" in levels:
         return "bad"
     return "warn" if "warning" in levels else "good"

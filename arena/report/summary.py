@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from arena.analysis.coverage import gaps
 from arena.findings.of_run import findings_of, has_findings
-from arena.report import calls, coverage, kinds
+from arena.report import calls, coverage, kinds, since
 from arena.report.document import CodeBlock, Document, Heading, Paragraph, unfolded
 from arena.report.findings import FindingsReport
 from arena.report.kinds import audit
@@ -30,7 +31,13 @@ def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
     return [*document, *live_targets(run), *versions(run), *shortfalls(run)]
 
 
-def findings_reports(run: Run, *, brief: bool, full: bool) -> Iterator[FindingsReport]:
+def findings_reports(run: Run, *, brief: bool, full: bool) -> list[FindingsReport]:
+    *others, last = _of_each_part(run, brief=brief, full=full)
+    changes = since.blocks(findings_of(run).since, full=full)
+    return [*others, replace(last, body=[*last.body, *changes])]
+
+
+def _of_each_part(run: Run, *, brief: bool, full: bool) -> Iterator[FindingsReport]:
     found = findings_of(run)
     if found.audit:
         yield audit.report(found.audit, brief=brief, full=full)

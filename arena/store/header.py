@@ -63,6 +63,7 @@ class Origin(TypedDict, total=False):
     unparsed: list[Json]  # each an `Unparsed`
     has_servers: bool  # its MCP servers were checked too, so it need make no call
     moved_to: str  # the provider at which its calls were judged, in place of their own
+    upgraded: dict[str, list[str]]  # by `--with`: each package's version today, and in this run
     named_entries: list[str]
     named_dialects: list[str]
     alternatives: list[str]  # entries that ran only where another mode had an error

@@ -27,12 +27,15 @@ from arena.model import (
 from arena.results import AnswerRow, AuditRow, Row, ToolCallRow, WireRow
 from arena.store import cases, migrations, rows
 from arena.store.evidence import EvidenceReader
+from arena.store.gate import GATE, GateRecord, read_record
 from arena.store.header import FORMAT, HEADER, read_header, read_target, stored_target
 
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 ENGINES = "engines.json"
 CALLS = "calls"  # in a check's folder: the run of the project's own calls, where it has both
-TODAY = "today"  # in the folder of a check of a move: the run of the calls as they are
+TODAY = (
+    "today"  # in the folder of a check of a move or an upgrade: the run of the calls as they are
+)
 
 
 class Run:
@@ -42,7 +45,7 @@ class Run:
         self.folder = Path(folder)
         self.header = migrations.header(read_header(self.folder))
         self._is_old = self.header["format"] < FORMAT
-        for name in (HEADER, TRIALS, EVIDENCE, ENGINES, ARENAS, CASES):
+        for name in (HEADER, TRIALS, EVIDENCE, ENGINES, GATE, ARENAS, CASES):
             note_input(self.folder / name)
 
     def rows(self, arena: str | None = None) -> Iterator[Row]:
@@ -127,6 +130,13 @@ class Run:
         """Each `schema` that a trial sent and what grammar engines `measured`, by its key."""
         file = self.folder / ENGINES
         return parse_json(read_text(file), file) if file.exists() else {}
+
+    @cached_property
+    def gate(self) -> GateRecord:
+        """What the command's gate accepted. Until that is recorded, the header has a part of it."""
+        if (self.folder / GATE).exists():
+            return read_record(self.folder / GATE)
+        return GateRecord(self.header.get("project", "."), self.header.get("ignore", ()))
 
     def row(self, key: str) -> Row:
         return self._rows_by_key[key]

@@ -9,7 +9,7 @@ inputs:
   run:
     description: The arguments of `arena run`, in place of `check`.
   baseline:
-    description: A file from `arena baseline`. With it, a regression fails the step too.
+    description: A file from --write-baseline or `arena baseline`. With it, only what is new fails the step.
 
 outputs:
   folder:
@@ -35,6 +35,11 @@ runs:
         words=()
         # Ours go first, since the arguments may end in `-- COMMAND`.
         [ -z "${PYTHON:-}" ] || words+=(--python "$(command -v "$PYTHON" || echo "$PYTHON")")
+        # A baseline of findings is the check's own gate. One of cells is compared afterwards.
+        if [ "$COMMAND" = check ] && [ -n "$BASELINE" ] && ! grep -qs '"cells": {' "$BASELINE"; then
+          words+=(--baseline "$BASELINE")
+          BASELINE=
+        fi
         while IFS= read -r -d '' word; do words+=("$word"); done < "$folder.words"
         status=0
         python3 "$start" "$COMMAND" --out "$folder" ${words[@]+"${words[@]}"} || status=$?

@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from arena import __version__
 from arena.escaping import for_a_line, for_terminal
+from arena.findings.explanations import EXPLANATIONS
 from arena.findings.finding import Finding
-from arena.findings.kinds import LEVELS, MEANINGS, FindingKind
+from arena.findings.kinds import LEVELS, FindingKind
 from arena.model import Json, Route
 from arena.report.findings import remarks
 from arena.report.repository import Repository
@@ -24,16 +25,20 @@ def sarif(findings: Sequence[Finding], repository: Repository) -> str:
 
 
 def github(findings: Sequence[Finding], repository: Repository) -> str:
-    """A workflow command for each finding but the notes, as GitHub shows only a few."""
-    return "".join(_command(each, repository) for each in findings if each.level != "note")
+    """A workflow command for each finding but notes and known ones, as GitHub shows only a few."""
+    new = (each for each in findings if each.level != "note" and not each.is_known)
+    return "".join(_command(each, repository) for each in new)
 
 
 def text_of(finding: Finding) -> str:
-    where = "; ".join(map(_route, finding.routes[:6]))
-    if more := len(finding.routes[6:]):
-        where += f"; and {more} more"
-    lines = (finding.message, where, *remarks(finding), finding.warned, f"help: {finding.fix}")
+    lines = [finding.message, where(finding.routes), *remarks(finding), finding.warned]
+    lines.append(f"help: {finding.fix}")
     return "\n".join(map(for_a_line, filter(None, lines)))
+
+
+def where(routes: Sequence[Route]) -> str:
+    named = "; ".join(map(_route, routes[:6]))
+    return f"{named}; and {len(routes[6:])} more" if routes[6:] else named
 
 
 def _route(route: Route) -> str:
@@ -41,10 +46,10 @@ def _route(route: Route) -> str:
 
 
 def _rule(kind: FindingKind) -> Json:
-    title, meaning = MEANINGS[kind]
+    title, meaning = EXPLANATIONS[kind].title, EXPLANATIONS[kind].meaning
     advice = (
         f"{meaning} The last line of each result says what to change. "
-        "To accept one as it is, add it to `ignore` in the project's settings for arena."
+        f"`arena explain {kind}` has an example, and the ways to accept one as it is."
     )
     return {
         "id": kind,
@@ -62,13 +67,16 @@ def _result(finding: Finding, repository: Repository) -> Json:
         "artifactLocation": {"uri": quote(path, errors="replace")},
         "region": {"startLine": line},
     }
-    return {
+    result: Json = {
         "ruleId": finding.kind,
         "level": finding.level,
         "message": {"text": text_of(finding)},
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"arenaKey/v1": finding.key},
     }
+    if finding.standing:
+        result["baselineState"] = "unchanged" if finding.is_known else "new"
+    return result
 
 
 def _command(finding: Finding, repository: Repository) -> str:

@@ -5,20 +5,24 @@ from collections.abc import Iterator, Sequence
 from arena.analysis.lint import Linted
 from arena.engines import ENGINES
 from arena.findings.lint import Lint
+from arena.findings.since import SinceBaseline
+from arena.report import since
 from arena.report.document import Block, Document, Heading, Paragraph
-from arena.report.findings import compared_with_source
+from arena.report.findings import compared_with_source, counted, tone
 from arena.report.lint import findings, tables
 from arena.report.lint.titles import how_sent, notes, title
 from arena.report.words import count
 from arena.schema.rules.catalogue import is_strict
 
 
-def document(lint: Lint, *, full: bool = False) -> Document:
+def document(lint: Lint, changes: SinceBaseline | None = None, *, full: bool = False) -> Document:
     """The report. With several schemas, what is uncertain or only advice waits for `full`."""
     results = lint.results
     is_one = len(results) == 1
     heading = title(results[0]) if is_one else f"{len(results)} schemas, {how_sent(results)}"
-    grouped = findings.grouped(lint.findings)
+    grouped = findings.grouped([each for each in lint.findings if not each.is_known])
+    if full:
+        grouped += findings.grouped([each for each in lint.findings if each.is_known])
     shown = [group for group in grouped if full or is_one or not findings.is_minor(group[0])]
     blocks: Document = [Heading(heading), *notes(results)]
     blocks += (findings.block(group, full=full) for group in shown)
@@ -29,7 +33,12 @@ def document(lint: Lint, *, full: bool = False) -> Document:
         closing += f" --full shows {count(hidden, 'more note')}, and each schema's row."
     if lint.ignored:
         closing += f" Your settings ignore {count(len(lint.ignored), 'finding')}."
-    return [*blocks, Paragraph(closing, "muted")]
+    blocks.append(Paragraph(closing, "muted"))
+    if changes:
+        blocks += since.blocks(changes, full=full)
+        if changes.gate.known is not None:
+            blocks.append(Paragraph(counted(lint.findings, full=True), tone(lint.findings)))
+    return blocks
 
 
 def _grounds(results: Sequence[Linted]) -> Iterator[str]:
