@@ -45,7 +45,8 @@ def upgraded(project: Project, overrides: Sequence[str], frameworks: Collection[
     try:
         return with_children(lambda children: _upgraded(project, wanted, children))
     except subprocess.CalledProcessError as error:
-        what = str(InstallError.of(_IN_THE_CACHE, error.stderr)).partition(": ")[2]
+        cause = str(InstallError.of(_IN_THE_CACHE, error.stderr)).partition(": ")[2]
+        what = " ".join(cause.removeprefix("error: ").split())
         fix = "name a release that exists, and that this project can install."
         raise StoppedError(Problem(what, fix, f"--with {' '.join(overrides)}")) from None
 

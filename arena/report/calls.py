@@ -45,12 +45,12 @@ def report(calls: Calls, *, full: bool) -> FindingsReport:
 
 def _body(calls: Calls, *, full: bool) -> Document:
     found = listing.blocks(_listed(calls), where, full=full)
+    if "upgraded" in calls.run.header:
+        return [*found, *_of_an_upgrade(calls, full=full), *_unmeasured(calls, full=full)]
     if not any(each.call.basis != "none" for each in calls.judged):
         return [*found, *_unmeasured(calls, full=full)]
     if calls.run.before_the_move:
         return [*found, *_of_a_move(calls, full=full), *_unmeasured(calls, full=full)]
-    if "upgraded" in calls.run.header:
-        return [*found, *_of_an_upgrade(calls, full=full), *_unmeasured(calls, full=full)]
     notes = Paragraph(
         " ".join([*_marks(calls, full=full), *_unjudged(calls, full=full), SIMULATED]), "muted"
     )
@@ -86,14 +86,10 @@ def _of_an_upgrade(calls: Calls, *, full: bool) -> Iterator[Block]:
     if shown := calls.judged if full else differing:
         yield _table(shown, full=full)
     moved = since.versions(calls.run.header["upgraded"], full=full)
-    notes = [
-        f"Nothing new is found at {count(len(calls.judged) - len(differing), 'call')}.",
-        f"Your calls ran on today's versions, and with {moved}."
-        if moved
-        else "Those are the versions that you have today.",
-        *_marks(calls, full=full),
-        SIMULATED,
-    ]
+    notes = [f"Compared with today: {moved or 'no version differs'}."]
+    if same := sum(each.call.basis != "none" for each in calls.judged if each not in differing):
+        notes.append(f"Nothing new is found at {count(same, 'call')}.")
+    notes += [*_marks(calls, full=full), SIMULATED]
     yield Paragraph(" ".join(notes), "muted")
 
 

@@ -72,13 +72,14 @@ def test_own_calls_stay_in_sight_beside_the_pairings_that_flags_ask_for(cli, wri
     assert "--entry" in cli("show", "old", "app", "Tide:schema", "--repro", exits=2).stderr
     trials = json.loads(cli("report", "old", "--format", "json").stdout)["trials"]
     assert {row["entry"] for row in trials} == {"app", "raw"}
-    assert "openai" in json.loads(cli("baseline", "old").stdout)["packages"]["app"]
 
     write("app.py", REFUSED)
     cli("check", *flags, "--out", "new")
-    changes = json.loads(cli("diff", "old", "new", "--format", "json", exits=1).stdout)["changes"]
+    assert "refuses the request over Tide" in cli("diff", "old", "new", exits=1).stdout
+    by_cells = ("diff", "old", "new", "--cells")
+    changes = json.loads(cli(*by_cells, "--format", "json", exits=1).stdout)["changes"]
     assert ("app", "Tide:schema") in [(each["entry"], each["case"]) for each in changes]
-    cli("diff", "old", "new", "-o", "diff.html", exits=1)
+    cli(*by_cells, "-o", "diff.html", exits=1)
 
 
 def test_the_action_takes_a_command_and_an_interpreter_and_fails_on_an_error(

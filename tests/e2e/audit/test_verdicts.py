@@ -161,7 +161,7 @@ def test_the_folder_is_an_ordinary_run(audit, arena, tmp_path):
     assert arena("diff", "baseline.json", "old")[0] == 0
     status, changes = arena("diff", "baseline.json", "new")
     assert status == 1
-    assert "silent failure" in changes
+    assert "1 new finding" in changes
 
 
 def test_one_fault_is_replayed_in_the_terminal(audit):
