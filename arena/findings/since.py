@@ -122,7 +122,8 @@ def _fate(old: KnownFinding, survey: Surveyed) -> Fate:
     if not {each.route for each in there}.issuperset(old.routes):
         return "unmeasured"
     for each in there:
-        if not survey.could_find(old.kind, each) or (each.is_assumed and old.level == "error"):
+        is_sure = each.cases.get(old.case, True) and not (each.is_assumed and old.level == "error")
+        if not (is_sure and survey.could_find(old.kind, each, old.field)):
             return "unmeasured"
     if old.case and not all(old.case in each.cases for each in there):
         return "unmeasured" if survey.run and gaps(survey.run) else "absent"

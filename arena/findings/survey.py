@@ -1,6 +1,6 @@
 """What a command looked for, and where. A finding that is gone is mended only in such a place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from arena.analysis.lint import Linted
 from arena.dialects import BY_NAME
+from arena.findings import codes
 from arena.findings.audit import Audit, AuditedSchema
 from arena.findings.calls import Calls
 from arena.findings.finding import Finding
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from arena.findings.check import Check
 
 OF_REPLIES: frozenset[FindingKind] = ABOUT_VALUES | {"swallowed"}
+_DOUBTS = (codes.RULE_UNCERTAIN, codes.RULE_MAY_REFUSE)
 _BY_RULES: frozenset[FindingKind] = frozenset(("rejected", "ignored"))
 
 
@@ -34,7 +36,7 @@ class Looked:
     subject: str
     kinds: frozenset[FindingKind]  # that would have been found
     route: str = ""
-    cases: frozenset[str] = frozenset()  # the replies that got a verdict
+    cases: Mapping[str, bool] = field(default_factory=dict)  # each reply: whether it got a verdict
     lines: frozenset[Line] = frozenset()  # of its fields and its call
     is_assumed: bool = False  # so an error would have been a warning
 
@@ -79,14 +81,20 @@ class Surveyed:
         names = (self.route_names.get((finding.subject, route)) for route in finding.routes)
         return tuple(sorted(set(filter(None, names))))
 
-    def could_find(self, kind: FindingKind, looked: Looked) -> bool:
-        """Whether a finding of that kind would have shown there, and no other one hides it."""
+    def could_find(self, kind: FindingKind, looked: Looked, at: str | None = None) -> bool:
+        """Whether a finding of that kind would have shown there, and no other one hides it.
+
+        `at` is its field, where that is known.
+        """
+        if self.by == "audit" and kind in OF_REPLIES:
+            return True  # each fault has a verdict of its own, which `cases` tells
         for each in (*self.findings, *self.ignored):
             is_there = each.subject == looked.subject and _named(each.origin) == looked.file
             if is_there and looked.route in (self.routes_of(each) or (looked.route,)):
                 is_stopped = each.level == "error" and each.kind in ("rejected", "broken", "unsent")
                 is_behind_it = kind in OF_REPLIES or kind in ABOUT_THE_SCHEMA - {each.kind}
-                if kind in each.unmeasured or (is_stopped and is_behind_it):
+                is_in_doubt = kind == "rejected" and each.field == at and each.code in _DOUBTS
+                if kind in each.unmeasured or (is_stopped and is_behind_it) or is_in_doubt:
                     return False
         return kind in looked.kinds
 
@@ -125,8 +133,7 @@ def of_check(check: "Check", gate: GateRecord) -> Surveyed:
     for checked in (each for each in check.checked_routes if each.is_asked):
         result, subject = checked.result, checked.result.subject
         name = _route_of_a_check(check.run, result.route)
-        rows = (row for _, row in result.values if row and row["outcome"] not in INCONCLUSIVE)
-        cases = frozenset(row["case"] for row in rows)
+        cases = {c.id: bool(row and row["outcome"] not in INCONCLUSIVE) for c, row in result.values}
         lines = frozenset(line_of(each.file, each.line) for each in subject.places.values())
         kinds = EVERYTHING if checked.is_measured else frozenset()
         for each in filter(None, (subject.name, subject.request)):
@@ -158,8 +165,8 @@ def _lines_of(result: Linted) -> Iterator[Line]:
             yield line_of(location.file, location.line)
 
 
-def _judged_cases(place: AuditedSchema | None) -> frozenset[str]:
-    return frozenset(each.case.id for each in (place.faults if place else ()) if each.has_a_verdict)
+def _judged_cases(place: AuditedSchema | None) -> dict[str, bool]:
+    return {each.case.id: each.has_a_verdict for each in (place.faults if place else ())}
 
 
 def _route_of_a_check(run: Run, route: Route) -> str:

@@ -13,7 +13,7 @@ from arena.report.words import count
 
 _GONE: dict[str, tuple[str, Tone]] = {
     "mended": ("mended", "good"),
-    "absent": ("no longer there", "plain"),
+    "absent": ("gone, as its type, call or reply is not in the new run", "plain"),
     "unmeasured": ("found before, and not measured now", "warn"),
 }
 

@@ -2,11 +2,13 @@
 
 import json
 import os
+import sys
 import zipfile
 
 import pytest
 
-from tests.conftest import rows
+from tests.conftest import needs_confinement, rows
+from tests.project.test_stored_calls import APP
 
 pytestmark = pytest.mark.long
 
@@ -46,6 +48,23 @@ def arena(cli, adapter, write, tmp_path):
 
 def packages(folder):
     return json.loads((folder / "run.json").read_text())["environments"]["mine"]["packages"]
+
+
+@needs_confinement
+def test_a_projects_own_calls_run_on_another_version(arena, write, tmp_path):
+    """The project's environment is this one, in which pytest's `iniconfig` has no `Heights`."""
+    wheel(
+        tmp_path / "index", "iniconfig", "99", "from checker import *", "Requires-Dist: checker\n"
+    )
+    wheel(tmp_path / "index", "checker", "9", "Heights = dict[str, int]")
+    write("pyproject.toml", "")
+    code = APP.format(heights="getattr(iniconfig, 'Heights', list[int])")
+    write("app.py", f"import iniconfig\n{code}")
+    here = ("check", "--python", sys.executable, "--limit", "0")
+    said = " ".join(arena(*here, "--with", "iniconfig==99", exits=1).stdout.split())
+    assert "refuses the request over Tide.heights" in said and "checker none → 9" in said
+    assert "has no package" in arena(*here, "--with", "kit==2.0", exits=2).stderr
+    assert "iniconfig==98" in arena(*here, "--with", "iniconfig==98", exits=3).stderr
 
 
 def test_an_upgrade_is_caught_against_a_baseline(arena, tmp_path):
