@@ -15,6 +15,20 @@ Study = Literal["fidelity", "mutation", "evolution"]
 Basis = Literal["run", "read", "none"]  # who made a call's request: the code, an adapter or nobody
 Assumed = Literal["provider", "model", "mode", "options"]
 Finish = Literal["stop", "length", "refusal"]
+# What is wrong with a reply from production. `generate/logged.py` has each in words.
+ReplyCause = Literal[
+    "refusal", "withheld", "cut", "context", "ended-early", "empty", "prose", "not-json", "keyword",
+    "class", "think-tag", "fence", "in-prose", "no-call", "thinking", "valid",
+]  # fmt: skip
+# The causes that leave a valid value in the reply.
+HAS_A_VALUE: tuple[ReplyCause, ...] = (
+    "think-tag",
+    "fence",
+    "in-prose",
+    "no-call",
+    "thinking",
+    "valid",
+)
 
 KEYLESS_RESPONDERS = ("mock", "mock-enforcing")
 REPLAY = "replay"  # the responder of a trial whose replies come from a stored live run
@@ -72,6 +86,26 @@ class Turn:
     calls: tuple[Call, ...] = ()  # calls to ordinary tools
     plain: bool = False  # as text, even where a tool was offered for the answer
     finish: Finish = "stop"
+    thinking: str | None = None  # a block before the answer
+
+
+@dataclass(frozen=True)
+class LoggedReply:
+    """A reply from production, as read from a log."""
+
+    log: str  # all the text that it was read from
+    text: str | None
+    calls: tuple[Call, ...] = ()
+    finish: Finish = "stop"
+    thinking: str | None = None
+    name: str = ""  # in reports
+    file: str = ""
+    dialect: str = ""  # of its body or its stream. Empty for a model's text alone
+    model: str = ""
+    withheld: bool = False  # the provider left out a malformed call
+    ends_early: bool = False  # it is a stream with no ending
+    problem: str = ""  # why it holds no reply, though it looks like a response
+    intended: str | None = None  # the JSON that a correct repair gives
 
 
 @dataclass(frozen=True)
@@ -124,6 +158,23 @@ class StudyDetails(TypedDict, total=False):
     reads_numbers: bool
 
 
+class ReplayDetails(TypedDict):
+    """What is known of a reply from production at one call."""
+
+    name: str  # empty for arena's own valid reply after a thinking block
+    cause: ReplyCause
+    fit: float  # the share of its members that the call's schema names
+    is_intended: bool  # the user has said which value a correct repair gives
+    dialect: str  # that it was logged in
+    is_same_model: bool  # as the call's
+    limit_name: str  # the limit on tokens, as the call's request spells it
+    limit: int | None  # that it sends
+    thinking_switch: str
+    modes_tried: int
+    cure: str  # another mode, which gets the value from it
+    cure_rules_it_out: bool  # ... or in which the provider cannot give it
+
+
 class AuditDetails(TypedDict, total=False):
     """What an audit knows of a case, beside `field`, `what` and `name`. See `Fault` too."""
 
@@ -135,6 +186,7 @@ class AuditDetails(TypedDict, total=False):
     is_declared: bool  # the case's schema is what the user's code declares, not what was sent
     key: str  # the one member under which the framework sent it
     test: str  # the id of the user's test that reaches the place
+    replay: ReplayDetails
 
 
 class Details(AnswerDetails, WireDetails, StudyDetails, AuditDetails):
@@ -599,6 +651,7 @@ LOG = "the log"  # of a service, or of a test
 RESULT = "the test's result"  # what the application handed to a test, in place of stdout
 HTTP_STATUS = "the HTTP status"  # of each response that the caller got, one a line
 RETURNED = "its caller"  # the output that holds what a function returned, as JSON
+Leaves = dict[str, str]  # that JSON: each plain value of the result, by its path
 
 
 class _WithOtherCalls(TypedDict, total=False):

@@ -2,7 +2,7 @@
 
 import linecache
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from arena.model import ModelCall, SourceLine
 from arena.project.sites import Site, SiteSubject
 from arena.traffic.tools import bare
 
+_LEFT_OPEN = ("unenforced", "runaway", "untold")
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -20,12 +22,15 @@ class Sighting:
     call: ModelCall
     handed: Handed | None = None
     trials: Sequence[JudgedTrial] = ()  # of the request, and then of each bad reply
+    replays: Sequence[JudgedTrial] = ()  # of the replies from production that fit it
+    unplayed: Mapping[str, str] = field(default_factory=dict)  # by such a reply's name: why
 
     @property
     def leaves_it_to_a_caller(self) -> bool:
         """Whether a bad reply was let through, to code of the user's that did not run."""
         conducts = {each.row["conduct"] for each in self.trials}
         is_let_through = self.call.slot == "output" and bool(conducts & {"unenforced", "runaway"})
+        is_let_through |= any(each.row["conduct"] in _LEFT_OPEN for each in self.replays)
         return is_let_through and self.call.may_be_checked_later
 
     @property

@@ -21,7 +21,7 @@ from arena.project.sites import Site
 from arena.providers.lookup import OwnHosts, serves_models
 from arena.run.application import Session
 from arena.server.agents import StoredAgents
-from arena.server.audited import AuditedModel
+from arena.server.audited import AuditedModel, Played
 from arena.server.callers import Stack, lines_of
 from arena.server.http import HttpRequest
 from arena.server.recorder import Incoming
@@ -39,6 +39,7 @@ class StepPlan:
     case_id: str | None = None  # of a fault
     tool: str = ""  # the place of a disarmed tool, which the model calls
     host: str = ""  # that an adapter's requests stand for
+    played: Played | None = None  # in place of a fault
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Listener:
         self.begin(StepPlan())
 
     def begin(self, plan: StepPlan) -> None:
-        model = AuditedModel(self.places, plan.case_id, self._read)
+        model = AuditedModel(self.places, plan.case_id, self._read, plan.played)
         self._traffic = StepTraffic(plan, Session(model, {}, self._hosts, self._agents))
 
     def end(self) -> StepTraffic:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
-from arena.calls import command
+from arena.calls import command, replays
 from arena.calls.driver import Driver
 from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
 from arena.calls.method import Method
@@ -58,7 +58,7 @@ def measure(
         in_use = dict.fromkeys(site.runtime for site in sites)
         for runtime in in_use:
             own = [site for site in sites if site.runtime == runtime]
-            _measure_sites(drivers[runtime], ledger, own, method.limit, unconfined)
+            _measure_sites(drivers[runtime], ledger, own, method, unconfined)
         found = list(ledger.all(stage.scan.sites))
         moved = []
         if method.provider:
@@ -67,11 +67,13 @@ def measure(
                 moved.append(Move(driver, ledger, method.provider, method.model).of(site, each))
         inputs = [_inputs(drivers[runtime]) for runtime in in_use]
     unread = [*stage.scan.unread, *([failure] if failure else [])]
+    sightings = replays.at_the_best_fits([each for _, each in found])
+    unread += replays.not_replayed(method.replies, sightings)
     lacks_something = stage.scan.unread or len(sites) < len(stage.scan.sites)
     is_repeatable = all(is_all for _, is_all in inputs)
     is_repeatable &= not (method.command or unconfined or lacks_something)
     names = [name for own, _ in inputs for name in own]
-    return MeasuredCalls(stage.scan, [e for _, e in found], moved, unread, names, is_repeatable)
+    return MeasuredCalls(stage.scan, sightings, moved, unread, names, is_repeatable)
 
 
 def _with_an_environment(stage: Stage, ledger: Ledger) -> Iterator[Site]:
@@ -84,9 +86,9 @@ def _with_an_environment(stage: Stage, ledger: Ledger) -> Iterator[Site]:
 
 
 def _measure_sites(
-    driver: Driver, ledger: Ledger, sites: Sequence[Site], limit: int, unconfined: str | None
+    driver: Driver, ledger: Ledger, sites: Sequence[Site], method: Method, unconfined: str | None
 ) -> None:
-    reaching = Reaching(driver, ledger, limit)
+    reaching = Reaching(driver, ledger, method)
     for site in sites:
         reaching.reach(site)
     for site in sites:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.model import Json
+from arena.model import Json, LoggedReply
 
 
 @dataclass(frozen=True)
@@ -17,3 +17,4 @@ class Method:
     unconfined: bool = False
     provider: str = ""  # to judge the calls at as well, as if they had moved there
     model: str = ""  # of that provider
+    replies: Sequence[LoggedReply] = ()  # from production

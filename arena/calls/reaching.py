@@ -9,6 +9,8 @@ from arena.calls.cures import with_a_cure
 from arena.calls.driver import Driver, StepRun
 from arena.calls.ledger import Ledger, Sighting, WhyUnmeasured
 from arena.calls.listener import SentSchema
+from arena.calls.method import Method
+from arena.calls.replays import with_its_own_thinking, with_replays
 from arena.calls.replies import with_replies
 from arena.calls.sightings import Sightings
 from arena.calls.ways import Way, WayStep, steps
@@ -26,9 +28,8 @@ _IN_A_TOOL = WhyUnmeasured("it is in a tool's body, which never runs", RUN_IT)
 class Reaching:
     """Tries ways to run the code up to each site, and adds what they show to the ledger."""
 
-    def __init__(self, driver: Driver, ledger: Ledger, limit: int) -> None:
-        """`limit` is the most bad replies for an output."""
-        self._driver, self._ledger, self._limit = driver, ledger, limit
+    def __init__(self, driver: Driver, ledger: Ledger, method: Method) -> None:
+        self._driver, self._ledger, self._method = driver, ledger, method
         self._sightings = Sightings(driver, ledger)
         self._fatal: dict[StartPoint, WhyUnmeasured] = {}  # the starts that hung or crashed
         self._controlled: set[tuple[int, str]] = set()  # each a site, and an exception's message
@@ -142,7 +143,11 @@ class Reaching:
         self, site: Site, attempt: StepRun, sent: SentSchema, seen: Sighting
     ) -> None:
         try:
-            seen = with_replies(self._driver, attempt, sent, seen, self._limit)
+            seen = with_replies(self._driver, attempt, sent, seen, self._method.limit)
+            if self._method.replies:
+                seen = with_replays(self._driver, attempt, sent, seen, self._method.replies)
+            if self._method.limit:
+                seen = with_its_own_thinking(self._driver, attempt, sent, seen)
             seen = with_a_cure(self._driver, site, seen)
         except NoAnswerError as error:
             seen = replace(seen, call=replace(seen.call, replies_unjudged=f"a bad reply {error}"))

@@ -27,13 +27,15 @@ def with_replies(
 ) -> Sighting:
     """The sighting with its bad replies: `limit` at most for an output, and fewer for a tool."""
     try:
-        trials = _Replies(driver, attempt, sent).trials(sighting.trials[0], limit)
+        trials = Replies(driver, attempt, sent).trials(sighting.trials[0], limit)
     except UnjudgedError as why:
         return replace(sighting, call=replace(sighting.call, replies_unjudged=str(why)))
     return replace(sighting, trials=[*sighting.trials, *trials])
 
 
-class _Replies:
+class Replies:
+    """A step that sent a schema, and that can be run again with other replies."""
+
     def __init__(self, driver: Driver, attempt: StepRun, sent: SentSchema) -> None:
         self._driver, self._valid, self._sent = driver, attempt, sent
         self._place, self._handed = sent.place, sent.tie.handed
@@ -47,12 +49,7 @@ class _Replies:
             return []
         if not limit:
             raise UnjudgedError("--limit is 0")
-        if self._is_a_tool and not (self._handed and self._handed.is_disarmed):
-            raise UnjudgedError("the model does not call it, since its real code would run")
-        if self._is_a_tool and not self._script.is_asked:
-            raise UnjudgedError("the model does not call it, since your own code may act on that")
-        if self._valid.step is None:
-            raise UnjudgedError("the code that sends it cannot be run again")
+        self.check_it_can_be_served()
         self._satisfy_the_class()
         cases = self._faults(sent.seen)[: min(limit, 2) if self._is_a_tool else limit]
         if self._is_a_tool:
@@ -71,6 +68,14 @@ class _Replies:
         if trials and all(each.row["conduct"] in ("untold", "hung") for each in trials):
             raise UnjudgedError("nothing shows what became of a bad reply")
         return trials
+
+    def check_it_can_be_served(self) -> None:
+        if self._is_a_tool and not (self._handed and self._handed.is_disarmed):
+            raise UnjudgedError("the model does not call it, since its real code would run")
+        if self._is_a_tool and not self._script.is_asked:
+            raise UnjudgedError("the model does not call it, since your own code may act on that")
+        if self._valid.step is None:
+            raise UnjudgedError("the code that sends it cannot be run again")
 
     def _satisfy_the_class(self) -> None:
         """Looks for a valid value that also passes the class's own validators."""

@@ -24,6 +24,10 @@ class JudgedTrial:
     seen: Evidence
 
     @property
+    def case(self) -> Case:
+        return self.trial.case
+
+    @property
     def is_refused(self) -> bool:
         return any(flaw["verdict"] == "rejected" for flaw in self.row["findings"])
 

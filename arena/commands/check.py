@@ -16,6 +16,7 @@ from arena.errors import bad_input, suggest
 from arena.escaping import for_shell
 from arena.files import shown
 from arena.load.adapters import load_adapters
+from arena.load.replies import replies_meaning
 from arena.load.sources.json_text import json_or_file
 from arena.project.languages import LANGUAGES
 from arena.project.layout import Project
@@ -125,6 +126,8 @@ def _check_a_move(
     if any(other_pairings) or options.engines or len(targets.models) > 1:
         what = "--provider keeps each call as your code makes it, and takes one --model at most"
         raise bad_input(what, "leave out --entry, --dialect, --gateway, --stream and --engine.")
+    if options.replies:
+        raise bad_input("--provider serves no reply", "leave out --reply, or --provider.")
     model = "".join(targets.models)
     method = replace(_method(options, settings), limit=0, provider=provider.name, model=model)
     today = _measured(project, method, options, settings, observer)
@@ -171,7 +174,8 @@ def _upgraded(project: Project, settings: RunOptions) -> "Upgraded":
 def _method(options: CheckOptions, settings: RunOptions) -> Method:
     examples = [json_or_file(text, "--example") for text in options.examples]
     limit = Method.limit if options.limit is None else options.limit
-    return Method(options.command, examples, limit, settings.limits.timeout, options.unconfined)
+    method = Method(options.command, examples, limit, settings.limits.timeout, options.unconfined)
+    return replace(method, replies=replies_meaning(options.replies, options.intended))
 
 
 def _measured(
@@ -189,7 +193,7 @@ def _asks_for_pairings(project: Project, options: CheckOptions, settings: RunOpt
     configured, targets, entries = project.settings, settings.targets, settings.selection.entries
     routes = (entries, targets.dialects, configured.dialects, targets.gateway, options.engines)
     models = (targets.models, configured.models, targets.stream)
-    about_one = (options.tool, options.slot, options.replies, options.save)
+    about_one = (options.tool, options.slot, options.save)
     return any((*routes, *models, settings.environments.env == "pinned", *about_one))
 
 

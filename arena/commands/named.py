@@ -68,6 +68,8 @@ def check_named(
                 schemas = [replace(each, entries=()) for each in schemas]
             wanted = named_entries or _entries_of(schemas)
         with_controls = bool(wanted)
+        if own_calls and schemas[1:] and not options.tool:  # the calls have had the replies
+            options = replace(options, replies=(), intended=())
         schemas = _picked([*schemas, *reader.read_servers(servers, project.root)], options)
         if not named_entries and (by_runtime := _paired_by_runtime(schemas, wanted, adapters)):
             schemas, wanted = by_runtime, _entries_of(by_runtime)

@@ -99,7 +99,9 @@ def _measured(
     own = [file for file in inside if not file.startswith(sites) and Path(file).is_file()]
 
     def kept(sightings: Sequence[Sighting]) -> OwnCalls:
-        trials = {each.row["key"]: each for one in sightings for each in one.trials}
+        trials = {
+            each.row["key"]: each for one in sightings for each in (*one.trials, *one.replays)
+        }
         calls = [each.call for each in sightings]
         return OwnCalls(measured.scan, calls, [*trials.values()], measured.unread, own)
 

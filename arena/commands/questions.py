@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from keyword import iskeyword
-from pathlib import Path
 
 from arena import scorer
 from arena.cache import Cache, digest, harness_digest
@@ -13,11 +13,13 @@ from arena.errors import InputError, bad_input
 from arena.generate import from_schema
 from arena.generate.accepted import Acceptor
 from arena.generate.from_schema import Questions, SeenReply
+from arena.generate.logged import answer_in, as_meant_for
 from arena.generate.values import Values, derive
+from arena.load.replies import read_replies, with_intended
 from arena.load.sources.json_text import json_or_file
 from arena.load.sources.named import NamedSchema
-from arena.load.text import names_a_file, read_text
-from arena.model import Json, Slot
+from arena.load.text import names_a_file
+from arena.model import HAS_A_VALUE, Json, Slot
 from arena.schema.tree import Tree
 from arena.schema.values.examples import examples
 from arena.schema.values.unsatisfiable import why_no_value
@@ -107,16 +109,17 @@ def _error(named: NamedSchema, pointer: str, what: str, fix: str) -> InputError:
 
 
 def _replies(named: NamedSchema, options: CheckOptions) -> list[SeenReply]:
-    texts = [read_text(Path(text)) if names_a_file(text) else text for text in options.replies]
-    if any(text != text.encode(errors="replace").decode() for text in texts):
-        raise bad_input("--reply is not UTF-8 text", "save it in a file as UTF-8, and name that.")
+    logged = [as_meant_for(each, named.schema) for each in read_replies(options.replies)]
+    for each in (each for each in logged if each.problem):
+        raise bad_input(each.problem, "give a whole response, or the model's text.", file=each.file)
     meant = [json.dumps(_valid_value(text, "--intended", named)) for text in options.intended]
-    if meant and (not texts or len(meant) not in (1, len(texts))):
-        what = f"there are {len(meant)} --intended for {len(texts)} --reply"
-        raise bad_input(what, "give one for each reply, in the same order, or one for all.")
-    return [
-        SeenReply(text, meant[n % len(meant)] if meant else None) for n, text in enumerate(texts)
-    ]
+    replies = []
+    for each in with_intended(logged, meant):
+        answer = answer_in(each, named.schema, each.calls)
+        turn = replace(answer.turn, finish=each.finish)  # a text alone does not say why it ended
+        own_value = answer.value if answer.cause in HAS_A_VALUE else None
+        replies.append(SeenReply(turn, answer.what, each.intended or own_value))
+    return replies
 
 
 def _valid_value(text: str, flag: str, named: NamedSchema) -> Json:

@@ -11,6 +11,7 @@ from arena.findings.audit import Audit, AuditedSchema, AuditTrial
 from arena.findings.finding import CallSite, Cure, Facts, Finding, merged, placed
 from arena.findings.flaws import for_each_field, of_caution, of_flaw, worth_telling
 from arena.findings.ignoring import is_left_out
+from arena.findings.replies import REPLAYS, replays_at
 from arena.model import Assumed, ModelCall, Route
 from arena.providers import PROVIDERS
 from arena.results import Flaw
@@ -51,7 +52,9 @@ class Calls:
     def __init__(self, run: Run, gate: GateRecord) -> None:
         self.run, self._gate = run, gate
         places = {place.name: place for place in Audit(run).places}
-        found = [(call, list(_call_findings(call, places.get(call.place)))) for call in run.calls]
+        found = [
+            (call, list(_call_findings(call, places.get(call.place), run))) for call in run.calls
+        ]
         self.unchanged: list[Finding] = []
         self.mended: list[Finding] = []
         if run.before_the_move:
@@ -124,14 +127,16 @@ def _may_hide(there: Finding, today: Finding) -> bool:
     return is_about_it and (there.level != "note" or there.code is codes.RULE_UNCERTAIN)
 
 
-def _call_findings(call: ModelCall, place: AuditedSchema | None) -> Iterator[Finding]:
+def _call_findings(call: ModelCall, place: AuditedSchema | None, run: Run) -> Iterator[Finding]:
     schema = place.sent.case.schema if place else {}
     mechanism = place.sent.row["mechanism"] if place else None
     route = Route(None, call.dialect or "", call.model or "", mechanism)
-    found = _trial_findings(call, place) if place else _with_no_trial(call)
+    found = (
+        [*replays_at(call, run), *_trial_findings(call, place)] if place else _with_no_trial(call)
+    )
     for finding in (one for each in found for one in for_each_field(each, schema)):
         finding = placed(finding, schema, call.lines, call.origin)
-        if finding.line is None or not place:
+        if finding.line is None or not place or (finding.code in REPLAYS and not finding.field):
             finding = replace(finding, file=call.file, line=call.line, source=call.source)
         has_a_cure = call.cure and finding.kind in ("emptied", "rejected", "broken", "unsent")
         yield replace(

@@ -50,7 +50,8 @@ _LOOK_UP = ToolDefinition(
 class SeenReply:
     """One that the user saw, and what they say that a correct repair gives."""
 
-    text: str
+    turn: Turn
+    what: str  # is wrong with it, after "a reply that"
     intended: str | None = None
 
 
@@ -199,18 +200,23 @@ def _reply_cases(asked: Questions) -> Iterator[Case]:
     """A model may mend its mistake or repeat it, and a reply that breaks off may say so."""
     blank, valid = _blank(asked), asked.values.valid
     for number, reply in enumerate(asked.replies, 1):
-        text = reply.text
+        text = reply.turn.answer or ""
         found = scorer.extract_json(text)
         fits = found and scorer.is_valid(asked.schema, found.value)
-        intended = reply.intended or (saving.as_json(found.value) if found and fits else None)
+        intended = reply.intended
         opens = text.lstrip().startswith(("{", "["))
         # Prose and fences only come as text, even where a tool was offered for the answer.
         is_text = not opens and asked.slot == "output" and not (found and found.step == "whole")
-        first, then = Turn(text, plain=is_text), _follow_up(valid, intended)
+        first, then = replace(reply.turn, plain=is_text), _follow_up(valid, intended)
         scripts = {"then_valid": (first, then), "always": (first,)}
-        if opens and not text.rstrip().endswith(("}", "]")) and not found:
+        if (
+            first.finish == "stop"
+            and opens
+            and not text.rstrip().endswith(("}", "]"))
+            and not found
+        ):
             scripts["cut_off"] = (replace(first, finish="length"), then)
-        if found and not fits and not is_text and asked.slot == "output":
+        if found and not fits and not is_text and first.finish == "stop" and asked.slot == "output":
             beside = Turn(text, (Call(_LOOK_UP.name, '{"subject": "records"}'),))
             scripts["beside_a_call"] = (beside, _follow_up(valid, None))
         for ending, turns in scripts.items():
@@ -224,6 +230,7 @@ def _reply_cases(asked: Questions) -> Iterator[Case]:
                 tools=(_LOOK_UP,) if turns[0].calls else blank.tools,
                 intended=intended,
                 any_repair=intended is None,
+                details={"what": reply.what},
             )
 
 

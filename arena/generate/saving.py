@@ -53,7 +53,12 @@ def _reply(turn: Turn) -> Json:
     if turn.calls:
         calls = [{"tool": call.tool, "arguments": call.arguments} for call in turn.calls]
         return {"answer": turn.answer, "calls": calls}
-    return {"answer": turn.answer, "plain": True} if turn.plain else turn.answer
+    table: Json = {"answer": turn.answer}
+    if turn.plain:
+        table["plain"] = True
+    if turn.thinking is not None:
+        table["thinking"] = turn.thinking
+    return table if len(table) > 1 else turn.answer
 
 
 def _toml(head: Json, cases: Sequence[Json]) -> str:

@@ -3,12 +3,11 @@
 import json
 
 from arena.escaping import one_line
+from arena.judge import replayed
 from arena.judge.leaks import holds
-from arena.model import RETURNED, Case, Evidence
+from arena.model import RETURNED, Case, Evidence, Leaves
 from arena.results import Conduct
 from arena.traffic.wording import complains
-
-Leaves = dict[str, str]  # each plain value of a result, by its path
 
 _FLAGS = ("true", "false", "null")
 
@@ -16,6 +15,8 @@ _FLAGS = ("true", "false", "null")
 def conduct(case: Case, seen: Evidence, retries: int) -> tuple[Conduct, str] | None:
     """What the code did, and the sign of it. None for a program seen only from outside."""
     assert seen.usual is not None
+    if "replay" in case.details:
+        return ("hung", seen.hung) if seen.hung else replayed.conduct(case, seen, retries)
     if RETURNED not in seen.usual["texts"] or seen.hung:
         return None
     if case.slot == "tool":

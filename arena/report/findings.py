@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from arena.escaping import for_a_line, one_line
 from arena.findings.finding import Finding
 from arena.findings.kinds import FindingKind, Level
+from arena.findings.replies import REPLAYS
 from arena.load.sources.named import NamedSchema
 from arena.model import Route, Subject
 from arena.report.document import Cell, Document, Heading, Items, Paragraph, Tone
@@ -95,7 +96,9 @@ def remarks(finding: Finding, most: int | None = None) -> list[str]:
 
 def shown(findings: Sequence[Finding]) -> list[Finding]:
     """The findings of the short answer: new errors first, and each kind before a second."""
-    matter = [each for each in findings if each.level != "note" and not each.is_known]
+    new = [each for each in findings if not each.is_known]
+    replays = [each for each in new if each.code in REPLAYS]  # which the user asked about
+    matter = [each for each in new if each.level != "note" and each.code not in REPLAYS]
     seen: Counter[FindingKind] = Counter()
     turns = []
     for number, finding in enumerate(matter):
@@ -105,7 +108,7 @@ def shown(findings: Sequence[Finding]) -> list[Finding]:
     most = max(min(errors, MOST_ERRORS), MOST_WITH_WARNINGS)
     chosen = {turn[-1] for turn in sorted(turns)[:most]}
     # A subject that could not be loaded has no cell in the table, so it is always named.
-    return [each for number, each in enumerate(matter) if number in chosen or not each.routes]
+    return replays + [each for n, each in enumerate(matter) if n in chosen or not each.routes]
 
 
 def place(finding: Finding) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from arena.escaping import one_line
 from arena.findings.check import Check
 from arena.generate.from_schema import REPLY
+from arena.generate.logged import WORDS
 from arena.model import Case, Route, Slot
 from arena.report.document import Block, Cell, Items
 from arena.report.routes import Routes
@@ -14,6 +15,7 @@ from arena.report.words import happened
 from arena.results import AnswerRow
 
 WIDTH = 160
+VALID = WORDS["valid"]
 
 
 def replies(check: Check) -> Iterator[Block]:
@@ -22,7 +24,9 @@ def replies(check: Check) -> Iterator[Block]:
     for result in (checked.result for checked in check.checked_routes if checked.is_asked):
         own = defaultdict(list)
         for case, row in result.rows(REPLY):
-            own[case.title, case.turns[0].answer or ""].append((case, row))
+            what = case.details.get("what", VALID)
+            title = case.title if what == VALID else f"{case.title}, which {what}"
+            own[title, case.turns[0].answer or ""].append((case, row))
         for reply, rows in own.items():
             trials[reply] += [row["key"] for _, row in rows]
             by_reply[reply]["\n".join(_fates(rows, result.subject.slot))].append(result.route)
@@ -46,7 +50,7 @@ def ending(row: AnswerRow, slot: Slot) -> str:
 
 def _script(case: Case) -> str:
     first, *later = case.turns
-    if first.finish == "length":
+    if case.id.endswith("cut_off"):
         return "cut off at the token limit"
     if first.calls:
         return "beside a call to another tool"

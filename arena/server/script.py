@@ -50,7 +50,9 @@ class Script:
             replace(call, id=f"call_{self._requests}_{index}")
             for index, call in enumerate(said.reply.calls)
         )
-        return replace(said, reply=replace(said.reply, calls=calls)) if calls else said
+        turn = self._turns[min(self._position, len(self._turns)) - 1]
+        thinking = None if said.answer is None else turn.thinking
+        return replace(said, reply=replace(said.reply, calls=calls, thinking=thinking))
 
     def _choose(self, request: Request) -> ScriptedReply:
         turn = self._turns[min(self._position, len(self._turns) - 1)]

@@ -47,17 +47,18 @@ def valid_turn(place: Place) -> Turn:
 
 def reply_at(place: Place, turn: Turn) -> Reply:
     if turn.plain or turn.finish == "refusal":
-        return Reply(turn.answer, finish=turn.finish)
+        return Reply(turn.answer, finish=turn.finish, thinking=turn.thinking)
     channel = place.ask.channel
     text = channel.wrap(turn.answer or "")
     if channel.tool is None:
-        return Reply(text, finish=turn.finish)
-    return Reply(None, (Call(channel.tool, text),), turn.finish)
+        return Reply(text, finish=turn.finish, thinking=turn.thinking)
+    return Reply(None, (Call(channel.tool, text),), turn.finish, thinking=turn.thinking)
 
 
 def with_thinking(request: Request, reply: Reply) -> Reply:
     """The reply, after a thinking block if the request asks for one."""
-    return replace(reply, thinking=THOUGHT) if request.thinking_switch else reply
+    is_owed = request.thinking_switch and reply.thinking is None
+    return replace(reply, thinking=THOUGHT) if is_owed else reply
 
 
 def refused(incoming: Incoming, why: str) -> Served:

@@ -89,7 +89,12 @@ def _case(
 def _turns(own: Json, folder: ArenaFolder, place: str) -> tuple[Turn, ...]:
     tables: list[Json] = [{"answer": r} if isinstance(r, str) else r for r in own["replies"]]
     turns = [
-        Turn(t.get("answer"), tuple(Call(**c) for c in t.get("calls", [])), t.get("plain", False))
+        Turn(
+            t.get("answer"),
+            tuple(Call(**c) for c in t.get("calls", [])),
+            t.get("plain", False),
+            thinking=t.get("thinking"),
+        )
         for t in tables
     ]
     if any(turn.answer is None and not turn.calls for turn in turns):
