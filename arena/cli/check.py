@@ -107,7 +107,9 @@ def command(
     own = take(CheckOptions, options)
     if write_baseline and (own.provider or (options["overrides"] and not sources)):
         raise click.UsageError("A baseline is of today's calls: leave out --provider and --with.")
-    keeper = Gatekeeper(project_for(sources, own.python), baseline, write_baseline, say)
+    project = project_for(sources, own.python)
+    gated = own.fail_on or project.settings.fail_on
+    keeper = Gatekeeper(project, gated, baseline, write_baseline, say)
     with Progress() as progress:
         stored = check(
             sources,

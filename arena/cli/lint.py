@@ -74,7 +74,7 @@ def command(
     if fix and (baseline or write_baseline):
         raise click.UsageError("A baseline is of the schemas as they are: leave out --fix.")
     keeper = Gatekeeper(
-        project_for(sources, python), "" if fix else baseline, write_baseline, _output.say
+        project_for(sources, python), fail_on, "" if fix else baseline, write_baseline, _output.say
     )
     results = lint(
         sources, providers, strict=strict, slot=slot, fix=fix, python=python, model=model, mcp=mcp

@@ -26,9 +26,10 @@ class Gatekeeper:
     def __init__(
         self,
         project: Project,
-        baseline: str | None = None,
-        write_baseline: str | None = None,
-        say: Callable[[str], None] = lambda text: None,
+        fail_on: Sequence[str],
+        baseline: str | None,
+        write_baseline: str | None,
+        say: Callable[[str], None],
     ) -> None:
         """An empty `baseline` means none, whatever the settings name."""
         self._root, self._say = project.root, say
@@ -44,7 +45,8 @@ class Gatekeeper:
             raise bad_input("there is no such baseline", fix, file=baseline)
         elif baseline:
             known = read_known(Path(baseline))
-        self._record = GateRecord(shown(str(project.root)), project.settings.ignore, (), known)
+        root, ignore = shown(str(project.root)), project.settings.ignore
+        self._record = GateRecord(root, ignore, (), known, fail_on)
 
     def on_run(self, run: Run) -> Run:
         """The run, with what is accepted recorded in its folder."""

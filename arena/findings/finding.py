@@ -240,7 +240,8 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
     kinds, levels = list(LEVELS), list(LEVELS.values())
 
     def rank(each: Finding) -> tuple[bool, int, int, int]:
-        return each.is_known, levels.index(each.level), kinds.index(each.kind), -len(each.routes)
+        is_old = each.standing != "new"
+        return is_old, levels.index(each.level), kinds.index(each.kind), -len(each.routes)
 
     return sorted(once.values(), key=rank)
 

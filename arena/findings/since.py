@@ -39,7 +39,8 @@ class SinceBaseline:
     @property
     def lines(self) -> list[KnownFinding]:
         """The baseline that these findings make."""
-        return [survey.line_for(each) for survey in self.surveys for each in survey.findings]
+        found = ((survey, each) for survey in self.surveys for each in survey.findings)
+        return [survey.line_for(each) for survey, each in found if self._matters(each)]
 
     def marked(self, survey: Surveyed) -> list[Finding]:
         """Its findings, each as new or known, and the new ones first."""
@@ -51,8 +52,11 @@ class SinceBaseline:
             old = known.get(finding.key)
             grown = growth(old, survey.line_for(finding), finding.seen_at) if old else ""
             standing: Literal["known", "new"] = "known" if old and not grown else "new"
-            found.append(replace(finding, standing=standing, grown=grown))
-        return sorted(found, key=lambda each: each.is_known)
+            is_compared = old or self._matters(finding)
+            found.append(
+                replace(finding, standing=standing, grown=grown) if is_compared else finding
+            )
+        return sorted(found, key=lambda each: each.standing != "new")
 
     def with_fate(self, *fates: Fate) -> list[KnownFinding]:
         """The baseline's lines that met one of these. Those of other commands meet none."""
@@ -71,9 +75,20 @@ class SinceBaseline:
     def unused(self) -> list[Finding]:
         """A note for each comment that matches nothing, where a match would have been found."""
         return [
-            Finding(UNUSED_IGNORE, c.file, "", Facts(which=c.word), file=c.file, line=c.line)
-            for c in filter(self._is_unused, self.gate.comments)
+            Finding(
+                UNUSED_IGNORE,
+                each.file,
+                facts=Facts(which=each.word),
+                file=each.file,
+                line=each.line,
+                standing=None if self.gate.known is None else "new",
+            )
+            for each in filter(self._is_unused, self.gate.comments)
         ]
+
+    def _matters(self, finding: Finding) -> bool:
+        """Whether a baseline lists it. Notes would bury the rest, so only gated ones do."""
+        return finding.level != "note" or finding.kind in self.gate.fail_on
 
     def _is_unused(self, comment: IgnoreComment) -> bool:
         ignored = (each for survey in self.surveys for each in survey.ignored)

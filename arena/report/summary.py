@@ -33,7 +33,8 @@ def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
 
 def findings_reports(run: Run, *, brief: bool, full: bool) -> list[FindingsReport]:
     *others, last = _of_each_part(run, brief=brief, full=full)
-    changes = since.blocks(findings_of(run).since, full=full)
+    # A move is compared with today's calls, and says nothing of the baseline's.
+    changes = () if run.before_the_move else since.blocks(findings_of(run).since, full=full)
     return [*others, replace(last, body=[*last.body, *changes])]
 
 

@@ -56,6 +56,7 @@ class GateRecord:
     ignore: Sequence[Mapping[str, str]] = ()
     comments: Sequence[IgnoreComment] = ()
     known: Sequence[KnownFinding] | None = None  # None with no baseline
+    fail_on: Sequence[str] = ()
 
     def from_the_root(self, file: str | None) -> str | None:
         """The file's name in a key, which is the same wherever the command ran."""

@@ -143,7 +143,15 @@ def test_lint_mends_only_what_it_linted_in_the_same_way_and_keeps_the_rest(arena
     assert [field for _, field in mended(said)] == ["crates"]
     arena("lint", "load.json", *REFUSED, *WRITE)
     known = json.loads(Path("known.json").read_text())["findings"]
-    assert [each["field"] for each in known if each["level"] == "error"] == ["bins"]
+    assert [each["field"] for each in known] == ["bins"]
+
+
+def test_a_note_is_in_the_baseline_only_where_it_would_fail_the_gate(arena):
+    gated = ("lint", "load.json", "--fail-on", "cosmetic")
+    arena("lint", "load.json", *WRITE)
+    arena(*gated, *KNOWN, exits=1)
+    arena(*gated, *WRITE)
+    arena(*gated, *KNOWN)
 
 
 def test_a_named_check_takes_a_baseline_and_a_new_route_is_new(arena):

@@ -17,6 +17,8 @@ _GITHUB_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def sarif(findings: Sequence[Finding], repository: Repository) -> str:
+    if any(each.standing for each in findings):  # SARIF wants a state on every result or on none
+        findings = [each for each in findings if each.standing]
     rules = list(map(_rule, dict.fromkeys(finding.kind for finding in findings)))
     driver = {"name": "arena", "version": __version__, "rules": rules}
     run = {"tool": {"driver": driver}, "results": [_result(each, repository) for each in findings]}
