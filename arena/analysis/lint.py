@@ -42,6 +42,8 @@ class Linted:
         """The provider's worst finding on this schema and its settings. Advice is none."""
         if self.named.problems:
             return "invalid"
+        if provider not in self.providers:
+            return "unknown"
         found = (*self.findings, *self.of_its_settings)
         effects = {finding.effect for finding in found if finding.provider == provider}
         return next((effect for effect in _WORST_FIRST if effect in effects), "accepted")

@@ -63,7 +63,9 @@ def lint_schemas(
     results = []
     for named in found:
         sent_as = slot or named.slot or "tool"
-        result = Linted(named, chosen, strict or named.strict, sent_as, model=model)
+        result = Linted(
+            named, _judges(named, chosen, providers), strict or named.strict, sent_as, model=model
+        )
         if not named.problems:
             result = _judged(_fixed(result) if fix else result)
             if named.code and _by_rules(chosen) and not (slot or named.slot or fix):
@@ -86,6 +88,12 @@ def _chosen(providers: Sequence[str], fix: bool) -> tuple[str, ...]:
         every = [p for p in judging if not (fix and p in rules.OPENAPI_SUBSETS)]
         providers = [*every, *(p for p in providers if p in ENGINES)]
     return tuple(dict.fromkeys(providers)) or (FIXED_BY_DEFAULT if fix else DEFAULT_BOOKS)
+
+
+def _judges(schema: NamedSchema, chosen: tuple[str, ...], named: Sequence[str]) -> tuple[str, ...]:
+    """No MCP client sends a tool as it is in an OpenAPI subset: each converts it in its own way."""
+    is_converted = schema.mcp and not {*named} & {*rules.OPENAPI_SUBSETS}
+    return tuple(p for p in chosen if not (is_converted and p in rules.OPENAPI_SUBSETS))
 
 
 def _by_rules(providers: Sequence[str]) -> tuple[str, ...]:

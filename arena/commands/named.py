@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from arena.commands import engines, pairings
+from arena.commands import engines, mcp_tools, pairings
 from arena.commands.check_options import CheckOptions, gate_of
 from arena.commands.own_calls import OwnCalls
 from arena.commands.rounds import Rounds
@@ -73,6 +73,9 @@ def check_named(
         schemas = _picked([*schemas, *reader.read_servers(servers, project.root)], options)
         if not named_entries and (by_runtime := _paired_by_runtime(schemas, wanted, adapters)):
             schemas, wanted = by_runtime, _entries_of(by_runtime)
+        elif not wanted and options.slot != "output" and any(each.mcp for each in schemas):
+            schemas = mcp_tools.with_clients(schemas, adapters)
+            wanted = _entries_of(schemas)
         for note in notes_of(schemas):
             observer.notice(note)
         found = subjects_of(schemas, options, reader.cache, observer)
@@ -109,7 +112,9 @@ def check_named(
         replace(planned, trials=trials, origin=origin), settings, observer, rounds.in_order()
     )
     engine_names = run.header.get("engines", engine_names)  # a resumed run keeps its own
-    return engines.judge_in_engines(run, engine_names) if engine_names else run
+    run = engines.judge_in_engines(run, engine_names) if engine_names else run
+    has_mcp_tools = any(subject.mcp for subject in found.subjects)
+    return mcp_tools.with_variants(run, settings, observer) if has_mcp_tools else run
 
 
 def _entries_of(schemas: Sequence[NamedSchema]) -> list[str]:

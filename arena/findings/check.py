@@ -9,6 +9,7 @@ from arena.findings.finding import Cure, Finding, merged
 from arena.findings.fixed_in import ReleaseFixes
 from arena.findings.handled import INCONCLUSIVE
 from arena.findings.ignoring import is_left_out
+from arena.findings.mcp_tools import OwnersHelp
 from arena.model import Entry, Route
 from arena.results import Row
 from arena.schema import fields
@@ -53,7 +54,13 @@ class Check:
         kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)
         fixes = ReleaseFixes(run)
         listed_once = merged(map(self._from_the_root, kept))
-        self.findings = [fixes.added_to(self._with_another_mode(each)) for each in listed_once]
+        for_owners = OwnersHelp(run, found, Check(run.of_variants) if run.of_variants else None)
+        self.findings = [
+            for_owners.added_to(each)
+            if for_owners.is_for(each)
+            else fixes.added_to(self._with_another_mode(each))
+            for each in listed_once
+        ]
         self.checked_routes = [
             self._for_its_cell(each, of_source[each.result.subject.wire]) for each in found
         ]

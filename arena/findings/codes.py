@@ -36,6 +36,7 @@ class Code:
     unmeasured: frozenset[FindingKind] = frozenset()  # the kinds that could not be looked for
     can_fail: bool = True  # if not, it only ever keeps a gate from passing
     is_unsure: bool = False  # the evidence is thin, so it is a warning at most
+    is_a_note: bool = False  # whatever its kind
 
 
 # fmt: off
@@ -270,11 +271,13 @@ LEFT_TO_THE_SERVER = Code(
     "Bad arguments for {it} reach your server unchecked",
     "check them in the server, as the protocol requires. Many servers do so already, "
     "and arena cannot tell, since it never calls yours.",
+    is_a_note=True, can_fail=False,
 )
 ALL_LEFT_TO_THE_SERVER = Code(
     "all-left-to-the-server", "unenforced",
     "Bad arguments for the tools of {it} reach the server unchecked",
     LEFT_TO_THE_SERVER.fix,
+    is_a_note=True, can_fail=False,
 )
 ENDLESS_RETRIES = Code(
     "endless-retries", "runaway",

@@ -48,6 +48,8 @@ def with_assumed_rules(run: Run, finding: Finding) -> Finding:
 
 def _framework_lets_it_by(result: RouteTrials, field: str, keyword: str) -> bool:
     """Whether a value that breaks the same keyword of the same field reached the caller."""
+    if result.subject.mcp:  # whose server may check it
+        return False
     return any(
         row["unenforced"] and row["owner"] != "class"
         for case, row in result.rows(VIOLATION)

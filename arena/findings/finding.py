@@ -98,6 +98,7 @@ class Finding:
     unknown: frozenset[FindingKind] = frozenset()  # left unmeasured, beyond what its code says
     made_by: Maker | None = None  # only with a gateway
     cure: Cure | None = None
+    own_fix: str = ""  # in place of its code's
     fixed_in: tuple[FixedIn, ...] = ()
     other_reasons: tuple[tuple[Route | None, str], ...] = ()  # each `why` that merging displaced
     # For one finding that stands for any field of its type: where it was seen, and all the fields.
@@ -117,7 +118,7 @@ class Finding:
     @property
     def level(self) -> Level:
         """The level of its kind, but a warning at most where something is assumed or unsure."""
-        level = LEVELS[self.kind]
+        level = "note" if self.code.is_a_note else LEVELS[self.kind]
         return "warning" if (self.assumed or self.code.is_unsure) and level == "error" else level
 
     @property
@@ -143,6 +144,8 @@ class Finding:
 
     @property
     def fix(self) -> str:
+        if self.own_fix:
+            return for_a_line(self.own_fix)
         fix = self.code.fix
         if fix is fixes.BY_RULE:
             fix = fixes.for_rule(self.rule, self.facts.keyword, self.field, self.language)

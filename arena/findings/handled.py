@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from arena.analysis.check import BAD_VALUES, RouteTrials
@@ -35,8 +34,7 @@ def _let_through(result: RouteTrials) -> Iterator[Finding]:
     for case, row in through:
         finding_for = partial(found, result, row, details=(f"{case.id}: {case.turns[0].answer}",))
         if result.subject.mcp:  # whose stand-in checks nothing. The real server is never called
-            assumed = ("that the server does not check its arguments",)
-            yield replace(finding_for(codes.LEFT_TO_THE_SERVER), assumed=assumed)
+            yield finding_for(codes.LEFT_TO_THE_SERVER)
         elif checks_nothing:
             yield finding_for(codes.NOT_VALIDATED)
         else:
@@ -78,7 +76,10 @@ def _trial_findings(result: RouteTrials, case: Case, row: AnswerRow) -> Iterator
         code = codes.TOOL_NEVER_RUNS if subject.slot == "tool" else codes.NOTHING_ARRIVES
         yield finding_for(code, "", facts, warned=row["signal"])
     elif case.group == REPLY and not row["score"]["valid"]:
-        yield finding_for(codes.BAD_REPLY_ARRIVES, "", facts)
+        if subject.mcp:
+            yield finding_for(codes.LEFT_TO_THE_SERVER)
+        else:
+            yield finding_for(codes.BAD_REPLY_ARRIVES, "", facts)
     elif case.group == VALID or (row["score"]["valid"] and not row["unenforced"]):
         yield finding_for(codes.DATA_CHANGED, "", facts)
 

@@ -59,7 +59,8 @@ def _was_left_out(result: RouteTrials, row: WireRow) -> bool:
     """Whether the model was asked, and no request so much as names the MCP tool."""
     if (row["handed"], row["outcome"]) != ("mcp", "unsupported") or not result.seen.exchanges:
         return False
-    return not any(f'{result.subject.name}"' in each.request for each in result.seen.exchanges)
+    names = (f'{result.subject.name}"', f"{result.subject.name}(")  # in JSON, or in a prompt's code
+    return not any(name in each.request for name in names for each in result.seen.exchanges)
 
 
 def _unsent(result: RouteTrials, row: WireRow) -> Finding:

@@ -8,7 +8,6 @@ from itertools import chain
 
 from arena.analysis.check import BAD_VALUES
 from arena.escaping import for_a_line
-from arena.findings import codes
 from arena.findings.check import Check, CheckedRoute
 from arena.findings.kinds import LEVELS
 from arena.generate.from_schema import VALID, VIOLATION
@@ -139,8 +138,6 @@ def _cell(checked_routes: Sequence[CheckedRoute], routes: Routes | None = None) 
     found = [each for checked in asked for each in checked.findings if each.level != "note"]
     if not found or not any(checked.is_measured for checked in asked):
         return replace(NOT_TESTED.cell, trials=sent)
-    # Most MCP clients leave every check to the server, which must not hide what sets one apart.
-    found = [each for each in found if each.code is not codes.LEFT_TO_THE_SERVER] or found
     worst = min((each.kind for each in found), key=list(LEVELS).index)
     alike = [each for each in found if each.kind == worst]
     text = FINDING_KINDS[worst].word

@@ -51,6 +51,15 @@ class StoredEnvironment(_WithCaveat):
     packages: dict[str, str]
 
 
+class StoredVariant(TypedDict):
+    """A change to an MCP tool's schema, which was tried as a cure."""
+
+    of: str  # the tool's wire arena, in the run that holds this one
+    advice: str
+    fields: list[str]  # that it touches
+    no_cure_for: list[str]  # kinds of finding
+
+
 class Origin(TypedDict, total=False):
     """What only some runs say of themselves."""
 
@@ -68,6 +77,7 @@ class Origin(TypedDict, total=False):
     named_dialects: list[str]
     alternatives: list[str]  # entries that ran only where another mode had an error
     fail_on: list[str]
+    variants: dict[str, StoredVariant]  # by the `file` of each subject
     engines: list[str]  # the grammar engines behind the frameworks
     ignore: list[dict[str, str]]
     replayed: str  # the folder of the live run, and its date

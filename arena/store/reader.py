@@ -33,6 +33,7 @@ from arena.store.header import FORMAT, HEADER, read_header, read_target, stored_
 TRIALS, EVIDENCE, ARENAS, CASES = "trials.jsonl", "evidence.jsonl", "arenas", "cases"
 ENGINES = "engines.json"
 CALLS = "calls"  # in a check's folder: the run of the project's own calls, where it has both
+VARIANTS = "variants"  # in a check's folder: the run of the changes to its MCP tools' schemas
 TODAY = (
     "today"  # in the folder of a check of a move or an upgrade: the run of the calls as they are
 )
@@ -105,6 +106,10 @@ class Run:
         if self.header["report"] == "calls":
             return self
         return Run(self.folder / CALLS) if (self.folder / CALLS / HEADER).exists() else None
+
+    @cached_property
+    def of_variants(self) -> "Run | None":
+        return Run(self.folder / VARIANTS) if (self.folder / VARIANTS / HEADER).exists() else None
 
     @cached_property
     def before_the_move(self) -> "Run | None":

@@ -14,6 +14,11 @@ from arena.report.lint.titles import how_sent, notes, title
 from arena.report.words import count
 from arena.schema.rules.catalogue import is_strict
 
+_AS_LISTED = (
+    "An MCP tool is judged as it is listed. Clients rewrite it for a strict mode and for Gemini's "
+    "OpenAPI subset: arena check shows what they send."
+)
+
 
 def document(lint: Lint, changes: SinceBaseline | None = None, *, full: bool = False) -> Document:
     """The report. With several schemas, what is uncertain or only advice waits for `full`."""
@@ -54,7 +59,9 @@ def _grounds(results: Sequence[Linted]) -> Iterator[str]:
     if set(results[0].providers) - set(ENGINES):
         start = "The rest is from" if measured else "From"
         yield f"{start} recorded answers, vendors' docs and bug reports; no provider was called."
-        if not all(_is_strict(result) for result in results):
+        if any(result.named.mcp for result in results):
+            yield _AS_LISTED
+        elif not all(_is_strict(result) for result in results):
             yield "Without --strict, an accepted schema is mostly not enforced."
 
 

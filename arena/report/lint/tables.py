@@ -32,7 +32,7 @@ def of_one(result: Linted) -> Table:
 def of_many(results: Sequence[Linted], *, full: bool) -> Document:
     """A grid of schemas by providers. Unless `full`, it leaves out what has no trouble."""
     valid = [result for result in results if not result.named.problems]
-    every = results[0].providers
+    every = max((result.providers for result in results), key=len)
     troubled = [each for each in valid if _TROUBLES & set(map(each.verdict, every))]
     providers = [p for p in every if full or any(each.verdict(p) in _TROUBLES for each in valid)]
     groups = [[result] for result in (results if full else troubled)]
@@ -80,7 +80,7 @@ def _summary(results: Sequence[Linted], left_out: list[str]) -> str:
     }
     parts = ", ".join(f"{number:,} {words}" for words, number in counts.items() if number)
     said = f"{count(len(results), 'schema')}: {parts}."
-    if left_out and len(left_out) < len(results[0].providers):
+    if left_out and len(left_out) < max(len(each.providers) for each in results):
         said += f" Taken alone, none is known to be refused by {', '.join(left_out)}."
     together = (f for result in results for f in result.of_its_request if f.source.request)
     if over := dict.fromkeys(f.provider for f in together):

@@ -134,7 +134,7 @@ def require_all(rewrite: Rewrite, node: Node, _: str) -> None:
     optional = set(names)
     for child in node.children:
         if child.keyword == "properties" and child.key in optional:
-            _allow_null(child)
+            allow_null(child)
     rewrite.note(node, "reshaped", f"{quoted(names)}: now required, with null for absent")
 
 
@@ -189,6 +189,7 @@ def fewer_unions(rewrite: Rewrite, *_: object) -> None:
 
 
 def _limit(rewrite: Rewrite) -> int:
+    assert rewrite.rule is not None
     return int(rewrite.rule.request["limit"])
 
 
@@ -218,7 +219,7 @@ def _is_one_value(branch: object) -> bool:
     return isinstance(branch, dict) and constraints(branch).keys() - {"type"} == {"const"}
 
 
-def _allow_null(node: Node) -> None:
+def allow_null(node: Node) -> None:
     rules, null = constraints(node.schema), {"type": "null"}
     branches = rules["anyOf"] if rules.keys() == {"anyOf"} else [rules]
     has_null = "null" in node.types and not rules.keys() & {"enum", "const", "anyOf"}

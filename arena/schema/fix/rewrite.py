@@ -27,7 +27,7 @@ class Change:
 class Rewrite:
     """A copy of a schema that repairs edit, with the list of their changes."""
 
-    def __init__(self, schema: Schema, rule: Rule) -> None:
+    def __init__(self, schema: Schema, rule: Rule | None = None) -> None:
         self.schema: Schema = copy(schema)
         self.tree = Tree(self.schema)
         self.changes: list[Change] = []
@@ -35,7 +35,7 @@ class Rewrite:
         self._copied = 0
 
     def note(self, node: Node, kind: EditKind, what: str) -> None:
-        self.changes.append(Change(node.pointer, self.rule.id, kind, what))
+        self.changes.append(Change(node.pointer, self.rule.id if self.rule else "", kind, what))
 
     def refresh(self) -> None:
         """Reads the edited schema anew, less the definitions that nothing uses any more."""

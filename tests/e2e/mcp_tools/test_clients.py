@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from arena.commands.mcp_tools import with_clients
+from arena.load.adapters import load_adapters
+from arena.load.sources.named import NamedSchema
 from arena.model import Call, ToolDefinition
 from arena.server.http import serving
 from arena.server.mcp import PATH, McpStandIn
@@ -74,7 +77,52 @@ def test_a_servers_tools_go_through_the_client_and_are_never_called(cli, tmp_pat
     assert handed == {("pydantic_ai", "mcp", "passed_through"), ("raw", "schema", "passed_through")}
     assert "an ordinary tool is the stand-in in raw" in said
     (unchecked,) = (each for each in findings if "server unchecked" in each["message"])
-    assert (unchecked["subject"], unchecked["level"]) == ("MCP server tracker", "warning")
+    assert (unchecked["subject"], unchecked["level"]) == ("MCP server tracker", "note")
+
+
+@pytest.mark.long
+def test_that_a_client_passes_bad_arguments_on_fails_no_gate(cli, tmp_path):
+    options = ("--entry", "pydantic_ai", "--dialect", "anthropic", "--reply", '{"valley": 7}')
+    gates = ("--fail-on", "any", "--fail-on", "unenforced")
+    _, findings, _ = check(cli, tmp_path, *options, *gates, tools={"find_hut": HUT})
+    assert [each["level"] for each in findings if each["kind"] == "unenforced"] == ["note"]
+
+
+def test_the_help_is_a_change_to_the_schema_and_a_cure_only_where_one_was_seen(cli, tmp_path):
+    listed = {"type": "object", "properties": {"ids": {"type": "array"}}, "required": ["ids"]}
+    tools = {"bare": {"type": "object"}, "by_ids": listed, "huts.find": HUT}
+    options = ("--entry", "raw", "--dialect", "openai-chat", "--limit", 0)
+    run, findings, _ = check(cli, tmp_path, *options, tools=tools)
+    refused = {each["subject"]: each for each in findings if each["kind"] == "rejected"}
+    cured = {name for name, each in refused.items() if "free of it" in each["fix"]}
+    assert (set(refused), cured) == (set(tools), {"bare", "by_ids"})
+    assert refused["bare"]["fix"].startswith('add `"properties": {}` to the root')
+    assert "no single change" in refused["huts.find"]["fix"]
+    assert {each.name for each in run.of_variants.subjects} == set(tools)
+
+    changed = refused["by_ids"]["details"][0].removeprefix("the changed schema: ")
+    (tmp_path / "tools.json").write_text(
+        json.dumps({"name": "a", "inputSchema": json.loads(changed)})
+    )
+    cli("lint", "tools.json")
+
+
+def test_a_tool_goes_through_one_client_of_each_usual_framework():
+    tool = NamedSchema("find_hut", "", HUT, "tool", "tools.json", mcp=True)
+    (paired,) = with_clients([tool], load_adapters(()))
+    assert paired.entries == ("langchain", "litellm", "pydantic_ai", "smolagents")
+
+
+def test_lint_refuses_a_tool_only_for_what_clients_send_on(cli, tmp_path):
+    def lint(schema, *options, exits=0):
+        (tmp_path / "tools.json").write_text(json.dumps({"name": "now", "inputSchema": schema}))
+        cli("lint", "tools.json", *options, exits=exits)
+
+    as_sdks_list_it = {"$schema": "http://json-schema.org/draft-07/schema#", "type": "object"}
+    as_sdks_list_it |= {"properties": {}, "additionalProperties": False}
+    lint(as_sdks_list_it)
+    lint(as_sdks_list_it, "--provider", "gemini-openapi", exits=1)
+    lint({"type": "object"}, exits=1)
 
 
 def test_a_limit_is_checked_on_the_whole_list(cli, tmp_path):
@@ -101,6 +149,13 @@ def test_a_client_that_is_missing_or_idle_is_not_tested(cli, tmp_path, imports, 
     _, findings, _ = check(cli, tmp_path, *options, tools={"find_hut": HUT}, exits=3)
     assert [each["kind"] for each in findings] == ["untested"]
     assert words in findings[0]["message"]
+
+
+@pytest.mark.slow
+def test_a_tool_in_a_code_agents_prompt_is_not_left_out(cli, tmp_path):
+    options = ("--entry", "smolagents_code", "--dialect", "openai-chat", "--limit", 0)
+    _, findings, _ = check(cli, tmp_path, *options, tools={"find_hut": HUT})
+    assert "unsent" not in {each["kind"] for each in findings}
 
 
 @pytest.mark.slow
