@@ -54,7 +54,7 @@ class LoggedAnswer:
 
 def as_meant_for(logged: LoggedReply, schema: Schema) -> LoggedReply:
     """The reply as plain text, if what looks like a response is the schema's own value."""
-    found = scorer.extract_json(logged.log) if logged.dialect or logged.problem else None
+    found = scorer.extract_json(logged.log) if logged.text != logged.log or logged.problem else None
     names_members = any(_names_anywhere(schema))
     if not (found and found.step != "span" and names_members and fit(logged.log, schema) == 1):
         return logged

@@ -1,20 +1,20 @@
 """Reads `--reply`: a model's text, or the response bodies and event streams in a log."""
 
-import ast
 import json
 import re
-import warnings
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from arena.dialects import BY_NAME
 from arena.dialects.bedrock import event_stream
 from arena.dialects.common.reading import CutShortError, Fields, reader
 from arena.dialects.logged import FORMS, Form
 from arena.dialects.neutral import MalformedError, Reply
 from arena.errors import bad_input
+from arena.load.printed import values_in
 from arena.load.sources.json_text import json_or_file
 from arena.load.text import decode, names_a_file, read_bytes
 from arena.model import Json, LoggedReply
@@ -24,8 +24,6 @@ DEEPEST = 4  # levels of a log's record around a body
 MOST_REPLIES = 50  # of one file
 
 _FILE_NAME = re.compile(r"[\w./\\~:-]+\.(jsonl?|ndjson|txt|log|sse|md|bin)")
-_OPENING = re.compile(r"""\{\s*["']|\b[A-Z]\w*(\[\w+\])?\(\s*\w+=""")
-_ENUM_MEMBER = re.compile(r"<\w+\.\w+: ('\w+')>")
 _PART_OF_A_BODY = re.compile(
     r"""["'](object["']:\s*["'](chat\.completion|response["'])|id["']:\s*["']chatcmpl-"""
     r"""|type["']:\s*["']message["'],\s*["']role|role["']:\s*["']assistant["'],\s*["']model"""
@@ -96,69 +94,21 @@ def _checked(text: str) -> str:
 
 
 def _replies_in(text: str) -> list[LoggedReply]:
-    as_text, values = LoggedReply(text, text), list(_values(text))
+    as_text, values = LoggedReply(text, text), list(values_in(text))
     try:
         replies = _replies_of(text, [each for value in values for each in _recognised(value)])
     except MalformedError as error:
         return [replace(as_text, problem=f"it cannot be read as a response: {error}")]
     if replies:
         return replies
+    if len(values) == 1 and (message := _as_a_message(values[0])):
+        dialect = "openai-chat" if message.calls else ""  # its text does not say why it ended
+        return [LoggedReply(text, message.text, message.calls, message.finish, dialect=dialect)]
     if not values and _PART_OF_A_BODY.search(text):
         return [replace(as_text, problem="it has only a part of a response body")]
     if error_message := next(filter(None, map(_error_in, values)), None):
         return [replace(as_text, problem=f"it is the provider's error: {error_message}")]
     return [as_text]
-
-
-def _values(text: str) -> Iterator[Json]:
-    """Each object in the text, as JSON or as Python prints it, whatever stands between them."""
-    with suppress(ValueError, RecursionError):
-        yield json.loads(text)
-        return
-    with suppress(ValueError):
-        yield _printed(text.strip())
-        return
-    decoder, at = json.JSONDecoder(), 0
-    while opening := _OPENING.search(text, at):
-        start, at = opening.start(), opening.end()
-        try:
-            value, at = decoder.raw_decode(text, start)
-            yield value
-        except RecursionError:
-            return
-        except json.JSONDecodeError as error:
-            end = text.find("\n", start)
-            line = text[start:end] if end > 0 else text[start:]
-            at = max(error.pos, start + len(line))
-            with suppress(ValueError):
-                yield _printed(line)
-
-
-def _printed(text: str) -> Json:
-    """The value of a `repr`, in which an SDK's object becomes a dict. Nothing of it is run."""
-
-    def value_of(node: ast.expr) -> Json:
-        if isinstance(node, ast.Call) and node.keywords:
-            return {each.arg: value_of(each.value) for each in node.keywords}
-        if isinstance(node, ast.Dict):
-            pairs = zip(node.keys, node.values, strict=True)
-            return {str(key and value_of(key)): value_of(value) for key, value in pairs}
-        if isinstance(node, ast.List):
-            return list(map(value_of, node.elts))
-        with suppress(ValueError, TypeError):
-            found = ast.literal_eval(node)
-            return found if isinstance(found, str | int | float) else None
-        return None
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of an escape that Python does not know
-            value = value_of(ast.parse(_ENUM_MEMBER.sub(r"\1", text), mode="eval").body)
-    except (SyntaxError, RecursionError, MemoryError):
-        value = None
-    if not isinstance(value, dict | list):
-        raise ValueError("it is no printed object")
-    return value
 
 
 def _recognised(value: Json, depth: int = 0) -> Iterator[tuple[Form, Fields]]:
@@ -169,12 +119,13 @@ def _recognised(value: Json, depth: int = 0) -> Iterator[tuple[Form, Fields]]:
                 yield form, value
                 return
     inner: Sequence[Json] = ()
-    if isinstance(value, str) and _OPENING.search(value):
-        inner = [each for each in _values(value) if not isinstance(each, str)]
+    if isinstance(value, str):
+        inner = [each for each in values_in(value) if not isinstance(each, str)]
     elif isinstance(value, dict | list):
         inner = list(value.values()) if isinstance(value, dict) else value
-    for each in inner if depth < DEEPEST else ():
-        yield from _recognised(each, depth + 1)
+    found = [one for each in inner if depth < DEEPEST for one in _recognised(each, depth + 1)]
+    # An SDK's own event may hold a chunk, and a body of all that has come so far.
+    yield from [(form, each) for form, each in found if form.is_event(each)] or found
 
 
 @reader
@@ -183,7 +134,9 @@ def _replies_of(text: str, found: Sequence[tuple[Form, Fields]]) -> list[LoggedR
     events: list[Fields] = []
     for index, (form, fields) in enumerate(found, 1):
         if form.is_body(fields):
-            replies.append(_logged(text, form, form.read_body(fields), [fields]))
+            logged = _logged(text, form, form.read_body(fields), [fields])
+            if logged not in replies:  # an SDK's last event may repeat its stream as a body
+                replies.append(logged)
             continue
         events.append(fields)
         has_ended = bool(form.is_last(fields))
@@ -206,6 +159,14 @@ def _logged(text: str, form: Form, reply: Reply, parts: Sequence[Fields]) -> Log
         model=model[1] if model else "",
         withheld=reply.withheld,
     )
+
+
+def _as_a_message(value: Json) -> Reply | None:
+    """What a chat completion's message says, where that was logged alone."""
+    if isinstance(value, dict) and value.get("role") == "assistant" and "refusal" in value:
+        with suppress(MalformedError):
+            return BY_NAME["openai-chat"].read_reply(json.dumps({"choices": [{"message": value}]}))
+    return None
 
 
 def _error_in(value: Json) -> str | None:

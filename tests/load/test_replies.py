@@ -1,6 +1,7 @@
 """`--reply` reads a response as people log it, and never takes an answer for one."""
 
 import json
+import pprint
 from dataclasses import replace
 
 import anthropic
@@ -17,6 +18,7 @@ from arena.errors import InputError
 from arena.generate.logged import answer_in, as_meant_for, fit
 from arena.load.replies import read_replies
 from arena.model import Call
+from arena.testing import LocalProvider
 
 TEXT = '{"dish": "dal {hot}", "heat": 3}'
 SCHEMA = {
@@ -82,7 +84,9 @@ def test_what_an_sdk_dumps_or_prints(read, dialect):
     logs = [
         dump,
         parsed.model_dump_json(indent=2).replace("\n", "\r\n").encode("utf-16"),
-        repr(parsed),
+        str(parsed),
+        f"INFO got {parsed!r}\nINFO done",
+        "got:\n" + pprint.pformat(json.loads(dump)),
         str(json.loads(dump)),
         json.dumps(dump),
         f"2026-01-05 12:00:01 [INFO] app: got {dump} in 2 s\n",
@@ -92,7 +96,19 @@ def test_what_an_sdk_dumps_or_prints(read, dialect):
     ]
     for log in logs:
         assert list(map(said, read(log))) == [(dialect, TEXT, "stop", False)], log
-    assert [each.name for each in read(f"{dump}\n{dump}\n")] == ["log #1", "log #2"]
+    two = f"{dump}\n{dump.replace('dal', 'rice')}\n"
+    assert [each.name for each in read(two)] == ["log #1", "log #2"]
+
+
+def test_the_events_of_an_sdks_stream_helper_and_a_message_alone(read):
+    asked = {"model": "a-model", "messages": [{"role": "user", "content": "Go."}], "max_tokens": 9}
+    with LocalProvider(TEXT) as local:
+        chat = openai.OpenAI(base_url=local.base_url(), api_key="none").chat.completions
+        claude = anthropic.Anthropic(base_url=local.base_url("anthropic"), api_key="none").messages
+        for sdk in (chat, claude):
+            with sdk.stream(**asked) as events:
+                assert [each.text for each in read("\n".join(map(repr, events)))] == [TEXT]
+        assert read(chat.create(**asked).choices[0].message.model_dump_json())[0].text == TEXT
 
 
 @pytest.mark.parametrize("dialect", ["openai-chat", "openai-responses", "anthropic", "gemini"])
