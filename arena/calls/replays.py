@@ -19,7 +19,7 @@ from arena.calls.trials import JudgedTrial
 from arena.dialects.neutral import Request
 from arena.escaping import one_line
 from arena.generate import logged as logs
-from arena.generate.logged import LoggedAnswer
+from arena.generate.logged import LEAST_FIT, LoggedAnswer
 from arena.judge import audit
 from arena.model import (
     CALL_CAP,
@@ -41,7 +41,6 @@ from arena.traffic.token_limit import token_limit
 from arena.traffic.tools import bare
 from arena.worker.drive.returned import flattened
 
-LEAST_FIT = 0.5  # the share of a reply's members that a call's schema must name
 _NO_MODE_HELPS = ("cut", "context", "ended-early", "refusal", "withheld", "empty", "valid", "class")
 
 
@@ -149,8 +148,9 @@ class _Call(Replies):
             return max(logs.fit(text, self._schema, key) for text in texts)
         if reply.dialect:
             return float(bool(calls))
-        text = (reply.text or "").lstrip()
-        return logs.fit(text, self._schema) if text.startswith('{"') or text[:2] == "{\n" else 0
+        text = reply.text or ""
+        may_be_arguments = re.match(r'\s*\{\s*"[^"]+"\s*:', text) and self._schema.get("properties")
+        return logs.fit(text, self._schema) if may_be_arguments else 0
 
     def replay(self, reply: LoggedReply, fit: float) -> JudgedTrial:
         self.check_it_can_be_served()

@@ -108,7 +108,7 @@ def _assumed(call: ModelCall, tried: AuditTrial, code: Code) -> Iterator[str]:
     if replay["cause"] == "thinking" and not (replay["thinking_switch"] or replay["is_same_model"]):
         yield "that this call's model thinks, though its request does not ask for that"
     if _is_ruled_out(call, tried):
-        yield "that this call can get the reply, though its provider's rules rule that out"
+        yield "that this call can get the reply, though its request rules that out"
     if code is REPLY_USED and call.slot == "tool":
         yield "that the tool's body does not check it"
     elif code in (REPLY_USED, REPLY_REPEATS) and call.may_be_checked_later:
@@ -117,8 +117,10 @@ def _assumed(call: ModelCall, tried: AuditTrial, code: Code) -> Iterator[str]:
 
 def _is_ruled_out(call: ModelCall, tried: AuditTrial) -> bool:
     """A body from the call's own model shows that it can happen, whatever the rules say."""
-    is_seen = tried.case.details["replay"]["is_same_model"]
-    return call.has_rules and not (tried.row["can_happen"] or is_seen)
+    replay = tried.case.details["replay"]
+    if replay["cause"] == "ended-early":
+        return not tried.row["stream"]
+    return call.has_rules and not (tried.row["can_happen"] or replay["is_same_model"])
 
 
 def _advice(call: ModelCall, tried: AuditTrial, code: Code) -> str:
@@ -129,7 +131,7 @@ def _advice(call: ModelCall, tried: AuditTrial, code: Code) -> str:
         return _UNTOLD if replay["cause"] in HAS_A_VALUE else f"{_fix(replay)} Here {_UNTOLD}"
     sentences = [_fix(replay), *_of_modes(tried)]
     if code is REPLY_HANDLED and _is_ruled_out(call, tried):
-        sentences = ["the provider's rules rule it out here, so it may be another call's."]
+        sentences.append("This call's request rules such a reply out, so it may be another call's.")
     if code is REPLY_USED and replay["cause"] == "cut":
         sentences.append("Check why a reply ended, and use none that met the limit.")
     if code is REPLY_REPEATS:
@@ -157,7 +159,7 @@ def _fix(replay: ReplayDetails) -> str:
 def _of_modes(tried: AuditTrial) -> Iterator[str]:
     replay = tried.case.details["replay"]
     if replay["cure_rules_it_out"]:
-        yield f"Or use {replay['cure']}: the provider's rules for its request rule this reply out."
+        yield f"Or use {replay['cure']}: this run found that its request rules this reply out."
     elif replay["cure"]:
         yield f"Or use {replay['cure']}: this run got the value from the same reply with it."
     elif replay["modes_tried"] and tried.row["can_happen"]:

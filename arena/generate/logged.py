@@ -15,6 +15,8 @@ from arena.schema.values.shapes import shapes
 from arena.scoring.validation import UncheckableError
 from arena.traffic.tools import bare
 
+LEAST_FIT = 0.5  # the share of a reply's members that a schema must name, if it is to be for that
+
 _THOUGHT = re.compile(r"(?s)\A.*?</(think|thinking|reasoning|thought)>|\A\s*<think(ing)?>.*")
 _NAME = re.compile(r"""["']([^"'\n]+)["']\s*:|\[\[ ## (\w+) ## \]\]""")
 _OPENS = re.compile(r'\{\s*(["\']|\Z)|\A\s*\[')
@@ -117,9 +119,9 @@ def fit(text: str, schema: Schema, key: str | None = None) -> float:
     else:
         names = {bare("".join(groups)) for groups in _NAME.findall(payload)} - {bare(key or "")}
         own = set(map(bare, _names_anywhere(schema)))
-    if names and not own:  # a map, or a list of plain values
-        with suppress(UncheckableError):
-            return float(value is not None and scorer.is_valid(schema, value))
+    if names and not own:
+        is_a_map = schema.get("type", "object") == "object" and "properties" not in schema
+        return LEAST_FIT if is_a_map else 0
     return len(names & own) / len(names) if names else 1.0
 
 

@@ -126,6 +126,10 @@ clerk = Agent("openai-chat:gpt-4.1")
 @clerk.tool_plain
 def ship(crates: int) -> str:
     return "sent"
+
+@clerk.tool_plain
+def rest() -> str:
+    return "rested"
 """
 
 
@@ -138,7 +142,7 @@ def test_a_cure_is_a_mode_that_the_run_measured(replay):
     _, found = replay(AGENT, replies, "--limit", "0", framework="pydantic_ai")
     assert set(found) == {("Lot", "prose"), ("Lot", "lax"), ("ship", "call")}
     assert "asks again once, then raises" in found["Lot", "prose"]["message"]
-    assert "rule this reply out" in found["Lot", "prose"]["fix"]
+    assert "rules this reply out" in found["Lot", "prose"]["fix"]
     assert "does not fail" in found["Lot", "lax"]["fix"]
     assert "the tool does not run on it" in found["ship", "call"]["message"]
     meant = ("--intended", VALUE.replace("2", "3"), "--limit", "0")

@@ -182,3 +182,5 @@ def test_the_cause(read, text, cause):
 def test_a_reply_fits_a_schema_by_its_members():
     texts = (TEXT, TEXT[:12], "No.", '{"dish": 1, "cost": 2}', '{"cost": 2}', "[1, 2]")
     assert [fit(text, SCHEMA) for text in texts] == [1, 1, 1, 0.5, 0, 0]
+    assert fit(TEXT, {"type": "object", "properties": {}}) == 0
+    assert fit(TEXT, {"type": "object", "additionalProperties": {"type": "integer"}}) == 0.5
