@@ -50,6 +50,7 @@ class SentSchema:
     place: Place
     host: str
     stack: Stack
+    request: Request
 
 
 @dataclass
@@ -122,7 +123,7 @@ class Listener:
                 origin=f"{tie.site and tie.site.id} {host} {request.model}",
             )
             place = self.places.of(ask, request, incoming.dialect.name)
-            traffic.sent.setdefault(place.name, SentSchema(tie, place, host, stack))
+            traffic.sent.setdefault(place.name, SentSchema(tie, place, host, stack, request))
             if place.name == traffic.plan.tool and tie.handed and tie.handed.is_disarmed:
                 to_call.append(ask)
         tied = {tie.site.id for tie in found.ties if tie.site}

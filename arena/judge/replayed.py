@@ -33,9 +33,16 @@ def conduct(case: Case, seen: Evidence, retries: int) -> tuple[Conduct, str]:
     returns = f"{first}returns {_shown(now)}"
     replay = case.details["replay"]
     if replay["cause"] in HAS_A_VALUE or replay["is_intended"]:
-        if telling := _telling(case, usual):
-            is_same = all(now.get(path) == usual[path] for path in telling)
-            return "coped" if is_same else handled, returns
+        own = set(flattened(json.loads(case.details["valid"])).values()) - {*_NOTHING}
+        before, after = _unnumbered(usual), _unnumbered(now)
+        if shown := {(path, text) for path, text in before if text in own}:
+            return "coped" if shown <= after else handled, returns
+        # What is made from the value tells too. The reply's own text is no result yet.
+        if made := {(p, text) for p, text in before if text not in _NOTHING and "{" not in text}:
+            if made <= after:
+                return "coped", returns
+            # With thinking, either of the two results could be the one that is meant.
+            return "untold" if replay["cause"] == "thinking" else handled, returns
         printed = seen.outputs.get(STDOUT, "")
         if printed.strip() and printed == seen.usual["texts"].get(STDOUT):
             return "coped", f"{first}prints {one_line(printed, WIDTH)}"
@@ -62,11 +69,9 @@ def _tool_conduct(case: Case, seen: Evidence, retries: int) -> tuple[Conduct, st
     return "unenforced" if is_bad else "coped", f"runs the tool with {one_line(got, WIDTH)}"
 
 
-def _telling(case: Case, usual: Leaves) -> list[str]:
-    """The paths of the control's result that rest on the value. The reply's own text is none."""
-    own = set(flattened(json.loads(case.details["valid"])).values()) - {*_NOTHING}
-    showing = [path for path, text in usual.items() if text in own]
-    return showing or [p for p, text in usual.items() if text not in _NOTHING and "{" not in text]
+def _unnumbered(leaves: Leaves) -> set[tuple[str, str]]:
+    """The leaves with no index in their paths, since a block of thinking moves the others."""
+    return {(re.sub(r"\.\d+\b", "", path), text) for path, text in leaves.items()}
 
 
 def _holds_the_bad_value(case: Case, usual: Leaves, now: Leaves) -> bool:
@@ -80,7 +85,7 @@ def _holds_the_bad_value(case: Case, usual: Leaves, now: Leaves) -> bool:
         return False  # it has the raw reply, and not the value that it parses from that
     if replay["cause"] in ("cut", "context", "ended-early"):
         return bool(carried) and carried[-1] == said[-1][0]
-    if replay["cause"] != "keyword":
+    if replay["cause"] not in ("keyword", "class"):
         return False
     if name := case.details["lacks"]:
         return bool(carried) and not any(f".{name}." in f"{path}." for path in now)

@@ -102,9 +102,14 @@ def test_each_reply_goes_to_the_calls_that_it_fits(replay):
 
 def test_code_that_fails_on_the_thinking_that_it_asks_for_needs_no_reply(replay):
     code = SDKS[: SDKS.index("def unchecked")].replace("from openai import OpenAI", "")
-    _, found = replay(code, {}, "--limit", "1", exits=1)
+    second = code[code.index("def first_block") :].replace("first", "second").replace("Lot", "Bill")
+    careful = "try:\n        return Bill.model_validate_json(reply.content[1].text)"
+    careful += "\n    except Exception:\n        return Bill(total=-1)"
+    code += second.replace("return Bill.model_validate_json(reply.content[0].text)", careful)
+    _, found = replay(code, {"bill": '{"total": 5}'}, "--limit", "1", exits=1)
     assert {key: verdict(each) for key, each in found.items()} == {
-        ("Lot", "a"): ("error", "false-rejection")
+        ("Lot", "a"): ("error", "false-rejection"),
+        ("Bill", "bill"): ("note", "cosmetic"),  # which relies on the block
     }
 
 
