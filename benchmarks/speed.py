@@ -17,7 +17,7 @@ if __name__ == "__main__":
     __import__("start").enter_environment()
 
 import nested_arena  # noqa: E402
-from audit_time import audit_ratios  # noqa: E402
+from audit_time import audit_ratios, plugin_ratios, service_ratios  # noqa: E402
 from check_time import of_many_tools, of_one_class  # noqa: E402
 from own_time import own_time  # noqa: E402
 from project_time import of_25_calls, of_many_files  # noqa: E402
@@ -201,6 +201,15 @@ def audit() -> Iterator[Line]:
     yield at_most(what, 1.2, audit_ratios(ARENA, 3))
 
 
+def service() -> Iterator[Line]:
+    what = "arena audit --server, against one start of the service and as many requests"
+    yield at_most(what, 1.3, service_ratios(ARENA, 7))
+
+
+def plugin() -> Iterator[Line]:
+    yield at_most("pytest on one test, against the same without arena", 1.05, plugin_ratios(31))
+
+
 def check() -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as folder:
         floor, repeated = of_one_class(Path(folder))
@@ -262,7 +271,8 @@ def _peers_python() -> Path:
 def main(arguments: list[str]) -> None:
     measured = (bare, peers, core, jobs, start, scale, lint, engines, live, audit, check, tools)
     of_projects = (project, files, typescript)
-    rows = {row.__name__: row for row in (*measured, *of_projects, nested, providers)}
+    others = (nested, providers, service, plugin)
+    rows = {row.__name__: row for row in (*measured, *of_projects, *others)}
     chosen = [name for name in arguments if name != "--write"]
     if set(chosen) - set(rows):
         sys.exit(f"Give --write, and any of: {', '.join(rows)}.")

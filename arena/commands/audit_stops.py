@@ -115,6 +115,8 @@ def no_request(session: Session, seen: Evidence) -> StoppedError:
         else:
             where = '`hosts` in [tool.arena], or in the "arena" of package.json'
             causes.insert(0, f"{tried} A model of your own goes under {where}.")
+    if _failure(seen) and not any(serves_models(each.partition("/")[0]) for each in refused):
+        causes.insert(0, "It failed before the call, as its last output may show.")
     if unserved := session.recorder.unserved:
         causes.insert(0, f"It asked for {unserved[-1]}, which the local provider does not serve.")
     ending = seen.hung or f"it ended with {_failure(seen) or 'status 0'}"

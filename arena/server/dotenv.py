@@ -14,10 +14,19 @@ _FILES = (".env.local", ".env", ".env.development", ".env.test")
 
 def settings() -> Iterator[dict[str, str]]:
     """The variables of each .env file in the working directory, and in the folders above it."""
+    return map(parse, _texts())
+
+
+def names() -> set[str]:
+    """The variables that those files name, with a value or with none."""
+    return {line["name"].decode() for text in _texts() for line in LINE.finditer(text)}
+
+
+def _texts() -> Iterator[bytes]:
     for file in (folder / name for folder in (Path.cwd(), *Path.cwd().parents) for name in _FILES):
         with suppress(OSError):
             if file.is_file():  # a password manager may have put a pipe there
-                yield parse(file.read_bytes())
+                yield file.read_bytes()
 
 
 def parse(text: bytes) -> dict[str, str]:

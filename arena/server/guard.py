@@ -40,6 +40,9 @@ def simulated(
     for provider in PROVIDERS.values():
         for name in provider.url_variables:
             changes[name] = f"{address}/{provider.hosts[0]}/v1"
+    keys = {name: own.get(name, "") for name in {*own, *dotenv.names()} if is_a_models_key(name)}
+    if set(keys.values()) - {"", DUMMY_KEY}:  # then an empty one is of a provider not in use
+        changes |= {name: "" for name, key in keys.items() if not key}
     # Some of Azure's clients raise if one of OpenAI's own addresses is set too.
     plain = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
     if "AZURE_OPENAI_ENDPOINT" in own and not own.keys() & {*plain, "OPENAI_API_KEY"}:

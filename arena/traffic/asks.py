@@ -42,10 +42,17 @@ class Ask:
 
     @property
     def label(self) -> str:
-        """The name that the user knows, even if a framework gave the tool another."""
+        """The name that the user knows, even if a framework sent it under another."""
         title = _title(self.stated or {})
-        is_output_tool = self.slot == "output" and self.channel.tool
-        return self.subject or (title if is_output_tool and title != UNNAMED else self.name)
+        if self.subject or self.slot != "output" or title == UNNAMED:
+            return self.subject or self.name
+        # A framework may send every format under one name, which then tells none apart.
+        is_named_otherwise = title.lower() not in self.name.lower().replace("_", "")
+        return (
+            title
+            if self.channel.tool or (is_named_otherwise and title.isidentifier())
+            else self.name
+        )
 
     @cached_property
     def identity(self) -> str:

@@ -108,6 +108,13 @@ def test_a_user_of_azure_alone_gets_none_of_openais_own_addresses(write, monkeyp
     assert "OPENAI_BASE_URL" not in guard.simulated({}, "")
 
 
+def test_an_empty_key_stays_empty_beside_one_that_is_set(write, monkeypatch):
+    monkeypatch.chdir(write(".env", "OPENAI_API_KEY=\nAZURE_OPENAI_API_KEY=\n").parent)
+    assert guard.simulated({}, "")["AZURE_OPENAI_API_KEY"] == "local-key"
+    changes = guard.simulated({"OPENAI_API_KEY": "real"}, "")
+    assert (changes["OPENAI_API_KEY"], changes["AZURE_OPENAI_API_KEY"]) == ("local-key", "")
+
+
 def test_which_hosts_are_a_models():
     models = ["api.groq.com:443", "api.x.ai", "aiplatform.eu.rep.googleapis.com", "api.cohere.com"]
     assert all(map(guard.leads_to_a_model, models))
