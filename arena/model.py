@@ -654,11 +654,12 @@ RETURNED = "its caller"  # the output that holds what a function returned, as JS
 Leaves = dict[str, str]  # that JSON: each plain value of the result, by its path
 
 
-class _WithOtherCalls(TypedDict, total=False):
+class _SometimesKnown(TypedDict, total=False):
+    second_answer: str  # to the same valid replies, from a service that may remember the first
     other_calls: int  # model calls that were not answered at that place
 
 
-class Outside(_WithOtherCalls):
+class Outside(_SometimesKnown):
     """What one run of an application shows of one place where it asks."""
 
     texts: dict[str, str]  # all that it wrote: each of its outputs, and its later requests

@@ -102,7 +102,7 @@ def test_the_commands_that_are_not_run_name_real_flags(page):
     shown = (text for _, kind, text in blocks(page) if kind == "console")
     for text in shown:
         for line in commands(re.sub(r"(?m)^\$ ", "", text).replace("python start.py", "arena")):
-            program, *words = re.split(r"\s[|#>&]| -- ", line)[0].split()
+            program, *words = re.sub("'.*?'", "", re.split(r"\s[|#>&]| -- ", line)[0]).split()
             if program != "arena" or words[0] == "test":
                 continue
             command = cli

@@ -99,6 +99,8 @@ async def _audit(app: Application, options: AuditOptions, places: Places, say: S
             learned = [Learned(scenarios[0], await scenarios[0].run(places, None, {}), "")]
         valid = [each.valid for each in learned]
         audit_stops.check_valid_runs(app, valid, places, has_examples=bool(options.examples))
+        if resident:
+            learned = [await each.with_a_second_answer(places) for each in learned]
         folder = await _try_faults(app, options, places, learned, say)
     if resident and resident.starts > 1:
         what = "The service" if app.server else "pytest"
@@ -134,7 +136,7 @@ async def _try_faults(
                 _store(writer, trial, each.valid.carrying(trial.case.details["subject"]))
         faults = _Faults(places, writer, say)
         await faults.run(faulty, options.jobs)
-    runs = faults.runs + len(learned)
+    runs = faults.runs + sum(1 if each.second_answer is None else 2 for each in learned)
     say(f"{'The tests' if app.is_pytest else 'The command'} ran {runs} times.")
     return folder
 
@@ -172,7 +174,7 @@ class _Faults:
         if why := audit_stops.why_no_yardstick(learned.valid.whole):
             return Evidence(unsupported=f"with valid replies, {why}")
         place = case.details["subject"]
-        usual = outside(learned.valid.seen_at(place))
+        usual = learned.usual(place)
         caps = {place: CALL_CAP * usual["answers"]}
         ran = await learned.scenario.run(self.places, case.id.removeprefix(learned.prefix), caps)
         self.runs += 1

@@ -8,7 +8,8 @@ from functools import partial
 
 from arena.commands import audit_stops
 from arena.generate.places import Place, Places
-from arena.model import Case, Details
+from arena.judge.audit import outside
+from arena.model import RESULT, STDOUT, Case, Details, Outside
 from arena.report.words import count
 from arena.run.application import (
     Application,
@@ -29,6 +30,18 @@ class Learned:
     scenario: Scenario
     valid: Ran
     prefix: str  # of its cases' ids, since several tests may reach one place
+    second_answer: str | None = None
+
+    def usual(self, place: str) -> Outside:
+        """What a run with a fault at this place is compared with."""
+        usual = outside(self.valid.seen_at(place))
+        if self.second_answer is not None:
+            usual["second_answer"] = self.second_answer
+        return usual
+
+    async def with_a_second_answer(self, places: Places) -> "Learned":
+        outputs = (await self.scenario.run(places, None, {})).whole.outputs
+        return replace(self, second_answer=outputs.get(RESULT, outputs.get(STDOUT)))
 
     def cases(self, places: Places, limit: int) -> Iterator[tuple[Place, Case]]:
         session = self.valid.session

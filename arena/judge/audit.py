@@ -216,7 +216,11 @@ class _Watched:
             return False
         has_no_value = case.turns[0].plain or case.turns[0].finish == "refusal"
         has_noticed = bool(self.retries or self._complaint)
-        return answer.has_lost_the_reply or (not asked_elsewhere and (has_no_value or has_noticed))
+        # A service that drops what it has already stored loses even a valid reply.
+        control = OutputComparison(case, answer.usual, usual.get("second_answer", answer.usual))
+        if answer.has_lost_the_reply and not control.has_lost_the_reply:
+            return True
+        return not asked_elsewhere and (has_no_value or has_noticed)
 
     @cached_property
     def _failure(self) -> str | None:

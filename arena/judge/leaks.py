@@ -20,7 +20,7 @@ Frame = tuple[str, ...]  # the words of a line that are the program's own
 
 _A_LOG = 8  # lines that differ only in their numbers
 _APOLOGY = re.compile(r"sorry|apolog|fall.?back|degraded|unavailable|time.?out|problem", re.I)
-_FLAG = re.compile(r"""(\w+)\\?["']?\s*[:=]\s*(?:(?:true|false|null|none|"ok"|'ok')|\[\])""", re.I)
+_FLAG = re.compile(r"""(\w+)\\?["']?\s*[:=]\s*(true|false|null|none|"ok"|'ok'|\[\])""", re.I)
 _TELLING = 9  # characters of a value that no fallback has by chance
 _LITERALS = "true false null none undefined nan"
 
@@ -102,13 +102,16 @@ class OutputComparison:
         """Whether it has a new word for trouble, or a flag of the program's own has changed."""
         if complaints_in(self.now) - complaints_in(self.usual):
             return True
-        has_a_new_apology = set(_APOLOGY.findall(self.now)) - set(_APOLOGY.findall(self.usual))
-        return bool(has_a_new_apology) or self._flags(self.now) != self._flags(self.usual)
+        if set(_APOLOGY.findall(self.now)) - set(_APOLOGY.findall(self.usual)):
+            return True
+        usual, now = self._flags(self.usual), self._flags(self.now)
+        has_changed = any(_names(self.now, name) for name, _ in usual - now)
+        return has_changed or any(value in ("true", "false") for _, value in now - usual)
 
-    def _flags(self, text: str) -> set[str]:
+    def _flags(self, text: str) -> set[tuple[str, str]]:
         """Members such as `"ok": true` and `"errors": []`, which the reply does not have."""
-        own = (each for each in _FLAG.finditer(text) if each[1].lower() not in self._served_words)
-        return {each[0] for each in own}
+        found = _FLAG.findall(text)
+        return {(k, value.lower()) for k, value in found if k.lower() not in self._served_words}
 
     def _lacking(self) -> Iterator[tuple[str, Leak]]:
         """Each line with the rest of the record, if the missing member's name is gone."""

@@ -86,6 +86,11 @@ def test_a_service_is_started_again_where_it_cannot_go_on(served, route, conduct
     assert "The service was started" in text
 
 
+def test_an_empty_list_hides_a_failure_unless_a_valid_reply_gives_one_too(served):
+    *_, conducts = served("collect", "--fault", "fence", "--fault", "prose")
+    assert (conducts["Rating:prose"], conducts["Rating:fence"]) == ("swallowed", "untold")
+
+
 def test_work_in_the_background_shows_in_the_log(served):
     status, text, _, conducts = served("later", "--fault", TOO_MANY)
     assert (status, conducts[f"Rating:{TOO_MANY}"]) == (1, "unenforced")

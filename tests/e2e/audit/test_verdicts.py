@@ -4,6 +4,9 @@ import shutil
 
 import pytest
 
+from arena.traffic.asks import Ask
+from arena.traffic.channel import Channel
+
 pytestmark = pytest.mark.long
 
 TOO_MANY = "maximum-quantity"
@@ -180,3 +183,8 @@ def test_a_result_is_found_in_the_middle_of_a_long_log(audit):
 def test_output_that_is_too_varied_to_compare_stops_the_audit(audit):
     result = audit("plain.py babbles")
     assert result.status == 3 and "too many to compare" in result.text
+
+
+@pytest.mark.parametrize(("sent_as", "label"), [("answer", "LineItem"), ("line_item", "line_item")])
+def test_a_place_is_called_after_its_class_unless_it_is_already(sent_as, label):
+    assert Ask(sent_as, "output", Channel("json_schema"), {"title": "LineItem"}).label == label
