@@ -38,7 +38,7 @@ def take_over(config: pytest.Config) -> None:
     command = [sys.executable, "-m", "arena", "audit", "--pytest", *flags, "--", *tests]
     with subprocess.Popen(command) as audit:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the audit gets that too, and cleans up
-    sys.exit(audit.returncode)
+    os._exit(audit.returncode)  # pytest 7 warns of an exception from this early a hook
 
 
 class AuditedTests:

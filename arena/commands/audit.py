@@ -136,7 +136,7 @@ async def _try_faults(
                 _store(writer, trial, each.valid.carrying(trial.case.details["subject"]))
         faults = _Faults(places, writer, say)
         await faults.run(faulty, options.jobs)
-    runs = faults.runs + sum(1 if each.second_answer is None else 2 for each in learned)
+    runs = faults.runs + len(learned) * (2 if app.server or app.is_pytest else 1)
     say(f"{'The tests' if app.is_pytest else 'The command'} ran {runs} times.")
     return folder
 

@@ -40,8 +40,10 @@ class Learned:
         return usual
 
     async def with_a_second_answer(self, places: Places) -> "Learned":
-        outputs = (await self.scenario.run(places, None, {})).whole.outputs
-        return replace(self, second_answer=outputs.get(RESULT, outputs.get(STDOUT)))
+        seen = (await self.scenario.run(places, None, {})).whole
+        if not any(each.answer for each in seen.exchanges):  # a restart clears such a cache
+            return self
+        return replace(self, second_answer=seen.outputs.get(RESULT, seen.outputs.get(STDOUT)))
 
     def cases(self, places: Places, limit: int) -> Iterator[tuple[Place, Case]]:
         session = self.valid.session
