@@ -30,7 +30,7 @@ class Rounds:
             _may_run_out_of_memory(a.cases[0].schema) for a in self.arenas if a.kind == "wire"
         )
         first = [self._schemas, self._values_where_sent] if may_run_out_of_memory else [self._asked]
-        return [*first, self._trivial_type, self._follow_ups]
+        return [*first, self.trivial_type, self._follow_ups]
 
     def belongs(self, trials: Sequence[Trial]) -> list[Trial]:
         """The trials of this check. Only bad values meet the provider that enforces schemas."""
@@ -69,7 +69,7 @@ class Rounds:
         }
         return [trial for trial in self._asked(trials, so_far) if _where(trial) in sent]
 
-    def _trivial_type(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
+    def trivial_type(self, trials: Sequence[Trial], so_far: Run) -> list[Trial]:
         """The trials of a trivial type, on the routes where the user's own type failed."""
         results = (r for r in trials_by_route(so_far) if r.entry.id not in self.alternatives)
         wanted = {result.trivial for result in results if result.puts_the_route_in_doubt}

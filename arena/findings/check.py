@@ -54,7 +54,9 @@ class Check:
         kept = together.folded((f for f in every if not self._is_ignored(f)), self.subjects)
         fixes = ReleaseFixes(run)
         listed_once = merged(map(self._from_the_root, kept))
-        for_owners = OwnersHelp(run, found, Check(run.of_variants) if run.of_variants else None)
+        self.for_owners = for_owners = OwnersHelp(
+            run, found, Check(run.of_variants) if run.of_variants else None
+        )
         self.findings = [
             for_owners.added_to(each)
             if for_owners.is_for(each)

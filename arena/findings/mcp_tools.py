@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from arena.findings import codes
@@ -28,6 +28,22 @@ _TELL_ITS_MAKERS = "see it with `arena show`, and report it to the client's make
 _ByRoute = Mapping[tuple[str | None, str, str], "CheckedRoute"]  # by entry, dialect and model
 
 
+@dataclass(frozen=True)
+class _Attempt:
+    """What one variant did for one finding."""
+
+    advice: str
+    wire: str
+    routes: _ByRoute
+    cured: list["CheckedRoute"]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it went through every client, and not only through those with the finding."""
+        found = (finding for each in self.routes.values() for finding in each.findings)
+        return not any(finding.code is codes.UNFINISHED for finding in found)
+
+
 def may_cure(variant: StoredVariant, finding: Finding) -> bool:
     """Whether the variant is worth a trial against a finding about its tool."""
     if finding.kind in ("untested", *variant["no_cure_for"]):
@@ -48,33 +64,39 @@ class OwnersHelp:
         self._wires = {(tool.name, origin): tool.wire for tool, origin in tools}
         self._lists = {(tool.request, origin) for tool, origin in tools}
         self._routes = _by_subject(own)
-        self._variants: dict[str, list[tuple[StoredVariant, _ByRoute]]] = defaultdict(list)
+        self._variants: dict[str, list[tuple[StoredVariant, str, _ByRoute]]] = defaultdict(list)
         if varied:
             routes = _by_subject(varied.checked_routes)
             for subject in varied.subjects:
                 variant = varied.run.header["variants"][subject.file or ""]
-                self._variants[variant["of"]].append((variant, routes[subject.wire]))
+                self._variants[variant["of"]].append((variant, subject.wire, routes[subject.wire]))
 
     def is_for(self, finding: Finding) -> bool:
         about = finding.subject, finding.origin
         return about in self._wires or about in self._lists
 
-    def added_to(self, finding: Finding) -> Finding:
-        """The finding, with the change that cures it on the most routes, if any does."""
-        wire = self._wires.get((finding.subject, finding.origin), "")
-        tried = [
-            (variant, _cured(finding, self._routes[wire], routes))
-            for variant, routes in self._variants[wire]
+    def best_for(self, finding: Finding) -> _Attempt | None:
+        """The variant that cures it on the most routes so far, or the mildest of those that do."""
+        cures = (each for each in self._tried(finding) if each.cured)
+        return max(cures, key=lambda each: len(each.cured), default=None)
+
+    def _tried(self, finding: Finding) -> list[_Attempt]:
+        tool = self._wires.get((finding.subject, finding.origin), "")
+        return [
+            _Attempt(variant["advice"], wire, routes, _cured(finding, self._routes[tool], routes))
+            for variant, wire, routes in self._variants[tool]
             if may_cure(variant, finding)
         ]
-        if not any(cured for _, cured in tried):
-            return _with_no_cure(finding, was_tried=bool(tried))
-        variant, cured = max(tried, key=lambda each: len(each[-1]))
-        fix = f"{variant['advice']}. With that change, this run found the same clients free of it"
-        left = {*map(_where, finding.routes)} - {_where(each.result.route) for each in cured}
-        still = [each for at, each in self._routes[wire].items() if at in left]
-        fix += f", except {_named(still)}." if still else "."
-        changed = f"the changed schema: {json.dumps(cured[0].result.schema)}"
+
+    def added_to(self, finding: Finding) -> Finding:
+        best = self.best_for(finding)
+        if not (best and best.is_complete):
+            return _with_no_cure(finding, was_tried=bool(self._tried(finding)))
+        fix = f"{best.advice}. With that change, this run found the same clients free of it"
+        left = {*map(_where, finding.routes)} - {_where(each.result.route) for each in best.cured}
+        still = [each for at, each in best.routes.items() if at in left]
+        fix += f", but {_named(still)} still had this or another." if still else "."
+        changed = f"the changed schema: {json.dumps(best.cured[0].result.schema)}"
         return replace(finding, own_fix=fix, details=(changed, *finding.details))
 
 
@@ -134,6 +156,6 @@ def _with_no_cure(finding: Finding, *, was_tried: bool) -> Finding:
     if finding.rule:
         ways = [way for way in fix.rstrip(".").split(", or ") if not _A_CLIENTS_SETTING.search(way)]
         fix = ", or ".join(ways) + "." if ways else _TELL_ITS_MAKERS
-    if was_tried and finding.level == "error":
+    if was_tried:
         fix += " This run found no single change to the schema that cures it."
     return replace(finding, own_fix=fix)

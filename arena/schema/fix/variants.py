@@ -221,7 +221,7 @@ _EDITS = (
         no_cure_for=_LOST,
     ),
     _Edit(
-        "require every property, and allow null for none that was optional",
+        "require every property, and take null out of those that were optional",
         _is_optional,
         _require_a_value,
         no_cure_for=(*_LOST, "tightened"),  # the model would still have to invent one
