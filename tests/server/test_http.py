@@ -15,7 +15,7 @@ from arena.server.responders import responder_for
 CASE = Case("c", "Go.", {}, (Turn("{}"),))
 TRIAL = Trial(Arena("a", "answer", "", (CASE,), {}), CASE, Entry("e", "a", "f", "call"), Target())
 BODY = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Go."}]}).encode()
-GET = b"GET /lane/v1/models HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n"
+GET = b"GET /lane/v1/files HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n"
 
 
 def post(*headers, body=BODY):
@@ -77,3 +77,8 @@ def test_what_the_server_cannot_serve_is_an_error_and_no_finding(sent):
     assert (row["outcome"], row["false_rejection"]) == ("error", False)
     assert row["reason"].startswith("the local provider")
     assert "sk-secret" not in row["reason"]
+
+
+def test_a_post_that_is_not_served_is_an_error_even_beside_a_model_call():
+    _, row = converse(post(), post().replace(b"/chat/completions", b"/images/generations"))
+    assert row["outcome"] == "error" and "POST /v1/images/generations" in row["reason"]
