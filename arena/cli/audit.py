@@ -52,12 +52,15 @@ from arena.escaping import for_shell
     help="For one run of the command. Default: 60.",
 )  # fmt: skip
 @_options.fail_on
+@_options.baseline
 @_output.full
 @_output.formats(*_output.FORMATS, *_output.OF_FINDINGS)
 @_options.out
 def command(
     replay: str | None,
     fail_on: tuple[str, ...],
+    baseline: str | None,
+    write_baseline: str | None,
     full: bool,
     name: str,
     output: str | None,
@@ -71,6 +74,7 @@ def command(
     from dataclasses import fields
 
     from arena.commands import audit
+    from arena.commands.gate import Gatekeeper
     from arena.files import shown
     from arena.findings.gate import exit_status
     from arena.findings.of_run import findings_of
@@ -86,7 +90,8 @@ def command(
     own = audit.AuditOptions(**options, command_line=_options.command_line())
     if replay:
         return audit.replay(app, own, replay, say)
-    stored = audit.audit(app, own, say)
+    keeper = Gatekeeper(project, fail_on, baseline, write_baseline, say)
+    stored = keeper.on_run(audit.audit(app, own, say))
     _output.report(stored, name, output, full=full)
     if output:
         _output.report(stored, "table", None, full=full)

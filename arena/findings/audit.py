@@ -8,7 +8,8 @@ from functools import cached_property
 from arena.findings import codes
 from arena.findings.codes import Code
 from arena.findings.finding import CallSite, Facts, Finding, merged
-from arena.findings.flaws import of_caution, of_flaw
+from arena.findings.flaws import for_each_field, of_caution, of_flaw, worth_telling
+from arena.findings.ignoring import is_left_out
 from arena.findings.kinds import EVERYTHING
 from arena.model import HTTP_STATUS, Case, Evidence, Route
 from arena.providers.lookup import has_rules
@@ -119,6 +120,14 @@ class Audit:
 
     @cached_property
     def findings(self) -> list[Finding]:
+        return [each for each in self._ranked if not is_left_out(each, self.run.gate)]
+
+    @cached_property
+    def ignored(self) -> list[Finding]:
+        return [each for each in self._ranked if is_left_out(each, self.run.gate)]
+
+    @cached_property
+    def _ranked(self) -> list[Finding]:
         found = [self._at_its_line(f, p) for p in self.places for f in self._findings_at(p)]
         if not any(place.faults for place in self.places):
             found += [
@@ -140,13 +149,15 @@ class Audit:
         faults = [each for place in self.places for each in place.faults]
         if not any(each.has_a_verdict for each in faults):
             return "No fault got a verdict"
-        if blind := next((place for place in self.places if place.is_blind), None):
+        open_ones = [each for each in self.findings if each.unmeasured and not each.is_known]
+        subjects, causes = {e.subject for e in open_ones}, {e.code.name for e in open_ones}
+        if blind := next((p for p in self.places if p.is_blind and p.name in subjects), None):
             return f"Nothing shows what became of a bad value of {blind.name}"
-        if any(each.row["conduct"] == "hung" for each in faults):
+        if codes.OUT_OF_TIME.name in causes:
             return "A run hit the time limit"
-        if any(map(leads_to_a_model, self._blocked)):
+        if codes.HOST_REFUSED.name in causes:
             return "A request to a model went round the audit, and was refused"
-        if any(_not_served(route).unmeasured for route in self._unserved):
+        if NOT_SERVED.name in causes:
             return "A request that may carry a schema is not served"
         return None
 
@@ -184,11 +195,12 @@ class Audit:
 
 
 def _schema_findings(place: AuditedSchema) -> Iterator[Finding]:
-    for flaw in place.sent.row["findings"]:
-        finding = of_flaw(flaw, place.name, "json", place.sent.case.schema)
+    schema = place.sent.case.schema
+    for flaw in worth_telling(place.sent.row["findings"]):
+        finding = of_flaw(flaw, place.name, "json", schema)
         if "rule" not in flaw and place.is_strictness_unknown:
             finding = replace(finding, assumed=(IF_ENFORCED,))
-        yield _seen_in([place.sent], finding)
+        yield from (_seen_in([place.sent], each) for each in for_each_field(finding, schema))
     for caution in place.sent.row.get("cautions", ()):
         yield _seen_in([place.sent], of_caution(caution, place.name, "json"))
     if not place.has_faults and not place.is_a_tool:
@@ -207,7 +219,7 @@ def _fault_findings(place: AuditedSchema) -> Iterator[Finding]:
         yield _found(hidden, codes.SWALLOWS, Facts(), details=(f"after {faults}", *_seen(first)))
     unknown = [each for each in place.faults if not each.has_a_verdict]
     for conduct in dict.fromkeys(each.row["conduct"] for each in unknown):
-        yield _untested([each for each in unknown if each.row["conduct"] == conduct])
+        yield _untested([each for each in unknown if each.row["conduct"] == conduct], place)
 
 
 def unenforced(alike: Sequence[AuditTrial]) -> Finding:
@@ -229,12 +241,14 @@ def runaway(alike: Sequence[AuditTrial]) -> Finding:
     return _found(alike, codes.NEVER_STOPS_ASKING, Facts(), details=_seen(alike[0]))
 
 
-def _untested(alike: Sequence[AuditTrial]) -> Finding:
+def _untested(alike: Sequence[AuditTrial], place: AuditedSchema) -> Finding:
     first = alike[0]
     faults = dict.fromkeys(each.fault for each in alike)
     code = codes.OUT_OF_TIME if first.row["conduct"] == "hung" else codes.NO_SIGN
     reasons = dict.fromkeys(f"seen: {each.row['reason']}" for each in alike)
-    return _found(alike, code, Facts(what=", ".join(faults)), details=(*reasons, _replay(first)))
+    # A baseline that accepts a few untold faults must not accept a place where all are.
+    facts = Facts(which="all" if place.is_blind else "", what=", ".join(faults))
+    return _found(alike, code, facts, details=(*reasons, _replay(first)))
 
 
 def _never_called(sent: AuditTrial) -> Finding:

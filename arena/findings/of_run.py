@@ -8,7 +8,6 @@ from arena.findings import survey
 from arena.findings.audit import Audit
 from arena.findings.calls import Calls
 from arena.findings.finding import Finding, merged
-from arena.findings.ignoring import is_left_out
 from arena.findings.since import SinceBaseline
 from arena.store.gate import GateRecord
 from arena.store.reader import Run
@@ -61,9 +60,7 @@ def findings_under(run: Run, gate: GateRecord) -> RunFindings:
     check = _check(run) if report == "check" else None
     parts: list[tuple[Audit | Calls | Check, survey.Surveyed]] = []
     if audit:
-        ignored = [each for each in audit.findings if is_left_out(each, gate)]
-        audit.findings = [each for each in audit.findings if each not in ignored]
-        parts.append((audit, survey.of_audit(audit, ignored)))
+        parts.append((audit, survey.of_audit(audit)))
     if calls:
         parts.append((calls, survey.of_calls(calls, gate)))
     if check:

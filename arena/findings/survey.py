@@ -119,11 +119,11 @@ def of_calls(calls: Calls, gate: GateRecord) -> Surveyed:
     return Surveyed("check", calls.findings, calls.ignored, looked, calls.run)
 
 
-def of_audit(audit: Audit, ignored: Sequence[Finding]) -> Surveyed:
+def of_audit(audit: Audit) -> Surveyed:
     looked = [
         Looked("", place.name, EVERYTHING, "", _judged_cases(place)) for place in audit.places
     ]
-    return Surveyed("audit", audit.findings, ignored, looked, audit.run)
+    return Surveyed("audit", audit.findings, audit.ignored, looked, audit.run)
 
 
 def of_check(check: "Check", gate: GateRecord) -> Surveyed:

@@ -166,6 +166,24 @@ def test_a_named_check_takes_a_baseline_and_a_new_route_is_new(arena):
     assert [field for _, field in mended(arena(*words, *KNOWN))] == ["bins"]
 
 
+@pytest.mark.long
+def test_an_audit_takes_a_baseline_and_mends_only_the_faults_that_it_tried(arena):
+    shutil.copy(FIXTURES / "programs/plain.py", "app.py")
+
+    def audit(manner, fault, *flags, exits=0):
+        command = ("--", sys.executable, "-S", "app.py", manner)
+        return arena("audit", "--fault", fault, "--format", "json", *flags, *command, exits=exits)
+
+    audit("careless", "maximum-*", *WRITE)
+    assert errors(audit("careless", "maximum-*", *KNOWN)) == [("Order", "quantity", "known")]
+    said = audit("careless", "missing-item", *KNOWN, exits=1)
+    assert (errors(said), mended(said)) == ([("Order", "item", "new")], [])
+    assert mended(audit("silent", "maximum-*", *KNOWN, exits=3)) == []
+    assert mended(audit("careful", "maximum-*", *KNOWN)) == [("Order", "quantity")]
+    Path("pyproject.toml").write_text('[tool.arena]\nignore = ["unenforced"]')
+    audit("careless", "maximum-*")
+
+
 def test_a_file_that_is_no_baseline_of_findings_is_refused_and_left_alone(arena):
     cells = shutil.copy(ROOT / "tests/store/second_release/check.baseline.json", "cells.json")
     save("odd.json", {"format": 2, "findings": [{"key": 1}]})

@@ -37,6 +37,8 @@ def report(audit: Audit, *, brief: bool, full: bool) -> FindingsReport:
 
 def _verdict(audit: Audit, *, full: bool) -> Paragraph:
     text, tone = listing.counted(audit.findings, full=full), listing.tone(audit.findings)
+    if audit.ignored:
+        text += f" Your settings ignore {len(audit.ignored)}."
     if why := audit.why_no_pass:
         return Paragraph(f"{text} {why}, so this is no pass.", "bad")
     return Paragraph(text, tone)
