@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
-from arena.escaping import one_line
+from arena.escaping import for_a_line, one_line
 from arena.findings.check import Check
 from arena.generate.from_schema import REPLY
 from arena.generate.logged import WORDS
@@ -25,7 +25,7 @@ def replies(check: Check) -> Iterator[Block]:
         own = defaultdict(list)
         for case, row in result.rows(REPLY):
             what = case.details.get("what", VALID)
-            title = case.title if what == VALID else f"{case.title}, which {what}"
+            title = case.title if what == VALID else f"{case.title}, which {for_a_line(what)}"
             own[title, case.turns[0].answer or ""].append((case, row))
         for reply, rows in own.items():
             trials[reply] += [row["key"] for _, row in rows]
