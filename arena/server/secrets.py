@@ -27,6 +27,11 @@ _NAMES_A_SECRET = re.compile(rf"(\w+_)?({_SECRET})", re.IGNORECASE)
 _GIVES_A_SECRET = re.compile(  # an option, an assignment or a header, and then its value
     rf"((?<![\w-])--?[\w-]*(?:{_SECRET}) |(?:{_SECRET})=|\bBearer )[^\s'\"&]+", re.IGNORECASE
 )
+_LOGS_IN = re.compile(  # a header or a login, as a client such as curl takes them
+    rf"""(['"][\w-]*(?:{_SECRET}|cookie|authorization): (?:Bearer )?)[^'"]+"""
+    rf"""|(\b\w+-[\w-]*(?:{_SECRET}):| (?:-u|--user) '?[^\s:']+:)[^\s'"]+""",
+    re.IGNORECASE,
+)
 
 
 def holds_key(name: str) -> bool:
@@ -112,7 +117,7 @@ class Secrets:
 
     def out_of_setting(self, text: str) -> str:
         """A command line or a URL with its secrets masked, `--token X` and a login too."""
-        text = _GIVES_A_SECRET.sub(rf"\1{MASK}", text)
+        text = _LOGS_IN.sub(rf"\1\2{MASK}", _GIVES_A_SECRET.sub(rf"\1{MASK}", text))
         masked = _QUERY.sub(lambda url: url[1] + _masked(url[2]), _USERINFO.sub(MASK, text))
         return self.out_of_text(masked)
 

@@ -103,3 +103,18 @@ def test_a_token_in_a_urls_path_is_masked():
     url = "https://gateway.example/gw_Zk29fPq81LmN03xyAb/gpt-4o-mini-2024-07-18/v1"
     masked = Secrets([Target("compatible", base_url=url)]).out_of_setting(url)
     assert masked == "https://gateway.example/***/gpt-4o-mini-2024-07-18/v1"
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        "-H 'X-API-Key: hunter2'",
+        "-H 'Authorization: Basic hunter2'",
+        "-H 'Cookie: theme=dark; session=hunter2'",
+        "-H X-Auth-Token:hunter2",
+        "-u ann:hunter2",
+    ],
+)
+def test_a_login_in_an_audited_request_is_masked(login):
+    masked = Secrets([]).out_of_setting(f"curl {login} localhost:8000/token")
+    assert "hunter2" not in masked and masked.endswith(" localhost:8000/token")
