@@ -176,7 +176,7 @@ def _is_open(text: str) -> bool:
     except json.JSONDecodeError as error:
         is_at_the_end = re.fullmatch(r"[\w.+\\-]*", rest[error.pos :])
         return error.msg.startswith("Unterminated string") or bool(is_at_the_end)
-    except RecursionError:
+    except (RecursionError, ValueError):  # too deep, or too long a number
         pass
     return False
 

@@ -38,6 +38,8 @@ def values_in(text: str) -> Iterator[Json]:
                 continue
             source, at = _expression(text, opening.start(), is_bare=bool(opening["bare"]))
             value = _parsed(source)
+        except ValueError:  # a number with more digits than Python reads
+            value, at = None, opening.end()
         if value is not None:
             yield value
 

@@ -184,3 +184,8 @@ def test_a_reply_fits_a_schema_by_its_members():
     assert [fit(text, SCHEMA) for text in texts] == [1, 1, 1, 0.5, 0, 0]
     assert fit(TEXT, {"type": "object", "properties": {}}) == 0
     assert fit(TEXT, {"type": "object", "additionalProperties": {"type": "integer"}}) == 0.5
+
+
+def test_a_number_that_never_ends_is_a_reply_like_any_other():
+    (reply,) = read_replies(['{"a": ' + "9" * 5000])
+    assert answer_in(reply, {}, ()).cause == "not-json"
