@@ -3,7 +3,7 @@
 import asyncio
 import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -149,6 +149,7 @@ class _Faults:
     writer: Writer
     say: Say
     runs: int = 0
+    hung_at: dict[str, str] = field(default_factory=dict)  # by place, a lasting fault's case
 
     async def run(self, trials: Sequence[tuple[Learned, Trial]], jobs: int) -> None:
         by_fault: dict[str, tuple[Learned, list[Trial]]] = {}
@@ -166,9 +167,21 @@ class _Faults:
         """Runs a fault's cases. If the application asked only once, one run serves for them all."""
         seen = None
         for trial in trials:
-            if seen is None or outside(seen)["answers"] > 1:
-                seen = await self._run(learned, trial.case)
+            case = trial.case
+            if seen is None:
+                seen = await self._run(learned, case)
+            elif outside(seen)["answers"] > 1:
+                seen = await self._run_for_ever(learned, case)
             _store(self.writer, trial, seen)
+
+    async def _run_for_ever(self, learned: Learned, case: Case) -> Evidence:
+        """Runs a lasting fault, unless one at its place has used up the time between retries."""
+        if earlier := self.hung_at.get(case.group):
+            return Evidence(hung=f"it was not run, since {earlier} ran out of time asking again")
+        seen = await self._run(learned, case)
+        if seen.hung and seen.usual and outside(seen)["answers"] > seen.usual["answers"]:
+            self.hung_at[case.group] = case.id
+        return seen
 
     async def _run(self, learned: Learned, case: Case) -> Evidence:
         if why := audit_stops.why_no_yardstick(learned.valid.whole):

@@ -8,8 +8,8 @@ from functools import partial
 
 from arena.commands import audit_stops
 from arena.generate.places import Place, Places
-from arena.judge.audit import outside
-from arena.model import RESULT, STDOUT, Case, Details, Outside
+from arena.judge.audit import new_failure, outside
+from arena.model import RESULT, STDOUT, Case, Details, Evidence, Outside
 from arena.report.words import count
 from arena.run.application import (
     Application,
@@ -30,20 +30,21 @@ class Learned:
     scenario: Scenario
     valid: Ran
     prefix: str  # of its cases' ids, since several tests may reach one place
-    second_answer: str | None = None
+    second: Evidence | None = None  # of another run with valid replies
 
     def usual(self, place: str) -> Outside:
         """What a run with a fault at this place is compared with."""
         usual = outside(self.valid.seen_at(place))
-        if self.second_answer is not None:
-            usual["second_answer"] = self.second_answer
+        if second := self.second:
+            usual["second_answer"] = second.outputs.get(RESULT, second.outputs.get(STDOUT, ""))
+            usual["second_failure"] = new_failure(second, usual)
         return usual
 
     async def with_a_second_answer(self, places: Places) -> "Learned":
         seen = (await self.scenario.run(places, None, {})).whole
         if not any(each.answer for each in seen.exchanges):  # a restart clears such a cache
             return self
-        return replace(self, second_answer=seen.outputs.get(RESULT, seen.outputs.get(STDOUT)))
+        return replace(self, second=seen)
 
     def cases(self, places: Places, limit: int) -> Iterator[tuple[Place, Case]]:
         session = self.valid.session

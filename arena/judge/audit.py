@@ -1,5 +1,6 @@
 """What did the application do with a bad reply? Judged beside a valid run."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -120,6 +121,14 @@ def outside(seen: Evidence) -> Outside:
     }
 
 
+def new_failure(seen: Evidence, usual: Outside) -> str | None:
+    """The HTTP status or exit status of a failure that the valid run does not have."""
+    now, before = (each.get(HTTP_STATUS, "").split() for each in (seen.outputs, usual["texts"]))
+    if errors := [status for status in Counter(now) - Counter(before) if int(status) >= 400]:
+        return f"HTTP {errors[0]}"
+    return f"status {seen.status}" if seen.status else None
+
+
 @dataclass(frozen=True)
 class _Watched:
     """A run with one fault."""
@@ -130,6 +139,8 @@ class _Watched:
     def conduct(self) -> tuple[Conduct, str]:
         """What the application did, and the sign that this rests on."""
         seen = self.seen
+        if seen.hung and not (seen.usual or seen.exchanges):  # a run that was left out
+            return "hung", seen.hung
         if not self.was_served or seen.usual is None:
             why = seen.unsupported or seen.hung or "it did not ask for this in that run"
             return "untold", f"the fault was never served: {why}"
@@ -154,6 +165,9 @@ class _Watched:
         if self.retries:
             ending = f"stopped with {self._failure}" if self._failure else "ended with status 0"
             return "asked_again", f"it asked again {_times(self.retries)}, then {ending}"
+        if self._fails_when_repeated:
+            how = self._failure or _quoted(self._answer.now)
+            return "untold", f"a second run with valid replies also ends with {how}"
         if self._failure:
             return "stopped", f"it stopped with {self._failure}{self._last_words}"
         return self._after_a_clean_exit()
@@ -185,7 +199,7 @@ class _Watched:
     def _trusted(self) -> Iterator[str]:
         """The outputs that can show a leak. What it printed cannot, if it failed or recovered."""
         has_recovered = self.retries and len(self.trial.case.turns) > 1
-        has_objected = self._complaint and not self.retries
+        has_objected = (self._complaint and not self.retries) or self._answer.denies_success
         has_finished = not self._failure and self._answer.is_whole
         if has_finished and not has_recovered and not has_objected:
             yield from (name for name in (STDOUT, RESULT) if name in self._compared)
@@ -198,7 +212,9 @@ class _Watched:
     def _is_a_witness(self, name: str) -> bool:
         """Whether a log can show a leak. It may hold a reply that was checked only afterwards."""
         log = self._compared.get(name)
-        if log is None or self._answer.shows_the_field or self._answer.has_lost_the_reply:
+        answer = self._answer
+        tells_enough = answer.shows_the_field or answer.has_lost_the_reply
+        if log is None or tells_enough or answer.admits_a_failure:
             return False
         return name == STDERR or (self.trial.case.first_answer or "") not in log.now
 
@@ -214,22 +230,35 @@ class _Watched:
         is_normal = answer.now.strip() and not (self._failure or answer.admits_a_failure)
         if got_a_valid_reply or not is_normal or answer.leaks or answer.keeps_the_reply:
             return False
+        if re.search(r"\b3\d\d\s*\Z", now["texts"].get(HTTP_STATUS, "")):  # the next page may tell
+            return False
         has_no_value = case.turns[0].plain or case.turns[0].finish == "refusal"
         has_noticed = bool(self.retries or self._complaint)
         # A service that drops what it has already stored loses even a valid reply.
-        control = OutputComparison(case, answer.usual, usual.get("second_answer", answer.usual))
-        if answer.has_lost_the_reply and not control.has_lost_the_reply:
+        if answer.has_lost_the_reply and not self._second_answer.has_lost_the_reply:
             return True
         return not asked_elsewhere and (has_no_value or has_noticed)
+
+    @property
+    def _fails_when_repeated(self) -> bool:
+        """Whether it fails as it does on any second run, as over a record that it already has."""
+        if self._failure:
+            return self._failure == self._usual.get("second_failure")
+        second = self._second_answer
+        beside_it = OutputComparison(self.trial.case, second.now, self._answer.now)
+        both_fail = second.admits_a_failure and self._answer.admits_a_failure
+        return both_fail and not beside_it.admits_a_failure
+
+    @property
+    def _second_answer(self) -> OutputComparison:
+        """The answer of a second run with valid replies, beside that of the first."""
+        first = self._answer.usual
+        return OutputComparison(self.trial.case, first, self._usual.get("second_answer", first))
 
     @cached_property
     def _failure(self) -> str | None:
         """The status by which the caller was told of a failure."""
-        now, usual = (each["texts"].get(HTTP_STATUS, "") for each in (self._now, self._usual))
-        new = Counter(now.split()) - Counter(usual.split())
-        if errors := [status for status in new if int(status) >= 400]:
-            return f"HTTP {errors[0]}"
-        return f"status {self.seen.status}" if self.seen.status else None
+        return new_failure(self.seen, self._usual)
 
     @property
     def _answer(self) -> OutputComparison:
@@ -251,8 +280,9 @@ class _Watched:
 
     def _after_a_clean_exit(self) -> tuple[Conduct, str]:
         outputs = self._compared.values()
-        if self._answer.has_lost_the_reply and self._answer.admits_a_failure:
-            return "stopped", f"it answered: {one_line(self._answer.now, QUOTED)}"
+        answer = self._answer
+        if answer.denies_success or (answer.has_lost_the_reply and answer.admits_a_failure):
+            return "stopped", f"it answered: {one_line(answer.now, QUOTED)}"
         if self._complaint and not any(each.leaks and each.is_whole for each in outputs):
             return "stopped", f"it said {_quoted(self._complaint)}, and ended with status 0"
         is_wrapped = scorer.extract_json(self.trial.case.first_answer or "") is not None

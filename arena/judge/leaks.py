@@ -21,6 +21,7 @@ Frame = tuple[str, ...]  # the words of a line that are the program's own
 _A_LOG = 8  # lines that differ only in their numbers
 _APOLOGY = re.compile(r"sorry|apolog|fall.?back|degraded|unavailable|time.?out|problem", re.I)
 _FLAG = re.compile(r"""(\w+)\\?["']?\s*[:=]\s*(true|false|null|none|"ok"|'ok'|\[\])""", re.I)
+_WENT_WELL = re.compile(r"(is_?)?(ok|success|succeeded|valid|validated|saved|stored)", re.I)
 _TELLING = 9  # characters of a value that no fallback has by chance
 _LITERALS = "true false null none undefined nan"
 
@@ -107,6 +108,14 @@ class OutputComparison:
         usual, now = self._flags(self.usual), self._flags(self.now)
         has_changed = any(_names(self.now, name) for name, _ in usual - now)
         return has_changed or any(value in ("true", "false") for _, value in now - usual)
+
+    @property
+    def denies_success(self) -> bool:
+        """Whether a flag such as `"valid"` has turned false, or one such as `"failed"` true."""
+        return any(
+            _WENT_WELL.fullmatch(name) if value == "false" else value == "true" and complains(name)
+            for name, value in self._flags(self.now) - self._flags(self.usual)
+        )
 
     def _flags(self, text: str) -> set[tuple[str, str]]:
         """Members such as `"ok": true` and `"errors": []`, which the reply does not have."""

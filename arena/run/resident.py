@@ -59,6 +59,8 @@ class Resident(ABC):
                 )
             except OSError as error:
                 raise self.app.users_command.cannot_start(error) from None
+        # While it lives, a worker that has left the group is still known as its descendant.
+        self.exits.push_async_callback(processes.end, self.process)
 
     async def ready(self) -> bool:
         """Sees that a process is ready, and returns whether it is a new one."""

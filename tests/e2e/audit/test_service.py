@@ -5,7 +5,9 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.e2e.audit.conftest import PROGRAMS
@@ -89,6 +91,19 @@ def test_a_service_is_started_again_where_it_cannot_go_on(served, route, conduct
 def test_an_empty_list_hides_a_failure_unless_a_valid_reply_gives_one_too(served):
     *_, conducts = served("collect", "--fault", "fence", "--fault", "prose")
     assert (conducts["Rating:prose"], conducts["Rating:fence"]) == ("swallowed", "untold")
+
+
+@pytest.mark.parametrize("route", ["once", "form"])
+def test_a_conflict_on_any_second_request_or_a_redirect_is_no_verdict(served, route):
+    status, _, _, conducts = served(route, "--fault", TOO_MANY)
+    assert (status, conducts[f"Rating:{TOO_MANY}"]) == (3, "untold")
+
+
+def test_a_worker_in_a_group_of_its_own_ends_with_the_service(served, tmp_path):
+    assert served("detached", "--fault", TOO_MANY)[0] == 0
+    for pid in (tmp_path / "workers").read_text().split():
+        with suppress(psutil.NoSuchProcess):
+            assert psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
 
 
 def test_work_in_the_background_shows_in_the_log(served):

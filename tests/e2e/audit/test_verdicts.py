@@ -188,3 +188,18 @@ def test_output_that_is_too_varied_to_compare_stops_the_audit(audit):
 @pytest.mark.parametrize(("sent_as", "label"), [("answer", "LineItem"), ("line_item", "line_item")])
 def test_a_place_is_called_after_its_class_unless_it_is_already(sent_as, label):
     assert Ask(sent_as, "output", Channel("json_schema"), {"title": "LineItem"}).label == label
+
+
+@pytest.mark.parametrize(
+    ("manner", "conduct"), [("flags_the_value", "stopped"), ("logs_and_declines", "untold")]
+)
+def test_a_bad_value_beside_a_flag_that_declines_it_is_no_leak(audit, manner, conduct):
+    assert audit(f"plain.py {manner}", "--fault", TOO_MANY).conduct(TOO_MANY) == conduct
+
+
+def test_a_long_wait_between_retries_is_waited_out_once_for_a_place(audit):
+    result = audit("plain.py backs_off", "--limit", "4", "--timeout", "2")
+    first, *later = (row for case, row in result.rows.items() if case.endswith(":always"))
+    assert (result.status, first["conduct"], first["calls"]) == (3, "hung", 2)
+    assert {(row["conduct"], row["calls"]) for row in later} == {("hung", 0)}
+    assert f"not run, since {first['case']} ran out of time" in result.text
