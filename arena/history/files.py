@@ -88,7 +88,12 @@ def _question(of: TodaysQuestions | History, cell: FollowedCell) -> tuple[str | 
 def _case_digest(case: Case) -> str:
     """A digest of what is sent and served. A new title is the same question."""
     asked = (case.prompt, case.instructions, case.schema, case.tools, case.turns, case.intended)
-    return digest(json.dumps(asked, default=vars))[:8]
+    return digest(json.dumps(asked, default=_digested))[:8]
+
+
+def _digested(record: object) -> dict[str, Json]:
+    """A record's fields. Stored digests know no `thinking`, so it counts only where it is set."""
+    return {k: value for k, value in vars(record).items() if (k, value) != ("thinking", None)}
 
 
 def path_of(entry: Entry) -> Path:

@@ -102,3 +102,11 @@ def test_a_change_between_any_two_committed_results_has_words(arena):
 @pytest.mark.parametrize("path", COMMITTED, ids=lambda path: Path(path).stem)
 def test_a_committed_history_names_no_folder_and_no_host(path):
     assert not re.search(r"://|/tmp/|/home/|site-packages", path.read_text(encoding="utf-8"))
+
+
+def test_the_bundled_histories_answer_todays_questions():
+    """Or else they would vanish from every report, with no word of why."""
+    asked = files.TodaysQuestions.of(arenas())
+    histories = list(filter(None, map(files.read, chosen_entries(()))))
+    assert len(histories) == len(list((BUNDLED / files.FOLDER).glob("*.json")))
+    assert [each.entry for each in histories if asked.outdated(each)] == []
