@@ -1,4 +1,4 @@
-"""What did the framework do to the schema? docs/checking-your-schema.md defines each verdict."""
+"""What did the framework do to the schema? docs/checking.md defines each verdict."""
 
 from collections.abc import Iterator
 from dataclasses import replace

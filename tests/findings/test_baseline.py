@@ -199,4 +199,4 @@ def test_explain_knows_kinds_and_rules_and_the_manual_has_its_list(arena):
     assert "list of pairs" in arena("explain", "emptied").out
     assert '"additionalProperties": false' in arena("explain", "os-closed").out
     assert 'did you mean "emptied"' in arena("explain", "empty", exits=2).err
-    assert for_the_manual() in (ROOT / "docs/checking-your-schema.md").read_text(encoding="utf-8")
+    assert for_the_manual() in (ROOT / "docs/checking.md").read_text(encoding="utf-8")
