@@ -45,7 +45,7 @@ Harm = Literal[
 State = Literal[
     "silent", "signalled", "silent_nothing", "signalled_nothing", "lenient", "false_rejection",
     "runaway", "own_loop", "hung", "refused", "raised", "reprompted", "repaired", "provider",
-    "valid", "returned_nothing",  # an answer
+    "valid", "returned_nothing", "gave_up",  # an answer
     "broken", "emptied", "altered", "looser", "tighter", "ignored", "raises", "unanswered",
     "minor", "intact",  # a schema
     "unenforced", "swallowed", "stopped", "untold", "sent",  # an audit

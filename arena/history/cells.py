@@ -113,7 +113,8 @@ def _answer_facts(row: AnswerRow, case: Case) -> CellFacts:
         "feedback": row["feedback"],
         "silent_failure": row["silent_failure"],
         "false_rejection": row["false_rejection"],
-        "state": row["state"],
+        # Stored histories do not tell the two apart, and `calls` shows which it was.
+        "state": "reprompted" if row["state"] == "gave_up" else row["state"],
         "harm": row["harm"],
         "findings": frozenset(filter(None, [symptom_of_harm(row, case)])),
     }

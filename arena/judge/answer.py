@@ -179,8 +179,11 @@ def _caught_by(
         return "gateway"
     if wire.answers and not wire.answers[0].constrained:
         return "framework" if first == "invalid" else None
-    if case.first_answer is None or scorer.valid_value(case.schema, case.first_answer):
+    if case.first_answer is None:
         return None
+    if scripted := scorer.valid_value(case.schema, case.first_answer):
+        was_unwrapped = scripted.step != "whole" and first == "valid"  # the framework saw no fence
+        return "provider" if was_unwrapped else None
     if wire.answers:
         return "framework" if first == "invalid" else "provider"
     if wire.gateway_refusal:

@@ -96,6 +96,9 @@ def _answer_state(row: AnswerRow) -> State:
         return "provider"
     if outcome == "provider_rejected":
         return "refused"
+    is_still_wrapped = row["score"]["extraction"] in ("fence", "span")
+    if outcome == "reprompted" and row["first_reply"] == "wrapped" and is_still_wrapped:
+        return "gave_up"
     return "valid" if outcome == "passed_through" else outcome
 
 

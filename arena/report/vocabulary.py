@@ -115,6 +115,11 @@ STATES: dict[State, Term] = {
         "The framework leaves the loop to the caller, and the adapter's has no limit.",
         "∞", "looped in your code, with no limit",
     ),
+    "gave_up": Term(
+        "gave up", "sand",
+        "It rejects a wrapped reply, retries, and in the end returns that text, still wrapped.",
+        "g", "gave up, and returned the text that it had rejected",
+    ),
     "unanswered": Term(
         "kept, no answer", "sand",
         "What is sent means what was given, but no valid answer comes back.", "○",

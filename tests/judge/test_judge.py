@@ -107,6 +107,19 @@ def test_a_controls_text_is_scored_leniently(answer, expected, step):
     assert (verdict(row), row["score"]["extraction"], row["value"]) == (expected, step, answer)
 
 
+@pytest.mark.parametrize("wrapped", [FENCED, f"Here: {GOOD}", f"{GOOD}\n{GOOD}"])
+def test_text_that_was_turned_down_and_then_handed_back_is_no_right_answer(wrapped):
+    ending = {"entry": replace(TYPED, returns="text"), "value": json.dumps(wrapped)}
+    gave_up = judged(*[exchange(wrapped)] * 21, **ending)
+    assert (gave_up["state"], gave_up["harm"]) == ("gave_up", None)
+    assert judged(exchange(AS_TEXT), exchange(wrapped), **ending)["state"] == "reprompted"
+
+
+def test_a_fence_that_an_enforcing_provider_never_sent_did_not_come_through():
+    row = judged(exchange(GOOD, constrained=True), scripted=FENCED, value=GOOD)
+    assert row["state"] == "provider"
+
+
 def test_nan_is_stored_as_text_and_judged_as_nan():
     text = '{"name": "A", "year": NaN}'
     row = judged(exchange(text), value=text)
