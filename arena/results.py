@@ -281,7 +281,13 @@ class ToolCallRow(_Judged, _Blame, Checks):
     study: Study
     simulated: Annotated[bool, doc("No live model gave this reply.")]
     verdict: Annotated[
-        str | None, doc("The model's grade, in the study's words. Null where nothing is proved.")
+        str | None,
+        doc(
+            "The model's grade, or null where nothing is proved. Fidelity: honoured, dropped, "
+            "invalid. Mutation: correct, stale, wrong. Evolution: accepted, turned_down. Any: "
+            "no_call, rejected, not_served, not_offered. Probes: held, broke, sees_consts, "
+            "titles_only, inconclusive."
+        ),
     ]
     grade: Annotated[Grade, doc("The verdict as a pass or a failure.")]
     tool: Annotated[str | None, doc("The tool that the model called first.")]

@@ -11,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -123,6 +124,9 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
 
 
-def test_the_reference_names_every_command():
-    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    assert [name for name in cli.list_commands(None) if f"`arena {name}" not in reference] == []
+def test_the_page_of_commands_is_current(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / ".github" / "scripts")
+    stored = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    assert stored == import_module("list_commands").page(), (
+        "Run: python .github/scripts/list_commands.py"
+    )

@@ -23,7 +23,7 @@ case = click.option(
 )
 dialect = click.option(
     "--dialect", "dialects", multiple=True, metavar="D",
-    help=f"{', '.join(DIALECTS)}, or all.",
+    help=f"The provider's API: {', '.join(DIALECTS)}, or all.",
 )  # fmt: skip
 provider = click.option(
     "--provider", "providers", multiple=True, metavar="P",
@@ -35,7 +35,9 @@ gateway = click.option(
     "--gateway", metavar="NAME",
     help="A real gateway from gateways/, between each framework and the provider of --dialect.",
 )  # fmt: skip
-jobs = click.option("--jobs", type=_POSITIVE, help="Workers at once. Default: one a core, up to 8.")
+jobs = click.option(
+    "--jobs", type=_POSITIVE, metavar="N", help="Workers at once. Default: one a core, up to 8."
+)
 out = click.option("--out", metavar="DIR", help="The run folder. Default: a new one in runs/.")
 resume = click.option("--resume", is_flag=True, help="Run only what --out lacks, or has in error.")
 env = click.option(
@@ -52,7 +54,7 @@ mcp = click.option(
 )  # fmt: skip
 python = click.option(
     "--python", metavar="PATH",
-    help="Your project's interpreter or virtual environment. Default: its .venv, if it has one.",
+    help="Your project's interpreter or virtual environment. Default: the one that it has.",
 )  # fmt: skip
 no_cache = click.option(
     "--no-cache", "use_cache", is_flag=True, callback=lambda _, __, given: not given,
@@ -99,15 +101,15 @@ _LIVE = (
     ),
     click.option(
         "--max-calls", type=_POSITIVE, metavar="N",
-        help="Send at most N live requests, retries included.",
+        help="Send at most N live requests, retries included. The trials that are left are errors.",
     ),
     click.option(
         "--retries", type=click.IntRange(min=0), default=8, metavar="N",
-        help="After a 429, a 5xx, a time-out or a cut reply. Default: 8.",
+        help="Retries after a 429, a 5xx, a time-out or a cut reply. Default: 8.",
     ),
     click.option(
         "--request-timeout", type=click.FloatRange(min=0, min_open=True), default=300.0,
-        metavar="SECONDS", help="For one whole live reply. Default: 300.",
+        metavar="SECONDS", help="The longest wait for one whole live reply. Default: 300.",
     ),
 )  # fmt: skip
 

@@ -23,12 +23,21 @@ if TYPE_CHECKING:
     f"A real grammar engine runs only when named: {', '.join(ENGINES)}; "
     f"or for an output format, {' or '.join(SERVERS)}.",
 )
-@click.option("--model", default="", help="For the rules that hold for some models only.")
-@click.option("--strict", is_flag=True, help="As sent with strict: true.")
+@click.option(
+    "--model",
+    default="",
+    help="For the rules that hold for some models only. Default: the provider's usual model.",
+)
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Judge it as sent with strict: true. A definition that says so needs no flag.",
+)
 @click.option(
     "--slot",
     type=click.Choice(["tool", "output"]),
-    help="Sent as a tool's input (the default), or as the output format.",
+    help="Sent as a tool's input, or as the output format. Default: what the definition is, "
+    "and tool for a bare schema.",
 )
 @_options.python
 @click.option("--fix", is_flag=True, help="Print a schema that the providers accept.")

@@ -16,7 +16,7 @@ from arena.escaping import for_shell
 @_options.model
 @_options.stream
 @_options.gateway
-@click.option("--repeats", type=click.IntRange(min=1), help="Trials a cell.")
+@click.option("--repeats", type=click.IntRange(min=1), metavar="N", help="Trials for each cell.")
 @_options.jobs
 @_options.out
 @_options.resume
@@ -31,7 +31,7 @@ from arena.escaping import for_shell
     help="A worker past this has hung. Default: 2048.",
 )  # fmt: skip
 @_options.live
-@click.option("--dry-run", is_flag=True, help="Print the number of requests, and send none.")
+@click.option("--dry-run", is_flag=True, help="Count the requests, and send none. It needs no key.")
 @_options.brief
 @_output.full
 def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **options: Any) -> int:

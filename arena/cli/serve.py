@@ -13,9 +13,16 @@ from arena.cli._output import say
 @click.option(
     "--valid", is_flag=True, help="Serve no script: answer each schema with a valid value."
 )
-@click.option("--provider", type=click.Choice(["mock", "mock-enforcing"]), default="mock")
+@click.option(
+    "--provider",
+    type=click.Choice(["mock", "mock-enforcing"]),
+    default="mock",
+    help="mock-enforcing refuses what the real provider would. Default: mock.",
+)
 @click.option("--output-tool", metavar="NAME", help="Answer through this tool where it is offered.")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: a free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: a free one."
+)
 def command(
     arena: str,
     case: str | None,

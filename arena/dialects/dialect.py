@@ -14,7 +14,7 @@ from arena.model import Json, Target
 class Parameters:
     """What a target and a case want of one request, in no dialect's spelling."""
 
-    values: Mapping[str, Json]  # by their names in docs/live-runs.md
+    values: Mapping[str, Json]  # by their names in `arena schema targets`
     tool_choice: Literal["auto", "required"] | None = None  # None leaves the entry's own
     named_tool: str | None = None  # with "required": the one tool that must be called
     route: str = ""  # as in `Request`

@@ -1,4 +1,4 @@
-"""How each study grades a call. docs/model-studies.md defines each word."""
+"""How each study grades a call. docs/live-runs.md defines each word."""
 
 import json
 import re

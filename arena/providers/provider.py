@@ -1,4 +1,4 @@
-"""What arena knows of one provider. docs/provider-rules.md describes the file that says it."""
+"""What arena knows of one provider. Its file has these fields as its keys."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

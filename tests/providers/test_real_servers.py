@@ -1,6 +1,14 @@
 """The rules for Ollama and llama.cpp, against the real servers. It needs the package gguf too:
 
 micromamba create -n servers -c conda-forge 'ollama=0.24.0=cpu*' 'llama.cpp=9222=cpu*'
+micromamba run -n servers pytest -m slow tests/providers/test_real_servers.py
+
+It runs `--verify` against each server that is on the PATH, and replays every schema of
+wire_fidelity. Of 18 rules for Ollama 0.24.0 and 12 for llama.cpp b9222, none is in disagreement.
+
+These are older than the releases that the rules describe. A tool's rules (OT-) were also read in
+Ollama 0.33.0-rc2, and a grammar's (OF-, LC-) in llama.cpp's source of late 2026. Those with the
+evidence `source` have not been run. OF-OLD- and LC-OLD- hold for the older releases alone.
 """
 
 import asyncio

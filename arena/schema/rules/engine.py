@@ -14,7 +14,8 @@ from arena.schema.rules.measures import total
 from arena.schema.tree import Node, Tree
 from arena.scoring.subschemas import pointer as to_pointer
 
-# Settings of `when` that narrow any check to some subschemas.
+# Settings of `when` that narrow any check to some subschemas. `converted` keeps those that
+# llama.cpp's converter gets to, and `compiled_by` those for which vLLM tries that engine first.
 _FILTERS: dict[str, Callable[..., bool]] = {
     "at": lambda node, where: (node.parent is None) == (where == "root"),
     "under": lambda node, keywords: node.keyword in keywords,
