@@ -655,7 +655,7 @@ Leaves = dict[str, str]  # that JSON: each plain value of the result, by its pat
 
 
 class _SometimesKnown(TypedDict, total=False):
-    second_answer: str  # to the same valid replies, from a service that may remember the first
+    second_answer: str  # to the same valid replies, from an application that may remember the first
     second_failure: str | None  # the status with which that run failed
     other_calls: int  # model calls that were not answered at that place
 

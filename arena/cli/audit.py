@@ -16,7 +16,8 @@ from arena.escaping import for_shell
 @click.option("--pytest", "is_pytest", is_flag=True, hidden=True)  # for `pytest --arena-audit`
 @click.option(
     "--example", "examples", multiple=True, metavar="JSON|FILE",
-    help="A valid reply, where your own checks refuse a derived one or no schema is sent.",
+    help="A valid reply, where your own checks refuse a derived one. The last stands for the "
+    "schema of a request that has none. Default: `examples` of the project's settings.",
 )  # fmt: skip
 @click.option(
     "--call-tool", "call_tools", multiple=True, metavar="NAME",
@@ -24,7 +25,7 @@ from arena.escaping import for_shell
 )  # fmt: skip
 @click.option(
     "--output-tool", "output_tools", multiple=True, metavar="NAME",
-    help="This tool has no code of its own, and only takes the answer.",
+    help="This tool, or glob, has no code of its own and only takes the answer.",
 )  # fmt: skip
 @click.option(
     "--watch", multiple=True, metavar="PATH",
@@ -32,21 +33,25 @@ from arena.escaping import for_shell
 )  # fmt: skip
 @click.option(
     "--allow-host", "allow_hosts", multiple=True, metavar="HOST",
-    help="Let the command reach this host, which is no model. Others are refused.",
+    help="Let the command reach this HOST, HOST:PORT or HOST:*. Others are refused.",
 )  # fmt: skip
 @click.option("--stdin", metavar="FILE", help="What each run reads. Default: nothing.")
 @click.option(
-    "--fault", "faults", multiple=True, metavar="GLOB", help="Faults to try. Default: all."
-)
+    "--fault", "faults", multiple=True, metavar="GLOB",
+    help="Faults to try, such as cut-off or 'Order:missing-*'. Default: all.",
+)  # fmt: skip
 @click.option(
     "--replay", metavar="FAULT",
     help="Run the command once with this fault, in your terminal and with no time limit.",
 )  # fmt: skip
 @click.option(
     "--limit", type=click.IntRange(min=0), default=24, metavar="N",
-    help="The most runs with a fault, for each place. Default: 24.",
+    help="The most runs with a fault, for each place. Each sort comes once first. Default: 24.",
 )  # fmt: skip
-@click.option("--jobs", type=click.IntRange(min=1), default=1, help="Runs at once. Default: 1.")
+@click.option(
+    "--jobs", type=click.IntRange(min=1), default=1, metavar="N",
+    help="Runs of a command at once. Default: 1.",
+)  # fmt: skip
 @click.option(
     "--timeout", type=click.FloatRange(min=0, min_open=True), default=60.0, metavar="SECONDS",
     help="For one run of the command. Default: 60.",
@@ -68,7 +73,7 @@ def command(
 ) -> int:
     """Show what your application does when the model gets it wrong.
 
-    COMMAND runs unmodified against a simulated model: once with valid replies, and then again for
+    COMMAND runs unmodified against a simulated model: first with valid replies, and then again for
     each bad one. It needs no key. Exits with 1 on an error, and with 3 if nothing could be told.
     """
     from dataclasses import fields

@@ -87,8 +87,8 @@ async def _replay_in_a_resident(
 
 async def _audit(app: Application, options: AuditOptions, places: Places, say: Say) -> Run:
     say(
-        f"{'Each test' if app.is_pytest else 'The command'} runs once with valid replies, and then "
-        f"at most {options.limit} times for each place where it asks for structured output."
+        f"{'Each test' if app.is_pytest else 'The command'} runs twice with valid replies, and "
+        f"then at most {options.limit} times for each place where it asks for structured output."
     )
     if why := why_unconfined(files=False):
         say(f"A client that ignores the proxy variables is not stopped on this system: {why}.")
@@ -99,8 +99,7 @@ async def _audit(app: Application, options: AuditOptions, places: Places, say: S
             learned = [Learned(scenarios[0], await scenarios[0].run(places, None, {}), "")]
         valid = [each.valid for each in learned]
         audit_stops.check_valid_runs(app, valid, places, has_examples=bool(options.examples))
-        if resident:
-            learned = [await each.with_a_second_answer(places) for each in learned]
+        learned = [await each.with_a_second_answer(places) for each in learned]
         folder = await _try_faults(app, options, places, learned, say)
     if resident and resident.starts > 1:
         what = "The service" if app.server else "pytest"
@@ -136,7 +135,7 @@ async def _try_faults(
                 _store(writer, trial, each.valid.carrying(trial.case.details["subject"]))
         faults = _Faults(places, writer, say)
         await faults.run(faulty, options.jobs)
-    runs = faults.runs + len(learned) * (2 if app.server or app.is_pytest else 1)
+    runs = faults.runs + 2 * len(learned)
     say(f"{'The tests' if app.is_pytest else 'The command'} ran {runs} times.")
     return folder
 

@@ -41,6 +41,7 @@ class Learned:
         return usual
 
     async def with_a_second_answer(self, places: Places) -> "Learned":
+        """Runs it again, to show what it does differently only because it has run before."""
         seen = (await self.scenario.run(places, None, {})).whole
         if not any(each.answer for each in seen.exchanges):  # a restart clears such a cache
             return self

@@ -19,6 +19,7 @@ from arena.run.resident import Resident
 # Seconds of silence after a request that show the service to be done with it.
 BRIEFLY, AT_FIRST, IN_THE_BACKGROUND = 0.002, 0.1, 0.5
 FOR_A_FIRST_CALL = 10.0  # seconds, where the request has ended and no model was asked yet
+FOR_THE_NAMED_PORT = 20.0  # seconds, since a port for metrics may open first
 POLL = 0.02
 
 _LOCAL_PORT = re.compile(rf"(?:{'|'.join(map(re.escape, THIS_MACHINE))})\]?:(\d+)")
@@ -49,8 +50,13 @@ class Service(Resident):
         )
 
     async def _listens(self, named: set[int]) -> None:
-        """Waits for a port that the request names, or for any if it names none."""
+        """Waits for any port, and then a while longer for one that the request names."""
+        while not processes.listening_ports(self.process):
+            await asyncio.sleep(POLL)
+        deadline = time.monotonic() + FOR_THE_NAMED_PORT
         while not _suffice(processes.listening_ports(self.process), named):
+            if time.monotonic() > deadline:
+                return
             await asyncio.sleep(POLL)
 
     def _check_ports(self, named: set[int]) -> None:

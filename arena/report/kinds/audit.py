@@ -54,7 +54,7 @@ def glance(trial: Trial, row: AuditRow, evidence: Evidence) -> Glance:
         ("the model sent", clipped(trial.case.first_answer or "")),
         ("can happen here", _yes_or_no(row["can_happen"])),
         *((each.kind, clipped(each.message)) for each in found[:3]),
-        *((f"it wrote to {name}", clipped(text)) for name, text in evidence.outputs.items()),
+        *((name, clipped(text)) for name, text in evidence.outputs.items()),
         ("exit status", "none: it was ended" if was_ended else str(row["status"])),
     ]
     result, what = _cell_of(row), "application" if trial.case.turns else "schema"
@@ -76,7 +76,7 @@ def detail(trial: Trial, row: AuditRow, evidence: Evidence) -> Document:
     for name, text in evidence.outputs.items():
         if text.strip():
             document += [
-                Heading(f"What it wrote to {name}"),
+                Heading(f"Output: {name}"),
                 CodeBlock(text[-OUTPUT_SHOWN:].rstrip()),
             ]
     return document

@@ -195,4 +195,4 @@ def test_a_program_that_is_not_there(arena):
 def test_it_says_how_often_the_command_will_run(audit):
     result = audit("plain.py careful", "--limit", "2", "--jobs", "2")
     assert "at most 2 more times" in result.text
-    assert "The command ran 3 times." in result.text
+    assert "The command ran 4 times." in result.text

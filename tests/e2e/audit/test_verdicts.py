@@ -106,6 +106,11 @@ def test_a_watched_file_shows_what_this_run_wrote(audit):
     assert (result.conduct(TOO_MANY), result.conduct("prose")) == ("unenforced", "stopped")
 
 
+def test_a_program_that_fails_whenever_it_runs_again_is_no_pass(audit):
+    result = audit("plain.py runs_only_once", "--fault", TOO_MANY)
+    assert (result.status, result.conduct(TOO_MANY)) == (3, "untold")
+
+
 def test_a_fence_that_is_taken_off_is_no_finding(audit):
     assert audit("plain.py unfences", "--fault", "fence").conduct("fence") == "coped"
 
