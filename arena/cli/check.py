@@ -56,6 +56,9 @@ class _WithACommand(click.Command):
     "--limit", type=click.IntRange(min=0), metavar="N",
     help="The most bad values for each type. Default: 40, and 6 for a project's own call.",
 )  # fmt: skip
+@click.option(
+    "--case", metavar="ID", help="Print what happened in this case, in place of the whole answer."
+)
 @click.option("--save", metavar="PATH", help="Keep the derived arena: a .toml file, or a folder.")
 @_options.fail_on
 @_options.baseline
@@ -81,6 +84,7 @@ def command(
     sources: tuple[str, ...],
     baseline: str | None,
     write_baseline: str | None,
+    case: str | None,
     full: bool,
     name: str,
     output: str | None,
@@ -118,11 +122,19 @@ def command(
             progress,
         )
     stored = keeper.on_run(stored)
-    _output.report(stored, name, output, full=full)
-    if output:
+    if output or name != "table":
+        _output.report(stored, name, output, full=full)
+    has_the_terminal = output or name == "table"
+    if has_the_terminal and case:
+        from arena.commands.show import of_a_case
+
+        _output.show(of_a_case(stored, case, options["entries"]))
+    elif has_the_terminal:
         _output.report(stored, "table", None, full=full)
-    folder = for_shell(stored.folder)
-    say(f"The evidence, as a page: arena report {folder} -o check.html")
+    if output and name == "html":
+        say(f"The evidence is in {output}.")
+    else:
+        say(f"The evidence, as a page: arena report {for_shell(stored.folder)} -o check.html")
     fail_on, found = stored.header.get("fail_on", []), findings_of(stored)
     findings, falls_short = found.findings, found.is_incomplete or bool(status_of(stored))
     status = gate.exit_status(findings, fail_on, is_incomplete=falls_short)

@@ -16,6 +16,10 @@ from arena.escaping import for_shell
 @_options.model
 @_options.stream
 @_options.gateway
+@click.option(
+    "--engine", "engines", multiple=True, metavar="NAME",
+    help="Print what a real grammar engine does with each schema, in place of the scorecard.",
+)  # fmt: skip
 @click.option("--repeats", type=click.IntRange(min=1), metavar="N", help="Trials for each cell.")
 @_options.jobs
 @_options.out
@@ -44,6 +48,11 @@ def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **o
     from arena.run.options import RunOptions
 
     sources = arenas or ("schema_violation",)
+    if engines := options.pop("engines"):
+        from arena.commands.engines import check_has_schemas, chosen
+
+        engines = chosen(engines)
+        check_has_schemas(sources)
     settings = RunOptions.from_flags(**options, command=_options.command_line())
     with Progress() as progress:
         if dry_run:
@@ -53,9 +62,18 @@ def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **o
             show(document(estimates(sources, settings, progress), settings.live.max_calls))
             return 0
         stored = run(sources, settings, progress)
-    from arena.report.summary import summary  # late, so that the workers start sooner
+    if engines:
+        from arena.commands.engines import verdicts
 
-    show(summary(stored, brief=brief, full=full))
+        show(verdicts(stored, engines))
+        return status_of(stored)
+    from arena.report.show import verdict  # late, so that the workers start sooner
+    from arena.report.summary import summary
+
+    told = summary(stored, brief=brief, full=full)
+    if options["cases"] and stored.outcomes.total() == 1 and not brief:
+        told += verdict(stored, next(stored.rows()))
+    show(told)
     say(f"\nOne case's evidence:  arena show {for_shell(stored.folder)} ID CASE")
     say(f"The scorecard alone:  arena report {for_shell(stored.folder)} --brief")
     return status_of(stored)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import product
 
 from arena.engines import ENGINES, by_name
 from arena.engines.measure import measure
@@ -10,7 +11,10 @@ from arena.engines.measured import EngineResult
 from arena.errors import bad_input, suggest
 from arena.files import write_atomically
 from arena.judge.traffic import Traffic
+from arena.load.arenas import load_arena
 from arena.model import Schema
+from arena.report.document import Document
+from arena.report.engines import ResultsByTrial, verdict
 from arena.results import WireRow
 from arena.store.reader import ENGINES as FILE
 from arena.store.reader import Run
@@ -22,6 +26,30 @@ def chosen(names: Sequence[str]) -> list[str]:
         if name not in ENGINES:
             raise bad_input(f'unknown engine "{name}"', suggest(name, ENGINES))
     return engines
+
+
+def check_has_schemas(arenas: Sequence[str]) -> None:
+    for source in arenas:
+        if (arena := load_arena(source)).kind != "wire":
+            what = f'--engine judges schemas, and the arena "{arena.id}" is of another kind'
+            raise bad_input(what, "name an arena of the kind wire, such as wire_fidelity.")
+
+
+def verdicts(run: Run, engines: Sequence[str]) -> Document:
+    """What becomes of each trial's schema in each of the engines."""
+    rows = sorted(run.wire_rows(), key=lambda row: row["key"])
+    results, document = results_by_trial(run, rows, engines), []
+    for row, engine in product(rows, engines):
+        measured = [each for each in results[row["key"]] if each.engine == engine]
+        document += verdict(run, row, engine, measured)
+    return document
+
+
+def results_by_trial(run: Run, rows: Iterable[WireRow], engines: Sequence[str]) -> ResultsByTrial:
+    return {
+        key: [measured for _, found in schemas for measured in found]
+        for key, schemas in measure_sent(run, rows, engines).items()
+    }
 
 
 def judge_in_engines(run: Run, engines: Sequence[str]) -> Run:

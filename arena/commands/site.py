@@ -19,11 +19,7 @@ def build(run: Run, folder: Path, *, with_engines: bool = True) -> int:
     catalogue = Catalogue(run)
     catalogue.set_ups = dict(_set_ups(catalogue))
     if with_engines:
-        sent = engines.measure_sent(run, catalogue.self_hosted_rows(), ENGINES)
-        catalogue.engines = {
-            key: [measured for _, found in schemas for measured in found]
-            for key, schemas in sent.items()
-        }
+        catalogue.engines = engines.results_by_trial(run, catalogue.self_hosted_rows(), ENGINES)
     return write_site(catalogue, folder)
 
 

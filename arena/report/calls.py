@@ -154,14 +154,20 @@ def _result(judged: Judged) -> Cell:
     if judged.call.basis == "none":
         return Cell("not measured", "warn")
     if judged.is_sound and any(each.code is codes.RULE_UNCERTAIN for each in judged.findings):
-        return replace(UNCERTAIN.cell, trials=sent)
+        unsure = [each for each in judged.findings if each.code is codes.RULE_UNCERTAIN]
+        return replace(UNCERTAIN.cell, trials=sent, why=listing.why(unsure))
+    if judged.is_sound and (unjudged := judged.call.replies_unjudged):
+        why = f"Only the request was judged: {unjudged}."
+        return replace(SOUND_REQUEST.cell, trials=sent, why=why)
     if judged.is_sound:
-        return replace((SOUND_REQUEST if judged.call.replies_unjudged else SOUND).cell, trials=sent)
+        return replace(SOUND.cell, trials=sent, why=listing.NOTHING_FOUND)
     found = [each for each in judged.findings if each.level != "note"]
     worst = min(found, key=lambda each: (each.level != "error", list(LEVELS).index(each.kind)))
-    unsure = MAY_BE_UNCALLABLE if worst.kind == "unoffered" else MAY_BE_REFUSED
-    word = (unsure if worst.code.is_unsure else FINDING_KINDS[worst.kind]).word
-    return Cell(word, listing.TONES[worst.level], trials=worst.trials or sent)
+    in_doubt = MAY_BE_UNCALLABLE if worst.kind == "unoffered" else MAY_BE_REFUSED
+    word = (in_doubt if worst.code.is_unsure else FINDING_KINDS[worst.kind]).word
+    return Cell(
+        word, listing.TONES[worst.level], trials=worst.trials or sent, why=listing.why([worst])
+    )
 
 
 def _marks(calls: Calls, *, full: bool) -> Iterator[str]:

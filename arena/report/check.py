@@ -134,10 +134,11 @@ def _cell(checked_routes: Sequence[CheckedRoute], routes: Routes | None = None) 
     if not asked:
         return NOT_OFFERED.cell
     if all(checked.is_sound for checked in asked):
-        return replace(SOUND.cell, trials=sent)
+        return replace(SOUND.cell, trials=sent, why=listing.NOTHING_FOUND)
     found = [each for checked in asked for each in checked.findings if each.level != "note"]
     if not found or not any(checked.is_measured for checked in asked):
-        return replace(NOT_TESTED.cell, trials=sent)
+        why = listing.why([each for checked in asked for each in checked.findings])
+        return replace(NOT_TESTED.cell, trials=sent, why=why or "No trial could have failed.")
     worst = min((each.kind for each in found), key=list(LEVELS).index)
     alike = [each for each in found if each.kind == worst]
     text = FINDING_KINDS[worst].word
@@ -145,4 +146,4 @@ def _cell(checked_routes: Sequence[CheckedRoute], routes: Routes | None = None) 
         first, *others = {routes.heading(route) for each in alike for route in each.routes}
         text += "" if others else f" on {first}"
     trials = tuple(dict.fromkeys(key for each in alike for key in each.trials))
-    return Cell(text, TONES[LEVELS[worst]], trials=trials or sent)
+    return Cell(text, TONES[LEVELS[worst]], trials=trials or sent, why=listing.why(alike))

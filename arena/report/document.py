@@ -35,6 +35,7 @@ class Cell:
     text: str
     tone: Tone = "plain"
     trials: tuple[str, ...] = ()  # their keys: where a format has links, it leads to their evidence
+    why: str = ""  # for a verdict on those trials, which their evidence then opens with
 
 
 @dataclass(frozen=True)

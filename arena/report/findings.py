@@ -20,6 +20,7 @@ MOST_REMARKS = 3  # calls, or other reasons, of one finding in the short answer
 MOST_PLACES = 4  # beside its own
 SOURCE_WIDTH, MAX_NAME, LONGEST_MESSAGE = 72, 80, 600
 TONES: dict[Level, Tone] = {"error": "bad", "warning": "warn", "note": "muted"}
+NOTHING_FOUND = "No error or warning was found here."
 
 Namer = Callable[[Sequence[Route]], str]  # says where a finding happens
 
@@ -61,6 +62,12 @@ def block(alike: Sequence[Finding], where: str, *, full: bool, level: str = "") 
     text = f"{label}: {one_line(finding.message, LONGEST_MESSAGE)}"
     title = Cell(text, "warn" if level else TONES[finding.level], trials=finding.trials)
     return Items(title, [(for_a_line(line), "") for line in lines if line], bullets=False)
+
+
+def why(findings: Sequence[Finding]) -> str:
+    """The first few findings behind a cell, each with its fix."""
+    said = (f"{one_line(each.message, LONGEST_MESSAGE)}\nhelp: {each.fix}" for each in findings)
+    return "\n".join(list(dict.fromkeys(said))[:MOST_ERRORS])
 
 
 def _other_places(alike: Sequence[Finding], *, full: bool) -> list[str]:

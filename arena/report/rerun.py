@@ -57,12 +57,15 @@ class _Command:
         return [word for flag in self.flags if flag[0] in names for word in flag]
 
 
-def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
-    """The command, for the run's own folder. `portable` names a bundled arena by its id."""
+def command_for(run: Run, trial: Trial, *, portable: bool = False, engine: str = "") -> str:
+    """The command, for the run's own folder. `portable` names a bundled arena by its id.
+
+    With an `engine`, the command judges the trial's schema in that grammar engine.
+    """
     stored, target = _parsed(run.header["command"]), trial.target
     if run.header["report"] == "calls":
         kept = stored.only(*_OF_OWN_CALLS, *(_OF_A_MOVE if run.before_the_move else ()))
-        return for_shell("arena", "check", *kept, *stored.own_command)
+        return for_shell("arena", "check", *kept, *_of_a_check(run, trial), *stored.own_command)
     if trial.arena.kind == "audit":
         replay = ["--replay", trial.case.id] if trial.case.turns else ["--limit", "0"]
         audit = for_shell("arena", "audit", *replay, *stored.only(*_OF_AN_AUDIT))
@@ -79,18 +82,26 @@ def command_for(run: Run, trial: Trial, *, portable: bool = False) -> str:
 
     if stored.name == "check" and (is_repeatable or own_class):
         words = ["check", *stored.arguments, *entry, *wire, *stored.without(*_OF_THE_WIRE)]
+        words += _of_a_check(run, trial)
     elif own_class:
         source = f"{own_class['file']}:{own_class['name']}"
         words = ["check", source, "--slot", trial.case.slot, *entry, *wire, *setup]
+        words += case
     elif target.responder == REPLAY:
         carried = stored.without() if stored.name == "replay" else setup
         words = ["replay", run.header["replayed"], *entry, *case, *carried]
     else:
         is_plain = target.is_scripted and not target.parameters
         where = ["--provider", target.responder, *wire] if is_plain else flags_for(target)
-        carried = stored.without(*_OF_THE_TARGET) if stored.name == "run" else setup
+        carried = stored.without(*_OF_THE_TARGET, "--engine") if stored.name == "run" else setup
         words = ["run", _arena(run, trial, portable), *entry, *case, *where, *carried]
-    return for_shell("arena", *words)
+    return for_shell("arena", *words, *(["--engine", engine] if engine else []))
+
+
+def _of_a_check(run: Run, trial: Trial) -> list[str]:
+    """The flag that names a check's case, with its arena where other subjects have one too."""
+    name = trial.case.id
+    return ["--case", f"{trial.arena.id}/{name}" if len(run.subjects) > 1 else name]
 
 
 @cache

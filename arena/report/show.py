@@ -1,19 +1,21 @@
 """One cell's evidence: what happened, in a screen, and then all that was recorded."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from arena.bodies import for_display
+from arena.engines.measured import EngineResult
 from arena.model import Evidence, Exchange, Note, Trial
-from arena.report import kinds
+from arena.report import engines, forbidden, kinds
 from arena.report.document import Block, CodeBlock, Document, Heading, Paragraph, Table
 from arena.report.glance import clipped
 from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
 from arena.report.targets import about_target
+from arena.report.vocabulary import STATES
 from arena.report.words import asks_by, named_with_id
-from arena.results import Row, flaws_of, mechanism_of, place_of
+from arena.results import Row, WireRow, flaws_of, mechanism_of, place_of
 from arena.store.reader import Run
 
 EXCHANGES_SHOWN = 3
@@ -28,38 +30,65 @@ def at_a_glance(run: Run, row: Row) -> Document:
     trial, evidence = run.trial(row), with_short_paths(run.evidence(row))
     again = CodeBlock(command_for(run, trial))
     return [
-        *_opening(run, row, evidence),
+        *_opening(run, row, evidence, forbidden.marks(trial, row, evidence)),
         Paragraph(f"{_THE_REST} To run it again:", "muted"),
         again,
     ]
 
 
+def verdict(run: Run, row: Row) -> Document:
+    """What happened in a trial that was just run."""
+    evidence = with_short_paths(run.evidence(row))
+    return _opening(run, row, evidence, forbidden.marks(run.trial(row), row, evidence))
+
+
 def show(run: Run, row: Row, *, full: bool = False, portable: bool = False) -> Document:
     """All the evidence of a trial. `full` keeps the middle of a long one too."""
     trial, evidence = run.trial(row), with_short_paths(run.evidence(row))
-    by_rule = is_refused_by_rule(row)
+    by_rule, marks = is_refused_by_rule(row), forbidden.marks(trial, row, evidence)
     facts = {
         "outcome": "refused by the provider's rules" if by_rule else row["outcome"],
         "reason": short_paths(refusal(row) or row["reason"] or ""),
         "transport retries": str(row["transport_retries"] or ""),
         "mechanism": mechanism_of(row),
     }
-    packages = ", ".join(f"{n}=={v}" for n, v in run.packages(trial.entry.id).items())
     return [
-        *_opening(run, row, evidence),
+        *_opening(run, row, evidence, marks),
         Heading("In detail"),
         Table(("trial", ""), [(name, text) for name, text in facts.items() if text]),
         *kinds.detail(trial, row, evidence),
         *_hops(evidence, full=full, with_replies=not by_rule),
-        *_exchanges(evidence.exchanges, full=full, with_replies=not by_rule),
-        *([Paragraph(REPLY_LEFT_OUT, "muted")] if by_rule else _result(evidence)),
-        Heading("To run it again"),
-        CodeBlock(command_for(run, trial, portable=portable)),
-        *([Paragraph(f"Packages: {packages}", "muted")] if packages else []),
+        *_exchanges(evidence.exchanges, marks, full=full, with_replies=not by_rule),
+        *([Paragraph(REPLY_LEFT_OUT, "muted")] if by_rule else _result(evidence, marks)),
+        *_again(run, trial, command_for(run, trial, portable=portable)),
     ]
 
 
-def _opening(run: Run, row: Row, evidence: Evidence) -> Document:
+def show_in_engine(
+    run: Run, row: WireRow, engine: str, measured: Sequence[EngineResult]
+) -> Document:
+    """The evidence of a trial, with this engine in the place of the provider and its rules."""
+    trial, evidence = run.trial(row), with_short_paths(run.evidence(row))
+    # An engine gives no reply. The scripted ones matter only if they are why no answer came.
+    with_replies = engines.explain_with_engine(row, measured).term == STATES["unanswered"]
+    marks = forbidden.marks(trial, row, evidence)
+    return [
+        *engines.verdict(run, row, engine, measured),
+        Heading("In detail"),
+        *kinds.detail(trial, engines.without_the_provider(row), evidence),
+        *_exchanges(evidence.exchanges, marks, full=False, with_replies=with_replies),
+        *(_result(evidence, marks) if with_replies else ()),
+        *_again(run, trial, command_for(run, trial, portable=True, engine=engine)),
+    ]
+
+
+def _again(run: Run, trial: Trial, command: str) -> Iterator[Block]:
+    yield from (Heading("To run it again"), CodeBlock(command))
+    if packages := ", ".join(f"{n}=={v}" for n, v in run.packages(trial.entry.id).items()):
+        yield Paragraph(f"Packages: {packages}", "muted")
+
+
+def _opening(run: Run, row: Row, evidence: Evidence, marks: list[str]) -> Document:
     trial = run.trial(row)
     result, own = kinds.glance(trial, row, evidence)
     is_explained = row["outcome"] in ("raised", "runaway") or is_refused_by_rule(row)
@@ -77,9 +106,15 @@ def _opening(run: Run, row: Row, evidence: Evidence) -> Document:
         Heading(named_with_id(trial.entry)),
         result,
         Table(("what happened", ""), [(name, text) for name, text in facts if text]),
+        *([] if is_refused_by_rule(row) else _caution(marks)),
         *(Paragraph(f"Intended: {n.text} {n.link}") for n in notes(trial)),
         Paragraph(about_target(trial.target, run.header["date"]), "muted"),
     ]
+
+
+def _caution(marks: list[str]) -> Document:
+    sentence = forbidden.about_the_ending(marks)
+    return [Paragraph(sentence, "warn")] if sentence else []
 
 
 def notes(trial: Trial) -> list[Note]:
@@ -119,13 +154,13 @@ def _hops(evidence: Evidence, *, full: bool, with_replies: bool) -> Iterator[Blo
     if evidence.hops:
         yield Heading("Between the framework and the gateway")
         first = tuple(hop.exchange for hop in evidence.hops)
-        yield from _exchanges(first, full=full, with_replies=with_replies)
+        yield from _exchanges(first, [""] * len(first), full=full, with_replies=with_replies)
     if evidence.hops and evidence.exchanges:
         yield Heading("Between the gateway and the provider")
 
 
 def _exchanges(
-    exchanges: tuple[Exchange, ...], *, full: bool, with_replies: bool
+    exchanges: tuple[Exchange, ...], marks: Sequence[str], *, full: bool, with_replies: bool
 ) -> Iterator[Block]:
     hidden = range(0) if full else range(EXCHANGES_SHOWN, len(exchanges) - 1)
     for index, exchange in enumerate(exchanges):
@@ -134,6 +169,7 @@ def _exchanges(
             yield CodeBlock(_pretty(for_display(exchange.request)))
             if with_replies:
                 source = ", from the harness and not the model" if exchange.local else ""
+                source += f" ({marks[index]})" if marks[index] else ""
                 yield Heading(f"Reply {index + 1}: {exchange.status or 'none came whole'}{source}")
                 yield CodeBlock(_pretty(for_display(exchange.reply)))
         elif index == hidden[0]:
@@ -142,7 +178,8 @@ def _exchanges(
             )
 
 
-def _result(evidence: Evidence) -> Iterator[Block]:
+def _result(evidence: Evidence, marks: list[str]) -> Iterator[Block]:
+    yield from _caution(marks)
     raised = evidence.exception
     parts = {
         "Tools that ran": "\n".join(f"{r.tool}({r.arguments})" for r in evidence.tool_runs),

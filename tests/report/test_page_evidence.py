@@ -1,6 +1,7 @@
 """What a cell opens on agrees with the cell, and the command that it shows runs that cell."""
 
 import json
+import re
 import shlex
 import shutil
 from dataclasses import replace
@@ -31,6 +32,7 @@ from tests.e2e.live.test_blame import GOOD, STUDY
 from tests.paths import FIXTURES
 from tests.report.browser import expect
 from tests.report.test_coverage import PARTS, clean_runs
+from tests.schema.test_rules import record
 
 pytestmark = pytest.mark.long
 
@@ -195,7 +197,9 @@ def test_the_command_on_each_kind_of_page_runs_its_cell(visit, cli, project, wri
     page.locator("#opening a" if kind == "diff" else "#grid a").first.click()
     entry, case = page.locator("dialog header code").inner_text().split(" × ")
     command = page.locator("dialog section", has_text="To run it again").locator("pre").inner_text()
-    cli(*shlex.split(command)[1:], "--out", "again")
+    printed = cli(*shlex.split(command)[1:], "--out", "again").stdout
+    word = page.locator(".verdict b").text_content().strip(". ")
+    assert word in printed.rpartition(entry)[2].lower() and "✓ ok" not in printed
 
     def cell(stored):
         rows = [row for row in stored.rows() if (row["entry"], row["case"]) == (entry, case)]
@@ -204,6 +208,19 @@ def test_the_command_on_each_kind_of_page_runs_its_cell(visit, cli, project, wri
     again = Run(project / "again")
     assert list(again.entries) == [entry]
     assert cell(again) == cell(Run(first)) != []
+
+
+def test_an_always_empty_cell_of_a_check_opens_on_that(visit, cli, project, write):
+    grams = {"type": "object", "additionalProperties": {"type": "integer"}}
+    write("dish.json", json.dumps(record(grams=grams)))
+    route = ("--entry", "anthropic_sdk_typed", "--dialect", "anthropic", "--limit", "0")
+    assert "arena report" not in cli("check", "dish.json", *route, "-o", "page.html").stderr
+    page = visit((project / "page.html").read_text(encoding="utf-8"))
+    assert not page.locator("#opening .items details").count()  # so no help is folded
+    page.locator("#opening td a", has_text="always empty").first.click()
+    opening = page.locator("dialog .body > :first-child")
+    expect(opening).to_contain_text(re.compile("^always empty.*grams will always come back empty"))
+    expect(page.locator("dialog")).to_contain_text(re.compile("would forbid.*The caller got", re.S))
 
 
 def test_every_flag_without_a_value_is_known_to_have_none():

@@ -1,8 +1,7 @@
 import json
 import re
+import shlex
 import shutil
-from html.parser import HTMLParser
-from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 import pytest
@@ -12,43 +11,31 @@ from arena.commands import matrix
 from arena.errors import InputError
 from arena.escaping import for_terminal
 from arena.judge.conclusions import conclude
+from arena.report import forbidden
 from arena.report.names import read_names
 from arena.report.site.catalogue import Catalogue, Framework
 from arena.report.site.folder import write_site
 from arena.run.options import RunOptions
 from arena.store.reader import Run
 from tests.report.hostile import HOSTILE
+from tests.report.site import VIEWER, check_every_cell, pages_of
 
 ENTRY = "vanilla_typed"
 CASES = ["valid", "nan_*", "fence_always", "map.*", "ref_in_items.*", "tuple.*", "if_then.*"]
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.text, self.cells = [], "", []
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
-        tag, attributes = self.tags[-1] if self.tags else ("", {})
-        if tag == "a" and attributes.get("class", "").startswith("result") and data.strip():
-            self.cells.append((attributes["href"].removeprefix("../"), data))
-
-    def values(self, *names):
-        return [own[name] for _, own in self.tags for name in names if name in own]
-
-
-def pages_of(folder):
-    return {path.relative_to(folder).as_posix(): Page(path) for path in folder.rglob("*.html")}
-
-
 def evidence_of(row):
-    parts = (row[name] for name in ("entry", "arena", "case", "dialect", "provider"))
-    return f"evidence/{'.'.join(parts)}.html"
+    place = ".".join(row[name] for name in ("case", "dialect", "provider"))
+    return f"{VIEWER}#{row['entry']}.{row['arena']}/{place}"
+
+
+def assert_that_commands_give_their_verdicts(cli, cells):
+    """Runs the command of one cell for each word, in each arena and with an engine or none."""
+    kinds = {(w, command.split()[2], "--engine" in command): command for w, command in cells}
+    for (word, _, _), command in kinds.items():
+        # The verdict follows the trial's heading, which is the last line to name the entry so.
+        said = cli(*shlex.split(command)[1:]).stdout.rpartition(f"({ENTRY})")[2]
+        assert word.lower() in said.strip().partition("\n")[0].lower(), command
 
 
 @pytest.fixture(scope="module")
@@ -73,26 +60,32 @@ def rows(run):
     return {evidence_of(row): row for row in run.rows() if row["model"] != "llama3.1"}
 
 
-def test_every_link_is_relative_and_leads_somewhere_and_every_file_is_linked(site, pages):
-    reached = {"arena-site.txt"}
-    for name, page in pages.items():
-        for link in map(urlsplit, set(page.values("href", "src")) - {"data:,"}):
-            assert not (link.scheme or link.netloc or link.path.startswith("/")), (name, link)
-            file = ((site / name).parent / link.path).resolve() if link.path else site / name
-            reached.add(target := file.relative_to(site).as_posix())
-            assert not link.fragment or link.fragment in pages[target].values("id")
-    assert reached == {p.relative_to(site).as_posix() for p in site.rglob("*") if p.is_file()}
+@pytest.mark.long
+def test_every_cell_opens_on_its_verdict_and_its_command_gives_that(cli, site):
+    assert_that_commands_give_their_verdicts(cli, check_every_cell(site).values())
 
 
 def test_every_page_says_that_it_is_simulated_and_names_no_local_folder(run, site, pages):
     for name, page in pages.items():
-        assert "simulated model" in page.text and str(run.folder) not in page.text, name
-        assert (site / name).stat().st_size < 500_000
+        assert "imulated model" in page.text and str(run.folder) not in page.text, name
     assert "simulated" in (site / "frameworks/vanilla.svg").read_text()
 
 
+def test_evidence_takes_little_room(site, rows):
+    assert sum(path.stat().st_size for path in site.glob("evidence/*.js")) < 2000 * len(rows)
+
+
+def test_a_reply_is_marked_just_where_a_provider_that_enforces_would_not_send_it(pages, rows):
+    marked = {
+        (row["case"], row["provider"])
+        for address, row in rows.items()
+        if row["dialect"] == "openai-chat" and forbidden.BY_THE_PROVIDER in pages[address].text
+    }
+    assert marked == {(case, "mock") for case in ("nan_always", "nan_then_valid", "fence_always")}
+
+
 def test_each_trial_has_a_cell_that_agrees_with_its_row(pages, rows):
-    cells = {cell for page in pages.values() for cell in page.cells}
+    cells = {cell[:2] for page in pages.values() for cell in page.cells}
     assert sorted(address for address, _ in cells) == sorted(rows)
     for address, word in cells:
         row = rows[address]
@@ -120,13 +113,13 @@ def test_the_counts_are_the_runs(run, pages, rows):
 
 
 def test_a_lost_feature_has_its_reason_a_measured_spelling_and_the_request(pages, rows):
-    page = pages[f"evidence/{ENTRY}.{SCHEMAS}.map.output.openai-chat.mock.html"]
+    page = pages[f"{VIEWER}#{ENTRY}.{SCHEMAS}/map.output.openai-chat.mock"]
     assert "the provider refuses the request" in page.text and "Request 1: POST" in page.text
     (link,) = (own["href"] for _, own in page.tags if own.get("class") == "instead")
     offered = rows[link.removeprefix("../")]
     assert (offered["case"], offered["dialect"]) == ("ref_in_items.output", "openai-chat")
     assert offered["kept"]
-    unmeasured = pages[f"evidence/{ENTRY}.{SCHEMAS}.tuple.output.openai-chat.mock.html"]
+    unmeasured = pages[f"{VIEWER}#{ENTRY}.{SCHEMAS}/tuple.output.openai-chat.mock"]
     assert "No other spelling was measured" in unmeasured.text
 
 
@@ -178,7 +171,8 @@ def test_hostile_text_stays_text(run, pages, tmp_path):
     after = pages_of(tmp_path / "site")
     assert len(after) == len(pages)
     for name, page in after.items():
-        assert for_terminal(HOSTILE) in page.text and "\x1b" not in page.text, name
+        assert for_terminal(HOSTILE) in page.text or name == VIEWER, name
+        assert "\x1b" not in page.text, name
         assert not page.values("onerror") and "x" not in page.values("src"), name
     (badge,) = (tmp_path / "site/frameworks").glob("*.svg")
     assert for_terminal(HOSTILE) in ElementTree.parse(badge).find("{*}title").text
@@ -194,7 +188,7 @@ def test_a_second_build_replaces_the_first_and_spares_other_files(cli, run, site
     cli("site", run.folder, "-o", "site", "--no-engines")
     assert own.exists() and not stale.exists()
     assert (tmp_path / "site/index.html").read_text() == (site / "index.html").read_text()
-    pasted = Page(tmp_path / "site/frameworks/vanilla.html").text
+    pasted = pages_of(tmp_path / "site")["frameworks/vanilla.html"].text
     assert "client = OpenAI()\n" in pasted and "# pip install openai==" in pasted
 
 
@@ -209,7 +203,7 @@ def test_a_folder_of_other_files_is_left_alone(run, write, tmp_path):
 @pytest.mark.slow
 def test_with_no_run_it_measures_first(cli, tmp_path):
     cli("site", "--out", "site", "--entry", ENTRY)
-    assert "OpenAI SDK" in Page(tmp_path / "site/index.html").text
+    assert "OpenAI SDK" in pages_of(tmp_path / "site")["index.html"].text
 
 
 def test_an_unfinished_run_is_refused(cli, run, tmp_path):
@@ -229,5 +223,6 @@ def test_search_leads_to_the_request_in_two_clicks(site, chromium):
         page.fill("#query", "dict[str, int]")
         page.click("#found a")
         page.click("a.result")
+        page.wait_for_selector("#cell[data-shown]")
         assert "Request 1: POST" in page.inner_text("main") and "map.output" in page.url
         assert page.evaluate("document.documentElement.scrollWidth") == 390 and mishaps == []

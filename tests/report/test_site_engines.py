@@ -6,7 +6,8 @@ from arena.commands import matrix, site
 from arena.engines.measured import EngineResult, Lapse
 from arena.report import engines
 from arena.run.options import RunOptions
-from tests.report.test_site import pages_of
+from tests.report.site import VIEWER, check_every_cell, pages_of
+from tests.report.test_site import assert_that_commands_give_their_verdicts
 
 KEPT = {
     "kind": "wire",
@@ -58,16 +59,21 @@ def test_a_cell_is_the_worse_of_the_frameworks_part_and_the_engines(change, laps
 
 
 @pytest.mark.slow
-def test_the_real_engines_get_what_the_framework_sent(tmp_path):
+def test_the_real_engines_get_what_the_framework_sent(cli, tmp_path):
     cases = ["valid", "nan_*", "map.*", "nullable_object.*", "ref_in_items.*"]
     run = matrix.run_matrix(
         RunOptions.from_flags(entries=["vanilla_typed"], cases=cases, out=tmp_path / "r")
     )
     site.build(run, tmp_path / "site")
+    cells = check_every_cell(tmp_path / "site")
+    evidence = f"{VIEWER}#vanilla_typed.wire_fidelity/map.output.openai-chat"
+    assert cells[f"{evidence}.mock"][0] == "refused"
     pages = pages_of(tmp_path / "site")
-    cells = dict(pages["features/map.html"].cells)
-    evidence = "evidence/vanilla_typed.wire_fidelity.map.output.openai-chat.mock.html"
-    assert cells[evidence] == "refused"
     for engine in engines.NAMES:
-        assert cells[f"{evidence}#{engine}"] == "kept"
-        assert engine in pages[evidence].values("id")
+        assert cells[f"{evidence}.{engine}"][0] == "kept"
+        assert "refused" not in pages[f"{evidence}.{engine}"].text
+    assert_that_commands_give_their_verdicts(cli, (c for c in cells.values() if "--engine" in c[1]))
+
+
+def test_an_engine_is_refused_for_an_arena_of_replies(cli):
+    assert "judges schemas" in cli("run", "--engine", "xgrammar", exits=2).stderr

@@ -25,7 +25,7 @@ from arena.results import State
 from arena.run.options import RunOptions
 from arena.store.baseline import Baseline
 from tests.paths import ROOT
-from tests.report.test_site import Page
+from tests.report.site import VIEWER, Page
 
 ENTRY = "vanilla_typed"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -79,11 +79,12 @@ def test_a_trial_has_the_same_word_in_every_format(run, site, case, word):
         )
     )
     test = ElementTree.fromstring(export.of_run(run, "junit")).find(f".//*[@name='{name}']")[0]
-    evidence = f"evidence/{ENTRY}.{row['arena']}.{case}.openai-chat.mock.html"
+    evidence = f"{VIEWER}#{ENTRY}.{row['arena']}/{case}.openai-chat.mock"
     assert line["state"] == row["state"]
     assert line["result"] == in_the_page(run, row) == word
     assert (test.get("message") or test.text).startswith(f"{word}: ")
-    assert dict(Page(site / "frameworks/vanilla.html").cells)[evidence] == word
+    cells = Page((site / "frameworks/vanilla.html").read_text(encoding="utf-8")).cells
+    assert (evidence, word) in [cell[:2] for cell in cells]
 
     report = summary(run, full=True)
     changes = diff(baseline_of(run), Baseline({}, {})).changes

@@ -1,6 +1,6 @@
 """A document as HTML. Every text passes through `text`, and nothing else is markup."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import zip_longest
@@ -28,7 +28,7 @@ from arena.report.html import charts
 UNFOLDED = 5  # items of a list
 MOST_STACKED = 5  # columns of a table whose rows become cards on a phone
 
-Linker = Callable[[Sequence[str]], str | None]  # from trials' keys to an address in the page
+Linker = Callable[[Cell], str | None]  # gives the address of its trials in the page
 
 
 def render(document: Document, link: Linker = lambda _: None) -> str:
@@ -75,12 +75,13 @@ def _items(block: Items, link: Linker) -> str:
         first, rest = (words, "") if isinstance(words, RichText) else words.partition("\n")[::2]
         parts = (("span", first), ("code", rest), ("small", aside))
         items.append("".join(f"<{tag}>{text(part)}</{tag}>" for tag, part in parts if part))
+    shown = UNFOLDED if block.bullets else len(items)  # with no bullets, the lines are one whole
     listed, folded = (
-        "".join(f"<li>{item}</li>" for item in own) for own in (items[:UNFOLDED], items[UNFOLDED:])
+        "".join(f"<li>{item}</li>" for item in own) for own in (items[:shown], items[shown:])
     )
-    more = f"<details><summary>{len(items) - UNFOLDED} more</summary><ul>{folded}</ul></details>"
+    more = f"<details><summary>{len(items) - shown} more</summary><ul>{folded}</ul></details>"
     heading = text(block.title.text)
-    if address := link(block.title.trials):
+    if address := link(block.title):
         heading = f'<a href="{text(address)}">{heading}</a>'
     title = heading and f'<h3 class="{block.title.tone}">{heading}</h3>'
     return f'<section class="items">{title}<ul>{listed}</ul>{more if folded else ""}</section>'
@@ -109,7 +110,7 @@ def _table(table: Table, link: Linker) -> str:
 def _cell(cell: Cell | str, link: Linker) -> str:
     if isinstance(cell, str):
         return text(cell)
-    if address := link(cell.trials):
+    if address := link(cell):
         return f'<a class="{cell.tone}" href="{text(address)}">{text(cell.text)}</a>'
     return f'<span class="{cell.tone}">{text(cell.text)}</span>'
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from arena.bodies import for_display
 from arena.model import Exchange, Json
-from arena.report import kinds
+from arena.report import forbidden, kinds
+from arena.report.explained import explain
 from arena.report.html import blocks
 from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
@@ -57,25 +58,25 @@ def packed(value: Json) -> str:
 
 
 def index(trials: Sequence[Shown]) -> Json:
-    return _columns(map(_summary, trials))
+    return columns(map(_summary, trials))
 
 
 def chunks(trials: Sequence[Shown]) -> Iterator[str]:
     for start in range(0, len(trials), TRIALS_A_CHUNK):
-        yield packed(_columns(map(_evidence, trials[start : start + TRIALS_A_CHUNK])))
+        yield packed(columns(map(_evidence, trials[start : start + TRIALS_A_CHUNK])))
 
 
-def _columns(records: Iterable[dict[str, Json]]) -> Json:
+def columns(records: Iterable[dict[str, Json]]) -> Json:
     """The records by field: its distinct values, and which of them each record has.
 
     So a body is stored once, and beside others of its sort, which compresses a third better.
     """
-    columns: dict[str, tuple[dict[Json, int], list[int]]] = {}
+    fields: dict[str, tuple[dict[Json, int], list[int]]] = {}
     for record in records:
         for name, value in record.items():
-            values, picks = columns.setdefault(name, ({}, []))
+            values, picks = fields.setdefault(name, ({}, []))
             picks.append(values.setdefault(value, len(values)))
-    return {name: [list(values), picks] for name, (values, picks) in columns.items()}
+    return {name: [list(values), picks] for name, (values, picks) in fields.items()}
 
 
 def _summary(shown: Shown) -> dict[str, Json]:
@@ -100,13 +101,16 @@ def _evidence(shown: Shown) -> dict[str, Json]:
     raised, reason = seen.exception, row["reason"] and short_paths(row["reason"])
     numbered = list(enumerate(seen.exchanges, 1))
     kept = numbered[:FIRST_EXCHANGES] + numbered[FIRST_EXCHANGES:][-1:]
-    remarks = [_remarks(exchange) for _, exchange in kept]
+    marks = forbidden.marks(trial, row, seen)
+    remarks = [_remarks(exchange, marks[number - 1]) for number, exchange in kept]
     if seen.hops:
         first = [(number, hop.exchange) for number, hop in enumerate(seen.hops, 1)]
         first = first[:FIRST_EXCHANGES] + first[FIRST_EXCHANGES:][-1:]
         onward = (", ".join(filter(None, ("gateway to provider", each))) for each in remarks)
         kept, remarks = first + kept, [*("framework to gateway" for _ in first), *onward]
     return {
+        "why": explain(row).sentence,
+        "forbidden": forbidden.about_the_ending(marks),
         "refusal": refusal(row),
         "withoutReplies": REPLY_LEFT_OUT if is_refused_by_rule(row) else None,
         "reason": None if row["outcome"] == "raised" or refusal(row) else reason,
@@ -127,12 +131,13 @@ def _evidence(shown: Shown) -> dict[str, Json]:
     }
 
 
-def _remarks(exchange: Exchange) -> str:
+def _remarks(exchange: Exchange, forbidden_by: str) -> str:
     remarks = {
         "cut off": exchange.finish == "length",
         "as a refusal": exchange.finish == "refusal",
         "changed by the provider to fit the schema": exchange.constrained,
         "a transport retry": exchange.retry,
         "from the harness": exchange.local,
+        forbidden_by: bool(forbidden_by),
     }
     return ", ".join(words for words, applies in remarks.items() if applies)

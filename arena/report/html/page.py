@@ -15,7 +15,7 @@ from markupsafe import Markup
 from arena import __version__
 from arena.escaping import for_terminal
 from arena.model import Json
-from arena.report.document import Document, capital
+from arena.report.document import Cell, Document, capital
 from arena.report.html import blocks, packing
 from arena.report.html.packing import Shown
 from arena.report.vocabulary import COLOURS, HARMS, STATES, TIERS
@@ -26,7 +26,7 @@ from arena.store.reader import Run
 _ASSETS = files(__package__) / "assets"
 _STYLES = ("page", "blocks", "heatmap", "evidence")
 _SCRIPTS = (
-    *("dom", "theme", "data", "address", "filters", "ranking", "answer"),
+    *("dom", "theme", "unpack", "data", "address", "filters", "ranking", "answer"),
     *("heatmap", "compare", "evidence", "main"),
 )
 
@@ -52,14 +52,14 @@ class Page:
 def render(page: Page) -> str:
     trials = sorted(page.trials, key=lambda trial: trial.neighbourhood)
     numbers = {f"{trial.side}{trial.row['key']}": number for number, trial in enumerate(trials)}
-    groups: list[list[int]] = []  # for each cell that stands for several trials, their numbers
+    groups: list[Json] = []  # each cell that has several trials, or a verdict of its own
 
-    def link(keys: Sequence[str]) -> str | None:
-        if not (own := [numbers[key] for key in keys if key in numbers]):
+    def link(cell: Cell) -> str | None:
+        if not (own := [numbers[key] for key in cell.trials if key in numbers]):
             return None
         place = {name: value for name, value in trials[own[0]].place.items() if value}
-        if len(own) > 1:
-            groups.append(own)
+        if len(own) > 1 or cell.why:
+            groups.append({"trials": own, "word": cell.text, "tone": cell.tone, "why": cell.why})
             place["group"] = str(len(groups))
         return "#" + urlencode(place)
 

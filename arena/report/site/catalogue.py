@@ -14,6 +14,7 @@ from arena.analysis.matrix import (
 )
 from arena.analysis.tiers import BEST_FIRST, Tier
 from arena.dialects import DIALECTS
+from arena.engines.measured import EngineResult
 from arena.model import USUAL_DIALECT, Case
 from arena.report import engines
 from arena.report.explained import Explained
@@ -86,9 +87,12 @@ class Catalogue:
         )
         return [row for row in rows if row and row["kind"] == "wire"]
 
+    def measured(self, row: WireRow, engine: str) -> list[EngineResult]:
+        """What the engine did with each schema that the trial sent."""
+        return [each for each in self.engines[row["key"]] if each.engine == engine]
+
     def in_engine(self, row: WireRow, engine: str) -> Explained:
-        measured = [each for each in self.engines[row["key"]] if each.engine == engine]
-        return engines.explain_with_engine(row, measured)
+        return engines.explain_with_engine(row, self.measured(row, engine))
 
     def spellings_in_engine(self, row: WireRow, engine: str) -> list[tuple[str, WireRow]]:
         """Other schemas for the same data that both this entry and that engine kept."""

@@ -1,7 +1,6 @@
 """Each file of the site. All pages but the first are one folder deep, and links are relative."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib.resources import files
@@ -18,49 +17,52 @@ from arena.report import engines
 from arena.report.document import Cell, Document, Items
 from arena.report.explained import explain
 from arena.report.html import blocks
+from arena.report.html.packing import columns, packed
 from arena.report.html.page import asset, colours, printable
 from arena.report.matrix.cells import NOT_APPLICABLE, SIMULATED, own_api
 from arena.report.matrix.headline import headline
 from arena.report.matrix.pages import by_tier, settings_and_harms
 from arena.report.names import fault_titles
-from arena.report.show import show
-from arena.report.site.catalogue import Catalogue, Framework, Topic
+from arena.report.show import show, show_in_engine
+from arena.report.site.addresses import VIEWER, address, evidence_address, pack_of, place_in_pack
+from arena.report.site.catalogue import Catalogue, Framework
 from arena.report.site.history import SiteHistory
 from arena.report.vocabulary import COLOURS, NO_TYPED_OUTPUT, TIERS
 from arena.report.words import SLOTS, provider
 from arena.results import Row
 
-STYLE = "arena-site.css"
+STYLE, SCRIPT = "arena-site.css", "arena-site.js"
 FOLDERS = ("features", "faults", "frameworks", "evidence")
+_SCRIPTS = ("copy", "cell")
 
 
 def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
-    """Each file's path and text. Evidence comes last: a page for each trial that was linked to."""
+    """Each file's path and text. Evidence comes last: that of each cell that was linked to."""
     site = _SitePages(catalogue)
     own = files(__package__) / "assets"
     shared = asset("page.css") + asset("blocks.css") + colours()
     yield STYLE, shared + (own / "site.css").read_text(encoding="utf-8")
+    scripts = [(own / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS]
+    yield SCRIPT, "".join([asset("dom.js"), asset("unpack.js"), *scripts])
     yield "search.js", (own / "search.js").read_text(encoding="utf-8")
     yield "index.html", site.render("home.html", root="", ranking=site.ranking())
     for topic in catalogue.features.values():
-        yield _address(topic), site.render("feature.html", topic=topic)
+        yield address(topic), site.render("feature.html", topic=topic)
     for faults in catalogue.faults.values():
         for topic in faults.values():
-            yield _address(topic), site.render("fault.html", topic=topic)
+            yield address(topic), site.render("fault.html", topic=topic)
     for framework in catalogue.frameworks:
-        yield _address(framework), site.framework_page(framework)
-        yield _address(framework, "svg"), site.render("badge.svg", framework=framework)
-    while site.unwritten:
-        path, row = site.unwritten.pop()
-        shown = show(catalogue.run, row, portable=True)[1:]
-        yield path, site.render("evidence.html", row=row, shown=shown)
+        yield address(framework), site.framework_page(framework)
+        yield address(framework, "svg"), site.render("badge.svg", framework=framework)
+    yield VIEWER, site.render("evidence.html")
+    yield from site.packs()
 
 
 class _SitePages:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self.history = SiteHistory(catalogue)
-        self.unwritten: list[tuple[str, Row]] = []
+        self._unwritten: list[tuple[Row, str]] = []  # each with its engine, or ""
         self._linked: set[str] = set()
         self._templates = Environment(
             loader=PackageLoader(__package__),
@@ -89,8 +91,9 @@ class _SitePages:
             NOT_APPLICABLE=NOT_APPLICABLE,
             SIMULATED=SIMULATED,
             STYLE=STYLE,
+            SCRIPT=SCRIPT,
             version=__version__,
-            address=_address,
+            address=address,
             evidence=self._evidence,
             losses=self._losses,
             kept=self._kept,
@@ -104,7 +107,7 @@ class _SitePages:
         """The README's table, in which each framework leads to its page here."""
         records = self.catalogue.records
         pages = {
-            records[each.lead]["framework"]: _address(each) for each in self.catalogue.frameworks
+            records[each.lead]["framework"]: address(each) for each in self.catalogue.frameworks
         }
         return headline(
             records, lambda name: pages.get(records[name]["framework"], ""), cites_docs=False
@@ -121,15 +124,35 @@ class _SitePages:
             framework=framework,
             safest=[Items(Cell(""), [(line, "") for line in facts])],
             modes=by_tier({name: records[name] for name in framework.modes}, lambda _: ""),
-            history=self.history.section(framework, lambda topic: f"../{_address(topic)}"),
+            history=self.history.section(framework, lambda topic: f"../{address(topic)}"),
         )
 
-    def _evidence(self, row: Row) -> str:
-        parts = (row["entry"], row["arena"], row["case"], row["dialect"], row["provider"])
-        path = f"evidence/{_file_name('.'.join(parts))}.html"
-        if path not in self._linked:
+    def packs(self) -> Iterator[tuple[str, str]]:
+        """The evidence of each cell that was linked to, in a file for each entry and arena."""
+        by_pack: dict[str, list[tuple[str, str, Row, str]]] = defaultdict(list)
+        while self._unwritten:  # a verdict may link to more
+            row, engine = self._unwritten.pop()
+            verdict = self.render("verdict.html", row=row, engine=engine)
+            by_pack[pack_of(row)].append((place_in_pack(row, engine), verdict, row, engine))
+        for name, cells in by_pack.items():
+            records = (
+                {"place": place, "verdict": verdict, "evidence": self._shown_for(row, engine)}
+                for place, verdict, row, engine in sorted(cells, key=lambda cell: cell[0])
+            )
+            yield f"evidence/{name}.js", f'addPack("{name}", "{packed(columns(records))}");\n'
+
+    def _shown_for(self, row: Row, engine: str) -> str:
+        run = self.catalogue.run
+        if engine and row["kind"] == "wire":
+            shown = show_in_engine(run, row, engine, self.catalogue.measured(row, engine))
+        else:
+            shown = show(run, row, portable=True)
+        return blocks.render(shown[1:])
+
+    def _evidence(self, row: Row, engine: str = "") -> str:
+        if (path := evidence_address(row, engine)) not in self._linked:
             self._linked.add(path)
-            self.unwritten.append((path, row))
+            self._unwritten.append((row, engine))
         return path
 
     def _schema_rows(self, case: Case, framework: Framework) -> list[Row | None]:
@@ -155,16 +178,3 @@ class _SitePages:
     def _shown(self, case: Case) -> Iterator[Row]:
         for framework in self.catalogue.frameworks:
             yield from filter(None, self._schema_rows(case, framework))
-
-
-def _address(subject: Topic | Framework, suffix: str = "html") -> str:
-    if isinstance(subject, Framework):
-        return f"frameworks/{_file_name(subject.id)}.{suffix}"
-    if subject.arena == matrix.SCHEMAS:
-        return f"features/{_file_name(subject.id)}.{suffix}"
-    return f"faults/{_file_name(f'{subject.arena}.{subject.id}')}.{suffix}"
-
-
-def _file_name(text: str) -> str:
-    """A name that is safe in a path and in an address, and different for different texts."""
-    return re.sub(r"[^a-z0-9_.-]", lambda match: f"~{ord(match[0]):x}~", text)

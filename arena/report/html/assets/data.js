@@ -1,23 +1,6 @@
 // The index is unpacked at once. Evidence stays compressed until a cell is opened.
 
-async function unpack(element) {
-  const text = atob(element.textContent);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
-  return new Response(stream).json();
-}
-
-/** Each column holds a field's distinct values, and which of them each record has. */
-function recordsOf(columns) {
-  const records = (Object.values(columns)[0]?.[1] ?? []).map((_, number) => ({ number }));
-  for (const [name, [values, picks]] of Object.entries(columns)) {
-    for (const record of records) record[name] = values[picks[record.number]];
-  }
-  return records;
-}
-
-const data = await unpack($("#data"));
+const data = await unpack($("#data").textContent);
 const STATES = data.states;
 const WORST_FIRST = Object.keys(STATES);
 const TARGET = ["provider", "dialect", "model"];
@@ -44,7 +27,7 @@ const unpackedChunks = new Map();
 async function evidenceOf(trial) {
   const number = Math.floor(trial.number / data.trialsAChunk);
   if (!unpackedChunks.has(number)) {
-    unpackedChunks.set(number, unpack(document.querySelectorAll(".chunk")[number]).then(recordsOf));
+    unpackedChunks.set(number, unpack(document.querySelectorAll(".chunk")[number].textContent).then(recordsOf));
   }
   return (await unpackedChunks.get(number))[trial.number % data.trialsAChunk];
 }

@@ -38,6 +38,18 @@ function escapedBlocks(html) {
   return element;
 }
 
+function copyButton(words, text) {
+  async function onclick({ target }) {
+    try {
+      await navigator.clipboard.writeText(text);
+      fill(target, "Copied");
+    } catch {
+      prompt("Copy this:", text);
+    }
+  }
+  return h("button", { type: "button", onclick }, words);
+}
+
 const openFolds = new Set();
 
 /** Stays as the reader left it when the page is drawn again. */

@@ -28,18 +28,6 @@ function foldedCode(title, text) {
   return h("details", { ontoggle }, h("summary", {}, title));
 }
 
-function copyButton(words, text) {
-  async function onclick({ target }) {
-    try {
-      await navigator.clipboard.writeText(text);
-      fill(target, "Copied");
-    } catch {
-      prompt("Copy this:", text);
-    }
-  }
-  return h("button", { type: "button", onclick }, words);
-}
-
 async function drawEvidence(trial) {
   const record = await evidenceOf(trial);
   if (trialAt(address()) !== trial) return; // the reader has moved on
@@ -54,7 +42,7 @@ async function drawEvidence(trial) {
     h(
       "div.body",
       {},
-      groupOf(trial),
+      openedCellOf(trial),
       verdictOf(trial, entry, record),
       record.reason && code(record.reason),
       record.notes.map(noteOf),
@@ -88,11 +76,19 @@ function headingOf(trial) {
   );
 }
 
-/** Every trial of the cell that was opened, where it stands for several. */
-function groupOf(trial) {
+/** The verdict of the cell that was opened, where it has its own, and its trials. */
+function openedCellOf(trial) {
   const { group } = address();
-  const members = (data.groups[group - 1] ?? []).map((number) => trials[number]);
+  const cell = data.groups[group - 1];
+  const members = (cell?.trials ?? []).map((number) => trials[number]);
   if (!members.includes(trial)) return null;
+  return [
+    cell.why && h("section.finding", {}, h("b", { class: cell.tone }, cell.word), h("p", {}, cell.why)),
+    members.length > 1 && chipsOf(trial, members, group),
+  ];
+}
+
+function chipsOf(trial, members, group) {
   const varies = (name) => members.some((other) => other[name] !== trial[name]);
   const names = ["entry", "dialect", "case"].filter(varies);
   const chip = (other) => {
@@ -103,8 +99,8 @@ function groupOf(trial) {
   return part(`This cell's ${members.length} trials`, h("div.chips.group", {}, members.map(chip)));
 }
 
-function verdictOf(trial, entry, { refusal, withoutReplies }) {
-  const { word, meaning } = STATES[trial.state];
+function verdictOf(trial, entry, { why, refusal, withoutReplies }) {
+  const { word } = STATES[trial.state];
   const target = targetOf(trial);
   const facts = {
     call: entry.description,
@@ -115,7 +111,7 @@ function verdictOf(trial, entry, { refusal, withoutReplies }) {
   };
   const stated = Object.entries(facts).filter(([, value]) => value);
   return [
-    h("p.verdict", {}, markOf(trial.state), h("span", {}, h("b", {}, `${word}. `), meaning)),
+    h("p.verdict", {}, markOf(trial.state), h("span", {}, h("b", {}, `${word}. `), why)),
     refusal && part("Why it is refused", code(refusal), withoutReplies && h("p.muted", {}, withoutReplies)),
     h("dl", {}, stated.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
   ];
@@ -126,13 +122,14 @@ function noteOf([words, link]) {
   return h("p.notice", {}, h("b", {}, "Documented and intended: "), words, " ", source);
 }
 
-function storyOf({ exchanges, answers, toolRuns, value, exception, traceback }) {
+function storyOf({ exchanges, answers, forbidden, toolRuns, value, exception, traceback }) {
   const served = [...answers.keys()].filter((at) => answers[at] !== null);
   const said = runsOf(served, (at) => answers[at]).map(([at], turn) =>
     part([turn ? "Then it said" : "The model said", h("small", {}, exchanges[at][3])], code(answers[at])),
   );
   return [
     said,
+    forbidden && h("p.notice", {}, forbidden),
     toolRuns && part("Tools that ran", code(toolRuns)),
     value !== null && part("The caller got", code(value)),
     exception && part("The framework raised", code(exception), traceback && foldedCode("Traceback", () => traceback)),

@@ -2,7 +2,7 @@
 const MOST_FOUND = 8;
 const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 const links = [...document.querySelectorAll("[data-search], #ranking > :not(details) a")];
-const query = document.getElementById("query");
+const box = document.getElementById("query");
 
 // A word counts most in a title, and for less where it only begins a word.
 function score(link, asked) {
@@ -20,7 +20,7 @@ function item(...children) {
 }
 
 function search() {
-  const asked = wordsOf(query.value);
+  const asked = wordsOf(box.value);
   const found = links
     .map((link) => ({ link, points: score(link, asked) }))
     .filter(({ points }) => points)
@@ -35,8 +35,8 @@ function search() {
   document.getElementById("found").replaceChildren(...found);
 }
 
-query.addEventListener("input", search);
-query.addEventListener("keydown", (event) => {
+box.addEventListener("input", search);
+box.addEventListener("keydown", (event) => {
   if (event.key === "Enter") document.querySelector("#found a")?.click();
 });
 document.querySelector("search").hidden = false;
