@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from arena.bodies import for_display
@@ -9,6 +10,7 @@ from arena.engines.measured import EngineResult
 from arena.model import Evidence, Exchange, Note, Trial
 from arena.report import engines, forbidden, kinds
 from arena.report.document import Block, CodeBlock, Document, Heading, Paragraph, Table
+from arena.report.explained import explain
 from arena.report.glance import clipped
 from arena.report.paths import short_paths, with_short_paths
 from arena.report.rerun import command_for
@@ -91,6 +93,8 @@ def _again(run: Run, trial: Trial, command: str) -> Iterator[Block]:
 def _opening(run: Run, row: Row, evidence: Evidence, marks: list[str]) -> Document:
     trial = run.trial(row)
     result, own = kinds.glance(trial, row, evidence)
+    if aside := explain(row).aside:
+        result = replace(result, text=f"{result.text.removesuffix('.')} ({aside}).")
     is_explained = row["outcome"] in ("raised", "runaway") or is_refused_by_rule(row)
     case = f"{trial.case.id} of {trial.arena.id}"
     facts = [

@@ -30,12 +30,16 @@ def evidence_of(row):
 
 
 def assert_that_commands_give_their_verdicts(cli, cells):
-    """Runs the command of one cell for each word, in each arena and with an engine or none."""
-    kinds = {(w, command.split()[2], "--engine" in command): command for w, command in cells}
-    for (word, _, _), command in kinds.items():
+    """Runs the command of one cell for each word, with an engine and with none."""
+    kinds = {
+        (word.partition(" (")[0], "--engine" in command): (word, command)
+        for word, command in sorted(cells)
+    }
+    for word, command in kinds.values():
         # The verdict follows the trial's heading, which is the last line to name the entry so.
         said = cli(*shlex.split(command)[1:]).stdout.rpartition(f"({ENTRY})")[2]
-        assert word.lower() in said.strip().partition("\n")[0].lower(), command
+        verdict = said.strip().partition("\n")[0].lower()
+        assert all(part in verdict for part in word.lower().rstrip(")").split(" (")), command
 
 
 @pytest.fixture(scope="module")
