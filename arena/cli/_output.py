@@ -47,9 +47,9 @@ def formats(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 
 def report(run: "Run", name: str, output: str | None, **detail: bool) -> None:
     if name == "table" and output is None:
-        from arena.report.summary import summary
+        from arena.report.summary import for_a_terminal
 
-        show(summary(run, **detail))
+        show(for_a_terminal(run, **detail))
     else:
         from arena.report.export import of_run
 

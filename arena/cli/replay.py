@@ -29,13 +29,13 @@ def command(source: str, brief: bool, full: bool, **options: Any) -> int:
     """
     from arena.cli._progress import Progress
     from arena.commands.replay import replay
-    from arena.report.summary import summary
+    from arena.report.summary import for_a_terminal
     from arena.run.options import RunOptions
 
     with Progress() as progress:
         stored = replay(
             source, RunOptions.from_flags(**options, command=_options.command_line()), progress
         )
-    show(summary(stored, brief=brief, full=full))
+    show(for_a_terminal(stored, brief=brief, full=full))
     say(f"\nA cell's evidence:  arena show {for_shell(stored.folder)} ENTRY CASE")
     return status_of(stored)

@@ -68,12 +68,15 @@ def command(arenas: tuple[str, ...], brief: bool, full: bool, dry_run: bool, **o
         show(verdicts(stored, engines))
         return status_of(stored)
     from arena.report.show import verdict  # late, so that the workers start sooner
-    from arena.report.summary import summary
+    from arena.report.summary import for_a_terminal
 
-    told = summary(stored, brief=brief, full=full)
+    told = for_a_terminal(stored, brief=brief, full=full)
     if options["cases"] and stored.outcomes.total() == 1 and not brief:
         told += verdict(stored, next(stored.rows()))
     show(told)
     say(f"\nOne case's evidence:  arena show {for_shell(stored.folder)} ID CASE")
-    say(f"The scorecard alone:  arena report {for_shell(stored.folder)} --brief")
+    if brief:
+        say(f"What went wrong:      arena report {for_shell(stored.folder)}")
+    else:
+        say(f"The scorecard alone:  arena report {for_shell(stored.folder)} --brief")
     return status_of(stored)

@@ -11,9 +11,9 @@ from arena.cli._output import say, show, status_of
 def command(folder: str, brief: bool, full: bool) -> int:
     """Judge a run's stored evidence again."""
     from arena.commands.score import score
-    from arena.report.summary import summary
+    from arena.report.summary import for_a_terminal
 
     run, changed = score(folder)
-    show(summary(run, brief=brief, full=full))
+    show(for_a_terminal(run, brief=brief, full=full))
     say(f"\n{changed} rows changed.")
     return status_of(run)

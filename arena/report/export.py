@@ -18,7 +18,7 @@ from arena.report.formats import annotations, csv, junit, markdown, terminal
 from arena.report.lint import data as lint_data
 from arena.report.paths import short_paths
 from arena.report.repository import Repository
-from arena.report.summary import summary
+from arena.report.summary import for_a_terminal, summary
 from arena.report.vocabulary import STATES, VERDICTS
 from arena.results import Row, flaws_of, place_of, target_of
 from arena.store.labels import label
@@ -27,7 +27,7 @@ from arena.store.reader import Run
 
 def of_run(run: Run, name: str, *, brief: bool = False, full: bool = False) -> str:
     if name == "table":
-        return terminal.render(summary(run, brief=brief, full=full))
+        return terminal.render(for_a_terminal(run, brief=brief, full=full))
     if name == "markdown":
         text = markdown.render(summary(run, brief=brief, full=full))
         return (

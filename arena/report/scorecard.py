@@ -46,6 +46,28 @@ def scorecard(
     return document
 
 
+def line_by_line(
+    tallies: Mapping[str, Tally], entries: Mapping[str, Entry], slot: Slot
+) -> Document:
+    """The scorecard with one line for each entry, and one for all the controls."""
+    ordered = best_first(tallies, entries, slot)
+    controls = [entry for entry in ordered if _is_control(entry, slot)]
+    ranked = [entry for entry in ordered if entry not in controls] or controls
+    rows: list[list[Cell | str]] = []
+    for entry in ranked:
+        tally = tallies[entry.id]
+        tier = Cell("Control") if entry in controls else TIERS[tally.tier].cell
+        name = f"{entry.id} *" if tally.by_caller else entry.id
+        rows.append([name, tier, _safely(tally) or "", _calls(tally)])
+    notes = []
+    if any(tallies[entry.id].by_caller for entry in ranked):
+        notes.append(f"* Your own code {_callers_part(slot)}.")
+    if controls and ranked is not controls:
+        notes.append(f"Controls, not ranked: {', '.join(entry.id for entry in controls)}.")
+    table = Table(("id", "tier", "handled safely", "model calls"), rows)
+    return [*([table] if rows else []), Paragraph(" ".join(notes)), *_idle(tallies, entries)]
+
+
 def best_first(
     tallies: Mapping[str, Tally], entries: Mapping[str, Entry], slot: Slot
 ) -> list[Entry]:
@@ -85,8 +107,8 @@ def _fates(tally: Tally) -> Iterator[str]:
     harmed, looping = tally.harm_by_fault, tally.looping - tally.harm_by_fault.keys()
     if tally.rejects_everything:
         yield "it stops the valid case too"
-    elif tally.faults:
-        yield f"{len(tally.faults - harmed.keys() - looping)} of {len(tally.faults)} handled safely"
+    elif safely := _safely(tally):
+        yield f"{safely} handled safely"
     else:
         yield "no bad reply reached it"
     sound = tally.valid - tally.faults
@@ -100,10 +122,21 @@ def _fates(tally: Tally) -> Iterator[str]:
         yield f"{len(looping)} {STATES['own_loop'].phrase}"
 
 
+def _safely(tally: Tally) -> str | None:
+    """How many of the faults did no harm, or None if that shows nothing."""
+    if tally.rejects_everything or not tally.faults:
+        return None
+    harmless = tally.faults - tally.harm_by_fault.keys() - tally.looping
+    return f"{len(harmless)} of {len(tally.faults)}"
+
+
+def _callers_part(slot: Slot) -> str:
+    return "checks or retries" if slot == "output" else "runs the tools"
+
+
 def _asides(tally: Tally, slot: Slot) -> Iterator[str]:
     if tally.by_caller:
-        piece = "checks or retries" if slot == "output" else "runs the tools"
-        yield f"(your own code {piece})"
+        yield f"(your own code {_callers_part(slot)})"
     if errors := tally.outcomes["error"]:
         yield f"({count(errors, 'trial')} ended in error: not counted)"
     if lost := tally.lost_in_class:
@@ -117,9 +150,13 @@ def _calls(tally: Tally) -> str:
     return str(most) if fewest == most else f"{fewest} to {most}"
 
 
-def _left_out(tallies: Mapping[str, Tally], entries: Mapping[str, Entry]) -> Iterator[Block]:
+def _idle(tallies: Mapping[str, Tally], entries: Mapping[str, Entry]) -> Iterator[Block]:
     if idle := [name for name in entries if name in tallies and not tallies[name].trials]:
         yield Paragraph(f"No trial of these has a result: {', '.join(idle)}.", "warn")
+
+
+def _left_out(tallies: Mapping[str, Tally], entries: Mapping[str, Entry]) -> Iterator[Block]:
+    yield from _idle(tallies, entries)
     reasons = sum((tally.unsupported for tally in tallies.values()), Counter[str]())
     for reason, number in sorted(reasons.items(), key=lambda i: (-i[1], i[0]))[:REASONS_SHOWN]:
         trials = count(number, "trial")

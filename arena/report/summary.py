@@ -9,13 +9,27 @@ from arena.findings.of_run import findings_of, has_findings
 from arena.report import calls, coverage, kinds, since
 from arena.report.document import CodeBlock, Document, Heading, Paragraph, unfolded
 from arena.report.findings import FindingsReport
-from arena.report.kinds import audit
+from arena.report.formats import terminal
+from arena.report.kinds import answer, audit
 from arena.report.paths import short_paths
 from arena.report.targets import live_targets
 from arena.store.reader import EVIDENCE, Run
 
+SCREEN_LINES = 37  # of 40: a command adds the next step, and the shell its prompt
 
-def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
+
+def for_a_terminal(run: Run, *, brief: bool = False, full: bool = False) -> Document:
+    """A run's report. A brief one that would not fit a screen has a line for each entry."""
+    document = summary(run, brief=brief, full=full)
+    could_fit = brief and not full and len(run.arenas) == 1
+    if could_fit and terminal.render(document).count("\n") > SCREEN_LINES:
+        return summary(run, brief=True, compact=True)
+    return document
+
+
+def summary(
+    run: Run, *, brief: bool = False, full: bool = False, compact: bool = False
+) -> Document:
     """A run's report. `brief` leaves out each case, and `full` adds every fold and finding."""
     document: Document = []
     if has_findings(run):
@@ -23,7 +37,10 @@ def summary(run: Run, *, brief: bool = False, full: bool = False) -> Document:
             document += report.document
     else:
         for arena in run.arenas.values():
-            document += kinds.KINDS[arena.kind].summary(run, arena, brief=brief)
+            if compact and arena.kind == "answer":
+                document += answer.compact_summary(run, arena)
+            else:
+                document += kinds.KINDS[arena.kind].summary(run, arena, brief=brief)
     if full:
         document = unfolded(document)
     if left_out := gaps(run):

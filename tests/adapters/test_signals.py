@@ -40,7 +40,7 @@ def acme(adapter):
 
 
 def test_each_kind_of_signal_is_told_apart_from_silence(cli, acme, tmp_path):
-    done = cli("run", "--entry", "acme_*", "--case", "missing_*", "--brief", "--out", "R")
+    done = cli("run", "--entry", "acme_*", "--case", "missing_*", "--out", "R")
     seen = {row["entry"].removeprefix("acme_"): row["signal"] for row in rows(tmp_path / "R")}
     assert seen == SIGNALS
     loud, _, quiet = done.stdout.partition("Can fail quietly")

@@ -50,6 +50,15 @@ def test_the_best_comes_first_under_its_product_and_call(ordinary):
     assert sorted(order, key=text.index) == order
 
 
+@pytest.mark.long
+def test_a_brief_report_of_many_entries_fits_a_screen(cli):
+    shown = cli("run", "--entry", "vanilla*", "--entry", "raw*", "--entry", "litellm*", "--brief",
+                "--case", "valid", "--case", "missing_*", "--case", "nan_*").stdout  # fmt: skip
+    assert len(shown.splitlines()) <= 37
+    assert re.search(r"(?m)^vanilla_typed +Fails loudly +1 of 2 +1$", shown)
+    assert "Controls, not ranked: litellm" in " ".join(shown.split())
+
+
 def test_the_detail_waits_for_a_flag_or_a_click(ordinary):
     short, full = (export.of_run(ordinary, "table", full=full) for full in (False, True))
     assert "silent failures: " in full and "silent failures: " not in short

@@ -22,7 +22,7 @@ from arena.report.document import (
 )
 from arena.report.glance import Glance, GlanceLines, clipped, ending, replies, warnings
 from arena.report.paths import short_paths
-from arena.report.scorecard import best_first, scorecard
+from arena.report.scorecard import best_first, line_by_line, scorecard
 from arena.report.targets import about_target
 from arena.report.vocabulary import HARMS, STATES
 from arena.report.words import happened, named_with_id, titled
@@ -56,6 +56,21 @@ def summary(run: Run, arena: Arena, *, brief: bool) -> Document:
         ]
         if not brief and (entries := best_first(tallies, run.entries, slot)):
             document += _case_by_case(arena, entries, results[name])
+    return document
+
+
+def compact_summary(run: Run, arena: Arena) -> Document:
+    """The summary with a line for each entry."""
+    targets = {target.name: target for target in run.targets}
+    by_target = tally_by_target(run.answer_rows(arena.id))
+    document: Document = []
+    for name, tallies in sorted(by_target.items(), key=lambda i: (-len(i[1]), i[0])):
+        document += [
+            Heading(titled(arena)),
+            Paragraph(about_target(targets[name], run.header["date"])),
+            *line_by_line(tallies, run.entries, arena.cases[0].slot),
+            *caveats(run, tallies),
+        ]
     return document
 
 
