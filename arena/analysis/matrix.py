@@ -1,11 +1,14 @@
 """The feature matrix's record for each entry. It has no time, path or port, so it is repeatable."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 
 from arena.analysis.tally import Tally
-from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
+from arena.dialects import BY_NAME, DEFAULT_DIALECTS, DEFAULT_MODELS
+from arena.dialects.common.writing import tokens
+from arena.dialects.neutral import Request
 from arena.model import KEYLESS_RESPONDERS, USUAL_DIALECT, Entry, Trial
 from arena.project.hosts import HOSTS
 from arena.results import CONVERSATION_RULE, HARMS, STATE_OF_HARM, AnswerRow, Flaw, Row, WireRow
@@ -88,6 +91,7 @@ def _record(run: Run, entry: Entry, rows: Sequence[Row]) -> Record:
         "left_to_caller": list(entry.supplies),
         **_declared(entry),
         **_answers(answers),
+        "cost": _cost(run, answers),
         "enforced": _enforced(of(ANSWERS, ENFORCING)),
         "unknown_model": _answers(renamed) if renamed else None,
         "tools_given_as": entry.tools,
@@ -159,6 +163,23 @@ def _answers(rows: Sequence[AnswerRow]) -> Record:
     }
 
 
+def _cost(run: Run, rows: Sequence[AnswerRow]) -> Record:
+    """The model calls and the tokens that it takes to get one valid answer."""
+    valid = next(row for row in rows if row["case"] == "valid")
+    read = BY_NAME[valid["dialect"]].read_request
+    sent = (read(each.path, each.request) for each in run.evidence(valid).exchanges)
+    return {"calls": valid["calls"], "tokens": round(tokens(sum(map(_characters, sent))), -1)}
+
+
+def _characters(request: Request) -> int:
+    """The length of what a model reads: the messages, and each schema as compact JSON."""
+    texts = [message.text for message in request.messages]
+    for _, schema in request.schemas:
+        compact = json.dumps(schema.sent, separators=(",", ":"), ensure_ascii=False)
+        texts += [schema.name, schema.description, compact]
+    return sum(map(len, texts))
+
+
 def _harms(tally: Tally) -> Record:
     """The faults that did each harm that occurred."""
     return {
@@ -196,8 +217,11 @@ def _arguments(rows: Sequence[AnswerRow]) -> Record:
     """How many bad calls were checked: the tool's body got good arguments, or did not run."""
     faulty = [row for row in rows if row["first_reply"] == "invalid" and row["owner"] != "class"]
     reached = sum(row["silent_failure"] and row["value"] is not None for row in faulty)
+    tally = Tally.of(rows)
     counts: Record = {"checked": len(faulty) - reached, "of": len(faulty)}
-    return counts | {"stops_valid": True} if Tally.of(rows).rejects_everything else counts
+    if tally.rejects_everything:
+        counts["stops_valid"] = True
+    return counts | {"tier": tally.tier, "faults": len(tally.faults), "harms": _harms(tally)}
 
 
 def _features(rows: Sequence[WireRow], dialects: Sequence[str] = DEFAULT_DIALECTS) -> Record:

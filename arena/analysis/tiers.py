@@ -25,6 +25,11 @@ def tier_of(harms: Collection[Harm], *, was_tested: bool) -> Tier:
     return "loud" if was_tested else "unranked"
 
 
+def harms_of(tier: Tier) -> tuple[Harm, ...]:
+    """The harms that put an entry in this tier."""
+    return _HARMS_OF[tier]
+
+
 def rank_of(tier: Tier, harms: Mapping[Harm, int]) -> tuple[int, ...]:
     """A key that sorts the best first: by tier, then by how many faults do each harm."""
     return BEST_FIRST.index(tier), *(harms.get(harm, 0) for harm in HARMS)

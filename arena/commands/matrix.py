@@ -88,9 +88,11 @@ def _texts(
     records: Mapping[str, Record], titles: Mapping[str, str], root: Path
 ) -> Iterator[tuple[str, str]]:
     yield DATA, matrix_file.text_of(records, cells.SIMULATED)
-    yield PAGE, render(pages.page(records, titles))
+    yield PAGE, render(pages.page(records))
     yield PICTURE, picture(records, titles)
-    yield from _between_marks(root, README, headline.headline(records, cells.on_page(PAGE)))
+    yield from _between_marks(
+        root, README, headline.headline(records, cells.on_page(PAGE, records))
+    )
     yield from _between_marks(root, HOSTS_PAGE, hosts.tables(records))
 
 

@@ -70,6 +70,10 @@ class Event:
     remark: str
     shifts: Sequence[Shift]
 
+    @property
+    def heading(self) -> str:
+        return f"{self.title} ({self.day}){self.remark}"
+
 
 def current(entry: Entry, asked: files.TodaysQuestions) -> History | None:
     """The entry's history, less the cells whose question has changed since."""
@@ -101,7 +105,7 @@ def of_one(history: History, product: str, cases: Callable[[Shift], str]) -> Doc
         directions = {shift.direction for shift in event.shifts}
         tone = tones.get(directions.pop(), "plain") if len(directions) == 1 else "plain"
         items = [(shift.sentence, cases(shift)) for shift in event.shifts]
-        blocks.append(Items(Cell(f"{event.title} ({event.day}){event.remark}", tone), items))
+        blocks.append(Items(Cell(event.heading, tone), items))
     if found := gaps(history):
         title = Cell("Gaps, which say nothing of the framework", "muted")
         blocks.append(Items(title, found))

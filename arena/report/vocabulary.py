@@ -141,7 +141,7 @@ STATES: dict[State, Term] = {
     "stopped": Term("stopped", "green", "The application ends, or says that it failed.", "↑"),
     "reprompted": Term(
         "asked again", "teal", "It asks again, and nothing bad comes back.",
-        "↻", "asked again, and got a right answer",
+        "↻", "asked again, and returned a right value",
     ),
     "repaired": Term(
         "repaired", "green", "It mends the reply, and the result is right.",
@@ -246,25 +246,26 @@ TIERS: dict[Tier, Term] = {  # best first
     "loud": Term(
         "Fails loudly",
         "green",
-        "Every failure is raised or flagged, except those that Pydantic itself lets through.",
+        "Every failure is raised or flagged, except those that Pydantic itself accepts.",
+        "🟢",
     ),
     "quiet": Term(
-        "Can fail quietly",
-        "sand",
-        "It returns no bad data, but can return nothing silently, or keep retrying.",
+        "Can fail quietly", "sand", "It can return nothing silently, or keep retrying.", "🟡"
     ),
     "signalled": Term(
         capital(STATES["signalled"].word),
         "amber",
-        "It can return an invalid value, and says so only in a warning, a log or a status.",
+        "Your code can get an invalid value, and only a warning, a log or a status says so.",
+        "🟠",
     ),
     "silent": Term(
         capital(STATES["silent"].word),
         "red",
-        "It can return an invalid or invented value as if all were well.",
+        "Your code can get an invalid or invented value as if all were well.",
+        "🔴",
     ),
     "unranked": Term(
-        "Not ranked", "grey", "No faulty reply reached it, or it stops valid ones too."
+        "Not ranked", "grey", "No bad reply reached it, or it rejects valid ones too.", "⚪"
     ),
 }
 

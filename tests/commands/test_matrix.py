@@ -9,8 +9,9 @@ from arena.analysis.matrix import _features
 from arena.commands import matrix
 from arena.load.adapters import load_adapters
 from arena.report.formats.markdown import render
-from arena.report.matrix import cells, headline, pages
+from arena.report.matrix import cells, headline
 from arena.run.options import RunOptions
+from arena.store.reader import Run
 from tests.judge.test_wire import DISH, OPEN, judged
 from tests.paths import ROOT
 
@@ -47,7 +48,6 @@ def test_the_figures_are_the_runs(written, stored):
     assert (record["mechanism"], record["strict"], record["bounded"]) == ("json_schema", True, True)
     assert 0 < record["enforced"]["silent_failures"] < record["silent_failures"] == len(silent)
     assert record["schema_features"]["gemini"] == {"output": None, "tool": None}
-    assert f"| {len(silent)} of {record['trials']} |" in written[matrix.PAGE]
     assert written["README.md"].startswith("Before\n") and written["README.md"].endswith("After\n")
     assert all("simulated model" in text for text in written.values())
 
@@ -60,37 +60,74 @@ def test_a_fault_counts_once_by_its_harm(written):
         "lenient": ["nan", "duplicate_keys", "true_for_int"],
     }
     assert (record["tier"], record["faults"], record["silent_failures"]) == ("quiet", 30, 10)
-    table = [line for line in written["README.md"].splitlines() if line.startswith("| ")]
-    assert table[2].startswith("| **Can fail quietly** |") and len(table) == 7
-    assert table[3].startswith("| [OpenAI SDK](") and record["recommended"] in table[3]
-    nothing = "silently for 1 reply, and flagged for 1 reply"
-    assert table[3].endswith(f"| no | {nothing} | for 3 replies | never |")
-    assert table[6].endswith("| no | for 1 reply | no change | the one that its docs put first |")
+    row = next(line for line in written["README.md"].splitlines() if "[OpenAI SDK]" in line)
+    kept = record["schema_features"]["openai-chat"]["output"]
+    assert (
+        f"| 🟡 no value for an empty reply | 🟢 rejects them | {kept['kept']}/{kept['of']} |" in row
+    )
+    assert "`NaN`, duplicate keys and `true` for a number, as Pydantic does" in written["README.md"]
 
 
-def test_the_headline_goes_by_what_an_entry_declares(written):
-    first = matrix.read_records()["vanilla_typed"]
+def test_the_typed_call_is_set_beside_its_control(written, stored, tmp_path):
+    records, run = matrix.read_records(tmp_path), Run(stored)
+    for name in ("vanilla", "vanilla_typed"):
+        valid = next(r for r in run.rows() if (r["entry"], r["case"]) == (name, "valid"))
+        (exchange,) = run.evidence(valid).exchanges
+        assert (
+            len(exchange.request) / 8 < records[name]["cost"]["tokens"] < len(exchange.request) / 4
+        )
+    bad = len(records["vanilla"]["harms"]["bad_data"])
+    assert f"| strict response format | {bad} → 0 | {bad} → 0 | 1 → 1 |" in written[matrix.PAGE]
+    assert f"from {bad} of 30 bad replies to 0, with no extra model call" in written["README.md"]
+
+
+def test_the_ranking_goes_by_the_worse_of_the_answer_and_the_tools(written, tmp_path):
+    first = matrix.read_records(tmp_path)["vanilla_typed"] | {"left_to_caller": []}
+    loud = first | {"tier": "loud", "harms": {}}
+    unchecked = first["tool_arguments"] | {"tier": "silent", "harms": {"bad_data": ["range"]}}
+
+    def framework(name, record, **changes):
+        return record | {"framework": name, "product": name} | changes
+
+    records = {
+        "a": framework("A", loud, tool_arguments=unchecked | {"of": 0}),
+        "a_agent": framework("A", loud, tool_arguments=unchecked, recommended=None),
+        "b": framework("B", first, caveat="An older release ran."),
+        "c": framework("C", loud, tool_arguments=unchecked, left_to_caller=["tool_loop"]),
+        "d": framework("D", loud, recommended=None, no_typed_output="https://d.test"),
+    }
+    text = render(headline.headline(records, cells.on_page("page.md", records)))
+    assert re.findall(r"(?m)^\| \[(\w)\]\(page.md#\w\).*?\| (.*?) \| (.*?) \|", text) == [
+        ("C", "🟢 raises", "left to your code"),
+        ("B", "🟡 no value for an empty reply", "🟢 rejects them"),
+        ("A", "🟢 raises", "🔴 runs on an out-of-range number"),
+        ("D", "no typed output", "🟢 rejects them"),
+    ]
+    assert text.endswith("An older release ran.\n")
+
+
+def test_further_columns_go_by_what_an_entry_declares(written, tmp_path):
+    first = matrix.read_records(tmp_path)["vanilla_typed"]
     harmless = first | {"recommended": None, "tier": "loud", "harms": {}}
     runaway = first["unknown_model"] | {"mechanism": "tool", "bounded": False}
     records = {
-        "plain": first | {"unknown_model": runaway, "caveat": "An older release ran."},
+        "plain": first | {"unknown_model": runaway},
         "old_typed": harmless | {"deprecated": "Use another."},
         "ours_typed": harmless | {"left_to_caller": ["converter"]},
         "safe": harmless | {"configuration": "safely()", "harms": {"lenient": ["nan"]}},
-        "bare": harmless | {"framework": "b", "product": "B", "no_typed_output": "https://b.test"},
     }
-    text = render(headline.headline(records, cells.on_page("page.md")))
-    ((first_row, row), (bare,)) = (
-        [line for line in text.splitlines() if line.startswith(f"| [{name}]")]
-        for name in ("OpenAI SDK", "B")
-    )
-    assert "(page.md#plain)" in first_row
-    assert "| asks by strict tool call; retries with no limit |" in row
-    assert row.endswith(
-        "(page.md#safe): fails loudly; lets through what Pydantic does for 1 reply |"
-    )
-    assert "| does not apply |" in bare and "[its docs](https://b.test) leave the check" in text
-    assert text.endswith("An older release ran.\n")
+    text = render(headline.further_columns(records, lambda _: ""))
+    assert text.endswith("| asks by strict tool call; retries 25+ times | safely() |\n")
+
+
+def test_the_committed_ranking_hides_no_bad_data():
+    records = matrix.read_records(ROOT)
+    for lead in headline.one_a_framework(records):
+        answer, arguments = headline.both_verdicts(lead, records)
+        tools = records[lead]["tool_arguments"]
+        assert (answer.tier == "silent") == ("bad_data" in records[lead]["harms"])
+        if tools["checked"] < tools["of"] - len(tools["harms"].get("lenient", ())):
+            assert arguments.words.startswith(("runs on", "left to your code")), lead
 
 
 def test_a_cell_has_one_fraction_on_the_page_and_on_the_scorecard(cli, written, stored):
@@ -114,8 +151,8 @@ def test_another_run_in_shuffled_shards_changes_nothing(cli, tmp_path, written):
 @pytest.mark.parametrize(
     ("file", "old", "new", "named"),
     [
-        (FILES[0], "| never |", "| often |", "| often |"),
-        (FILES[1], "| never |", "| often |", "| often |"),
+        (FILES[0], "rejects them", "often", "often"),
+        (FILES[1], "rejects them", "often", "often"),
         (FILES[1], "# Feature matrix", "# Mine", "-# Mine"),
         (FILES[2], '"bounded": true', '"bounded": false', "vanilla › bounded was False"),
         (FILES[3], "OpenAI", "mine", "feature-matrix.svg is stale"),
@@ -152,18 +189,16 @@ def test_a_damaged_file_is_named(cli, write, stored, text):
     assert "feature-matrix.json" in cli("matrix", "--from", stored, exits=2).stderr
 
 
-def test_a_cell_that_one_keyword_sinks_says_so(written):
-    records = matrix.read_records()
-    assert "all over" not in written[matrix.PAGE]
+def test_a_cell_that_one_keyword_sinks_says_so():
     refused = judged(OPEN, OPEN, strict=True) | {"case": "open"}
     answered = judged(DISH, DISH) | {"state": "intact", "kept": True}
-    for kept, cell in ((1, "| 1 of 3<br>"), (4, "| 4 of 6 |")):
+    for kept, fraction in ((1, "1/3*"), (4, "4/6")):
         rows = [refused, refused, *[answered] * kept]
         rows = [row | {"case": str(number)} for number, row in enumerate(rows)]
-        records["vanilla"]["schema_features"] = _features(rows)
-        page = render(pages.page(records, {}))
-        assert cell in page
-        assert ("2 refused by the provider, all over additionalProperties" in page) == (kept == 1)
+        cell = _features(rows)["openai-chat"]["output"]
+        assert cells.fraction(cell) == fraction
+        cause = "2 refused by the provider, all over additionalProperties"
+        assert (cause in cells.kept(cell)) == (kept == 1)
 
 
 def test_the_committed_matrix_has_every_entry():

@@ -62,7 +62,9 @@ def invent(run, tmp_path, monkeypatch):
 
 
 def notes(folder, page):
-    return re.findall(r'#history">([^<]*)<', (folder / page).read_text(encoding="utf-8"))
+    return re.findall(
+        r'class="since" href="[^"]*">([^<]*)<', (folder / page).read_text(encoding="utf-8")
+    )
 
 
 def test_the_site_notes_a_change_on_its_cell_and_shows_gaps(run, results, invent, tmp_path):
@@ -74,6 +76,10 @@ def test_the_site_notes_a_change_on_its_cell_and_shows_gaps(run, results, invent
     assert notes(site, "features/map.html") == []
     page = (site / "frameworks/vanilla.html").read_text(encoding="utf-8")
     assert "OpenAI SDK 1.4.2" in page and "Gaps, which say" in page and "<script>" not in page
+    (event,) = re.findall(
+        r'class="since" href="[^#]*#(.*?)"', (site / "features/flat.html").read_text()
+    )
+    assert re.search(f'id="{event}">.*OpenAI SDK 1.4.2', page) and event != "history"
 
     invent(a_map, kept, refused, ("1.4.1", "1.4.2"), package="pydantic")
     write_site(Catalogue(run), site)

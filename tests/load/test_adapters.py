@@ -33,7 +33,7 @@ def undeclared(source, declared):
 
 def test_each_framework_has_a_row_in_the_readme():
     readme = (BUNDLED[0].folder.parents[1] / "README.md").read_text(encoding="utf-8")
-    rows = re.findall(r"(?m)^(?:\| )?\[([^]]+)\]\(docs/feature-matrix.md#\w+\) \d", readme)
+    rows = re.findall(r"(?m)^(?:\| )?\[([^]]+)\]\(docs/feature-matrix.md#[\w-]+\) \d", readme)
     entries = [adapter.entries[0] for adapter in BUNDLED if adapter.package]
     assert sorted(rows) == sorted(entry.product or entry.framework for entry in entries)
 

@@ -111,8 +111,8 @@ def test_the_counts_are_the_runs(run, pages, rows):
         assert f"kept in {sum(kept)} of the {len(kept)} " in pages[f"features/{name}.html"].text
         assert f"Kept in {sum(kept)} of {len(kept)}" in pages["index.html"].text
     assert measure(run)[ENTRY]["harms"] == {"lenient": ["nan"]}
-    assert "for 1 reply" in pages["index.html"].text
-    assert "Lax like Pydantic. NaN for a number (nan)." in pages["frameworks/vanilla.html"].text
+    assert "accepts NaN, as Pydantic does" in pages["index.html"].text
+    assert "Lax like Pydantic: NaN for a number." in pages["frameworks/vanilla.html"].text
     assert f"from {len(list(run.rows()))} trials" in pages["index.html"].text
 
 

@@ -96,7 +96,7 @@ def test_a_trial_has_the_same_word_in_every_format(run, site, case, word):
 
 
 @pytest.mark.parametrize(("case", "word"), REPLIES)
-def test_the_pictures_and_the_matrix_have_that_word_too(run, tmp_path, case, word):
+def test_the_pictures_have_that_word_too(run, tmp_path, case, word):
     row = row_of(run, case)
     heat_map = ElementTree.fromstring(export.of_run(run, "svg"))
     parts = list(heat_map)
@@ -107,10 +107,6 @@ def test_the_pictures_and_the_matrix_have_that_word_too(run, tmp_path, case, wor
     files = matrix.files_from(run, tmp_path)
     picture = ElementTree.fromstring(files[tmp_path / matrix.PICTURE])
     assert word in " ".join(text.text for text in picture.iter(f"{SVG}text"))
-    if row["harm"]:
-        assert re.search(
-            rf"(?i)\*\*{word}\.\*\* .*\({row['fault']}\)", files[tmp_path / matrix.PAGE]
-        )
 
 
 def test_each_state_has_a_word_of_its_own_which_its_phrase_holds():

@@ -63,9 +63,10 @@ def test_the_matrix_and_the_site_rank_it_there(write, tmp_path):
     assert stops_valid == ["google_genai_typed"]
 
     write("README.md", f"{matrix.START}\n{matrix.END}\n")
-    readme = matrix.files_from(run, tmp_path)[tmp_path / "README.md"]
-    assert "is ranked on its own" in readme
-    assert (readme.count("over the Anthropic API"), readme.count("over the Gemini API")) == (1, 1)
+    files = matrix.files_from(run, tmp_path)
+    assert "could not run the test's tool" in files[tmp_path / "README.md"]
+    page = files[tmp_path / matrix.PAGE]
+    assert (page.count("over the Anthropic API"), page.count("over the Gemini API")) == (1, 1)
 
     site.build(run, tmp_path / "site", with_engines=False)
     fault = (tmp_path / "site/faults/schema_violation.empty.html").read_text()

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 
 from arena.analysis.matrix import dialect_of
 from arena.analysis.tiers import rank_of
-from arena.model import USUAL_DIALECT
+from arena.dialects import DEFAULT_DIALECTS
+from arena.model import CALL_CAP, USUAL_DIALECT
 from arena.report.document import Span, Table, rich
+from arena.report.matrix.faults import joined, listed
 from arena.report.vocabulary import STATES, VERDICTS
 from arena.report.words import FIRST_COLUMN, count, provider
 from arena.results import Harm
@@ -33,9 +35,9 @@ def table(records: Records, columns: Columns, address: Address) -> Table:
     return Table([FIRST_COLUMN, *columns], rows)
 
 
-def on_page(page: str) -> Address:
-    """Links to each entry's heading on the matrix's page, which is at this address."""
-    return lambda heading: f"{page}#{anchor(heading)}"
+def on_page(page: str, records: Records) -> Address:
+    """Links to the heading of each entry's framework on the matrix's page, at this address."""
+    return lambda name: f"{page}#{anchor(records[name]['product'])}"
 
 
 def anchor(heading: str) -> str:
@@ -82,34 +84,34 @@ def share(part: int, whole: int) -> str:
     return f"{part} of {whole}" if whole else NOT_APPLICABLE
 
 
-def replies(record: Record, *harms: Harm) -> str:
-    """How many replies do one of these harms, or "" for none. A fault's two cases count once."""
-    number = sum(len(record["harms"].get(harm, ())) for harm in harms)
-    return f"for {count(number, 'reply', 'replies')}" if number else ""
+def faults(record: Record, *harms: Harm) -> str:
+    """The faults that do one of these harms, by name, or "" for none."""
+    return listed([fault for harm in harms for fault in record["harms"].get(harm, ())])
 
 
 def bad_data(record: Record) -> str:
-    return _either_way(replies(record, "bad_data"), replies(record, "signalled_bad_data"))
+    return _either_way(faults(record, "bad_data"), faults(record, "signalled_bad_data"))
 
 
 def nothing(record: Record) -> str:
-    return _either_way(replies(record, "nothing"), replies(record, "signalled_nothing"))
+    return _either_way(faults(record, "nothing"), faults(record, "signalled_nothing"))
 
 
 def _either_way(silent: str, flagged: str) -> str:
     ways = (("silently", silent), ("flagged", flagged))
-    return ", and ".join(f"{how} {said}" for how, said in ways if said)
+    return joined([rich(f"{how} for ", said) for how, said in ways if said], "; ")
 
 
 def retries(record: Record) -> str:
     if not record["bounded"]:
-        return "no limit"
+        return f"{CALL_CAP}+ times"
     if not (asked := record["reprompts"])["trials"]:
         return "never"
     return "once" if asked["most_extra_calls"] == 1 else f"up to {asked['most_extra_calls']} times"
 
 
-def _if_enforced(record: Record) -> str:
+def if_enforced(record: Record) -> str:
+    """What still goes wrong where the provider enforces the schema."""
     if refused := record["enforced"]["refused"]:
         return f"the provider refuses {count(refused, 'trial')}"
     harms: list[Harm] = [
@@ -119,7 +121,20 @@ def _if_enforced(record: Record) -> str:
         "signalled_nothing",
         "lenient",
     ]
-    return replies(record["enforced"], *harms) or "no"
+    return faults(record["enforced"], *harms) or "no"
+
+
+def output_schemas(record: Record) -> list[Record | None]:
+    """What became of the output schemas on each default dialect. A single one says nothing."""
+    own = (record["schema_features"][dialect]["output"] for dialect in DEFAULT_DIALECTS)
+    return [cell if cell and cell["of"] > 1 else None for cell in own]
+
+
+def fraction(slot: Record | None) -> str:
+    """`kept` in a word. A star marks one that a single cause has sunk."""
+    if slot is None:
+        return "–"
+    return f"{slot['kept']}/{slot['of']}{'*' if 'one_cause' in slot else ''}"
 
 
 def kept(slot: Record | None) -> str:
@@ -138,15 +153,4 @@ def kept(slot: Record | None) -> str:
 BAD_OR_NOTHING: Columns = {
     "returns bad data": lambda record: bad_data(record) or "no",
     rich("returns ", code("None"), " or empty text"): lambda record: nothing(record) or "no",
-}
-HARM_COLUMNS: Columns = {
-    **BAD_OR_NOTHING,
-    rich("lets through what Pydantic does, such as ", code("NaN")): (
-        lambda record: replies(record, "lenient") or "no"
-    ),
-    "retries": retries,
-}
-MORE_HARM_COLUMNS: Columns = {
-    "turns down a valid reply": lambda record: replies(record, "false_rejection") or "no",
-    "goes wrong even if the provider enforces schemas": _if_enforced,
 }

@@ -1,62 +1,78 @@
-"""The headline table of the README and the site: each framework by the call its docs put first."""
+"""The ranking of the README and the site: each framework by the call that its docs put first."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
 
 from arena.analysis.matrix import UNKNOWN_MODEL
-from arena.dialects import DEFAULT_MODELS
-from arena.model import CALL_CAP, USUAL_DIALECT
-from arena.report.document import Cell, Document, Folded, Items, Paragraph, Span, Table, rich
-from arena.report.matrix import cells
+from arena.analysis.tiers import BEST_FIRST
+from arena.dialects import DEFAULT_DIALECTS, DEFAULT_MODELS
+from arena.model import USUAL_DIALECT
+from arena.report.document import Document, Paragraph, Span, Table, rich
+from arena.report.matrix import cells, controls, verdicts
 from arena.report.matrix.cells import Address, code
-from arena.report.vocabulary import TIERS
+from arena.report.matrix.faults import joined, listed
+from arena.report.matrix.verdicts import Standing
+from arena.report.vocabulary import NO_TYPED_OUTPUT, TIERS
 from arena.report.words import asks_by, provider
 from arena.store.matrix import Record, Records
 
-_FIRST = "framework, and the call that its docs put first"
-_MORE = "More columns: valid replies, enforcing providers, other model names and the safest call"
-_METHOD = f"""\
-Bad data is a value that breaks the schema, or that the model never gave. It is flagged if a \
-Python warning, a log record or a field of the result says so, with no exception. A call with no \
-limit was still asking after {CALL_CAP} requests. A provider enforces a schema only when the \
-request asks it to."""
+_HOW = (
+    "Each uses the call that its docs put first, or for tools its agent, on "
+    f"{provider(USUAL_DIALECT)} where it can."
+)
 
 
-def headline(records: Records, address: Address, *, cites_docs: bool = True) -> Document:
-    """The table and its notes. With `cites_docs`, it also links to each framework's own docs."""
-    shown, untyped = one_a_framework(records), _without_typed_output(records)
-
-    def docs(text: str, link: str) -> Span:
-        return Span(text, link if cites_docs else "")
-
-    def row(name: str, record: Record) -> list[str]:
-        call = cells.small(
-            docs(record["configuration"], record["recommended"]), cells.remarks(record)
-        )
-        first = rich(cells.product(name, record, address), "\n", call)
-        return [first, *(cell(record) for cell in cells.HARM_COLUMNS.values())]
-
-    def no_row(name: str, record: Record) -> Paragraph:
-        product, its_docs = (
-            cells.product(name, record, address),
-            docs("its docs", record["no_typed_output"]),
-        )
-        return Paragraph(
-            rich(product, " has no typed output: ", its_docs, " leave the check to you.")
-        )
-
-    rows, meanings = [], []
-    for key, tier in TIERS.items():
-        if own := [row(name, record) for name, record in shown.items() if record["tier"] == key]:
-            rows += [[rich(Span(tier.word, style="strong")), *[""] * len(cells.HARM_COLUMNS)], *own]
-            meanings.append((rich(Span(f"{tier.word}.", style="strong"), f" {tier.meaning}"), ""))
-    more = _more(shown, untyped, records, address)
-    return [
-        _caption(shown),
-        Table([_FIRST, *cells.HARM_COLUMNS], rows),
-        *(no_row(name, records[name]) for name in untyped),
-        Folded(_MORE, [more, Items(Cell(""), meanings), Paragraph(_METHOD)]),
-        *(Paragraph(record["caveat"]) for record in shown.values() if record["caveat"]),
+def headline(records: Records, address: Address) -> Document:
+    """The README's table and its legend."""
+    shown = _leads(records)
+    rows = [
+        [
+            cells.product(name, records[name], address),
+            *(verdict.cell for verdict in both_verdicts(name, records)),
+            *map(cells.fraction, cells.output_schemas(records[name])),
+        ]
+        for name in shown
     ]
+    header = ["framework", verdicts.ANSWER, verdicts.ARGUMENTS, *map(provider, DEFAULT_DIALECTS)]
+    marks = " ".join(f"{t.mark} {t.word}." for key, t in TIERS.items() if key != "unranked")
+    starred = "; * many lost to one cause" if any("*" in "".join(r[3:]) for r in rows) else ""
+    kept = f" Fractions are the output schema features kept on each API (– not measured{starred})."
+    return [
+        Paragraph(f"{cells.SIMULATED} {_HOW}"),
+        Table(header, rows),
+        Paragraph(rich(marks, " ", _accepted_by_most(records), kept)),
+        Paragraph(controls.in_a_sentence(one_a_framework(records), records)),
+        *(Paragraph(records[name]["caveat"]) for name in shown if records[name]["caveat"]),
+    ]
+
+
+def both_verdicts(lead: str, records: Records) -> tuple[Standing, Standing]:
+    """A framework's verdicts on the final answer, and on a tool's arguments."""
+    record = records[lead]
+    untyped = Standing(None, NO_TYPED_OUTPUT.word.lower())
+    return (
+        untyped if record["no_typed_output"] else verdicts.on_answers(record),
+        verdicts.on_arguments(records[verdicts.tool_entry(lead, records)]),
+    )
+
+
+def _leads(records: Records) -> list[str]:
+    """The entry that stands for each framework. Those with no typed output are last."""
+    untyped = sorted({r["framework"] for r in records.values() if r["no_typed_output"]})
+    return [*one_a_framework(records), *filter(None, (safest(f, records) for f in untyped))]
+
+
+def one_a_framework(records: Records) -> Records:
+    """The recommended entries, by the worse of their two tiers, by the answer's, and by name."""
+
+    def place(name: str) -> tuple[int, int, str]:
+        answer, tools = (verdict.tier for verdict in both_verdicts(name, records))
+        own = BEST_FIRST.index(answer or "unranked")
+        of_tools = 0 if tools is None or tools == "unranked" else BEST_FIRST.index(tools)
+        return max(own, of_tools), own, records[name]["product"].casefold()
+
+    recommended = (name for name, record in records.items() if record["recommended"])
+    return {name: records[name] for name in sorted(recommended, key=place)}
 
 
 def safest(framework: str, records: Records) -> str | None:
@@ -75,65 +91,39 @@ def safest(framework: str, records: Records) -> str | None:
     return min(candidates, key=harm, default=None)
 
 
-def one_a_framework(records: Records) -> Records:
-    """The recommended entries, by tier and then by name: a few faults are no reason to choose."""
-
-    def place(name: str) -> tuple[int, str]:
-        return list(TIERS).index(records[name]["tier"]), records[name]["product"].casefold()
-
-    recommended = (name for name, record in records.items() if record["recommended"])
-    return {name: records[name] for name in sorted(recommended, key=place)}
+def _accepted_by_most(records: Records) -> str:
+    """A sentence on the faults that move no tier, or "" if most calls accept none."""
+    shown = one_a_framework(records).values()
+    counts = Counter(fault for record in shown for fault in record["harms"].get("lenient", ()))
+    common = listed([fault for fault, number in counts.items() if number > len(shown) / 2])
+    return common and rich("Not counted: most accept ", common, ", as Pydantic does.")
 
 
-def _caption(shown: Records) -> Paragraph:
-    counts = sorted({record["faults"] for record in shown.values() if record["faults"]})
-    met = " or ".join(map(str, counts)) or "some"
-    opening = (
-        f"{cells.SIMULATED} Each call gets {met} different bad replies, such as a missing field or "
-        f"cut-off JSON, over the {provider(USUAL_DIALECT)} API as "
-    )
-    own = " A framework that does not speak that API is ranked on its own, which its row names."
-    own = own if any(map(cells.own_api, shown.values())) else ""
-    order = " The safest group is first, and each group is in alphabetical order."
-    return Paragraph(rich(opening, code(DEFAULT_MODELS[USUAL_DIALECT]), ".", own, order))
+def further_columns(records: Records, address: Address) -> Document:
+    """What the ranking has no room for."""
+    rows = [
+        [
+            rich(Span(record["product"], address(name))),
+            cells.faults(record, "false_rejection") or "no",
+            cells.if_enforced(record),
+            _under_another_name(record),
+            _safer_call(name, records),
+        ]
+        for name, record in one_a_framework(records).items()
+    ]
+    header = [
+        "framework",
+        "rejects a valid reply",
+        "still goes wrong if the provider enforces schemas",
+        rich("as ", code(UNKNOWN_MODEL), " in place of ", code(DEFAULT_MODELS[USUAL_DIALECT])),
+        "a call with safer answers",
+    ]
+    return [Table(header, rows)]
 
 
-def _without_typed_output(records: Records) -> list[str]:
-    first: dict[str, str] = {}
-    for name, record in records.items():
-        if record["no_typed_output"]:
-            first.setdefault(record["framework"], name)
-    return list(first.values())
-
-
-def _more(shown: Records, untyped: list[str], records: Records, address: Address) -> Table:
-    def rows() -> Iterator[list[str]]:
-        for name in (*shown, *untyped):
-            record, best = records[name], safest(records[name]["framework"], records)
-            said = [cell(record) for cell in cells.MORE_HARM_COLUMNS.values()]
-            said.append(_under_another_name(record))
-            yield [
-                rich(Span(record["product"], address(name))),
-                *(said if name in shown else [cells.NOT_APPLICABLE] * len(said)),
-                "the one that its docs put first"
-                if best == name
-                else _mode(best, records, address),
-            ]
-
-    renamed = rich("with a model name that it may not know (", code(UNKNOWN_MODEL), ")")
-    header = ["framework", *cells.MORE_HARM_COLUMNS, renamed, "its safest measured call"]
-    return Table(header, list(rows()))
-
-
-def _mode(name: str | None, records: Records, address: Address) -> str:
-    if name is None:
-        return cells.NOT_MEASURED
-    record = records[name]
-    said = [TIERS[record["tier"]].word.lower(), _behaviour(record)["lax"]]
-    if not record["bounded"]:
-        said.append("no limit on retries")
-    call = Span(record["configuration"], address(name))
-    return rich(call, f"{cells.remarks(record)}: {'; '.join(said)}")
+def _safer_call(lead: str, records: Records) -> str:
+    best = safest(records[lead]["framework"], records)
+    return "none" if best is None or best == lead else records[best]["configuration"]
 
 
 def _under_another_name(record: Record) -> str:
@@ -143,18 +133,18 @@ def _under_another_name(record: Record) -> str:
     if not other["trials"]:
         return "raises before any request"
     before, after = _behaviour(record), _behaviour(other)
-    return "; ".join(said for key, said in after.items() if said != before[key]) or "no change"
+    return joined([said for key, said in after.items() if said != before[key]], "; ") or "same"
 
 
 def _behaviour(record: Record) -> Mapping[str, str]:
     def does(what: str, when: str) -> str:
-        return f"{what} {when}" if when else f"never {what}"
+        return rich(f"{what} ", when) if when else f"never {what}"
 
-    retries = cells.retries(record) if record["reprompts"]["trials"] else ""
+    retries = cells.retries(record)
     return {
         "asks": f"asks by {asks_by(record['mechanism'], record['strict']) or 'other means'}",
-        "retries": does("retries", retries if record["bounded"] else "with no limit"),
+        "retries": does("retries", "" if retries == "never" else retries),
         "bad data": does("returns bad data", cells.bad_data(record)),
         "nothing": does("returns nothing", cells.nothing(record)),
-        "lax": does("lets through what Pydantic does", cells.replies(record, "lenient")),
+        "lax": does("accepts", cells.faults(record, "lenient")),
     }

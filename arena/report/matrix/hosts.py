@@ -31,7 +31,7 @@ def _table(records: Records, host: str) -> Iterator[Block]:
     if on_it:
         ranked = sorted(on_it, key=lambda name: _rank(on_it[name]))
         yield Heading(rich(f"On {provider(host)}, as ", code(DEFAULT_MODELS[host])), 3)
-        yield Table(_COLUMNS, [_row(name, records[name], on_it[name]) for name in ranked])
+        yield Table(_COLUMNS, [_row(name, records, on_it[name]) for name in ranked])
 
 
 def _rank(cell: Record) -> tuple[float, ...]:
@@ -44,9 +44,9 @@ def _works(cell: Record) -> bool:
     return bool(cell["valid"] in ("passed_through", "repaired"))
 
 
-def _row(name: str, record: Record, cell: Record) -> list[str]:
+def _row(name: str, records: Records, cell: Record) -> list[str]:
     if _works(cell):
-        calls = "no limit" if cell["most_calls"] > CALL_CAP else str(cell["most_calls"])
+        calls = f"{CALL_CAP}+" if cell["most_calls"] > CALL_CAP else str(cell["most_calls"])
         faults = [*(column(cell) for column in cells.BAD_OR_NOTHING.values()), calls]
     elif cell["valid"] == "provider_rejected":
         faults = ["the provider refuses its request", *[NOT_MEASURED] * 2]
@@ -54,7 +54,7 @@ def _row(name: str, record: Record, cell: Record) -> list[str]:
         ending = cell["valid"].replace("_", " ")
         faults = [f"even a valid reply ends as “{ending}”", *[NOT_MEASURED] * 2]
     return [
-        cells.who(name, record, cells.on_page("feature-matrix.md")),
+        cells.who(name, records[name], cells.on_page("feature-matrix.md", records)),
         asks_by(cell["mechanism"], cell["strict"]) or NOT_MEASURED,
         *faults,
         *map(cells.kept, cell["schema_features"].values()),

@@ -71,7 +71,8 @@ class Catalogue:
         return self._rows.get((arena, case, entry, provider, dialect))
 
     def framework_of(self, entry: str) -> Framework:
-        return next(each for each in self.frameworks if entry in (each.lead, *each.modes))
+        own = self.records[entry]["framework"]
+        return next(each for each in self.frameworks if self.records[each.lead]["framework"] == own)
 
     def topic_of(self, row: Row) -> Topic:
         topics = self.features if row["arena"] == SCHEMAS else self.faults[row["arena"]]

@@ -14,18 +14,15 @@ from arena.dialects import BY_NAME
 from arena.model import USUAL_DIALECT, Case
 from arena.providers import LIVE
 from arena.report import engines
-from arena.report.document import Cell, Document, Items
 from arena.report.explained import explain
 from arena.report.html import blocks
 from arena.report.html.packing import columns, packed
 from arena.report.html.page import asset, colours, printable
 from arena.report.matrix.cells import NOT_APPLICABLE, SIMULATED, own_api
-from arena.report.matrix.headline import headline
-from arena.report.matrix.pages import by_tier, settings_and_harms
-from arena.report.names import fault_titles
 from arena.report.show import show, show_in_engine
 from arena.report.site.addresses import VIEWER, address, evidence_address, pack_of, place_in_pack
 from arena.report.site.catalogue import Catalogue, Framework
+from arena.report.site.comparison import SiteComparison
 from arena.report.site.history import SiteHistory
 from arena.report.vocabulary import COLOURS, NO_TYPED_OUTPUT, TIERS
 from arena.report.words import SLOTS, provider
@@ -45,14 +42,14 @@ def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     scripts = [(own / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS]
     yield SCRIPT, "".join([asset("dom.js"), asset("unpack.js"), *scripts])
     yield "search.js", (own / "search.js").read_text(encoding="utf-8")
-    yield "index.html", site.render("home.html", root="", ranking=site.ranking())
+    yield "index.html", site.render("home.html", root="")
     for topic in catalogue.features.values():
         yield address(topic), site.render("feature.html", topic=topic)
     for faults in catalogue.faults.values():
         for topic in faults.values():
             yield address(topic), site.render("fault.html", topic=topic)
     for framework in catalogue.frameworks:
-        yield address(framework), site.framework_page(framework)
+        yield address(framework), site.render("framework.html", framework=framework)
         yield address(framework, "svg"), site.render("badge.svg", framework=framework)
     yield VIEWER, site.render("evidence.html")
     yield from site.packs()
@@ -98,34 +95,11 @@ class _SitePages:
             losses=self._losses,
             kept=self._kept,
             past=self.history,
+            comparison=SiteComparison(catalogue),
         )
 
     def render(self, template: str, root: str = "../", **values: object) -> str:
         return self._templates.get_template(template).render(root=root, **values)
-
-    def ranking(self) -> Document:
-        """The README's table, in which each framework leads to its page here."""
-        records = self.catalogue.records
-        pages = {
-            records[each.lead]["framework"]: address(each) for each in self.catalogue.frameworks
-        }
-        return headline(
-            records, lambda name: pages.get(records[name]["framework"], ""), cites_docs=False
-        )
-
-    def framework_page(self, framework: Framework) -> str:
-        records, titles = (
-            self.catalogue.records,
-            fault_titles(self.catalogue.run.arenas[matrix.ANSWERS]),
-        )
-        facts = settings_and_harms(records[framework.safest], titles) if framework.safest else ()
-        return self.render(
-            "framework.html",
-            framework=framework,
-            safest=[Items(Cell(""), [(line, "") for line in facts])],
-            modes=by_tier({name: records[name] for name in framework.modes}, lambda _: ""),
-            history=self.history.section(framework, lambda topic: f"../{address(topic)}"),
-        )
 
     def packs(self) -> Iterator[tuple[str, str]]:
         """The evidence of each cell that was linked to, in a file for each entry and arena."""
