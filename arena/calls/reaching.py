@@ -45,7 +45,9 @@ class Reaching:
                     self._take(way)
             except NoAnswerError as error:
                 why = f"{way.start.phrase} {error}"
-                self._fatal[way.start] = WhyUnmeasured(why, "mend that, or raise --timeout.")
+                self._fatal[way.start] = WhyUnmeasured(
+                    why, "fix what makes it hang, or raise --timeout."
+                )
             if way.start == site.start and way.start in self._fatal:
                 self._ledger.reasons[site.id] = self._fatal[way.start]
                 return
@@ -102,7 +104,7 @@ class Reaching:
                 self._ledger.reasons.setdefault(site.id, WhyUnmeasured(why, _fix_for(raised)))
                 if blame.is_a_misuse(step.attempt, site):
                     self._ledger.reasons[site.id] = WhyUnmeasured(
-                        why, "mend that call.", is_final=True
+                        why, "fix that call.", is_final=True
                     )
             if address := step.attempt.traffic.unknown_api:
                 why = f"it asks {address}, and arena does not speak that API"

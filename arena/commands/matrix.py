@@ -76,7 +76,7 @@ def write(files: Mapping[Path, str]) -> None:
         try:
             write_atomically(path, text)
         except OSError as error:
-            fix = "mend that, then repeat the command with --from and the run's folder."
+            fix = "make it writable, then repeat the command with --from and the run's folder."
             raise bad_input(f"cannot be written: {error.strerror}", fix, file=path) from None
 
 

@@ -54,7 +54,7 @@ def with_variants(run: Run, settings: RunOptions, observer: Observer) -> Run:
             )
     except InputError:  # none of them has a valid value
         return run
-    observer.notice(f"Changes to the tools' schemas, to try as cures: {len(found.subjects)}")
+    observer.notice(f"Changes to the tools' schemas, to try as fixes: {len(found.subjects)}")
     settings = replace(settings, output=replace(settings.output, out=folder, resume=False))
     rounds = Rounds(found.subjects, found.arenas, alternatives=(), with_controls=True)
     planned = make_plan(found.arenas, settings, quiet)

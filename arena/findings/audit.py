@@ -20,7 +20,7 @@ from arena.store.reader import Run
 
 CANNOT_HAPPEN = "The provider's strict mode rules this out, so it bites only on another route"
 CAN_HAPPEN = "This can happen on this provider"
-IF_ENFORCED = "that this host holds the model to the schema"
+IF_ENFORCED = "that this host enforces the schema"
 IF_UNCHECKED = "that no caller of the tested function checks its result"
 
 NOT_SERVED = Code(

@@ -207,7 +207,7 @@ def _assumed_of(call: ModelCall, place: AuditedSchema, fault: AuditTrial) -> Ite
     if fault.case.turns[0].finish == "length":
         yield "that a reply can meet the limit on tokens"
     elif fault.row["strict"] and _is_strictness_unknown(call, place):
-        yield "that this host does not hold the model to the schema"
+        yield "that this host does not enforce the schema"
     if call.slot == "tool":
         yield "that the tool's body does not check it"
     elif call.may_be_checked_later:

@@ -58,7 +58,7 @@ MAYBE_UNCALLABLE = Code(
     "maybe-uncallable", "unoffered", "{it} may never be called: {why}", BY_RULE, is_unsure=True
 )
 RULE_IGNORES = Code(
-    "rule-ignores", "ignored", "The provider does not hold the model to {it}: {why}", BY_RULE
+    "rule-ignores", "ignored", "The provider does not fully enforce {it}: {why}", BY_RULE
 )
 RULE_REWRITES = Code(
     "rule-rewrites", "tightened", "{it} is changed by the provider: {why}", BY_RULE
@@ -150,12 +150,13 @@ NULL_DROPPED = Code(
 )
 ONLY_DESCRIBED = Code(
     "only-described", "loosened",
-    "The `{keyword}` of {it} is only in the description, so the provider lets {value} through",
+    "The `{keyword}` of {it} is only in the description, so the provider does not enforce it, "
+    "and allows {value}",
     "keep validating it in your own code.",
 )
 CONSTRAINT_LOST = Code(
     "constraint-lost", "loosened",
-    "The model is not told{where} of the `{keyword}` of {it}, so {value} fits",
+    "The model is not told{where} of the `{keyword}` of {it}, so it may send {value}",
     fixes.DESCRIBE,
 )
 OBJECTS_OPENED = Code(
@@ -291,12 +292,12 @@ HANGS_ON_A_REPLY = Code(
 )
 VALID_RAISES = Code(
     "valid-raises", "false-rejection",
-    "A valid {it} is turned down: {name} raises {why}",
+    "A valid {it} is rejected: {name} raises {why}",
     "see why with `arena show`.",
 )
 VALID_ASKED_AGAIN = Code(
     "valid-asked-again", "false-rejection",
-    "A valid {it} is turned down: {name} asks again",
+    "A valid {it} is rejected: {name} asks again",
     VALID_RAISES.fix,
 )
 LEFT_AS_JSON = Code(
@@ -337,7 +338,7 @@ STRICTER_CLASS = Code(
 
 NO_GRAMMAR = Code(
     "no-grammar", "ignored",
-    "No grammar holds the model to {it}: the request has no schema for {name}",
+    "No grammar enforces {it}: the request has no schema for {name}",
     "have the request carry the schema as its output format.",
 )
 TOOL_NOT_STRICT = Code(
@@ -358,12 +359,12 @@ ENGINE_BLOCKS = Code(
 )
 ENGINE_IGNORES = Code(
     "engine-ignores", "ignored",
-    "{name} does not hold the model to the `{keyword}` of {it}: {why} fits",
+    "{name} does not enforce the `{keyword}` of {it}: it allows {why}",
     BY_RULE,
 )
 NOBODY_ENFORCES = Code(
     "nobody-enforces", "unenforced",
-    "Nobody enforces the `{keyword}` of {it}: {name} lets {why} through, "
+    "Nobody enforces the `{keyword}` of {it}: {name} allows {why}, "
     "and such a value reaches {receiver}",
     fixes.VALIDATE,
     also=("ignored",),
@@ -417,7 +418,7 @@ ROUTE_FAILS = Code(
 )
 SENT_AS_WORDS = Code(
     "sent-as-words", "untested",
-    "What the model is told of {it} was not tested: it gets words, not a JSON Schema",
+    "What the model is told of {it} was not tested: it gets a description, not a JSON Schema",
     "read the prompt with `arena show`.",
     unmeasured=ABOUT_THE_SCHEMA,
 )
@@ -567,14 +568,14 @@ HOST_REFUSED = Code(
     "host-refused", "untested",
     "A request to {it} was refused, so what lies behind it was not tested",
     "if that is a model, let its client take the address from the SDK's variable, such as "
-    "OPENAI_BASE_URL. If it is tracing, switch that off. Or let it by with --allow-host.",
+    "OPENAI_BASE_URL. If it is tracing, switch that off. Or allow it with --allow-host.",
 )
 
 # The calls of a project
 
 UNOFFERED = Code(
     "unoffered", "unoffered",
-    "{it} is handed over, and the request to the model does not have it",
+    "{it} is passed to the framework, but is missing from the request to the model",
     "see that this model's class takes tools, and that nothing on the way replaces the list.",
 )
 CALL_UNMEASURED = Code(
@@ -599,7 +600,7 @@ NO_CALL = Code(
 UNPARSED = Code(
     "unparsed", "untested",
     "{it} was not searched for calls, since it cannot be parsed: {why}",
-    "mend the file. If it is for a newer Python, name the project's own with --python.",
+    "fix its syntax. If it is for a newer Python, name the project's own with --python.",
 )
 UNPARSED_WITH_CALLS = Code(
     "unparsed-with-calls", "untested",

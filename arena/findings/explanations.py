@@ -90,7 +90,7 @@ EXPLANATIONS: dict[FindingKind, Explanation] = {
     ),
     "swallowed": Explanation(
         "A failure is hidden",
-        "The model failed for good, and the application went on as if it had not.",
+        "The model kept failing, and the application went on as if it had not.",
         'A handler catches every exception and answers 200 with `{"items": []}`, which its caller '
         "cannot tell from a real answer.",
         (
@@ -124,7 +124,7 @@ EXPLANATIONS: dict[FindingKind, Explanation] = {
     ),
     "ignored": Explanation(
         "A constraint is ignored",
-        "The provider accepts a constraint, and does not hold the model to it.",
+        "The provider accepts a constraint, and does not enforce it.",
         "A provider takes a schema with `pattern`, and lets the model write any string.",
         ("Say the constraint in the field's description, and validate it in your own code.",),
     ),

@@ -157,5 +157,5 @@ def _with_no_cure(finding: Finding, *, was_tried: bool) -> Finding:
         ways = [way for way in fix.rstrip(".").split(", or ") if not _A_CLIENTS_SETTING.search(way)]
         fix = ", or ".join(ways) + "." if ways else _TELL_ITS_MAKERS
     if was_tried:
-        fix += " This run found no single change to the schema that cures it."
+        fix += " This run found no single change to the schema that fixes it."
     return replace(finding, own_fix=fix)

@@ -29,10 +29,10 @@ REPLAYS = (
 
 _BARE_WORKS = "this run got the value from the bare JSON."
 _FIXES: dict[ReplyCause, str] = {
-    "refusal": "no mode cures a refusal. Test for one before you parse, and change the prompt.",
+    "refusal": "no mode prevents a refusal. Test for one before you parse, and change the prompt.",
     "withheld": "ask again, and simplify the tool's schema if it keeps happening.",
-    "context": "no mode or limit cures it: shorten the input.",
-    "ended-early": "no mode cures it: test that the stream was finished, and else ask again.",
+    "context": "no mode or limit fixes it: shorten the input.",
+    "ended-early": "no mode fixes it: test that the stream was finished, and else ask again.",
     "empty": "test for an empty reply, and ask again.",
     "prose": "validate the reply, and ask again with the error.",
     "not-json": "validate the reply, and ask again with the error.",
@@ -126,7 +126,7 @@ def _is_ruled_out(call: ModelCall, tried: AuditTrial) -> bool:
 def _advice(call: ModelCall, tried: AuditTrial, code: Code) -> str:
     replay = tried.case.details["replay"]
     if tried.row["conduct"] == "coped":
-        return "nothing to mend: this reply does not fail at this call."
+        return "nothing to fix: this reply does not fail at this call."
     if code is REPLY_UNTOLD:
         return _UNTOLD if replay["cause"] in HAS_A_VALUE else f"{_fix(replay)} Here {_UNTOLD}"
     sentences = [_fix(replay), *_of_modes(tried)]
@@ -153,7 +153,7 @@ def _fix(replay: ReplayDetails) -> str:
     fix = f"raise `{name}`, which this call sends as {limit}"
     if limit is None:
         fix = f"this call sends no limit, so the provider's own applies. Set a higher `{name}`"
-    return f"no mode cures a cut reply: {fix}.{' Thinking counts toward it.' if switch else ''}"
+    return f"no mode fixes a cut-off reply: {fix}.{' Thinking counts toward it.' if switch else ''}"
 
 
 def _of_modes(tried: AuditTrial) -> Iterator[str]:
@@ -163,4 +163,4 @@ def _of_modes(tried: AuditTrial) -> Iterator[str]:
     elif replay["cure"]:
         yield f"Or use {replay['cure']}: this run got the value from the same reply with it."
     elif replay["modes_tried"] and tried.row["can_happen"]:
-        yield f"No mode of the framework cured it, of {replay['modes_tried']} that this run tried."
+        yield f"No mode of the framework fixed it, of {replay['modes_tried']} that this run tried."

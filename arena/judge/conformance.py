@@ -76,7 +76,7 @@ def valid_record(entry: Entry, trials: Trials) -> Iterator[Failure]:
     if seen.delivered and seen.row["outcome"] != "reprompted":
         return
     if seen.row["outcome"] == "error":
-        fix = "mend the cause. After a change to requirements.in, run `arena adapter pin`."
+        fix = "fix its cause. After a change to requirements.in, run `arena adapter pin`."
     elif isinstance(seen.row["value"], str) and entry.returns == "object":
         fix = 'return the framework\'s parsed value, or declare returns = "text".'
     else:

@@ -87,7 +87,7 @@ def _invalid_keywords(node: Node, draft: object) -> Iterator[SchemaFault]:
 
 
 def _invalid_patterns(tree: Tree) -> Iterator[SchemaFault]:
-    fix = "mend or simplify the regular expression."
+    fix = "fix or simplify the regular expression."
     compiled_bytes = 0
     for pattern, at in _patterns(tree).items():
         try:

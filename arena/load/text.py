@@ -74,7 +74,7 @@ def parse_toml(text: str, file: object) -> dict[str, Json]:
         what, _, place = str(error).removesuffix(")").partition(" (at ")
         if at := re.fullmatch(r"line (\d+), column (\d+)", place):
             what += near(text, int(at[1]), int(at[2]))
-        fix = "mend the TOML there. JSON goes between 'single quotes', or three of them."
+        fix = "fix the TOML there. JSON goes between 'single quotes', or three of them."
         raise bad_input(f"not valid TOML: {what}", fix, file=file, place=place) from None
     except RecursionError:
         raise too_deep(file) from None
@@ -89,7 +89,7 @@ def parse_json(text: str, file: object, *, first_line: int = 1) -> Json:
         value = scorer.parse_json(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno + first_line - 1}, column {error.colno}"
-        fix = "mend the JSON there: names and texts go in double quotes, with commas between."
+        fix = "fix the JSON there: names and texts go in double quotes, with commas between."
         what = f"not valid JSON: {error.msg}{near(text, error.lineno, error.colno)}"
         raise bad_input(what, fix, file=file, place=place) from None
     except ValueError as error:

@@ -66,7 +66,7 @@ def _consequence(flaw: Flaw) -> str:
     if flaw["verdict"] == "rejected":
         return f"By its rules, the provider refuses the request: {message}."
     if flaw["verdict"] == "ignored":
-        return f"By its rules, the provider does not hold the model to all of {field}: {message}."
+        return f"By its rules, the provider does not enforce all of {field}: {message}."
     if flaw["verdict"] == "broken":
         return f"{sent} is broken at {field}: {message}."
     if flaw.get("emptied"):

@@ -62,6 +62,6 @@ def _answers(seen: Evidence) -> Iterator[str]:
     for exchange in seen.exchanges:
         if exchange.answer is not None:
             remarks = [_FINISHES.get(exchange.finish)]
-            remarks.append("as the provider mended it" if exchange.constrained else None)
+            remarks.append("as the provider corrected it" if exchange.constrained else None)
             text = clipped(exchange.answer) or "(an empty reply)"
             yield " ".join([text, *(f"({remark})" for remark in remarks if remark)])

@@ -71,10 +71,10 @@ STATES: dict[State, Term] = {
     ),
     "false_rejection": Term(
         "false rejection", "amber", "A valid reply is raised on, or asked for again.",
-        "?", "turned down: a false rejection", fails=True,
+        "?", "rejected: a false rejection", fails=True,
     ),
     "emptied": Term(
-        "always empty", "red", "What is sent leaves a field no room for data.",
+        "always empty", "red", "What is sent allows a field no data.",
         "0", "narrowed, so a field is always empty", fails=True,
     ),
     "broken": Term("broken", "red", "No valid value fits what is sent.", "B", fails=True),
@@ -84,15 +84,15 @@ STATES: dict[State, Term] = {
     ),
     "failed": Term("failed", "red", "The model's call is not the right one.", "×", fails=True),
     "swallowed": Term(
-        "hid the failure", "amber", "The model fails for good, and the answer looks normal.",
+        "hid the failure", "amber", "The model keeps failing, and the answer looks normal.",
         "S", fails=True,
     ),
     "altered": Term(
         "loosened and narrowed", "amber",
-        "What is sent lets invalid values in, and shuts valid ones out.", "A", fails=True,
+        "What is sent allows invalid values, and forbids valid ones.", "A", fails=True,
     ),
-    "looser": Term("loosened", "amber", "What is sent lets invalid values in.", "L", fails=True),
-    "tighter": Term("narrowed", "amber", "What is sent shuts valid values out.", "N", fails=True),
+    "looser": Term("loosened", "amber", "What is sent allows invalid values.", "L", fails=True),
+    "tighter": Term("narrowed", "amber", "What is sent forbids valid values.", "N", fails=True),
     "ignored": Term(
         "partly ignored", "sand", "The provider does not apply a keyword.",
         "I", "partly ignored by the provider", fails=True,
@@ -107,8 +107,9 @@ STATES: dict[State, Term] = {
         "∞", "never stopped asking",
     ),
     "lenient": Term(
-        "lax like Pydantic", "sand", "A bad reply gets through, as it would with Pydantic itself.",
-        "l", "let through, lax like Pydantic", fails=True,
+        "lax like Pydantic", "sand",
+        "A bad reply, such as NaN or a duplicate key, is accepted, as in Pydantic.",
+        "l", "accepted, lax like Pydantic", fails=True,
     ),
     "own_loop": Term(
         "looped in your code", "sand",
@@ -144,7 +145,7 @@ STATES: dict[State, Term] = {
         "↻", "asked again, and returned a right value",
     ),
     "repaired": Term(
-        "repaired", "green", "It mends the reply, and the result is right.",
+        "repaired", "green", "It repairs the reply, and the result is right.",
         "+", "repaired the reply",
     ),
     "provider": Term(
@@ -194,7 +195,7 @@ PARTLY_TESTED = Term("partly tested", "sand")
 NOT_TESTED = Term("not tested", "sand")
 NOT_OFFERED = Term("not offered", "none")
 NO_GRAMMAR = Term(
-    "no grammar", "sand", "The request holds no schema for an engine, so nothing binds the model."
+    "no grammar", "sand", "The request holds no schema for an engine, so nothing is enforced."
 )
 NO_TYPED_OUTPUT = Term("No typed output", "grey", "Its docs leave the check to you.")
 

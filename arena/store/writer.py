@@ -100,7 +100,7 @@ def locked(folder: Path) -> Iterator[None]:
         fix = "wait for it, or give --out another folder."
         raise bad_input("another command is writing here", fix, file=folder) from None
     except OSError as error:
-        fix = "mend that, then repeat the command with --resume. Finished trials are safe."
+        fix = "make it writable, then repeat the command with --resume. Finished trials are safe."
         what = f"cannot write: {error.strerror or error}"
         raise StoppedError(Problem(what, fix, str(error.filename or folder))) from None
 

@@ -100,7 +100,7 @@ def test_an_engine_judges_what_each_framework_sent(tmp_path):
         return found.kind, found.field, {route.entry for route in found.routes}
 
     assert routes("Nobody enforces the `minimum`") == ("unenforced", "stars", {"raw"})
-    assert routes("does not hold the model to the `minimum`") == (
+    assert routes("does not enforce the `minimum`") == (
         "ignored",
         "stars",
         set(entries[1:]),

@@ -83,7 +83,7 @@ def test_a_scorecard_counts_each_fault_once_and_keeps_valid_replies_apart(rows):
     assert card(trials) == [
         "1 of 3 handled safely",
         "1 gave bad data, silently",
-        "1 valid one turned down: a false rejection",
+        "1 valid one rejected: a false rejection",
         "1 looped in your code, with no limit",
         "(your own code checks or retries)",
         "(1 trial ended in error: not counted)",

@@ -62,7 +62,7 @@ def _answer(own: Json, schema: Schema, folder: ArenaFolder, place: str) -> str:
         if found := examples(schema):
             return json.dumps(found[0].value, ensure_ascii=False)
         why = why_no_value(schema)
-        fix = "mend the schema." if why.proven else 'give the case an "example".'
+        fix = "fix the schema." if why.proven else 'give the case an "example".'
         raise folder.error(f"no valid value at {why.pointer or 'the root'}: {why.why}", fix, place)
     fix = "write a value that the schema accepts."
     folder.check_fits(own["example"], schema, fix, f"{place}, example")

@@ -27,7 +27,7 @@ _TAG = "tag:yaml.org,2002:"
 _AS_TEXT = ("str", "timestamp", "value", "merge")
 _SEPARATOR = re.compile(r"[,\[{]|[-:?]\s")
 _NUMBER = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+|[-+]?([0-9.]+([eE][-+]?[0-9]+)?|\.[a-zA-Z]{3})")
-_FIX = "mend the YAML there: indent with spaces, and quote a text that holds ': ' or ' #'."
+_FIX = "fix the YAML there: indent with spaces, and quote a text that holds ': ' or ' #'."
 
 
 @dataclass

@@ -19,7 +19,7 @@ _CHANGES = {  # the costliest first
     "same meaning": "same meaning",
 }
 _STILL_REFUSED = (
-    "Still refused. No rewrite mends a name or a size, and providers can contradict each other: "
+    "Still refused. No rewrite fixes a name or a size, and providers can contradict each other: "
     "try one --provider at a time."
 )
 

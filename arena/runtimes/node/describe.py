@@ -143,7 +143,7 @@ def _asked(
 
 def _raise_any_error(answer: Json, spec: UserCode, doing: str) -> None:
     if "error" in answer:
-        fix = "mend that. If a package is missing, install the project's dependencies."
+        fix = "fix that error. If a package is missing, install the project's dependencies."
         if was_denied(answer):
             fix = FIX_IF_DENIED
         said = one_line(secrets_of().out_of_error(answer["error"]), 400)

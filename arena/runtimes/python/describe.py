@@ -37,7 +37,10 @@ class PythonObject:
         try:
             self.spec, answer = self.describer.about(self.spec, read=values)
         except NoAnswerError as error:
-            what, fix = f"validating a value {error}", "mend its validators, or raise --timeout."
+            what, fix = (
+                f"validating a value {error}",
+                "fix the slow validator, or raise --timeout.",
+            )
             raise bad_input(what, fix, file=shown(self.spec.file), place=self.spec.name) from None
         if "failure" in answer:
             raise InputError(_not_imported(answer, self.spec))
@@ -197,7 +200,7 @@ def _not_imported(answer: Json, spec: UserCode) -> Problem:
     file = shown(spec.file) if spec.file else spec.module
     message = secrets_of().out_of_error(failure["message"])  # it may quote a .env file
     what = f"importing it raised {failure['raised']}: {message[:300]}"
-    fix = "mend that, or save the class's JSON Schema and name that file."
+    fix = "fix that error, or save the class's JSON Schema and name that file."
     if failure["missing"]:
         fix = "install it in the project's environment, and name that with --python."
     elif was_denied(answer):
