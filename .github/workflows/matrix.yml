@@ -61,7 +61,7 @@ jobs:
           path: runs
       - run: python start.py merge runs/shard-* --out runs/matrix
       - run: python start.py report runs/matrix --brief --format markdown >> "$GITHUB_STEP_SUMMARY"
-      - run: python start.py site runs/matrix --out runs/site
+      - run: python start.py site runs/matrix --out runs/site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: python start.py report runs/matrix --format html --output runs/site/report.html
       - uses: actions/upload-pages-artifact@v5
         with:

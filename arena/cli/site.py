@@ -13,12 +13,17 @@ from arena.cli._output import say
 @click.option(
     "--no-engines", is_flag=True, help="Leave out the grammar engines, and their download."
 )
-def command(source: str | None, out: str, entries: tuple[str, ...], no_engines: bool) -> None:
+@click.option(
+    "--repository", default="", metavar="URL", help="Tell readers to install arena from here."
+)
+def command(
+    source: str | None, out: str, entries: tuple[str, ...], no_engines: bool, repository: str
+) -> None:
     """Write a static site from a run of the matrix.
 
     RUN is a folder that `arena matrix --out` or `arena merge` wrote. With no RUN, every framework
     is measured first, which is a large download. The site has a page for each schema feature,
-    fault and framework, and the evidence for each cell.
+    fault, framework, provider and engine, and the evidence for each cell.
     """
     from arena.cli._progress import Progress
     from arena.commands import matrix, site
@@ -38,5 +43,5 @@ def command(source: str | None, out: str, entries: tuple[str, ...], no_engines: 
             )
             run = matrix.run_matrix(options, progress)
         say(f"The run is in {run.folder}.")
-    count = site.build(run, Path(out), with_engines=not no_engines)
+    count = site.build(run, Path(out), with_engines=not no_engines, repository=repository)
     say(f"Wrote {count:,} files. Open {Path(out) / 'index.html'}")

@@ -9,7 +9,7 @@ from arena.model import Target
 from arena.providers import BOOKS, LIVE, PROVIDERS, WITH_RULES
 from arena.providers.lookup import has_rules, owner_of, usual_model
 from arena.providers.provider import Provider
-from arena.schema.rules.catalogue import Rule, rules_of
+from arena.schema.rules.catalogue import Rule, rules_of, rules_of_provider
 
 
 def provider_named(name: str) -> Provider:
@@ -23,8 +23,9 @@ def provider_named(name: str) -> Provider:
 def listed(name: str) -> list[Rule]:
     """The rules of a provider, or of one book, with those that it passes on from others."""
     provider = provider_named(name)
-    books = [name] if name != provider.name or not provider.books else provider.books.values()
-    return list(dict.fromkeys(rule for book in books for rule in rules_of(book)))
+    if name == provider.name and provider.books:
+        return rules_of_provider(name)
+    return list(dict.fromkeys(rules_of(name)))
 
 
 def targets(name: str, model: str, base_url: str | None) -> list[Target]:

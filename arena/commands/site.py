@@ -13,10 +13,11 @@ from arena.repro.set_ups import set_up
 from arena.store.reader import Run
 
 
-def build(run: Run, folder: Path, *, with_engines: bool = True) -> int:
+def build(run: Run, folder: Path, *, with_engines: bool = True, repository: str = "") -> int:
     """Writes the site, and returns the number of its files."""
     matrix.check_whole(run)
     catalogue = Catalogue(run)
+    catalogue.repository = repository
     catalogue.set_ups = dict(_set_ups(catalogue))
     if with_engines:
         catalogue.engines = engines.results_by_trial(run, catalogue.self_hosted_rows(), ENGINES)

@@ -50,7 +50,7 @@ def _cell(measured: EngineResult) -> str:
     said = []
     for kind in dict.fromkeys(lapse.kind for lapse in measured.lapses):
         alike = [lapse for lapse in measured.lapses if lapse.kind == kind]
-        said.append(f"{LAPSES[kind].word} ({_example(alike, REASON_WIDTH)})")
+        said.append(f"{LAPSES[kind].word} ({example(alike, REASON_WIDTH)})")
     return "; ".join(said) or STATES["intact"].word
 
 
@@ -63,7 +63,7 @@ def verdict(run: Run, row: WireRow, engine: str, measured: Sequence[EngineResult
         ("asked by", asks_by(row["mechanism"], row["strict"])),
     ]
     for each in measured:
-        facts += ((LAPSES[x.kind].word, _example([x], LONGEST_ERROR)) for x in each.lapses)
+        facts += ((LAPSES[x.kind].word, example([x], LONGEST_ERROR)) for x in each.lapses)
         if each.valid or each.stopped:
             passed = count(each.valid, "valid value")
             stopped = count(len(each.stopped), "violation")
@@ -120,13 +120,13 @@ def _by_the_framework(row: WireRow) -> Explained | None:
 
 
 def _explain_lapse(release: str, lapse: Lapse, caveat: str) -> Explained:
-    sentence = f"In {release}, {_example([lapse], LONGEST_QUOTE).rstrip('.')}."
+    sentence = f"In {release}, {example([lapse]).rstrip('.')}."
     if caveat:
         sentence += f" {_NOT_STRICT}"
     return Explained(LAPSES[lapse.kind], sentence, caveat, is_lost=lapse.kind != "untested")
 
 
-def _example(alike: Sequence[Lapse], width: int) -> str:
+def example(alike: Sequence[Lapse], width: int = LONGEST_QUOTE) -> str:
     """What the first of these lapses of one kind was."""
     first, keywords = alike[0], ", ".join(dict.fromkeys(lapse.keyword for lapse in alike))
     detail = one_line(first.detail, width)

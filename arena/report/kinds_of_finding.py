@@ -11,7 +11,7 @@ from arena.report.document import (
     Paragraph,
     Table,
 )
-from arena.report.rules import scope, wording
+from arena.report.rules import error_texts, scope, wording
 from arena.report.vocabulary import EFFECTS
 from arena.schema.rules.catalogue import Rule
 
@@ -48,6 +48,8 @@ def of_rule(rule: Rule) -> Document:
         ("And not to this one:", rule.good),
     ):
         blocks += [Paragraph(title), CodeBlock(example, "json")] if example else []
+    for text in error_texts(rule):
+        blocks += [Paragraph("The provider's error:"), CodeBlock(text)]
     evidence = Cell(f"Evidence: {rule.evidence}, {rule.date}")
     return [
         *blocks,

@@ -11,6 +11,13 @@ from arena.report.vocabulary import EFFECTS
 from arena.report.words import count
 from arena.schema.rules.catalogue import Effect, Rule
 
+GRADES = {
+    "recorded": "A real response was recorded",
+    "vendor": "The vendor's docs or SDK say so",
+    "source": "Read in the server's source",
+    "report": "From public bug reports or a framework's source",
+    "none": "There is no evidence either way",
+}
 _COUNTED: tuple[Effect, ...] = ("refused", "doubtful", "ignored", "unknown")
 _AGREEMENTS: dict[Agreement, tuple[str, Tone]] = {
     "disagrees": ("The provider disagrees", "bad"),
@@ -39,6 +46,7 @@ def of_rules(label: str, rules: Sequence[Rule], *, full: bool) -> Document:
         if full:
             lines += rule.sources[1:]
             lines += (f"{side}: {text}" for side, text in _sides(rule) if text)
+            lines += (f"its error: {text}" for text in error_texts(rule))
             lines.append(f"help: {rule.fix}")
         heading = Cell(f"{rule.id}, {term.word}: {wording(rule)}", term.tone)
         blocks.append(Items(heading, [(line, "") for line in lines], bullets=False))
@@ -80,6 +88,18 @@ def wording(rule: Rule) -> str:
     keywords = " / ".join(rule.when["keywords"]) if is_listed else "…"
     message = rule.message.format(keyword=keywords, detail="…")
     return f"{message} ({rule.doubt})" if rule.doubt else message
+
+
+def error_texts(rule: Rule) -> list[str]:
+    """The provider's own words for it, in which … stands for the user's names."""
+    return [text.replace("{keyword}", "…") for text in rule.errors]
+
+
+def error_variants(rule: Rule) -> list[str]:
+    """Those words again for each keyword that the rule is about."""
+    keywords = rule.when.get("keywords", ["…"])
+    every = (text.replace("{keyword}", keyword) for text in rule.errors for keyword in keywords)
+    return list(dict.fromkeys(every))
 
 
 def scope(rule: Rule) -> str:

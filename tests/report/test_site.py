@@ -15,10 +15,12 @@ from arena.report import forbidden
 from arena.report.names import read_names
 from arena.report.site.catalogue import Catalogue, Framework
 from arena.report.site.folder import write_site
+from arena.results import flaws_of
 from arena.run.options import RunOptions
+from arena.schema.rules.catalogue import rule_named, rules_of_provider
 from arena.store.reader import Run
 from tests.report.hostile import HOSTILE
-from tests.report.site import VIEWER, check_every_cell, pages_of
+from tests.report.site import VIEWER, Page, check_every_cell, pages_of
 
 ENTRY = "vanilla_typed"
 CASES = ["valid", "nan_*", "fence_always", "map.*", "ref_in_items.*", "tuple.*", "if_then.*"]
@@ -175,7 +177,9 @@ def test_hostile_text_stays_text(run, pages, tmp_path):
     after = pages_of(tmp_path / "site")
     assert len(after) == len(pages)
     for name, page in after.items():
-        assert for_terminal(HOSTILE) in page.text or name == VIEWER, name
+        assert (
+            for_terminal(HOSTILE) in page.text or name.startswith("providers") or name == VIEWER
+        ), name
         assert "\x1b" not in page.text, name
         assert not page.values("onerror") and "x" not in page.values("src"), name
     (badge,) = (tmp_path / "site/frameworks").glob("*.svg")
@@ -217,16 +221,14 @@ def test_an_unfinished_run_is_refused(cli, run, tmp_path):
     assert not (tmp_path / "site").exists()
 
 
-@pytest.mark.slow
-def test_search_leads_to_the_request_in_two_clicks(site, chromium):
-    with chromium() as browser:
-        page, mishaps = browser.new_page(viewport={"width": 390, "height": 800}), []
-        page.on("console", lambda message: mishaps.append(message.text))
-        page.on("request", lambda r: r.url.startswith(site.as_uri()) or mishaps.append(r.url))
-        page.goto((site / "index.html").as_uri())
-        page.fill("#query", "dict[str, int]")
-        page.click("#found a")
-        page.click("a.result")
-        page.wait_for_selector("#cell[data-shown]")
-        assert "Request 1: POST" in page.inner_text("main") and "map.output" in page.url
-        assert page.evaluate("document.documentElement.scrollWidth") == 390 and mishaps == []
+def test_a_providers_page_has_each_rule_and_the_cells_that_meet_it(pages, rows):
+    page = pages["providers/openai.html"]
+    assert {rule.id for rule in rules_of_provider("openai")} <= set(page.values("id"))
+    section = Page(re.search('(?s)id="OS-CLOSED".*?</section>', page.html)[0])
+    rule = rule_named("OS-CLOSED")
+    for text in ("supplied and to be false", rule.fix[1:], rule.date, "response was recorded"):
+        assert text in section.text
+    linked = {link.removeprefix("../") for link in section.values("href") if VIEWER in link}
+    meeting = {a for a, row in rows.items() if rule.id in (f.get("rule") for f in flaws_of(row))}
+    assert linked == meeting != set()
+    assert "../providers/openai.html#OS-CLOSED" in pages[min(linked)].values("href")

@@ -17,6 +17,11 @@ def address(subject: Topic | Framework, suffix: str = "html") -> str:
     return f"faults/{_file_name(f'{subject.arena}.{subject.id}')}.{suffix}"
 
 
+def provider_address(name: str) -> str:
+    """The page of a provider or a grammar engine."""
+    return f"providers/{_file_name(name)}.html"
+
+
 def pack_of(row: Row) -> str:
     """The name of the file that holds a trial's evidence, with that of the trials like it."""
     return _file_name(f"{row['entry']}.{row['arena']}")

@@ -61,6 +61,7 @@ class Catalogue:
         self.features = self._topics(SCHEMAS)
         self.faults = {arena: self._topics(arena) for arena in (ANSWERS, ARGUMENTS)}
         self.engines: engines.ResultsByTrial = {}  # empty if the site has no columns for them
+        self.repository = ""  # arena's own address, where it is known
         self.set_ups: dict[str, str] = {}  # code to paste, by the entry
 
     def row(

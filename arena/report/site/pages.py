@@ -1,8 +1,10 @@
 """Each file of the site. All pages but the first are one folder deep, and links are relative."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,26 +13,37 @@ from markupsafe import Markup
 from arena import __version__
 from arena.analysis import matrix
 from arena.dialects import BY_NAME
+from arena.escaping import for_terminal
 from arena.model import USUAL_DIALECT, Case
 from arena.providers import LIVE
-from arena.report import engines
+from arena.report import engines, rules
+from arena.report.document import capital
 from arena.report.explained import explain
 from arena.report.html import blocks
 from arena.report.html.packing import columns, packed
 from arena.report.html.page import asset, colours, printable
 from arena.report.matrix.cells import NOT_APPLICABLE, SIMULATED, own_api
 from arena.report.show import show, show_in_engine
-from arena.report.site.addresses import VIEWER, address, evidence_address, pack_of, place_in_pack
+from arena.report.site import search
+from arena.report.site.addresses import (
+    VIEWER,
+    address,
+    evidence_address,
+    pack_of,
+    place_in_pack,
+    provider_address,
+)
 from arena.report.site.catalogue import Catalogue, Framework
 from arena.report.site.comparison import SiteComparison
 from arena.report.site.history import SiteHistory
-from arena.report.vocabulary import COLOURS, NO_TYPED_OUTPUT, TIERS
-from arena.report.words import SLOTS, provider
+from arena.report.site.providers import engine_pages, provider_pages
+from arena.report.vocabulary import COLOURS, EFFECTS, LAPSES, NO_TYPED_OUTPUT, STATES, TIERS
+from arena.report.words import SLOTS, count, provider
 from arena.results import Row
 
 STYLE, SCRIPT = "arena-site.css", "arena-site.js"
-FOLDERS = ("features", "faults", "frameworks", "evidence")
-_SCRIPTS = ("copy", "cell")
+FOLDERS = ("features", "faults", "frameworks", "providers", "evidence")
+_SCRIPTS = ("copy", "cell", "search")
 
 
 def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
@@ -40,8 +53,9 @@ def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     shared = asset("page.css") + asset("blocks.css") + colours()
     yield STYLE, shared + (own / "site.css").read_text(encoding="utf-8")
     scripts = [(own / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS]
-    yield SCRIPT, "".join([asset("dom.js"), asset("unpack.js"), *scripts])
-    yield "search.js", (own / "search.js").read_text(encoding="utf-8")
+    findable = json.dumps(list(map(asdict, search.index(catalogue, site.providers, site.grammars))))
+    shared = asset("dom.js") + asset("unpack.js")
+    yield SCRIPT, f"const FINDABLE = {findable};\n{shared}{''.join(scripts)}"
     yield "index.html", site.render("home.html", root="")
     for topic in catalogue.features.values():
         yield address(topic), site.render("feature.html", topic=topic)
@@ -51,6 +65,10 @@ def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     for framework in catalogue.frameworks:
         yield address(framework), site.render("framework.html", framework=framework)
         yield address(framework, "svg"), site.render("badge.svg", framework=framework)
+    for page in site.providers:
+        yield provider_address(page.provider.name), site.render("provider.html", page=page)
+    for grammar in site.grammars:
+        yield provider_address(grammar.engine), site.render("engine.html", page=grammar)
     yield VIEWER, site.render("evidence.html")
     yield from site.packs()
 
@@ -59,6 +77,8 @@ class _SitePages:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self.history = SiteHistory(catalogue)
+        self.providers = list(provider_pages(catalogue))
+        self.grammars = list(engine_pages(catalogue))
         self._unwritten: list[tuple[Row, str]] = []  # each with its engine, or ""
         self._linked: set[str] = set()
         self._templates = Environment(
@@ -72,7 +92,21 @@ class _SitePages:
         )
         self._templates.filters["html"] = lambda document: Markup(blocks.render(document))
         self._templates.filters["pretty"] = lambda v: json.dumps(v, indent=2, ensure_ascii=False)
+        self._templates.filters.update(capital=capital, topic=catalogue.topic_of, wbr=_breakable)
         self._templates.globals.update(
+            providers=self.providers,
+            rule_ids={p.provider.name: {rule.id for rule in p.rules} for p in self.providers},
+            provider_address=provider_address,
+            maker=lambda dialect: BY_NAME[dialect].maker,
+            wording=rules.wording,
+            scope=rules.scope,
+            error_texts=rules.error_texts,
+            example=engines.example,
+            count=count,
+            GRADES=rules.GRADES,
+            EFFECTS=EFFECTS,
+            LAPSES=LAPSES,
+            STATES=STATES,
             catalogue=catalogue,
             records=catalogue.records,
             matrix=matrix,
@@ -152,3 +186,8 @@ class _SitePages:
     def _shown(self, case: Case) -> Iterator[Row]:
         for framework in self.catalogue.frameworks:
             yield from filter(None, self._schema_rows(case, framework))
+
+
+def _breakable(call: str) -> Markup:
+    """A call that a narrow column may break between its words, and nowhere else."""
+    return Markup("<wbr>").join(re.split(r"(?<=[(=._])", for_terminal(call)))

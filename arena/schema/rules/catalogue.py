@@ -38,6 +38,8 @@ class Rule:
     evidence: Literal["recorded", "vendor", "source", "report", "none", "measured"]
     date: str
     sources: tuple[str, ...]
+    # The provider's own words for it, each with where they were read. … is any text.
+    errors: Mapping[str, str] = field(default_factory=dict)
     doubt: str = ""  # why the evidence does not settle it
     when: Mapping[str, Json] = field(default_factory=dict)  # what it looks for in a subschema
     request: Mapping[str, Json] = field(default_factory=dict)  # or in all schemas together
@@ -105,6 +107,17 @@ def rules_of(book: str) -> list[Rule]:
     relayed = (rule for other in file.relays for rule in rules_of(other))
     own = (rule for rule in file.rules if book in rule.books)
     return [*own, *(rule for rule in relayed if rule.id not in file.not_relayed)]
+
+
+def rules_of_provider(name: str) -> list[Rule]:
+    """The rules of all of a provider's books, with those that it passes on from others."""
+    books = PROVIDERS[name].books.values()
+    return list(dict.fromkeys(rule for book in books for rule in rules_of(book)))
+
+
+def own_rules(provider: str) -> Sequence[Rule]:
+    """The rules in a provider's own file."""
+    return _read(PROVIDERS[provider].file).rules
 
 
 def is_strict(book: str, strict: bool, slot: Slot) -> bool:
@@ -176,6 +189,8 @@ def _read(path: Path) -> _File:
 def _rule(fields: dict[str, Json], file: dict[str, Json]) -> Rule:
     fields["books"] = tuple(fields.get("books") or file["all_rules"]["books"])
     fields["sources"] = tuple(file["sources"].get(name, name) for name in fields["sources"])
+    errors = fields.get("errors", {})
+    fields["errors"] = {text: file["sources"].get(name, name) for text, name in errors.items()}
     if fields["effect"] in ("refused", "uncallable", "ignored"):
         if fields["evidence"] == "report" and len(fields["sources"]) == 1:
             fields.setdefault("doubt", "this rests on one report")
