@@ -190,11 +190,12 @@ def test_a_second_build_replaces_the_first_and_spares_other_files(cli, run, site
     shutil.copytree(site, tmp_path / "site")
     stale, own = tmp_path / "site/evidence/old.html", tmp_path / "site/features/mine.html"
     stale.touch()
+    (script := tmp_path / "site/old.js").touch()
     own.touch()
     with (tmp_path / "site/arena-site.txt").open("a") as written:
-        written.write("evidence/old.html\n")
+        written.write("evidence/old.html\nold.js\n")
     cli("site", run.folder, "-o", "site", "--no-engines")
-    assert own.exists() and not stale.exists()
+    assert own.exists() and not stale.exists() and not script.exists()
     assert (tmp_path / "site/index.html").read_text() == (site / "index.html").read_text()
     pasted = pages_of(tmp_path / "site")["frameworks/vanilla.html"].text
     assert "client = OpenAI()\n" in pasted and "# pip install openai==" in pasted

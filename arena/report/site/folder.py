@@ -39,9 +39,9 @@ def _write(catalogue: Catalogue, folder: Path) -> int:
     for name, text in pages(catalogue):
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
         written.add(name)
-    for name in FOLDERS:
+    for name in ("", *FOLDERS):
         for path in list((folder / name).iterdir()):
-            if (page := f"{name}/{path.name}") in earlier and page not in written:
+            if (page := path.relative_to(folder).as_posix()) in earlier and page not in written:
                 path.unlink()
     write_atomically(listing, (f"{name}\n" for name in sorted(written)))
     return len(written)
