@@ -7,10 +7,10 @@ from arena.analysis.matrix import dialect_of
 from arena.analysis.tiers import rank_of
 from arena.dialects import DEFAULT_DIALECTS
 from arena.model import CALL_CAP, USUAL_DIALECT
-from arena.report.document import Span, Table, rich
+from arena.report.document import Span, rich
 from arena.report.matrix.faults import joined, listed
 from arena.report.vocabulary import STATES, VERDICTS
-from arena.report.words import FIRST_COLUMN, count, provider
+from arena.report.words import count, provider
 from arena.results import Harm
 from arena.store.matrix import Record, Records
 
@@ -25,14 +25,6 @@ _LEFT_TO_CALLER = {
     "retry_loop": "the retry loop is your own code",
     "converter": "arena converts the schema for it",
 }
-
-
-def table(records: Records, columns: Columns, address: Address) -> Table:
-    rows = [
-        [who(name, record, address), *(cell(record) for cell in columns.values())]
-        for name, record in records.items()
-    ]
-    return Table([FIRST_COLUMN, *columns], rows)
 
 
 def on_page(page: str, records: Records) -> Address:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from statistics import median_low
 
 from arena.dialects.common.writing import CHARACTERS_PER_TOKEN
+from arena.model import CALL_CAP
 from arena.report.document import Document, Paragraph, Span, Table, rich
 from arena.report.matrix import cells
 from arena.report.matrix.cells import Address
@@ -74,9 +75,14 @@ def _tokens(record: Record) -> int:
     return int(record["cost"]["tokens"])
 
 
-_FIGURES: dict[str, Callable[[Record], int]] = {
+def _most_retries(record: Record) -> int | str:
+    return int(record["reprompts"]["most_extra_calls"]) if record["bounded"] else f"{CALL_CAP}+"
+
+
+_FIGURES: dict[str, Callable[[Record], int | str]] = {
     "bad data": _bad_data,
     "bad data, if the provider enforces schemas": lambda record: _bad_data(record["enforced"]),
     "model calls": _calls,
     "tokens sent": _tokens,
+    "most retries after a bad reply": _most_retries,
 }

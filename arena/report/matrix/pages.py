@@ -53,7 +53,9 @@ def page(records: Records) -> Document:
         code("arena matrix"),
         " writes this page. ",
         Span("The site", "site.md"),
-        " has each call's settings, every fault and its evidence, and ",
+        " has each call's settings, every fault and its evidence. ",
+        Span("A picture", "feature-matrix.svg"),
+        " shows each bad answer's result, and ",
         Span("the JSON", "feature-matrix.json"),
         " has every figure.",
     )

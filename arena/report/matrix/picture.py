@@ -1,4 +1,4 @@
-"""The README's picture: what each framework's first call does with each kind of reply."""
+"""The matrix's picture: what each framework's first call does with each kind of reply."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ from arena.report.vocabulary import STATES
 from arena.store.matrix import Records
 
 _TITLE = "What each framework does with each kind of reply"
-_NOTE = f"{SIMULATED} Each is asked through the call that its docs put first. The safest are first."
+_NOTE = f"{SIMULATED} Each is asked for a final answer, through the call that its docs put first."
 _GROUPS = {
     "valid": "Valid replies",
     "envelope": "Valid JSON, wrapped in something",

@@ -42,13 +42,16 @@ class SiteComparison:
     def of_framework(self, framework: Framework) -> tuple[ShownStanding, ShownStanding]:
         """The README's verdicts on the final answer and on a tool's arguments."""
         answer, arguments = headline.both_verdicts(framework.lead, self._records)
-        tools = verdicts.tool_entry(framework.lead, self._records)
+        tools = self.tool_entry(framework)
         return self._on_answers(framework.lead, answer), self._on_arguments(tools, arguments)
 
     def of_entry(self, name: str) -> tuple[ShownStanding, ShownStanding]:
         record = self._records[name]
         answer, arguments = verdicts.on_answers(record), verdicts.on_arguments(record)
         return self._on_answers(name, answer), self._on_arguments(name, arguments)
+
+    def tool_entry(self, framework: Framework) -> str:
+        return verdicts.tool_entry(framework.lead, self._records)
 
     def call(self, name: str) -> str:
         return str(self._records[name]["configuration"]) + cells.remarks(self._records[name])
@@ -61,7 +64,7 @@ class SiteComparison:
 
     def entries_with_tools(self, framework: Framework) -> list[str]:
         """The one whose tools are ranked, and each typed one that takes tools."""
-        ranked = verdicts.tool_entry(framework.lead, self._records)
+        ranked = self.tool_entry(framework)
         names = dict.fromkeys([ranked, *framework.modes])
         return [name for name in names if self._records[name]["tool_arguments"]["of"]]
 
