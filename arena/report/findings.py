@@ -55,12 +55,13 @@ def block(alike: Sequence[Finding], where: str, *, full: bool, level: str = "") 
         lines.append(one_line(finding.warned, 2000 if full else 150))
     if full:
         lines += [one_line(detail, 400) for detail in finding.details[:MOST_DETAILS]]
-    lines += (f"help: {fix}" for fix in dict.fromkeys(each.fix for each in alike))
+    helps = [f"help: {fix}" for fix in dict.fromkeys(each.fix for each in alike)]
+    lines += helps
     label = level or finding.level
     if finding.is_known:
         label = f"known {label}"
     text = f"{label}: {one_line(finding.message, LONGEST_MESSAGE)}"
-    title = Cell(text, "warn" if level else TONES[finding.level], trials=finding.trials)
+    title = Cell(text, "warn" if level else TONES[finding.level], finding.trials, "\n".join(helps))
     return Items(title, [(for_a_line(line), "") for line in lines if line], bullets=False)
 
 

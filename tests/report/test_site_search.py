@@ -17,7 +17,7 @@ FIRST_FOUND = {
     "dict[str, int]": "features/map.html",
     "Optional[Invoice]": "features/nullable_any_of.html",
     "z.record": "features/map.html",
-    "Decimal": "features/pattern.html",
+    "Decimal": "providers/openai.html#OS-REGEX",
     "refusal": "faults/schema_violation.refusal.html",
     "openaisdk": "frameworks/vanilla.html",
     "bedrock": "providers/bedrock.html",
@@ -77,7 +77,7 @@ def found(page, query):
 def test_a_name_or_an_error_finds_its_page_first(page):
     for query, address in FIRST_FOUND.items():
         assert "".join(found(page, query)[:1]).endswith(address), query
-    assert "providers/openai.html#OS-REGEX" in found(page, "Decimal")
+    assert "providers/anthropic.html#AS-REGEX" in found(page, "Decimal")
     assert "features/map.html" in found(page, "zod")
     assert all("#" in each for each in found(page, "Invalid schema for response_format") or [""])
 

@@ -15,6 +15,7 @@ from arena.report.vocabulary import EFFECTS, LAPSES
 from arena.schema.rules.catalogue import own_rules
 
 _PLACES = {ANSWERS: "In the answer", ARGUMENTS: "In a tool's arguments"}
+_WITH_LOOK_AHEAD = ("Decimal", "z.email")  # in their patterns, with some releases
 _QUOTED = re.compile(r"""(?<!\w)(["'`]).*?\1|#/\S*""")
 
 
@@ -79,11 +80,13 @@ def _engine(page: EnginePage) -> Findable:
 def _rules(page: ProviderPage) -> Iterator[Findable]:
     name, label = page.provider.name, page.provider.label
     for rule in own_rules(name):
+        is_about_look_ahead = re.search(rule.when.get("features", "^$"), "(?!")
+        types = _WITH_LOOK_AHEAD if is_about_look_ahead else ()
         yield Findable(
             f"{label}, {EFFECTS[rule.effect].word}: {wording(rule)}",
             f"{provider_address(name)}#{rule.id}",
             f"Fix: {rule.fix}",
-            [rule.id],
+            [rule.id, *types],
             rule.fix,
             error_variants(rule),
         )
