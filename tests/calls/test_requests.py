@@ -125,6 +125,12 @@ def ask({}):
 """
 
 
+def test_one_case_is_printed_with_its_forbidden_reply_marked(check):
+    words = check(ROUTES, "--case", "Harvest:schema", exits=1).words
+    assert "always empty" in words and "would forbid the scripted reply" in words
+    assert "pour" not in words
+
+
 def test_each_call_is_judged_as_its_own_client_sends_it(check):
     done = check(ROUTES, exits=1)
     assert done.found("error") == {

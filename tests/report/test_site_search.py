@@ -79,7 +79,7 @@ def test_a_name_or_an_error_finds_its_page_first(page):
         assert "".join(found(page, query)[:1]).endswith(address), query
     assert "providers/anthropic.html#AS-REGEX" in found(page, "Decimal")
     assert "features/map.html" in found(page, "zod")
-    assert all("#" in each for each in found(page, "Invalid schema for response_format") or [""])
+    assert "openai.html#" in found(page, "Invalid schema for response_format")[0]
 
 
 def test_every_error_leads_to_its_rule_with_any_names_in_it(page):

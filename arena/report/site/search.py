@@ -55,7 +55,7 @@ def _topics(catalogue: Catalogue) -> Iterator[Findable]:
     for topic in catalogue.features.values():
         title, *others = topic.names
         is_in_zod = any(name.startswith("z.") for name in others)
-        words = f"{topic.id} {'Zod' if is_in_zod else ''}"
+        words = f"{topic.id} Pydantic {'Zod' if is_in_zod else ''}"
         yield Findable(title, address(topic), " · ".join(others), others, words)
     for arena, faults in catalogue.faults.items():
         for topic in faults.values():
@@ -67,7 +67,7 @@ def _topics(catalogue: Catalogue) -> Iterator[Findable]:
 def _provider(page: ProviderPage) -> Findable:
     provider = page.provider
     names = [provider.name, *provider.prefixes, *provider.hosts[:1]]
-    models = " ".join(re.findall(r"[a-z]{3,}", provider.models))
+    models = " ".join(re.findall(r"[a-z]{3,}", f"{provider.models} {provider.model}"))
     aside = "Provider: what it refuses and ignores"
     return Findable(provider.label, provider_address(provider.name), aside, names, models)
 

@@ -4,12 +4,13 @@ const MOST_FOUND = 12;
 const ROOT = document.currentScript.src;
 const COMMON = new Set(
   `a an and any are as at be by can do does for from has have how i if in is it its my no not of on one or
-  that the this to use was what when why with you your error invalid json schema structured output`.split(/\s+/),
+  that the this to use was what when why with you your error invalid json model schema structured output`.split(/\s+/),
 );
 
 // A pasted error may still hold the escapes of the log that it came from.
 const wordsOf = (text) => text.replace(/\\+(?:[nt]|u[\da-f]{4})/g, " ").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 const pairsOf = (words) => words.slice(1).map((word, at) => `${words[at]} ${word}`);
+const errorPairsOf = (text) => pairsOf(wordsOf(text.replaceAll("_", ""))); // a name stays one word
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 const findable = FINDABLE.map((each) => ({
@@ -17,14 +18,14 @@ const findable = FINDABLE.map((each) => ({
   isARule: each.address.includes("#"),
   spellings: [each.title, ...each.names].map((name) => wordsOf(name).join("")),
   byWorth: [each.words, each.names.join(" "), each.title].map(wordsOf),
-  errors: each.errors.map((text) => distinct(text.split("…").map(wordsOf).flatMap(pairsOf))),
+  errors: each.errors.map((text) => distinct(text.split("…").flatMap(errorPairsOf))),
 }));
 const errorsWith = groupBy(findable.flatMap((each) => each.errors.flat()), (pair) => pair);
 const rarity = (pairs) => sum(pairs.map((pair) => 1 / errorsWith.get(pair).length));
 
 /** The rules whose error was pasted. Pairs of words are compared, and those that many errors share count for little. */
-function byError(words) {
-  const asked = new Set(pairsOf(words));
+function byError(query) {
+  const asked = new Set(errorPairsOf(query));
   const likeness = (pairs) => {
     const shared = pairs.filter((pair) => asked.has(pair));
     const share = rarity(shared) / rarity(pairs);
@@ -40,13 +41,16 @@ function byName(words) {
   const asked = distinct(words).filter((word) => !COMMON.has(word));
   const worthIn = ({ byWorth }) => (word) => {
     const isBegun = word === words.at(-1) && byWorth.flat().some((own) => own.startsWith(word));
-    return byWorth.findLastIndex((own) => own.includes(word)) + 1 || (isBegun ? 0.5 : 0);
+    const worths = [1, 2, 3].filter((worth) => byWorth[worth - 1].includes(word));
+    return worths.length ? worths.at(-1) + worths.length / 10 : isBegun ? 0.5 : 0;
   };
   const scored = findable.map((each) => {
     const worths = asked.map(worthIn(each)).filter(Boolean);
     const isNamed = each.spellings.includes(words.join(""));
     const isEnough = worths.length >= (each.isARule ? asked.length * 0.75 : asked.length / 2);
-    const points = sum(worths) / (each.isARule ? 4 : 1) + (isNamed ? 100 : 0);
+    const title = each.byWorth.at(-1);
+    const shareOfTitle = title.filter((word) => asked.includes(word)).length / (title.length || 1);
+    const points = (sum(worths) + shareOfTitle) / (each.isARule ? 4 : 1) + (isNamed ? 100 : 0);
     return { each, points, matched: isNamed ? asked.length : isEnough ? worths.length : -1 };
   });
   const most = Math.max(0, ...scored.map(({ matched }) => matched));
@@ -54,10 +58,9 @@ function byName(words) {
 }
 
 function found(query) {
-  const words = wordsOf(query);
   const best = (scored) => scored.filter(([, points]) => points).sort((a, b) => b[1] - a[1]).map(([each]) => each);
-  const errors = best(byError(words));
-  return (errors.length ? errors : best(byName(words))).slice(0, MOST_FOUND);
+  const errors = best(byError(query));
+  return (errors.length ? errors : best(byName(wordsOf(query)))).slice(0, MOST_FOUND);
 }
 
 function drawFound() {
