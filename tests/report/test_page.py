@@ -56,7 +56,7 @@ def test_filters(visit, report):
     page.select_option("[name=framework]", "openai SDK")
     expect(entries(page)).to_have_count(1)
     page.select_option("[name=provider]", "mock-enforcing")
-    expect(entries(page).locator(".c-violet")).to_have_count(2)
+    expect(entries(page).locator(".c-violet")).to_have_count(3)
     page.select_option("[name=framework]", "all")
     page.select_option("[name=dialect]", "anthropic")
     expect(page.locator("#origin")).to_contain_text("mock-enforcing · anthropic")

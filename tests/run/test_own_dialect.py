@@ -70,7 +70,7 @@ def test_the_matrix_and_the_site_rank_it_there(write, tmp_path):
 
     site.build(run, tmp_path / "site", with_engines=False)
     fault = (tmp_path / "site/faults/schema_violation.empty.html").read_text()
-    assert "anthropic_sdk_typed.schema_violation.empty_always.anthropic.mock.html" in fault
+    assert "anthropic_sdk_typed.schema_violation/empty_always.anthropic.mock" in fault
     assert "over the Anthropic API" in fault
     page = (tmp_path / "site/frameworks/anthropic_sdk.html").read_text()
     assert "ANTHROPIC_API_KEY" in page and "OPENAI_API_KEY" not in page
