@@ -29,17 +29,12 @@ _THE_REST = "--full adds each request and reply, the traceback, every verdict an
 
 
 def at_a_glance(run: Run, row: Row) -> Document:
-    trial, evidence = run.trial(row), with_short_paths(run.evidence(row))
-    again = CodeBlock(command_for(run, trial))
-    return [
-        *_opening(run, row, evidence, forbidden.marks(trial, row, evidence)),
-        Paragraph(f"{_THE_REST} To run it again:", "muted"),
-        again,
-    ]
+    again = CodeBlock(command_for(run, run.trial(row)))
+    return [*verdict(run, row), Paragraph(f"{_THE_REST} To run it again:", "muted"), again]
 
 
 def verdict(run: Run, row: Row) -> Document:
-    """What happened in a trial that was just run."""
+    """What happened in a trial, in a few lines."""
     evidence = with_short_paths(run.evidence(row))
     return _opening(run, row, evidence, forbidden.marks(run.trial(row), row, evidence))
 

@@ -43,19 +43,17 @@ from arena.results import Row
 
 STYLE, SCRIPT = "arena-site.css", "arena-site.js"
 FOLDERS = ("features", "faults", "frameworks", "providers", "evidence")
-_SCRIPTS = ("copy", "cell", "search")
+_SHARED_SCRIPTS = ("dom.js", "unpack.js")  # with the one-file report
+_OWN_SCRIPTS = ("copy.js", "cell.js", "search.js")
 
 
 def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     """Each file's path and text. Evidence comes last: that of each cell that was linked to."""
     site = _SitePages(catalogue)
-    own = files(__package__) / "assets"
-    shared = asset("page.css") + asset("blocks.css") + colours()
-    yield STYLE, shared + (own / "site.css").read_text(encoding="utf-8")
-    scripts = [(own / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS]
-    findable = json.dumps(list(map(asdict, search.index(catalogue, site.providers, site.grammars))))
-    shared = asset("dom.js") + asset("unpack.js")
-    yield SCRIPT, f"const FINDABLE = {findable};\n{shared}{''.join(scripts)}"
+    yield STYLE, asset("page.css") + asset("blocks.css") + colours() + _own_asset("site.css")
+    findable = list(map(asdict, search.index(catalogue, site.providers, site.grammars)))
+    scripts = [*map(asset, _SHARED_SCRIPTS), *map(_own_asset, _OWN_SCRIPTS)]
+    yield SCRIPT, f"const FINDABLE = {json.dumps(findable)};\n{''.join(scripts)}"
     yield "index.html", site.render("home.html", root="")
     for topic in catalogue.features.values():
         yield address(topic), site.render("feature.html", topic=topic)
@@ -186,6 +184,10 @@ class _SitePages:
     def _shown(self, case: Case) -> Iterator[Row]:
         for framework in self.catalogue.frameworks:
             yield from filter(None, self._schema_rows(case, framework))
+
+
+def _own_asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
 
 
 def _breakable(call: str) -> Markup:
