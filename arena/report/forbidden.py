@@ -16,8 +16,8 @@ UNANSWERED = "the real provider would refuse the request, and send no such reply
 _ENDINGS = {
     UNANSWERED: "By its rules, the real provider refuses the request. The simulated one answered.",
     BY_THE_PROVIDER: (
-        "The real provider would forbid the scripted reply, since it holds the model to what the "
-        "request asks for. What came of that reply holds only where a provider does not."
+        "The real provider would forbid the scripted reply, since it enforces what the request "
+        "asks for. Only a provider that does not could send it."
     ),
     BY_THE_SCHEMA: (
         "The schema that was sent forbids the scripted reply. A model that follows the schema "

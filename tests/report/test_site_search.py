@@ -95,6 +95,15 @@ def test_it_says_when_nothing_matches(page):
         expect(page.locator("#found")).to_contain_text("Nothing matches")
 
 
+@pytest.mark.parametrize("width", [390, 1280])
+def test_a_scrolled_grid_keeps_its_headings(page, site, width):
+    page.set_viewport_size({"width": width, "height": 300})
+    page.goto((site / "frameworks/vanilla.html").as_uri())
+    grid = page.locator(".grid").last
+    grid.locator("tr").nth(30).evaluate("row => row.scrollIntoView({block: 'end'})")
+    expect(grid.locator("thead")).to_be_in_viewport()
+
+
 def test_the_keyboard_leads_to_the_request_and_back_keeps_the_query(page):
     page.fill("#query", "dict[str, int]")
     for key in ("ArrowDown", "ArrowDown", "ArrowUp", "Enter"):

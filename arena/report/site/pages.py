@@ -44,7 +44,7 @@ from arena.results import Row
 STYLE, SCRIPT = "arena-site.css", "arena-site.js"
 FOLDERS = ("features", "faults", "frameworks", "providers", "evidence")
 _SHARED_SCRIPTS = ("dom.js", "unpack.js")  # with the one-file report
-_OWN_SCRIPTS = ("copy.js", "cell.js", "search.js")
+_OWN_SCRIPTS = ("copy.js", "grid.js", "cell.js", "search.js")
 
 
 def pages(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
