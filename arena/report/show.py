@@ -89,7 +89,7 @@ def _opening(run: Run, row: Row, evidence: Evidence, marks: list[str]) -> Docume
     trial = run.trial(row)
     result, own = kinds.glance(trial, row, evidence)
     if aside := explain(row).aside:
-        result = replace(result, text=f"{result.text.removesuffix('.')} ({aside}).")
+        result = replace(result, text=f"{result.text.removesuffix('.')}, {aside}.")
     is_explained = row["outcome"] in ("raised", "runaway") or is_refused_by_rule(row)
     case = f"{trial.case.id} of {trial.arena.id}"
     facts = [

@@ -192,4 +192,4 @@ def _own_asset(name: str) -> str:
 
 def _breakable(call: str) -> Markup:
     """A call that a narrow column may break between its words, and nowhere else."""
-    return Markup("<wbr>").join(re.split(r"(?<=[(=._])", for_terminal(call)))
+    return Markup("<wbr>").join(re.split(r"(?<=\S[(=._])", for_terminal(call)))

@@ -29,7 +29,7 @@ function byError(query) {
   const likeness = (pairs) => {
     const shared = pairs.filter((pair) => asked.has(pair));
     const share = rarity(shared) / rarity(pairs);
-    const isAlike = shared.length > 2 && shared.length > pairs.length / 3 && share > 0.6;
+    const isAlike = shared.length >= Math.min(3, pairs.length) && shared.length > pairs.length / 3 && share > 0.6;
     const isAPart = asked.size > 1 && shared.length === asked.size;
     return isAlike || isAPart ? share + rarity(shared) / 100 : 0;
   };
