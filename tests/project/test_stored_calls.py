@@ -68,7 +68,8 @@ def test_own_calls_stay_in_sight_beside_the_pairings_that_flags_ask_for(cli, wri
     flags = (*HERE, "--entry", "raw", "--dialect", "gemini", "--fail-on", "none")
     cli("check", *flags, "--out", "old", "--unconfined", "--", "python", "app.py")
     shown = " ".join(cli("show", "old", "app", "Tide:schema", "--full").stdout.split())
-    assert "--limit 1 --unconfined -- python app.py" in shown and "arena audit" not in shown
+    assert "--limit 1 --unconfined --case Tide:schema -- python app.py" in shown
+    assert "arena audit" not in shown
     assert "--entry" in cli("show", "old", "app", "Tide:schema", "--repro", exits=2).stderr
     trials = json.loads(cli("report", "old", "--format", "json").stdout)["trials"]
     assert {row["entry"] for row in trials} == {"app", "raw"}

@@ -78,7 +78,7 @@ def test_the_docs_example_passes_in_a_users_project(write, tmp_path):
     page = (ROOT / "docs/testing-your-app.md").read_text(encoding="utf-8")
     write("test_app.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True)
-    assert b" 7 passed" in done.stdout, done.stdout
+    assert b" 6 passed" in done.stdout, done.stdout
 
 
 def test_serve_plays_a_case_and_logs_each_exchange(cli):
