@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import tempfile
@@ -22,6 +21,7 @@ from arena.load.sources.named import NamedSchema
 from arena.load.text import MAX_FILE_BYTES, names_a_file
 from arena.model import Json
 from arena.processes import Children
+from arena.processes.command import words_of
 from arena.project.mcp_source import watching, with_source
 from arena.server.secrets import Secrets, passwords_in
 
@@ -47,7 +47,7 @@ def read_server(
     """The tools of the server at a URL, or of one that a command starts in `folder`."""
     with _quiet_sdk(), tempfile.TemporaryDirectory(prefix="arena-") as scratch:
         records = Path(scratch, "tools.jsonl")
-        variables = {} if _is_url(server) else watching(_words(server), folder, records)
+        variables = {} if _is_url(server) else watching(words_of(server, "--mcp"), folder, records)
         name, tools = asyncio.run(_listing(server, seconds, folder, variables))
         if not tools:
             file = _shown(server, folder)
@@ -73,17 +73,6 @@ def _is_url(server: str) -> bool:
     return server.lower().startswith(("http://", "https://"))
 
 
-def _words(command: str) -> list[str]:
-    try:
-        words = shlex.split(command, posix=os.name == "posix")
-    except ValueError as error:
-        what = f"--mcp cannot be read as a command: {str(error).lower()}"
-        raise bad_input(what, "close each quote.") from None
-    if not words:
-        raise bad_input("--mcp is empty", "give the server's command, in quotes, or its URL.")
-    return [word if os.name == "posix" else word.strip('"') for word in words]
-
-
 async def _listing(
     server: str, seconds: float, folder: Path | None, variables: dict[str, str]
 ) -> tuple[str, list[Json]]:
@@ -92,7 +81,7 @@ async def _listing(
 
     from arena.project.mcp_transports import Meter, over_http, over_stdio  # takes about a second
 
-    words, meter = [] if _is_url(server) else _words(server), Meter()
+    words, meter = [] if _is_url(server) else words_of(server, "--mcp"), Meter()
     shown = _shown(server, folder)
     secrets = _secrets(server, shown)
     async with Children() as children:
@@ -168,7 +157,7 @@ def _shown(server: str, folder: Path | None) -> str:
         except ValueError:
             return "--mcp"
         return f"--mcp {url.scheme}://{url.netloc.rpartition('@')[2]}"
-    program, *arguments = _words(server)
+    program, *arguments = words_of(server, "--mcp")
     package = [word for word in arguments[:1] if _PACKAGE.fullmatch(word)]  # as after `uvx`
     files = [word for word in arguments if names_a_file(str(Path(folder or "", word)))]
     return " ".join(dict.fromkeys(["--mcp", program.partition("=")[0], *package, *files]))
